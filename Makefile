@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/.*GRTRACE_RELEASE "\(.*\)"/\1/p' kmod/include/grtrace_abi.h)
 PREFIX ?= /usr/local
 
 .PHONY: all

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An adapter is attached while an event is enabled and its driver is present. Either can change
- * at any time. We hold no reference on a driver, so it unloads as if we were not there.
+ * An adapter is attached while something holds the hooks, and its driver is present. Either can
+ * change at any time. We hold no reference on a driver, so it unloads as if we were not there.
  */
 #define pr_fmt(fmt) "grtrace: " fmt
 
@@ -22,8 +22,10 @@ struct driver {
 static DEFINE_MUTEX(adapters_lock);
 static LIST_HEAD(adapters);
 static LIST_HEAD(drivers);
-/* Raised under the lock, and lowered without it. */
-static atomic_t enabled_events;
+/* Enabled events, and whoever wants statistics. Raised under the lock, and lowered without it. */
+static atomic_t holders;
+/* The time for which the hooks have been held, but for the spell that is going on. */
+static u64 observed_before_ns, observed_since_ns;
 
 static struct driver *find_driver(const char *name)
 {
@@ -71,6 +73,7 @@ static void detach(struct grtrace_adapter *adapter)
 	grtrace_jobs_abandon(adapter);
 	grtrace_rings_forget(adapter);
 	grtrace_waits_forget(adapter);
+	adapter->overflowed = false;
 	adapter->attached = false;
 }
 
@@ -92,7 +95,7 @@ static void attach(struct grtrace_adapter *adapter)
 	const char *reason;
 	unsigned int i;
 
-	if (adapter->attached || !atomic_read(&enabled_events) || !driver_present(adapter, &mod))
+	if (adapter->attached || !atomic_read(&holders) || !driver_present(adapter, &mod))
 		return;
 	reason = declined(adapter, mod);
 	if (reason) {
@@ -151,23 +154,21 @@ bool grtrace_adapter_has_driver(const struct grtrace_adapter *adapter)
 }
 EXPORT_SYMBOL_GPL(grtrace_adapter_has_driver);
 
-/*
- * Called for each event that is enabled. The kernel would let the module go while its events are
- * in use, and erase the recording, so each one holds a reference.
- */
-int grtrace_adapters_get(void)
+void grtrace_adapters_hold(void)
 {
 	struct grtrace_adapter *adapter;
 
-	if (!try_module_get(THIS_MODULE))
-		return -ENODEV;
 	mutex_lock(&adapters_lock);
-	if (atomic_inc_return(&enabled_events) == 1) {
+	if (!observed_since_ns) {
+		observed_since_ns = grtrace_now_ns();
+		grtrace_aggregator_attached(true);
+	}
+	if (atomic_inc_return(&holders) == 1) {
 		list_for_each_entry(adapter, &adapters, node)
 			attach(adapter);
 	}
 	mutex_unlock(&adapters_lock);
-	return 0;
+	grtrace_thinning_wake();
 }
 
 static void detach_if_idle(struct work_struct *work)
@@ -175,9 +176,12 @@ static void detach_if_idle(struct work_struct *work)
 	struct grtrace_adapter *adapter;
 
 	mutex_lock(&adapters_lock);
-	if (!atomic_read(&enabled_events)) {
+	if (!atomic_read(&holders) && observed_since_ns) {
 		list_for_each_entry(adapter, &adapters, node)
 			detach(adapter);
+		grtrace_aggregator_attached(false);
+		observed_before_ns += grtrace_span_ns(observed_since_ns, grtrace_now_ns());
+		observed_since_ns = 0;
 	}
 	mutex_unlock(&adapters_lock);
 }
@@ -187,19 +191,37 @@ static DECLARE_WORK(detach_work, detach_if_idle);
 /*
  * Removing an enable_event function probe brings us here under ftrace_lock, which a kprobe needs
  * in order to go. So this takes no lock, and leaves the detaching to a work item.
- * Removing our events waits for the caller, which keeps this code in place after the last put.
  */
-void grtrace_adapters_put(void)
+void grtrace_adapters_release(void)
 {
-	if (atomic_dec_and_test(&enabled_events))
+	if (atomic_dec_and_test(&holders))
 		queue_work(system_long_wq, &detach_work);
-	module_put(THIS_MODULE);
 }
 
-/* So that what is shown after the last event was disabled is not yet to change. */
+bool grtrace_adapters_wanted(void)
+{
+	return atomic_read(&holders);
+}
+
+/* So that what is shown after the last release is not yet to change. */
 void grtrace_adapters_settle(void)
 {
 	flush_work(&detach_work);
+}
+
+/* Returns whether the hooks are held now, at @time_ns, and for how long they have been in all. */
+bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns)
+{
+	bool held;
+
+	grtrace_adapters_settle();
+	mutex_lock(&adapters_lock);
+	*time_ns = grtrace_now_ns();
+	held = observed_since_ns;
+	*observed_ns =
+		observed_before_ns + (held ? grtrace_span_ns(observed_since_ns, *time_ns) : 0);
+	mutex_unlock(&adapters_lock);
+	return held;
 }
 
 static bool serves(const struct grtrace_adapter *adapter, const struct module *mod)
@@ -276,7 +298,7 @@ static int show_state(const struct grtrace_adapter *adapter, char *buf, size_t s
 	reason = declined(adapter, mod);
 	if (reason)
 		return scnprintf(buf, size, "declined %s\n", reason);
-	if (adapter->failure && atomic_read(&enabled_events))
+	if (adapter->failure && atomic_read(&holders))
 		return scnprintf(buf, size, "%s cannot attach to %s (error %d)\n",
 				 adapter->attached ? "degraded" : "failed", adapter->failed_hook,
 				 adapter->failure);

@@ -2,9 +2,10 @@
 /*
  * Shared by the files of the core.
  *
- * Sleeping locks: event_mutex or tracepoint_module_list_mutex, then adapters_lock, then the
- * tracepoint and kprobe locks. Spinlocks: a job's shard, then one of a ring set, a ring or a wait
- * bucket. All of those are raw and taken with interrupts off, as fences signal in hard interrupts.
+ * Sleeping locks: event_mutex, tracepoint_module_list_mutex or settings_lock, then adapters_lock,
+ * then aggregator_lock or the tracepoint and kprobe locks. Spinlocks: a job's shard, then a wait
+ * bucket or a set of rings or processes, then a ring. All of those are raw and taken with
+ * interrupts off, as fences signal in hard interrupts.
  */
 #ifndef GRTRACE_CORE_H
 #define GRTRACE_CORE_H
@@ -12,17 +13,88 @@
 #include <linux/atomic.h>
 #include <linux/hash.h>
 #include <linux/moduleparam.h>
+#include <linux/percpu.h>
 #include <linux/spinlock.h>
 
 #include "grtrace.h"
+#include "grtrace_settings.h"
+#include "tally.h"
 
 /* In the core a time of 0 was not seen; events say GRTRACE_UNKNOWN. */
 
+#define GRTRACE_NR_RINGS 2048
+#define GRTRACE_NR_PROCESSES 2048
+
+#define GRTRACE_JOB_EVENTS ((u32)GENMASK(GRTRACE_BIT_WAIT, GRTRACE_BIT_SUBMIT))
+
+#define GRTRACE_FILTERS(X)                          \
+	X(4, GRTRACE_FATE_BY_OFF, "by_off")         \
+	X(5, GRTRACE_FATE_BY_PID, "by_pid")         \
+	X(6, GRTRACE_FATE_BY_UID, "by_uid")         \
+	X(7, GRTRACE_FATE_BY_ENGINE, "by_engine")   \
+	X(8, GRTRACE_FATE_BY_RING, "by_ring")       \
+	X(9, GRTRACE_FATE_BY_CONTEXT, "by_context") \
+	X(10, GRTRACE_FATE_BY_EVENTS, "by_events")  \
+	X(11, GRTRACE_FATE_BY_LATENCY, "by_latency")
+
+/* What becomes of a job's events. */
+enum grtrace_fate {
+	GRTRACE_FATE_WRITTEN,
+	GRTRACE_FATE_KEPT_FAILED,
+	GRTRACE_FATE_SAMPLED_OUT,
+	GRTRACE_FATE_RATE_LIMITED,
+	GRTRACE_FILTERS(GRTRACE_AS_ENUM) GRTRACE_NR_FATES
+};
+
+/* The same, as users see it. */
+struct grtrace_outcomes {
+	u64 written;
+	u64 filtered;
+	u64 sampled_out;
+	u64 rate_limited;
+};
+
+struct grtrace_counts {
+	u64 seen;
+	u64 in_flight;
+	u64 thinned_in_flight;
+	u64 overflowed;
+	u64 abandoned;
+	u64 fates[GRTRACE_NR_FATES]; /* of completed jobs */
+};
+
+/* The fields of the window event. */
+struct grtrace_window {
+	u64 time_ns;
+	u64 window_ns;
+	u64 count;
+	s64 latency_min_ns;
+	s64 latency_mean_ns;
+	s64 latency_max_ns;
+	u64 busy_ns;
+	u64 depth_mean_milli;
+	u64 depth_peak;
+};
+
+struct grtrace_open_window {
+	u64 latency_min_ns;
+	u64 latency_max_ns;
+	u64 depth_peak;
+	/* When it began, and the ring's tally then. */
+	u64 since_ns;
+	u64 jobs;
+	u64 latency_count;
+	u64 latency_sum_ns;
+	u64 busy_ns;
+	u64 depth_ns;
+};
+
 struct grtrace_ring {
-	/* Constant while users is above zero. */
-	struct grtrace_adapter *adapter;
+	/* Under its set's lock; constant while users is above zero. */
+	struct grtrace_adapter *adapter; /* NULL once that has detached */
 	struct grtrace_ring_info info;
-	u16 id;
+	u64 generation; /* when it took this place; 0 for a place never used */
+	u16 id; /* the place's, for good */
 
 	atomic_t users;
 	unsigned long last_used;
@@ -32,13 +104,42 @@ struct grtrace_ring {
 	bool unseen_ahead; /* it may hold a job, newer than all of those, that we do not know */
 	bool has_ctx;
 	u64 ctx; /* of the job that ran last */
-};
+	struct grtrace_process *running; /* the owner of the oldest committed job */
+	u64 fates[GRTRACE_NR_FATES];
+	struct grtrace_open_window window;
+	struct grtrace_tally tally;
+	struct grtrace_window last_window;
+} ____cacheline_aligned;
+
+/* One process on one ring. */
+struct grtrace_process {
+	/* Under its set's lock. */
+	struct grtrace_ring *ring;
+	u64 ring_generation;
+	u64 generation;
+	u64 born_ns;
+	pid_t pid;
+	char comm[GRTRACE_COMM_LEN];
+	unsigned long last_used;
+
+	atomic_t users;
+	/* Under the ring's lock. */
+	struct grtrace_tally tally;
+} ____cacheline_aligned;
 
 struct grtrace_job {
 	/* Constant while the job is in the table. */
 	struct grtrace_fence fence;
 	struct grtrace_adapter *adapter;
 	struct grtrace_ring *ring;
+	struct grtrace_process *process; /* or NULL */
+	u64 arrived_ns; /* its submit, or else the first step that we saw */
+	u64 slow_ns; /* if not 0, its fate is open until it completes; see struct grtrace_settings */
+	bool thinned; /* it arrived while the settings thinned */
+
+	/* Constant until it completes, which is off the ring's list. */
+	u8 fate;
+	u16 writes; /* a bit for each of its events that is written */
 
 	/* Under the shard's lock. */
 	struct hlist_node node;
@@ -85,23 +186,56 @@ static inline s64 grtrace_span_ns(u64 from_ns, u64 to_ns)
 	return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
-/* main.c */
-extern unsigned int grtrace_level;
+/* clang-format off */
+#define GRTRACE_CORE_EVENTS(X)								\
+	X(job_submit) X(job_commit) X(job_start) X(job_end) X(job_complete)		\
+	X(sync_wait_enter) X(sync_wait_exit) X(ctx_switch) X(irq) X(error) X(window) X(thinning)
+#define GRTRACE_AS_COUNTER(name)		GRTRACE_COUNT_##name,
+#define GRTRACE_KFD_AS_COUNTER(name, ...)	GRTRACE_COUNT_kfd_##name,
 
+enum grtrace_counter {
+	GRTRACE_CORE_EVENTS(GRTRACE_AS_COUNTER)
+	GRTRACE_KFD_EVENTS(GRTRACE_KFD_AS_COUNTER)
+	GRTRACE_COUNT_LOST,
+	GRTRACE_COUNT_RATE_LIMITED,
+	GRTRACE_NR_COUNTERS
+};
+/* clang-format on */
+
+DECLARE_PER_CPU(u64, grtrace_counters[GRTRACE_NR_COUNTERS]);
+
+#define grtrace_count(counter) this_cpu_inc(grtrace_counters[counter])
+
+/* Writes an event, whatever the settings. */
+#define grtrace_emit(event, ...)                              \
+	do {                                                  \
+		if (trace_grtrace_##event##_enabled()) {      \
+			grtrace_count(GRTRACE_COUNT_##event); \
+			trace_grtrace_##event(__VA_ARGS__);   \
+		}                                             \
+	} while (0)
+
+/* Writes an event of @job, if its fate allows. */
+#define grtrace_job_emit(job, bit, event, ...)              \
+	do {                                                \
+		if ((job)->writes & BIT(GRTRACE_BIT_##bit)) \
+			grtrace_emit(event, __VA_ARGS__);   \
+	} while (0)
+
+/* main.c */
 int grtrace_param_read_only(const char *text, const struct kernel_param *kp);
 
-#define grtrace_emit(level, event, ...)                                \
-	do {                                                           \
-		if (READ_ONCE(grtrace_level) >= GRTRACE_LEVEL_##level) \
-			trace_grtrace_##event(__VA_ARGS__);            \
-	} while (0)
+/* settings.c */
+extern unsigned int grtrace_level; /* off, too, while not enabled */
 
 /* adapter.c */
 int grtrace_adapters_init(void);
 void grtrace_adapters_exit(void);
-int grtrace_adapters_get(void);
-void grtrace_adapters_put(void);
+void grtrace_adapters_hold(void);
+void grtrace_adapters_release(void);
 void grtrace_adapters_settle(void);
+bool grtrace_adapters_wanted(void);
+bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns);
 
 /* hook.c */
 int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver);
@@ -117,16 +251,26 @@ struct grtrace_slot {
 	unsigned long flags;
 };
 
+struct grtrace_job_copy {
+	struct grtrace_job job;
+	struct grtrace_ring_info ring;
+	u64 time_ns;
+};
+
 int grtrace_table_init(void);
 void grtrace_table_exit(void);
 bool grtrace_table_may_hold(struct grtrace_fence fence);
 struct grtrace_job *grtrace_table_lock(struct grtrace_slot *slot, struct grtrace_fence fence);
 void grtrace_table_unlock(struct grtrace_slot *slot);
-struct grtrace_job *grtrace_table_lock_or_add(struct grtrace_slot *slot,
-					      struct grtrace_adapter *adapter,
-					      const struct grtrace_job_id *id);
+struct grtrace_job *grtrace_table_add(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
+				      const struct grtrace_job_id *id);
+void grtrace_table_note_thinned(struct grtrace_slot *slot);
+bool grtrace_table_note_overflow(struct grtrace_slot *slot, struct grtrace_fence fence);
 void grtrace_table_remove(struct grtrace_slot *slot, struct grtrace_job *job);
 void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct grtrace_job *));
+void grtrace_table_count(struct grtrace_counts *counts);
+long grtrace_table_seek(unsigned long bucket);
+bool grtrace_table_copy(unsigned int bucket, unsigned int nth, struct grtrace_job_copy *copy);
 
 /* ring.c */
 void grtrace_rings_init(void);
@@ -134,21 +278,70 @@ struct grtrace_ring *grtrace_ring_get(struct grtrace_adapter *adapter, const voi
 void grtrace_ring_put(struct grtrace_ring *ring);
 u16 grtrace_ring_id(struct grtrace_adapter *adapter, const void *queue);
 void grtrace_rings_forget(struct grtrace_adapter *adapter);
+typedef void (*grtrace_ring_visitor)(struct grtrace_ring *ring, u64 now_ns, void *data);
+bool grtrace_ring_visit(unsigned int id, grtrace_ring_visitor visit, void *data);
+
+/* process.c */
+void grtrace_processes_init(void);
+struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 born_ns);
+void grtrace_process_put(struct grtrace_process *process);
+bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 *time_ns);
 
 /* execution.c */
 void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle);
 void grtrace_execution_start(struct grtrace_job *job);
 void grtrace_execution_end(struct grtrace_job *job, bool ran);
-void grtrace_execution_leave(struct grtrace_job *job, u64 now_ns);
+void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 			      bool ended);
 
 /* job.c */
+struct grtrace_job *grtrace_job_lock(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
+				     const struct grtrace_job_id *id);
+void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kind, pid_t pid);
 void grtrace_jobs_abandon(struct grtrace_adapter *adapter);
 
 /* wait.c */
 void grtrace_waits_init(void);
 void grtrace_wait_close(struct grtrace_job *job, bool signaled);
 void grtrace_waits_forget(struct grtrace_adapter *adapter);
+
+/* fate.c */
+void grtrace_fate_choose(struct grtrace_job *job);
+void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns);
+bool grtrace_fate_tells_errors(const struct grtrace_job *job);
+void grtrace_fate_charge(unsigned int events);
+bool grtrace_fate_of_thread_wait(struct grtrace_fence fence);
+bool grtrace_fate_of_stray_switch(void);
+bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
+				const struct grtrace_ring *ring);
+bool grtrace_fate_of_event(enum grtrace_event_bit bit, enum grtrace_level level);
+
+/* thinning.c */
+void grtrace_thinning_wake(void);
+void grtrace_thinning_exit(void);
+
+/* stats.c */
+u64 grtrace_counter_read(enum grtrace_counter counter);
+void grtrace_outcomes_of(const u64 *fates, struct grtrace_outcomes *outcomes);
+void grtrace_stats_arrive(struct grtrace_job *job);
+void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns);
+void grtrace_stats_ring_changed(struct grtrace_ring *ring, u64 now_ns);
+
+/* aggregator.c */
+void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns);
+void grtrace_aggregator_set(unsigned int ms);
+void grtrace_aggregator_attached(bool now_attached);
+void grtrace_aggregator_exit(void);
+
+/* files.c */
+void grtrace_files_init(void);
+void grtrace_files_exit(void);
+
+/* listings.c */
+struct dentry;
+
+void grtrace_listings_init(struct dentry *folder);
+void grtrace_listings_exit(void);
 
 #endif

@@ -1,8 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creates the events, and keeps the adapters attached while any of them is enabled. */
+#include <linux/module.h>
 #include <linux/trace_events.h>
 
 #include "core.h"
+
+/* The kernel would let the module go while its events are in use, and erase the recording. */
+static int event_get(void)
+{
+	if (!try_module_get(THIS_MODULE))
+		return -ENODEV;
+	grtrace_adapters_hold();
+	return 0;
+}
+
+/* Removing our events waits for the caller, which keeps this code in place after the last put. */
+static void event_put(void)
+{
+	grtrace_adapters_release();
+	module_put(THIS_MODULE);
+}
 
 /*
  * TRACE_EVENT_FN() would call us under tracepoints_mutex, which attaching a probe takes again,
@@ -17,19 +34,19 @@ static int grtrace_event_reg(struct trace_event_call *call, enum trace_reg type,
 #ifdef CONFIG_PERF_EVENTS
 	case TRACE_REG_PERF_REGISTER:
 #endif
-		err = grtrace_adapters_get();
+		err = event_get();
 		if (err)
 			return err;
 		err = trace_event_reg(call, type, data);
 		if (err)
-			grtrace_adapters_put();
+			event_put();
 		return err;
 	case TRACE_REG_UNREGISTER:
 #ifdef CONFIG_PERF_EVENTS
 	case TRACE_REG_PERF_UNREGISTER:
 #endif
 		err = trace_event_reg(call, type, data);
-		grtrace_adapters_put();
+		event_put();
 		return err;
 	default:
 		/* These may be atomic. */

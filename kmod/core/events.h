@@ -296,6 +296,68 @@ TRACE_EVENT(grtrace_error,
 		  __entry->ring_id, grtrace_show(kind, GRTRACE_ERRORS))
 );
 
+TRACE_EVENT(grtrace_window,
+	TP_PROTO(const struct grtrace_ring *ring, const struct grtrace_window *window),
+	TP_ARGS(ring, window),
+	TP_STRUCT__entry(
+		__field(u64, time_ns)
+		__field(u64, window_ns)
+		__field(u64, count)
+		__field(s64, latency_min_ns)
+		__field(s64, latency_mean_ns)
+		__field(s64, latency_max_ns)
+		__field(u64, busy_ns)
+		__field(u64, depth_mean_milli)
+		__field(u32, depth_peak)
+		__field(u16, ring_id)
+		grtrace_text(device, ring->info.device)
+		grtrace_text(ring, ring->info.name)
+	),
+	TP_fast_assign(
+		__entry->time_ns = window->time_ns;
+		__entry->window_ns = window->window_ns;
+		__entry->count = window->count;
+		__entry->latency_min_ns = window->latency_min_ns;
+		__entry->latency_mean_ns = window->latency_mean_ns;
+		__entry->latency_max_ns = window->latency_max_ns;
+		__entry->busy_ns = window->busy_ns;
+		__entry->depth_mean_milli = window->depth_mean_milli;
+		__entry->depth_peak = window->depth_peak;
+		__entry->ring_id = ring->id;
+		grtrace_assign_text(device, ring->info.device);
+		grtrace_assign_text(ring, ring->info.name);
+	),
+	TP_printk("time_ns=%llu window_ns=%llu count=%llu latency_min_ns=%lld latency_mean_ns=%lld latency_max_ns=%lld busy_ns=%llu depth_mean_milli=%llu depth_peak=%u ring_id=%u device=%s ring=%s",
+		  __entry->time_ns, __entry->window_ns, __entry->count, __entry->latency_min_ns,
+		  __entry->latency_mean_ns, __entry->latency_max_ns, __entry->busy_ns,
+		  __entry->depth_mean_milli, __entry->depth_peak, __entry->ring_id,
+		  __get_str(device), __get_str(ring))
+);
+
+TRACE_EVENT(grtrace_thinning,
+	TP_PROTO(const struct grtrace_outcomes *jobs, const char *settings),
+	TP_ARGS(jobs, settings),
+	TP_STRUCT__entry(
+		__field(u64, time_ns)
+		__field(u64, written)
+		__field(u64, filtered)
+		__field(u64, sampled_out)
+		__field(u64, rate_limited)
+		grtrace_text(settings, settings)
+	),
+	TP_fast_assign(
+		__entry->time_ns = grtrace_now_ns();
+		__entry->written = jobs->written;
+		__entry->filtered = jobs->filtered;
+		__entry->sampled_out = jobs->sampled_out;
+		__entry->rate_limited = jobs->rate_limited;
+		grtrace_assign_text(settings, settings);
+	),
+	TP_printk("time_ns=%llu written=%llu filtered=%llu sampled_out=%llu rate_limited=%llu settings=%s",
+		  __entry->time_ns, __entry->written, __entry->filtered, __entry->sampled_out,
+		  __entry->rate_limited, __get_str(settings))
+);
+
 /* clang-format on */
 
 #include "kfd_events.h"

@@ -19,12 +19,15 @@ static void begin(struct grtrace_job *job, u64 time_ns, enum grtrace_origin kind
 
 	job->start_ns = time_ns;
 	job->start_kind = kind;
-	if (ring->has_ctx && ring->ctx != job->fence.ctx && !job->adapter->measures_switches)
-		grtrace_emit(NORMAL, ctx_switch, &job->fence, time_ns, ring->ctx, ring->id,
+	if (job->writes & BIT(GRTRACE_BIT_CTX_SWITCH) && ring->has_ctx &&
+	    ring->ctx != job->fence.ctx && !job->adapter->measures_switches) {
+		grtrace_fate_charge(1);
+		grtrace_emit(ctx_switch, &job->fence, time_ns, ring->ctx, ring->id,
 			     GRTRACE_ORIGIN_INFERRED);
+	}
 	ring->ctx = job->fence.ctx;
 	ring->has_ctx = true;
-	grtrace_emit(NORMAL, job_start, job, late);
+	grtrace_job_emit(job, START, job_start, job, late);
 }
 
 static void infer_start(struct grtrace_job *job, bool late)
@@ -63,6 +66,7 @@ static void leave(struct grtrace_job *job, u64 now_ns, bool ran)
 	if (!list_is_last(&job->ring_node, &ring->committed))
 		next = list_next_entry(job, ring_node);
 	list_del_init(&job->ring_node);
+	grtrace_stats_ring_changed(ring, now_ns);
 	if (!next) {
 		ring->unseen_ahead |= unseen_remain;
 		return;
@@ -81,7 +85,8 @@ void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle)
 	job->behind_unseen = ring->unseen_ahead && !ring_idle;
 	ring->unseen_ahead = false;
 	list_add_tail(&job->ring_node, &ring->committed);
-	grtrace_emit(NORMAL, job_commit, job, job->commit_ns);
+	grtrace_stats_ring_changed(ring, job->commit_ns);
+	grtrace_job_emit(job, COMMIT, job_commit, job, job->commit_ns);
 	start_if_certain(job);
 	raw_spin_unlock(&ring->lock);
 }
@@ -110,7 +115,7 @@ void grtrace_execution_end(struct grtrace_job *job, bool ran)
 		infer_start(job, true);
 	}
 	job->end_ns = max3(now_ns, job->commit_ns, job->start_ns);
-	grtrace_emit(NORMAL, job_end, job, job->end_ns);
+	grtrace_job_emit(job, END, job_end, job, job->end_ns);
 	if (job->commit_ns)
 		leave(job, job->end_ns, ran);
 	else
@@ -118,16 +123,18 @@ void grtrace_execution_end(struct grtrace_job *job, bool ran)
 	raw_spin_unlock(&ring->lock);
 }
 
-/* For a job that goes with no end: completed at @now_ns, or abandoned if that is 0. */
-void grtrace_execution_leave(struct grtrace_job *job, u64 now_ns)
+/* For a job that goes with no end: it has @completed, or is abandoned. */
+void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns)
 {
 	if (!job->commit_ns || job->end_ns)
 		return;
 	raw_spin_lock(&job->ring->lock);
-	if (now_ns)
+	if (completed) {
 		leave(job, now_ns, !job->status);
-	else
+	} else {
 		list_del_init(&job->ring_node);
+		grtrace_stats_ring_changed(job->ring, now_ns);
+	}
 	raw_spin_unlock(&job->ring->lock);
 }
 

@@ -5,10 +5,10 @@
 #include "core.h"
 #include "events.h"
 
-#define AS_CASE(name, symbol, level)                      \
-	case symbol:                                      \
-		if (grtrace_level_reaches(level))         \
-			trace_grtrace_kfd_##name(record); \
+#define AS_CASE(name, symbol, level)                               \
+	case symbol:                                               \
+		if (grtrace_fate_of_event(GRTRACE_BIT_KFD, level)) \
+			grtrace_emit(kfd_##name, record);          \
 		break;
 
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record)

@@ -11,12 +11,16 @@
 #include "grtrace_engine.h"
 
 #define SET_BITS 7
-#define NR_WAYS 16
+#define NR_WAYS (GRTRACE_NR_RINGS >> SET_BITS)
 
 static struct ring_set {
 	raw_spinlock_t lock;
 	struct grtrace_ring rings[NR_WAYS];
 } sets[1 << SET_BITS];
+
+/* A place gets its id when it is first used, so that ids are small. 0 stands for no ring. */
+static struct grtrace_ring *by_id[GRTRACE_NR_RINGS + 1];
+static atomic_t last_id;
 
 void grtrace_rings_init(void)
 {
@@ -29,8 +33,6 @@ void grtrace_rings_init(void)
 
 			raw_spin_lock_init(&ring->lock);
 			INIT_LIST_HEAD(&ring->committed);
-			/* 0 stands for no ring. */
-			ring->id = set * NR_WAYS + way + 1;
 		}
 	}
 }
@@ -39,7 +41,8 @@ void grtrace_rings_init(void)
 static bool is_ring(const struct grtrace_ring *ring, const struct grtrace_adapter *adapter,
 		    const struct grtrace_ring_info *info)
 {
-	return ring->adapter == adapter && ring->info.id == info->id &&
+	return ring->info.id == info->id && ring->generation &&
+	       (ring->adapter == adapter || !ring->adapter) &&
 	       !strcmp(ring->info.name, info->name) && !strcmp(ring->info.device, info->device);
 }
 
@@ -51,7 +54,7 @@ static struct grtrace_ring *least_used(struct ring_set *set)
 		/* Pairs with grtrace_ring_put(): the last user is done with the ring. */
 		if (atomic_read_acquire(&ring->users))
 			continue;
-		if (!ring->adapter)
+		if (!ring->generation)
 			return ring;
 		if (!oldest || time_before(ring->last_used, oldest->last_used))
 			oldest = ring;
@@ -59,25 +62,44 @@ static struct grtrace_ring *least_used(struct ring_set *set)
 	return oldest;
 }
 
+static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ring_info *info)
+{
+	struct grtrace_ring *ring = least_used(set);
+
+	if (!ring)
+		return NULL;
+	ring->adapter = NULL;
+	ring->info = *info;
+	if (info->engine == GRTRACE_ENGINE_UNKNOWN || info->engine > GRTRACE_ENGINE_FIRMWARE)
+		ring->info.engine = grtrace_engine_from_ring(info->name);
+	WRITE_ONCE(ring->generation, grtrace_now_ns());
+	memset(ring->fates, 0, sizeof(ring->fates));
+	memset(&ring->tally, 0, sizeof(ring->tally));
+	memset(&ring->last_window, 0, sizeof(ring->last_window));
+	grtrace_window_open(ring, 0);
+	if (!ring->id) {
+		ring->id = atomic_inc_return(&last_id);
+		/* Whoever finds it there takes the set's lock before looking at it. */
+		WRITE_ONCE(by_id[ring->id], ring);
+	}
+	return ring;
+}
+
 static struct grtrace_ring *find_or_claim(struct ring_set *set, struct grtrace_adapter *adapter,
 					  const struct grtrace_ring_info *info)
 {
-	struct grtrace_ring *ring;
+	struct grtrace_ring *ring = set->rings;
 
-	for (ring = set->rings; ring < set->rings + NR_WAYS; ring++) {
-		if (is_ring(ring, adapter, info))
-			return ring;
+	while (ring < set->rings + NR_WAYS && !is_ring(ring, adapter, info))
+		ring++;
+	if (ring == set->rings + NR_WAYS)
+		ring = claim(set, info);
+	if (ring && !ring->adapter) {
+		ring->adapter = adapter;
+		/* Whatever was on it before we looked may still be running. */
+		ring->unseen_ahead = true;
+		ring->has_ctx = false;
 	}
-	ring = least_used(set);
-	if (!ring)
-		return NULL;
-	ring->adapter = adapter;
-	ring->info = *info;
-	if (info->engine == GRTRACE_ENGINE_UNKNOWN)
-		ring->info.engine = grtrace_engine_from_ring(info->name);
-	/* Whatever was on it before we looked may still be running. */
-	ring->unseen_ahead = true;
-	ring->has_ctx = false;
 	return ring;
 }
 
@@ -119,7 +141,33 @@ u16 grtrace_ring_id(struct grtrace_adapter *adapter, const void *queue)
 	return ring->id;
 }
 
-/* The adapter is detached and has no jobs left. */
+static struct ring_set *set_of(const struct grtrace_ring *ring)
+{
+	return &sets[((const char *)ring - (const char *)sets) / sizeof(*sets)];
+}
+
+/*
+ * Calls @visit with the ring locked and its tally brought up to @now_ns. Returns false if no ring
+ * has had this id. For use in a task.
+ */
+bool grtrace_ring_visit(unsigned int id, grtrace_ring_visitor visit, void *data)
+{
+	struct grtrace_ring *ring = READ_ONCE(by_id[id]);
+	u64 now_ns;
+
+	if (!ring)
+		return false;
+	raw_spin_lock_irq(&set_of(ring)->lock);
+	raw_spin_lock(&ring->lock);
+	now_ns = grtrace_now_ns();
+	grtrace_tally_catch_up(&ring->tally, now_ns);
+	visit(ring, now_ns, data);
+	raw_spin_unlock(&ring->lock);
+	raw_spin_unlock_irq(&set_of(ring)->lock);
+	return true;
+}
+
+/* The adapter is detached and has no jobs left. Its rings keep their ids and statistics. */
 void grtrace_rings_forget(struct grtrace_adapter *adapter)
 {
 	struct grtrace_ring *ring;

@@ -18,11 +18,13 @@
 
 struct grtrace_shard {
 	raw_spinlock_t lock;
-	unsigned int used;
 	struct hlist_head free;
 	/* Just completed: a second adapter's late word of one must not make a new job. */
 	struct grtrace_fence recent[NR_RECENT];
 	unsigned int next_recent;
+	/* Under the same lock as the jobs, so that they always add up. */
+	struct grtrace_counts counts;
+	struct grtrace_fence last_overflow;
 } ____cacheline_aligned;
 
 static unsigned int max_jobs = 16384;
@@ -100,8 +102,12 @@ struct grtrace_job *grtrace_table_lock(struct grtrace_slot *slot, struct grtrace
 	return job;
 }
 
-static struct grtrace_job *add(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
-			       const struct grtrace_job_id *id)
+/*
+ * Adds a job that grtrace_table_lock() did not find. Returns -ENOSPC if there is no room for it or
+ * its ring, or -ENOENT if it is to be ignored.
+ */
+struct grtrace_job *grtrace_table_add(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
+				      const struct grtrace_job_id *id)
 {
 	struct grtrace_shard *shard = slot->shard;
 	struct grtrace_ring *ring;
@@ -131,20 +137,27 @@ static struct grtrace_job *add(struct grtrace_slot *slot, struct grtrace_adapter
 	};
 	INIT_LIST_HEAD(&job->ring_node);
 	hlist_add_head(&job->node, slot->bucket);
-	WRITE_ONCE(shard->used, shard->used + 1);
+	shard->counts.seen++;
+	shard->counts.in_flight++;
 	return job;
 }
 
-/*
- * Returns the job, new if need be; or -ENOSPC if there is no room for it or its ring, or -ENOENT
- * if it is to be ignored. @slot is locked in every case.
- */
-struct grtrace_job *grtrace_table_lock_or_add(struct grtrace_slot *slot,
-					      struct grtrace_adapter *adapter,
-					      const struct grtrace_job_id *id)
-	__acquires(slot->shard->lock)
+void grtrace_table_note_thinned(struct grtrace_slot *slot)
 {
-	return grtrace_table_lock(slot, id->fence) ?: add(slot, adapter, id);
+	slot->shard->counts.thinned_in_flight++;
+}
+
+/* Counts a job that found no room. Returns false if another adapter has just had it counted. */
+bool grtrace_table_note_overflow(struct grtrace_slot *slot, struct grtrace_fence fence)
+{
+	struct grtrace_shard *shard = slot->shard;
+
+	if (shard->counts.overflowed && grtrace_fence_equal(shard->last_overflow, fence))
+		return false;
+	shard->last_overflow = fence;
+	shard->counts.seen++;
+	shard->counts.overflowed++;
+	return true;
 }
 
 static void free_job(struct grtrace_shard *shard, struct grtrace_job *job)
@@ -152,7 +165,8 @@ static void free_job(struct grtrace_shard *shard, struct grtrace_job *job)
 	grtrace_ring_put(job->ring);
 	hlist_del(&job->node);
 	hlist_add_head(&job->node, &shard->free);
-	WRITE_ONCE(shard->used, shard->used - 1);
+	shard->counts.in_flight--;
+	shard->counts.thinned_in_flight -= job->thinned;
 }
 
 /* For a job that has completed, and is on no other list. */
@@ -161,6 +175,7 @@ void grtrace_table_remove(struct grtrace_slot *slot, struct grtrace_job *job)
 	struct grtrace_shard *shard = slot->shard;
 
 	shard->recent[shard->next_recent++ % NR_RECENT] = job->fence;
+	shard->counts.fates[job->fate]++;
 	free_job(shard, job);
 }
 
@@ -179,6 +194,7 @@ void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct
 		hlist_for_each_entry_safe(job, next, slot.bucket, node) {
 			if (job->adapter == adapter) {
 				release(job);
+				slot.shard->counts.abandoned++;
 				free_job(slot.shard, job);
 			}
 		}
@@ -187,14 +203,66 @@ void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct
 	}
 }
 
+void grtrace_table_count(struct grtrace_counts *counts)
+{
+	struct grtrace_shard *shard;
+	unsigned int fate;
+
+	memset(counts, 0, sizeof(*counts));
+	for (shard = shards; shard < shards + NR_SHARDS; shard++) {
+		raw_spin_lock_irq(&shard->lock);
+		counts->seen += shard->counts.seen;
+		counts->in_flight += shard->counts.in_flight;
+		counts->thinned_in_flight += shard->counts.thinned_in_flight;
+		counts->overflowed += shard->counts.overflowed;
+		counts->abandoned += shard->counts.abandoned;
+		for (fate = 0; fate < GRTRACE_NR_FATES; fate++)
+			counts->fates[fate] += shard->counts.fates[fate];
+		raw_spin_unlock_irq(&shard->lock);
+	}
+}
+
+/* Returns the first bucket from this one on that has a job, or -1. */
+long grtrace_table_seek(unsigned long bucket)
+{
+	for (; bucket < nr_buckets; bucket++) {
+		if (!hlist_empty(&buckets[bucket]))
+			return bucket;
+	}
+	return -1;
+}
+
+/* Returns false if the bucket has no @nth job. */
+bool grtrace_table_copy(unsigned int bucket, unsigned int nth, struct grtrace_job_copy *copy)
+{
+	struct grtrace_slot slot;
+	struct grtrace_job *job;
+
+	lock_bucket(&slot, bucket);
+	hlist_for_each_entry(job, slot.bucket, node) {
+		if (nth--)
+			continue;
+		raw_spin_lock(&job->ring->lock);
+		copy->job = *job;
+		raw_spin_unlock(&job->ring->lock);
+		copy->ring = job->ring->info;
+		copy->time_ns = grtrace_now_ns();
+		break;
+	}
+	grtrace_table_unlock(&slot);
+	return job;
+}
+
+/* It takes no lock, as it can be read before the module's init has made them. */
 static int in_flight_show(char *buf, const struct kernel_param *kp)
 {
-	unsigned int i, used = 0;
+	u64 used = 0;
+	size_t i;
 
 	grtrace_adapters_settle();
 	for (i = 0; i < NR_SHARDS; i++)
-		used += READ_ONCE(shards[i].used);
-	return scnprintf(buf, PAGE_SIZE, "%u\n", used);
+		used += READ_ONCE(shards[i].counts.in_flight);
+	return scnprintf(buf, PAGE_SIZE, "%llu\n", used);
 }
 
 static const struct kernel_param_ops in_flight_ops = {

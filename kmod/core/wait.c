@@ -53,8 +53,8 @@ void grtrace_wait_close(struct grtrace_job *job, bool signaled)
 
 	now_ns = grtrace_now_ns();
 	job->waited_ns += grtrace_span_ns(job->wait_since_ns, now_ns);
-	grtrace_emit(NORMAL, sync_wait_exit, job, &job->wait_fence, job->wait_since_ns, now_ns,
-		     signaled);
+	grtrace_job_emit(job, WAIT, sync_wait_exit, job, &job->wait_fence, job->wait_since_ns,
+			 now_ns, signaled);
 	job->wait_since_ns = 0;
 }
 
@@ -63,7 +63,7 @@ static void job_enter(struct grtrace_adapter *adapter, const struct grtrace_job_
 {
 	struct wait_bucket *bucket = bucket_of(until);
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_job_lock(&slot, adapter, id);
 
 	/* The time waited is a part of the time before commit. */
 	if (!IS_ERR(job) && !job->commit_ns &&
@@ -75,7 +75,10 @@ static void job_enter(struct grtrace_adapter *adapter, const struct grtrace_job_
 		job->wait_until = until;
 		hlist_add_head(&job->wait_node, &bucket->jobs);
 		raw_spin_unlock(&bucket->lock);
-		grtrace_emit(NORMAL, sync_wait_enter, job, &fence, job->wait_since_ns);
+		if (job->writes & BIT(GRTRACE_BIT_WAIT)) {
+			grtrace_fate_charge(2);
+			grtrace_emit(sync_wait_enter, job, &fence, job->wait_since_ns);
+		}
 	}
 	grtrace_table_unlock(&slot);
 	/* Either the signaller finds us in the bucket, or our caller finds the fence signalled. */
@@ -157,7 +160,8 @@ static void thread_enter(struct grtrace_adapter *adapter, struct grtrace_fence f
 	unsigned int i;
 
 	/* A wait inside a wait is a part of the outer one. */
-	if (thread_find())
+	if (!grtrace_level_reaches(GRTRACE_LEVEL_NORMAL) || thread_find() ||
+	    !grtrace_fate_of_thread_wait(fence))
 		return;
 	for (i = 0; i < THREAD_PROBES; i++) {
 		wait = thread_place(i);
@@ -166,10 +170,10 @@ static void thread_enter(struct grtrace_adapter *adapter, struct grtrace_fence f
 		WRITE_ONCE(wait->adapter, adapter);
 		wait->fence = fence;
 		wait->since_ns = grtrace_now_ns();
-		grtrace_emit(NORMAL, sync_wait_enter, NULL, &fence, wait->since_ns);
+		grtrace_emit(sync_wait_enter, NULL, &fence, wait->since_ns);
 		return;
 	}
-	grtrace_emit(NORMAL, error, &fence, GRTRACE_ERROR_WAIT_OVERFLOW, -ENOSPC, current->tgid, 0);
+	grtrace_lost(&fence, GRTRACE_ERROR_WAIT_OVERFLOW, current->tgid);
 }
 
 static void thread_exit(struct grtrace_adapter *adapter, struct grtrace_fence fence, bool signaled)
@@ -179,8 +183,7 @@ static void thread_exit(struct grtrace_adapter *adapter, struct grtrace_fence fe
 	if (!wait || READ_ONCE(wait->adapter) != adapter ||
 	    !grtrace_fence_equal(wait->fence, fence))
 		return;
-	grtrace_emit(NORMAL, sync_wait_exit, NULL, &fence, wait->since_ns, grtrace_now_ns(),
-		     signaled);
+	grtrace_emit(sync_wait_exit, NULL, &fence, wait->since_ns, grtrace_now_ns(), signaled);
 	thread_release(wait);
 }
 

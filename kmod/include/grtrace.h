@@ -57,7 +57,7 @@ struct grtrace_ring_info {
  * struct grtrace_adapter - one source of events
  * @name: shown in the adapters parameter
  * @driver: the module that @hooks are in, unless it is built in; NULL for the kernel itself
- * @hooks: attached in this order while an event is enabled and the driver is present. List a
+ * @hooks: attached in this order while grtrace is in use and the driver is present. List a
  *	job's last step first, so that a job that is seen at all is seen to complete.
  * @nr_hooks: their number
  * @decline: optional; returns why this build of the driver (NULL if built in) must be left alone
@@ -84,6 +84,7 @@ struct grtrace_adapter {
 	struct list_head node;
 	bool attached;
 	bool has_own_probes;
+	bool overflowed;
 	const char *failed_hook;
 	int failure;
 };

@@ -6,6 +6,8 @@
 #ifndef GRTRACE_ABI_H
 #define GRTRACE_ABI_H
 
+#define GRTRACE_RELEASE "0.1.0"
+
 /* A time, duration or pid that was not seen. */
 #define GRTRACE_UNKNOWN (-1)
 

@@ -11,6 +11,8 @@
 
 /* Entries of a list. */
 #define GRTRACE_LIST_MAX 64
+/* A write, and all the settings as they read back, are shorter than this. */
+#define GRTRACE_CONFIG_LEN 4096
 
 /* The bits of filter_events. Errors have none, as they are always written. */
 #define GRTRACE_EVENT_BITS(X)                      \
