@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from guest import TEST_MODULES, TOP, TRACEFS, GuestTest, adapters, sh, unload
+from guest import PARAMETERS, TEST_MODULES, TOP, TRACEFS, GuestTest, adapters, sh, unload
 from outputs import named
 
 
@@ -62,7 +62,9 @@ class Api(GuestTest):
 
     def test_every_declared_event_fires_prints_and_is_documented(self):
         with self.recording("--level", "verbose"):
+            (PARAMETERS / "config").write_text("aggregator_enable=1 filter_uid=0")
             sh(["grtrace-sim", "--script", "ring gfx; job us=300000"])
+            (PARAMETERS / "config").write_text("aggregator_enable=0 filter_uid=any")
             self.call("exact irq 0 0 7; exact ctx_switch 904 1 33; exact error 0 0 3")
         events = self.events()
         declared = [path.name for path in (TRACEFS / "events/grtrace").iterdir()
