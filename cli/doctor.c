@@ -14,9 +14,11 @@
 
 #include "cli/cli.h"
 #include "common/file.h"
+#include "common/macros.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/layouts.h"
 #include "tracefs-setup/modules.h"
 #include "tracefs-setup/mount.h"
 #include "tracefs-setup/offsets.h"
@@ -215,6 +217,40 @@ static const char *link_name(const char *dir, const char *link, char *buf)
 	return realpath(path, buf) ? basename(buf) : "";
 }
 
+/* These two are traced only with their BTF, and put no job on the scheduler, or only some. */
+static void check_own_adapter(const char *device, const char *module)
+{
+	if (!grtrace_file_exists("/sys/kernel/btf/%s", module)) {
+		say(NOTE, "GPU %s (%s): the driver has no BTF, which its adapter needs", device,
+		    module);
+		say(FIX, "use the distribution's own %s module", module);
+		return;
+	}
+	say(OK, "GPU %s (%s): its jobs can be traced", device, module);
+	say(NOTE, "%s tells when a job ends only if something waits for it", module);
+	if (!strcmp(module, "i915"))
+		say(FIX, "for all ends: echo 1 | sudo tee /sys/module/grtrace_i915/parameters/signal_all");
+}
+
+static void check_layouts(void)
+{
+	static const char *const costs[][2] = {
+		{ "amdgpu", "its interrupts are not traced, and its resets and faults lack details" },
+		{ "xe", "the jobs of a queue that is closed count as failed" },
+		{ "i915", "'grtrace record' takes its stock events" },
+		{ "nouveau", "only its jobs on the DRM scheduler are traced" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(costs); i++) {
+		if (!grtrace_module_loaded(costs[i][0]) || !grtrace_layout_lacking(costs[i][0]))
+			continue;
+		say(NOTE, "grtrace has no offsets into %s's structures, so %s", costs[i][0],
+		    costs[i][1]);
+		if (grtrace_file_exists("/sys/kernel/btf/%s", costs[i][0]))
+			say(FIX, "sudo grtrace offsets --adapters");
+	}
+}
+
 static void check_card(const char *card)
 {
 	char device_path[PATH_MAX], module_path[PATH_MAX];
@@ -225,6 +261,8 @@ static void check_card(const char *card)
 		module = link_name(card, "device/driver", module_path);
 	if (!strncmp(module, "virtio", strlen("virtio"))) {
 		say(OK, "GPU %s (virtio_gpu): its jobs can be traced", device);
+	} else if (!strcmp(module, "i915") || !strcmp(module, "nouveau")) {
+		check_own_adapter(device, module);
 	} else if (grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
 		say(PROBLEM, "GPU %s (%s): AMD's DKMS scheduler is not supported", device, module);
 		say(FIX, STOCK_INSTEAD);
@@ -234,7 +272,7 @@ static void check_card(const char *card)
 		say(NOTE,
 		    "GPU %s (%s): no adapter covers this driver, unless it uses a built-in DRM scheduler",
 		    device, module);
-		say(FIX, STOCK_EVENTS, strcmp(module, "i915") ? module : "i915:i915_request_*");
+		say(FIX, STOCK_EVENTS, module);
 	}
 }
 
@@ -277,6 +315,7 @@ static int run(int argc, char **argv)
 	     *name && check_module(*name, kernel.release);)
 		name++;
 	check_adapters();
+	check_layouts();
 	check_gpus();
 	check_kfd();
 	return grtrace_exit_status(problems);

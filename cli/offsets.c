@@ -1,18 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tracefs-setup/offsets.h"
 
+#include <errno.h>
 #include <stddef.h>
 
 #include "cli/cli.h"
+#include "tracefs-setup/layouts.h"
+#include "tracefs-setup/modules.h"
+
+static int supply_adapters(void)
+{
+	if (!grtrace_module_loaded("grtrace"))
+		return grtrace_fail(ENOENT, "grtrace is not loaded; run 'sudo modprobe grtrace'");
+	return grtrace_layouts_supply();
+}
 
 static int run(int argc, char **argv)
 {
-	static const struct option longs[] = { { "btf", required_argument, NULL, 'B' }, { 0 } };
+	static const struct option longs[] = { { "btf", required_argument, NULL, 'B' }, { "adapters", no_argument, NULL, 'A' }, { 0 } };
 	const char *btf = NULL, *missing;
+	bool adapters = false;
+	int option;
 
-	while (grtrace_next_option(argc, argv, "+:", longs) != -1)
-		btf = optarg;
+	while ((option = grtrace_next_option(argc, argv, "+:", longs)) != -1) {
+		if (option == 'A')
+			adapters = true;
+		else
+			btf = optarg;
+	}
 	grtrace_expect_no_operands(argc, argv);
+	if (adapters && supply_adapters())
+		return GRTRACE_EXIT_FAILURE;
+	if (adapters && !btf)
+		return GRTRACE_EXIT_OK;
 	if (grtrace_offsets_supply(btf))
 		return GRTRACE_EXIT_FAILURE;
 	if (grtrace_offsets_state(&missing) == GRTRACE_OFFSETS_SET && missing)
@@ -23,13 +43,14 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_offsets = {
 	.name = "offsets",
-	.summary = "tell the KFD adapter where things are in amdgpu's structures",
-	.help = "usage: grtrace offsets [--btf FILE]\n"
+	.summary = "tell the adapters where things are in their drivers' structures",
+	.help = "usage: grtrace offsets [--btf FILE] [--adapters]\n"
 		"\n"
 		"Loading the modules or amdgpu runs this, as does record. Run it yourself only to use\n"
 		"trace-cmd on a driver that has no BTF. It holds until amdgpu is unloaded. Needs root.\n"
 		"\n"
 		"      --btf FILE   amdgpu's BTF, by itself or in a module (default: the loaded one's)\n"
+		"      --adapters   serve the adapters of amdgpu, i915, nouveau and xe instead of KFD's\n"
 		"\n"
 		"Example:\n"
 		"  sudo grtrace offsets --btf amdgpu.btf\n",

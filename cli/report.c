@@ -122,6 +122,10 @@ static int summarise(const struct request *request, struct grtrace_job_store *st
 	struct grtrace_summary summary;
 	int err = grtrace_summary_make(&summary, store, &request->selection, false);
 
+	/* Programs get every ring, as do people who ask for rings. */
+	if (!err && request->format == GRTRACE_FORMAT_TEXT &&
+	    !grtrace_selection_has_kind(&request->selection, GRTRACE_TERM_RING))
+		err = grtrace_summary_fold(&summary, store);
 	if (!err && !summary.jobs)
 		warn_none_shown(request, store);
 	if (!err)

@@ -13,6 +13,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Of anonymous members in one another. Only damaged BTF has more. */
 #define MAX_DEPTH 16
+/* For a member of which only the place matters. A size of 0 asks for an array. */
+#define ANY_SIZE (-1)
 
 #define AS_INFO(name, path, size) { #name, path, size },
 
@@ -94,6 +96,8 @@ static int walk(const struct btf *btf, unsigned int first_id, unsigned int id, c
 	}
 	if (*path)
 		return find_behind_pointer(btf, first_id, id, path + strlen("->"), size);
+	if (size == ANY_SIZE)
+		return offset;
 	type = plain_type(btf, id);
 	return (size ? btf__resolve_size(btf, id) == size : type && btf_is_array(type)) ? offset :
 											  -1;
@@ -165,4 +169,69 @@ int grtrace_btf_resolve(struct grtrace_offsets *offsets, const char *path)
 		EINVAL,
 		"%s has no BTF that libbpf can read on this kernel; give an uncompressed amdgpu.ko with a .BTF section, or the output of 'pahole --btf_encode_detached' (see docs/kfd-events.md)",
 		path);
+}
+
+/* @path is "FUNCTION(PARAMETER)". */
+static int find_parameter(const struct btf *btf, const char *path)
+{
+	size_t len = strcspn(path, "(");
+	const char *parameter = path + len + 1;
+	const struct btf_type *type;
+	char function[128];
+	int id;
+
+	snprintf(function, sizeof(function), "%.*s", (int)len, path);
+	id = btf__find_by_name_kind(btf, function, BTF_KIND_FUNC);
+	type = id > 0 ? btf__type_by_id(btf, btf__type_by_id(btf, id)->type) : NULL;
+	for (int i = 0; type && btf_is_func_proto(type) && i < btf_vlen(type); i++) {
+		if (is_named(btf, btf_params(type)[i].name_off, parameter, strcspn(parameter, ")")))
+			return i;
+	}
+	return -1;
+}
+
+/* A module's own structure comes before one of the kernel's that has its name. */
+static int answer(const struct btf *btf, const struct btf *base,
+		  const struct grtrace_btf_query *query)
+{
+	int size = query->size ? query->size : ANY_SIZE, found;
+
+	if (strchr(query->path, '('))
+		return find_parameter(btf, query->path);
+	found = find_path(btf, base ? btf__type_cnt(base) : 1, query->path, size);
+	return found < 0 && base ? find_path(btf, 1, query->path, size) : found;
+}
+
+/* Takes @btf, which may be NULL. Returns whether it had any of them. */
+static bool answer_all(struct btf *btf, const struct btf *base, struct grtrace_btf_query *queries,
+		       size_t count)
+{
+	bool any = false;
+
+	for (size_t i = 0; btf && i < count; i++) {
+		queries[i].found = answer(btf, base, &queries[i]);
+		any |= queries[i].found >= 0;
+	}
+	btf__free(btf);
+	return any;
+}
+
+int grtrace_btf_find(const char *path, struct grtrace_btf_query *queries, size_t count)
+{
+	struct btf *base, *btf;
+	bool readable;
+
+	libbpf_set_print(NULL);
+	btf = btf__parse(path, NULL);
+	readable = btf;
+	if (answer_all(btf, NULL, queries, count))
+		return 0;
+	base = btf__parse_raw(KERNEL_BTF);
+	btf = base ? btf__parse_split(path, base) : NULL;
+	readable |= !!btf;
+	answer_all(btf, base, queries, count);
+	btf__free(base);
+	if (readable)
+		return 0;
+	return grtrace_fail(EINVAL, "%s has no BTF that libbpf can read on this kernel", path);
 }

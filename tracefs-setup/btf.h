@@ -4,6 +4,7 @@
 #define GRTRACE_BTF_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "grtrace_kfd_offsets.h"
 
@@ -32,5 +33,15 @@ struct grtrace_offsets {
  * kernel's. It is an error if it does not describe KFD at all.
  */
 int grtrace_btf_resolve(struct grtrace_offsets *offsets, const char *path);
+
+/* As a struct grtrace_member in grtrace_layout.h; @found is negative for none. */
+struct grtrace_btf_query {
+	const char *path;
+	int size;
+	int found;
+};
+
+/* @path is as above. It is an error only if it cannot be read. */
+int grtrace_btf_find(const char *path, struct grtrace_btf_query *queries, size_t count);
 
 #endif

@@ -13,11 +13,12 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/names.h"
+#include "tracefs-setup/layouts.h"
 
 #define PARAMETERS "/sys/module/grtrace/parameters/"
 
 const char *const grtrace_module_names[] = { "grtrace", "grtrace_drm_bridge", "grtrace_virtio_gpu",
-					     "grtrace_kfd", NULL };
+					     "grtrace_kfd", "grtrace_amdgpu", "grtrace_i915", "grtrace_nouveau", NULL };
 
 bool grtrace_module_loaded(const char *name)
 {
@@ -142,6 +143,8 @@ int grtrace_modules_load(void)
 		if (name == grtrace_module_names)
 			return err;
 	}
+	/* In case no modprobe rule has. An adapter that is left without says so itself. */
+	grtrace_layouts_supply();
 	return 0;
 }
 

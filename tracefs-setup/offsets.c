@@ -10,6 +10,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/names.h"
+#include "tracefs-setup/layouts.h"
 #include "tracefs-setup/modules.h"
 
 #define PARAMETER "/sys/module/grtrace_kfd/parameters/offsets"
@@ -70,7 +71,7 @@ int grtrace_offsets_supply(const char *btf)
 				    err == -ESTALE ? "amdgpu was reloaded, so try again" :
 				    err == -ERANGE ? "the BTF is damaged, so make it again" :
 						     "this needs root, and /sys writable");
-	return 0;
+	return btf ? grtrace_layout_supply_from("amdgpu", btf) : 0;
 }
 
 int grtrace_offsets_prepare(const char *btf, bool warn_of_none)

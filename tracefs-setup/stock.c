@@ -26,7 +26,7 @@ static const struct source {
 	{ "amdgpu", "amdgpu_cs_ioctl", "grtrace_drm_bridge", "_sched" },
 	{ "amdgpu", "amdgpu_sched_run_job", "grtrace_drm_bridge", "_sched" },
 	{ "virtio_gpu", "virtio_gpu_cmd_*", "grtrace_virtio_gpu", "virtio_gpu" },
-	{ "i915", "i915_request_*", NULL, NULL },
+	{ "i915", "i915_request_*", "grtrace_i915", "i915" },
 };
 
 static bool exists(const char *system, const char *event)
@@ -61,11 +61,10 @@ static bool is_unseen(const struct source *source)
 	return false;
 }
 
-/* An idle i915 beside the GPU of interest is common, so with the modules it takes an -e. */
 static bool is_wanted(const struct grtrace_capture *capture, const struct source *source)
 {
 	return exists(source->system, source->events) &&
-	       (!capture->has_modules || (source->module && is_unseen(source)));
+	       (!capture->has_modules || is_unseen(source));
 }
 
 static int enable_fences(struct grtrace_capture *capture)

@@ -66,6 +66,13 @@ static int by_place(const void *left, const void *right)
 	return order && a->scope == GRTRACE_BY_PROCESS ? order : grtrace_group_compare(a, b);
 }
 
+static const struct grtrace_ring *ring_of(const struct grtrace_summary *summary,
+					  const struct grtrace_job *job)
+{
+	return summary->families.nr_folded ? grtrace_families_fold(&summary->families, job->ring) :
+					     job->ring;
+}
+
 static struct group_node *add_group(struct making *making, enum grtrace_scope scope,
 				    const struct group_key *key, const struct grtrace_job *job)
 {
@@ -85,6 +92,8 @@ static struct group_node *add_group(struct making *making, enum grtrace_scope sc
 	node->group.summary = summary;
 	node->group.scope = scope;
 	node->group.sample = *job;
+	if (scope == GRTRACE_BY_RING)
+		node->group.sample.ring = ring_of(summary, job);
 	node->group.failed = GRTRACE_UNKNOWN;
 	node->group.busy_at_least = summary->jobs_missing || summary->ragged;
 	node->group.depth_at_least = node->group.busy_at_least;
@@ -99,7 +108,7 @@ static struct group_node *add_group(struct making *making, enum grtrace_scope sc
 static struct grtrace_group *find_group(struct making *making, enum grtrace_scope scope,
 					const struct grtrace_job *job)
 {
-	struct group_key key = { (int64_t)(intptr_t)job->ring, "" };
+	struct group_key key = { (int64_t)(intptr_t)ring_of(making->summary, job), "" };
 	struct group_node *node;
 
 	if (scope == GRTRACE_BY_PROCESS) {
@@ -137,6 +146,14 @@ static bool is_unplaced(const struct grtrace_coverage *coverage, const struct gr
 	       job->at_ns[GRTRACE_END] > coverage->slices[0].time.from_ns;
 }
 
+/* It ran, and nothing told when it ended: i915 and nouveau interrupt only for a waiter. */
+static bool end_was_missed(const struct grtrace_job *job)
+{
+	return !job->from_stock && grtrace_job_saw(job, GRTRACE_COMMIT) &&
+	       !grtrace_job_saw(job, GRTRACE_END) && grtrace_job_saw(job, GRTRACE_COMPLETE) &&
+	       !job->status;
+}
+
 static int add_to_group(struct grtrace_group *group, const struct grtrace_job *job,
 			const struct grtrace_sample *samples, int64_t left_ns)
 {
@@ -148,7 +165,7 @@ static int add_to_group(struct grtrace_group *group, const struct grtrace_job *j
 	group->unfinished += !grtrace_job_saw(job, GRTRACE_COMPLETE);
 	group->entered |= grtrace_job_saw(job, GRTRACE_SUBMIT);
 	group->left |= grtrace_job_saw(job, GRTRACE_END) || grtrace_job_saw(job, GRTRACE_COMPLETE);
-	group->busy_at_least |= is_unplaced(&group->summary->coverage, job);
+	group->busy_at_least |= is_unplaced(&group->summary->coverage, job) || end_was_missed(job);
 	if (left_ns == GRTRACE_UNKNOWN) {
 		group->depth_at_least = true;
 		left_ns = grtrace_job_last_ns(job);
@@ -197,6 +214,7 @@ static int add_job(void *data, const struct grtrace_job *job)
 	summary->jobs++;
 	summary->states[grtrace_job_state(job)]++;
 	summary->inferred_starts += job->start_kind == GRTRACE_ORIGIN_INFERRED;
+	summary->missed_ends += end_was_missed(job);
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		rank_slowest(summary, job);
 	else if (grtrace_job_saw(job, GRTRACE_START) && !grtrace_job_saw(job, GRTRACE_END))
@@ -265,14 +283,14 @@ static void finish_group(struct grtrace_group *group)
 		grtrace_distribution_finish(&group->durations[i]);
 }
 
-int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
-			 const struct grtrace_selection *selection, bool by_name)
+/* @summary has its selection and its families, and nothing else. */
+static int make(struct grtrace_summary *summary, struct grtrace_job_store *store, bool by_name)
 {
 	const struct grtrace_quality *quality = &store->trace.quality;
 	struct making making = { .summary = summary, .by_name = by_name };
 	int err;
 
-	*summary = (struct grtrace_summary){ .trace = &store->trace, .selection = selection };
+	summary->trace = &store->trace;
 	summary->jobs_missing = grtrace_quality_lost(quality) || quality->filtered ||
 				quality->errors[GRTRACE_ERROR_OVERFLOW];
 	err = cover(summary, false);
@@ -292,6 +310,30 @@ int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_sto
 	return err;
 }
 
+int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
+			 const struct grtrace_selection *selection, bool by_name)
+{
+	*summary = (struct grtrace_summary){ .selection = selection };
+	return make(summary, store, by_name);
+}
+
+int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store)
+{
+	struct grtrace_summary folded = { .selection = summary->selection };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < summary->nr_groups[GRTRACE_BY_RING]; i++)
+		err = grtrace_families_add(&folded.families,
+					   summary->groups[GRTRACE_BY_RING][i]->sample.ring);
+	if (err || !folded.families.nr_folded) {
+		grtrace_families_free(&folded.families);
+		return err ? grtrace_fail_memory() : 0;
+	}
+	grtrace_summary_free(summary);
+	*summary = folded;
+	return make(summary, store, false);
+}
+
 void grtrace_summary_free(struct grtrace_summary *summary)
 {
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
@@ -306,4 +348,5 @@ void grtrace_summary_free(struct grtrace_summary *summary)
 		free(summary->groups[scope]);
 	}
 	grtrace_coverage_free(&summary->coverage);
+	grtrace_families_free(&summary->families);
 }

@@ -6,6 +6,7 @@
 #include "analysis/model/distribution.h"
 #include "analysis/model/job_store.h"
 #include "analysis/model/occupancy.h"
+#include "analysis/model/ring_family.h"
 #include "analysis/model/selection.h"
 
 #define GRTRACE_NR_SLOWEST 5
@@ -54,6 +55,10 @@ struct grtrace_summary {
 	int64_t inferred_starts;
 	/* Unfinished jobs that had started and not ended. */
 	int64_t executing;
+	/* Jobs that had ended unseen by the time that they completed. */
+	int64_t missed_ends;
+	/* Empty unless grtrace_summary_fold() has folded some. */
+	struct grtrace_ring_families families;
 	/* Rings by device and name; processes by falling GPU time. */
 	struct grtrace_group **groups[GRTRACE_NR_SCOPES];
 	size_t nr_groups[GRTRACE_NR_SCOPES];
@@ -67,6 +72,8 @@ struct grtrace_summary {
  */
 int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
 			 const struct grtrace_selection *selection, bool by_name);
+/* Makes it again, if need be, with each large family of rings as one ring. Not after @by_name. */
+int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store);
 void grtrace_summary_free(struct grtrace_summary *summary);
 
 /* Rings by device and name, an unknown one last; processes by pid and name. */

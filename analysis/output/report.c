@@ -9,6 +9,7 @@
 
 #define MOST_HISTOGRAMS 4
 #define SENTENCE_MAX 1024
+#define MISSED_ENDS "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each"
 
 static const struct grtrace_heading ring_headings[] = {
 	{ "device", "DEVICE" },
@@ -142,6 +143,8 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 		fprintf(out,
 			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
 			summary->executing);
+	if (summary->missed_ends)
+		fprintf(out, "  Not seen to end: %" PRId64 ". " MISSED_ENDS ".\n", summary->missed_ends);
 	if (!latency_only)
 		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
 		      out);
@@ -166,6 +169,9 @@ void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
 	if (summary->ragged)
 		fn(data,
 		   "utilisation and queue depth are lower bounds: they take in time outside the trustworthy span");
+	if (summary->missed_ends)
+		fn(data,
+		   "utilisation is a lower bound where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
 	if (summary->trace->user_queues)
 		fn(data,
 		   "utilisation excludes the KFD user queues in this trace, whose work the kernel cannot see; 'grtrace queues' lists them");
@@ -195,6 +201,9 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 		grtrace_text_put(out, words);
 	}
 	fputc('\n', out);
+	if (summary->families.nr_folded)
+		fprintf(out, "%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
+			summary->families.nr_folded);
 }
 
 static void put_text_rings(FILE *out, const struct grtrace_summary *summary)

@@ -80,6 +80,10 @@ static bool parse_fields(char *text, struct grtrace_event *event)
 
 	if (grtrace_events[event->type].has_names && !take_names(text, &event->names))
 		return false;
+	/* Errors and interrupts end in a device's name, which may hold blanks too. */
+	rest = strstr(text, " device=");
+	if (rest)
+		*rest = '\0';
 	for (word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
 		char *value = strchr(word, '=');
 

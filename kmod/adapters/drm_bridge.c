@@ -12,6 +12,7 @@
 #include <linux/uaccess.h>
 
 #include "fence.h"
+#include "xe.h"
 
 static struct grtrace_adapter scheduler;
 static struct grtrace_adapter waits;
@@ -94,18 +95,24 @@ static void on_done(void *data, struct drm_sched_fence *s_fence)
 	const struct dma_fence *parent = READ_ONCE(s_fence->parent);
 	/* 6.1 never copies the hardware fence's error to the finished fence. */
 	int status = IS_ERR_OR_NULL(parent) ? 0 : parent->error;
+	/* A reset either takes a job's hardware fence away, or cancels it. */
+	bool ran = !IS_ERR_OR_NULL(parent) && status != -ECANCELED;
 
 	/* After a fatal error amdgpu finishes jobs early. No signal would come for a new one. */
 	if (grtrace_fence_done(&s_fence->finished))
 		id.queue = NULL;
-	/* A reset either takes a job's hardware fence away, or cancels it. */
-	grtrace_end(&scheduler, &id, status ?: s_fence->finished.error,
-		    !IS_ERR_OR_NULL(parent) && status != -ECANCELED);
+	status = status ?: s_fence->finished.error;
+	if (grtrace_xe_is_teardown(id.fence.ctx, status))
+		grtrace_end(&scheduler, &id, 0, false);
+	else
+		grtrace_end(&scheduler, &id, status, ran);
 }
 
 static void on_signaled(void *data, struct dma_fence *fence)
 {
-	grtrace_complete(&scheduler, grtrace_fence_key(fence), fence->error);
+	int status = grtrace_xe_is_teardown(fence->context, fence->error) ? 0 : fence->error;
+
+	grtrace_complete(&scheduler, grtrace_fence_key(fence), status);
 	grtrace_fence_signaled(&scheduler, grtrace_fence_key(fence));
 }
 
@@ -207,11 +214,13 @@ static int __init bridge_init(void)
 	grtrace_adapter_register(&scheduler);
 	grtrace_adapter_register(&amd_scheduler);
 	grtrace_adapter_register(&waits);
+	grtrace_xe_init();
 	return 0;
 }
 
 static void __exit bridge_exit(void)
 {
+	grtrace_xe_exit();
 	grtrace_adapter_unregister(&waits);
 	grtrace_adapter_unregister(&amd_scheduler);
 	grtrace_adapter_unregister(&scheduler);

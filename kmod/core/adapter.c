@@ -63,7 +63,7 @@ static void detach(struct grtrace_adapter *adapter)
 
 	if (!adapter->attached)
 		return;
-	if (adapter->has_own_probes)
+	if (adapter->has_own_probes && adapter->detach)
 		adapter->detach();
 	adapter->has_own_probes = false;
 	while (i--)
@@ -108,7 +108,7 @@ static void attach(struct grtrace_adapter *adapter)
 		struct grtrace_hook *hook = &adapter->hooks[i];
 		int err = grtrace_hook_attach(hook, mod);
 
-		if (!err)
+		if (!err || (err == -ENOENT && hook->often_absent))
 			continue;
 		adapter->failure = err;
 		adapter->failed_hook = hook_name(hook);
@@ -145,6 +145,14 @@ void grtrace_adapter_unregister(struct grtrace_adapter *adapter)
 	mutex_unlock(&adapters_lock);
 }
 EXPORT_SYMBOL_GPL(grtrace_adapter_unregister);
+
+/* For one that may no longer have a reason to decline. */
+void grtrace_adapter_retry(struct grtrace_adapter *adapter)
+{
+	mutex_lock(&adapters_lock);
+	attach(adapter);
+	mutex_unlock(&adapters_lock);
+}
 
 bool grtrace_adapter_has_driver(const struct grtrace_adapter *adapter)
 {

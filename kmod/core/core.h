@@ -234,8 +234,13 @@ void grtrace_adapters_exit(void);
 void grtrace_adapters_hold(void);
 void grtrace_adapters_release(void);
 void grtrace_adapters_settle(void);
+void grtrace_adapter_retry(struct grtrace_adapter *adapter);
 bool grtrace_adapters_wanted(void);
 bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns);
+
+/* layout.c */
+int grtrace_layouts_init(void);
+void grtrace_layouts_exit(void);
 
 /* hook.c */
 int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver);

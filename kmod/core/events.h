@@ -253,26 +253,28 @@ TRACE_EVENT(grtrace_ctx_switch,
 );
 
 TRACE_EVENT(grtrace_irq,
-	TP_PROTO(u64 time_ns, u32 source, u16 ring_id),
-	TP_ARGS(time_ns, source, ring_id),
+	TP_PROTO(u64 time_ns, u32 source, u16 ring_id, const char *device),
+	TP_ARGS(time_ns, source, ring_id, device),
 	TP_STRUCT__entry(
 		__field(u64, time_ns)
 		__field(u32, source)
 		__field(u16, ring_id)
+		grtrace_text(device, device)
 	),
 	TP_fast_assign(
 		__entry->time_ns = time_ns;
 		__entry->source = source;
 		__entry->ring_id = ring_id;
+		grtrace_assign_text(device, device);
 	),
-	TP_printk("time_ns=%llu source=%u ring_id=%u",
-		  __entry->time_ns, __entry->source, __entry->ring_id)
+	TP_printk("time_ns=%llu source=%u ring_id=%u device=%s",
+		  __entry->time_ns, __entry->source, __entry->ring_id, __get_str(device))
 );
 
 TRACE_EVENT(grtrace_error,
 	TP_PROTO(const struct grtrace_fence *fence, enum grtrace_error_kind kind, int status,
-		 pid_t pid, u16 ring_id),
-	TP_ARGS(fence, kind, status, pid, ring_id),
+		 pid_t pid, u16 ring_id, u64 address, const char *device),
+	TP_ARGS(fence, kind, status, pid, ring_id, address, device),
 	TP_STRUCT__entry(
 		__field(u64, ctx)
 		__field(u64, seqno)
@@ -281,6 +283,8 @@ TRACE_EVENT(grtrace_error,
 		__field(s32, status)
 		__field(u16, ring_id)
 		__field(u8, kind)
+		__field(u64, address)
+		grtrace_text(device, device)
 	),
 	TP_fast_assign(
 		__entry->ctx = fence->ctx;
@@ -290,10 +294,13 @@ TRACE_EVENT(grtrace_error,
 		__entry->status = status;
 		__entry->ring_id = ring_id;
 		__entry->kind = kind;
+		__entry->address = address;
+		grtrace_assign_text(device, device);
 	),
-	TP_printk("ctx=%llu seqno=%llu time_ns=%llu pid=%d status=%d ring_id=%u kind=%s",
+	TP_printk("ctx=%llu seqno=%llu time_ns=%llu pid=%d status=%d ring_id=%u kind=%s address=0x%llx device=%s",
 		  __entry->ctx, __entry->seqno, __entry->time_ns, __entry->pid, __entry->status,
-		  __entry->ring_id, grtrace_show(kind, GRTRACE_ERRORS))
+		  __entry->ring_id, grtrace_show(kind, GRTRACE_ERRORS), __entry->address,
+		  __get_str(device))
 );
 
 TRACE_EVENT(grtrace_window,

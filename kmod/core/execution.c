@@ -56,7 +56,8 @@ static void unseen_ended(struct grtrace_ring *ring, u64 ctx, u64 now_ns)
 	ring->has_ctx = true;
 }
 
-static void leave(struct grtrace_job *job, u64 now_ns, bool ran)
+/* The job was over by @now_ns, and certainly not before @ended_ns. */
+static void leave(struct grtrace_job *job, u64 now_ns, u64 ended_ns, bool ran)
 {
 	struct grtrace_ring *ring = job->ring;
 	struct grtrace_job *next = NULL;
@@ -72,7 +73,7 @@ static void leave(struct grtrace_job *job, u64 now_ns, bool ran)
 		return;
 	}
 	next->behind_unseen |= unseen_remain;
-	next->ahead_end_ns = now_ns;
+	next->ahead_end_ns = max(next->ahead_end_ns, ended_ns);
 	start_if_certain(next);
 }
 
@@ -117,7 +118,7 @@ void grtrace_execution_end(struct grtrace_job *job, bool ran)
 	job->end_ns = max3(now_ns, job->commit_ns, job->start_ns);
 	grtrace_job_emit(job, END, job_end, job, job->end_ns);
 	if (job->commit_ns)
-		leave(job, job->end_ns, ran);
+		leave(job, job->end_ns, job->end_ns, ran);
 	else
 		unseen_ended(ring, job->fence.ctx, job->end_ns);
 	raw_spin_unlock(&ring->lock);
@@ -130,7 +131,9 @@ void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns
 		return;
 	raw_spin_lock(&job->ring->lock);
 	if (completed) {
-		leave(job, now_ns, !job->status);
+		/* If its end was missed, the next job's t_exec is to be too long, never too short. */
+		leave(job, now_ns, job->adapter->misses_ends ? job->ahead_end_ns : now_ns,
+		      !job->status);
 	} else {
 		list_del_init(&job->ring_node);
 		grtrace_stats_ring_changed(job->ring, now_ns);

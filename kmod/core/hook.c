@@ -7,6 +7,9 @@
 
 #include "core.h"
 
+/* Calls of one function at once whose returns can be awaited. */
+#define MAX_CALLS 256
+
 struct search {
 	const struct grtrace_hook *hook;
 	struct tracepoint *found;
@@ -47,10 +50,15 @@ static int attach_kprobe(struct grtrace_hook *hook, const struct module *driver)
 			   hook->function);
 	if (!symbol)
 		return -ENOMEM;
-	memset(&hook->kprobe, 0, sizeof(hook->kprobe));
-	hook->kprobe.symbol_name = symbol;
-	hook->kprobe.pre_handler = hook->on_entry;
-	err = register_kprobe(&hook->kprobe);
+	hook->kretprobe = (struct kretprobe){
+		.kp = { .symbol_name = symbol, .pre_handler = hook->on_entry },
+		.entry_handler = hook->on_call,
+		.handler = hook->on_return,
+		.data_size = hook->call_size,
+		.maxactive = MAX_CALLS,
+	};
+	err = hook->on_return ? register_kretprobe(&hook->kretprobe) :
+				register_kprobe(&hook->kretprobe.kp);
 	if (err)
 		kfree(symbol);
 	return err;
@@ -79,8 +87,11 @@ void grtrace_hook_detach(struct grtrace_hook *hook)
 		return;
 	hook->attached = false;
 	if (hook->function) {
-		unregister_kprobe(&hook->kprobe);
-		kfree(hook->kprobe.symbol_name);
+		if (hook->on_return)
+			unregister_kretprobe(&hook->kretprobe);
+		else
+			unregister_kprobe(&hook->kretprobe.kp);
+		kfree(hook->kretprobe.kp.symbol_name);
 	} else {
 		tracepoint_probe_unregister(hook->found, hook->probe, NULL);
 	}
@@ -94,11 +105,12 @@ bool grtrace_hooks_built_in(const struct grtrace_adapter *adapter)
 	for (i = 0; i < adapter->nr_hooks; i++) {
 		const struct grtrace_hook *hook = &adapter->hooks[i];
 
-		if (hook->function || hook->optional)
+		if (hook->function || hook->optional || hook->often_absent)
 			continue;
 		if (!find_tracepoint(hook, NULL))
 			return false;
-		found++;
+		/* Every kernel has these, so they prove nothing. */
+		found += !str_has_prefix(hook->tracepoint[0], "dma_fence_");
 	}
 	return found > 0;
 }

@@ -11,7 +11,8 @@
 static void emit_error(const struct grtrace_job *job, enum grtrace_error_kind kind, int status)
 {
 	if (grtrace_fate_tells_errors(job))
-		grtrace_emit(error, &job->fence, kind, status, job->pid, job->ring->id);
+		grtrace_emit(error, &job->fence, kind, status, job->pid, job->ring->id,
+			     GRTRACE_UNKNOWN, job->ring->info.device);
 }
 
 static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
@@ -19,7 +20,7 @@ static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtra
 {
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
 		grtrace_emit(error, &id->fence, kind, status, GRTRACE_UNKNOWN,
-			     grtrace_ring_id(adapter, id->queue));
+			     grtrace_ring_id(adapter, id->queue), GRTRACE_UNKNOWN, "");
 }
 
 /* Something is not traced, because a table is full. */
@@ -27,7 +28,7 @@ void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kin
 {
 	grtrace_count(GRTRACE_COUNT_LOST);
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
-		grtrace_emit(error, fence, kind, -ENOSPC, pid, 0);
+		grtrace_emit(error, fence, kind, -ENOSPC, pid, 0, GRTRACE_UNKNOWN, "");
 }
 
 static void overflow(struct grtrace_slot *slot, const struct grtrace_job_id *id, pid_t pid)
@@ -198,6 +199,21 @@ void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fenc
 }
 EXPORT_SYMBOL_GPL(grtrace_complete);
 
+bool grtrace_job_is_own(const struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	const struct grtrace_job *job;
+	struct grtrace_slot slot;
+	bool own;
+
+	if (!grtrace_table_may_hold(fence))
+		return false;
+	job = grtrace_table_lock(&slot, fence);
+	own = job && job->adapter == adapter;
+	grtrace_table_unlock(&slot);
+	return own;
+}
+EXPORT_SYMBOL_GPL(grtrace_job_is_own);
+
 static void abandon(struct grtrace_job *job)
 {
 	u64 now_ns = grtrace_now_ns();
@@ -233,6 +249,22 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 }
 EXPORT_SYMBOL_GPL(grtrace_error);
 
+/* It is written whatever becomes of the job, since others on the device suffer it too. */
+void grtrace_incident(const struct grtrace_incident *incident)
+{
+	const struct grtrace_job *job;
+	struct grtrace_slot slot;
+
+	if (!grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
+		return;
+	job = grtrace_table_lock(&slot, incident->fence);
+	grtrace_emit(error, &incident->fence, incident->kind, incident->status,
+		     job ? job->pid : incident->pid, job ? job->ring->id : 0, incident->address,
+		     incident->device);
+	grtrace_table_unlock(&slot);
+}
+EXPORT_SYMBOL_GPL(grtrace_incident);
+
 void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_job_id *next,
 			u64 prev_ctx)
 {
@@ -256,8 +288,16 @@ void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source)
 		return;
 	ring = queue ? grtrace_ring_get(adapter, queue) : NULL;
 	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, ring))
-		grtrace_emit(irq, grtrace_now_ns(), source, ring ? ring->id : 0);
+		grtrace_emit(irq, grtrace_now_ns(), source, ring ? ring->id : 0,
+			     ring ? ring->info.device : "");
 	if (ring)
 		grtrace_ring_put(ring);
 }
 EXPORT_SYMBOL_GPL(grtrace_irq);
+
+void grtrace_device_irq(const char *device, u32 source)
+{
+	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, NULL))
+		grtrace_emit(irq, grtrace_now_ns(), source, 0, device);
+}
+EXPORT_SYMBOL_GPL(grtrace_device_irq);

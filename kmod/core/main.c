@@ -39,6 +39,11 @@ static int __init grtrace_init(void)
 	if (err)
 		return err;
 	err = grtrace_adapters_init();
+	if (!err) {
+		err = grtrace_layouts_init();
+		if (err)
+			grtrace_adapters_exit();
+	}
 	if (err) {
 		grtrace_table_exit();
 		return err;
@@ -52,6 +57,7 @@ static void __exit grtrace_exit(void)
 {
 	grtrace_files_exit();
 	grtrace_settings_exit();
+	grtrace_layouts_exit();
 	grtrace_adapters_exit();
 	grtrace_aggregator_exit();
 	grtrace_thinning_exit();
@@ -61,7 +67,7 @@ static void __exit grtrace_exit(void)
 module_init(grtrace_init);
 module_exit(grtrace_exit);
 
-MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd");
+MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_amdgpu grtrace_i915 grtrace_nouveau");
 MODULE_DESCRIPTION("Trace events for the life of GPU jobs");
 MODULE_VERSION(GRTRACE_RELEASE);
 MODULE_LICENSE("GPL");

@@ -24,18 +24,26 @@ struct tracepoint;
  * @probe: its probe, which takes an unused void pointer and then the tracepoint's arguments
  * @function: instead of a tracepoint, a function of the adapter's driver
  * @on_entry: called on entry to @function
+ * @on_call: instead of that, the entry handler of a return probe on @function
+ * @on_return: its handler, which runs unless @on_call gave other than 0
+ * @call_size: the room that those two share, in the instance's data
  * @optional: the adapter works without this hook
+ * @often_absent: many builds of the driver lack it, and are traced as well as they can be
  */
 struct grtrace_hook {
 	const char *tracepoint[2];
 	void *probe;
 	const char *function;
 	kprobe_pre_handler_t on_entry;
+	kretprobe_handler_t on_call;
+	kretprobe_handler_t on_return;
+	size_t call_size;
 	bool optional;
+	bool often_absent;
 
 	/* private: the core's */
 	struct tracepoint *found;
-	struct kprobe kprobe;
+	struct kretprobe kretprobe; /* without @on_return, only its kprobe */
 	bool attached;
 };
 
@@ -64,9 +72,10 @@ struct grtrace_ring_info {
  * @describe: fills in a zeroed ring description for a queue that the adapter passed to the core
  * @measures_starts: it calls grtrace_start(), so starts are inferred only for jobs that lack one
  * @measures_switches: it calls grtrace_ctx_switch(), so none are inferred
+ * @misses_ends: a job that it completes with no end may have ended long before
  * @attach: optional; sets probes that @hooks cannot describe, after those. If it cannot set them
  *	all it names one in @missing and returns an error, and the adapter goes on without it.
- * @detach: removes them, and waits for their handlers
+ * @detach: optional; removes them, and waits for their handlers
  */
 struct grtrace_adapter {
 	const char *name;
@@ -77,6 +86,7 @@ struct grtrace_adapter {
 	void (*describe)(const void *queue, struct grtrace_ring_info *ring);
 	bool measures_starts;
 	bool measures_switches;
+	bool misses_ends;
 	int (*attach)(const struct module *driver, const char **missing);
 	void (*detach)(void);
 
@@ -137,6 +147,9 @@ void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *i
 /* A @status of 0 keeps the one given to grtrace_end(). Cheap for a fence that is no job's. */
 void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fence, int status);
 
+/* Whether @fence is that of a job in flight that @adapter reported first. As cheap as that. */
+bool grtrace_job_is_own(const struct grtrace_adapter *adapter, struct grtrace_fence fence);
+
 /*
  * Job @id, or the current thread if that is NULL, is blocked on @fence. A job is released by
  * grtrace_fence_signaled(@until), which need not be @fence, or by its own next step. The fence may
@@ -155,9 +168,31 @@ void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_jo
 			u64 prev_ctx);
 /* @queue may be NULL. The meaning of @source is the driver's. */
 void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source);
+/* For one that belongs to no ring. */
+void grtrace_device_irq(const char *device, u32 source);
 /* For trouble other than a job's final status. A zero fence in @id names no job. */
 void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 		   enum grtrace_error_kind kind, int status);
+
+/**
+ * struct grtrace_incident - trouble of a whole device
+ * @kind: a reset or a fault
+ * @status: 0 or a negative errno
+ * @fence: of the job that caused it, or zero
+ * @pid: of the process that did, or GRTRACE_UNKNOWN
+ * @address: on the GPU, or GRTRACE_UNKNOWN
+ * @device: its name, which may be empty
+ */
+struct grtrace_incident {
+	enum grtrace_error_kind kind;
+	int status;
+	struct grtrace_fence fence;
+	pid_t pid;
+	u64 address;
+	char device[GRTRACE_DEVICE_LEN];
+};
+
+void grtrace_incident(const struct grtrace_incident *incident);
 
 /* Writes the fields of @record that @event has. */
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record);

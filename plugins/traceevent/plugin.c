@@ -203,10 +203,20 @@ static void print_ctx_switch(struct line *line)
 		trace_seq_puts(line->seq, " ~inferred");
 }
 
+/* Older recordings lack these fields. */
+static void put_place(struct line *line)
+{
+	if (tep_find_field(line->event, "address") && number(line, "address") != GRTRACE_UNKNOWN)
+		trace_seq_printf(line->seq, " address=0x%" PRIx64, (uint64_t)number(line, "address"));
+	if (tep_find_field(line->event, "device"))
+		put_text(line, "device");
+}
+
 static void print_irq(struct line *line)
 {
 	put_unsigned(line, "source");
 	put_ring_id(line);
+	put_place(line);
 }
 
 static void print_error(struct line *line)
@@ -218,6 +228,7 @@ static void print_error(struct line *line)
 		put_key(line);
 	put_ring_id(line);
 	put_pid(line);
+	put_place(line);
 }
 
 static struct printer {
