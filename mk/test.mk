@@ -22,7 +22,7 @@ build/tests/unit/%: build/obj/tests/unit/%.o $(LIB_OBJS)
 build/tests/bench/walk: build/obj/tests/bench/walk.o
 	$(call link,$(call pkg,--libs libtracecmd))
 
-.PHONY: vm-tools unit-tests test test-quick bench lint
+.PHONY: vm-tools unit-tests test test-quick bench bench-overhead lint
 
 vm-tools: $(VM_TOOLS)
 
@@ -45,7 +45,12 @@ test-export:
 	@mkdir -p build/tests
 	@python3 -B tests/tap.py tests/viewer
 
-bench:
+# OVERHEAD takes the options of tests/bench/overhead.py.
+bench-overhead:
+	@scripts/install-deps build vm test
+	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
+
+bench: bench-overhead
 	@scripts/install-deps build vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk

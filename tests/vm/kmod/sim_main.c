@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 #include <linux/slab.h>
+#include <linux/tick.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
@@ -31,7 +32,8 @@ static LIST_HEAD(shared_rings);
 
 /* The finished fences of the jobs that have not been freed, by id. */
 static DEFINE_XARRAY_ALLOC1(fences);
-static u32 next_id;
+/* From here the array keeps its height, and a job its cost, for 16 million jobs. */
+static u32 next_id = 1 << 18;
 static DECLARE_WAIT_QUEUE_HEAD(job_freed);
 
 static struct kfifo log;
@@ -198,6 +200,32 @@ static int wait_job(const struct sim_wait *spec)
 	return left > 0 ? 0 : left ?: -ETIME;
 }
 
+static int wait_room(struct sim_file *file, const u32 __user *user)
+{
+	u32 limit;
+
+	if (get_user(limit, user))
+		return -EFAULT;
+	return wait_event_interruptible(job_freed, atomic_read(&file->jobs) < limit);
+}
+
+static int cpu_time(u64 __user *user)
+{
+	u64 busy_ns = 0;
+	int cpu;
+
+	for_each_online_cpu(cpu)
+	{
+		u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+
+		if (idle_us == U64_MAX)
+			return -EOPNOTSUPP;
+		idle_us += get_cpu_iowait_time_us(cpu, NULL);
+		busy_ns += ktime_get_ns() - idle_us * NSEC_PER_USEC;
+	}
+	return put_user(busy_ns, user);
+}
+
 static long sim_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
 	struct sim_file *file = filp->private_data;
@@ -209,6 +237,10 @@ static long sim_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	} spec;
 	int err;
 
+	if (cmd == SIM_ROOM)
+		return wait_room(file, user);
+	if (cmd == SIM_CPU_NS)
+		return cpu_time(user);
 	if (cmd != SIM_OPEN && cmd != SIM_SUBMIT && cmd != SIM_WAIT)
 		return -ENOTTY;
 	if (copy_from_user(&spec, user, _IOC_SIZE(cmd)))

@@ -54,5 +54,9 @@ struct sim_entry {
 #define SIM_OPEN _IOWR('G', 1, struct sim_open)
 #define SIM_SUBMIT _IOWR('G', 2, struct sim_submit)
 #define SIM_WAIT _IOW('G', 3, struct sim_wait)
+/* Waits until the file has fewer jobs than this, without waiting on a fence. */
+#define SIM_ROOM _IOW('G', 4, __u32)
+/* The time that all CPUs together were not idle. /proc/stat has it only to 10 ms. */
+#define SIM_CPU_NS _IOR('G', 5, __u64)
 
 #endif
