@@ -48,6 +48,24 @@ bool grtrace_mount_find(char *path, size_t size)
 	return find_type("tracefs", "", path, size);
 }
 
+bool grtrace_mount_find_debugfs(const char *entry, char *path, size_t size)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	bool found = false;
+	struct statfs fs;
+
+	if (!mounts)
+		return false;
+	while (!found && (mount = getmntent(mounts))) {
+		snprintf(path, size, "%s", mount->mnt_dir);
+		found = !strcmp(mount->mnt_type, "debugfs") && !statfs(path, &fs) &&
+			fs.f_type == DEBUGFS_MAGIC && grtrace_file_exists("%s/%s", path, entry);
+	}
+	endmntent(mounts);
+	return found;
+}
+
 static int mount_privately(const char *type, char *path, size_t size)
 {
 	int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC), root = -1, err;

@@ -13,6 +13,8 @@ bool grtrace_mount_find(char *path, size_t size);
  * function, which would otherwise mount it for good.
  */
 int grtrace_mount_use(void);
+/* Looks for a mounted debugfs that has @entry at its top, and changes nothing. */
+bool grtrace_mount_find_debugfs(const char *entry, char *path, size_t size);
 /* Finds debugfs in its usual place, or else mounts it where only this process sees it. */
 bool grtrace_mount_debugfs(char *path, size_t size);
 

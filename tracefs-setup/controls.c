@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tracefs-setup/controls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/log.h"
+#include "common/words.h"
+#include "tracefs-setup/modules.h"
+#include "tracefs-setup/mount.h"
+
+#define CONFIG "/sys/module/grtrace/parameters/config"
+#define FOLDER "grtrace"
+#define REMEDY_RELOAD \
+	"unload it with 'sudo modprobe -r --remove-holders grtrace'; to update it, " GRTRACE_REMEDY_BUILD
+
+bool grtrace_controls_present(void)
+{
+	return !access(CONFIG, F_OK);
+}
+
+int grtrace_controls_check(void)
+{
+	if (geteuid())
+		return grtrace_fail(
+			EPERM,
+			"grtrace's settings and statistics need root; run this again with sudo");
+	if (!grtrace_module_loaded("grtrace"))
+		return grtrace_fail(
+			ENODEV, "the module grtrace is not loaded; run 'sudo modprobe grtrace'");
+	if (!grtrace_controls_present())
+		return grtrace_fail(
+			EPROTO,
+			"the loaded grtrace module is older than this program, and has no settings or statistics; " REMEDY_RELOAD);
+	return 0;
+}
+
+/* A private mount is made only once. */
+static const char *find_debugfs(void)
+{
+	static char path[PATH_MAX];
+	static bool found;
+
+	if (!found)
+		found = grtrace_mount_find_debugfs(FOLDER, path, sizeof(path)) ||
+			grtrace_mount_debugfs(path, sizeof(path));
+	return found ? path : NULL;
+}
+
+static int fail_open(int err, const char *debugfs, const char *name)
+{
+	if (err == ENOENT && grtrace_file_exists("%s/" FOLDER, debugfs))
+		return grtrace_fail(
+			err,
+			"the loaded grtrace module is older than this program, and has no file '%s'; " REMEDY_RELOAD,
+			name);
+	return grtrace_fail(
+		err,
+		"cannot open " FOLDER
+		"/%s in debugfs: %s; the kernel must not be booted with debugfs=off or lockdown=confidentiality",
+		name, strerror(err));
+}
+
+static int open_file(const char *name, FILE **file)
+{
+	int err = grtrace_controls_check();
+	char path[PATH_MAX + NAME_MAX];
+	const char *debugfs;
+
+	if (err)
+		return err;
+	debugfs = find_debugfs();
+	if (!debugfs)
+		return grtrace_fail(
+			ENOENT,
+			"debugfs is not mounted and cannot be; run 'mount -t debugfs debugfs /sys/kernel/debug', or in a container run this on the host");
+	snprintf(path, sizeof(path), "%s/" FOLDER "/%s", debugfs, name);
+	*file = fopen(path, "re");
+	return *file ? 0 : fail_open(errno, debugfs, name);
+}
+
+FILE *grtrace_controls_open(const char *name)
+{
+	FILE *file = NULL;
+
+	errno = -open_file(name, &file);
+	return file;
+}
+
+char *grtrace_controls_read(const char *name)
+{
+	FILE *file = grtrace_controls_open(name);
+	char *text = NULL;
+	size_t room = 0;
+	int err = 0;
+
+	if (!file)
+		return NULL;
+	/* They hold no NUL, so this reads to the end. */
+	if (getdelim(&text, &room, '\0', file) < 0 || ferror(file)) {
+		err = feof(file) ? 0 : errno;
+		free(text);
+		text = err ? NULL : strdup("");
+	}
+	fclose(file);
+	if (!text) {
+		err = err ? err : ENOMEM;
+		errno = -grtrace_fail(err, "cannot read " FOLDER "/%s in debugfs: %s", name,
+				      strerror(err));
+	}
+	return text;
+}
+
+int grtrace_settings_read(char text[GRTRACE_SETTINGS_MAX])
+{
+	return grtrace_file_read(AT_FDCWD, CONFIG, text, GRTRACE_SETTINGS_MAX);
+}
+
+int grtrace_setting_read(const char *key, char *value, size_t size)
+{
+	char text[GRTRACE_SETTINGS_MAX];
+	int err = grtrace_settings_read(text);
+	struct grtrace_words words;
+	const char *found;
+
+	grtrace_words_split(&words, text);
+	found = grtrace_words_text(&words, key);
+	snprintf(value, size, "%s", found ? found : "");
+	return err ? err : found ? 0 : -ENOKEY;
+}
+
+int grtrace_settings_write(const char *words)
+{
+	/* sysfs would take a longer one in two halves, and does not pass on an empty one. */
+	if (strlen(words) >= GRTRACE_SETTINGS_MAX)
+		return -E2BIG;
+	if (!grtrace_controls_present())
+		return -ENODEV;
+	return grtrace_file_write(AT_FDCWD, CONFIG, *words ? words : "\n");
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The core's statistics and settings (docs/controls.md). Statistics come from its read-only files
+ * in debugfs, and settings go through its config parameter, so both work under lockdown. Split
+ * their lines with common/words.h. Nothing here loads a module.
+ */
+#ifndef GRTRACE_CONTROLS_H
+#define GRTRACE_CONTROLS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Room for all the settings as text. A write must be shorter too. */
+#define GRTRACE_SETTINGS_MAX 4096
+
+/* The core is loaded, and is new enough to have settings. Says nothing. */
+bool grtrace_controls_present(void);
+/* The same, and we are root; or else a negative errno, having said why. */
+int grtrace_controls_check(void);
+
+/*
+ * Opens a file such as "rings" for reading; or returns NULL with errno set, having said why. An
+ * open file keeps the core from being unloaded.
+ */
+FILE *grtrace_controls_open(const char *name);
+/* All of such a file, for the caller to free; or NULL, as above. */
+char *grtrace_controls_read(const char *name);
+
+/* The rest return 0 or a negative errno, and say nothing. */
+
+/* Every setting, as key=value words. */
+int grtrace_settings_read(char text[GRTRACE_SETTINGS_MAX]);
+/* One value, by its first name. -ENOKEY if the core has no such setting. */
+int grtrace_setting_read(const char *key, char *value, size_t size);
+/* All of the key=value words, or with -EINVAL none. "" just makes the core write its counts. */
+int grtrace_settings_write(const char *words);
+
+#endif
