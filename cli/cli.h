@@ -22,6 +22,7 @@ extern const struct grtrace_command grtrace_record, grtrace_recover, grtrace_sta
 	grtrace_status, grtrace_doctor, grtrace_report, grtrace_offsets, grtrace_queues_command,
 	grtrace_timeline;
 extern const struct grtrace_command grtrace_explain, grtrace_export;
+extern const struct grtrace_command grtrace_top, grtrace_stats;
 
 extern const struct grtrace_command grtrace_view;
 
@@ -31,6 +32,8 @@ _Noreturn void grtrace_usage_error(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
 int grtrace_next_option(int argc, char **argv, const char *shorts, const struct option *longs);
 /* The value of --from or --to. Exits if it is bad. */
 int64_t grtrace_parse_time(const char *text, const char *shown_by);
+/* The value of @option, from @least up. Exits if it is bad. */
+int64_t grtrace_parse_count(const char *text, const char *option, int least);
 void grtrace_expect_no_operands(int argc, char **argv);
 
 static inline int grtrace_exit_status(int err)

@@ -11,11 +11,23 @@
 #include "common/units.h"
 
 static const struct grtrace_command *const commands[] = {
-	&grtrace_record,  &grtrace_report,	   &grtrace_explain,
-	&grtrace_diff,	  &grtrace_queues_command, &grtrace_timeline,
-	&grtrace_view,	  &grtrace_export,	   &grtrace_start,
-	&grtrace_stop,	  &grtrace_status,	   &grtrace_doctor,
-	&grtrace_recover, &grtrace_offsets,	   NULL,
+	&grtrace_record,
+	&grtrace_report,
+	&grtrace_explain,
+	&grtrace_diff,
+	&grtrace_queues_command,
+	&grtrace_timeline,
+	&grtrace_view,
+	&grtrace_export,
+	&grtrace_top,
+	&grtrace_stats,
+	&grtrace_start,
+	&grtrace_stop,
+	&grtrace_status,
+	&grtrace_doctor,
+	&grtrace_recover,
+	&grtrace_offsets,
+	NULL,
 };
 
 static const struct grtrace_command *chosen;
@@ -42,6 +54,16 @@ int64_t grtrace_parse_time(const char *text, const char *shown_by)
 			"'%s' is not a time; write seconds as %s shows them, like 812.25, or 500ms",
 			text, shown_by);
 	return ns;
+}
+
+int64_t grtrace_parse_count(const char *text, const char *option, int least)
+{
+	char *end;
+	long long count = strtoll(text, &end, 10);
+
+	if (end == text || *end || count < least)
+		grtrace_usage_error("%s takes a number from %d up, not '%s'", option, least, text);
+	return count;
 }
 
 int grtrace_next_option(int argc, char **argv, const char *shorts, const struct option *longs)

@@ -22,6 +22,9 @@ build/tests/unit/%: build/obj/tests/unit/%.o $(LIB_OBJS)
 build/tests/bench/walk: build/obj/tests/bench/walk.o
 	$(call link,$(call pkg,--libs libtracecmd))
 
+build/tests/bin/promtool:
+	@tests/get-promtool $@
+
 .PHONY: vm-tools unit-tests test test-quick bench bench-overhead lint
 
 vm-tools: $(VM_TOOLS)
@@ -30,7 +33,7 @@ unit-tests: $(UNIT_TESTS)
 
 test:
 	@scripts/install-deps build vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all vm-tools unit-tests
+	@$(MAKE) -s -j$$(nproc) all vm-tools unit-tests build/tests/bin/promtool
 	@tests/run unit cli vm
 
 test-quick:

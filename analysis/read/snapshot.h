@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The core's statistics at one moment, from the text of its files (docs/controls.md). */
+#ifndef GRTRACE_SNAPSHOT_H
+#define GRTRACE_SNAPSHOT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "grtrace_abi.h"
+
+enum grtrace_total {
+	GRTRACE_TOTAL_TIME_NS,
+	GRTRACE_TOTAL_ATTACHED,
+	GRTRACE_TOTAL_OBSERVED_NS,
+	GRTRACE_TOTAL_SEEN,
+	GRTRACE_TOTAL_WRITTEN,
+	GRTRACE_TOTAL_FILTERED,
+	GRTRACE_TOTAL_SAMPLED_OUT,
+	GRTRACE_TOTAL_RATE_LIMITED,
+	GRTRACE_TOTAL_OVERFLOWED,
+	GRTRACE_TOTAL_ABANDONED,
+	GRTRACE_TOTAL_IN_FLIGHT,
+	GRTRACE_TOTAL_KEPT_FAILED,
+	GRTRACE_TOTAL_LOST_EVENTS,
+	GRTRACE_TOTAL_EVENTS_RATE_LIMITED,
+	GRTRACE_NR_TOTALS,
+};
+
+/* Their keys in the file "stats". */
+extern const char *const grtrace_total_names[GRTRACE_NR_TOTALS];
+
+/* Jobs with low_ns <= latency < high_ns. */
+struct grtrace_bucket {
+	uint64_t low_ns;
+	uint64_t high_ns;
+	uint64_t count;
+};
+
+/* A ring, or a process on a ring. Its sums are modulo 2^64. */
+struct grtrace_counters {
+	int64_t ring_id;
+	/* Unknown for a ring. */
+	int64_t pid;
+	uint64_t generation;
+	uint64_t time_ns;
+	uint64_t jobs;
+	uint64_t failed;
+	uint64_t depth;
+	uint64_t depth_ns;
+	uint64_t busy_ns;
+	uint64_t latency_count;
+	uint64_t latency_sum_ns;
+	uint64_t latency_max_ns;
+	/* In rising order. */
+	struct grtrace_bucket *buckets;
+	size_t nr_buckets;
+	char engine[16];
+	char device[GRTRACE_DEVICE_LEN];
+	char ring[GRTRACE_RING_LEN];
+	char comm[GRTRACE_COMM_LEN];
+};
+
+/* Sorted by ring, pid and generation. */
+struct grtrace_counters_list {
+	struct grtrace_counters *items;
+	size_t count;
+};
+
+struct grtrace_event_count {
+	char name[48];
+	uint64_t count;
+};
+
+struct grtrace_snapshot {
+	uint64_t totals[GRTRACE_NR_TOTALS];
+	struct grtrace_counters_list rings;
+	struct grtrace_counters_list processes;
+	struct grtrace_event_count *events;
+	size_t nr_events;
+};
+
+/* Returns a file's text, which the caller frees; or NULL with errno set, having said why. */
+typedef char *(*grtrace_file_fn)(const char *name);
+
+/* Says why it fails, and then leaves nothing to free. */
+int grtrace_snapshot_read(struct grtrace_snapshot *snapshot, grtrace_file_fn read_file);
+void grtrace_snapshot_free(struct grtrace_snapshot *snapshot);
+
+/* The same run of counts as @like, or NULL if that has begun since. */
+const struct grtrace_counters *grtrace_counters_find(const struct grtrace_counters_list *list,
+						     const struct grtrace_counters *like);
+const struct grtrace_counters *grtrace_snapshot_ring(const struct grtrace_snapshot *snapshot,
+						     int64_t ring_id);
+
+#endif

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "analysis/output/stats.h"
+#include "analysis/output/top.h"
+#include "tests/unit/snapshots.h"
+
+#define GFX "{ring_id=\"1\",device=\"0000:03:00.0\",ring=\"gfx_0.0.0\",engine=\"graphics\""
+#define BUSY                                                                                       \
+	" jobs=10 depth=3 depth_ns=9000000000 latency_count=10 latency_sum_ns=40000000001 "        \
+	"latency_max_ns=39000000000 latency_buckets=14336-16384:2,16384-20480:3,917504-1048576:4," \
+	"34359738368-42949672960:1 comm=vkcube device=0000:03:00.0 ring=gfx_0.0.0" REST
+
+static struct grtrace_stats stats;
+static char text[1 << 16];
+
+static int set_up(void **state)
+{
+	char processes[1 << 15], *end = processes;
+
+	for (int pid = 1; pid <= 40; pid++)
+		end += sprintf(end, "ring_id=1 pid=%d busy_ns=%d" BUSY, 4000000 + pid, pid);
+	stats = (struct grtrace_stats){
+		.snapshot = snapshot_of(TOTALS(3000000000, 2000000000, 0),
+					"ring_id=2 ring=a\"\\134\\012\\377\\033 jobs=1" REST
+					"ring_id=1 busy_ns=1500000000" BUSY "ring_id=3" REST,
+					processes),
+	};
+	assert_int_equal(grtrace_usage_init(&stats.usage, NULL, &stats.snapshot), 0);
+	grtrace_usage_sort(&stats.usage, GRTRACE_BY_UTIL);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	grtrace_usage_free(&stats.usage);
+	grtrace_snapshot_free(&stats.snapshot);
+	return 0;
+}
+
+static void expect(const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("no '%s' in:\n%s", part, text);
+}
+
+static void put_prometheus(size_t max_rings)
+{
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	grtrace_stats_put_prometheus(out, &stats, max_rings);
+	fclose(out);
+}
+
+static void put_frame(int width, int height, enum grtrace_usage_order order)
+{
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	grtrace_frame_put_text(out, &(struct grtrace_frame){ &stats.usage, &stats.coverage,
+							     .order = order, .width = width,
+							     .height = height });
+	fclose(out);
+}
+
+static void the_histogram_is_cumulative_and_in_seconds(void **state)
+{
+	put_prometheus(3);
+	expect("_bucket" GFX ",le=\"0.000016384\"} 2\n");
+	expect("_bucket" GFX ",le=\"0.000524288\"} 5\n");
+	expect("_bucket" GFX ",le=\"0.001048576\"} 9\n");
+	expect("_bucket" GFX ",le=\"17.179869184\"} 9\n");
+	expect("_bucket" GFX ",le=\"+Inf\"} 10\n");
+	expect("_sum" GFX "} 40.000000001\n");
+	expect("_count" GFX "} 10\n");
+	expect("\ngrtrace_ring_busy_seconds_total" GFX "} 1.500000000\n");
+	expect("\ngrtrace_jobs_total{fate=\"abandoned\"} 7\n");
+	expect("\ngrtrace_lost_events_total 9\n");
+	expect("ring=\"a\\\"\\\\\\\\x0a\\\\xff\\\\x1b\"");
+	assert_null(strstr(text, "grtrace_buffers"));
+}
+
+static void only_the_busiest_rings_get_series(void **state)
+{
+	put_prometheus(1);
+	expect("\ngrtrace_rings_omitted 2\n");
+	expect(GFX);
+	assert_null(strstr(text, "ring_id=\"2\""));
+	assert_null(strstr(text, "vkcube"));
+}
+
+static void a_frame_fits_its_terminal(void **state)
+{
+	stats.coverage.kfd_queues = 2;
+	for (int height = 10; height < 60; height++) {
+		int lines = 0;
+
+		put_frame(0, height, GRTRACE_BY_UTIL);
+		for (const char *at = text; *at; at++)
+			lines += *at == '\n';
+		/* All of it is a heading, a note, 2 rings and 40 processes. */
+		assert_int_equal(lines, height < 50 ? height : 50);
+		assert_int_equal(!strstr(text, " shown"), height >= 50);
+		expect("user-mode queues. ROCm has 2;");
+		expect("4000040");
+	}
+	for (int width = 40; width < 130; width++) {
+		put_frame(width, 0, GRTRACE_BY_DEPTH);
+		expect(" util ");
+		expect(" depth ");
+		for (char *rest = strstr(text, "Processes"); rest;)
+			assert_in_range(strlen(strsep(&rest, "\n")), 0, width);
+	}
+	expect(" p90 ");
+}
+
+static void unknown_losses_are_not_zero(void **state)
+{
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	grtrace_stats_put_text(out, &stats);
+	grtrace_stats_put_json(out, &stats);
+	fclose(out);
+	expect("9 in the core, an unknown number in trace buffers");
+	expect("\"buffers_lost_events\": null");
+	expect("23 written to recorders");
+	assert_null(strchr(text, '\033'));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_histogram_is_cumulative_and_in_seconds),
+		cmocka_unit_test(only_the_busiest_rings_get_series),
+		cmocka_unit_test(a_frame_fits_its_terminal),
+		cmocka_unit_test(unknown_losses_are_not_zero),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}
