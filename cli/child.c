@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,6 +17,7 @@
 #include "cli/process.h"
 #include "common/log.h"
 #include "common/units.h"
+#include "tracefs-setup/tuning.h"
 
 #define ECHO_NS GRTRACE_NS_PER_S
 #define SEARCH_MS 10
@@ -120,6 +122,9 @@ int grtrace_child_start(struct grtrace_child *child, char **argv, const struct p
 	int errors[2], err = 0;
 	pid_t pid;
 
+	/* The capture keeps our descendants' jobs, and a daemon would otherwise cease to be one. */
+	if (child->follower && !child->container)
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (pipe2(errors, O_CLOEXEC))
 		return grtrace_fail(errno, "cannot run %s: %s", argv[0], strerror(errno));
 	pid = fork();
@@ -196,6 +201,17 @@ static void pass_on_from_terminal(struct grtrace_child *child, int signal)
 		grtrace_child_signal(child, signal);
 }
 
+/* It descends from the engine, and not from us. */
+static void follow_workload(const struct grtrace_child *child)
+{
+	if (grtrace_tuning_follow(child->follower, child->workload.pid))
+		grtrace_warn("the command is not followed, so its jobs are not recorded");
+	else if (!child->container->has_shell)
+		grtrace_warn(
+			"the command is followed only from now on: %s has no /bin/sh to hold it at its start",
+			child->container->name);
+}
+
 static void seek_workload(struct grtrace_child *child)
 {
 	const struct grtrace_container *container = child->container;
@@ -226,10 +242,22 @@ static void seek_workload(struct grtrace_child *child)
 	child->workload_fd = pidfd;
 	grtrace_info("the command runs in %s's container %s as pid %d, which is pid %d on the host",
 		     container->engine, container->name, found.ns_pid, found.pid);
+	if (child->follower)
+		follow_workload(child);
 	if (child->held_signal)
 		grtrace_child_signal(child, child->held_signal);
 	if (container->has_shell)
 		grtrace_child_signal(child, SIGCONT);
+}
+
+/* Those that we adopted. The command's status is left for the next call. */
+static void reap_orphans(const struct grtrace_child *child)
+{
+	siginfo_t ended = { 0 };
+
+	while (!waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) && ended.si_pid &&
+	       ended.si_pid != child->pid && waitpid(ended.si_pid, NULL, 0) > 0)
+		ended.si_pid = 0;
 }
 
 static void reap(struct grtrace_child *child)
@@ -240,6 +268,8 @@ static void reap(struct grtrace_child *child)
 		child->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 		child->pid = 0;
 	}
+	if (child->follower)
+		reap_orphans(child);
 	/* The command may outlive a client that was killed, or lost its engine. */
 	if (child->workload_fd >= 0 && has_ended(child->workload_fd)) {
 		close(child->workload_fd);

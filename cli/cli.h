@@ -13,10 +13,13 @@ struct grtrace_command {
 	const char *name;
 	const char *summary;
 	const char *help;
+	/* Prints what follows it; may be NULL. */
+	void (*more_help)(void);
 	/* argv[0] is the name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct grtrace_command grtrace_config_command;
 extern const struct grtrace_command grtrace_diff;
 extern const struct grtrace_command grtrace_record, grtrace_recover, grtrace_start, grtrace_stop,
 	grtrace_status, grtrace_doctor, grtrace_report, grtrace_offsets, grtrace_queues_command,

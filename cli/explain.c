@@ -112,8 +112,12 @@ static const struct grtrace_life *find_named(struct request *request)
 	}
 	if (!count)
 		grtrace_fail(ENOENT,
-			     "the trace has no job %s; 'grtrace report --jobs' lists its %zu",
-			     request->job, lives->nr_lives);
+			     "the trace has no job %s%s; 'grtrace report --jobs' lists its %zu",
+			     request->job,
+			     request->explanation.thinning->ways & GRTRACE_THIN_JOBS ?
+				     ", perhaps because it is thinned" :
+				     "",
+			     lives->nr_lives);
 	if (count > 1)
 		grtrace_inputs_warn(
 			&request->inputs,
@@ -156,6 +160,10 @@ static void warn_of_unknown(struct request *request, const struct grtrace_life *
 {
 	const struct grtrace_job *job = life->job;
 
+	if (request->explanation.thinning->ways & GRTRACE_THIN_JOBS)
+		grtrace_inputs_warn(
+			&request->inputs,
+			"a job that was left out cannot be named: time behind it is unknown, or a fence of no job, so each process's share is a lower bound, and the real culprit may be missing");
 	if (!grtrace_job_saw(job, GRTRACE_SUBMIT))
 		grtrace_inputs_warn(
 			&request->inputs,
@@ -191,6 +199,7 @@ static int explain(struct request *request)
 		return grtrace_fail(
 			ENOENT,
 			"there is no GPU job to explain; 'grtrace report' on the same input says why");
+	explanation->thinning = &history->trace.quality.thinning;
 	explanation->selection = grtrace_selection_describe(&request->selection, request->selected,
 							    sizeof(request->selected));
 	err = grtrace_history_select(history, &request->selection, history->trace.origin_ns);

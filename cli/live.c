@@ -13,6 +13,7 @@
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/capture.h"
 #include "tracefs-setup/mount.h"
+#include "tracefs-setup/tuning.h"
 
 struct reading {
 	grtrace_event_fn fn;
@@ -75,6 +76,8 @@ int grtrace_live_read(grtrace_event_fn fn, void *data)
 			"there is no live buffer; give a recording with -i FILE, or run 'sudo grtrace start' first");
 	if (err)
 		return err;
+	if (live.claim.kind == GRTRACE_CLAIM_LIVE)
+		grtrace_tuning_flush();
 	err = read_buffer(&live, fn, data);
 	grtrace_capture_free(&live);
 	return err;

@@ -11,11 +11,10 @@
 #include "common/units.h"
 
 static const struct grtrace_command *const commands[] = {
-	&grtrace_record,  &grtrace_report,	   &grtrace_explain,
-	&grtrace_diff,	  &grtrace_queues_command, &grtrace_timeline,
-	&grtrace_view,	  &grtrace_export,	   &grtrace_start,
-	&grtrace_stop,	  &grtrace_status,	   &grtrace_doctor,
-	&grtrace_recover, &grtrace_offsets,	   NULL,
+	&grtrace_record,	 &grtrace_report,   &grtrace_explain, &grtrace_diff,
+	&grtrace_queues_command, &grtrace_timeline, &grtrace_view,    &grtrace_export,
+	&grtrace_start,		 &grtrace_stop,	    &grtrace_status,  &grtrace_config_command,
+	&grtrace_doctor,	 &grtrace_recover,  &grtrace_offsets, NULL,
 };
 
 static const struct grtrace_command *chosen;
@@ -51,6 +50,8 @@ int grtrace_next_option(int argc, char **argv, const char *shorts, const struct 
 
 	if (option == '?' && (!strcmp(word, "--help") || !strcmp(word, "-h"))) {
 		fputs(chosen->help, stdout);
+		if (chosen->more_help)
+			chosen->more_help();
 		exit(GRTRACE_EXIT_OK);
 	}
 	if (option == '?')

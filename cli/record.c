@@ -19,7 +19,7 @@
 /* How long a command that was told to stop is still traced, for the jobs that it leaves. */
 #define GRACE_NS (2 * GRTRACE_NS_PER_S)
 
-enum { OPTION_ROCM = 0x1000, OPTION_ROCM_LEVEL, OPTION_ROCM_DIR, OPTION_CONTAINER };
+enum { OPTION_ROCM = 0x1000, OPTION_ROCM_LEVEL, OPTION_ROCM_DIR, OPTION_CONTAINER, OPTION_FOLLOW };
 
 struct recording {
 	struct grtrace_config config;
@@ -86,6 +86,9 @@ static void take_option(struct recording *rec, int option, char *value)
 			grtrace_usage_error("'%s' is not a container's name or id", value);
 		rec->container_name = value;
 		break;
+	case OPTION_FOLLOW:
+		rec->config.follow = true;
+		break;
 	default:
 		grtrace_setup_option(&rec->config, option, value);
 	}
@@ -101,19 +104,22 @@ static void parse(struct recording *rec, int argc, char **argv)
 		{ "rocm-level", required_argument, NULL, OPTION_ROCM_LEVEL },
 		{ "rocm-dir", required_argument, NULL, OPTION_ROCM_DIR },
 		{ "container", required_argument, NULL, OPTION_CONTAINER },
+		{ "follow", no_argument, NULL, OPTION_FOLLOW },
 		GRTRACE_SETUP_LONGS,
 		{ 0 },
 	};
 	int option;
 
 	grtrace_setup_defaults(&rec->config);
-	while ((option = grtrace_next_option(argc, argv, "+:o:d:u:" GRTRACE_SETUP_SHORTS, longs)) !=
-	       -1)
+	while ((option = grtrace_setup_next(&rec->config, argc, argv,
+					    "+:o:d:u:" GRTRACE_SETUP_SHORTS, longs)) != -1)
 		take_option(rec, option, optarg);
 	if (optind < argc)
 		rec->command = argv + optind;
 	else if (rec->container_name)
 		grtrace_usage_error("--container needs a command to run there, after --");
+	if (rec->config.follow)
+		grtrace_setup_follow(&rec->config, rec->command, rec->container_name);
 }
 
 /* Tells the readers which namespace the pids in the command's logs belong to. */
@@ -315,6 +321,7 @@ static int run(int argc, char **argv)
 	if (container)
 		grtrace_container_let_go(container);
 	child->container = container;
+	child->follower = rec.config.follow ? &rec.capture : NULL;
 	err = record(&rec);
 	grtrace_child_poll(child);
 	if (grtrace_child_is_running(child)) {
@@ -340,6 +347,7 @@ const struct grtrace_command grtrace_record = {
 		"  -o, --output FILE      default trace.dat; an earlier one becomes FILE.old\n"
 		"  -d, --duration TIME    seconds, or such as 500ms or 10m; COMMAND then gets SIGTERM\n"
 		"  -u, --user USER        run COMMAND as USER, and give USER the file\n"
+		"      --follow           keep only the jobs of COMMAND and its descendants\n"
 		"      --rocm             also save the ROCm runtime's log of each of COMMAND's processes\n"
 		"      --rocm-level N     its AMD_LOG_LEVEL (default 5); 0 for no log\n"
 		"      --rocm-dir FOLDER  a new or empty folder for the logs (default FILE.rocm)\n"
@@ -350,5 +358,6 @@ const struct grtrace_command grtrace_record = {
 		"  sudo grtrace record -e sched:sched_switch --functions amdgpu -- ./app\n"
 		"  sudo grtrace record --rocm --container vllm -- python3 bench.py\n"
 		"  sudo grtrace record --filter 'latency_ns > 16000000'\n",
+	.more_help = grtrace_settings_help_options,
 	.run = run,
 };

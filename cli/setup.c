@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/setup.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "common/names.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/events.h"
+#include "tracefs-setup/tuning.h"
 
 void grtrace_setup_defaults(struct grtrace_config *config)
 {
@@ -15,6 +17,51 @@ void grtrace_setup_defaults(struct grtrace_config *config)
 		.clock = "mono",
 		.level = GRTRACE_LEVEL_AS_SET,
 	};
+}
+
+/* getopt would call it unknown, and no more. */
+static void refuse_misspelt(const char *word, const struct option *longs)
+{
+	size_t len = strcspn(word, "=");
+	char near[64];
+
+	if (strncmp(word, "--", 2) != 0 || !grtrace_setting_suggest(word + 2, len - 2))
+		return;
+	for (; longs->name; longs++) {
+		if (!strncmp(longs->name, word + 2, len - 2))
+			return;
+	}
+	snprintf(near, sizeof(near), "%s", grtrace_setting_suggest(word + 2, len - 2));
+	for (char *at = near; (at = strchr(at, '_'));)
+		*at = '-';
+	grtrace_usage_error("unknown option '%s'; the nearest is --%s", word, near);
+}
+
+int grtrace_setup_next(struct grtrace_config *config, int argc, char **argv, const char *shorts,
+		       const struct option *longs)
+{
+	while (grtrace_settings_option(config->settings, argc, argv))
+		continue;
+	if (optind < argc)
+		refuse_misspelt(argv[optind], longs);
+	return grtrace_next_option(argc, argv, shorts, longs);
+}
+
+void grtrace_setup_follow(struct grtrace_config *config, bool has_command, bool in_container)
+{
+	const char **settings = config->settings;
+
+	if (!has_command)
+		grtrace_usage_error(
+			"--follow needs a command, after --; for a running process use --filter-pid PID --filter-children 1");
+	if (settings[GRTRACE_KEY_filter_pid] || settings[GRTRACE_KEY_filter_children])
+		grtrace_usage_error(
+			"--follow sets --filter-pid and --filter-children; give either");
+	if (in_container && !grtrace_sees_host_pids())
+		grtrace_usage_error(
+			"--follow with --container needs the host's pids; run this outside any container");
+	settings[GRTRACE_KEY_filter_pid] = "self";
+	settings[GRTRACE_KEY_filter_children] = "1";
 }
 
 static void add_event(struct grtrace_config *config, const char *pattern)

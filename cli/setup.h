@@ -3,6 +3,9 @@
 #ifndef GRTRACE_CLI_SETUP_H
 #define GRTRACE_CLI_SETUP_H
 
+#include <getopt.h>
+
+#include "cli/settings.h"
 #include "tracefs-setup/config.h"
 
 #define GRTRACE_SETUP_SHORTS "b:e:f:l:C:"
@@ -30,6 +33,11 @@
 /* clang-format on */
 
 void grtrace_setup_defaults(struct grtrace_config *config);
+/* As grtrace_next_option(), but it takes the settings among the options itself. */
+int grtrace_setup_next(struct grtrace_config *config, int argc, char **argv, const char *shorts,
+		       const struct option *longs);
+/* Once all options are taken, for one that has ->follow. Exits if they do not go with it. */
+void grtrace_setup_follow(struct grtrace_config *config, bool has_command, bool in_container);
 /* Takes one of the options above, and may cut up @value. Exits if it is bad. */
 void grtrace_setup_option(struct grtrace_config *config, int option, char *value);
 

@@ -52,9 +52,11 @@ static int run(int argc, char **argv)
 	int option, err;
 
 	grtrace_setup_defaults(&config);
-	while ((option = grtrace_next_option(argc, argv, "+:" GRTRACE_SETUP_SHORTS, longs)) != -1)
+	while ((option = grtrace_setup_next(&config, argc, argv, "+:" GRTRACE_SETUP_SHORTS,
+					    longs)) != -1)
 		grtrace_setup_option(&config, option, optarg);
 	grtrace_expect_no_operands(argc, argv);
+	grtrace_settings_refuse_self(config.settings);
 	/* Held throughout, so that two at once do not make two live buffers. */
 	if (grtrace_mount_use() || grtrace_claims_lock())
 		return GRTRACE_EXIT_FAILURE;
@@ -76,5 +78,6 @@ const struct grtrace_command grtrace_start = {
 		"\n" GRTRACE_SETUP_HELP "\n"
 		"Example:\n"
 		"  sudo grtrace start --level summary --buffer 16M\n",
+	.more_help = grtrace_settings_help_options,
 	.run = run,
 };

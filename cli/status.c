@@ -9,6 +9,8 @@
 #include "common/text.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/claim.h"
+#include "tracefs-setup/controls.h"
+#include "tracefs-setup/loans.h"
 #include "tracefs-setup/modules.h"
 #include "tracefs-setup/mount.h"
 
@@ -26,6 +28,27 @@ static void print_module(void)
 	for (const struct grtrace_adapter_state *state = states; state < states + count; state++)
 		printf("Adapter:   %s on %s: %s%s%s\n", state->name, state->driver, state->state,
 		       state->reason[0] ? ": " : "", state->reason);
+}
+
+static void print_settings(void)
+{
+	const char *title = "Settings:  ";
+	bool lent[GRTRACE_NR_KEYS];
+	struct grtrace_values now;
+
+	if (grtrace_values_read(&now))
+		return;
+	grtrace_loans_list(lent);
+	for (int key = 0; key < GRTRACE_NR_KEYS; key++) {
+		if (!now.of[key] || (grtrace_setting_is_default(key, now.of[key]) && !lent[key]))
+			continue;
+		printf("%-11s%s=", title, grtrace_settings[key].key);
+		grtrace_text_put(stdout, now.of[key]);
+		puts(lent[key] ? ", for a capture; it is restored afterwards" : "");
+		title = "";
+	}
+	if (*title)
+		printf("%sall at their defaults\n", title);
 }
 
 static void print_buffer(struct tracefs_instance *instance)
@@ -72,11 +95,12 @@ static int run(int argc, char **argv)
 	grtrace_expect_no_operands(argc, argv);
 	print_module();
 	if (geteuid()) {
-		puts("Live:      unknown; run this with sudo to see buffers");
+		puts("Live:      unknown; run this with sudo to see buffers and settings");
 		return GRTRACE_EXIT_OK;
 	}
 	if (grtrace_mount_use() || grtrace_claims_lock())
 		return GRTRACE_EXIT_FAILURE;
+	print_settings();
 	grtrace_claims_walk(print_claim, &any_live);
 	grtrace_claims_unlock();
 	if (!any_live)
@@ -89,6 +113,7 @@ const struct grtrace_command grtrace_status = {
 	.summary = "show the modules, the live buffer and recordings under way",
 	.help = "usage: grtrace status\n"
 		"\n"
-		"Shows the module's level, each adapter's state and, for root, grtrace's buffers.\n",
+		"Shows the module's level, each adapter's state and, for root, the settings that are not\n"
+		"at their defaults and grtrace's buffers.\n",
 	.run = run,
 };

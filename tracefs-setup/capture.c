@@ -9,6 +9,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "analysis/model/thinning.h"
 #include "analysis/read/kfd.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -17,9 +18,11 @@
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/existing.h"
 #include "tracefs-setup/fallback.h"
+#include "tracefs-setup/loans.h"
 #include "tracefs-setup/modules.h"
 #include "tracefs-setup/offsets.h"
 #include "tracefs-setup/stock.h"
+#include "tracefs-setup/tuning.h"
 
 /* A new instance copies the options of the top one, whatever someone else has made them. */
 static const struct {
@@ -90,7 +93,7 @@ static bool sweep(const struct grtrace_claim *claim, void *data)
 void grtrace_captures_sweep(void)
 {
 	grtrace_claims_walk(sweep, NULL);
-	grtrace_claims_restore_level();
+	grtrace_loans_return();
 }
 
 static int create(struct grtrace_capture *capture)
@@ -178,11 +181,13 @@ static void describe(struct grtrace_capture *capture, const struct grtrace_confi
 	list_untraced(untraced, sizeof(untraced));
 	snprintf(capture->words, sizeof(capture->words),
 		 "version=" GRTRACE_VERSION " clock=%s boot_offset_ns=%" PRId64
-		 " level=%s modules=%d kfd=%d filtered=%d untraced=%s",
+		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d untraced=%s",
 		 config->clock, boot_offset_ns(), grtrace_name_of(grtrace_level_names, level),
 		 capture->has_modules,
 		 level != GRTRACE_LEVEL_OFF && grtrace_module_loaded("grtrace_kfd"),
-		 capture->events.filtered, untraced);
+		 capture->events.filtered,
+		 level != GRTRACE_LEVEL_OFF && capture->thinning & GRTRACE_THIN_JOBS,
+		 !(capture->thinning & GRTRACE_THIN_OFF), untraced);
 }
 
 static int set_up_kfd(struct grtrace_capture *capture, const struct grtrace_config *config)
@@ -203,6 +208,8 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 	err = create(capture);
 	if (!err)
 		err = set_clock(capture->instance, config->clock);
+	if (!err)
+		err = grtrace_tuning_apply(capture, config);
 	if (!err && capture->has_modules)
 		err = grtrace_claims_raise_level(config->level);
 	if (!err)
@@ -243,7 +250,7 @@ static int save_claim(struct grtrace_capture *capture, const char *note)
 		return err;
 	snprintf(capture->claim.note, sizeof(capture->claim.note), "%s", note);
 	err = grtrace_claim_save(&capture->claim);
-	grtrace_claims_restore_level();
+	grtrace_loans_return();
 	grtrace_claims_unlock();
 	return err;
 }
@@ -285,8 +292,12 @@ static void mark_existing(void *data, enum grtrace_kfd_event event,
 
 int grtrace_capture_begin(struct grtrace_capture *capture)
 {
-	int err = mark(capture, GRTRACE_MARK_BEGIN, "");
+	int err;
 
+	/* The first takes the jobs from before out of the counts. The second is recorded. */
+	grtrace_tuning_flush();
+	err = mark(capture, GRTRACE_MARK_BEGIN, "");
+	grtrace_tuning_flush();
 	/* With tracing on, so that no queue falls between the list and the events. */
 	if (!err)
 		grtrace_existing_list(capture->dump_mqds, mark_existing, capture);
@@ -298,6 +309,7 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	const char *gone;
 	size_t used = strlen(capture->words);
 
+	grtrace_tuning_flush();
 	tracefs_trace_off(capture->instance);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
 	if (gone) {
@@ -352,7 +364,7 @@ int grtrace_capture_remove(struct grtrace_capture *capture)
 		err = grtrace_claims_lock();
 		if (!err) {
 			err = remove_instance(capture->instance, &capture->claim);
-			grtrace_claims_restore_level();
+			grtrace_loans_return();
 			grtrace_claims_unlock();
 		}
 	}

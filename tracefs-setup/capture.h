@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A capture is a tracefs instance of our own. All its settings are inside it, so other tracing is
- * not disturbed, and removing it leaves tracefs as it was. Call grtrace_mount_use() first.
+ * A capture is a tracefs instance of our own. All but the core's settings are inside it, so other
+ * tracing is not disturbed, and removing it leaves tracefs as it was. Call grtrace_mount_use()
+ * first.
  */
 #ifndef GRTRACE_CAPTURE_H
 #define GRTRACE_CAPTURE_H
@@ -18,6 +19,8 @@ struct grtrace_capture {
 	/* The function tracer is on. */
 	bool functions;
 	bool dump_mqds;
+	/* The ways in which the settings thinned it at first; see analysis/model/thinning.h. */
+	unsigned int thinning;
 	/* What both marks say. */
 	char words[256];
 };

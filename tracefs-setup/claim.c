@@ -20,6 +20,7 @@
 #define NAME_PREFIX "grtrace-"
 /* Two digits: the level that we found, and the one that we set. */
 #define LEVEL_FILE "level"
+#define NEW_FILE "new"
 
 static const char *const kinds[] = { "run", "live", "stopped", NULL };
 static int state_fd = -1;
@@ -155,7 +156,29 @@ int grtrace_claims_raise_level(int level)
 
 static bool is_tracing(const struct grtrace_claim *claim, void *data)
 {
-	return claim->held || claim->kind == GRTRACE_CLAIM_LIVE;
+	return grtrace_claim_is_tracing(claim);
+}
+
+bool grtrace_claims_tracing(void)
+{
+	return grtrace_claims_walk(is_tracing, NULL);
+}
+
+int grtrace_claims_write(const char *name, const char *text)
+{
+	int err;
+
+	if (!*text)
+		return unlinkat(state_fd, name, 0) && errno != ENOENT ? fail_state(errno) : 0;
+	err = grtrace_file_write(state_fd, NEW_FILE, text);
+	if (!err && renameat(state_fd, NEW_FILE, state_fd, name))
+		err = -errno;
+	return err ? fail_state(-err) : 0;
+}
+
+int grtrace_claims_read(const char *name, char *text, size_t size)
+{
+	return grtrace_file_read(state_fd, name, text, size);
 }
 
 void grtrace_claims_restore_level(void)
@@ -163,10 +186,15 @@ void grtrace_claims_restore_level(void)
 	char saved[8];
 
 	if (grtrace_file_read(state_fd, LEVEL_FILE, saved, sizeof(saved)) ||
-	    grtrace_claims_walk(is_tracing, NULL))
+	    grtrace_claims_tracing())
 		return;
 	/* If someone has changed it since, it is theirs now. */
 	if (strlen(saved) == 2 && grtrace_level_get() == saved[1] - '0')
 		grtrace_level_set(saved[0] - '0');
+	grtrace_claims_keep_level();
+}
+
+void grtrace_claims_keep_level(void)
+{
 	unlinkat(state_fd, LEVEL_FILE, 0);
 }

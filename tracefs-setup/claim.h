@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define GRTRACE_INSTANCE_NAME_MAX 48
 
@@ -40,11 +41,26 @@ void grtrace_claim_drop(const struct grtrace_claim *claim);
 /* Stops at the first for which @fn returns true, and returns whether there was one. */
 bool grtrace_claims_walk(bool (*fn)(const struct grtrace_claim *claim, void *data), void *data);
 
+static inline bool grtrace_claim_is_tracing(const struct grtrace_claim *claim)
+{
+	return claim->held || claim->kind == GRTRACE_CLAIM_LIVE;
+}
+
+/* Whether any is. */
+bool grtrace_claims_tracing(void);
+
+/* Another file beside the claims. It is replaced whole or not at all; an empty text removes it. */
+int grtrace_claims_write(const char *name, const char *text);
+/* As grtrace_file_read(). */
+int grtrace_claims_read(const char *name, char *text, size_t size);
+
 /*
  * The level is the module's, and so everyone's. A capture that needs less just leaves events off.
  * One that needs more raises it, until the last of our captures ends.
  */
 int grtrace_claims_raise_level(int level);
 void grtrace_claims_restore_level(void);
+/* It was set for good, so it is not to be restored. */
+void grtrace_claims_keep_level(void);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/settings.h"
+
 #define GRTRACE_MAX_SELECTIONS 256
 /* Leave it to the module's parameter. */
 #define GRTRACE_LEVEL_AS_SET (-1)
@@ -32,6 +34,10 @@ struct grtrace_config {
 	const char *btf;
 	/* Read the driver's dump of MQDs even where that cannot be shown to be safe. */
 	bool dump_mqds;
+	/* The core's, for as long as the capture lasts; NULL for those that it leaves alone. */
+	const char *settings[GRTRACE_NR_KEYS];
+	/* They keep only the jobs of the command and its descendants. */
+	bool follow;
 };
 
 #endif

@@ -16,8 +16,14 @@
 
 #define CONFIG "/sys/module/grtrace/parameters/config"
 #define FOLDER "grtrace"
-#define REMEDY_RELOAD \
-	"unload it with 'sudo modprobe -r --remove-holders grtrace'; to update it, " GRTRACE_REMEDY_BUILD
+
+int grtrace_fail_older(const char *what)
+{
+	return grtrace_fail(
+		EPROTO,
+		"the loaded grtrace module is older than this program, and has no '%s'; unload it with 'sudo modprobe -r grtrace', and " GRTRACE_REMEDY_BUILD,
+		what);
+}
 
 bool grtrace_controls_present(void)
 {
@@ -33,11 +39,7 @@ int grtrace_controls_check(void)
 	if (!grtrace_module_loaded("grtrace"))
 		return grtrace_fail(
 			ENODEV, "the module grtrace is not loaded; run 'sudo modprobe grtrace'");
-	if (!grtrace_controls_present())
-		return grtrace_fail(
-			EPROTO,
-			"the loaded grtrace module is older than this program, and has no settings or statistics; " REMEDY_RELOAD);
-	return 0;
+	return grtrace_controls_present() ? 0 : grtrace_fail_older("config");
 }
 
 /* A private mount is made only once. */
@@ -55,10 +57,7 @@ static const char *find_debugfs(void)
 static int fail_open(int err, const char *debugfs, const char *name)
 {
 	if (err == ENOENT && grtrace_file_exists("%s/" FOLDER, debugfs))
-		return grtrace_fail(
-			err,
-			"the loaded grtrace module is older than this program, and has no file '%s'; " REMEDY_RELOAD,
-			name);
+		return grtrace_fail_older(name);
 	return grtrace_fail(
 		err,
 		"cannot open " FOLDER
@@ -142,4 +141,47 @@ int grtrace_settings_write(const char *words)
 	if (!grtrace_controls_present())
 		return -ENODEV;
 	return grtrace_file_write(AT_FDCWD, CONFIG, *words ? words : "\n");
+}
+
+int grtrace_values_read(struct grtrace_values *values)
+{
+	int err = grtrace_settings_read(values->text);
+	struct grtrace_words words;
+
+	grtrace_words_split(&words, values->text);
+	for (int key = 0; key < GRTRACE_NR_KEYS; key++)
+		values->of[key] = grtrace_words_text(&words, grtrace_settings[key].key);
+	return err;
+}
+
+int grtrace_values_join(const char *const values[GRTRACE_NR_KEYS], char words[GRTRACE_SETTINGS_MAX])
+{
+	size_t used = 0;
+
+	words[0] = '\0';
+	for (int key = 0; key < GRTRACE_NR_KEYS && used < GRTRACE_SETTINGS_MAX; key++) {
+		if (values[key])
+			used += snprintf(words + used, GRTRACE_SETTINGS_MAX - used, "%s%s=%s",
+					 used ? " " : "", grtrace_settings[key].key, values[key]);
+	}
+	return used < GRTRACE_SETTINGS_MAX ? 0 : -E2BIG;
+}
+
+int grtrace_values_write(const char *const values[GRTRACE_NR_KEYS])
+{
+	char words[GRTRACE_SETTINGS_MAX];
+	int err = grtrace_values_join(values, words);
+
+	if (!err && *words)
+		err = grtrace_settings_write(words);
+	if (err == -E2BIG || err == -EINVAL)
+		return grtrace_fail(
+			-err,
+			"the module refuses '%.200s', and nothing is changed; shorten the lists, as all settings together must fit in %d bytes",
+			words, GRTRACE_SETTINGS_MAX);
+	if (err)
+		return grtrace_fail(
+			-err, "cannot change the module's settings: %s; /sys must be writable",
+			strerror(-err));
+	return 0;
 }

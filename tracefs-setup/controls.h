@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "common/settings.h"
+
 /* Room for all the settings as text. A write must be shorter too. */
 #define GRTRACE_SETTINGS_MAX 4096
 
@@ -26,6 +28,9 @@ FILE *grtrace_controls_open(const char *name);
 /* All of such a file, for the caller to free; or NULL, as above. */
 char *grtrace_controls_read(const char *name);
 
+/* Says that the loaded core lacks @what, a file or a setting, and what to do. Returns -EPROTO. */
+int grtrace_fail_older(const char *what);
+
 /* The rest return 0 or a negative errno, and say nothing. */
 
 /* Every setting, as key=value words. */
@@ -34,5 +39,19 @@ int grtrace_settings_read(char text[GRTRACE_SETTINGS_MAX]);
 int grtrace_setting_read(const char *key, char *value, size_t size);
 /* All of the key=value words, or with -EINVAL none. "" just makes the core write its counts. */
 int grtrace_settings_write(const char *words);
+
+/* It may not move. */
+struct grtrace_values {
+	/* NULL for one that the core lacks, and for all after a failure. */
+	const char *of[GRTRACE_NR_KEYS];
+	char text[GRTRACE_SETTINGS_MAX];
+};
+
+int grtrace_values_read(struct grtrace_values *values);
+/* Makes key=value words of those that are not NULL. */
+int grtrace_values_join(const char *const values[GRTRACE_NR_KEYS],
+			char words[GRTRACE_SETTINGS_MAX]);
+/* Writes those, if there are any. Unlike the rest, it says why it failed. */
+int grtrace_values_write(const char *const values[GRTRACE_NR_KEYS]);
 
 #endif

@@ -17,6 +17,7 @@
 
 #define OURS GRTRACE_SYSTEM "/"
 #define COMPLETE OURS "grtrace_job_complete"
+#define THINNING OURS "grtrace_thinning"
 
 /* The other job events are written from the normal level up. */
 static const struct {
@@ -25,6 +26,8 @@ static const struct {
 } levels[] = {
 	{ COMPLETE, GRTRACE_LEVEL_SUMMARY },
 	{ OURS "grtrace_error", GRTRACE_LEVEL_SUMMARY },
+	{ THINNING, GRTRACE_LEVEL_SUMMARY },
+	{ OURS "grtrace_window", GRTRACE_LEVEL_SUMMARY },
 	{ OURS "grtrace_irq", GRTRACE_LEVEL_VERBOSE },
 };
 
@@ -193,7 +196,8 @@ static int apply(struct grtrace_events *events, struct tracefs_instance *instanc
 
 		if (!within_level(*path, level))
 			continue;
-		if (selection->filter) {
+		/* No filter may hide how a recording was thinned. */
+		if (selection->filter && strcmp(*path, THINNING) != 0) {
 			on = !would_split_jobs(*path, selection->filter) &&
 			     set_filter(instance, *path, selection->filter, why, sizeof(why));
 			accepted |= on;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <tracefs.h>
 
+#include "analysis/model/thinning.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -88,7 +89,8 @@ int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_c
 	int err = 0;
 
 	/* Stock events would bring back the jobs that a filter on ours has left out. */
-	if (config->level == GRTRACE_LEVEL_OFF || capture->events.filtered)
+	if (config->level == GRTRACE_LEVEL_OFF || capture->events.filtered ||
+	    capture->thinning & GRTRACE_THIN_JOBS)
 		return 0;
 	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
 		if (!is_wanted(capture, &sources[i]))

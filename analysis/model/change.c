@@ -36,9 +36,18 @@ static int64_t value_of(const struct grtrace_metric *metric, const struct grtrac
 		return grtrace_group_mean_depth(group, group->occupancy.depth_ns,
 						group->summary->coverage.span_ns);
 	default:
-		return grtrace_distribution_get(&group->durations[metric->duration],
-						metric->statistic);
+		return grtrace_group_statistic(group, metric->duration, metric->statistic);
 	}
+}
+
+/* A sample has every failed job, but tells neither how many others there were, nor the longest. */
+static bool is_hidden(const struct grtrace_metric *metric, const struct grtrace_summary *summary)
+{
+	if (metric->kind == GRTRACE_METRIC_DURATION)
+		return metric->statistic == GRTRACE_MAX &&
+		       summary->thinning & GRTRACE_THIN_SUMS & ~GRTRACE_THIN_LATENCY;
+	return summary->thinning &
+	       (metric->kind == GRTRACE_METRIC_FAILED ? GRTRACE_THIN_OFF : GRTRACE_THIN_SUMS);
 }
 
 static bool is_rounded(const struct grtrace_metric *metric)
@@ -218,6 +227,8 @@ void grtrace_change_judge(struct grtrace_change *change,
 	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
 		change->values[side] = value_of(&change->metric, groups[side]);
 		change->fine[side] = fine_value_of(&change->metric, groups[side]);
+		if (is_hidden(&change->metric, change->comparison->sides[side]))
+			change->values[side] = change->fine[side] = GRTRACE_UNKNOWN;
 		change->jobs[side] = jobs_of(&change->metric, groups[side]);
 	}
 	change->trend = trend_of(change, groups);

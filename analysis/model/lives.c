@@ -59,8 +59,8 @@ static struct grtrace_interval whole_time(const struct grtrace_quality *quality,
 	const struct grtrace_stock_findings *stock = &quality->stock;
 
 	if (quality->damaged_events || stock->damaged_events || quality->filtered ||
-	    quality->cut_short || quality->errors[GRTRACE_ERROR_OVERFLOW] ||
-	    quality->errors[GRTRACE_ERROR_ABANDONED])
+	    grtrace_thinning_hides_jobs(&quality->thinning) || quality->cut_short ||
+	    quality->errors[GRTRACE_ERROR_OVERFLOW] || quality->errors[GRTRACE_ERROR_ABANDONED])
 		return none;
 	if (!grtrace_quality_lost(quality) && !stock->ragged && !stock->holed_jobs)
 		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };
@@ -197,7 +197,8 @@ int grtrace_lives_make(struct grtrace_lives *lives, const struct grtrace_trace *
 	struct grtrace_interval whole = whole_time(&trace->quality, waits);
 
 	*lives = (struct grtrace_lives){ .lives = calloc(trace->nr_jobs + 1, sizeof(*lives->lives)),
-					 .whole = whole.from_ns == INT64_MIN };
+					 .whole = whole.from_ns == INT64_MIN,
+					 .thinning = trace->quality.thinning.ways };
 	if (!lives->lives)
 		return grtrace_fail_memory();
 	for (size_t i = 0; i < trace->nr_jobs; i++) {

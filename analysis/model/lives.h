@@ -46,6 +46,8 @@ struct grtrace_lives {
 	size_t nr_owners;
 	/* All of them are. */
 	bool whole;
+	/* The ways in which the trace was thinned. */
+	unsigned int thinning;
 	/* By fence, then by time. */
 	struct grtrace_life **by_key;
 };

@@ -185,7 +185,9 @@ static void note_what_it_sees(struct grtrace_queues_state *state,
 			      const struct grtrace_source *source)
 {
 	const struct grtrace_probed *probed = &state->probed;
-	bool native = state->has_native || source->traces_kfd;
+	unsigned int thinning = source->thinning.told.possible;
+	bool native = (state->has_native || source->traces_kfd) && !source->thinning.began_off &&
+		      !(thinning & (GRTRACE_THIN_KFD | GRTRACE_THIN_OFF));
 
 	state->sees_native |= native;
 	state->sees_existing |= source->begun && (source->traces_kfd || source->no_modules);
@@ -193,7 +195,8 @@ static void note_what_it_sees(struct grtrace_queues_state *state,
 	state->sees_mqds |= native ? (source->marked ? source->level >= GRTRACE_LEVEL_NORMAL :
 						       state->has_mqds) :
 				     probed->has_functions;
-	state->sees_verbose |= native && source->level == GRTRACE_LEVEL_VERBOSE;
+	state->sees_verbose |= native && source->level == GRTRACE_LEVEL_VERBOSE &&
+			       !(thinning & GRTRACE_THIN_RATE_LIMIT);
 	state->sees_jobs |= source->marked && !source->no_modules && source->level;
 }
 
@@ -318,7 +321,7 @@ static void doubt_totals(struct grtrace_queues *queues, const struct grtrace_qua
 	struct grtrace_kfd_totals *totals = &queues->totals;
 	bool sees_jobs = state->sees_jobs &&
 			 (state->sees_stock_jobs || !strstr(quality->untraced, "sched")) &&
-			 !quality->filtered;
+			 !quality->filtered && !(quality->thinning.ways & GRTRACE_THIN_JOBS);
 
 	for (int op = 0; op < GRTRACE_KFD_NR_OPS; op++)
 		doubt(&totals->mqd_ops[op], state->sees_mqds);

@@ -39,6 +39,11 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 			source->marked_lost = strtoll(value, NULL, 10);
 		} else if (!strcmp(key, "filtered")) {
 			quality->filtered |= !strcmp(value, "1");
+		} else if (!strcmp(key, "thinned")) {
+			source->thinning.began_thinned = !strcmp(value, "1");
+			source->thinning.began_whole = !source->thinning.began_thinned;
+		} else if (!strcmp(key, "enable")) {
+			source->thinning.began_off = !strcmp(value, "0");
 		} else if (!strcmp(key, "modules")) {
 			source->no_modules = !strcmp(value, "0");
 			quality->no_modules |= source->no_modules;
@@ -63,6 +68,7 @@ static void add_native(struct grtrace_source *source, struct grtrace_quality *qu
 {
 	int64_t offset_ns = event->stamp_ns - event->field[GRTRACE_FIELD_TIME];
 
+	grtrace_thinning_add(&source->thinning, event);
 	quality->events++;
 	quality->kfd_events += event->type == GRTRACE_EVENT_KFD;
 	if (event->type == GRTRACE_EVENT_ERROR &&
@@ -174,5 +180,8 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
 	quality->foreign_clock |= is_foreign(source);
+	grtrace_thinning_merge(&quality->thinning, &source->thinning, source->ended || source->live,
+			       source->begun && !grtrace_quality_lost(quality) &&
+				       !quality->damaged_events);
 	return grtrace_source_offset_ns(source);
 }

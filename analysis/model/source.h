@@ -3,6 +3,7 @@
 #ifndef GRTRACE_SOURCE_H
 #define GRTRACE_SOURCE_H
 
+#include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
 
 /* What became of an input's stock events; see analysis/model/stock.h. */
@@ -47,7 +48,9 @@ struct grtrace_quality {
 	int64_t errors[GRTRACE_NR_ERRORS];
 	/* A capture of ours that was killed, or ran out of disk. */
 	bool cut_short;
+	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
+	struct grtrace_thinning thinning;
 	/* Made without our modules, so it has only what the kernel's own events and tools see. */
 	bool no_modules;
 	/* Its clock counts no nanoseconds, so times stay on CLOCK_MONOTONIC. */
@@ -69,6 +72,7 @@ struct grtrace_source {
 	bool no_modules;
 	bool traces_kfd;
 	int64_t workload_ns;
+	struct grtrace_thinning_input thinning;
 	/* Of the records, on the trace's clock. */
 	int64_t records;
 	int64_t first_stamp_ns;

@@ -41,6 +41,18 @@ int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queue
 	return (int64_t)(queued_ns * 200 / (double)span_ns + 1) / 2;
 }
 
+int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_duration duration,
+				enum grtrace_statistic statistic)
+{
+	unsigned int thinning = group->summary->thinning;
+
+	if ((thinning & GRTRACE_THIN_SUMS && statistic == GRTRACE_SUM) ||
+	    (thinning & GRTRACE_THIN_SPREAD &&
+	     (statistic != GRTRACE_MAX || duration != GRTRACE_LATENCY)))
+		return GRTRACE_UNKNOWN;
+	return grtrace_distribution_get(&group->durations[duration], statistic);
+}
+
 int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_group *b)
 {
 	const struct grtrace_job *x = &a->sample, *y = &b->sample;
@@ -184,6 +196,13 @@ static void rank_slowest(struct grtrace_summary *summary, const struct grtrace_j
 	}
 }
 
+/* Every failed job is kept, so a few timeouts could make a sample's p99. */
+static bool is_typical(const struct grtrace_summary *summary, const struct grtrace_job *job)
+{
+	return !job->status || !(summary->thinning & GRTRACE_THIN_JOBS) ||
+	       summary->thinning & GRTRACE_THIN_SPREAD;
+}
+
 static int add_job(void *data, const struct grtrace_job *job)
 {
 	struct making *making = data;
@@ -202,7 +221,8 @@ static int add_job(void *data, const struct grtrace_job *job)
 	else if (grtrace_job_saw(job, GRTRACE_START) && !grtrace_job_saw(job, GRTRACE_END))
 		summary->executing++;
 	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++) {
-		int64_t ns = grtrace_job_duration_ns(job, i);
+		int64_t ns = is_typical(summary, job) ? grtrace_job_duration_ns(job, i) :
+							GRTRACE_UNKNOWN;
 
 		samples[i] = ns == GRTRACE_UNKNOWN ? (struct grtrace_sample){ .ns = ns } :
 						     grtrace_sample_of(ns);
@@ -261,6 +281,10 @@ static void finish_group(struct grtrace_group *group)
 	if (group->unfinished == group->jobs && !group->sample.from_stock)
 		group->failed = 0;
 	grtrace_occupancy_finish(&group->occupancy, &group->summary->coverage);
+	if (group->summary->thinning & GRTRACE_THIN_SUMS) {
+		group->occupancy.busy_ns = GRTRACE_UNKNOWN;
+		group->entered = false;
+	}
 	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++)
 		grtrace_distribution_finish(&group->durations[i]);
 }
@@ -273,7 +297,10 @@ int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_sto
 	int err;
 
 	*summary = (struct grtrace_summary){ .trace = &store->trace, .selection = selection };
-	summary->jobs_missing = grtrace_quality_lost(quality) || quality->filtered ||
+	summary->thinning = quality->thinning.ways;
+	grtrace_thinning_name_ways(summary->thinning, summary->thinned_by);
+	summary->jobs_missing = summary->thinning & GRTRACE_THIN_JOBS ||
+				grtrace_quality_lost(quality) || quality->filtered ||
 				quality->errors[GRTRACE_ERROR_OVERFLOW];
 	err = cover(summary, false);
 	summary->span_ns = summary->coverage.span_ns;

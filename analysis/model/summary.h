@@ -45,8 +45,11 @@ struct grtrace_summary {
 	bool ragged;
 	/* Add this to the coverage's times for those that are shown. */
 	int64_t clock_offset_ns;
-	/* Events were lost or filtered. */
+	/* Events were lost, filtered or thinned. */
 	bool jobs_missing;
+	/* The ways in which it was thinned, and their names. */
+	unsigned int thinning;
+	char thinned_by[GRTRACE_WAYS_MAX];
 	/* In the inputs. All the rest is of those that are selected. */
 	int64_t all_jobs;
 	int64_t jobs;
@@ -71,6 +74,9 @@ void grtrace_summary_free(struct grtrace_summary *summary);
 
 /* Rings by device and name, an unknown one last; processes by pid and name. */
 int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_group *b);
+/* GRTRACE_UNKNOWN also if thinning would make it wrong. */
+int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_duration duration,
+				enum grtrace_statistic statistic);
 /* In hundredths of a percent, and of a job. Either may be GRTRACE_UNKNOWN. */
 int64_t grtrace_utilisation(int64_t busy_ns, int64_t span_ns);
 int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queued_ns,

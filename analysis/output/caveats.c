@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "analysis/output/report.h"
+#include "analysis/output/thinning.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -88,6 +89,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	const struct listener to = { fn, data };
 	const int64_t *errors = quality->errors;
 
+	grtrace_thinning_caveats(quality, fn, data);
 	if (quality->stock.jobs) {
 		tell_stock_limits(&to, &quality->stock);
 		tell_stock_span(&to, &quality->stock);

@@ -198,9 +198,19 @@ static struct grtrace_cell group_fact(const void *row, int which)
 
 static struct grtrace_cell group_statistic(const void *row, int which)
 {
-	return duration(
-		grtrace_distribution_get(&group_of(row)->durations[which / GRTRACE_NR_STATISTICS],
-					 which % GRTRACE_NR_STATISTICS));
+	const struct grtrace_group *group = group_of(row);
+	enum grtrace_statistic statistic = which % GRTRACE_NR_STATISTICS;
+	unsigned int thinning = group->summary->thinning & GRTRACE_THIN_JOBS;
+
+	return at_least(GRTRACE_CELL_DURATION,
+			grtrace_group_statistic(group, which / GRTRACE_NR_STATISTICS, statistic),
+			(statistic == GRTRACE_SUM && thinning) ||
+				(statistic == GRTRACE_MAX && thinning & ~GRTRACE_THIN_LATENCY));
+}
+
+static struct grtrace_cell group_thinning(const void *row, int unused)
+{
+	return text(group_of(row)->summary->thinned_by);
 }
 
 /* clang-format off */
@@ -235,6 +245,7 @@ static const struct grtrace_column group_columns[] = {
 	{ "depth_max", group_fact, DEPTH_MAX },
 	{ "on_ring_mean", group_fact, ON_RING_MEAN },
 	{ "busy_excludes", grtrace_group_cell, GRTRACE_GROUP_EXCLUDES },
+	{ "thinned_by", group_thinning, 0 },
 	{ 0 },
 };
 
@@ -242,6 +253,7 @@ static const struct grtrace_column latency_columns[] = {
 	GRTRACE_GROUP_NAME_COLUMNS,
 	{ "jobs", group_fact, JOBS },
 	ALL_STATISTICS,
+	{ "thinned_by", group_thinning, 0 },
 	{ 0 },
 };
 

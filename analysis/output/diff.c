@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/output/diff_columns.h"
+#include "analysis/output/thinning.h"
 #include "analysis/output/views.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -42,6 +43,13 @@ static void tell(void *data, const char *sentence)
 	}
 }
 
+static bool is_thinned(const struct grtrace_comparison *comparison)
+{
+	return (comparison->sides[GRTRACE_OLD]->thinning |
+		comparison->sides[GRTRACE_NEW]->thinning) &
+	       GRTRACE_THIN_JOBS;
+}
+
 static void put_warnings(FILE *out, enum grtrace_format format,
 			 const struct grtrace_comparison *comparison)
 {
@@ -54,6 +62,9 @@ static void put_warnings(FILE *out, enum grtrace_format format,
 		grtrace_report_busy_caveats(sides[side], tell, &to);
 	}
 	to.side = NULL;
+	if (is_thinned(comparison) && sides[GRTRACE_OLD]->thinning != sides[GRTRACE_NEW]->thinning)
+		tell(&to,
+		     "the traces were not thinned alike, so a change may be only in which jobs were kept; record both in the same way");
 	if (comparison->device_renamed)
 		tell(&to, "the two traces' devices have different names, and are taken to be one");
 	if (sides[GRTRACE_OLD]->groups[0][0]->sample.from_stock !=
@@ -78,7 +89,11 @@ static const char *explain(const struct grtrace_comparison *comparison, char *bu
 
 	buf += len;
 	size -= len;
-	if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
+	if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
+		snprintf(
+			buf, size,
+			"; a recording is thinned, so record all of its jobs, or use --allow-incomplete");
+	else if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
 		snprintf(
 			buf, size,
 			"; a recording lacks events, so record it again, or use --allow-incomplete");
@@ -142,6 +157,7 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 			grtrace_duration_label(summary->span_ns).text);
 		grtrace_text_put(out, paths[side]);
 		fputc('\n', out);
+		grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 	}
 	if (*grtrace_selection_describe(comparison->sides[0]->selection, words, sizeof(words))) {
 		fputs("Selected by ", out);
@@ -165,6 +181,8 @@ static void put_json(FILE *out, const struct grtrace_comparison *comparison,
 
 		fprintf(out, "  \"%s\": {\"input\": ", side_names[side]);
 		grtrace_text_put_json(out, paths[side]);
+		fputs(", ", out);
+		grtrace_thinning_put_json(out, &comparison->sides[side]->trace->quality.thinning);
 		fprintf(out, ", \"jobs\": %" PRId64, comparison->sides[side]->jobs);
 		if (span_ns == GRTRACE_UNKNOWN)
 			fputs(", \"span_ns\": null},\n", out);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/columns.h"
+#include "analysis/output/thinning.h"
 #include "common/names.h"
 #include "common/text.h"
 
@@ -204,6 +205,7 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 	char title[512], shown[400];
 
 	put_heading(out, explanation->path.life);
+	grtrace_thinning_put_heading(out, explanation->thinning);
 	grtrace_table_put_section(out, "Where its time went",
 				  grtrace_explain_table(explanation, GRTRACE_EXPLAIN_REASONS,
 							&room),
@@ -212,7 +214,9 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 		   GRTRACE_EXPLAIN_CULPRITS);
 	put_path(out, &explanation->path);
 	snprintf(title, sizeof(title), "Which process delayed which, summed over %s%s",
-		 *explanation->selection ? "the jobs of " : "all jobs",
+		 *explanation->selection			 ? "the jobs of " :
+		 explanation->thinning->ways & GRTRACE_THIN_JOBS ? "the jobs that were kept" :
+								   "all jobs",
 		 grtrace_text_escape(shown, sizeof(shown), explanation->selection));
 	put_delays(out, title, explanation, GRTRACE_EXPLAIN_DELAYS);
 	if (*warnings)
@@ -234,6 +238,9 @@ void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *expla
 	fputs("{\n  \"job\": ", out);
 	grtrace_table_put_json_row(out, &job, 0);
 	fprintf(out, ",\n  \"accounted_ns\": %" PRId64 ",\n", life->to_ns - life->from_ns);
+	fputs("  ", out);
+	grtrace_thinning_put_json(out, explanation->thinning);
+	fputs(",\n", out);
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
 		grtrace_table_put_json_member(out, grtrace_explain_part_names[part],
 					      grtrace_explain_table(explanation, part, &room));

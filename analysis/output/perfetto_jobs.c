@@ -31,14 +31,16 @@ static const char *owner_name(const struct grtrace_job *job)
 	return job->comm[0] ? job->comm : "unknown process";
 }
 
-static struct grtrace_json_place device_of(struct grtrace_json_trace *json,
+static struct grtrace_json_place device_of(const struct drawing *drawing,
 					   const struct grtrace_ring *ring)
 {
 	const char *device = ring ? ring->device : "";
 	char name[NAME_SIZE];
 
-	snprintf(name, sizeof(name), "GPU%s%s", *device ? " " : "", device);
-	return grtrace_json_process(json, GRTRACE_UNKNOWN, name);
+	snprintf(name, sizeof(name), "GPU%s%s%s", *device ? " " : "", device,
+		 drawing->lives->thinning & GRTRACE_THIN_JOBS ? " (thinned: gaps may hide jobs)" :
+								"");
+	return grtrace_json_process(drawing->json, GRTRACE_UNKNOWN, name);
 }
 
 static void close_with_key(FILE *out, const struct grtrace_job *job)
@@ -51,7 +53,7 @@ static void put_on_ring(struct drawing *drawing, const struct grtrace_life *life
 {
 	const struct grtrace_job *job = life->job;
 	struct grtrace_json_trace *json = drawing->json;
-	struct grtrace_json_place place = device_of(json, job->ring);
+	struct grtrace_json_place place = device_of(drawing, job->ring);
 	struct grtrace_table table = grtrace_jobs_table(&life->job, 1);
 	int64_t from_ns = job->at_ns[GRTRACE_START], to_ns = life->until_ns[GRTRACE_START];
 	struct grtrace_label note = { "" };
@@ -231,7 +233,8 @@ static void put_depth(struct drawing *drawing, struct grtrace_life *const *jobs,
 		shown.to_ns = MAX(shown.to_ns, jobs[i]->to_ns);
 	}
 	qsort(changes, count, sizeof(*changes), by_time);
-	snprintf(name, sizeof(name), "%s depth", ring_name(ring));
+	snprintf(name, sizeof(name), "%s depth%s", ring_name(ring),
+		 drawing->lives->thinning & GRTRACE_THIN_JOBS ? " of the jobs kept" : "");
 	for (size_t i = 0; i < count && changes[i].time_ns <= shown.to_ns; i++) {
 		int64_t time_ns = MAX(changes[i].time_ns, shown.from_ns);
 
@@ -239,7 +242,7 @@ static void put_depth(struct drawing *drawing, struct grtrace_life *const *jobs,
 		on_ring += changes[i].on_ring;
 		if (i + 1 < count && changes[i + 1].time_ns <= time_ns)
 			continue;
-		grtrace_json_open(drawing->json, 'C', "depth", name, device_of(drawing->json, ring),
+		grtrace_json_open(drawing->json, 'C', "depth", name, device_of(drawing, ring),
 				  time_ns);
 		fprintf(drawing->json->out, ",\"args\":{\"on_ring\":%d,\"in_scheduler\":%d}}",
 			on_ring, in_scheduler);
@@ -272,7 +275,7 @@ static void put_rings(struct drawing *drawing, struct grtrace_life *const *order
 			if (drawing->selected[order[end] - drawing->lives->lives])
 				put_on_ring(drawing, order[end]);
 		}
-		if (order[first]->job->ring)
+		if (order[first]->job->ring && !(drawing->lives->thinning & GRTRACE_THIN_SUMS))
 			put_depth(drawing, &order[first], end - first, changes);
 	}
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/output/charts.h"
 #include "analysis/output/columns.h"
+#include "analysis/output/thinning.h"
 #include "analysis/output/views.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -195,6 +196,7 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 		grtrace_text_put(out, words);
 	}
 	fputc('\n', out);
+	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 }
 
 static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
@@ -209,8 +211,9 @@ static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
 			grtrace_duration_label(summary->span_ns).text);
 	grtrace_report_busy_caveats(summary, put_note, out);
 	grtrace_activity_draw(out, summary);
-	grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended", rings,
-				  depth_headings);
+	if (!(summary->thinning & GRTRACE_THIN_SUMS))
+		grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended",
+					  rings, depth_headings);
 }
 
 static void put_text(FILE *out, const struct grtrace_summary *summary, bool latency_only)
@@ -229,8 +232,9 @@ static void put_text(FILE *out, const struct grtrace_summary *summary, bool late
 		put_text_rings(out, summary);
 		grtrace_table_put_section(out, "Processes", processes, process_headings);
 	}
-	grtrace_table_put_section(out, "Where a job's time went, on average", processes,
-				  mean_headings);
+	if (!(summary->thinning & GRTRACE_THIN_SPREAD))
+		grtrace_table_put_section(out, "Where a job's time went, on average", processes,
+					  mean_headings);
 	grtrace_histograms_draw(out, summary, GRTRACE_BY_RING, GRTRACE_LATENCY, MOST_HISTOGRAMS);
 	grtrace_table_put_section(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
 				  job_headings);

@@ -30,7 +30,7 @@
 struct layout {
 	struct grtrace_place places[GRTRACE_NR_FIELDS];
 	int min_size;
-	struct tep_format_field *device, *ring, *comm;
+	struct tep_format_field *device, *ring, *comm, *settings;
 };
 
 /* How to read the records of one id. */
@@ -62,6 +62,7 @@ struct reader {
 	/* Kept from record to record, because clearing it takes as long as decoding one. */
 	struct grtrace_event event;
 	struct grtrace_stock_record stock;
+	char settings[GRTRACE_THINNING_TEXT_MAX];
 	struct known_comm {
 		int tid;
 		const char *comm;
@@ -84,6 +85,7 @@ static void find_ours(struct format *format, struct tep_event *event)
 		format->job.device = tep_find_field(event, "device");
 		format->job.ring = tep_find_field(event, "ring");
 		format->job.comm = tep_find_field(event, "comm");
+		format->job.settings = tep_find_field(event, "settings");
 		return;
 	}
 	format->which = grtrace_kfd_find(event->name);
@@ -198,7 +200,10 @@ static int pass_job(struct reader *reader, const struct format *format)
 	int err;
 
 	event->type = format->which;
-	if (!decode(&format->job, reader->record, event))
+	if (!decode(&format->job, reader->record, event) ||
+	    (event->type == GRTRACE_EVENT_THINNING &&
+	     !grtrace_record_text(reader->record, format->job.settings, reader->settings,
+				  sizeof(reader->settings))))
 		event->type = GRTRACE_EVENT_DAMAGED;
 	err = reader->fn(reader->data, event);
 	event->type = GRTRACE_EVENT_OTHER;
@@ -344,6 +349,7 @@ static int read_records(struct tracecmd_input *input, const struct grtrace_dat_i
 	reader->data = data;
 	reader->event.type = GRTRACE_EVENT_OTHER;
 	reader->event.in_ticks = index->in_ticks;
+	reader->event.settings = reader->settings;
 	reader->event.print = print;
 	reader->event.origin = reader;
 	reader->stock.tgid = GRTRACE_UNKNOWN;

@@ -20,6 +20,8 @@ enum grtrace_event_type {
 	GRTRACE_EVENT_CTX_SWITCH,
 	GRTRACE_EVENT_IRQ,
 	GRTRACE_EVENT_ERROR,
+	GRTRACE_EVENT_WINDOW,
+	GRTRACE_EVENT_THINNING, /* see settings */
 	GRTRACE_EVENT_KFD, /* any of those; see kfd */
 	/* The rest are not events of ours. */
 	GRTRACE_EVENT_MARK, /* one of our markers; see mark */
@@ -30,6 +32,7 @@ enum grtrace_event_type {
 };
 
 #define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_KFD
+#define GRTRACE_THINNING_TEXT_MAX 256
 
 enum grtrace_field {
 	GRTRACE_FIELD_CTX,
@@ -50,6 +53,10 @@ enum grtrace_field {
 	GRTRACE_FIELD_WAITER,
 	GRTRACE_FIELD_FENCE_CTX,
 	GRTRACE_FIELD_FENCE_SEQNO,
+	GRTRACE_FIELD_WRITTEN,
+	GRTRACE_FIELD_FILTERED,
+	GRTRACE_FIELD_SAMPLED_OUT,
+	GRTRACE_FIELD_RATE_LIMITED,
 	GRTRACE_NR_FIELDS,
 };
 
@@ -78,6 +85,7 @@ struct grtrace_event {
 
 	/* The text after the prefix. */
 	const char *mark;
+	const char *settings;
 	enum grtrace_kfd_event kfd_event;
 	const struct grtrace_kfd_record *kfd;
 	/* It is from a mark, and tells what was there when the capture began. */

@@ -29,6 +29,10 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_WAITER] = { "waiter", grtrace_waiter_names, 0, UINT8_MAX },
 	[GRTRACE_FIELD_FENCE_CTX] = { "fence_ctx", NULL, ANY },
 	[GRTRACE_FIELD_FENCE_SEQNO] = { "fence_seqno", NULL, ANY },
+	[GRTRACE_FIELD_WRITTEN] = { "written", NULL, 0, INT64_MAX },
+	[GRTRACE_FIELD_FILTERED] = { "filtered", NULL, 0, INT64_MAX },
+	[GRTRACE_FIELD_SAMPLED_OUT] = { "sampled_out", NULL, 0, INT64_MAX },
+	[GRTRACE_FIELD_RATE_LIMITED] = { "rate_limited", NULL, 0, INT64_MAX },
 };
 
 #define F(name) (1U << GRTRACE_FIELD_##name)
@@ -49,6 +53,11 @@ const struct grtrace_event_schema grtrace_events[] = {
 	[GRTRACE_EVENT_CTX_SWITCH] = { "grtrace_ctx_switch", STEP, false },
 	[GRTRACE_EVENT_IRQ] = { "grtrace_irq", F(TIME), false },
 	[GRTRACE_EVENT_ERROR] = { "grtrace_error", STEP | F(KIND) | F(PID), false },
+	[GRTRACE_EVENT_WINDOW] = { "grtrace_window", F(TIME) | F(RING_ID), false },
+	[GRTRACE_EVENT_THINNING] = { "grtrace_thinning",
+				     F(TIME) | F(WRITTEN) | F(FILTERED) | F(SAMPLED_OUT) |
+					     F(RATE_LIMITED),
+				     false },
 };
 
 enum grtrace_event_type grtrace_schema_find(const char *name)

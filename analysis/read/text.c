@@ -73,12 +73,29 @@ static bool take_names(char *text, struct grtrace_names *names)
 	return true;
 }
 
+/* What comes last in these two may hold blanks. */
+static bool take_tail(char *text, struct grtrace_event *event)
+{
+	const char *key = event->type == GRTRACE_EVENT_WINDOW ? " device=" : " settings=";
+	char *tail = strstr(text, key);
+
+	if (!tail)
+		return false;
+	*tail = '\0';
+	if (event->type == GRTRACE_EVENT_THINNING)
+		event->settings = tail + strlen(key);
+	return true;
+}
+
 static bool parse_fields(char *text, struct grtrace_event *event)
 {
 	uint32_t missing = grtrace_events[event->type].fields;
 	char *word, *rest;
 
 	if (grtrace_events[event->type].has_names && !take_names(text, &event->names))
+		return false;
+	if ((event->type == GRTRACE_EVENT_WINDOW || event->type == GRTRACE_EVENT_THINNING) &&
+	    !take_tail(text, event))
 		return false;
 	for (word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
 		char *value = strchr(word, '=');

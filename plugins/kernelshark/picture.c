@@ -260,6 +260,8 @@ static void draw_doubt(const struct painter *painter, int left, int right)
 
 	if (left >= right)
 		return;
+	if (painter->row->thinned)
+		words = (struct grtrace_words){ "thinned: gaps may hide jobs", { 8, 27 }, 2 };
 	box(painter, left, frame->base - frame->height, right, frame->base - 1, SHADE);
 	write_words(painter, &words, left + PAD, right,
 		    frame->base - frame->height + GRTRACE_FONT_SIZE - 1, GREY);
@@ -366,8 +368,11 @@ void grtrace_picture_draw(const struct grtrace_shark_row *row, const struct grtr
 		return;
 	draw_name(&painter);
 	draw_key(&painter);
-	draw_doubt(&painter, 0, row->whole.from_ns ? edge_of(frame, row->whole.from_ns) : 0);
-	if (row->whole.to_ns != INT64_MAX)
+	if (row->thinned)
+		draw_doubt(&painter, 0, frame->width);
+	else if (row->whole.from_ns)
+		draw_doubt(&painter, 0, edge_of(frame, row->whole.from_ns));
+	if (!row->thinned && row->whole.to_ns != INT64_MAX)
 		draw_doubt(&painter, edge_of(frame, row->whole.to_ns), frame->width);
 	for (int turn = 0; turn < NR_TURNS; turn++) {
 		choose_lane(&painter, lane_in_turn(turn));

@@ -173,7 +173,8 @@ static struct grtrace_interval tail_of(const struct grtrace_shark_rows *rows)
 
 	/* Nothing says where these are missing. */
 	if ((grtrace_quality_lost(quality) && !tail.from_ns) || quality->damaged_events ||
-	    quality->stock.damaged_events || quality->cut_short)
+	    quality->stock.damaged_events || quality->cut_short ||
+	    quality->thinning.ways & (GRTRACE_THIN_STEPS | GRTRACE_THIN_COMPLETIONS))
 		tail.from_ns = INT64_MAX;
 	return tail;
 }
@@ -189,6 +190,7 @@ static int add_ring(struct grtrace_shark_rows *rows, const struct entry *entries
 	if (!row)
 		return grtrace_fail_memory();
 	row->ring = ring;
+	row->thinned = rows->trace.quality.thinning.ways & GRTRACE_THIN_JOBS;
 	snprintf(row->name, sizeof(row->name), "%s",
 		 ring && ring->name[0] ? ring->name : "unknown ring");
 	snprintf(row->detail, sizeof(row->detail), "%s", ring ? ring->device : "");

@@ -46,6 +46,8 @@ struct grtrace_shark_row {
 	size_t nr_owners;
 	/* Outside this a buffer had not begun or lost events, so an empty row proves nothing. */
 	struct grtrace_interval whole;
+	/* The settings left jobs out, so the same holds throughout. */
+	bool thinned;
 };
 
 struct grtrace_shark_rows {

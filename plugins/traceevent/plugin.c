@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "analysis/output/kfd_text.h"
+#include "analysis/read/event.h"
 #include "analysis/read/record.h"
 #include "common/macros.h"
 #include "common/names.h"
@@ -220,6 +221,46 @@ static void print_error(struct line *line)
 	put_pid(line);
 }
 
+static void print_window(struct line *line)
+{
+	int64_t window_ns = number(line, "window_ns");
+
+	put_text(line, "device");
+	put_text(line, "ring");
+	put_ring_id(line);
+	put_duration(line, "window", "window_ns", false);
+	put_unsigned(line, "count");
+	if (window_ns > 0)
+		trace_seq_printf(line->seq, " busy=%.1f%%",
+				 100 * (double)number(line, "busy_ns") / (double)window_ns);
+	put_duration(line, "latency_min", "latency_min_ns", false);
+	put_duration(line, "latency_mean", "latency_mean_ns", false);
+	put_duration(line, "latency_max", "latency_max_ns", false);
+	trace_seq_printf(line->seq, " depth_mean=%.2f",
+			 (double)number(line, "depth_mean_milli") / 1000);
+	put_unsigned(line, "depth_peak");
+}
+
+static void print_thinning(struct line *line)
+{
+	static const char *const counts[] = { "filtered", "sampled_out", "rate_limited" };
+	char raw[GRTRACE_THINNING_TEXT_MAX], shown[GRTRACE_ESCAPED(sizeof(raw))];
+
+	put_unsigned(line, "written");
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		if (number(line, counts[i]))
+			put_unsigned(line, counts[i]);
+	}
+	if (!grtrace_record_text(line->record, tep_find_field(line->event, "settings"), raw,
+				 sizeof(raw)))
+		line->damaged = true;
+	else if (*raw)
+		trace_seq_printf(line->seq, " (thinned by %s)",
+				 grtrace_text_escape(shown, sizeof(shown), raw));
+	else
+		trace_seq_puts(line->seq, " (no longer thinned)");
+}
+
 static struct printer {
 	const char *event;
 	void (*print)(struct line *line);
@@ -234,6 +275,8 @@ static struct printer {
 	{ "grtrace_ctx_switch", print_ctx_switch },
 	{ "grtrace_irq", print_irq },
 	{ "grtrace_error", print_error },
+	{ "grtrace_window", print_window },
+	{ "grtrace_thinning", print_thinning },
 };
 
 static int handle(struct trace_seq *out, struct tep_record *record, struct tep_event *event,
