@@ -180,8 +180,9 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
 	quality->foreign_clock |= is_foreign(source);
-	grtrace_thinning_merge(&quality->thinning, &source->thinning, source->ended || source->live,
-			       source->begun && !grtrace_quality_lost(quality) &&
-				       !quality->damaged_events);
+	grtrace_thinning_merge(&quality->thinning, &source->thinning,
+			       (source->ended || source->live) && !quality->cut_short &&
+				       !quality->damaged_events,
+			       source->begun && !grtrace_quality_lost(quality));
 	return grtrace_source_offset_ns(source);
 }

@@ -174,7 +174,9 @@ void grtrace_thinning_merge(struct grtrace_thinning *all,
 		told.possible = GRTRACE_THIN_UNKNOWN;
 		closed = false;
 	}
-	told.ways = ways_felt(&told, closed);
+	/* Counts that miss many of the jobs that were kept do not prove that none was left out. */
+	told.ways = ways_felt(&told, closed && told.written >= input->completions -
+								       input->completions / 10);
 	if (!told.possible && !told.ways)
 		return;
 	told.changed |= input->began_whole && told.possible & GRTRACE_THIN_JOBS;

@@ -222,6 +222,16 @@ static void a_hang_is_hollow_to_the_end_with_those_that_wait_for_it(void **state
 			 rows.trace.jobs[1]);
 }
 
+static void a_thinned_ring_says_that_its_gaps_are_not_idle(void **state)
+{
+	add_job((struct scripted){ .pid = 1, .at_ns = { 100, 100, 100, 200 } });
+	rows.trace.quality.thinning.ways = GRTRACE_THIN_SAMPLE;
+	finish(900);
+	draw(0, 0, 1);
+	assert_int_not_equal(at(500, IN_BOX), WHITE);
+	assert_non_null(strstr(screen.texts, "[thinned: gaps may hide jobs]"));
+}
+
 static void a_missing_end_is_no_hang(void **state)
 {
 	add_job((struct scripted){ .pid = 1, .at_ns = { 100, 100, 100, NONE } });
@@ -338,6 +348,7 @@ int main(void)
 		TEST(crowded_pixels_show_how_busy_they_were_and_every_failure),
 		TEST(a_job_of_a_nanosecond_is_not_lost),
 		TEST(a_hang_is_hollow_to_the_end_with_those_that_wait_for_it),
+		TEST(a_thinned_ring_says_that_its_gaps_are_not_idle),
 		TEST(a_missing_end_is_no_hang),
 		TEST(nor_is_any_where_events_were_lost),
 		TEST(but_a_hang_after_the_last_loss_is_one),

@@ -87,6 +87,16 @@ class Container(test_rocm_log.CaptureTest):
         self.assertIn(f"as pid {new}, which is pid {mark.pid} on the host", done.stderr)
         self.assertEqual((spools(HOME / "inside/root"), sorted(ROOT.rglob("*"))), ([], before))
 
+    def test_following_moves_to_the_command_before_it_runs(self):
+        recorder = self.spawn(["grtrace", "record", "--follow", "--container", "box", "--", "sh", "-c", COUNTER])
+        self.addCleanup((self.meet / "go").touch)
+        appears(self.meet / "ran")
+        followed = sh("grtrace config filter_pid filter_children").stdout
+        (self.meet / "go").touch()
+        self.assertEqual(recorder.wait(120), 5)
+        self.assertEqual(followed, f"filter_pid={self.workload('trace.dat').pid}\nfilter_children=1\n")
+        self.assertEqual(sh("grtrace config filter_pid filter_children").stdout, "filter_pid=any\nfilter_children=0\n")
+
     def test_one_ctrl_c_reaches_the_commands_whole_job_once(self):
         pid, terminal = pty.fork()
         if not pid:

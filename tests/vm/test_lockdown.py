@@ -15,6 +15,10 @@ class Lockdown(GuestTest):
         LOCKDOWN.write_text("integrity")
         self.record("ring gfx; job count=3")
         self.checked_jobs(3)
+        sh("grtrace config sample=0")
+        self.record("ring gfx; job count=3", "--sample", "100")
+        self.checked_jobs(3)
+        self.assertEqual(sh("grtrace config sample").stdout, "sampling_rate=0\n")
         os.unlink("trace.dat")
 
         unload(*ADAPTERS, "grtrace")
