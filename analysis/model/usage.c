@@ -58,8 +58,12 @@ static int64_t percentile_ns(const struct grtrace_counters *before,
 			MAX(MIN(bucket->high_ns - 1, after->latency_max_ns), bucket->low_ns);
 
 		rank -= bucket_gain(before, bucket, &at);
-		if (rank <= 0)
-			return (int64_t)MIN(top_ns - (top_ns - bucket->low_ns) / 2, INT64_MAX);
+		if (rank > 0)
+			continue;
+		/* The last bucket has no end, and its middle would be a guess. */
+		if (bucket->low_ns && top_ns - bucket->low_ns > bucket->low_ns / 4)
+			break;
+		return (int64_t)MIN(top_ns - (top_ns - bucket->low_ns) / 2, INT64_MAX);
 	}
 	return GRTRACE_UNKNOWN;
 }

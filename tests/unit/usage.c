@@ -101,6 +101,10 @@ static void a_percentile_is_within_an_eighth(void **state)
 			assert_true(8 * figures[GRTRACE_USAGE_P50_NS] >= 7 * (low + quarter - 1));
 		}
 	}
+	between(NULL, "ring_id=1 latency_count=2 latency_max_ns=900000000000 "
+		      "latency_buckets=137438953472-9223372036854775807:2" REST);
+	assert_int_equal(figures[GRTRACE_USAGE_P50_NS], GRTRACE_UNKNOWN);
+	assert_int_equal(figures[GRTRACE_USAGE_MAX_NS], 900000000000);
 }
 
 static void rows_sort_by_each_figure_with_the_idle_last(void **state)
