@@ -164,6 +164,7 @@ static struct grtrace_adapter scheduler = {
 	.nr_hooks = ARRAY_SIZE(scheduler_hooks),
 	.decline = decline_foreign,
 	.describe = describe,
+	.queues_outlive_contexts = true,
 };
 
 static const char *decline_amd(const struct module *driver)

@@ -54,15 +54,6 @@ struct grtrace_outcomes {
 	u64 rate_limited;
 };
 
-struct grtrace_counts {
-	u64 seen;
-	u64 in_flight;
-	u64 thinned_in_flight;
-	u64 overflowed;
-	u64 abandoned;
-	u64 fates[GRTRACE_NR_FATES]; /* of completed jobs */
-};
-
 /* The fields of the window event. */
 struct grtrace_window {
 	u64 time_ns;
@@ -95,6 +86,7 @@ struct grtrace_ring {
 	struct grtrace_ring_info info;
 	u64 generation; /* when it took this place; 0 for a place never used */
 	u16 id; /* the place's, for good */
+	u8 device_size, name_size; /* with the final zero */
 
 	atomic_t users;
 	unsigned long last_used;
@@ -127,6 +119,14 @@ struct grtrace_process {
 	struct grtrace_tally tally;
 } ____cacheline_aligned;
 
+struct grtrace_owner {
+	char comm[GRTRACE_COMM_LEN];
+	pid_t pid;
+	pid_t ns_pid;
+	u8 comm_size; /* with the final zero */
+};
+
+/* grtrace_table_add() sets each field by name, as that is cheaper than clearing it all. */
 struct grtrace_job {
 	/* Constant while the job is in the table. */
 	struct grtrace_fence fence;
@@ -137,35 +137,78 @@ struct grtrace_job {
 	u64 slow_ns; /* if not 0, its fate is open until it completes; see struct grtrace_settings */
 	bool thinned; /* it arrived while the settings thinned */
 
-	/* Constant until it completes, which is off the ring's list. */
+	/* Constant until it completes, by when it is off the ring's list. */
 	u8 fate;
 	u16 writes; /* a bit for each of its events that is written */
 
 	/* Under the shard's lock. */
+	int status;
 	struct hlist_node node;
 	u64 submit_ns;
 	u64 end_ns;
 	u64 waited_ns;
 	u64 wait_since_ns;
-	struct grtrace_fence wait_fence;
-	pid_t pid;
-	pid_t ns_pid;
-	int status;
+	struct grtrace_fence wait_fence; /* means nothing while wait_since_ns is 0 */
+	struct grtrace_owner owner;
 	bool timed_out;
-	char comm[GRTRACE_COMM_LEN];
-
-	/* Changed under the shard's lock and the wait bucket's. */
-	struct hlist_node wait_node;
-	struct grtrace_fence wait_until;
 
 	/* Under the ring's lock while on its list, where another job's end may start this one. */
+	bool behind_unseen;
+	enum grtrace_origin start_kind;
 	struct list_head ring_node;
 	u64 commit_ns;
 	u64 ahead_end_ns;
 	u64 start_ns;
-	enum grtrace_origin start_kind;
-	bool behind_unseen;
+
+	/* While it waits; changed under the shard's lock and the wait bucket's. */
+	struct hlist_node wait_node;
+	struct grtrace_fence wait_until;
 };
+
+/*
+ * Rings and processes have places in a cache, and a count of their users. A place with none may be
+ * given to another: its count is -1 while that happens, and its generation changes.
+ */
+static inline void grtrace_place_put(atomic_t *users)
+{
+	/* Our accesses to the place come before its reuse. */
+	smp_mb__before_atomic();
+	atomic_dec(users);
+}
+
+static inline bool grtrace_place_take_over(atomic_t *users, u64 *generation)
+{
+	if (atomic_cmpxchg(users, 0, -1))
+		return false;
+	WRITE_ONCE(*generation, max(grtrace_now_ns(), *generation + 1));
+	return true;
+}
+
+static inline void grtrace_place_reopen(atomic_t *users)
+{
+	/* Pairs with the increment of whoever then checks the generation. */
+	atomic_set_release(users, 0);
+}
+
+/* For names in events. They are so short that this is several times cheaper than memcpy(). */
+static __always_inline void grtrace_copy_name(char *to, const char *from, size_t size)
+{
+	size_t done;
+
+	if (size < 4) {
+		to[0] = from[0];
+		to[size / 2] = from[size / 2];
+		to[size - 1] = from[size - 1];
+	} else if (size <= 8) {
+		__builtin_memcpy(to, from, 4);
+		__builtin_memcpy(to + size - 4, from + size - 4, 4);
+	} else {
+		__builtin_memcpy(to, from, 8);
+		for (done = 8; done + 8 < size; done += 8)
+			__builtin_memcpy(to + done, from + done, 8);
+		__builtin_memcpy(to + size - 8, from + size - 8, 8);
+	}
+}
 
 static inline bool grtrace_fence_equal(struct grtrace_fence a, struct grtrace_fence b)
 {
@@ -242,40 +285,13 @@ int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver);
 void grtrace_hook_detach(struct grtrace_hook *hook);
 bool grtrace_hooks_built_in(const struct grtrace_adapter *adapter);
 
-/* table.c */
-struct grtrace_shard;
-
-struct grtrace_slot {
-	struct grtrace_shard *shard;
-	struct hlist_head *bucket;
-	unsigned long flags;
-};
-
-struct grtrace_job_copy {
-	struct grtrace_job job;
-	struct grtrace_ring_info ring;
-	u64 time_ns;
-};
-
-int grtrace_table_init(void);
-void grtrace_table_exit(void);
-bool grtrace_table_may_hold(struct grtrace_fence fence);
-struct grtrace_job *grtrace_table_lock(struct grtrace_slot *slot, struct grtrace_fence fence);
-void grtrace_table_unlock(struct grtrace_slot *slot);
-struct grtrace_job *grtrace_table_add(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
-				      const struct grtrace_job_id *id);
-void grtrace_table_note_thinned(struct grtrace_slot *slot);
-bool grtrace_table_note_overflow(struct grtrace_slot *slot, struct grtrace_fence fence);
-void grtrace_table_remove(struct grtrace_slot *slot, struct grtrace_job *job);
-void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct grtrace_job *));
-void grtrace_table_count(struct grtrace_counts *counts);
-long grtrace_table_seek(unsigned long bucket);
-bool grtrace_table_copy(unsigned int bucket, unsigned int nth, struct grtrace_job_copy *copy);
+/* origin.c */
+bool grtrace_origin_get(struct grtrace_job *job, const void *queue);
+u64 grtrace_origin_note_owner(struct grtrace_owner *owner);
 
 /* ring.c */
 void grtrace_rings_init(void);
 struct grtrace_ring *grtrace_ring_get(struct grtrace_adapter *adapter, const void *queue);
-void grtrace_ring_put(struct grtrace_ring *ring);
 u16 grtrace_ring_id(struct grtrace_adapter *adapter, const void *queue);
 void grtrace_rings_forget(struct grtrace_adapter *adapter);
 typedef void (*grtrace_ring_visitor)(struct grtrace_ring *ring, u64 now_ns, void *data);
@@ -284,7 +300,6 @@ bool grtrace_ring_visit(unsigned int id, grtrace_ring_visitor visit, void *data)
 /* process.c */
 void grtrace_processes_init(void);
 struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 born_ns);
-void grtrace_process_put(struct grtrace_process *process);
 bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 *time_ns);
 
 /* execution.c */
@@ -296,15 +311,20 @@ void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtr
 			      bool ended);
 
 /* job.c */
-struct grtrace_job *grtrace_job_lock(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
-				     const struct grtrace_job_id *id);
 void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kind, pid_t pid);
 void grtrace_jobs_abandon(struct grtrace_adapter *adapter);
 
 /* wait.c */
 void grtrace_waits_init(void);
-void grtrace_wait_close(struct grtrace_job *job, bool signaled);
+void grtrace_wait_close_now(struct grtrace_job *job, bool signaled);
 void grtrace_waits_forget(struct grtrace_adapter *adapter);
+
+/* Ends the job's wait, if it has one. The caller holds its shard lock. */
+static inline void grtrace_wait_close(struct grtrace_job *job, bool signaled)
+{
+	if (job->wait_since_ns)
+		grtrace_wait_close_now(job, signaled);
+}
 
 /* fate.c */
 void grtrace_fate_choose(struct grtrace_job *job);

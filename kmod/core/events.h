@@ -25,6 +25,16 @@
 #define grtrace_text(field, text) __dynamic_array(char, field, strlen(text) + 1)
 #define grtrace_assign_text(field, text) memcpy(__get_str(field), text, strlen(text) + 1)
 
+/* The same for the names of a job, whose sizes are known. */
+#define grtrace_job_names(job)							\
+	__dynamic_array(char, device, job->ring->device_size)			\
+	__dynamic_array(char, ring, job->ring->name_size)			\
+	__dynamic_array(char, comm, job->owner.comm_size)
+#define grtrace_assign_job_names(job)						\
+	grtrace_copy_name(__get_str(device), job->ring->info.device, job->ring->device_size);	\
+	grtrace_copy_name(__get_str(ring), job->ring->info.name, job->ring->name_size);	\
+	grtrace_copy_name(__get_str(comm), job->owner.comm, job->owner.comm_size)
+
 TRACE_EVENT(grtrace_job_submit,
 	TP_PROTO(const struct grtrace_job *job),
 	TP_ARGS(job),
@@ -36,21 +46,17 @@ TRACE_EVENT(grtrace_job_submit,
 		__field(s32, ns_pid)
 		__field(u16, ring_id)
 		__field(u8, engine)
-		grtrace_text(device, job->ring->info.device)
-		grtrace_text(ring, job->ring->info.name)
-		grtrace_text(comm, job->comm)
+		grtrace_job_names(job)
 	),
 	TP_fast_assign(
 		__entry->ctx = job->fence.ctx;
 		__entry->seqno = job->fence.seqno;
 		__entry->time_ns = job->submit_ns;
-		__entry->pid = job->pid;
-		__entry->ns_pid = job->ns_pid;
+		__entry->pid = job->owner.pid;
+		__entry->ns_pid = job->owner.ns_pid;
 		__entry->ring_id = job->ring->id;
 		__entry->engine = job->ring->info.engine;
-		grtrace_assign_text(device, job->ring->info.device);
-		grtrace_assign_text(ring, job->ring->info.name);
-		grtrace_assign_text(comm, job->comm);
+		grtrace_assign_job_names(job);
 	),
 	TP_printk("ctx=%llu seqno=%llu time_ns=%llu pid=%d ns_pid=%d ring_id=%u engine=%s device=%s ring=%s comm=%s",
 		  __entry->ctx, __entry->seqno, __entry->time_ns, __entry->pid, __entry->ns_pid,
@@ -130,9 +136,7 @@ TRACE_EVENT(grtrace_job_complete,
 		__field(u16, ring_id)
 		__field(u8, engine)
 		__field(u8, start_kind)
-		grtrace_text(device, job->ring->info.device)
-		grtrace_text(ring, job->ring->info.name)
-		grtrace_text(comm, job->comm)
+		grtrace_job_names(job)
 	),
 	TP_fast_assign(
 		__entry->ctx = job->fence.ctx;
@@ -144,15 +148,13 @@ TRACE_EVENT(grtrace_job_complete,
 		__entry->t_exec_ns = grtrace_span_ns(job->start_ns, job->end_ns);
 		__entry->t_gpu_wait_ns = job->submit_ns ? job->waited_ns : GRTRACE_UNKNOWN;
 		__entry->t_complete_ns = grtrace_span_ns(job->end_ns, time_ns);
-		__entry->pid = job->pid;
-		__entry->ns_pid = job->ns_pid;
+		__entry->pid = job->owner.pid;
+		__entry->ns_pid = job->owner.ns_pid;
 		__entry->status = job->status;
 		__entry->ring_id = job->ring->id;
 		__entry->engine = job->ring->info.engine;
 		__entry->start_kind = job->start_kind;
-		grtrace_assign_text(device, job->ring->info.device);
-		grtrace_assign_text(ring, job->ring->info.name);
-		grtrace_assign_text(comm, job->comm);
+		grtrace_assign_job_names(job);
 	),
 	TP_printk("ctx=%llu seqno=%llu time_ns=%llu latency_ns=%lld t_sched_ns=%lld t_queue_ns=%lld t_exec_ns=%lld t_gpu_wait_ns=%lld t_complete_ns=%lld pid=%d ns_pid=%d status=%d ring_id=%u engine=%s start_kind=%s device=%s ring=%s comm=%s",
 		  __entry->ctx, __entry->seqno, __entry->time_ns, __entry->latency_ns,
@@ -183,7 +185,7 @@ TRACE_EVENT(grtrace_sync_wait_enter,
 		__entry->time_ns = time_ns;
 		__entry->fence_ctx = fence->ctx;
 		__entry->fence_seqno = fence->seqno;
-		__entry->pid = job ? job->pid : current->tgid;
+		__entry->pid = job ? job->owner.pid : current->tgid;
 		__entry->ring_id = job ? job->ring->id : 0;
 		__entry->waiter = job ? GRTRACE_WAITER_JOB : GRTRACE_WAITER_THREAD;
 	),
@@ -216,7 +218,7 @@ TRACE_EVENT(grtrace_sync_wait_exit,
 		__entry->fence_ctx = fence->ctx;
 		__entry->fence_seqno = fence->seqno;
 		__entry->wait_ns = grtrace_span_ns(since_ns, time_ns);
-		__entry->pid = job ? job->pid : current->tgid;
+		__entry->pid = job ? job->owner.pid : current->tgid;
 		__entry->ring_id = job ? job->ring->id : 0;
 		__entry->waiter = job ? GRTRACE_WAITER_JOB : GRTRACE_WAITER_THREAD;
 		__entry->signaled = signaled;

@@ -152,5 +152,5 @@ void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtr
 	else
 		ring->unseen_ahead = true;
 	raw_spin_unlock(&ring->lock);
-	grtrace_ring_put(ring);
+	grtrace_place_put(&ring->users);
 }

@@ -7,6 +7,7 @@
 #include <linux/module.h>
 
 #include "settings.h"
+#include "table.h"
 
 /* Every job has these; waits and switches are paid for as they come. */
 #define STEPS (GRTRACE_JOB_EVENTS & ~(BIT(GRTRACE_BIT_WAIT) | BIT(GRTRACE_BIT_CTX_SWITCH)))
@@ -61,7 +62,7 @@ bool grtrace_fate_tells_errors(const struct grtrace_job *job)
 	return job->writes || READ_ONCE(grtrace_level) != GRTRACE_LEVEL_OFF;
 }
 
-/* The last word on a job that completes at @now_ns. The caller holds its shard lock. */
+/* The last word on a thinned job that completes at @now_ns. The caller holds its shard lock. */
 void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns)
 {
 	u32 complete = BIT(GRTRACE_BIT_COMPLETE);

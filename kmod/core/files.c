@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 #include "settings.h"
+#include "table.h"
 
 static struct dentry *folder;
 

@@ -67,7 +67,7 @@ enum grtrace_fate grtrace_filter_ring(const struct grtrace_settings *settings,
 enum grtrace_fate grtrace_filter_job(const struct grtrace_settings *settings,
 				     const struct grtrace_job *job)
 {
-	enum grtrace_fate fate = grtrace_filter_owner(settings, job->pid != GRTRACE_UNKNOWN);
+	enum grtrace_fate fate = grtrace_filter_owner(settings, job->owner.pid != GRTRACE_UNKNOWN);
 
 	if (fate == GRTRACE_FATE_WRITTEN)
 		fate = grtrace_filter_ring(settings, job->ring);

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The steps of a job, and the events around jobs, as adapters report them. */
 #include <linux/module.h>
-#include <linux/rcupdate.h>
 #include <linux/sched.h>
-#include <linux/string.h>
 
-#include "core.h"
 #include "events.h"
+#include "table.h"
 
 static void emit_error(const struct grtrace_job *job, enum grtrace_error_kind kind, int status)
 {
 	if (grtrace_fate_tells_errors(job))
-		grtrace_emit(error, &job->fence, kind, status, job->pid, job->ring->id);
+		grtrace_emit(error, &job->fence, kind, status, job->owner.pid, job->ring->id);
 }
 
 static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
@@ -30,84 +28,31 @@ void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kin
 		grtrace_emit(error, fence, kind, -ENOSPC, pid, 0);
 }
 
-static void overflow(struct grtrace_slot *slot, const struct grtrace_job_id *id, pid_t pid)
+static void overflow(struct grtrace_shard *shard, const struct grtrace_job_id *id, pid_t pid)
 {
-	if (grtrace_table_note_overflow(slot, id->fence))
+	if (grtrace_table_note_overflow(shard, id->fence))
 		grtrace_lost(&id->fence, GRTRACE_ERROR_OVERFLOW, pid);
-}
-
-/*
- * The owner is the process, whichever of its threads submits. An interrupt has none.
- * Returns when the process was born, or 0.
- */
-static u64 note_owner(struct grtrace_job *job)
-{
-	u64 born_ns = 0;
-
-	if (!in_task())
-		return 0;
-	job->pid = current->tgid;
-	rcu_read_lock();
-	if (pid_alive(current)) {
-		job->ns_pid = task_tgid_vnr(current);
-		/* The name may be changing; the last byte stays zero. */
-		memcpy(job->comm, current->group_leader->comm, sizeof(job->comm) - 1);
-		born_ns = current->group_leader->start_time;
-	}
-	rcu_read_unlock();
-	return born_ns;
-}
-
-static void arrive(struct grtrace_slot *slot, struct grtrace_job *job, u64 time_ns)
-{
-	job->arrived_ns = time_ns;
-	grtrace_fate_choose(job);
-	if (job->thinned)
-		grtrace_table_note_thinned(slot);
-	grtrace_stats_arrive(job);
-}
-
-/*
- * For any step but the submit. Returns the job, new if need be, or an error of grtrace_table_add().
- * @slot is locked in every case.
- *
- * Once a submit has found no room, a job that we do not know may be that one. It has been counted,
- * and would be traced by half, so from then on the adapter's jobs come in only by their submits.
- */
-struct grtrace_job *grtrace_job_lock(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
-				     const struct grtrace_job_id *id)
-{
-	struct grtrace_job *job = grtrace_table_lock(slot, id->fence);
-
-	if (likely(job))
-		return job;
-	if (id->queue && READ_ONCE(adapter->overflowed))
-		return ERR_PTR(-ENOSPC);
-	job = grtrace_table_add(slot, adapter, id);
-	if (!IS_ERR(job))
-		arrive(slot, job, grtrace_now_ns());
-	return job;
 }
 
 void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, u64 time_ns)
 {
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_table_lock(&slot, id->fence) ?:
-					  grtrace_table_add(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_table_lock(&slot, id->fence);
 
-	if (job == ERR_PTR(-ENOSPC)) {
+	if (likely(!job)) {
+		job = grtrace_table_add(&slot, adapter, id, time_ns);
+	} else if (!job->submit_ns && !job->commit_ns && !job->end_ns) {
+		job->submit_ns = time_ns;
+		grtrace_origin_note_owner(&job->owner);
+	} else {
+		job = ERR_PTR(-EEXIST);
+	}
+	if (!IS_ERR(job)) {
+		grtrace_job_emit(job, SUBMIT, job_submit, job);
+	} else if (job == ERR_PTR(-ENOSPC)) {
 		if (!READ_ONCE(adapter->overflowed))
 			WRITE_ONCE(adapter->overflowed, true);
-		overflow(&slot, id, in_task() ? current->tgid : GRTRACE_UNKNOWN);
-	} else if (!IS_ERR(job) && !job->submit_ns && !job->commit_ns && !job->end_ns) {
-		u64 born_ns = note_owner(job);
-
-		job->submit_ns = time_ns;
-		if (!job->arrived_ns) {
-			job->process = born_ns ? grtrace_process_get(job, born_ns) : NULL;
-			arrive(&slot, job, time_ns);
-		}
-		grtrace_job_emit(job, SUBMIT, job_submit, job);
+		overflow(slot.shard, id, in_task() ? current->tgid : GRTRACE_UNKNOWN);
 	}
 	grtrace_table_unlock(&slot);
 }
@@ -117,7 +62,7 @@ void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 		    bool ring_idle)
 {
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_job_lock(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
 
 	if (job == ERR_PTR(-ENOSPC)) {
 		grtrace_execution_unseen(adapter, id, false);
@@ -132,7 +77,7 @@ EXPORT_SYMBOL_GPL(grtrace_commit);
 void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id *id)
 {
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_job_lock(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
 
 	if (!IS_ERR(job) && !job->end_ns) {
 		grtrace_wait_close(job, true);
@@ -146,13 +91,13 @@ void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *i
 		 bool by_hardware)
 {
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_job_lock(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
 
 	if (job == ERR_PTR(-ENOSPC)) {
 		grtrace_execution_unseen(adapter, id, true);
 		/* A job with no submit is counted here, at the step that comes once. */
 		if (!READ_ONCE(adapter->overflowed))
-			overflow(&slot, id, GRTRACE_UNKNOWN);
+			overflow(slot.shard, id, GRTRACE_UNKNOWN);
 		if (status)
 			emit_stray_error(adapter, id, GRTRACE_ERROR_FAILED, status);
 	} else if (!IS_ERR(job)) {
@@ -171,8 +116,10 @@ static void finish(struct grtrace_job *job, int status)
 	job->status = status ?: job->status;
 	grtrace_wait_close(job, false);
 	now_ns = max(grtrace_now_ns(), job->end_ns);
-	grtrace_execution_leave(job, true, now_ns);
-	grtrace_fate_settle(job, now_ns);
+	if (!job->end_ns)
+		grtrace_execution_leave(job, true, now_ns);
+	if (job->thinned)
+		grtrace_fate_settle(job, now_ns);
 	grtrace_stats_leave(job, true, now_ns);
 	/* The scheduler gives ESRCH to the jobs that a dying process leaves in its queue. */
 	if (job->status == -ESRCH && !job->end_ns)
@@ -182,19 +129,24 @@ static void finish(struct grtrace_job *job, int status)
 	grtrace_job_emit(job, COMPLETE, job_complete, job, now_ns);
 }
 
-void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fence, int status)
+/* Out of line, so that a fence that is no job's does not pay for setting this up. */
+static noinline void complete_job(struct grtrace_adapter *adapter, struct grtrace_fence fence,
+				  int status)
 {
 	struct grtrace_slot slot;
-	struct grtrace_job *job;
+	struct grtrace_job *job = grtrace_table_lock(&slot, fence);
 
-	if (!grtrace_table_may_hold(fence))
-		return;
-	job = grtrace_table_lock(&slot, fence);
 	if (job && job->adapter == adapter) {
 		finish(job, status);
-		grtrace_table_remove(&slot, job);
+		grtrace_table_remove(slot.shard, job);
 	}
 	grtrace_table_unlock(&slot);
+}
+
+void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fence, int status)
+{
+	if (grtrace_table_may_hold(fence))
+		complete_job(adapter, fence, status);
 }
 EXPORT_SYMBOL_GPL(grtrace_complete);
 
@@ -258,6 +210,6 @@ void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source)
 	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, ring))
 		grtrace_emit(irq, grtrace_now_ns(), source, ring ? ring->id : 0);
 	if (ring)
-		grtrace_ring_put(ring);
+		grtrace_place_put(&ring->users);
 }
 EXPORT_SYMBOL_GPL(grtrace_irq);

@@ -11,6 +11,7 @@
 #include <linux/seq_file.h>
 
 #include "settings.h"
+#include "table.h"
 
 struct reader {
 	const struct listing *listing;
@@ -231,10 +232,10 @@ static void show_oldest(struct seq_file *m, struct reader *reader, unsigned int 
 			continue;
 		seq_printf(m, "ctx=%llu seqno=%llu time_ns=%llu age_ns=%lld state=%s pid=%d",
 			   job->fence.ctx, job->fence.seqno, now_ns,
-			   grtrace_span_ns(job->arrived_ns, now_ns), state_of(job), job->pid);
+			   grtrace_span_ns(job->arrived_ns, now_ns), state_of(job), job->owner.pid);
 		seq_printf(m, " ring_id=%u", job->ring->id);
 		show_ring_names(m, &reader->job.ring);
-		show_name(m, " comm=", job->comm);
+		show_name(m, " comm=", job->owner.comm);
 		seq_putc(m, '\n');
 	}
 }

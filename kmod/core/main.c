@@ -9,6 +9,7 @@
 #include <linux/utsname.h>
 
 #include "settings.h"
+#include "table.h"
 
 /* The module loader calls set() without looking at a parameter's mode. */
 int grtrace_param_read_only(const char *text, const struct kernel_param *kp)

@@ -25,13 +25,12 @@ void grtrace_processes_init(void)
 		raw_spin_lock_init(&sets[i].lock);
 }
 
-static struct grtrace_process *claim(struct process_set *set)
+static struct grtrace_process *least_used(struct process_set *set)
 {
 	struct grtrace_process *process, *oldest = NULL;
 
 	for (process = set->processes; process < set->processes + NR_WAYS; process++) {
-		/* Pairs with grtrace_process_put(). */
-		if (atomic_read_acquire(&process->users))
+		if (atomic_read(&process->users))
 			continue;
 		if (!process->ring)
 			return process;
@@ -48,19 +47,21 @@ static struct grtrace_process *find_or_claim(struct process_set *set, const stru
 	struct grtrace_process *process;
 
 	for (process = set->processes; process < set->processes + NR_WAYS; process++) {
-		if (process->pid == job->pid && process->born_ns == born_ns &&
+		if (process->pid == job->owner.pid && process->born_ns == born_ns &&
 		    process->ring == ring && process->ring_generation == ring->generation)
 			return process;
 	}
-	process = claim(set);
-	if (!process)
-		return NULL;
+	do {
+		process = least_used(set);
+		if (!process)
+			return NULL;
+	} while (!grtrace_place_take_over(&process->users, &process->generation));
 	process->ring = ring;
 	process->ring_generation = ring->generation;
-	process->generation = grtrace_now_ns();
-	process->pid = job->pid;
+	process->pid = job->owner.pid;
 	process->born_ns = born_ns;
 	memset(&process->tally, 0, sizeof(process->tally));
+	grtrace_place_reopen(&process->users);
 	return process;
 }
 
@@ -70,25 +71,18 @@ static struct grtrace_process *find_or_claim(struct process_set *set, const stru
  */
 struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 born_ns)
 {
-	struct process_set *set = &sets[hash_32(job->pid + (job->ring->id << 20), SET_BITS)];
+	struct process_set *set = &sets[hash_32(job->owner.pid + (job->ring->id << 20), SET_BITS)];
 	struct grtrace_process *process;
 
 	raw_spin_lock(&set->lock);
 	process = find_or_claim(set, job, born_ns);
 	if (process) {
 		atomic_inc(&process->users);
-		process->last_used = jiffies;
-		memcpy(process->comm, job->comm, sizeof(process->comm));
+		WRITE_ONCE(process->last_used, jiffies);
+		memcpy(process->comm, job->owner.comm, sizeof(process->comm));
 	}
 	raw_spin_unlock(&set->lock);
 	return process;
-}
-
-void grtrace_process_put(struct grtrace_process *process)
-{
-	/* Our accesses come before its reuse; see claim(). */
-	smp_mb__before_atomic();
-	atomic_dec(&process->users);
 }
 
 /* Copies place @index of the table, unless it is empty or its ring has given way to another. */

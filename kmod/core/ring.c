@@ -51,8 +51,7 @@ static struct grtrace_ring *least_used(struct ring_set *set)
 	struct grtrace_ring *ring, *oldest = NULL;
 
 	for (ring = set->rings; ring < set->rings + NR_WAYS; ring++) {
-		/* Pairs with grtrace_ring_put(): the last user is done with the ring. */
-		if (atomic_read_acquire(&ring->users))
+		if (atomic_read(&ring->users))
 			continue;
 		if (!ring->generation)
 			return ring;
@@ -62,17 +61,29 @@ static struct grtrace_ring *least_used(struct ring_set *set)
 	return oldest;
 }
 
+static void disown(struct grtrace_ring *ring)
+{
+	WRITE_ONCE(ring->adapter, NULL);
+	/* Whatever is on it before we look again may still be running then. */
+	ring->unseen_ahead = true;
+	ring->has_ctx = false;
+}
+
 static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ring_info *info)
 {
-	struct grtrace_ring *ring = least_used(set);
+	struct grtrace_ring *ring;
 
-	if (!ring)
-		return NULL;
-	ring->adapter = NULL;
+	do {
+		ring = least_used(set);
+		if (!ring)
+			return NULL;
+	} while (!grtrace_place_take_over(&ring->users, &ring->generation));
+	disown(ring);
 	ring->info = *info;
+	ring->device_size = strnlen(info->device, sizeof(info->device) - 1) + 1;
+	ring->name_size = strnlen(info->name, sizeof(info->name) - 1) + 1;
 	if (info->engine == GRTRACE_ENGINE_UNKNOWN || info->engine > GRTRACE_ENGINE_FIRMWARE)
 		ring->info.engine = grtrace_engine_from_ring(info->name);
-	WRITE_ONCE(ring->generation, grtrace_now_ns());
 	memset(ring->fates, 0, sizeof(ring->fates));
 	memset(&ring->tally, 0, sizeof(ring->tally));
 	memset(&ring->last_window, 0, sizeof(ring->last_window));
@@ -82,6 +93,7 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_rin
 		/* Whoever finds it there takes the set's lock before looking at it. */
 		WRITE_ONCE(by_id[ring->id], ring);
 	}
+	grtrace_place_reopen(&ring->users);
 	return ring;
 }
 
@@ -94,12 +106,8 @@ static struct grtrace_ring *find_or_claim(struct ring_set *set, struct grtrace_a
 		ring++;
 	if (ring == set->rings + NR_WAYS)
 		ring = claim(set, info);
-	if (ring && !ring->adapter) {
-		ring->adapter = adapter;
-		/* Whatever was on it before we looked may still be running. */
-		ring->unseen_ahead = true;
-		ring->has_ctx = false;
-	}
+	if (ring)
+		WRITE_ONCE(ring->adapter, adapter);
 	return ring;
 }
 
@@ -117,17 +125,10 @@ struct grtrace_ring *grtrace_ring_get(struct grtrace_adapter *adapter, const voi
 	ring = find_or_claim(set, adapter, &info);
 	if (ring) {
 		atomic_inc(&ring->users);
-		ring->last_used = jiffies;
+		WRITE_ONCE(ring->last_used, jiffies);
 	}
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 	return ring;
-}
-
-void grtrace_ring_put(struct grtrace_ring *ring)
-{
-	/* Our accesses to the ring come before its reuse; see least_used(). */
-	smp_mb__before_atomic();
-	atomic_dec(&ring->users);
 }
 
 /* Returns 0 if @queue is NULL or there is no room. */
@@ -137,7 +138,7 @@ u16 grtrace_ring_id(struct grtrace_adapter *adapter, const void *queue)
 
 	if (!ring)
 		return 0;
-	grtrace_ring_put(ring);
+	grtrace_place_put(&ring->users);
 	return ring->id;
 }
 
@@ -177,7 +178,7 @@ void grtrace_rings_forget(struct grtrace_adapter *adapter)
 		raw_spin_lock_irq(&set->lock);
 		for (ring = set->rings; ring < set->rings + NR_WAYS; ring++) {
 			if (ring->adapter == adapter)
-				ring->adapter = NULL;
+				disown(ring);
 		}
 		raw_spin_unlock_irq(&set->lock);
 	}

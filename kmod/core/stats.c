@@ -68,8 +68,6 @@ void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns)
 	if (completed)
 		count_completion(job, now_ns);
 	raw_spin_unlock(&ring->lock);
-	if (job->process)
-		grtrace_process_put(job->process);
 }
 
 /* The jobs on the hardware ring have changed. The caller holds the ring's lock. */

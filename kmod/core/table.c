@@ -10,148 +10,115 @@
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
 
-#include "core.h"
+#include "table.h"
 
-#define NR_SHARDS 64U
-#define NR_RECENT 4U
 #define MAX_JOBS_LIMIT (1U << 20)
-
-struct grtrace_shard {
-	raw_spinlock_t lock;
-	struct hlist_head free;
-	/* Just completed: a second adapter's late word of one must not make a new job. */
-	struct grtrace_fence recent[NR_RECENT];
-	unsigned int next_recent;
-	/* Under the same lock as the jobs, so that they always add up. */
-	struct grtrace_counts counts;
-	struct grtrace_fence last_overflow;
-} ____cacheline_aligned;
 
 static unsigned int max_jobs = 16384;
 module_param(max_jobs, uint, 0444);
 MODULE_PARM_DESC(max_jobs, "room for jobs in flight, 64 to 1048576 (default 16384)");
 
-static struct grtrace_shard shards[NR_SHARDS];
+struct grtrace_table grtrace_table;
 static struct grtrace_job *jobs;
-/* Bucket i belongs to shard i % NR_SHARDS. */
-static struct hlist_head *buckets;
-static unsigned int nr_buckets;
 
 int grtrace_table_init(void)
 {
-	unsigned int i;
+	unsigned int i, count;
 
-	if (max_jobs < NR_SHARDS || max_jobs > MAX_JOBS_LIMIT) {
-		pr_err("max_jobs must be from %u to %u\n", NR_SHARDS, MAX_JOBS_LIMIT);
+	if (max_jobs < GRTRACE_NR_SHARDS || max_jobs > MAX_JOBS_LIMIT) {
+		pr_err("max_jobs must be from %u to %u\n", GRTRACE_NR_SHARDS, MAX_JOBS_LIMIT);
 		return -EINVAL;
 	}
-	nr_buckets = roundup_pow_of_two(max_jobs);
+	count = roundup_pow_of_two(max_jobs);
+	grtrace_table.last_bucket = count - 1;
 	jobs = vzalloc(array_size(max_jobs, sizeof(*jobs)));
-	buckets = vzalloc(array_size(nr_buckets, sizeof(*buckets)));
-	if (!jobs || !buckets) {
+	grtrace_table.buckets = vzalloc(array_size(count, sizeof(struct hlist_head)));
+	if (!jobs || !grtrace_table.buckets) {
 		grtrace_table_exit();
 		return -ENOMEM;
 	}
-	for (i = 0; i < NR_SHARDS; i++)
-		raw_spin_lock_init(&shards[i].lock);
+	for (i = 0; i < GRTRACE_NR_SHARDS; i++)
+		raw_spin_lock_init(&grtrace_table.shards[i].lock);
 	for (i = 0; i < max_jobs; i++)
-		hlist_add_head(&jobs[i].node, &shards[i % NR_SHARDS].free);
+		hlist_add_head(&jobs[i].node, &grtrace_table.shards[i % GRTRACE_NR_SHARDS].free);
 	return 0;
 }
 
 void grtrace_table_exit(void)
 {
-	vfree(buckets);
+	vfree(grtrace_table.buckets);
 	vfree(jobs);
 }
 
-static unsigned int bucket_of(struct grtrace_fence fence)
+static noinline bool has_just_completed(const struct grtrace_shard *shard,
+					struct grtrace_fence fence)
 {
-	return grtrace_fence_hash(fence) & (nr_buckets - 1);
-}
+	unsigned int i;
 
-static void lock_bucket(struct grtrace_slot *slot, unsigned int index) __acquires(slot->shard->lock)
-{
-	slot->bucket = &buckets[index];
-	slot->shard = &shards[index % NR_SHARDS];
-	raw_spin_lock_irqsave(&slot->shard->lock, slot->flags);
-}
-
-void grtrace_table_unlock(struct grtrace_slot *slot) __releases(slot->shard->lock)
-{
-	raw_spin_unlock_irqrestore(&slot->shard->lock, slot->flags);
-}
-
-/* Takes no lock: a job is added before its fence can signal, and most fences are no job's. */
-bool grtrace_table_may_hold(struct grtrace_fence fence)
-{
-	return !hlist_empty(&buckets[bucket_of(fence)]);
-}
-
-/* Returns the job or NULL, with @slot locked either way. */
-struct grtrace_job *grtrace_table_lock(struct grtrace_slot *slot, struct grtrace_fence fence)
-	__acquires(slot->shard->lock)
-{
-	struct grtrace_job *job;
-
-	lock_bucket(slot, bucket_of(fence));
-	hlist_for_each_entry(job, slot->bucket, node) {
-		if (grtrace_fence_equal(job->fence, fence))
-			break;
+	for (i = 0; i < min_t(u64, shard->nr_recent, GRTRACE_NR_RECENT); i++) {
+		if (grtrace_fence_equal(shard->recent[i], fence))
+			return true;
 	}
-	return job;
+	return false;
+}
+
+static void clear(struct grtrace_job *job)
+{
+	job->slow_ns = 0;
+	job->thinned = false;
+	job->fate = GRTRACE_FATE_WRITTEN;
+	job->status = 0;
+	job->end_ns = 0;
+	job->waited_ns = 0;
+	job->wait_since_ns = 0;
+	job->timed_out = false;
+	job->behind_unseen = false;
+	job->start_kind = GRTRACE_ORIGIN_UNKNOWN;
+	job->commit_ns = 0;
+	job->ahead_end_ns = 0;
+	job->start_ns = 0;
 }
 
 /*
- * Adds a job that grtrace_table_lock() did not find. Returns -ENOSPC if there is no room for it or
- * its ring, or -ENOENT if it is to be ignored.
+ * Adds a job that grtrace_table_lock() did not find; @submit_ns is 0 at any later step. Returns
+ * -ENOSPC if there is no room for it or its ring, or -ENOENT if it is to be ignored.
+ *
+ * Once a submit has found no room, a job that we do not know may be that one. It has been counted,
+ * and would be traced by half, so from then on the adapter's jobs come in only by their submits.
  */
-struct grtrace_job *grtrace_table_add(struct grtrace_slot *slot, struct grtrace_adapter *adapter,
-				      const struct grtrace_job_id *id)
+struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
+				      struct grtrace_adapter *adapter,
+				      const struct grtrace_job_id *id, u64 submit_ns)
 {
 	struct grtrace_shard *shard = slot->shard;
-	struct grtrace_ring *ring;
 	struct grtrace_job *job;
-	unsigned int i;
 
-	if (!id->queue)
+	if (!id->queue || (!submit_ns && has_just_completed(shard, id->fence)))
 		return ERR_PTR(-ENOENT);
-	for (i = 0; i < min(shard->next_recent, NR_RECENT); i++) {
-		if (grtrace_fence_equal(shard->recent[i], id->fence))
-			return ERR_PTR(-ENOENT);
-	}
-	if (hlist_empty(&shard->free))
+	if (hlist_empty(&shard->free) || (!submit_ns && READ_ONCE(adapter->overflowed)))
 		return ERR_PTR(-ENOSPC);
-	ring = grtrace_ring_get(adapter, id->queue);
-	if (!ring)
+	job = hlist_entry(shard->free.first, struct grtrace_job, node);
+	job->fence = id->fence;
+	job->adapter = adapter;
+	job->submit_ns = submit_ns;
+	if (!grtrace_origin_get(job, id->queue))
 		return ERR_PTR(-ENOSPC);
 
-	job = hlist_entry(shard->free.first, struct grtrace_job, node);
-	hlist_del(&job->node);
-	*job = (struct grtrace_job){
-		.fence = id->fence,
-		.adapter = adapter,
-		.ring = ring,
-		.pid = GRTRACE_UNKNOWN,
-		.ns_pid = GRTRACE_UNKNOWN,
-	};
-	INIT_LIST_HEAD(&job->ring_node);
+	clear(job);
+	job->arrived_ns = submit_ns ?: grtrace_now_ns();
+	__hlist_del(&job->node);
 	hlist_add_head(&job->node, slot->bucket);
+	grtrace_fate_choose(job);
+	grtrace_stats_arrive(job);
 	shard->counts.seen++;
 	shard->counts.in_flight++;
+	shard->counts.thinned_in_flight += job->thinned;
 	return job;
 }
 
-void grtrace_table_note_thinned(struct grtrace_slot *slot)
-{
-	slot->shard->counts.thinned_in_flight++;
-}
-
 /* Counts a job that found no room. Returns false if another adapter has just had it counted. */
-bool grtrace_table_note_overflow(struct grtrace_slot *slot, struct grtrace_fence fence)
+bool grtrace_table_note_overflow(struct grtrace_shard *shard, struct grtrace_fence fence)
 {
-	struct grtrace_shard *shard = slot->shard;
-
 	if (shard->counts.overflowed && grtrace_fence_equal(shard->last_overflow, fence))
 		return false;
 	shard->last_overflow = fence;
@@ -162,19 +129,19 @@ bool grtrace_table_note_overflow(struct grtrace_slot *slot, struct grtrace_fence
 
 static void free_job(struct grtrace_shard *shard, struct grtrace_job *job)
 {
-	grtrace_ring_put(job->ring);
-	hlist_del(&job->node);
+	if (job->process)
+		grtrace_place_put(&job->process->users);
+	grtrace_place_put(&job->ring->users);
+	__hlist_del(&job->node);
 	hlist_add_head(&job->node, &shard->free);
 	shard->counts.in_flight--;
 	shard->counts.thinned_in_flight -= job->thinned;
 }
 
 /* For a job that has completed, and is on no other list. */
-void grtrace_table_remove(struct grtrace_slot *slot, struct grtrace_job *job)
+void grtrace_table_remove(struct grtrace_shard *shard, struct grtrace_job *job)
 {
-	struct grtrace_shard *shard = slot->shard;
-
-	shard->recent[shard->next_recent++ % NR_RECENT] = job->fence;
+	shard->recent[shard->nr_recent++ % GRTRACE_NR_RECENT] = job->fence;
 	shard->counts.fates[job->fate]++;
 	free_job(shard, job);
 }
@@ -187,10 +154,10 @@ void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct
 	struct grtrace_job *job;
 	unsigned int i;
 
-	for (i = 0; i < nr_buckets; i++) {
-		if (hlist_empty(&buckets[i]))
+	for (i = 0; i <= grtrace_table.last_bucket; i++) {
+		if (hlist_empty(&grtrace_table.buckets[i]))
 			continue;
-		lock_bucket(&slot, i);
+		grtrace_table_lock_bucket(&slot, i);
 		hlist_for_each_entry_safe(job, next, slot.bucket, node) {
 			if (job->adapter == adapter) {
 				release(job);
@@ -209,7 +176,8 @@ void grtrace_table_count(struct grtrace_counts *counts)
 	unsigned int fate;
 
 	memset(counts, 0, sizeof(*counts));
-	for (shard = shards; shard < shards + NR_SHARDS; shard++) {
+	for (shard = grtrace_table.shards; shard < grtrace_table.shards + GRTRACE_NR_SHARDS;
+	     shard++) {
 		raw_spin_lock_irq(&shard->lock);
 		counts->seen += shard->counts.seen;
 		counts->in_flight += shard->counts.in_flight;
@@ -225,8 +193,8 @@ void grtrace_table_count(struct grtrace_counts *counts)
 /* Returns the first bucket from this one on that has a job, or -1. */
 long grtrace_table_seek(unsigned long bucket)
 {
-	for (; bucket < nr_buckets; bucket++) {
-		if (!hlist_empty(&buckets[bucket]))
+	for (; bucket <= grtrace_table.last_bucket; bucket++) {
+		if (!hlist_empty(&grtrace_table.buckets[bucket]))
 			return bucket;
 	}
 	return -1;
@@ -238,7 +206,7 @@ bool grtrace_table_copy(unsigned int bucket, unsigned int nth, struct grtrace_jo
 	struct grtrace_slot slot;
 	struct grtrace_job *job;
 
-	lock_bucket(&slot, bucket);
+	grtrace_table_lock_bucket(&slot, bucket);
 	hlist_for_each_entry(job, slot.bucket, node) {
 		if (nth--)
 			continue;
@@ -260,8 +228,8 @@ static int in_flight_show(char *buf, const struct kernel_param *kp)
 	size_t i;
 
 	grtrace_adapters_settle();
-	for (i = 0; i < NR_SHARDS; i++)
-		used += READ_ONCE(shards[i].counts.in_flight);
+	for (i = 0; i < GRTRACE_NR_SHARDS; i++)
+		used += READ_ONCE(grtrace_table.shards[i].counts.in_flight);
 	return scnprintf(buf, PAGE_SIZE, "%llu\n", used);
 }
 

@@ -7,6 +7,7 @@
 
 #include "events.h"
 #include "settings.h"
+#include "table.h"
 
 #define TICK_MS 100
 

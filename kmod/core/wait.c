@@ -3,8 +3,8 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#include "core.h"
 #include "events.h"
+#include "table.h"
 
 #define NR_BUCKETS 1024
 #define NR_THREADS 4096
@@ -38,15 +38,11 @@ static struct wait_bucket *bucket_of(struct grtrace_fence fence)
 	return &buckets[grtrace_fence_hash(fence) % NR_BUCKETS];
 }
 
-/* Ends the job's wait, if it has one. The caller holds its shard lock. */
-void grtrace_wait_close(struct grtrace_job *job, bool signaled)
+void grtrace_wait_close_now(struct grtrace_job *job, bool signaled)
 {
-	struct wait_bucket *bucket;
+	struct wait_bucket *bucket = bucket_of(job->wait_until);
 	u64 now_ns;
 
-	if (!job->wait_since_ns)
-		return;
-	bucket = bucket_of(job->wait_until);
 	raw_spin_lock(&bucket->lock);
 	hlist_del_init(&job->wait_node);
 	raw_spin_unlock(&bucket->lock);
@@ -63,7 +59,7 @@ static void job_enter(struct grtrace_adapter *adapter, const struct grtrace_job_
 {
 	struct wait_bucket *bucket = bucket_of(until);
 	struct grtrace_slot slot;
-	struct grtrace_job *job = grtrace_job_lock(&slot, adapter, id);
+	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
 
 	/* The time waited is a part of the time before commit. */
 	if (!IS_ERR(job) && !job->commit_ns &&
@@ -102,8 +98,6 @@ static bool find_waiter(struct wait_bucket *bucket, struct grtrace_fence fence,
 	struct grtrace_job *job;
 	unsigned long flags;
 
-	if (hlist_empty(&bucket->jobs))
-		return false;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	hlist_for_each_entry(job, &bucket->jobs, wait_node) {
 		if (grtrace_fence_equal(job->wait_until, fence)) {
@@ -115,9 +109,8 @@ static bool find_waiter(struct wait_bucket *bucket, struct grtrace_fence fence,
 	return job;
 }
 
-void grtrace_fence_signaled(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+static noinline void release_waiters(struct wait_bucket *bucket, struct grtrace_fence fence)
 {
-	struct wait_bucket *bucket = bucket_of(fence);
 	struct grtrace_fence waiter;
 	struct grtrace_slot slot;
 	struct grtrace_job *job;
@@ -129,6 +122,14 @@ void grtrace_fence_signaled(struct grtrace_adapter *adapter, struct grtrace_fenc
 			grtrace_wait_close(job, true);
 		grtrace_table_unlock(&slot);
 	}
+}
+
+void grtrace_fence_signaled(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	struct wait_bucket *bucket = bucket_of(fence);
+
+	if (!hlist_empty(&bucket->jobs))
+		release_waiters(bucket, fence);
 }
 EXPORT_SYMBOL_GPL(grtrace_fence_signaled);
 

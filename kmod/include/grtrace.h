@@ -64,6 +64,8 @@ struct grtrace_ring_info {
  * @describe: fills in a zeroed ring description for a queue that the adapter passed to the core
  * @measures_starts: it calls grtrace_start(), so starts are inferred only for jobs that lack one
  * @measures_switches: it calls grtrace_ctx_switch(), so none are inferred
+ * @queues_outlive_contexts: for the jobs of one fence context, one queue pointer always means the
+ *	same ring. @describe is then not called for each job.
  * @attach: optional; sets probes that @hooks cannot describe, after those. If it cannot set them
  *	all it names one in @missing and returns an error, and the adapter goes on without it.
  * @detach: removes them, and waits for their handlers
@@ -77,6 +79,7 @@ struct grtrace_adapter {
 	void (*describe)(const void *queue, struct grtrace_ring_info *ring);
 	bool measures_starts;
 	bool measures_switches;
+	bool queues_outlive_contexts;
 	int (*attach)(const struct module *driver, const char **missing);
 	void (*detach)(void);
 
