@@ -24,8 +24,14 @@ static LIST_HEAD(adapters);
 static LIST_HEAD(drivers);
 /* Enabled events, and whoever wants statistics. Raised under the lock, and lowered without it. */
 static atomic_t holders;
-/* The time for which the hooks have been held, but for the spell that is going on. */
-static u64 observed_before_ns, observed_since_ns;
+/*
+ * Events can be enabled before the module's init. If that then fails no exit is called, so until
+ * it cannot, holders are only counted, and no work is queued.
+ */
+static bool ready;
+/* Whether the hooks are held; if not, since when; and for how long they were not before that. */
+static bool observing;
+static u64 paused_ns, unobserved_ns;
 
 static struct driver *find_driver(const char *name)
 {
@@ -154,21 +160,27 @@ bool grtrace_adapter_has_driver(const struct grtrace_adapter *adapter)
 }
 EXPORT_SYMBOL_GPL(grtrace_adapter_has_driver);
 
+static void observe(void)
+{
+	grtrace_thinning_wake();
+	if (observing)
+		return;
+	observing = true;
+	unobserved_ns += max(grtrace_now_ns(), paused_ns) - paused_ns;
+	grtrace_aggregator_attached(true);
+}
+
 void grtrace_adapters_hold(void)
 {
 	struct grtrace_adapter *adapter;
 
 	mutex_lock(&adapters_lock);
-	if (!observed_since_ns) {
-		observed_since_ns = grtrace_now_ns();
-		grtrace_aggregator_attached(true);
-	}
-	if (atomic_inc_return(&holders) == 1) {
+	if (atomic_inc_return(&holders) == 1 && ready) {
+		observe();
 		list_for_each_entry(adapter, &adapters, node)
 			attach(adapter);
 	}
 	mutex_unlock(&adapters_lock);
-	grtrace_thinning_wake();
 }
 
 static void detach_if_idle(struct work_struct *work)
@@ -176,12 +188,12 @@ static void detach_if_idle(struct work_struct *work)
 	struct grtrace_adapter *adapter;
 
 	mutex_lock(&adapters_lock);
-	if (!atomic_read(&holders) && observed_since_ns) {
+	if (!atomic_read(&holders) && observing) {
 		list_for_each_entry(adapter, &adapters, node)
 			detach(adapter);
 		grtrace_aggregator_attached(false);
-		observed_before_ns += grtrace_span_ns(observed_since_ns, grtrace_now_ns());
-		observed_since_ns = 0;
+		observing = false;
+		paused_ns = grtrace_now_ns();
 	}
 	mutex_unlock(&adapters_lock);
 }
@@ -194,7 +206,7 @@ static DECLARE_WORK(detach_work, detach_if_idle);
  */
 void grtrace_adapters_release(void)
 {
-	if (atomic_dec_and_test(&holders))
+	if (atomic_dec_and_test(&holders) && READ_ONCE(ready))
 		queue_work(system_long_wq, &detach_work);
 }
 
@@ -209,6 +221,12 @@ void grtrace_adapters_settle(void)
 	flush_work(&detach_work);
 }
 
+/* For how long the hooks had been held at @time_ns. No hook runs while the offset changes. */
+u64 grtrace_adapters_observed_at(u64 time_ns)
+{
+	return max(time_ns, unobserved_ns) - unobserved_ns;
+}
+
 /* Returns whether the hooks are held now, at @time_ns, and for how long they have been in all. */
 bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns)
 {
@@ -217,9 +235,8 @@ bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns)
 	grtrace_adapters_settle();
 	mutex_lock(&adapters_lock);
 	*time_ns = grtrace_now_ns();
-	held = observed_since_ns;
-	*observed_ns =
-		observed_before_ns + (held ? grtrace_span_ns(observed_since_ns, *time_ns) : 0);
+	held = observing;
+	*observed_ns = grtrace_adapters_observed_at(held ? *time_ns : paused_ns);
 	mutex_unlock(&adapters_lock);
 	return held;
 }
@@ -276,10 +293,21 @@ static int driver_notify(struct notifier_block *nb, unsigned long state, void *d
 
 static struct notifier_block driver_notifier = { .notifier_call = driver_notify };
 
-/* Registering replays the coming of every loaded module, and unregistering their going. */
+/* This must be the last part of the module's init that can fail. */
 int grtrace_adapters_init(void)
 {
-	return register_tracepoint_module_notifier(&driver_notifier);
+	/* Registering replays the coming of every loaded module, and unregistering their going. */
+	int err = register_tracepoint_module_notifier(&driver_notifier);
+
+	if (err)
+		return err;
+	mutex_lock(&adapters_lock);
+	/* Either the last release sees this, or we see that it was the last. */
+	smp_store_mb(ready, true);
+	if (atomic_read(&holders))
+		observe();
+	mutex_unlock(&adapters_lock);
+	return 0;
 }
 
 void grtrace_adapters_exit(void)

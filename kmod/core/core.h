@@ -85,6 +85,7 @@ struct grtrace_ring {
 	struct grtrace_adapter *adapter; /* NULL once that has detached */
 	struct grtrace_ring_info info;
 	u64 generation; /* when it took this place; 0 for a place never used */
+	u64 observed_from_ns; /* for how long the hooks had been held by then */
 	u16 id; /* the place's, for good */
 	u8 device_size, name_size; /* with the final zero */
 
@@ -240,6 +241,7 @@ enum grtrace_counter {
 	GRTRACE_CORE_EVENTS(GRTRACE_AS_COUNTER)
 	GRTRACE_KFD_EVENTS(GRTRACE_KFD_AS_COUNTER)
 	GRTRACE_COUNT_LOST,
+	GRTRACE_COUNT_UNATTRIBUTED,
 	GRTRACE_COUNT_RATE_LIMITED,
 	GRTRACE_NR_COUNTERS
 };
@@ -278,6 +280,7 @@ void grtrace_adapters_hold(void);
 void grtrace_adapters_release(void);
 void grtrace_adapters_settle(void);
 bool grtrace_adapters_wanted(void);
+u64 grtrace_adapters_observed_at(u64 time_ns);
 bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns);
 
 /* hook.c */
@@ -339,6 +342,7 @@ bool grtrace_fate_of_event(enum grtrace_event_bit bit, enum grtrace_level level)
 
 /* thinning.c */
 void grtrace_thinning_wake(void);
+void grtrace_thinning_note_listener(void);
 void grtrace_thinning_exit(void);
 
 /* stats.c */

@@ -40,6 +40,8 @@ static int grtrace_event_reg(struct trace_event_call *call, enum trace_reg type,
 		err = trace_event_reg(call, type, data);
 		if (err)
 			event_put();
+		else
+			grtrace_thinning_note_listener();
 		return err;
 	case TRACE_REG_UNREGISTER:
 #ifdef CONFIG_PERF_EVENTS

@@ -12,8 +12,8 @@
 /* Every job has these; waits and switches are paid for as they come. */
 #define STEPS (GRTRACE_JOB_EVENTS & ~(BIT(GRTRACE_BIT_WAIT) | BIT(GRTRACE_BIT_CTX_SWITCH)))
 
-static enum grtrace_fate thin(struct grtrace_settings *settings, const struct grtrace_job *job,
-			      u32 writes, u64 now_ns)
+static enum grtrace_fate thin(const struct grtrace_settings *settings,
+			      const struct grtrace_job *job, u32 writes, u64 now_ns)
 {
 	unsigned int events = hweight32(writes & STEPS) ?: 1;
 
@@ -24,7 +24,7 @@ static enum grtrace_fate thin(struct grtrace_settings *settings, const struct gr
 	return GRTRACE_FATE_WRITTEN;
 }
 
-static enum grtrace_fate judge(struct grtrace_settings *settings, struct grtrace_job *job)
+static enum grtrace_fate judge(const struct grtrace_settings *settings, struct grtrace_job *job)
 {
 	enum grtrace_fate fate;
 
@@ -45,7 +45,7 @@ static enum grtrace_fate judge(struct grtrace_settings *settings, struct grtrace
 /* The caller holds the job's shard lock. */
 void grtrace_fate_choose(struct grtrace_job *job)
 {
-	struct grtrace_settings *settings = grtrace_settings_now();
+	const struct grtrace_settings *settings = grtrace_settings_now();
 
 	job->writes = settings->writes & GRTRACE_JOB_EVENTS;
 	if (likely(!settings->thins))
@@ -65,10 +65,12 @@ bool grtrace_fate_tells_errors(const struct grtrace_job *job)
 /* The last word on a thinned job that completes at @now_ns. The caller holds its shard lock. */
 void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns)
 {
+	const struct grtrace_settings *settings = grtrace_settings_now();
 	u32 complete = BIT(GRTRACE_BIT_COMPLETE);
 
 	if (job->slow_ns && grtrace_span_ns(job->arrived_ns, now_ns) >= job->slow_ns) {
-		job->fate = thin(grtrace_settings_now(), job, complete, now_ns);
+		job->fate = settings->muted ? GRTRACE_FATE_BY_OFF :
+					      thin(settings, job, complete, now_ns);
 		job->writes = job->fate == GRTRACE_FATE_WRITTEN ? complete : 0;
 	}
 	if ((job->status || job->timed_out) && grtrace_fate_tells_errors(job)) {
@@ -81,20 +83,24 @@ void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns)
 /* A kept job writes @events that it has not paid for. Interrupts are off. */
 void grtrace_fate_charge(unsigned int events)
 {
-	struct grtrace_settings *settings = grtrace_settings_now();
+	const struct grtrace_settings *settings = grtrace_settings_now();
 
 	grtrace_sampling_charge(settings, events);
 	grtrace_limit_charge(&settings->limit, events);
 }
 
-static bool is_kept_job(struct grtrace_fence fence)
+/* A thread can wait for one job any number of times, so its waits get no credit. */
+static bool wait_fits(const struct grtrace_settings *settings, struct grtrace_fence fence)
 {
 	struct grtrace_slot slot;
 	const struct grtrace_job *job = grtrace_table_lock(&slot, fence);
 	bool kept = job && job->writes & BIT(GRTRACE_BIT_WAIT);
 
-	if (kept)
-		grtrace_fate_charge(2);
+	if (kept && !(grtrace_sampling_take_spare(settings, 2) &&
+		      grtrace_limit_take_spare(&settings->limit, 2))) {
+		this_cpu_add(grtrace_counters[GRTRACE_COUNT_RATE_LIMITED], 2);
+		kept = false;
+	}
 	grtrace_table_unlock(&slot);
 	return kept;
 }
@@ -110,7 +116,7 @@ bool grtrace_fate_of_thread_wait(struct grtrace_fence fence)
 	kept = settings->writes & BIT(GRTRACE_BIT_WAIT);
 	if (kept && settings->thins)
 		kept = grtrace_filter_owner(settings, true) == GRTRACE_FATE_WRITTEN &&
-		       (!settings->samples || is_kept_job(fence));
+		       (!settings->samples || wait_fits(settings, fence));
 	rcu_read_unlock_sched();
 	return kept;
 }
@@ -125,10 +131,9 @@ bool grtrace_fate_of_stray_switch(void)
 }
 
 /* Only what the verbose level adds is frequent enough to need the limit. */
-static bool within_limit(struct grtrace_settings *settings, enum grtrace_level level)
+static bool within_limit(const struct grtrace_settings *settings, enum grtrace_level level)
 {
-	if (level < GRTRACE_LEVEL_VERBOSE || !settings->limit.rate ||
-	    grtrace_limit_take(&settings->limit, 1, grtrace_now_ns()))
+	if (level < GRTRACE_LEVEL_VERBOSE || grtrace_limit_take_spare(&settings->limit, 1))
 		return true;
 	grtrace_count(GRTRACE_COUNT_RATE_LIMITED);
 	return false;
@@ -138,12 +143,13 @@ static bool within_limit(struct grtrace_settings *settings, enum grtrace_level l
 bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
 				const struct grtrace_ring *ring)
 {
-	struct grtrace_settings *settings;
+	const struct grtrace_settings *settings;
 	unsigned long flags;
 	bool kept;
 
 	local_irq_save(flags);
 	settings = grtrace_settings_now();
+	grtrace_thinning_announce(settings);
 	kept = settings->writes & BIT(bit) &&
 	       grtrace_filter_ring(settings, ring) == GRTRACE_FATE_WRITTEN &&
 	       within_limit(settings, level);
@@ -154,12 +160,13 @@ bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level l
 /* Whether to write an event that has neither a job nor a ring, and belongs to @level. */
 bool grtrace_fate_of_event(enum grtrace_event_bit bit, enum grtrace_level level)
 {
-	struct grtrace_settings *settings;
+	const struct grtrace_settings *settings;
 	unsigned long flags;
 	bool kept;
 
 	local_irq_save(flags);
 	settings = grtrace_settings_now();
+	grtrace_thinning_announce(settings);
 	kept = settings->writes & BIT(bit) && settings->level >= level &&
 	       within_limit(settings, level);
 	local_irq_restore(flags);

@@ -204,7 +204,7 @@ void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source)
 {
 	struct grtrace_ring *ring;
 
-	if (!grtrace_level_reaches(GRTRACE_LEVEL_VERBOSE))
+	if (!trace_grtrace_irq_enabled() || !grtrace_level_reaches(GRTRACE_LEVEL_VERBOSE))
 		return;
 	ring = queue ? grtrace_ring_get(adapter, queue) : NULL;
 	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, ring))

@@ -7,7 +7,8 @@
 
 #define AS_CASE(name, symbol, level)                               \
 	case symbol:                                               \
-		if (grtrace_fate_of_event(GRTRACE_BIT_KFD, level)) \
+		if (trace_grtrace_kfd_##name##_enabled() &&        \
+		    grtrace_fate_of_event(GRTRACE_BIT_KFD, level)) \
 			grtrace_emit(kfd_##name, record);          \
 		break;
 

@@ -25,7 +25,23 @@ struct purse {
 	u32 serial;
 };
 
+enum claim {
+	FAIR, /* takes what is there */
+	SPARE, /* leaves half of the capacity for jobs, which need several tokens at once */
+	FORCED, /* is never refused */
+};
+
 static DEFINE_PER_CPU(struct purse, purses[GRTRACE_NR_LIMITS]);
+
+/* Two for each use, as hooks may still draw on a limit while the next is being set. */
+static struct {
+	atomic64_t tokens;
+} ____cacheline_aligned spending[GRTRACE_NR_LIMITS][2];
+
+static atomic64_t *spent_of(const struct grtrace_limit *limit)
+{
+	return &spending[limit->use][limit->serial % 2].tokens;
+}
 
 /* A limit that stays the same keeps what it has spent. */
 void grtrace_limit_set(struct grtrace_limit *limit, enum grtrace_limit_use use, u32 rate,
@@ -39,7 +55,7 @@ void grtrace_limit_set(struct grtrace_limit *limit, enum grtrace_limit_use use, 
 	limit->by_second = by_second;
 	limit->batch = min(rate, capacity) / (BATCH_PART * num_present_cpus());
 	limit->serial++;
-	atomic64_set(&limit->spent, 0);
+	atomic64_set(spent_of(limit), 0);
 }
 
 static struct purse *own_purse(const struct grtrace_limit *limit)
@@ -51,11 +67,11 @@ static struct purse *own_purse(const struct grtrace_limit *limit)
 	return purse;
 }
 
-/* Draws at least @need tokens, unless there are too few and it is not @forced. */
-static bool draw(struct grtrace_limit *limit, struct purse *purse, s64 need, bool forced,
+/* Draws at least @need tokens, or none. */
+static bool draw(const struct grtrace_limit *limit, struct purse *purse, s64 need, enum claim claim,
 		 u64 now_ns)
 {
-	s64 clock, from, left, drawn, spent = atomic64_read(&limit->spent);
+	s64 clock, from, left, drawn, spent = atomic64_read(spent_of(limit));
 	u32 part_ns;
 
 	clock = div_u64_rem(now_ns, NSEC_PER_SEC, &part_ns) * limit->rate;
@@ -65,32 +81,48 @@ static bool draw(struct grtrace_limit *limit, struct purse *purse, s64 need, boo
 		from = max(spent, clock);
 		left = clock + limit->capacity - from;
 		/* A job that is larger than the capacity gets all of it, and owes the rest. */
-		if (!forced && left < min_t(s64, need, limit->capacity))
+		if (claim == FAIR && left < min_t(s64, need, limit->capacity))
 			return false;
+		if (claim == SPARE && left - need < limit->capacity / 2)
+			return false;
+		/* A debt is forgiven beyond this, or one odd job could blank all that follows. */
+		if (claim == FORCED && left <= -(s64)limit->capacity) {
+			drawn = need;
+			break;
+		}
 		drawn = max(need, min_t(s64, left, limit->batch));
-	} while (!atomic64_try_cmpxchg(&limit->spent, &spent, from + drawn));
+	} while (!atomic64_try_cmpxchg(spent_of(limit), &spent, from + drawn));
 	purse->tokens += drawn;
 	purse->until_ns = limit->by_second ? now_ns - part_ns + NSEC_PER_SEC : U64_MAX;
 	return true;
 }
 
-bool grtrace_limit_take(struct grtrace_limit *limit, unsigned int events, u64 now_ns)
+static bool take(const struct grtrace_limit *limit, unsigned int events, enum claim claim,
+		 u64 now_ns)
 {
-	struct purse *purse;
+	struct purse *purse = own_purse(limit);
 
-	if (!limit->rate)
-		return true;
-	purse = own_purse(limit);
 	if (now_ns >= purse->until_ns && purse->tokens > 0)
 		purse->tokens = 0;
-	if (purse->tokens < events && !draw(limit, purse, events - purse->tokens, false, now_ns))
+	if (purse->tokens < events && !draw(limit, purse, events - purse->tokens, claim, now_ns))
 		return false;
 	purse->tokens -= events;
 	return true;
 }
 
+bool grtrace_limit_take(const struct grtrace_limit *limit, unsigned int events, u64 now_ns)
+{
+	return !limit->rate || take(limit, events, FAIR, now_ns);
+}
+
+/* For events that are no part of a job, and could come in any number. */
+bool grtrace_limit_take_spare(const struct grtrace_limit *limit, unsigned int events)
+{
+	return !limit->rate || take(limit, events, SPARE, grtrace_now_ns());
+}
+
 /* For events that must be written, as the rest of their job is. Later jobs pay for them. */
-void grtrace_limit_charge(struct grtrace_limit *limit, unsigned int events)
+void grtrace_limit_charge(const struct grtrace_limit *limit, unsigned int events)
 {
 	struct purse *purse;
 
@@ -99,5 +131,5 @@ void grtrace_limit_charge(struct grtrace_limit *limit, unsigned int events)
 	purse = own_purse(limit);
 	purse->tokens -= events;
 	if (-purse->tokens > limit->batch)
-		draw(limit, purse, -purse->tokens, true, grtrace_now_ns());
+		draw(limit, purse, -purse->tokens, FORCED, grtrace_now_ns());
 }

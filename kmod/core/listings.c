@@ -157,6 +157,14 @@ static void show_tenths(struct seq_file *m, u64 part, u64 scale, u64 whole)
 	seq_printf(m, " %13llu.%u", units, tenth);
 }
 
+static u64 mean_latency_ns(const struct grtrace_tally *tally)
+{
+	u64 count = max(tally->latency_count, 1ULL);
+
+	return mul_u64_u64_div_u64(2 * tally->latency_wraps, BIT_ULL(63), count) +
+	       div64_u64(tally->latency_sum_ns, count);
+}
+
 static void show_monitor(struct seq_file *m, struct reader *reader, unsigned int id)
 {
 	const struct grtrace_tally *tally = &reader->ring.tally;
@@ -172,9 +180,10 @@ static void show_monitor(struct seq_file *m, struct reader *reader, unsigned int
 	grtrace_adapters_observed(&now_ns, &observed_ns);
 	grtrace_outcomes_of(reader->ring.fates, &jobs);
 	seq_printf(m, "%7u", id);
-	show_tenths(m, tally->busy_ns, 1000, observed_ns);
+	observed_ns -= min(observed_ns, reader->ring.observed_from_ns);
+	show_tenths(m, min(tally->busy_ns, observed_ns), 1000, observed_ns);
 	show_tenths(m, tally->jobs - jobs.written, 1000, tally->jobs);
-	show_tenths(m, tally->latency_sum_ns, 10, tally->latency_count * NSEC_PER_USEC);
+	show_tenths(m, mean_latency_ns(tally), 10, tally->latency_count ? NSEC_PER_USEC : 0);
 	seq_printf(m, " %12llu", tally->jobs);
 	show_name(m, " ", reader->ring.info.device[0] ? reader->ring.info.device : "-");
 	show_name(m, " ", reader->ring.info.name[0] ? reader->ring.info.name : "-");

@@ -82,6 +82,8 @@ struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 b
 		memcpy(process->comm, job->owner.comm, sizeof(process->comm));
 	}
 	raw_spin_unlock(&set->lock);
+	if (!process)
+		grtrace_count(GRTRACE_COUNT_UNATTRIBUTED);
 	return process;
 }
 

@@ -84,6 +84,7 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_rin
 	ring->name_size = strnlen(info->name, sizeof(info->name) - 1) + 1;
 	if (info->engine == GRTRACE_ENGINE_UNKNOWN || info->engine > GRTRACE_ENGINE_FIRMWARE)
 		ring->info.engine = grtrace_engine_from_ring(info->name);
+	ring->observed_from_ns = grtrace_adapters_observed_at(ring->generation);
 	memset(ring->fates, 0, sizeof(ring->fates));
 	memset(&ring->tally, 0, sizeof(ring->tally));
 	memset(&ring->last_window, 0, sizeof(ring->last_window));

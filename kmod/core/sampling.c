@@ -38,7 +38,7 @@ static u32 scatter(struct grtrace_fence fence)
 }
 
 /* Whether to keep a job that writes this many @events. Interrupts are off. */
-bool grtrace_sampling_keeps(struct grtrace_settings *settings, struct grtrace_fence fence,
+bool grtrace_sampling_keeps(const struct grtrace_settings *settings, struct grtrace_fence fence,
 			    unsigned int events, u64 now_ns)
 {
 	if (settings->budget.rate)
@@ -47,13 +47,29 @@ bool grtrace_sampling_keeps(struct grtrace_settings *settings, struct grtrace_fe
 	       grtrace_limit_take(&settings->budget, events, now_ns);
 }
 
-/* A kept job wrote more @events. So would those that it stands for. Interrupts are off. */
-void grtrace_sampling_charge(struct grtrace_settings *settings, unsigned int events)
+/* What a kept job writes, those that it stands for would too. */
+static void offer_for_all(const struct grtrace_settings *settings, unsigned int events)
+{
+	__this_cpu_add(offered, events * GRTRACE_PPM / max(grtrace_sampling_ppm(settings), 1U));
+}
+
+/* A kept job wrote more @events. Interrupts are off. */
+void grtrace_sampling_charge(const struct grtrace_settings *settings, unsigned int events)
 {
 	if (!settings->budget.rate)
 		return;
-	__this_cpu_add(offered, events * GRTRACE_PPM / max(grtrace_sampling_ppm(settings), 1U));
+	offer_for_all(settings, events);
 	grtrace_limit_charge(&settings->budget, events);
+}
+
+/* The same for events that may be left out. Returns whether they fit the budget. */
+bool grtrace_sampling_take_spare(const struct grtrace_settings *settings, unsigned int events)
+{
+	if (!grtrace_limit_take_spare(&settings->budget, events))
+		return false;
+	if (settings->budget.rate)
+		offer_for_all(settings, events);
+	return true;
 }
 
 /* Returns the events offered a second since the last call. */

@@ -4,7 +4,6 @@
 #define GRTRACE_CORE_SETTINGS_H
 
 #include <linux/bits.h>
-#include <linux/cache.h>
 #include <linux/rcupdate.h>
 #include <linux/seq_buf.h>
 
@@ -35,7 +34,6 @@ struct grtrace_limit {
 	u32 batch;
 	u32 serial; /* tells a CPU that the tokens it holds were another limit's */
 	bool by_second;
-	atomic64_t spent ____cacheline_aligned;
 };
 
 #define GRTRACE_TYPE_WORD(LIST) u64
@@ -46,7 +44,7 @@ struct grtrace_limit {
 #define GRTRACE_TYPE_RINGS struct grtrace_list
 #define GRTRACE_AS_FIELD(key, alias, type, ...) GRTRACE_TYPE_##type key;
 
-/* Constant once published, but for the limits' tokens. */
+/* Constant once published. */
 struct grtrace_settings {
 	/* Worked out from the rest, so that a hook has little to test. */
 	u32 writes; /* a bit for each event that may be written */
@@ -71,7 +69,7 @@ enum { GRTRACE_SETTINGS(GRTRACE_AS_INDEX) GRTRACE_NR_SETTINGS };
 extern struct grtrace_settings __rcu *grtrace_settings;
 
 /* The result is good for as long as preemption stays off, as it is under any of our spinlocks. */
-static inline struct grtrace_settings *grtrace_settings_now(void)
+static inline const struct grtrace_settings *grtrace_settings_now(void)
 {
 	return rcu_dereference_sched(grtrace_settings);
 }
@@ -111,9 +109,10 @@ enum grtrace_fate grtrace_filter_job(const struct grtrace_settings *settings,
 				     const struct grtrace_job *job);
 
 /* sampling.c */
-bool grtrace_sampling_keeps(struct grtrace_settings *settings, struct grtrace_fence fence,
+bool grtrace_sampling_keeps(const struct grtrace_settings *settings, struct grtrace_fence fence,
 			    unsigned int events, u64 now_ns);
-void grtrace_sampling_charge(struct grtrace_settings *settings, unsigned int events);
+void grtrace_sampling_charge(const struct grtrace_settings *settings, unsigned int events);
+bool grtrace_sampling_take_spare(const struct grtrace_settings *settings, unsigned int events);
 void grtrace_sampling_restart(void);
 void grtrace_sampling_adapt(const struct grtrace_settings *settings);
 u32 grtrace_sampling_ppm(const struct grtrace_settings *settings);
@@ -121,8 +120,9 @@ u32 grtrace_sampling_ppm(const struct grtrace_settings *settings);
 /* limit.c */
 void grtrace_limit_set(struct grtrace_limit *limit, enum grtrace_limit_use use, u32 rate,
 		       u32 capacity, bool by_second);
-bool grtrace_limit_take(struct grtrace_limit *limit, unsigned int events, u64 now_ns);
-void grtrace_limit_charge(struct grtrace_limit *limit, unsigned int events);
+bool grtrace_limit_take(const struct grtrace_limit *limit, unsigned int events, u64 now_ns);
+bool grtrace_limit_take_spare(const struct grtrace_limit *limit, unsigned int events);
+void grtrace_limit_charge(const struct grtrace_limit *limit, unsigned int events);
 
 /* thinning.c */
 void grtrace_thinning_changed(const struct grtrace_settings *old,

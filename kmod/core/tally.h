@@ -23,6 +23,7 @@ struct grtrace_tally {
 	u64 failed;
 	u64 latency_count;
 	u64 latency_sum_ns;
+	u64 latency_wraps; /* of that sum: one in three weeks, with 10,000 jobs in flight */
 	u64 latency_max_ns;
 	u64 buckets[GRTRACE_NR_BUCKETS];
 };
@@ -85,6 +86,7 @@ static inline void grtrace_tally_add_job(struct grtrace_tally *tally, s64 latenc
 		return;
 	tally->latency_count++;
 	tally->latency_sum_ns += latency_ns;
+	tally->latency_wraps += tally->latency_sum_ns < (u64)latency_ns;
 	tally->latency_max_ns = max_t(u64, tally->latency_max_ns, latency_ns);
 	tally->buckets[grtrace_bucket_of(latency_ns)]++;
 }

@@ -13,6 +13,7 @@
 
 /* The jobs already told of. Under the settings' lock. */
 static struct grtrace_outcomes told;
+static u64 told_limited;
 /* An event has been enabled since the settings were last told with a job. */
 static atomic_t new_listener __read_mostly;
 
@@ -48,6 +49,7 @@ static bool take_news(struct grtrace_outcomes *news)
 static void tick(struct work_struct *work)
 {
 	const struct grtrace_settings *settings = grtrace_settings_lock();
+	u64 limited = grtrace_counter_read(GRTRACE_COUNT_RATE_LIMITED);
 	struct grtrace_outcomes news;
 	bool more = settings->thins;
 
@@ -55,8 +57,10 @@ static void tick(struct work_struct *work)
 	/* What a recorder misses while we are turned off is told when that ends. */
 	if (!settings->muted || !trace_grtrace_thinning_enabled()) {
 		more |= take_news(&news);
-		if (!settings->muted && (dropped(&news) || (settings->thins && news.written)))
+		if (!settings->muted && (dropped(&news) || limited != told_limited ||
+					 (settings->thins && news.written)))
 			grtrace_emit(thinning, &news, settings->thinning);
+		told_limited = limited;
 	}
 	if (more && grtrace_adapters_wanted())
 		start_ticking();
@@ -85,14 +89,19 @@ void grtrace_thinning_announce(const struct grtrace_settings *settings)
 {
 	static const struct grtrace_outcomes none;
 
-	if (atomic_read(&new_listener) && atomic_xchg(&new_listener, 0))
+	if (settings->thins && !settings->muted && atomic_read(&new_listener) &&
+	    atomic_xchg(&new_listener, 0))
 		grtrace_emit(thinning, &none, settings->thinning);
 }
 
-/* An event has been enabled, or the hooks attached. */
-void grtrace_thinning_wake(void)
+void grtrace_thinning_note_listener(void)
 {
 	atomic_set(&new_listener, 1);
+}
+
+/* The hooks are being attached. */
+void grtrace_thinning_wake(void)
+{
 	start_ticking();
 }
 

@@ -20,6 +20,7 @@ STATES = {
     "scheduler": (["gpu_scheduler"], None),
     "silent": (["module/module_request"], None),
     "normal": (["grtrace"], "level=normal"),
+    "nameless": (["grtrace"], "level=normal"),
     "summary": (["grtrace"], "level=summary"),
     "sampled": (["grtrace"], "level=normal sample=1"),
     "statistics": ([], "control=start"),

@@ -169,6 +169,14 @@ class Jobs(GuestTest):
         self.assertEqual(self.jobs()[0].comm, r'a,"b\x0a\x1b[2J \xff')
         self.assertIn(r'comm=a,"b\x0a\x1b[2J \xff', sh("trace-cmd report").stdout)
 
+    def test_names_of_every_length_arrive_whole(self):
+        rings = ["abcdefghijklmnopqrstuvwxyz01234"[:size] for size in range(1, 32)]
+        with self.recording():
+            for ring in rings[:15]:
+                sh(["grtrace-sim", "--name", ring.upper(), "--script", f"ring {ring} private; job count=2"])
+            sh(["grtrace-sim", "--script", ";".join(f"ring {ring} private; job" for ring in rings[15:])])
+        self.assertEqual([job.comm for job in self.checked_jobs(46)[:30:2]], [ring.upper() for ring in rings[:15]])
+
     def test_cpus_may_go_and_come_while_recording(self):
         online = "/sys/devices/system/cpu/cpu1/online"
         self.expected_log.append("IRQ|smpboot|CPU")

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from controls import FILES, ControlsTest, configure, play, read, write
-from guest import ADAPTERS, PARAMETERS, TOP, adapters, sh, unload
+from guest import ADAPTERS, PARAMETERS, TOP, TRACEFS, adapters, sh, unload
 
 # For each setting: what is written, and what is read back.
 GOOD = {
@@ -115,6 +115,21 @@ class Settings(ControlsTest):
         self.assertEqual((stats.seen, stats.sampled_out, read("config").level), (5, 5, "summary"))
         unload(*ADAPTERS, "grtrace")
         self.assertFalse(FILES.exists() or os.path.exists("/proc/grtrace_stats"))
+
+    def test_a_failed_load_leaves_nothing_behind_though_events_were_enabled(self):
+        self.addCleanup(sh, "modprobe grtrace")
+        unload(*ADAPTERS, "grtrace")
+        self.expected_log.append("max_jobs must be")
+        instance = TRACEFS / "instances/early"
+        instance.mkdir()
+        self.addCleanup(instance.rmdir)
+        if sh(f"echo :mod:grtrace >> {instance}/set_event", status=None).returncode:
+            self.skipTest("this kernel cannot enable the events of a module before it loads")
+        sh("modprobe grtrace max_jobs=1", status=1)
+        sh(f"sleep 0.5; echo :mod:grtrace >> {instance}/set_event; modprobe grtrace")
+        play("ring gfx; job count=2")
+        self.assertEqual((instance / "trace").read_text().count("grtrace_job_complete"), 2)
+        self.assertEqual((self.stats().attached, self.stats().seen), (1, 2))
 
     def test_every_key_of_the_statistics_is_in_the_manual(self):
         configure("control=start aggregator_enable=1")

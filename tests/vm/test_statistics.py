@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The core's statistics, against the simulated GPU's log and the recorded events."""
 import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -103,9 +104,11 @@ class Statistics(ControlsTest):
 
     def test_the_monitor_gives_utilisation_drop_rate_and_latency(self):
         self.fresh_core("'config=control=start;watchlist=!sdma0'")
-        play("ring gfx; job us=200000 count=2; ring sdma0; job count=3; job error=5")
+        play("ring gfx; job us=200000 count=2; ring sdma0; job count=3; job error=5; sleep 1000")
+        before_ns = time.monotonic_ns()
         write("control", "stop")
-        log, observed_ns = self.sim_log(), self.stats().observed_ns
+        after_ns = time.monotonic_ns()
+        log = self.sim_log()
         heading, *rows = map(str.split, Path("/proc/grtrace_stats").read_text().splitlines())
         self.assertEqual(heading[:4], ["ring_id", "utilisation_pct", "drop_rate_pct", "mean_latency_us"])
         self.assertEqual([(row[0], row[2], *row[4:]) for row in rows],
@@ -113,8 +116,9 @@ class Statistics(ControlsTest):
         gfx = [truth for truth in log if truth.ring == "gfx"]
         low, high = zip(*map(latency, gfx))
         self.assertTrue(sum(low) / 2000 - 0.1 <= float(rows[0][3]) <= sum(high) / 2000 + 0.1)
-        self.assertTrue(100 * (gfx[1].end_ns - gfx[0].run_ns) / observed_ns - 0.1 <= float(rows[0][1]) <=
-                        100 * (gfx[1].finished_ns - gfx[0].push_ns) / observed_ns + 0.1)
+        least = (gfx[1].end_ns - gfx[0].run_ns) / (after_ns - gfx[0].push_ns)
+        most = (gfx[1].finished_ns - gfx[0].push_ns) / (before_ns - gfx[0].pushed_ns)
+        self.assertTrue(100 * least - 0.1 <= float(rows[0][1]) <= 100 * most + 0.1, (least, rows, most))
 
     def test_overflowed_and_abandoned_jobs_are_counted_once(self):
         self.fresh_core("max_jobs=64")
