@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tracefs-setup/coverage.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <glob.h>
 #include <stdio.h>
 #include <tracefs.h>
@@ -17,7 +19,8 @@ void grtrace_coverage_find(struct grtrace_coverage *coverage)
 	size_t count = grtrace_adapters_read(states);
 	glob_t queues = { 0 };
 
-	glob("/sys/class/kfd/kfd/proc/*/queues/*", GLOB_NOSORT, NULL, &queues);
+	glob("/sys/class/kfd/kfd/proc/*/{,context_*/}queues/*", GLOB_NOSORT | GLOB_BRACE, NULL,
+	     &queues);
 	*coverage = (struct grtrace_coverage){ .kfd_queues = (int64_t)queues.gl_pathc,
 					       .has_nvidia = grtrace_module_loaded("nvidia") };
 	globfree(&queues);
@@ -43,7 +46,7 @@ static int add_listener(struct grtrace_listeners *listeners, struct tracefs_inst
 		return 0;
 	listener = grtrace_array_add(listeners->items, listeners->count);
 	if (!listener)
-		return -1;
+		return -ENOMEM;
 	counts = grtrace_buffer_count(instance);
 	snprintf(listener->instance, sizeof(listener->instance), "%s", name);
 	listener->held = counts.unread;
@@ -52,12 +55,29 @@ static int add_listener(struct grtrace_listeners *listeners, struct tracefs_inst
 	return 0;
 }
 
-static int add_instance(const char *name, void *listeners)
+static int add_instances(struct grtrace_listeners *listeners)
 {
-	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, name);
-	int err = instance ? add_listener(listeners, instance, name) : 0;
+	const struct dirent *entry;
+	char path[PATH_MAX];
+	int err = 0;
+	DIR *dir;
 
-	tracefs_instance_free(instance);
+	snprintf(path, sizeof(path), "%s/instances", tracefs_tracing_dir());
+	dir = opendir(path);
+	if (!dir)
+		return -errno;
+	while (!err && (entry = readdir(dir))) {
+		struct tracefs_instance *instance;
+
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+			continue;
+		/* It may have gone meanwhile. */
+		instance = tracefs_instance_alloc(NULL, entry->d_name);
+		if (instance)
+			err = add_listener(listeners, instance, entry->d_name);
+		tracefs_instance_free(instance);
+	}
+	closedir(dir);
 	return err;
 }
 
@@ -67,7 +87,6 @@ void grtrace_listeners_find(struct grtrace_listeners *listeners)
 	/* An instance cannot be removed while we have one of its files open. */
 	if (grtrace_mount_use() || grtrace_claims_lock())
 		return;
-	listeners->known = !add_listener(listeners, NULL, "") &&
-			   tracefs_instances_walk(add_instance, listeners) == 1;
+	listeners->known = !add_listener(listeners, NULL, "") && !add_instances(listeners);
 	grtrace_claims_unlock();
 }

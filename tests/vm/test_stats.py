@@ -49,8 +49,8 @@ class Stats(UsageTest):
         self.configure("sample=50", "sample=100 control=stop")
         self.play()
         stats, count = self.stats(), len(self.log)
-        self.assertEqual((stats["seen"], stats["written"] + stats["sampled_out"], stats["buffers"]),
-                         (count, count, []))
+        self.assertEqual((stats["seen"], stats["written"] + stats["sampled_out"], stats["buffers"],
+                          stats["buffers_lost_events"]), (count, count, [], 0))
         self.assertEqual((len(stats["rings"]), len(stats["processes"])), (2, 3))
         for row in stats["rings"] + stats["processes"]:
             self.check_row(row, stats["observed_ns"])
@@ -60,8 +60,8 @@ class Stats(UsageTest):
         self.assertRegex(text, r"grtrace-sim.1 +sdma0 +100 +0 ")
         self.assertIn(r"\x1b[2J\x0a", text)
 
-        log = self.log
         sh([b"grtrace-sim", b"--jobs", b"1", b"--ring", b'a"\\\n\xff}'])
+        sh("grtrace-sim --log")
         Path("gpu.prom").write_text("old")
         with open("gpu.prom") as reader:
             sh("grtrace stats --format prometheus -o gpu.prom")
@@ -74,7 +74,7 @@ class Stats(UsageTest):
         self.assertEqual([name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual], [])
         ring = {series: value for series, value in samples(text).items() if 'ring="sdma0"' in series}
         self.assertEqual(len(ring), 29)
-        least, most = latencies([job for job in log if job.ring == "sdma0"])
+        least, most = latencies([job for job in self.log if job.ring == "sdma0"])
         for series, value in ring.items():
             if match := re.search('le="(.*)"', series):
                 bound = float(match[1]) * 1e9
@@ -83,6 +83,13 @@ class Stats(UsageTest):
                 self.check_between(value * 1e9, sum(least), sum(most))
         fewer = samples(sh("grtrace stats --format prometheus --max-rings 2").stdout)
         self.assertEqual((fewer["grtrace_rings_omitted"], len(fewer)), (1, len(samples(text)) - 29))
+
+    def test_an_unmounted_tracefs_and_debugfs_stay_so(self):
+        done = sh(["unshare", "-m", "sh", "-ec", """
+            umount -R /sys/kernel/tracing /sys/kernel/debug
+            grtrace top -d 100ms -n 1; grtrace stats; cat /proc/mounts"""])
+        self.assertIn("0 in trace buffers", done.stdout)
+        self.assertNotRegex(done.stdout, "tracefs|debugfs")
 
     def test_losses_in_the_core_and_in_buffers_are_shown(self):
         self.fresh_core("max_jobs=64")
@@ -102,5 +109,5 @@ class Stats(UsageTest):
         self.assertIn(f"0 in the core, {buffer['lost']} in trace buffers", sh("grtrace stats").stdout)
         self.assertIn(f"\ngrtrace_buffers_lost_events {buffer['lost']}\n",
                       sh("grtrace stats --format prometheus").stdout)
-        sh(["grtrace-sim", "--script", "ring gfx; job us=500000; job us=1 count=300"])
+        sh(["grtrace-sim", "--script", "ring gfx; job us=1000000; job us=1 count=300"])
         self.assertRegex(sh("grtrace stats").stdout, r"(?s)Lost: +[1-9]\d* in the core.*no room.*max_jobs")

@@ -85,7 +85,7 @@ class Batch(UsageTest):
         # Only KFD's folders are looked at, so they stand for it.
         done = sh(["unshare", "-m", "sh", "-ec", """
             grtrace top -d 100ms -n 1; echo NOW; mount -t tmpfs none /sys/class
-            mkdir -p /sys/class/kfd/kfd/proc/7/queues/0 /sys/class/kfd/kfd/proc/8/queues/0
+            mkdir -p /sys/class/kfd/kfd/proc/7/queues/0 /sys/class/kfd/kfd/proc/8/context_1/queues/0
             grtrace top -d 100ms -n 1; grtrace stats"""])
         self.assertEqual([part.count("user-mode queues. ROCm has 2;") for part in done.stdout.split("NOW")],
                          [0, 2])
@@ -148,7 +148,7 @@ class Terminal(UsageTest):
         self.tmux("send-keys", "j")
         self.shows("by jobs.*sdma0.*gfx.*Processes.*漢.*heavy.*light")
         self.tmux("resize-window", "-x", "44", "-y", "10")
-        self.shows(r"Rings: 2 active, \d+ idle\n[^\n]*p99 +ring\n.*; 1 shown\n.*\nq quit[^\n]*\n$")
+        self.shows(r"idle; 1 shown\nid +util +jobs/s +p99 +ring\n[^\n]*sdma0\n.*\nq quit[^\n]*\n$")
         self.assertNotIn("p90", self.screen)
         self.tmux("resize-window", "-x", "3", "-y", "1")
         self.shows(r"^\d\d:\n$")

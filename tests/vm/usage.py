@@ -61,7 +61,7 @@ class UsageTest(GuestTest):
         self.check_between(value, *(bound[rank] for bound in latencies(jobs)), slack)
 
     def check_row(self, row, span_ns):
-        """For a row that covers all of the log, in at most span_ns."""
+        """For a row that covers all of the log. Its span may be None, for unknown."""
         jobs = self.jobs_of(row)
         least, most = latencies(jobs)
         self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"]),
