@@ -19,6 +19,7 @@ class Lockdown(GuestTest):
         self.record("ring gfx; job count=3", "--sample", "100")
         self.checked_jobs(3)
         self.assertEqual(sh("grtrace config sample").stdout, "sampling_rate=0\n")
+        self.assertIn("Rings: 0 active", sh("grtrace top -n 1 -d 100ms").stdout)
         os.unlink("trace.dat")
 
         unload(*ADAPTERS, "grtrace")

@@ -167,10 +167,10 @@ class Terminal(UsageTest):
     def test_signals_give_the_terminal_back(self):
         self.start("true")
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP:
-            self.enter("grtrace top")
+            self.enter("grtrace top; echo back$((1+1))")
             self.shows("q quit")
             os.kill(int(sh("pgrep -x grtrace").stdout), number)
-            until(lambda: self.tmux("display", "-p", "#{alternate_on}") == "0\n", "the screen to go")
+            self.shows("back2")
             self.check_given_back()
         self.enter("fg")
         self.shows("Rings.*q quit")
@@ -179,7 +179,7 @@ class Terminal(UsageTest):
         self.enter("TERM=dumb grtrace top -n 1 -d 100ms; TERM=none grtrace top -n 1 -d 100ms; "
                    "grtrace top -n 2 -d 100ms; echo status=$?")
         self.shows("status=0")
-        self.assertEqual(self.screen.count("Rings: 0 active"), 3)
+        self.assertEqual(self.screen.count("Rings: 0 active"), 3, self.screen)
         # Closing the terminal must end it too.
         self.enter("(trap '' HUP; grtrace top)")
         self.shows("q quit")
