@@ -35,7 +35,7 @@ struct grtrace_child {
 	/* Set these before the start, to run it in a container, and to take AMD_LOG_* along. */
 	const struct grtrace_container *container;
 	bool with_log;
-	/* And this, if a capture is to keep the jobs of its descendants. */
+	/* And this, if a capture follows it. Every child that ends is then reaped by the poll. */
 	const struct grtrace_capture *follower;
 	/* There: a pidfd while it is known to run, or -1, and a signal that awaits its finding. */
 	int workload_fd;

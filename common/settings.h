@@ -27,12 +27,12 @@ struct grtrace_setting {
 		GRTRACE_TYPE_PIDS,
 		GRTRACE_TYPE_RINGS,
 	} type;
+	bool thins;
 	/* Of a word's values or a mask's bits; ended by NULL. */
 	const char *const *names;
 	uint64_t min;
 	uint64_t max;
 	const char *initial;
-	bool thins;
 	const char *help;
 };
 
