@@ -229,13 +229,15 @@ static void check_own_adapter(const char *device, const char *module)
 	say(OK, "GPU %s (%s): its jobs can be traced", device, module);
 	say(NOTE, "%s tells when a job ends only if something waits for it", module);
 	if (!strcmp(module, "i915"))
-		say(FIX, "for all ends: echo 1 | sudo tee /sys/module/grtrace_i915/parameters/signal_all");
+		say(FIX,
+		    "for all ends: echo 1 | sudo tee /sys/module/grtrace_i915/parameters/signal_all");
 }
 
 static void check_layouts(void)
 {
 	static const char *const costs[][2] = {
-		{ "amdgpu", "its interrupts are not traced, and its resets and faults lack details" },
+		{ "amdgpu",
+		  "its interrupts are not traced, and its resets and faults lack details" },
 		{ "xe", "the jobs of a queue that is closed count as failed" },
 		{ "i915", "'grtrace record' takes its stock events" },
 		{ "nouveau", "only its jobs on the DRM scheduler are traced" },

@@ -17,7 +17,9 @@ static int supply_adapters(void)
 
 static int run(int argc, char **argv)
 {
-	static const struct option longs[] = { { "btf", required_argument, NULL, 'B' }, { "adapters", no_argument, NULL, 'A' }, { 0 } };
+	static const struct option longs[] = { { "btf", required_argument, NULL, 'B' },
+					       { "adapters", no_argument, NULL, 'A' },
+					       { 0 } };
 	const char *btf = NULL, *missing;
 	bool adapters = false;
 	int option;

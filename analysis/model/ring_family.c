@@ -20,7 +20,8 @@ static bool name_family(const struct grtrace_ring *ring, struct grtrace_ring *fa
 {
 	size_t stem = ring ? strcspn(ring->name, "0123456789") : 0;
 
-	if (!stem || !ring->name[stem] || ring->name[stem + strspn(ring->name + stem, "0123456789")])
+	if (!stem || !ring->name[stem] ||
+	    ring->name[stem + strspn(ring->name + stem, "0123456789")])
 		return false;
 	*family = *ring;
 	memset(family->name + stem, 0, sizeof(family->name) - stem);

@@ -6,6 +6,8 @@
 #ifndef GRTRACE_RING_FAMILY_H
 #define GRTRACE_RING_FAMILY_H
 
+#include <stddef.h>
+
 #include "analysis/model/job.h"
 
 /* No GPU has more engines of one kind, bar those for JPEG. */

@@ -3,13 +3,15 @@
 
 #include "analysis/output/charts.h"
 #include "analysis/output/columns.h"
+#include "analysis/output/thinning.h"
 #include "analysis/output/views.h"
 #include "common/names.h"
 #include "common/text.h"
 
 #define MOST_HISTOGRAMS 4
 #define SENTENCE_MAX 1024
-#define MISSED_ENDS "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each"
+#define MISSED_ENDS \
+	"Their latency and queue depth are upper bounds, as is the t_exec of the job behind each"
 
 static const struct grtrace_heading ring_headings[] = {
 	{ "device", "DEVICE" },
@@ -144,7 +146,8 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
 			summary->executing);
 	if (summary->missed_ends)
-		fprintf(out, "  Not seen to end: %" PRId64 ". " MISSED_ENDS ".\n", summary->missed_ends);
+		fprintf(out, "  Not seen to end: %" PRId64 ". " MISSED_ENDS ".\n",
+			summary->missed_ends);
 	if (!latency_only)
 		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
 		      out);
@@ -201,8 +204,10 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 		grtrace_text_put(out, words);
 	}
 	fputc('\n', out);
+	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 	if (summary->families.nr_folded)
-		fprintf(out, "%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
+		fprintf(out,
+			"%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
 			summary->families.nr_folded);
 }
 
@@ -218,8 +223,9 @@ static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
 			grtrace_duration_label(summary->span_ns).text);
 	grtrace_report_busy_caveats(summary, put_note, out);
 	grtrace_activity_draw(out, summary);
-	grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended", rings,
-				  depth_headings);
+	if (!(summary->thinning & GRTRACE_THIN_SUMS))
+		grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended",
+					  rings, depth_headings);
 }
 
 static void put_text(FILE *out, const struct grtrace_summary *summary, bool latency_only)
@@ -238,8 +244,9 @@ static void put_text(FILE *out, const struct grtrace_summary *summary, bool late
 		put_text_rings(out, summary);
 		grtrace_table_put_section(out, "Processes", processes, process_headings);
 	}
-	grtrace_table_put_section(out, "Where a job's time went, on average", processes,
-				  mean_headings);
+	if (!(summary->thinning & GRTRACE_THIN_SPREAD))
+		grtrace_table_put_section(out, "Where a job's time went, on average", processes,
+					  mean_headings);
 	grtrace_histograms_draw(out, summary, GRTRACE_BY_RING, GRTRACE_LATENCY, MOST_HISTOGRAMS);
 	grtrace_table_put_section(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
 				  job_headings);

@@ -25,8 +25,8 @@ enum {
 };
 /* clang-format on */
 
-#define MEMBER(path, size)        \
-	{                         \
+#define MEMBER(path, size)       \
+	{                        \
 		path, size, true \
 	}
 
@@ -152,8 +152,8 @@ static int on_fault_call(struct kretprobe_instance *instance, struct pt_regs *re
 	if (!grtrace_layout_read(&layout, entry, IV_PASID, call->pasid))
 		call->pasid = 0;
 	if (high_bits && grtrace_layout_read(&layout, entry, IV_DATA, words))
-		call->incident.address = ((u64)(words[1] & GENMASK(high_bits - 1, 0)) << 32 | words[0])
-					 << 12;
+		call->incident.address =
+			((u64)(words[1] & GENMASK(high_bits - 1, 0)) << 32 | words[0]) << 12;
 	return 0;
 }
 
@@ -257,19 +257,21 @@ static int on_timeout_return(struct kretprobe_instance *instance, struct pt_regs
 	return 0;
 }
 
-#define AROUND(name, call, done, ...)                                                        \
-	{                                                                                    \
-		.function = name, .on_call = call, .on_return = done,                        \
-		.call_size = sizeof(struct call), .optional = true, __VA_ARGS__              \
+#define AROUND(name, entry, done, ...)                                          \
+	{                                                                       \
+		.function = name, .on_call = entry, .on_return = done,          \
+		.call_size = sizeof(struct call), .optional = true, __VA_ARGS__ \
 	}
 /* A driver has those of the chips that it was built for. */
-#define FAULT(version, call) \
-	AROUND("gmc_" version "_process_interrupt", call, on_fault_return, .often_absent = true)
+#define FAULT(version, entry) \
+	AROUND("gmc_" version "_process_interrupt", entry, on_fault_return, .often_absent = true)
 
 /* All are optional: an adapter that fails is taken to leave its driver's jobs untraced. */
 static struct grtrace_hook hooks[] = {
 	{ .tracepoint = { GRTRACE_PRIVATE("amdgpu_iv") }, .probe = on_interrupt, .optional = true },
-	{ .tracepoint = { GRTRACE_PRIVATE("amdgpu_pasid_freed") }, .probe = on_pasid_freed, .optional = true },
+	{ .tracepoint = { GRTRACE_PRIVATE("amdgpu_pasid_freed") },
+	  .probe = on_pasid_freed,
+	  .optional = true },
 	AROUND("amdgpu_vm_get_task_info_pasid", on_owner_call, on_owner_return,
 	       .often_absent = true),
 	FAULT("v6_0", on_fault_v6),

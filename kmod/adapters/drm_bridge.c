@@ -102,16 +102,19 @@ static void on_done(void *data, struct drm_sched_fence *s_fence)
 	if (grtrace_fence_done(&s_fence->finished))
 		id.queue = NULL;
 	status = status ?: s_fence->finished.error;
-	if (grtrace_xe_is_teardown(id.fence.ctx, status))
-		grtrace_end(&scheduler, &id, 0, false);
-	else
-		grtrace_end(&scheduler, &id, status, ran);
+	if (unlikely(status) && grtrace_xe_is_teardown(id.fence.ctx, status)) {
+		status = 0;
+		ran = false;
+	}
+	grtrace_end(&scheduler, &id, status, ran);
 }
 
 static void on_signaled(void *data, struct dma_fence *fence)
 {
-	int status = grtrace_xe_is_teardown(fence->context, fence->error) ? 0 : fence->error;
+	int status = fence->error;
 
+	if (unlikely(status) && grtrace_xe_is_teardown(fence->context, status))
+		status = 0;
 	grtrace_complete(&scheduler, grtrace_fence_key(fence), status);
 	grtrace_fence_signaled(&scheduler, grtrace_fence_key(fence));
 }
@@ -171,6 +174,7 @@ static struct grtrace_adapter scheduler = {
 	.nr_hooks = ARRAY_SIZE(scheduler_hooks),
 	.decline = decline_foreign,
 	.describe = describe,
+	.queues_outlive_contexts = true,
 };
 
 static const char *decline_amd(const struct module *driver)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When a program closes a queue, xe clears it through the scheduler's timeout handler, and gives its
- * jobs the errors of a hang. It does the same after a real reset, so only xe's own tracepoint can
- * tell the two apart. That fires before the handler is started.
+ * When a program closes a queue, xe clears it through the scheduler's timeout handler, and gives
+ * its jobs the errors of a hang. It does the same after a real reset, so only xe's own tracepoint
+ * can tell the two apart. That fires before the handler is started.
  */
 #include <drm/gpu_scheduler.h>
 
@@ -34,7 +34,8 @@ static u64 *place_of(u64 ctx)
 
 bool grtrace_xe_is_teardown(u64 ctx, int status)
 {
-	return (status == -ETIME || status == -ECANCELED) && ctx && READ_ONCE(*place_of(ctx)) == ctx;
+	return (status == -ETIME || status == -ECANCELED) && ctx &&
+	       READ_ONCE(*place_of(ctx)) == ctx;
 }
 
 static void on_kill(void *data, const void *queue)
@@ -49,7 +50,9 @@ static void on_kill(void *data, const void *queue)
 
 /* Optional, as the bridge has xe's jobs without it. */
 static struct grtrace_hook hooks[] = {
-	{ .tracepoint = { GRTRACE_PRIVATE("xe_exec_queue_kill") }, .probe = on_kill, .optional = true },
+	{ .tracepoint = { GRTRACE_PRIVATE("xe_exec_queue_kill") },
+	  .probe = on_kill,
+	  .optional = true },
 };
 
 static struct grtrace_adapter adapter = {

@@ -152,7 +152,8 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *data)
 			continue;
 		if (state != MODULE_STATE_LIVE)
 			forget(layout);
-		/* At LIVE that is one whose adapter came too late for COMING and too soon to see it. */
+		/* At LIVE that is one whose adapter came too late for COMING and too soon to see
+		 * it. */
 		if (state != MODULE_STATE_GOING && layout->state == UNASKED)
 			ask(layout);
 		asked |= layout->state == ASKED;
@@ -263,4 +264,5 @@ static int layouts_get(char *buf, const struct kernel_param *kp)
 
 static const struct kernel_param_ops layouts_ops = { .set = layouts_set, .get = layouts_get };
 module_param_cb(layouts, &layouts_ops, NULL, 0644);
-MODULE_PARM_DESC(layouts, "offsets in drivers' structures, which 'grtrace offsets --adapters' writes");
+MODULE_PARM_DESC(layouts,
+		 "offsets in drivers' structures, which 'grtrace offsets --adapters' writes");

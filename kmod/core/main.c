@@ -9,6 +9,7 @@
 #include <linux/utsname.h>
 
 #include "settings.h"
+#include "table.h"
 
 /* The module loader calls set() without looking at a parameter's mode. */
 int grtrace_param_read_only(const char *text, const struct kernel_param *kp)
@@ -38,11 +39,11 @@ static int __init grtrace_init(void)
 	err = grtrace_table_init();
 	if (err)
 		return err;
-	err = grtrace_adapters_init();
+	err = grtrace_layouts_init();
 	if (!err) {
-		err = grtrace_layouts_init();
+		err = grtrace_adapters_init();
 		if (err)
-			grtrace_adapters_exit();
+			grtrace_layouts_exit();
 	}
 	if (err) {
 		grtrace_table_exit();
@@ -67,7 +68,8 @@ static void __exit grtrace_exit(void)
 module_init(grtrace_init);
 module_exit(grtrace_exit);
 
-MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_amdgpu grtrace_i915 grtrace_nouveau");
+MODULE_SOFTDEP(
+	"post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_amdgpu grtrace_i915 grtrace_nouveau");
 MODULE_DESCRIPTION("Trace events for the life of GPU jobs");
 MODULE_VERSION(GRTRACE_RELEASE);
 MODULE_LICENSE("GPL");
