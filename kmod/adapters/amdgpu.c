@@ -195,7 +195,7 @@ static pid_t *escalation(void)
 	return &escalated[hash_32(current->pid, TABLE_BITS)];
 }
 
-/* The job may be freed before the call returns, so its key is taken now. */
+/* The job may be freed before the call returns, so it is looked up now. */
 static void begin_reset(struct kretprobe_instance *instance, const void *adev, const void *job)
 {
 	struct call *call = begin(instance, GRTRACE_ERROR_RESET, adev);
@@ -203,7 +203,7 @@ static void begin_reset(struct kretprobe_instance *instance, const void *adev, c
 	struct dma_fence finished;
 
 	if (grtrace_layout_read(&layout, fences, FINISHED, finished))
-		call->incident.fence = grtrace_fence_key(&finished);
+		grtrace_incident_blame(&call->incident, grtrace_fence_key(&finished));
 	call->counted = grtrace_layout_read(&layout, adev, RESETS, call->resets);
 }
 

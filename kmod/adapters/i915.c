@@ -4,6 +4,7 @@
  *
  *	i915_request_add		submit
  *	__i915_request_submit()		commit; again after each preemption, which the core ignores
+ *	__i915_request_unsubmit()	preemption
  *	i915_request_in, _out		start and end, in kernels that were built with them
  *	dma_fence_signaled		end and complete
  *
@@ -133,6 +134,20 @@ static int on_submit(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* The driver takes back all that is on the engine, begun or not. */
+static int on_unsubmit(struct kprobe *probe, struct pt_regs *regs)
+{
+	const void *request = (void *)regs_get_kernel_argument(regs, 0);
+	struct grtrace_job_id id;
+	struct dma_fence fence;
+	s32 past;
+
+	if (identify(request, &fence, &id) && read_progress(request, fence.seqno, &past) &&
+	    past == 1 - SEQNO_STEP)
+		grtrace_preempted(&adapter, id.fence);
+	return 0;
+}
+
 /*
  * This is a start only if the request goes into the first port, with all before it on its timeline
  * done and itself not begun. With GuC it fires as the firmware is told, which is the commit.
@@ -215,6 +230,7 @@ static struct grtrace_hook hooks[] = {
 	{ .tracepoint = { GRTRACE_PRIVATE("i915_request_in") },
 	  .probe = on_in,
 	  .often_absent = true },
+	{ .function = "__i915_request_unsubmit", .on_entry = on_unsubmit, .optional = true },
 	{ .function = "__i915_request_submit", .on_entry = on_submit },
 	{ .tracepoint = { GRTRACE_PRIVATE("i915_request_add") }, .probe = on_add },
 	{ .function = "__i915_request_reset", .on_entry = on_reset, .optional = true },
@@ -230,6 +246,7 @@ static struct grtrace_adapter adapter = {
 	/* Also without i915_request_in: the next in line may not be the next to run. */
 	.measures_starts = true,
 	.misses_ends = true,
+	.queues_outlive_contexts = true,
 };
 
 static int __init i915_adapter_init(void)

@@ -126,6 +126,7 @@ static struct grtrace_adapter adapter = {
 	/* Starts are written at the end, as only then is it clear that the job has one. */
 	.measures_starts = true,
 	.misses_ends = true,
+	/* Not queues_outlive_contexts: a new channel takes over the fence context of a closed one. */
 };
 
 static int __init nouveau_adapter_init(void)

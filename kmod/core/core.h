@@ -313,6 +313,7 @@ bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 
 /* execution.c */
 void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle);
 void grtrace_execution_start(struct grtrace_job *job);
+void grtrace_execution_preempted(struct grtrace_job *job);
 void grtrace_execution_end(struct grtrace_job *job, bool ran);
 void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,

@@ -101,6 +101,15 @@ void grtrace_execution_start(struct grtrace_job *job)
 	raw_spin_unlock(&job->ring->lock);
 }
 
+/* It has run already, so the jobs that end from now on say nothing of its start. */
+void grtrace_execution_preempted(struct grtrace_job *job)
+{
+	raw_spin_lock(&job->ring->lock);
+	if (!job->start_ns)
+		infer_start(job, true);
+	raw_spin_unlock(&job->ring->lock);
+}
+
 /* Unless it is known that the job @ran, a start that was inferred for it is taken back. */
 void grtrace_execution_end(struct grtrace_job *job, bool ran)
 {
@@ -131,7 +140,7 @@ void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns
 		return;
 	raw_spin_lock(&job->ring->lock);
 	if (completed) {
-		/* If its end was missed, the next job's t_exec is to be too long, never too short. */
+		/* After a missed end the next job's t_exec is to be too long, never too short. */
 		leave(job, now_ns, job->adapter->misses_ends ? job->ahead_end_ns : now_ns,
 		      !job->status);
 	} else {

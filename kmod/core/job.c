@@ -88,6 +88,17 @@ void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 }
 EXPORT_SYMBOL_GPL(grtrace_start);
 
+void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	struct grtrace_slot slot;
+	struct grtrace_job *job = grtrace_table_lock(&slot, fence);
+
+	if (job && job->adapter == adapter && job->commit_ns && !job->end_ns)
+		grtrace_execution_preempted(job);
+	grtrace_table_unlock(&slot);
+}
+EXPORT_SYMBOL_GPL(grtrace_preempted);
+
 void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
 		 bool by_hardware)
 {
@@ -201,19 +212,26 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 }
 EXPORT_SYMBOL_GPL(grtrace_error);
 
-/* It is written whatever becomes of the job, since others on the device suffer it too. */
+void grtrace_incident_blame(struct grtrace_incident *incident, struct grtrace_fence fence)
+{
+	struct grtrace_slot slot;
+	const struct grtrace_job *job = grtrace_table_lock(&slot, fence);
+
+	incident->fence = fence;
+	if (job) {
+		incident->pid = job->owner.pid;
+		incident->ring_id = job->ring->id;
+	}
+	grtrace_table_unlock(&slot);
+}
+EXPORT_SYMBOL_GPL(grtrace_incident_blame);
+
+/* No filter hides it, since all on the device suffer it. */
 void grtrace_incident(const struct grtrace_incident *incident)
 {
-	const struct grtrace_job *job;
-	struct grtrace_slot slot;
-
-	if (!grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
-		return;
-	job = grtrace_table_lock(&slot, incident->fence);
-	grtrace_emit(error, &incident->fence, incident->kind, incident->status,
-		     job ? job->owner.pid : incident->pid, job ? job->ring->id : 0,
-		     incident->address, incident->device);
-	grtrace_table_unlock(&slot);
+	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
+		grtrace_emit(error, &incident->fence, incident->kind, incident->status,
+			     incident->pid, incident->ring_id, incident->address, incident->device);
 }
 EXPORT_SYMBOL_GPL(grtrace_incident);
 

@@ -141,6 +141,8 @@ void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 		    bool ring_idle);
 void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id *id);
+/* The job had begun, and is taken off the hardware for now. That settles an inferred start. */
+void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence);
 /*
  * Clear @by_hardware if the driver ended the job itself: skipped it, cancelled it in a reset, or
  * gave it no fence. Its start is then unknown, unless that was measured or the job timed out.
@@ -183,6 +185,7 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
  * @status: 0 or a negative errno
  * @fence: of the job that caused it, or zero
  * @pid: of the process that did, or GRTRACE_UNKNOWN
+ * @ring_id: of that job, or 0
  * @address: on the GPU, or GRTRACE_UNKNOWN
  * @device: its name, which may be empty
  */
@@ -191,10 +194,13 @@ struct grtrace_incident {
 	int status;
 	struct grtrace_fence fence;
 	pid_t pid;
+	u16 ring_id;
 	u64 address;
 	char device[GRTRACE_DEVICE_LEN];
 };
 
+/* Fills in the job, and its process and ring if it is still in flight. */
+void grtrace_incident_blame(struct grtrace_incident *incident, struct grtrace_fence fence);
 void grtrace_incident(const struct grtrace_incident *incident);
 
 /* Writes the fields of @record that @event has. */
