@@ -102,6 +102,12 @@ class Btf:
     def size(self, path):
         return resolve_size(self.handle, self.locate(path)[1])
 
+    def sizeof(self, structure):
+        return resolve_size(self.handle, self.id(structure, STRUCT))
+
+    def constant(self, enum, name):
+        return {self.text(at): value for at, value in self.entries(self.id(enum, ENUM), "Ii")}[name]
+
     def type_of(self, path):
         return self.spell(self.locate(path)[1])
 
