@@ -53,13 +53,14 @@ bench-overhead:
 	@scripts/install-deps build vm test
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
 
-bench: bench-overhead
+bench:
 	@scripts/install-deps build vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py
 	@python3 -B tests/bench/analysis.py
+	@$(MAKE) -s bench-overhead
 
 lint:
 	@scripts/install-deps build vm test lint view

@@ -24,6 +24,7 @@ LABELS = {
     "sampled": "grtrace normal, sample=1",
     "summary": "grtrace summary",
     "normal": "grtrace normal",
+    "nameless": "grtrace normal, no record-cmd",
 }
 # Jobs in flight. Every state is measured at QUEUED, and the DEEP ones at all of these.
 QUEUED, WAITED, DEPTHS = "100", "wait", ["10", "100", "1000", "10000"]

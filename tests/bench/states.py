@@ -98,17 +98,18 @@ class Machine:
             unload_core()
         elif not CORE.exists():
             run("modprobe", "grtrace")
-        if name in ("sampled", "statistics") and not CONFIG.exists():
+        # That option acts on every buffer of the machine, other people's too.
+        if name == "nameless" and not os.environ.get("GRTRACE_VM"):
             return False
         return all((INSTANCE / "events" / system).exists() for system in systems)
 
     @contextlib.contextmanager
     def state(self, name):
         systems, settings = STATES[name]
-        if settings and CONFIG.exists():
+        if settings:
             CONFIG.write_text(settings)
-        elif settings:
-            (CORE / "parameters/level").write_text(settings.split("=")[1])
+        if name == "nameless":
+            (INSTANCE / "trace_options").write_text("norecord-cmd")
         for system in systems:
             (INSTANCE / "events" / system / "enable").write_text("1")
         if name == "idle" and (attached() or kprobes() != self.found_kprobes):
@@ -117,7 +118,9 @@ class Machine:
             sys.exit(f"No driver is traced; see {CORE}/parameters/adapters")
         yield
         (INSTANCE / "events/enable").write_text("0")
-        if settings and CONFIG.exists():
+        if name == "nameless":
+            (INSTANCE / "trace_options").write_text("record-cmd")
+        if settings:
             CONFIG.write_text("control=stop level=normal sample=100")
 
     def empty_buffer(self):
