@@ -119,12 +119,40 @@ static int check_free(const struct loan *loan, const char *name, enum grtrace_ke
 	return 0;
 }
 
+struct holders {
+	const char *before;
+	struct loan *loan;
+};
+
+static bool keep_holder(const struct grtrace_claim *claim, void *data)
+{
+	const struct holders *holders = data;
+	char *captures = holders->loan->captures;
+	size_t used = strlen(captures);
+
+	if (grtrace_claim_is_tracing(claim) && grtrace_setting_lists(holders->before, claim->name))
+		snprintf(captures + used, sizeof(holders->loan->captures) - used, "%s,",
+			 claim->name);
+	return false;
+}
+
+static void drop_ended_holders(struct loan *loan)
+{
+	char before[sizeof(loan->captures)];
+
+	memcpy(before, loan->captures, sizeof(before));
+	loan->captures[0] = '\0';
+	grtrace_claims_walk(keep_holder, &(struct holders){ before, loan });
+}
+
 static int add_holder(struct loan *loan, const char *name)
 {
-	size_t used = strlen(loan->captures);
+	size_t used;
 
 	if (grtrace_setting_lists(loan->captures, name))
 		return 0;
+	drop_ended_holders(loan);
+	used = strlen(loan->captures);
 	if (used + strlen(name) + 1 >= sizeof(loan->captures))
 		return grtrace_fail(EBUSY,
 				    "too many captures have shared a setting; wait for them");
@@ -194,6 +222,14 @@ int grtrace_loans_amend(const char *name, enum grtrace_key key, const char *valu
 	return borrow(name, values, false);
 }
 
+static bool lifts_thinning(const struct loan *loan, enum grtrace_key key)
+{
+	bool is_default = grtrace_setting_is_default(key, loan->set);
+
+	return grtrace_settings[key].thins &&
+	       (key == GRTRACE_KEY_filter_enabled ? !is_default : is_default);
+}
+
 static bool is_due(const struct loan *loan, enum grtrace_key key)
 {
 	struct search search = { .loan = loan, .except = "" };
@@ -201,8 +237,7 @@ static bool is_due(const struct loan *loan, enum grtrace_key key)
 	if (!loan->set[0] || grtrace_claims_walk(is_holder, &search))
 		return false;
 	/* To bring back the machine's own thinning would thin a capture that began without it. */
-	return !grtrace_settings[key].thins || grtrace_setting_is_default(key, loan->found) ||
-	       !grtrace_claims_tracing();
+	return !lifts_thinning(loan, key) || !grtrace_claims_tracing();
 }
 
 void grtrace_loans_return(void)

@@ -129,6 +129,7 @@ void grtrace_thinning_add(struct grtrace_thinning_input *input, const struct grt
 	add_count(&told->filtered, event->field[GRTRACE_FIELD_FILTERED]);
 	add_count(&told->sampled_out, event->field[GRTRACE_FIELD_SAMPLED_OUT]);
 	add_count(&told->rate_limited, event->field[GRTRACE_FIELD_RATE_LIMITED]);
+	told->hidden = MAX(event->field[GRTRACE_FIELD_HIDDEN], 0);
 	if (!strcmp(event->settings, told->settings))
 		return;
 	told->changed |= told->settings[0] != '\0';
@@ -149,7 +150,8 @@ static unsigned int ways_felt(const struct grtrace_thinning *told, bool closed)
 		  GRTRACE_THIN_SAMPLE | GRTRACE_THIN_ADAPTIVE | GRTRACE_THIN_LATENCY },
 		{ told->rate_limited, GRTRACE_THIN_RATE_LIMIT },
 	};
-	unsigned int ways = told->possible & ~(closed ? GRTRACE_THIN_JOBS & ~UNCOUNTED : 0);
+	unsigned int ways = told->possible &
+			    ~(closed && !told->hidden ? GRTRACE_THIN_JOBS & ~UNCOUNTED : 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		unsigned int named = told->possible & (causes[i].ways | GRTRACE_THIN_UNKNOWN);
@@ -194,4 +196,5 @@ void grtrace_thinning_merge(struct grtrace_thinning *all,
 	add_count(&all->filtered, told.filtered);
 	add_count(&all->sampled_out, told.sampled_out);
 	add_count(&all->rate_limited, told.rate_limited);
+	add_count(&all->hidden, told.hidden);
 }

@@ -52,6 +52,9 @@ struct grtrace_thinning {
 	int64_t filtered;
 	int64_t sampled_out;
 	int64_t rate_limited;
+	/* Jobs that were left out and had not completed by the end, so that those counts lack them.
+	 */
+	int64_t hidden;
 	/* The counts may miss some, or take in jobs from before. */
 	bool approximate;
 };

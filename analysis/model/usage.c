@@ -13,20 +13,25 @@ const char *const grtrace_usage_order_names[] = {
 	[GRTRACE_BY_LATENCY] = "latency", [GRTRACE_BY_ID] = "id",     NULL,
 };
 
-/* A sum may wrap. One that includes a running job may also step back a little. */
+/* A sum that includes a running job may also step back a little. */
 static int64_t gain(uint64_t before, uint64_t after)
 {
 	return after - before > INT64_MAX ? 0 : (int64_t)(after - before);
 }
 
+static __int128 unwrap(uint64_t sum, uint64_t wraps)
+{
+	return (__int128)MIN(wraps, UINT32_MAX) << 64 | sum;
+}
+
 /* @amount * @scale / @whole, to the nearest. */
-static int64_t share(uint64_t amount, int64_t scale, int64_t whole)
+static int64_t share(__int128 amount, int64_t scale, int64_t whole)
 {
 	__int128 result;
 
 	if (whole <= 0)
 		return GRTRACE_UNKNOWN;
-	result = ((__int128)amount * scale + whole / 2) / whole;
+	result = (MAX(amount, 0) * scale + whole / 2) / whole;
 	return (int64_t)MIN(result, INT64_MAX);
 }
 
@@ -74,7 +79,9 @@ static void add_latency(struct grtrace_usage_row *row, const struct grtrace_coun
 	int64_t count = gain(before->latency_count, after->latency_count), *figures = row->figures;
 
 	figures[GRTRACE_USAGE_MEAN_NS] =
-		share(after->latency_sum_ns - before->latency_sum_ns, 1, count);
+		share(unwrap(after->latency_sum_ns, after->latency_wraps) -
+			      unwrap(before->latency_sum_ns, before->latency_wraps),
+		      1, count);
 	figures[GRTRACE_USAGE_P50_NS] = percentile_ns(before, after, 50);
 	figures[GRTRACE_USAGE_P90_NS] = percentile_ns(before, after, 90);
 	figures[GRTRACE_USAGE_P99_NS] = percentile_ns(before, after, 99);
@@ -99,8 +106,8 @@ static void add_figures(struct grtrace_usage_row *row, const struct grtrace_coun
 	figures[GRTRACE_USAGE_FAILED] = gain(before->failed, after->failed);
 	figures[GRTRACE_USAGE_JOBS_PER_S] = share(jobs, 100 * GRTRACE_NS_PER_S, span_ns);
 	figures[GRTRACE_USAGE_DEPTH_MEAN] =
-		share(before->time_ns ? (uint64_t)gain(before->depth_ns, after->depth_ns) :
-					after->depth_ns,
+		share(unwrap(after->depth_ns, after->depth_wraps) -
+			      unwrap(before->depth_ns, before->depth_wraps),
 		      100, span_ns);
 	figures[GRTRACE_USAGE_IN_FLIGHT] = gain(0, after->depth);
 	figures[GRTRACE_USAGE_BUSY_NS] = busy_ns;
@@ -151,6 +158,8 @@ int grtrace_usage_init(struct grtrace_usage *usage, const struct grtrace_snapsho
 	*usage = (struct grtrace_usage){
 		.span_ns = gain(from[GRTRACE_TOTAL_OBSERVED_NS], to[GRTRACE_TOTAL_OBSERVED_NS]),
 		.overflowed = gain(from[GRTRACE_TOTAL_OVERFLOWED], to[GRTRACE_TOTAL_OVERFLOWED]),
+		.unattributed =
+			gain(from[GRTRACE_TOTAL_UNATTRIBUTED], to[GRTRACE_TOTAL_UNATTRIBUTED]),
 	};
 	err = fill(&usage->rings, after, &after->rings, before ? &before->rings : NULL,
 		   from[GRTRACE_TOTAL_TIME_NS], usage->span_ns);

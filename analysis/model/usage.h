@@ -47,6 +47,8 @@ struct grtrace_usage {
 	int64_t span_ns;
 	/* Jobs that the core had no room for, and that are in no row. */
 	int64_t overflowed;
+	/* Jobs that count for their rings, and for no process. */
+	int64_t unattributed;
 	struct grtrace_usage_list rings;
 	struct grtrace_usage_list processes;
 };

@@ -173,6 +173,9 @@ void grtrace_stats_put_prometheus(FILE *out, const struct grtrace_stats *stats, 
 	put_machine(out, &stats->snapshot);
 	put_gauge(out, "kfd_queues", "ROCm's user-mode queues, whose work is not counted.",
 		  stats->coverage.kfd_queues);
+	put_gauge(out, "nvidia_loaded",
+		  "1 if NVIDIA's driver, whose work is not counted, is loaded.",
+		  stats->coverage.has_nvidia);
 	put_gauge(out, "untraced_drivers", "Drivers that are loaded and cannot be traced.",
 		  stats->coverage.nr_untraced);
 	/* Buffers come and go, so their sum is no counter, and their names would be no labels. */

@@ -43,6 +43,9 @@ static void describe_counts(const struct grtrace_thinning *thinning, char *buf, 
 			 thinning->approximate ? "about " : "", left_out, all,
 			 thinning->changed ? " of that time" : "",
 			 100 * (double)left_out / (double)all);
+	else if (thinning->hidden)
+		snprintf(buf, size, "%" PRId64 " jobs that were left out had not completed",
+			 thinning->hidden);
 	else if (thinning->ways & GRTRACE_THIN_JOBS)
 		snprintf(buf, size, "it is not known how many jobs were left out");
 	else

@@ -159,6 +159,7 @@ void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
 		"{\"time_ns\": %" PRIu64 ", \"interval_ns\": %" PRId64 ", \"overflowed\": %" PRId64
 		", ",
 		frame->time_ns, frame->usage->span_ns, frame->usage->overflowed);
+	fprintf(out, "\"unattributed\": %" PRId64 ", ", frame->usage->unattributed);
 	grtrace_coverage_put_json(out, frame->coverage, ", ");
 	fputs("\"rings\": ", out);
 	put_json_list(out, frame, &frame->usage->rings, grtrace_usage_ring_columns);

@@ -96,13 +96,19 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 		fprintf(out,
 			"Excluded: %" PRId64 " jobs with no room; raise the module's max_jobs.\n",
 			usage->overflowed);
+	if (usage->unattributed)
+		fprintf(out,
+			"Excluded from processes: %" PRId64
+			" jobs, as too many were busy at once.\n",
+			usage->unattributed);
 	return !!coverage->kfd_queues + coverage->has_nvidia + !!coverage->nr_untraced +
-	       !!usage->overflowed;
+	       !!usage->overflowed + !!usage->unattributed;
 }
 
 void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,
 			       const char *between)
 {
+	fprintf(out, "\"nvidia_loaded\": %s%s", coverage->has_nvidia ? "true" : "false", between);
 	fprintf(out, "\"kfd_queues\": %" PRId64 "%s\"untraced\": ", coverage->kfd_queues, between);
 	if (coverage->nr_untraced)
 		grtrace_text_put_json(out, coverage->untraced);

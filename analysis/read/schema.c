@@ -33,6 +33,7 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_FILTERED] = { "filtered", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_SAMPLED_OUT] = { "sampled_out", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_RATE_LIMITED] = { "rate_limited", NULL, 0, INT64_MAX },
+	[GRTRACE_FIELD_HIDDEN] = { "hidden", NULL, 0, INT64_MAX },
 };
 
 #define F(name) (1U << GRTRACE_FIELD_##name)
@@ -56,7 +57,7 @@ const struct grtrace_event_schema grtrace_events[] = {
 	[GRTRACE_EVENT_WINDOW] = { "grtrace_window", F(TIME) | F(RING_ID), false },
 	[GRTRACE_EVENT_THINNING] = { "grtrace_thinning",
 				     F(TIME) | F(WRITTEN) | F(FILTERED) | F(SAMPLED_OUT) |
-					     F(RATE_LIMITED),
+					     F(RATE_LIMITED) | F(HIDDEN),
 				     false },
 };
 

@@ -27,6 +27,7 @@ const char *const grtrace_total_names[GRTRACE_NR_TOTALS] = {
 	[GRTRACE_TOTAL_KEPT_FAILED] = "kept_failed",
 	[GRTRACE_TOTAL_LOST_EVENTS] = "lost_events",
 	[GRTRACE_TOTAL_EVENTS_RATE_LIMITED] = "events_rate_limited",
+	[GRTRACE_TOTAL_UNATTRIBUTED] = "unattributed",
 };
 
 static int fail_key(const char *file, const char *key)
@@ -100,9 +101,11 @@ static int read_counters(struct grtrace_counters *to, const char *file,
 		{ "failed", &to->failed },
 		{ "depth", &to->depth },
 		{ "depth_ns", &to->depth_ns },
+		{ "depth_wraps", &to->depth_wraps },
 		{ "busy_ns", &to->busy_ns },
 		{ "latency_count", &to->latency_count },
 		{ "latency_sum_ns", &to->latency_sum_ns },
+		{ "latency_wraps", &to->latency_wraps },
 		{ "latency_max_ns", &to->latency_max_ns },
 	};
 

@@ -23,6 +23,7 @@ enum grtrace_total {
 	GRTRACE_TOTAL_KEPT_FAILED,
 	GRTRACE_TOTAL_LOST_EVENTS,
 	GRTRACE_TOTAL_EVENTS_RATE_LIMITED,
+	GRTRACE_TOTAL_UNATTRIBUTED,
 	GRTRACE_NR_TOTALS,
 };
 
@@ -36,7 +37,7 @@ struct grtrace_bucket {
 	uint64_t count;
 };
 
-/* A ring, or a process on a ring. Its sums are modulo 2^64. */
+/* A ring, or a process on a ring. Two sums can pass 2^64, and count how often they did. */
 struct grtrace_counters {
 	int64_t ring_id;
 	/* Unknown for a ring. */
@@ -47,9 +48,11 @@ struct grtrace_counters {
 	uint64_t failed;
 	uint64_t depth;
 	uint64_t depth_ns;
+	uint64_t depth_wraps;
 	uint64_t busy_ns;
 	uint64_t latency_count;
 	uint64_t latency_sum_ns;
+	uint64_t latency_wraps;
 	uint64_t latency_max_ns;
 	/* In rising order. */
 	struct grtrace_bucket *buckets;

@@ -137,6 +137,7 @@ struct grtrace_job {
 	u64 arrived_ns; /* its submit, or else the first step that we saw */
 	u64 slow_ns; /* if not 0, its fate is open until it completes; see struct grtrace_settings */
 	bool thinned; /* it arrived while the settings thinned */
+	bool hidden; /* and none of its steps is written, at least until it completes */
 
 	/* Constant until it completes, by when it is off the ring's list. */
 	u8 fate;

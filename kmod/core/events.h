@@ -337,14 +337,15 @@ TRACE_EVENT(grtrace_window,
 );
 
 TRACE_EVENT(grtrace_thinning,
-	TP_PROTO(const struct grtrace_outcomes *jobs, const char *settings),
-	TP_ARGS(jobs, settings),
+	TP_PROTO(const struct grtrace_outcomes *jobs, u64 hidden, const char *settings),
+	TP_ARGS(jobs, hidden, settings),
 	TP_STRUCT__entry(
 		__field(u64, time_ns)
 		__field(u64, written)
 		__field(u64, filtered)
 		__field(u64, sampled_out)
 		__field(u64, rate_limited)
+		__field(u64, hidden)
 		grtrace_text(settings, settings)
 	),
 	TP_fast_assign(
@@ -353,11 +354,12 @@ TRACE_EVENT(grtrace_thinning,
 		__entry->filtered = jobs->filtered;
 		__entry->sampled_out = jobs->sampled_out;
 		__entry->rate_limited = jobs->rate_limited;
+		__entry->hidden = hidden;
 		grtrace_assign_text(settings, settings);
 	),
-	TP_printk("time_ns=%llu written=%llu filtered=%llu sampled_out=%llu rate_limited=%llu settings=%s",
+	TP_printk("time_ns=%llu written=%llu filtered=%llu sampled_out=%llu rate_limited=%llu hidden=%llu settings=%s",
 		  __entry->time_ns, __entry->written, __entry->filtered, __entry->sampled_out,
-		  __entry->rate_limited, __get_str(settings))
+		  __entry->rate_limited, __entry->hidden, __get_str(settings))
 );
 
 /* clang-format on */

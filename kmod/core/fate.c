@@ -6,16 +6,27 @@
 #include <linux/bitops.h>
 #include <linux/module.h>
 
+#include "events.h"
 #include "settings.h"
 #include "table.h"
 
 /* Every job has these; waits and switches are paid for as they come. */
 #define STEPS (GRTRACE_JOB_EVENTS & ~(BIT(GRTRACE_BIT_WAIT) | BIT(GRTRACE_BIT_CTX_SWITCH)))
 
+static u32 enabled_steps(void)
+{
+	return trace_grtrace_job_submit_enabled() << GRTRACE_BIT_SUBMIT |
+	       trace_grtrace_job_commit_enabled() << GRTRACE_BIT_COMMIT |
+	       trace_grtrace_job_start_enabled() << GRTRACE_BIT_START |
+	       trace_grtrace_job_end_enabled() << GRTRACE_BIT_END |
+	       trace_grtrace_job_complete_enabled() << GRTRACE_BIT_COMPLETE;
+}
+
 static enum grtrace_fate thin(const struct grtrace_settings *settings,
 			      const struct grtrace_job *job, u32 writes, u64 now_ns)
 {
-	unsigned int events = hweight32(writes & STEPS) ?: 1;
+	/* With no recorder, the statistics tell what one of every event would get. */
+	unsigned int events = hweight32(writes & (enabled_steps() ?: STEPS)) ?: 1;
 
 	if (!grtrace_sampling_keeps(settings, job->fence, events, now_ns))
 		return GRTRACE_FATE_SAMPLED_OUT;
@@ -52,7 +63,8 @@ void grtrace_fate_choose(struct grtrace_job *job)
 		return;
 	job->thinned = true;
 	job->fate = judge(settings, job);
-	if (job->fate != GRTRACE_FATE_WRITTEN)
+	job->hidden = job->fate != GRTRACE_FATE_WRITTEN;
+	if (job->hidden)
 		job->writes = 0;
 }
 

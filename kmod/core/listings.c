@@ -62,6 +62,8 @@ static void show_tally(struct seq_file *m, const struct grtrace_tally *tally, u6
 		   tally->jobs, tally->failed);
 	seq_printf(m, " depth=%llu depth_ns=%llu busy_ns=%llu", tally->depth, tally->depth_ns,
 		   tally->busy_ns);
+	seq_printf(m, " depth_wraps=%llu latency_wraps=%llu", tally->depth_wraps,
+		   tally->latency_wraps);
 	seq_printf(m,
 		   " latency_count=%llu latency_sum_ns=%llu latency_max_ns=%llu latency_buckets=",
 		   tally->latency_count, tally->latency_sum_ns, tally->latency_max_ns);

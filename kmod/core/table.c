@@ -50,13 +50,13 @@ void grtrace_table_exit(void)
 	vfree(jobs);
 }
 
-static noinline bool has_just_completed(const struct grtrace_shard *shard,
-					struct grtrace_fence fence)
+static bool has_just_completed(const struct grtrace_shard *shard, struct grtrace_fence fence)
 {
 	unsigned int i;
 
-	for (i = 0; i < min_t(u64, shard->nr_recent, GRTRACE_NR_RECENT); i++) {
-		if (grtrace_fence_equal(shard->recent[i], fence))
+	for (i = 0; i < GRTRACE_NR_RECENT; i++) {
+		if (shard->recent[i].seqno == fence.seqno && shard->recent[i].ctx == fence.ctx &&
+		    i < shard->nr_recent)
 			return true;
 	}
 	return false;
@@ -66,6 +66,7 @@ static void clear(struct grtrace_job *job)
 {
 	job->slow_ns = 0;
 	job->thinned = false;
+	job->hidden = false;
 	job->fate = GRTRACE_FATE_WRITTEN;
 	job->status = 0;
 	job->end_ns = 0;
@@ -93,7 +94,7 @@ struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 	struct grtrace_shard *shard = slot->shard;
 	struct grtrace_job *job;
 
-	if (!id->queue || (!submit_ns && has_just_completed(shard, id->fence)))
+	if (!id->queue || has_just_completed(shard, id->fence))
 		return ERR_PTR(-ENOENT);
 	if (hlist_empty(&shard->free) || (!submit_ns && READ_ONCE(adapter->overflowed)))
 		return ERR_PTR(-ENOSPC);
@@ -112,7 +113,10 @@ struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 	grtrace_stats_arrive(job);
 	shard->counts.seen++;
 	shard->counts.in_flight++;
-	shard->counts.thinned_in_flight += job->thinned;
+	if (job->thinned) {
+		shard->counts.thinned_in_flight++;
+		shard->counts.hidden_in_flight += job->hidden;
+	}
 	return job;
 }
 
@@ -135,7 +139,10 @@ static void free_job(struct grtrace_shard *shard, struct grtrace_job *job)
 	__hlist_del(&job->node);
 	hlist_add_head(&job->node, &shard->free);
 	shard->counts.in_flight--;
-	shard->counts.thinned_in_flight -= job->thinned;
+	if (job->thinned) {
+		shard->counts.thinned_in_flight--;
+		shard->counts.hidden_in_flight -= job->hidden;
+	}
 }
 
 /* For a job that has completed, and is on no other list. */
@@ -182,6 +189,7 @@ void grtrace_table_count(struct grtrace_counts *counts)
 		counts->seen += shard->counts.seen;
 		counts->in_flight += shard->counts.in_flight;
 		counts->thinned_in_flight += shard->counts.thinned_in_flight;
+		counts->hidden_in_flight += shard->counts.hidden_in_flight;
 		counts->overflowed += shard->counts.overflowed;
 		counts->abandoned += shard->counts.abandoned;
 		for (fate = 0; fate < GRTRACE_NR_FATES; fate++)

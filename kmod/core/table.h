@@ -12,6 +12,7 @@ struct grtrace_counts {
 	u64 seen;
 	u64 in_flight;
 	u64 thinned_in_flight;
+	u64 hidden_in_flight;
 	u64 overflowed;
 	u64 abandoned;
 	u64 fates[GRTRACE_NR_FATES]; /* of completed jobs */

@@ -16,6 +16,7 @@
 struct grtrace_tally {
 	u64 depth;
 	u64 depth_ns;
+	u64 depth_wraps; /* of that sum: one in three weeks, with 10,000 jobs in flight */
 	u64 depth_since_ns;
 	u64 busy_ns;
 	u64 busy_since_ns; /* 0 while idle */
@@ -23,7 +24,7 @@ struct grtrace_tally {
 	u64 failed;
 	u64 latency_count;
 	u64 latency_sum_ns;
-	u64 latency_wraps; /* of that sum: one in three weeks, with 10,000 jobs in flight */
+	u64 latency_wraps;
 	u64 latency_max_ns;
 	u64 buckets[GRTRACE_NR_BUCKETS];
 };
@@ -54,7 +55,10 @@ static inline u64 grtrace_bucket_low_ns(unsigned int bucket)
 static inline void grtrace_tally_add_depth(struct grtrace_tally *tally, int jobs, u64 now_ns)
 {
 	if (now_ns > tally->depth_since_ns) {
-		tally->depth_ns += tally->depth * (now_ns - tally->depth_since_ns);
+		u64 added_ns = tally->depth * (now_ns - tally->depth_since_ns);
+
+		tally->depth_ns += added_ns;
+		tally->depth_wraps += tally->depth_ns < added_ns;
 		tally->depth_since_ns = now_ns;
 	}
 	tally->depth += jobs;

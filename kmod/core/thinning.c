@@ -14,6 +14,8 @@
 /* The jobs already told of. Under the settings' lock. */
 static struct grtrace_outcomes told;
 static u64 told_limited;
+/* The jobs in flight that were left out, when last counted. Hooks read it with no lock. */
+static u64 hidden;
 /* An event has been enabled since the settings were last told with a job. */
 static atomic_t new_listener __read_mostly;
 
@@ -43,7 +45,13 @@ static bool take_news(struct grtrace_outcomes *news)
 	news->sampled_out = all.sampled_out - told.sampled_out;
 	news->rate_limited = all.rate_limited - told.rate_limited;
 	told = all;
+	WRITE_ONCE(hidden, counts.hidden_in_flight);
 	return counts.thinned_in_flight;
+}
+
+static void tell(const struct grtrace_outcomes *jobs, const struct grtrace_settings *settings)
+{
+	grtrace_emit(thinning, jobs, READ_ONCE(hidden), settings->thinning);
 }
 
 static void tick(struct work_struct *work)
@@ -59,7 +67,7 @@ static void tick(struct work_struct *work)
 		more |= take_news(&news);
 		if (!settings->muted && (dropped(&news) || limited != told_limited ||
 					 (settings->thins && news.written)))
-			grtrace_emit(thinning, &news, settings->thinning);
+			tell(&news, settings);
 		told_limited = limited;
 	}
 	if (more && grtrace_adapters_wanted())
@@ -79,9 +87,9 @@ void grtrace_thinning_changed(const struct grtrace_settings *old,
 		return;
 	take_news(&news);
 	if (old->thins || dropped(&news))
-		grtrace_emit(thinning, &news, old->thinning);
+		tell(&news, old);
 	if (strcmp(old->thinning, new->thinning))
-		grtrace_emit(thinning, &none, new->thinning);
+		tell(&none, new);
 }
 
 /* So that even a recording that is shorter than a tick knows. For use in hooks. */
@@ -91,7 +99,7 @@ void grtrace_thinning_announce(const struct grtrace_settings *settings)
 
 	if (settings->thins && !settings->muted && atomic_read(&new_listener) &&
 	    atomic_xchg(&new_listener, 0))
-		grtrace_emit(thinning, &none, settings->thinning);
+		tell(&none, settings);
 }
 
 void grtrace_thinning_note_listener(void)

@@ -243,7 +243,7 @@ static void print_window(struct line *line)
 
 static void print_thinning(struct line *line)
 {
-	static const char *const counts[] = { "filtered", "sampled_out", "rate_limited" };
+	static const char *const counts[] = { "filtered", "sampled_out", "rate_limited", "hidden" };
 	char raw[GRTRACE_THINNING_TEXT_MAX], shown[GRTRACE_ESCAPED(sizeof(raw))];
 
 	put_unsigned(line, "written");

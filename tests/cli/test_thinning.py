@@ -11,9 +11,10 @@ STORED = "v1-thinned.dat"
 JOBS = scenes.in_turn([1000_000] * 200)
 
 
-def thinning(time, settings, written=0, filtered=0, sampled_out=0, rate_limited=0):
+def thinning(time, settings, written=0, filtered=0, sampled_out=0, rate_limited=0, hidden=0):
     return scenes.record(time, "grtrace_thinning", f"time_ns={time} written={written} filtered={filtered} "
-                         f"sampled_out={sampled_out} rate_limited={rate_limited} settings={settings}")[1]
+                         f"sampled_out={sampled_out} rate_limited={rate_limited} hidden={hidden} "
+                         f"settings={settings}")[1]
 
 
 def mark(time, words):
@@ -49,6 +50,7 @@ class Thinning(HostTest):
                 ("sampling_rate=10", {"sampled_out": 9}, ("sample", "spread worst")),
                 ("sampling_mode=adaptive", {"sampled_out": 9}, ("adaptive", "spread worst")),
                 ("rate_limit=50", {"rate_limited": 9}, ("rate_limit", "spread worst")),
+                ("rate_limit=50", {"hidden": 9}, ("rate_limit", "spread worst")),
                 ("filter_latency=500", {"filtered": 9}, ("latency", "worst")),
                 ("sampling_mode=threshold", {"sampled_out": 9}, ("latency", "worst")),
                 ("filter_pid=7", {"filtered": 9}, ("filter", "busy spread worst")),

@@ -6,15 +6,16 @@
 #include "analysis/read/snapshot.h"
 #include "tests/unit/unit.h"
 
-#define TOTALS(time_ns, observed_ns, overflowed)                                               \
-	"time_ns=" #time_ns "\nattached=1\nobserved_ns=" #observed_ns "\nseen=28\nwritten=1\n" \
-	"filtered=2\nsampled_out=3\nrate_limited=4\noverflowed=" #overflowed "\nin_flight=6\n" \
-	"abandoned=7\nkept_failed=8\nlost_events=9\nevents_rate_limited=10\n"
+#define TOTALS(time_ns, observed_ns, overflowed)                                                       \
+	"time_ns=" #time_ns "\nattached=1\nobserved_ns=" #observed_ns "\nseen=28\nwritten=1\n"         \
+	"filtered=2\nsampled_out=3\nrate_limited=4\noverflowed=" #overflowed "\nin_flight=6\n"         \
+	"abandoned=7\nkept_failed=8\nlost_events=9\nevents_rate_limited=10\nunattributed=" #overflowed \
+	"\n"
 /* The first of two equal keys counts, so a line gives only what it cares about before these. */
 #define REST                                                                                  \
 	" generation=1 time_ns=1000000000 jobs=0 failed=0 depth=0 depth_ns=0 busy_ns=0 "      \
 	"latency_count=0 latency_sum_ns=0 latency_max_ns=0 latency_buckets= engine=graphics " \
-	"device=card ring=gfx\n"
+	"depth_wraps=0 latency_wraps=0 device=card ring=gfx\n"
 
 static struct files {
 	const char *stats, *rings, *processes;

@@ -22,6 +22,7 @@ static bool between(const char *earlier, const char *later)
 	assert_int_equal(grtrace_usage_init(&usage, earlier ? &before : NULL, &after), 0);
 	assert_int_equal(usage.rings.count, 1);
 	assert_int_equal(usage.overflowed, earlier ? 2 : 7);
+	assert_int_equal(usage.unattributed, earlier ? 2 : 7);
 	memcpy(figures, usage.rings.rows->figures, sizeof(figures));
 	estimated = usage.rings.rows->max_estimated;
 	grtrace_usage_free(&usage);
@@ -62,9 +63,13 @@ static void counts_that_began_again_are_not_taken_from_the_old(void **state)
 static void a_sum_may_wrap_or_step_back(void **state)
 {
 	between("ring_id=1 depth_ns=18446744072709551616 busy_ns=10" REST,
-		"ring_id=1 time_ns=2000000000 depth_ns=2000000000 busy_ns=9" REST);
+		"ring_id=1 time_ns=2000000000 depth_ns=2000000000 depth_wraps=1 busy_ns=9" REST);
 	assert_int_equal(figures[GRTRACE_USAGE_DEPTH_MEAN], 300);
 	assert_int_equal(figures[GRTRACE_USAGE_BASIS_POINTS], 0);
+	/* (2^64 + 2^32) / 2^32 */
+	between(NULL,
+		"ring_id=1 latency_count=4294967296 latency_sum_ns=4294967296 latency_wraps=1" REST);
+	assert_int_equal(figures[GRTRACE_USAGE_MEAN_NS], 4294967297);
 	between("ring_id=1" REST, "ring_id=1 time_ns=2000000000 busy_ns=1010000000" REST);
 	assert_int_equal(figures[GRTRACE_USAGE_BASIS_POINTS], 10000);
 	between("ring_id=1" REST, "ring_id=1 jobs=1" REST);

@@ -180,6 +180,31 @@ class Captures(SettingsTest):
             self.assert_changed()
         self.assert_changed(rate_limit="50")
 
+    def test_a_captures_own_thinning_ends_with_it_while_another_goes_on(self):
+        CONFIG.write_text("sample=50")
+        first = self.start_recorder("-o", "a.dat", "--sample", "1")
+        with self.recording("-o", "b.dat"):
+            self.stop_recorder(first)
+            self.assert_changed(sampling_rate="50")
+
+    def test_ended_captures_do_not_pile_up_on_a_shared_setting(self):
+        with self.recording("--sample", "10"):
+            sh("for i in 1 2 3; do grtrace record -o $i.dat --sample 10 true; done")
+            self.assertEqual(Path("/run/grtrace/settings").read_text().count(","), 2)
+
+    def test_jobs_left_out_are_said_even_if_none_has_completed(self):
+        with self.recording("--filter-latency", "1000"):
+            self.spawn(["grtrace-sim", "--script", "ring stuck timeout_ms=10000; job hang; job count=2"])
+            until(lambda: (PARAMETERS / "jobs_in_flight").read_text() == "3\n", "the jobs")
+        self.assertIn("3 jobs that were left out had not completed", sh("grtrace report -i trace.dat").stdout)
+        until(lambda: (PARAMETERS / "jobs_in_flight").read_text() == "0\n", "the timeout")
+
+    def test_a_limit_charges_only_for_the_events_that_are_recorded(self):
+        for level, kept in ("summary", 50), ("normal", 10):
+            self.record("ring gfx; job us=10 count=60", "--level", level, "--rate-limit", "1",
+                        "--rate-limit-mode", "token_bucket", "--rate-limit-burst", "50")
+            self.assertIn(len(self.jobs()), range(kept, kept * 6 // 5))
+
     def test_following_keeps_descendants_and_daemons_but_no_stranger(self):
         self.folder.chmod(0o777)
         sh("grtrace-sim --jobs 0")
