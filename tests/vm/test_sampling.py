@@ -93,7 +93,7 @@ class Sampling(ControlsTest):
 
     def test_a_thread_that_polls_neither_passes_the_limit_nor_starves_jobs(self):
         configure("rate_limit=1 rate_limit_mode=token_bucket rate_limit_burst=100")
-        self.record("ring gfx timeout_ms=8000; job hang;" + "wait 1;" * 200 + "ring sdma0; job count=5")
+        self.record("ring polled timeout_ms=8000; job hang;" + "wait 1;" * 200 + "ring sdma0; job count=5")
         self.assertEqual(len(self.kept()), 6)
         self.assertTrue(20 <= len(self.waits("thread")) < 40)
         self.assertGreater(self.change()["events_rate_limited"], 200)
