@@ -4,9 +4,9 @@ import errno
 import os
 import re
 
-from guest import adapters, sh, until
+from guest import PARAMETERS, adapters, sh, until
 from outputs import named
-from puppet import PINNED, DriverTest, now
+from puppet import PINNED, DriverTest, layouts, now
 
 DEVICES = "0000:03:00.0", "0000:83:00.0"
 ADEV, ENTRY = "struct amdgpu_device *", "struct amdgpu_iv_entry *"
@@ -126,6 +126,10 @@ class Amdgpu(DriverTest):
         self.assertEqual([(error.kind, error.status, error.pid, error.device, int(error.address, 16))
                           for error in self.errors()],
                          [("fault", -errno.EFAULT, OWNER, DEVICES[0], int(address, 16)) for address in logged])
+        self.assertIn(f"address={ADDRESS:#x} device={DEVICES[0]}", sh("trace-cmd report -i trace.dat").stdout)
+        sh("trace-cmd report -N -t -i trace.dat > trace.txt")
+        for path in "trace.dat", "trace.txt":
+            self.assertEqual(self.summary(path)["errors"]["fault"], len(logged))
 
     def test_faults_that_the_driver_does_not_log_keep_their_process_until_it_goes(self):
         gpu = Gpu(self.puppet, DEVICES[0])
@@ -217,7 +221,7 @@ class Amdgpu(DriverTest):
         adev.lists("delayed_init_work.work.entry", "reset_work.entry", "ddev.clientlist")
         puppet.replace_if_any("amdgpu_device_pre_asic_reset", "drm_helper_resume_force_mode",
                               "amdgpu_userq_mgr_cancel_reset_work", "amdgpu_userq_pre_reset", "amdgpu_userq_post_reset")
-        return puppet.replace("amdgpu_do_asic_reset", result)
+        return puppet.replace("amdgpu_reset_perform_reset", result)
 
     def test_a_full_reset_is_told_once_with_its_result(self):
         self.hang()
@@ -243,3 +247,23 @@ class Amdgpu(DriverTest):
         with self.recording():
             key = self.time_out()
         self.check_one_job_and_resets(key, [])
+
+    def test_with_no_offsets_or_wrong_ones_faults_and_full_resets_are_still_told(self):
+        self.hang()
+        self.prepare_full_reset(0)
+        self.gpu.handle_faults("v10_0")
+        _, load, right = layouts()["amdgpu"]
+
+        def give(offsets):
+            (PARAMETERS / "layouts").write_text(" ".join([load, *(f"{path}={at}" for path, at in offsets.items())]))
+
+        self.addCleanup(give, right)
+        with self.recording("--level", "verbose"):
+            for offsets in {}, dict.fromkeys(right, 2**24 - 1):
+                give(offsets)
+                self.gpu.fault()
+                self.puppet.call("amdgpu_device_gpu_recover", self.gpu.adev, 0, self.puppet.new("amdgpu_reset_context"))
+        fault, reset, second_fault, *_ = self.errors()
+        self.assertEqual([(error.kind, error.pid, error.device, int(error.address, 16)) for error in (fault, reset)],
+                         [(kind, -1, None, 2**64 - 1) for kind in ("fault", "reset")])
+        self.assertEqual(second_fault.kind, "fault")

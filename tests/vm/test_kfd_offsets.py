@@ -24,6 +24,7 @@ class BtfAbsent(Scene):
             self.gpus(stripped=True)
         self.assertEqual(len({row.ring for row in self.kfd()("kcq", op="map")}), 8)
         self.assertIn("with all offsets", sh("grtrace doctor").stdout)
+        self.assertRegex(sh("cat /sys/module/grtrace/parameters/layouts").stdout, r"amdgpu set .*src_id:4=12 ")
 
     def forget_offsets(self):
         self.hold(False)

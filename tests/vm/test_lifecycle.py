@@ -18,8 +18,8 @@ class Lifecycle(GuestTest):
     def test_loading_pulls_in_no_driver(self):
         unload(*ADAPTERS, "grtrace", "grtrace_sim", "gpu_sched")
         sh("modprobe grtrace")
-        self.assertEqual([loaded(name) for name in ADAPTERS + ["gpu_sched", "virtio_gpu", "amdgpu", "i915", "nouveau"]],
-                         [True] * len(ADAPTERS) + [False] * 5)
+        drivers = ["gpu_sched", "virtio_gpu", "amdgpu", "i915", "nouveau", "xe"]
+        self.assertEqual(list(filter(loaded, ADAPTERS + drivers)), ADAPTERS)
         for name in ADAPTERS:
             self.assertEqual(sh(["modinfo", "-F", "depends", name]).stdout, "grtrace\n")
 

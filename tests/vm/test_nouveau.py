@@ -3,8 +3,8 @@
 import errno
 import os
 
-from guest import adapters, until
-from puppet import PINNED, DriverTest, Object, now, signed
+from guest import adapters, sh, unload, until
+from puppet import PINNED, DriverTest, Object, layouts, now, signed
 
 DEVICE = "0000:0a:00.0"
 
@@ -100,6 +100,18 @@ class Nouveau(DriverTest):
             self.assertEqual(channel.pushbuf(), -errno.EBUSY)
         self.assertEqual([(job.key, job.status, job.t_exec_ns) for job in self.jobs()],
                          [(fence.key, -errno.ENODEV, None)])
+
+    def test_the_adapter_may_go_with_a_job_in_flight_and_come_after_its_driver(self):
+        channel = self.channel()
+        with self.recording():
+            first = channel.pushbuf()
+            unload("grtrace_nouveau")
+            sh("modprobe grtrace_nouveau")
+            until(lambda: layouts()["nouveau"][0] == "set", "the offsets")
+            second = channel.pushbuf()
+            channel.finish(second)
+        self.assertEqual([(error.kind, error.key) for error in self.errors()], [("abandoned", first.key)])
+        self.assertEqual([(job.key, job.complete_ns is None) for job in self.jobs()], [(first.key, True), (second.key, False)])
 
     def test_a_new_channel_may_take_the_fence_context_of_an_old_one(self):
         old = self.channel(3)
