@@ -131,6 +131,17 @@ class Amdgpu(DriverTest):
         for path in "trace.dat", "trace.txt":
             self.assertEqual(self.summary(path)["errors"]["fault"], len(logged))
 
+    def test_a_fault_from_before_vega_has_no_address(self):
+        self.expected_log.append("VM fault")
+        gpu = Gpu(self.puppet, DEVICES[0])
+        self.puppet.replace("amdgpu_device_rreg", 1)
+        with self.recording():
+            for generation in "v6_0", "v7_0", "v8_0":
+                gpu.handle_faults(generation)
+                gpu.fault()
+        self.assertEqual([(error.kind, error.device, int(error.address, 16)) for error in self.errors()],
+                         [("fault", DEVICES[0], 2**64 - 1)] * 3)
+
     def test_faults_that_the_driver_does_not_log_keep_their_process_until_it_goes(self):
         gpu = Gpu(self.puppet, DEVICES[0])
         pasid = gpu.add_address_space()
@@ -217,9 +228,11 @@ class Amdgpu(DriverTest):
         adev.set(pdev=puppet.call("pci_get_device", -1, -1, 0), reset_domain=puppet.new("amdgpu_reset_domain"),
                  asic_funcs=puppet.new("amdgpu_asic_funcs", reset_method=puppet.nothing).set_if_any(
                      need_full_reset=puppet.nothing), delayed_init_work__work__func=puppet.nothing)
-        adev["ddev.driver"] = puppet.new("drm_driver")
+        adev.set(ddev__driver=puppet.new("drm_driver"),
+                 ddev__anon_inode=puppet.new("inode", i_mapping=puppet.new("address_space")))
         adev.lists("delayed_init_work.work.entry", "reset_work.entry", "ddev.clientlist")
         puppet.replace_if_any("amdgpu_device_pre_asic_reset", "drm_helper_resume_force_mode",
+                              "amdgpu_amdkfd_clear_kfd_mapping", "drm_client_dev_suspend",
                               "amdgpu_userq_mgr_cancel_reset_work", "amdgpu_userq_pre_reset", "amdgpu_userq_post_reset")
         return puppet.replace("amdgpu_reset_perform_reset", result)
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """xe through the bridge: Debian's own code closes and times out queues that no firmware knows of."""
 import errno
-import re
 
 from guest import adapters, sh, until
 from puppet import PINNED, DriverTest

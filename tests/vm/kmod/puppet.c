@@ -41,8 +41,8 @@ static void perform(struct call *call)
 
 	if (call->irqs_off)
 		local_irq_save(flags);
-	call->result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
-				a[11]);
+	call->result =
+		function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
 	if (call->irqs_off)
 		local_irq_restore(flags);
 }
