@@ -188,7 +188,7 @@ class Amdgpu(DriverTest):
             self.puppet.fence(job.at("hw_fence.base" if job.has("hw_fence.base") else "hw_fence"))
         finished = self.queue.push(self.hardware, job.at("base"))
         self.puppet.call("drm_sched_fault", self.ring.at("sched"))
-        self.puppet.call("flush_delayed_work", self.ring.at("sched.work_tdr"))
+        self.puppet.call("flush_work", self.ring.at("sched.work_tdr.work"))
         if not self.puppet.signalled(self.hardware):
             self.puppet.signal(self.hardware, -errno.ETIME)
         until(lambda: self.puppet.signalled(finished), "the job to finish")
