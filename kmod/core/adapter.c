@@ -13,7 +13,7 @@
 
 #include "core.h"
 
-/* A loaded module that has tracepoints. */
+/* A loaded module that has tracepoints, or that an adapter has asked for. */
 struct driver {
 	struct list_head node;
 	struct module *mod;
@@ -121,10 +121,14 @@ static void attach(struct grtrace_adapter *adapter)
 		attach_own_probes(adapter, mod);
 }
 
+static void find_plain_driver(const char *name);
+
 void grtrace_adapter_register(struct grtrace_adapter *adapter)
 {
 	mutex_lock(&adapters_lock);
 	list_add_tail(&adapter->node, &adapters);
+	if (adapter->driver)
+		find_plain_driver(adapter->driver);
 	attach(adapter);
 	mutex_unlock(&adapters_lock);
 }
@@ -254,16 +258,75 @@ static int driver_notify(struct notifier_block *nb, unsigned long state, void *d
 
 static struct notifier_block driver_notifier = { .notifier_call = driver_notify };
 
-/* Registering replays the coming of every loaded module, and unregistering their going. */
+/*
+ * That notifier leaves out modules that are proprietary or have no tracepoints, such as NVIDIA's.
+ * They are found here instead, except one that was loaded by force and so may be built otherwise.
+ */
+static void plain_driver_coming(struct module *mod)
+{
+	const struct grtrace_adapter *adapter;
+	bool wanted = false;
+
+	list_for_each_entry(adapter, &adapters, node)
+		wanted |= serves(adapter, mod);
+	if (wanted && !find_driver(mod->name) && !test_bit(TAINT_FORCED_MODULE, &mod->taints))
+		driver_coming(mod);
+}
+
+/*
+ * For one that came before its adapter. find_module() is not exported, but /sys/module has them all,
+ * and a module is not freed while its kobject is held. Its state changes before its going is
+ * announced, and that waits for adapters_lock: so one that we add here is also removed.
+ */
+static void find_plain_driver(const char *name)
+{
+	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
+	struct module *mod = kobj ? container_of(kobj, struct module_kobject, kobj)->mod : NULL;
+	enum module_state state = mod ? READ_ONCE(mod->state) : MODULE_STATE_GOING;
+
+	if (state == MODULE_STATE_COMING || state == MODULE_STATE_LIVE)
+		plain_driver_coming(mod);
+	kobject_put(kobj);
+}
+
+/* LIVE catches one that was announced before its adapter registered, and was not yet in sysfs. */
+static int plain_driver_notify(struct notifier_block *nb, unsigned long state, void *mod)
+{
+	mutex_lock(&adapters_lock);
+	if (state == MODULE_STATE_GOING)
+		driver_going(mod);
+	else
+		plain_driver_coming(mod);
+	mutex_unlock(&adapters_lock);
+	return NOTIFY_OK;
+}
+
+/* After the kernel's own for tracepoints and kprobes, whose priority is 0. */
+static struct notifier_block plain_driver_notifier = { .notifier_call = plain_driver_notify,
+						       .priority = -1 };
+
+/* Registering replays the coming of every module with tracepoints, and unregistering their going. */
 int grtrace_adapters_init(void)
 {
-	return register_tracepoint_module_notifier(&driver_notifier);
+	int err = register_module_notifier(&plain_driver_notifier);
+
+	if (err)
+		return err;
+	err = register_tracepoint_module_notifier(&driver_notifier);
+	if (err)
+		unregister_module_notifier(&plain_driver_notifier);
+	return err;
 }
 
 void grtrace_adapters_exit(void)
 {
+	struct driver *driver, *next;
+
 	grtrace_adapters_settle();
 	unregister_tracepoint_module_notifier(&driver_notifier);
+	unregister_module_notifier(&plain_driver_notifier);
+	list_for_each_entry_safe(driver, next, &drivers, node)
+		kfree(driver);
 }
 
 static int show_state(const struct grtrace_adapter *adapter, char *buf, size_t size)

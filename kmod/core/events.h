@@ -299,6 +299,7 @@ TRACE_EVENT(grtrace_error,
 /* clang-format on */
 
 #include "kfd_events.h"
+#include "tsg_events.h"
 
 #endif
 

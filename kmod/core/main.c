@@ -84,6 +84,6 @@ static void __exit grtrace_exit(void)
 module_init(grtrace_init);
 module_exit(grtrace_exit);
 
-MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd");
+MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_nvidia");
 MODULE_DESCRIPTION("Trace events for the life of GPU jobs");
 MODULE_LICENSE("GPL");

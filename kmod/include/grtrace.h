@@ -14,6 +14,7 @@
 
 #include "grtrace_abi.h"
 #include "grtrace_kfd.h"
+#include "grtrace_tsg.h"
 
 struct module;
 struct tracepoint;
@@ -160,5 +161,6 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 
 /* Writes the fields of @record that @event has. */
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record);
+void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record);
 
 #endif

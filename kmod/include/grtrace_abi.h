@@ -37,7 +37,7 @@
 	X(0, GRTRACE_WAITER_JOB, "job") \
 	X(1, GRTRACE_WAITER_THREAD, "thread")
 
-/* The first five are the GPU's troubles; the rest are gaps in the tracing itself. */
+/* The first five and xid are the GPU's troubles; the rest are gaps in the tracing itself. */
 #define GRTRACE_ERRORS(X)                                  \
 	X(0, GRTRACE_ERROR_FAILED, "failed")               \
 	X(1, GRTRACE_ERROR_KILLED, "killed")               \
@@ -47,7 +47,9 @@
 	X(5, GRTRACE_ERROR_OVERFLOW, "overflow")           \
 	X(6, GRTRACE_ERROR_ABANDONED, "abandoned")         \
 	X(7, GRTRACE_ERROR_WAIT_OVERFLOW, "wait_overflow") \
-	X(8, GRTRACE_ERROR_KFD_OVERFLOW, "kfd_overflow")
+	X(8, GRTRACE_ERROR_KFD_OVERFLOW, "kfd_overflow")   \
+	X(9, GRTRACE_ERROR_TSG_OVERFLOW, "tsg_overflow")   \
+	X(10, GRTRACE_ERROR_XID, "xid")
 
 #define GRTRACE_AS_ENUM(value, symbol, name) symbol = (value),
 #define GRTRACE_AS_NAME(value, symbol, name) [value] = (name),

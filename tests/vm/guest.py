@@ -21,7 +21,7 @@ TOP = Path(__file__).resolve().parents[2]
 TRACEFS = Path("/sys/kernel/tracing")
 PARAMETERS = Path("/sys/module/grtrace/parameters")
 TEST_MODULES = TOP / "build/tests/kmod" / os.uname().release
-ADAPTERS = ["grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd"]
+ADAPTERS = ["grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd", "grtrace_nvidia"]
 # Of loading an unsigned module, and of a guest whose host is busy.
 HARMLESS = "taint|hrtimer: interrupt took|clocksource|hogged CPU|sched: .*(throttling|replenish)|TSC"
 

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writes NVIDIA's events. They are the core's so that their adapter can unload at any time. */
+#include <linux/module.h>
+
+#include "core.h"
+#include "events.h"
+
+#define AS_CASE(name, symbol)                        \
+	case symbol:                                 \
+		grtrace_emit(SUMMARY, name, record); \
+		break;
+
+void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record)
+{
+	switch (event) {
+		GRTRACE_TSG_EVENTS(AS_CASE)
+	default:
+		break;
+	}
+}
+EXPORT_SYMBOL_GPL(grtrace_tsg_emit);
