@@ -207,6 +207,40 @@ static void check_kfd(void)
 	}
 }
 
+/* Anyone may read the names in that file. */
+static bool nvidia_has(const char *function)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	char line[256], wanted[128];
+	bool found = false;
+
+	snprintf(wanted, sizeof(wanted), " %s\t[nvidia]", function);
+	while (symbols && !found && fgets(line, sizeof(line), symbols))
+		found = strstr(line, wanted);
+	if (symbols)
+		fclose(symbols);
+	return found;
+}
+
+static void check_nvidia(void)
+{
+	char version[64] = "";
+
+	if (!grtrace_module_loaded("nvidia"))
+		return;
+	grtrace_file_read(AT_FDCWD, "/sys/module/nvidia/version", version, sizeof(version));
+	say(OK, "NVIDIA's driver %s is loaded: 'grtrace queues' shows the TSGs in a recording",
+	    version);
+	if (nvidia_has("nv_gpu_sched_task_destroy"))
+		say(OK, "it has the nv_gpu_sched hooks, which add ids, timeslices and verdicts");
+	else
+		say(NOTE,
+		    "a TSG's id, timeslice and interleave level show only if its program sets or asks for them");
+	if (!nvidia_has("__traceiter_nvidia_dev_xid"))
+		say(NOTE,
+		    "its Xid errors are only in dmesg; the open driver has a tracepoint for them from release 575");
+}
+
 static const char *link_name(const char *dir, const char *link, char *buf)
 {
 	char path[PATH_MAX];
@@ -225,6 +259,8 @@ static void check_card(const char *card)
 		module = link_name(card, "device/driver", module_path);
 	if (!strncmp(module, "virtio", strlen("virtio"))) {
 		say(OK, "GPU %s (virtio_gpu): its jobs can be traced", device);
+	} else if (!strcmp(module, "nvidia")) {
+		say(OK, "GPU %s (nvidia): its TSGs can be traced, but not its jobs", device);
 	} else if (grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
 		say(PROBLEM, "GPU %s (%s): AMD's DKMS scheduler is not supported", device, module);
 		say(FIX, STOCK_INSTEAD);
@@ -279,6 +315,7 @@ static int run(int argc, char **argv)
 	check_adapters();
 	check_gpus();
 	check_kfd();
+	check_nvidia();
 	return grtrace_exit_status(problems);
 }
 

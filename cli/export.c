@@ -156,6 +156,8 @@ static int64_t origin_ns(const struct request *request)
 	}
 	for (size_t i = 0; i < queues->nr_faults; i++)
 		first_ns = MIN(first_ns, queues->faults[i].time_ns);
+	for (size_t i = 0; i < queues->nvidia.nr_spans; i++)
+		first_ns = MIN(first_ns, queues->nvidia.spans[i].from_ns);
 	return first_ns == INT64_MAX ? 0 : first_ns - first_ns % GRTRACE_NS_PER_S;
 }
 
@@ -215,6 +217,7 @@ static int put_perfetto(struct request *request, FILE *out)
 	grtrace_json_begin(&json, out, origin_ns(request));
 	grtrace_perfetto_put_jobs(&json, &history->lives, history->selected, history->nr_selected);
 	grtrace_perfetto_put_queues(&rocm);
+	grtrace_perfetto_put_tsgs(&rocm);
 	err = put_logs(inputs, &rocm);
 	warnings = grtrace_inputs_warnings(inputs);
 	if (grtrace_json_end(&json, warnings) || err)

@@ -106,7 +106,7 @@ static void take_offset(struct grtrace_inputs *inputs, const char *text)
 	    !parse_integer(equals + 1, -GRTRACE_TIME_MAX, GRTRACE_TIME_MAX,
 			   &inputs->offsets_ns[source]))
 		grtrace_usage_error(
-			"'%s' is not a clock offset; give gpu, kfd, rocm or ftrace, and whole nanoseconds, like rocm=-1500000",
+			"'%s' is not a clock offset; give gpu, kfd, nvidia, rocm or ftrace, and whole nanoseconds, like rocm=-1500000",
 			text);
 }
 

@@ -22,7 +22,7 @@
 	"      --amd-log FILE    the output of AMD_LOG_LEVEL, or a folder of such files; repeatable\n" \
 	"      --pid PID         only this process, by its pid on the host or in its container\n" \
 	"      --clock-offset SOURCE=NS\n" \
-	"                        add NS to the times of gpu, kfd, rocm or ftrace; repeatable\n" \
+	"                        add NS to the times of gpu, kfd, nvidia, rocm or ftrace; repeatable\n" \
 	"      --format NAME     text (the default), csv or json\n"
 /* clang-format on */
 

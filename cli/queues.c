@@ -30,7 +30,7 @@ static int parse(struct request *request, int argc, char **argv)
 			err = grtrace_inputs_option(&request->inputs, option, optarg);
 		else if ((request->part = grtrace_value_of(grtrace_part_names, optarg)) < 0)
 			grtrace_usage_error(
-				"there is no table '%s'; choose queues, evictions, dispatches, kcqs, faults or totals",
+				"there is no table '%s'; choose queues, evictions, dispatches, kcqs, faults, totals, tsgs, xids or tsg_counts",
 				optarg);
 	}
 	if (!err && optind < argc)
@@ -46,9 +46,12 @@ static int add_event(void *data, const struct grtrace_event *event)
 	struct request *request = data;
 	/* Jobs are only counted here, and must keep their place among KFD's events. */
 	int source = event->function ? GRTRACE_SOURCE_FTRACE : GRTRACE_SOURCE_KFD;
-	int64_t offset_ns = request->inputs.offsets_ns[source];
+	int64_t offset_ns =
+		request->inputs.offsets_ns[event->type == GRTRACE_EVENT_TSG ? GRTRACE_SOURCE_NVIDIA :
+									      source];
 	struct grtrace_event shifted;
 	struct grtrace_kfd_record kfd;
+	struct grtrace_tsg_record tsg;
 
 	if (!offset_ns)
 		return grtrace_queues_add(&request->queues, event);
@@ -61,6 +64,11 @@ static int add_event(void *data, const struct grtrace_event *event)
 		kfd = *event->kfd;
 		kfd.time_ns = shifted.field[GRTRACE_FIELD_TIME];
 		shifted.kfd = &kfd;
+	}
+	if (event->type == GRTRACE_EVENT_TSG) {
+		tsg = *event->tsg;
+		tsg.time_ns = shifted.field[GRTRACE_FIELD_TIME];
+		shifted.tsg = &tsg;
 	}
 	return grtrace_queues_add(&request->queues, &shifted);
 }
@@ -156,14 +164,14 @@ static int print(struct request *request)
 
 	if (!queues->nr_queues && !inputs->quality.events && inputs->quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
-	if (!queues->nr_queues && !queues->nr_dispatches)
+	if (!queues->nr_queues && !queues->nr_dispatches && !queues->nvidia.seen)
 		grtrace_inputs_warn(
 			inputs,
 			"no user queues were found; record with 'sudo gpu-ftrace --rocm -- PROGRAM', or give a log made with AMD_LOG_LEVEL=3 or more");
 	warn_of_joins(inputs, queues);
-	if (inputs->pid != GRTRACE_UNKNOWN && queues->nr_queues) {
+	if (inputs->pid != GRTRACE_UNKNOWN && (queues->nr_queues || queues->nvidia.seen)) {
 		grtrace_queues_select(queues, inputs->pid);
-		if (!queues->nr_queues)
+		if (!queues->nr_queues && !queues->nvidia.nr_tsgs)
 			grtrace_inputs_warn(inputs,
 					    "no queue belongs to pid %" PRId64
 					    "; leave out --pid to see whose there are",
@@ -176,6 +184,8 @@ static int print(struct request *request)
 	}
 	for (const char *const *warning = warnings; *warning; warning++)
 		grtrace_warn("%s", *warning);
+	if (inputs->format == GRTRACE_FORMAT_CSV && !request->part && queues->nvidia.nr_tsgs)
+		grtrace_info("this table has KFD's queues; for NVIDIA's TSGs add --table tsgs");
 	table = grtrace_queues_table(queues, request->part);
 	if (inputs->format == GRTRACE_FORMAT_JSON)
 		grtrace_queues_put_json(stdout, queues, warnings);
@@ -207,14 +217,15 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_queues_command = {
 	.name = "queues",
-	.summary = "show ROCm's queues: creation, MQDs, evictions and dispatches",
+	.summary =
+		"show ROCm's queues: creation, MQDs, evictions and dispatches; and NVIDIA's TSGs",
 	.help = "usage: grtrace queues [-i FILE]... [--amd-log FILE]... [OPTION...]\n"
 		"\n"
-		"Shows each KFD queue's life, from a trace, from the ROCm log, or from both joined. With\n"
-		"no input it reads the live buffer of 'grtrace start'.\n"
+		"Shows each KFD queue's life, from a trace, from the ROCm log, or from both joined, and\n"
+		"each NVIDIA TSG's. With no input it reads the live buffer of 'grtrace start'.\n"
 		"\n" GRTRACE_INPUT_HELP
 		"      --table NAME      for CSV: queues (the default), evictions, dispatches, kcqs,\n"
-		"                        faults or totals\n"
+		"                        faults or totals; for NVIDIA, tsgs, xids or tsg_counts\n"
 		"\n"
 		"Examples:\n"
 		"  grtrace queues -i gpu-ftrace-20260101-120000\n"

@@ -64,7 +64,9 @@ static void parse(struct request *request, int argc, char **argv)
 
 static void warn_no_jobs(const struct grtrace_quality *quality)
 {
-	if (quality->kfd_events || quality->no_modules)
+	if (quality->tsg_events)
+		grtrace_warn("no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues'");
+	else if (quality->kfd_events || quality->no_modules)
 		grtrace_warn("no GPU jobs; ROCm's work makes none, so see 'grtrace queues'");
 	else if (quality->other_events && !quality->events)
 		grtrace_warn(

@@ -48,7 +48,8 @@ int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid
 		     grtrace_size_label(st.st_size / 1024).text, tally.completed,
 		     tally.quality.events + tally.quality.other_events);
 	grtrace_report_caveats(&tally.quality, grtrace_report_warn, NULL);
-	if (!tally.steps && !tally.quality.kfd_events && !tally.quality.no_modules)
+	if (!tally.steps && !tally.quality.kfd_events && !tally.quality.tsg_events &&
+	    !tally.quality.no_modules)
 		grtrace_warn("no GPU jobs were recorded; " GRTRACE_NO_JOBS_REMEDY);
 	return 0;
 }

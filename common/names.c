@@ -16,6 +16,12 @@ const char *const grtrace_kfd_trigger_names[] = { GRTRACE_KFD_TRIGGERS(GRTRACE_A
 const char *const grtrace_kfd_cause_names[] = { GRTRACE_KFD_CAUSES(GRTRACE_AS_NAME) NULL };
 const char *const grtrace_kfd_op_names[] = { GRTRACE_KFD_OPS(GRTRACE_AS_NAME) NULL };
 const char *const grtrace_kfd_gen_names[] = { GRTRACE_KFD_GENS(GRTRACE_AS_NAME) NULL };
+const char *const grtrace_tsg_maker_names[] = { GRTRACE_TSG_MAKERS(GRTRACE_AS_NAME) NULL };
+const char *const grtrace_tsg_route_names[] = { GRTRACE_TSG_ROUTES(GRTRACE_AS_NAME) NULL };
+const char *const grtrace_tsg_op_names[] = { GRTRACE_TSG_OPS(GRTRACE_AS_NAME) NULL };
+const char *const grtrace_tsg_cause_names[] = { GRTRACE_TSG_CAUSES(GRTRACE_AS_NAME) NULL };
+const char *const grtrace_tsg_interleave_names[] = { GRTRACE_TSG_INTERLEAVES(GRTRACE_AS_NAME)
+							     NULL };
 
 const char *grtrace_name_of(const char *const *names, int64_t value)
 {

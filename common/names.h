@@ -5,6 +5,7 @@
 
 #include "common/units.h"
 #include "grtrace_kfd.h"
+#include "grtrace_tsg.h"
 
 /* Indexed by value, and ended by NULL. */
 extern const char *const grtrace_level_names[];
@@ -17,6 +18,11 @@ extern const char *const grtrace_kfd_trigger_names[];
 extern const char *const grtrace_kfd_cause_names[];
 extern const char *const grtrace_kfd_op_names[];
 extern const char *const grtrace_kfd_gen_names[];
+extern const char *const grtrace_tsg_maker_names[];
+extern const char *const grtrace_tsg_route_names[];
+extern const char *const grtrace_tsg_op_names[];
+extern const char *const grtrace_tsg_cause_names[];
+extern const char *const grtrace_tsg_interleave_names[];
 
 /* "unknown" for a value from a later release. */
 const char *grtrace_name_of(const char *const *names, int64_t value);

@@ -38,6 +38,7 @@ build/grtrace: $(call objects,cli/*.c) $(LIB_OBJS)
 	$(call link,$(call pkg,--libs $(LIBS)))
 
 $(PLUGIN): $(call objects,plugins/traceevent/*.c analysis/read/record.c analysis/read/kfd.c \
+		analysis/read/tsg.c analysis/output/tsg_text.c \
 		analysis/output/kfd_text.c common/names.c common/text.c common/units.c)
 	$(call link,-shared -Xlinker -Bsymbolic $(call pkg,--libs libtraceevent))
 

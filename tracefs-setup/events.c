@@ -11,6 +11,7 @@
 #include <tracefs.h>
 
 #include "analysis/read/kfd.h"
+#include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "grtrace_abi.h"
@@ -42,6 +43,8 @@ static bool within_level(const char *path, int level)
 	kfd_event = grtrace_kfd_find(path + strlen(OURS));
 	if (kfd_event >= 0)
 		return level >= (int)grtrace_kfd_events[kfd_event].level;
+	if (grtrace_tsg_find(path + strlen(OURS)) >= 0)
+		return level >= GRTRACE_LEVEL_SUMMARY;
 	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
 		if (!strcmp(path, levels[i].path))
 			return level >= (int)levels[i].level;

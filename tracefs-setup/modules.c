@@ -16,8 +16,9 @@
 
 #define PARAMETERS "/sys/module/grtrace/parameters/"
 
-const char *const grtrace_module_names[] = { "grtrace", "grtrace_drm_bridge", "grtrace_virtio_gpu",
-					     "grtrace_kfd", "grtrace_nvidia", NULL };
+const char *const grtrace_module_names[] = {
+	"grtrace", "grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd", "grtrace_nvidia", NULL
+};
 
 bool grtrace_module_loaded(const char *name)
 {

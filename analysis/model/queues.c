@@ -171,6 +171,8 @@ int grtrace_queues_add(void *data, const struct grtrace_event *event)
 	}
 	if (event->type == GRTRACE_EVENT_OTHER && !state->has_native)
 		return grtrace_probed_add(&state->probed, event);
+	if (event->type == GRTRACE_EVENT_TSG)
+		return grtrace_tsgs_add(&queues->nvidia, event, &queues->repeats);
 	if (event->type != GRTRACE_EVENT_KFD)
 		return 0;
 	state->has_native |= !event->existing;
@@ -204,6 +206,7 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 	struct grtrace_kfd_span *span;
 	int err = 0;
 
+	grtrace_tsgs_end_input(&queues->nvidia);
 	grtrace_probed_finish(probed);
 	for (size_t i = 0; !err && !state->has_native && i < probed->nr_news; i++)
 		err = add_news(queues, &probed->news[i]);
@@ -388,6 +391,7 @@ void grtrace_queues_select(struct grtrace_queues *queues, int64_t pid)
 			queues->queues[i] = NULL;
 		}
 	}
+	grtrace_tsgs_select(&queues->nvidia, pid);
 	KEEP(queues->queues, queues->nr_queues, queue, *queue);
 	KEEP(queues->evictions, queues->nr_evictions, row, keeps_pid(queues, row->pid, pid));
 	KEEP(queues->faults, queues->nr_faults, row, row->pid == pid || row->ns_pid == pid);
@@ -404,6 +408,7 @@ void grtrace_queues_free(struct grtrace_queues *queues)
 	free(queues->dispatches);
 	free(queues->kcqs);
 	free(queues->faults);
+	grtrace_tsgs_free(&queues->nvidia);
 	if (queues->state) {
 		free(queues->state->live);
 		free(queues->state->open);

@@ -8,6 +8,7 @@
 
 #include "analysis/model/runtime.h"
 #include "analysis/model/source.h"
+#include "analysis/model/tsgs.h"
 
 enum grtrace_join { GRTRACE_JOIN_NONE, GRTRACE_JOIN_ADDRESS, GRTRACE_JOIN_TIME };
 
@@ -147,6 +148,7 @@ struct grtrace_queues {
 	struct grtrace_kfd_record *faults;
 	size_t nr_faults;
 	struct grtrace_kfd_totals totals;
+	struct grtrace_tsgs nvidia;
 	/* Queues of the log that fit several of the kernel's, and so were joined to none. */
 	int64_t ambiguous;
 	/* Records that were left out, as an earlier input covers their time. */

@@ -65,6 +65,7 @@ static void add_native(struct grtrace_source *source, struct grtrace_quality *qu
 
 	quality->events++;
 	quality->kfd_events += event->type == GRTRACE_EVENT_KFD;
+	quality->tsg_events += event->type == GRTRACE_EVENT_TSG;
 	if (event->type == GRTRACE_EVENT_ERROR &&
 	    event->field[GRTRACE_FIELD_KIND] < GRTRACE_NR_ERRORS)
 		quality->errors[event->field[GRTRACE_FIELD_KIND]]++;

@@ -39,6 +39,8 @@ struct grtrace_quality {
 	int64_t events;
 	/* Those of them that are KFD's. */
 	int64_t kfd_events;
+	/* And NVIDIA's. */
+	int64_t tsg_events;
 	int64_t other_events;
 	int64_t damaged_events;
 	int64_t lost_events;

@@ -13,7 +13,7 @@
 
 #define OUR_PREFIX "grtrace_"
 
-const char *const grtrace_source_names[] = { "gpu", "kfd", "rocm", "ftrace", NULL };
+const char *const grtrace_source_names[] = { "gpu", "kfd", "nvidia", "rocm", "ftrace", NULL };
 
 /* The owner of a fence context or of a thread. */
 struct grtrace_belonging {
@@ -29,6 +29,10 @@ static bool starts(const char *text, const char *prefix)
 
 enum grtrace_row_source grtrace_source_of(const struct grtrace_event *event)
 {
+	if (event->type == GRTRACE_EVENT_TSG ||
+	    (event->type == GRTRACE_EVENT_ERROR &&
+	     event->field[GRTRACE_FIELD_KIND] == GRTRACE_ERROR_XID))
+		return GRTRACE_SOURCE_NVIDIA;
 	if (event->type < GRTRACE_EVENT_KFD || event->stock)
 		return GRTRACE_SOURCE_GPU;
 	if (event->type == GRTRACE_EVENT_KFD ||
@@ -67,32 +71,37 @@ static int note_owner(struct grtrace_belonging **table, int64_t key, int64_t pid
 	return grtrace_fail_memory();
 }
 
-static int note_namespace(struct grtrace_timeline *timeline,
-			  const struct grtrace_kfd_record *record)
+static int note_namespace(struct grtrace_timeline *timeline, struct grtrace_owner seen)
 {
 	struct grtrace_owner *owner;
 
 	for (size_t i = timeline->nr_owners; i--;) {
-		if (timeline->owners[i].pid == record->pid &&
-		    timeline->owners[i].ns_pid == record->ns_pid)
+		if (timeline->owners[i].pid == seen.pid &&
+		    timeline->owners[i].ns_pid == seen.ns_pid)
 			return 0;
 	}
 	owner = grtrace_array_add(timeline->owners, timeline->nr_owners);
 	if (!owner)
 		return grtrace_fail_memory();
-	*owner = (struct grtrace_owner){ record->pid, record->ns_pid, record->pid_ns };
+	*owner = seen;
 	return 0;
 }
 
 int grtrace_timeline_learn(void *data, const struct grtrace_event *event)
 {
 	const struct grtrace_kfd_record *kfd = event->type == GRTRACE_EVENT_KFD ? event->kfd : NULL;
+	const struct grtrace_tsg_record *tsg = event->type == GRTRACE_EVENT_TSG ? event->tsg : NULL;
 	int64_t pid = event->field[GRTRACE_FIELD_PID];
 	struct grtrace_timeline *timeline = data;
 	int err = 0;
 
 	if (kfd && kfd->pid >= 0 && kfd->ns_pid >= 0)
-		err = note_namespace(timeline, kfd);
+		err = note_namespace(timeline,
+				     (struct grtrace_owner){ kfd->pid, kfd->ns_pid, kfd->pid_ns });
+	if (tsg && tsg->pid >= 0 && tsg->ns_pid >= 0)
+		err = note_namespace(timeline, (struct grtrace_owner){ tsg->pid, tsg->ns_pid, 0 });
+	if (!err && tsg && event->tsg_event == GRTRACE_TSG_INIT && tsg->pid >= 0)
+		err = note_owner(&timeline->threads, event->tid, tsg->pid);
 	/* These are written by the process's own thread. */
 	if (!err && kfd && event->kfd_event == GRTRACE_KFD_CREATE && !event->existing)
 		err = note_owner(&timeline->threads, event->tid, kfd->pid);
@@ -137,6 +146,8 @@ static int64_t pid_of(struct grtrace_timeline *timeline, const struct grtrace_ev
 		return pid_of_probe(timeline, event);
 	if (event->type == GRTRACE_EVENT_KFD)
 		return event->kfd->pid;
+	if (event->type == GRTRACE_EVENT_TSG)
+		return event->tsg->pid;
 	if (event->type > GRTRACE_EVENT_KFD)
 		return event->tid;
 	if (grtrace_schema_has(event->type, GRTRACE_FIELD_PID))

@@ -137,6 +137,9 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	if (errors[GRTRACE_ERROR_KFD_OVERFLOW])
 		tell(&to,
 		     "KFD events are missing or incomplete: there were more queues, processes or calls at once than grtrace has room for");
+	if (errors[GRTRACE_ERROR_TSG_OVERFLOW])
+		tell(&to,
+		     "TSG events are missing or incomplete: there were more objects or calls at once than grtrace has room for; load grtrace_nvidia with a larger max_objects");
 	if (quality->no_modules && !quality->stock.jobs)
 		tell(&to,
 		     "the recording was made without grtrace's modules, so it has only the kernel's stock events, and less of KFD");

@@ -35,7 +35,11 @@ struct grtrace_perfetto_rocm {
 /* Whether the selection has something of a process, by either of its pids, in that time. */
 bool grtrace_perfetto_wants(const struct grtrace_perfetto_rocm *rocm, int64_t pid, int64_t ns_pid,
 			    const char *comm, int64_t from_ns, int64_t to_ns);
+/* Closes an event, with that row of 'grtrace queues' as its arguments. */
+void grtrace_perfetto_close_with_row(const struct grtrace_perfetto_rocm *rocm, int part,
+				     size_t row);
 void grtrace_perfetto_put_queues(const struct grtrace_perfetto_rocm *rocm);
+void grtrace_perfetto_put_tsgs(const struct grtrace_perfetto_rocm *rocm);
 /* A grtrace_log_fn. Call grtrace_perfetto_end_log() after each log, whatever it returned. */
 int grtrace_perfetto_put_record(void *rocm, const struct grtrace_log_record *record);
 void grtrace_perfetto_end_log(struct grtrace_perfetto_rocm *rocm);

@@ -24,8 +24,7 @@ bool grtrace_perfetto_wants(const struct grtrace_perfetto_rocm *rocm, int64_t pi
 	return ns_pid >= 0 && grtrace_selection_has(rocm->selection, &job);
 }
 
-/* The arguments are the row of 'grtrace queues'. */
-static void close_with_row(const struct grtrace_perfetto_rocm *rocm, int part, size_t row)
+void grtrace_perfetto_close_with_row(const struct grtrace_perfetto_rocm *rocm, int part, size_t row)
 {
 	struct grtrace_table table = grtrace_queues_table(rocm->queues, part);
 
@@ -65,7 +64,7 @@ static void put_evictions(const struct grtrace_perfetto_rocm *rocm,
 				 "");
 		grtrace_json_open_slice(rocm->json, "eviction", name, place, from_ns, to_ns);
 		fputs(",\"cname\":\"terrible\"", rocm->json->out);
-		close_with_row(rocm, GRTRACE_PART_EVICTIONS, i);
+		grtrace_perfetto_close_with_row(rocm, GRTRACE_PART_EVICTIONS, i);
 		life.from_ns = to_ns;
 	}
 }
@@ -106,7 +105,7 @@ static void put_queue(const struct grtrace_perfetto_rocm *rocm, size_t index)
 				 "",
 			 queue->is.type > 0 ? " " : "");
 	grtrace_json_open_slice(rocm->json, "queue", name, place, life.from_ns, life.to_ns);
-	close_with_row(rocm, GRTRACE_PART_QUEUES, index);
+	grtrace_perfetto_close_with_row(rocm, GRTRACE_PART_QUEUES, index);
 	if (queue->evictions > 0)
 		put_evictions(rocm, queue, place, life);
 }
@@ -127,6 +126,6 @@ void grtrace_perfetto_put_queues(const struct grtrace_perfetto_rocm *rocm)
 					  grtrace_json_first_row(rocm->json,
 								 process_of(rocm, fault), "faults"),
 					  fault->time_ns);
-		close_with_row(rocm, GRTRACE_PART_FAULTS, i);
+		grtrace_perfetto_close_with_row(rocm, GRTRACE_PART_FAULTS, i);
 	}
 }

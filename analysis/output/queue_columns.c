@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "analysis/output/queues.h"
+#include "analysis/output/tsgs.h"
 #include "common/names.h"
 
-const char *const grtrace_part_names[] = { "queues", "evictions", "dispatches", "kcqs",
-					   "faults", "totals",	  NULL };
+const char *const grtrace_part_names[] = { "queues",	 "evictions", "dispatches", "kcqs",
+					   "faults",	 "tsgs",      "xids",	    "totals",
+					   "tsg_counts", NULL };
 
 static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
 
@@ -278,6 +280,12 @@ struct grtrace_table grtrace_queues_table(const struct grtrace_queues *queues,
 		return TABLE(kcq_columns, queues->kcqs, queues->nr_kcqs);
 	case GRTRACE_PART_FAULTS:
 		return TABLE(fault_columns, queues->faults, queues->nr_faults);
+	case GRTRACE_PART_TSGS:
+		return grtrace_tsgs_table(&queues->nvidia);
+	case GRTRACE_PART_XIDS:
+		return grtrace_xids_table(&queues->nvidia);
+	case GRTRACE_PART_TSG_COUNTS:
+		return grtrace_tsg_counts_table(&queues->nvidia);
 	default:
 		return TABLE(total_columns, &queues->totals, 1);
 	}

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/output/tsgs.h"
 #include "common/macros.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -183,12 +184,37 @@ static bool is_logged(const void *row)
 	return queue->join || !queue->in_trace;
 }
 
+static void put_warnings(FILE *out, const char *const *warnings)
+{
+	if (*warnings)
+		fputs("\nData quality\n", out);
+	for (; *warnings; warnings++) {
+		fputs("  Warning: ", out);
+		grtrace_text_put(out, *warnings);
+		fputs(".\n", out);
+	}
+}
+
+static bool tells_of_kfd(const struct grtrace_queues *queues)
+{
+	return queues->nr_queues || queues->nr_dispatches || queues->nr_evictions ||
+	       queues->nr_faults || queues->nr_kcqs;
+}
+
 void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
 			     const char *const *warnings)
 {
 	struct grtrace_table table = grtrace_queues_text_table(queues);
 	int64_t count = queues->totals.user_queues;
 
+	if (queues->nvidia.seen) {
+		grtrace_tsgs_put_text(out, &queues->nvidia);
+		if (!tells_of_kfd(queues)) {
+			put_warnings(out, warnings);
+			return;
+		}
+		fputc('\n', out);
+	}
 	fprintf(out, "%" PRId64 " user queue%s\n", count, count == 1 ? "" : "s");
 	grtrace_table_put_section(out, "In order of creation", table, life);
 	grtrace_table_put_section(out, "Rings and MQDs", table, places);
@@ -200,28 +226,25 @@ void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
 	put_faults(out, queues);
 	put_some(out, "Kernel compute queues that were used or mapped",
 		 grtrace_queues_table(queues, GRTRACE_PART_KCQS), kcqs, is_busy_kcq);
-	if (*warnings)
-		fputs("\nData quality\n", out);
-	for (; *warnings; warnings++) {
-		fputs("  Warning: ", out);
-		grtrace_text_put(out, *warnings);
-		fputs(".\n", out);
-	}
+	put_warnings(out, warnings);
 	put_totals(out, &queues->totals);
 }
 
 void grtrace_queues_put_json(FILE *out, const struct grtrace_queues *queues,
 			     const char *const *warnings)
 {
-	struct grtrace_table totals = grtrace_queues_table(queues, GRTRACE_PART_TOTALS);
-
 	fputs("{\n", out);
 	for (int part = 0; part < GRTRACE_PART_TOTALS; part++)
 		grtrace_table_put_json_member(out, grtrace_part_names[part],
 					      grtrace_queues_table(queues, part));
-	fputs("  \"totals\": ", out);
-	grtrace_table_put_json_row(out, &totals, 0);
-	fputs(",\n  \"warnings\": [", out);
+	for (int part = GRTRACE_PART_TOTALS; part < GRTRACE_NR_PARTS; part++) {
+		struct grtrace_table table = grtrace_queues_table(queues, part);
+
+		fprintf(out, "  \"%s\": ", grtrace_part_names[part]);
+		grtrace_table_put_json_row(out, &table, 0);
+		fputs(",\n", out);
+	}
+	fputs("  \"warnings\": [", out);
 	for (; *warnings; warnings++) {
 		grtrace_text_put_json(out, *warnings);
 		fputs(warnings[1] ? ", " : "", out);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/kfd_text.h"
+#include "analysis/output/tsg_text.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -25,11 +26,14 @@ struct grtrace_row_count {
 
 void grtrace_timeline_describe(const struct grtrace_event *event, char *buf, size_t size)
 {
-	char text[GRTRACE_KFD_TEXT_MAX];
+	char text[MAX(GRTRACE_KFD_TEXT_MAX, GRTRACE_TSG_TEXT_MAX)];
 
 	if (event->type == GRTRACE_EVENT_KFD) {
 		grtrace_kfd_describe(text, event->kfd_event, event->kfd);
 		snprintf(buf, size, "%s%s", event->existing ? "existing " : "", text);
+	} else if (event->type == GRTRACE_EVENT_TSG) {
+		grtrace_tsg_describe(text, event->tsg_event, event->tsg);
+		snprintf(buf, size, "%s", text);
 	} else if (event->type == GRTRACE_EVENT_MARK) {
 		snprintf(buf, size, GRTRACE_MARK_PREFIX "%.*s", (int)strcspn(event->mark, "\n"),
 			 event->mark);

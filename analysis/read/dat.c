@@ -18,6 +18,7 @@
 #include "analysis/read/record.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock_dat.h"
+#include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/mark.h"
 #include "common/progress.h"
@@ -36,8 +37,8 @@ struct layout {
 /* How to read the records of one id. */
 struct format {
 	const char *name;
-	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, MARKER, FUNCTION } family;
-	/* Which of our job events, or of KFD's. */
+	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION } family;
+	/* Which of our job events, or of KFD's or NVIDIA's. */
 	int which;
 	union {
 		struct grtrace_stock_layout stock;
@@ -90,6 +91,13 @@ static void find_ours(struct format *format, struct tep_event *event)
 	if (format->which >= 0) {
 		format->family = KFD;
 		grtrace_kfd_layout_find(&format->kfd, format->which, event);
+		return;
+	}
+	format->which = grtrace_tsg_find(event->name);
+	if (format->which >= 0) {
+		format->family = TSG;
+		grtrace_listed_layout_find(&format->kfd, grtrace_tsg_events[format->which].fields,
+					   event);
 	}
 }
 
@@ -215,12 +223,17 @@ static int pass_decoded(struct reader *reader, const struct format *format)
 	const struct tep_record *record = reader->record;
 	struct grtrace_event event = reader->event;
 	struct grtrace_kfd_record kfd;
+	struct grtrace_tsg_record tsg;
 	char text[GRTRACE_MARK_MAX];
 
 	if (format->family == KFD) {
 		bool whole = grtrace_kfd_decode(&kfd, format->which, &format->kfd, reader->record);
 
 		grtrace_schema_take_kfd(&event, format->which, whole ? &kfd : NULL);
+	} else if (format->family == TSG) {
+		bool whole = grtrace_tsg_decode(&tsg, format->which, &format->kfd, reader->record);
+
+		grtrace_schema_take_tsg(&event, format->which, whole ? &tsg : NULL);
 	} else if (format->family == FUNCTION) {
 		event.function = function_at(reader, format->function);
 		event.caller = function_at(reader, format->caller);

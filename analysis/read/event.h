@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "grtrace_kfd.h"
+#include "grtrace_tsg.h"
 
 enum grtrace_event_type {
 	GRTRACE_EVENT_SUBMIT,
@@ -20,7 +21,8 @@ enum grtrace_event_type {
 	GRTRACE_EVENT_CTX_SWITCH,
 	GRTRACE_EVENT_IRQ,
 	GRTRACE_EVENT_ERROR,
-	GRTRACE_EVENT_KFD, /* any of those; see kfd */
+	GRTRACE_EVENT_TSG, /* any of NVIDIA's; see tsg */
+	GRTRACE_EVENT_KFD, /* any of KFD's; see kfd */
 	/* The rest are not events of ours. */
 	GRTRACE_EVENT_MARK, /* one of our markers; see mark */
 	GRTRACE_EVENT_LOST, /* the buffer dropped lost_events, which may be unknown */
@@ -29,7 +31,7 @@ enum grtrace_event_type {
 	GRTRACE_EVENT_FINDINGS, /* the last word of analysis/model/stock.h; see findings */
 };
 
-#define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_KFD
+#define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_TSG
 
 enum grtrace_field {
 	GRTRACE_FIELD_CTX,
@@ -80,6 +82,8 @@ struct grtrace_event {
 	const char *mark;
 	enum grtrace_kfd_event kfd_event;
 	const struct grtrace_kfd_record *kfd;
+	enum grtrace_tsg_event tsg_event;
+	const struct grtrace_tsg_record *tsg;
 	/* It is from a mark, and tells what was there when the capture began. */
 	bool existing;
 	const struct grtrace_stock_record *stock;

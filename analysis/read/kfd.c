@@ -14,17 +14,7 @@
 #define BLANKS " \t"
 
 /* clang-format off */
-#define AS_FIELD(kind, name, ...)							\
-	{ #name, GRTRACE_KFD_##kind, offsetof(struct grtrace_kfd_record, name),		\
-	  sizeof(((struct grtrace_kfd_record *)0)->name), NAMES_##kind(__VA_ARGS__) },
-#define NAMES_NAMED(LIST) (const char *const[]){ LIST(GRTRACE_AS_NAME) NULL }
-#define NAMES_LONG() NULL
-#define NAMES_INT NAMES_LONG
-#define NAMES_UINT NAMES_LONG
-#define NAMES_FLAG NAMES_LONG
-#define NAMES_ADDRESS NAMES_LONG
-#define NAMES_REGISTER NAMES_LONG
-#define NAMES_TEXT NAMES_LONG
+#define AS_FIELD(...) GRTRACE_LISTED_FIELD(struct grtrace_kfd_record, __VA_ARGS__)
 #define AS_SCHEMA(name, symbol, level)							\
 	[symbol] = { GRTRACE_KFD_PREFIX #name, level,					\
 		     { AS_FIELD(LONG, time_ns) GRTRACE_KFD_FIELDS_##name(AS_FIELD) } },
@@ -43,8 +33,7 @@ int grtrace_kfd_find(const char *name)
 	return -1;
 }
 
-bool grtrace_kfd_store(struct grtrace_kfd_record *record, const struct grtrace_kfd_field *field,
-		       long long value)
+bool grtrace_kfd_store(void *record, const struct grtrace_kfd_field *field, long long value)
 {
 	*(long long *)((char *)record + field->offset) = value;
 	switch (field->kind) {
@@ -73,21 +62,22 @@ static bool valid(const struct grtrace_kfd_record *record)
 	       record->pid >= GRTRACE_UNKNOWN && record->ns_pid >= GRTRACE_UNKNOWN;
 }
 
-void grtrace_kfd_layout_find(struct grtrace_kfd_layout *layout, enum grtrace_kfd_event event,
-			     struct tep_event *format)
+void grtrace_listed_layout_find(struct grtrace_kfd_layout *layout,
+				const struct grtrace_kfd_field *fields, struct tep_event *format)
 {
-	const struct grtrace_kfd_field *fields = grtrace_kfd_events[event].fields;
-
 	for (int i = 0; fields[i].name; i++)
 		layout->fields[i] = tep_find_field(format, fields[i].name);
 }
 
-bool grtrace_kfd_decode(struct grtrace_kfd_record *record, enum grtrace_kfd_event event,
-			const struct grtrace_kfd_layout *layout, const struct tep_record *raw)
+void grtrace_kfd_layout_find(struct grtrace_kfd_layout *layout, enum grtrace_kfd_event event,
+			     struct tep_event *format)
 {
-	const struct grtrace_kfd_field *fields = grtrace_kfd_events[event].fields;
+	grtrace_listed_layout_find(layout, grtrace_kfd_events[event].fields, format);
+}
 
-	grtrace_kfd_record_init(record);
+bool grtrace_listed_decode(void *record, const struct grtrace_kfd_field *fields,
+			   const struct grtrace_kfd_layout *layout, const struct tep_record *raw)
+{
 	for (int i = 0; fields[i].name; i++) {
 		int64_t value;
 
@@ -100,12 +90,19 @@ bool grtrace_kfd_decode(struct grtrace_kfd_record *record, enum grtrace_kfd_even
 			return false;
 		}
 	}
-	return valid(record);
+	return true;
+}
+
+bool grtrace_kfd_decode(struct grtrace_kfd_record *record, enum grtrace_kfd_event event,
+			const struct grtrace_kfd_layout *layout, const struct tep_record *raw)
+{
+	grtrace_kfd_record_init(record);
+	return grtrace_listed_decode(record, grtrace_kfd_events[event].fields, layout, raw) &&
+	       valid(record);
 }
 
 /* Takes the texts from @field on, which end the line, and cuts them off @text. */
-static bool take_texts(struct grtrace_kfd_record *record, const struct grtrace_kfd_field *field,
-		       char *text)
+static bool take_texts(void *record, const struct grtrace_kfd_field *field, char *text)
 {
 	char key[32], *at;
 
@@ -120,8 +117,7 @@ static bool take_texts(struct grtrace_kfd_record *record, const struct grtrace_k
 	return true;
 }
 
-static bool parse_value(struct grtrace_kfd_record *record, const struct grtrace_kfd_field *field,
-			const char *text)
+static bool parse_value(void *record, const struct grtrace_kfd_field *field, const char *text)
 {
 	long long value;
 	char *end;
@@ -137,13 +133,11 @@ static bool parse_value(struct grtrace_kfd_record *record, const struct grtrace_
 	return end != text && !*end && !errno && grtrace_kfd_store(record, field, value);
 }
 
-bool grtrace_kfd_parse(struct grtrace_kfd_record *record, enum grtrace_kfd_event event, char *text)
+bool grtrace_listed_parse(void *record, const struct grtrace_kfd_field *fields, char *text)
 {
-	const struct grtrace_kfd_field *fields = grtrace_kfd_events[event].fields;
 	unsigned int count = 0, missing;
 	char *word, *rest;
 
-	grtrace_kfd_record_init(record);
 	while (fields[count].name && fields[count].kind != GRTRACE_KFD_TEXT)
 		count++;
 	if (!take_texts(record, &fields[count], text))
@@ -157,7 +151,14 @@ bool grtrace_kfd_parse(struct grtrace_kfd_record *record, enum grtrace_kfd_event
 				missing &= ~(1U << i);
 		}
 	}
-	return !missing && valid(record);
+	return !missing;
+}
+
+bool grtrace_kfd_parse(struct grtrace_kfd_record *record, enum grtrace_kfd_event event, char *text)
+{
+	grtrace_kfd_record_init(record);
+	return grtrace_listed_parse(record, grtrace_kfd_events[event].fields, text) &&
+	       valid(record);
 }
 
 void grtrace_kfd_print(char *buf, enum grtrace_kfd_event event,

@@ -81,6 +81,16 @@ void grtrace_schema_take_kfd(struct grtrace_event *event, int kfd_event,
 		event->field[GRTRACE_FIELD_TIME] = record->time_ns;
 }
 
+void grtrace_schema_take_tsg(struct grtrace_event *event, int tsg_event,
+			     const struct grtrace_tsg_record *record)
+{
+	event->type = record ? GRTRACE_EVENT_TSG : GRTRACE_EVENT_DAMAGED;
+	event->tsg_event = tsg_event;
+	event->tsg = record;
+	if (record)
+		event->field[GRTRACE_FIELD_TIME] = record->time_ns;
+}
+
 /* @text is an event's name and text. One from a later release stays a mark. */
 static void read_existing(struct grtrace_event *event, char *text,
 			  struct grtrace_kfd_record *record)

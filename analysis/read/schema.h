@@ -37,6 +37,8 @@ bool grtrace_schema_valid(const struct grtrace_event *event);
 /* With no @record it is a damaged one. */
 void grtrace_schema_take_kfd(struct grtrace_event *event, int kfd_event,
 			     const struct grtrace_kfd_record *record);
+void grtrace_schema_take_tsg(struct grtrace_event *event, int tsg_event,
+			     const struct grtrace_tsg_record *record);
 /*
  * If @text, the body of a trace marker, is one of ours, makes @event a mark, or the KFD event that
  * it holds, in @record. It may cut up @text.

@@ -14,6 +14,7 @@
 #include "analysis/read/schema.h"
 #include "analysis/read/stock.h"
 #include "analysis/read/text_head.h"
+#include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/names.h"
 #include "common/progress.h"
@@ -27,6 +28,7 @@
 struct parsed {
 	struct grtrace_text_task task;
 	struct grtrace_kfd_record kfd;
+	struct grtrace_tsg_record tsg;
 	struct grtrace_stock_record stock;
 };
 
@@ -158,6 +160,14 @@ static void parse_stock(const char *text, struct grtrace_event *event, struct pa
 	event->stock = &parsed->stock;
 }
 
+static void parse_tsg(char *text, struct grtrace_event *event, struct grtrace_tsg_record *record)
+{
+	int which = grtrace_tsg_find(event->name);
+
+	grtrace_schema_take_tsg(event, which,
+				grtrace_tsg_parse(record, which, text) ? record : NULL);
+}
+
 /* @body stays whole, for printing; @name is a copy of it to cut up. */
 static void parse_body(const char *body, char *name, struct grtrace_event *event,
 		       struct parsed *parsed)
@@ -185,6 +195,8 @@ static void parse_body(const char *body, char *name, struct grtrace_event *event
 	} else if (kfd_event >= 0) {
 		grtrace_schema_take_kfd(event, kfd_event,
 					grtrace_kfd_parse(kfd, kfd_event, rest) ? kfd : NULL);
+	} else if (!strncmp(name, "grtrace_", strlen("grtrace_")) && grtrace_tsg_find(name) >= 0) {
+		parse_tsg(rest, event, &parsed->tsg);
 	} else if (!strcmp(name, "function")) {
 		parse_function(rest, event);
 	} else if (!strcmp(name, "tracing_mark_write")) {

@@ -274,8 +274,8 @@ static void plain_driver_coming(struct module *mod)
 }
 
 /*
- * For one that came before its adapter. find_module() is not exported, but /sys/module has them all,
- * and a module is not freed while its kobject is held. Its state changes before its going is
+ * For one that came before its adapter. find_module() is not exported, but /sys/module has them
+ * all, and a module is not freed while its kobject is held. Its state changes before its going is
  * announced, and that waits for adapters_lock: so one that we add here is also removed.
  */
 static void find_plain_driver(const char *name)

@@ -39,6 +39,13 @@
 	X(3, GRTRACE_TSG_CAUSE_CLOSE, "close")     \
 	X(4, GRTRACE_TSG_CAUSE_DRIVER, "driver")
 
+/* The driver's own numbers. */
+#define GRTRACE_TSG_INTERLEAVES(X)                    \
+	X(0, GRTRACE_TSG_INTERLEAVE_LOW, "low")       \
+	X(1, GRTRACE_TSG_INTERLEAVE_MEDIUM, "medium") \
+	X(2, GRTRACE_TSG_INTERLEAVE_HIGH, "high")
+
+enum grtrace_tsg_interleave { GRTRACE_TSG_INTERLEAVES(GRTRACE_AS_ENUM) };
 enum grtrace_tsg_maker { GRTRACE_TSG_MAKERS(GRTRACE_AS_ENUM) };
 enum grtrace_tsg_route { GRTRACE_TSG_ROUTES(GRTRACE_AS_ENUM) };
 enum grtrace_tsg_op { GRTRACE_TSG_OPS(GRTRACE_AS_ENUM) };
@@ -128,9 +135,8 @@ struct grtrace_tsg_engines {
 /* The run of engines that has @type, or NULL. */
 static inline const struct grtrace_tsg_engines *grtrace_tsg_engines_of(long long type, int internal)
 {
-	static const struct grtrace_tsg_engines all[] = {
-		GRTRACE_TSG_ENGINES(GRTRACE_TSG_AS_ENGINES)
-	};
+	static const struct grtrace_tsg_engines all[] = { GRTRACE_TSG_ENGINES(
+		GRTRACE_TSG_AS_ENGINES) };
 	unsigned int i;
 
 	for (i = 0; i < sizeof(all) / sizeof(all[0]); i++) {

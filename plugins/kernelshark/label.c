@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/output/tsg_text.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"
@@ -77,11 +78,36 @@ static void of_eviction(struct grtrace_words *words, const struct grtrace_evicti
 	add_name(words, "by ", eviction->by_comm);
 }
 
+/* @moment is what began the box, if anything that was seen. */
+static void of_tsg(struct grtrace_words *words, const struct grtrace_tsg_record *is,
+		   const struct grtrace_tsg_moment *moment)
+{
+	add_name(words, "", is->comm);
+	add(words, "%s", grtrace_tsg_engine_label(is->engine_type).text);
+	if (moment && !moment->scheduled)
+		add(words, "not scheduled");
+	if (moment && moment->op == GRTRACE_TSG_OP_PREEMPT && !moment->failed)
+		add(words, "after preempt");
+	if (moment && moment->token != GRTRACE_UNKNOWN)
+		add(words, "token 0x%" PRIx64, moment->token);
+	if (moment && moment->timeslice_us != GRTRACE_UNKNOWN)
+		add(words, "timeslice %" PRId64 "us", moment->timeslice_us);
+	if (is->runlist != GRTRACE_UNKNOWN)
+		add(words, "runlist %lld", is->runlist);
+}
+
 void grtrace_words_of_span(struct grtrace_words *words, const struct grtrace_shark_row *row,
 			   int lane, const struct grtrace_span *span)
 {
 	*words = (struct grtrace_words){ 0 };
-	if (!row->queue && lane == GRTRACE_LANE_FAILED)
+	if (row->of_xids)
+		add(words, "Xid %lld", ((const struct grtrace_tsg_record *)span->subject)->xid);
+	else if (row->tsg && lane == GRTRACE_LANE_FAILED)
+		add(words, ((const struct grtrace_tsg_moment *)span->subject)->denied ? "denied" :
+											"failed");
+	else if (row->tsg)
+		of_tsg(words, &row->tsg->is, span->subject);
+	else if (!row->queue && lane == GRTRACE_LANE_FAILED)
 		add_status(words, span->subject);
 	else if (!row->queue)
 		of_job(words, span->subject);

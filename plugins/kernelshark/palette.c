@@ -65,6 +65,8 @@ int grtrace_palette_make(struct grtrace_palette **palette, const struct grtrace_
 	}
 	for (size_t i = 0; !err && i < rows->queues.nr_queues; i++)
 		err = charge(palette, rows->queues.queues[i]->is.pid, 0);
+	for (size_t i = 0; !err && i < rows->queues.nvidia.nr_tsgs; i++)
+		err = charge(palette, rows->queues.nvidia.tsgs[i].is.pid, 0);
 	HASH_SORT(*palette, busiest_first);
 	for (struct grtrace_palette *node = *palette; node; node = node->hh.next)
 		node->rank = rank++;

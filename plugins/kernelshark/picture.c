@@ -123,7 +123,7 @@ static uint32_t fill_of(const struct painter *painter, const struct grtrace_span
 	if (span->failed)
 		return RED;
 	/* Nothing shows whether a queue has work, so it is as pale as a job that waits. */
-	return painter->row->queue ? mix(span->rgb, WHITE, 0.6) : span->rgb;
+	return painter->row->queue || painter->row->tsg ? mix(span->rgb, WHITE, 0.6) : span->rgb;
 }
 
 static void draw_span(const struct painter *painter, const struct grtrace_span *span, int left,
@@ -396,8 +396,8 @@ const struct grtrace_job *grtrace_picture_job_at(const struct grtrace_shark_row 
 	const struct grtrace_job *job = NULL;
 
 	x -= frame->left;
-	if (row->queue || x < 0 || x >= frame->width || y > frame->base ||
-	    y < frame->base - frame->height - (ROW_GAP - KEY_HEIGHT))
+	if (row->queue || row->tsg || row->of_xids || x < 0 || x >= frame->width ||
+	    y > frame->base || y < frame->base - frame->height - (ROW_GAP - KEY_HEIGHT))
 		return NULL;
 	job = job_near(&row->lanes[GRTRACE_LANE_FAILED], frame, x, 2);
 	for (int reach = 0; reach <= PAD; reach += PAD) {

@@ -92,6 +92,8 @@ int grtrace_shark_rows_make(struct grtrace_shark_rows *rows)
 	rows->nr_rings = rows->nr_rows;
 	if (!err)
 		err = grtrace_shark_rows_add_queues(rows, palette);
+	if (!err)
+		err = grtrace_shark_rows_add_tsgs(rows, palette);
 	grtrace_palette_free(palette);
 	for (size_t i = 0; i < rows->nr_rows; i++) {
 		rows->rows[i].whole = grtrace_shark_rows_whole(rows);

@@ -15,7 +15,7 @@
 enum grtrace_lane_kind {
 	/* A job executes, or a queue exists. */
 	GRTRACE_LANE_ACTIVE,
-	/* A job's start or end was not seen. */
+	/* A job's start or end was not seen, or a TSG is not on its runlist. */
 	GRTRACE_LANE_UNSURE,
 	GRTRACE_LANE_EVICTED,
 	/* The instants at which jobs failed, or a queue's process faulted. */
@@ -37,9 +37,12 @@ struct grtrace_shark_row {
 	/* In printable ASCII, which is all that KernelShark can draw. */
 	char name[64];
 	char detail[GRTRACE_DEVICE_LEN];
-	/* A row with neither has the jobs whose ring is unknown. */
+	/* A row with none of these has the jobs whose ring is unknown. */
 	const struct grtrace_ring *ring;
 	const struct grtrace_queue *queue;
+	/* Its subjects are its moments, or NULL before the first; and Xid errors. */
+	const struct grtrace_tsg *tsg;
+	bool of_xids;
 	struct grtrace_lane lanes[GRTRACE_NR_LANES];
 	/* Of a ring's jobs, the busiest first. */
 	struct grtrace_row_owner *owners;
@@ -49,7 +52,7 @@ struct grtrace_shark_row {
 };
 
 struct grtrace_shark_rows {
-	/* Rings by device and name, and then queues in order of creation. */
+	/* Rings by device and name, then queues in order of creation, Xid errors and TSGs. */
 	struct grtrace_shark_row *rows;
 	size_t nr_rows;
 	size_t nr_rings;

@@ -21,5 +21,7 @@ int grtrace_shark_rows_add_rings(struct grtrace_shark_rows *rows,
 				 const struct grtrace_palette *palette);
 int grtrace_shark_rows_add_queues(struct grtrace_shark_rows *rows,
 				  const struct grtrace_palette *palette);
+int grtrace_shark_rows_add_tsgs(struct grtrace_shark_rows *rows,
+				const struct grtrace_palette *palette);
 
 #endif

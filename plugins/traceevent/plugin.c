@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "analysis/output/kfd_text.h"
+#include "analysis/output/tsg_text.h"
 #include "analysis/read/record.h"
 #include "common/macros.h"
 #include "common/names.h"
@@ -271,6 +272,22 @@ static int handle_kfd(struct trace_seq *out, struct tep_record *record, struct t
 	return 0;
 }
 
+static int handle_tsg(struct trace_seq *out, struct tep_record *record, struct tep_event *event,
+		      void *context)
+{
+	int which = grtrace_tsg_find(event->name);
+	struct grtrace_kfd_layout layout;
+	struct grtrace_tsg_record tsg;
+	char text[GRTRACE_TSG_TEXT_MAX];
+
+	grtrace_listed_layout_find(&layout, grtrace_tsg_events[which].fields, event);
+	if (!grtrace_tsg_decode(&tsg, which, &layout, record))
+		return 1;
+	grtrace_tsg_describe(text, which, &tsg);
+	trace_seq_puts(out, text);
+	return 0;
+}
+
 int TEP_PLUGIN_LOADER(struct tep_handle *tep);
 void TEP_PLUGIN_UNLOADER(struct tep_handle *tep);
 
@@ -282,6 +299,9 @@ int TEP_PLUGIN_LOADER(struct tep_handle *tep)
 	for (int i = 0; i < GRTRACE_KFD_NR_EVENTS; i++)
 		tep_register_event_handler(tep, -1, "grtrace", grtrace_kfd_events[i].name,
 					   handle_kfd, NULL);
+	for (int i = 0; i < GRTRACE_TSG_NR_EVENTS; i++)
+		tep_register_event_handler(tep, -1, "grtrace", grtrace_tsg_events[i].name,
+					   handle_tsg, NULL);
 	tep_plugin_add_options("grtrace", options);
 	return 0;
 }
@@ -294,5 +314,8 @@ void TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 	for (int i = 0; i < GRTRACE_KFD_NR_EVENTS; i++)
 		tep_unregister_event_handler(tep, -1, "grtrace", grtrace_kfd_events[i].name,
 					     handle_kfd, NULL);
+	for (int i = 0; i < GRTRACE_TSG_NR_EVENTS; i++)
+		tep_unregister_event_handler(tep, -1, "grtrace", grtrace_tsg_events[i].name,
+					     handle_tsg, NULL);
 	tep_plugin_remove_options(options);
 }

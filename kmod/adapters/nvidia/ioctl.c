@@ -172,8 +172,8 @@ static void describe_channel(struct nv_object *object, const struct nv_call *cal
 static void leave_alloc(struct nv_call *call)
 {
 	const struct alloc_form *form = alloc_form(call->size);
-	u32 status = request_word(call, old_alloc && !form->flags ? RM_ALLOC_OLD_STATUS :
-								    form->status);
+	u32 status =
+		request_word(call, old_alloc && !form->flags ? RM_ALLOC_OLD_STATUS : form->status);
 	/* The driver chooses it if the caller did not. */
 	u32 handle = REQUEST(call, rm_alloc, handle);
 	u32 client = is_client(call->what) ? handle : call->client;

@@ -5,10 +5,10 @@
  * The ioctls say which TSG is meant: a client and a handle. Where the driver has scheduling hooks,
  * they add the hardware's numbers to the ioctl that they run in, and show the driver's own TSGs.
  *
- * Contexts. The driver's core has no fentry calls, so an entry handler runs from a breakpoint, which
- * counts as an NMI. Entry handlers therefore take no lock, and only take notes for their return
- * handlers. Those run with preemption off in the caller's own context, and do all the work under
- * nv_lock. No interrupt takes that lock.
+ * Contexts. The driver's core has no fentry calls, so an entry handler runs from a breakpoint,
+ * which counts as an NMI. Entry handlers therefore take no lock, and only take notes for their
+ * return handlers. Those run with preemption off in the caller's own context, and do all the work
+ * under nv_lock. No interrupt takes that lock.
  *
  * Lifetimes. Nothing of the driver's is kept but the address of an open file's private data, which
  * is compared and never followed. Objects do not point to each other; they are found by handle.
