@@ -288,7 +288,7 @@ static void check_gpus(void)
 		count++;
 	}
 	globfree(&cards);
-	if (!count) {
+	if (!count && !grtrace_module_loaded("nvidia")) {
 		say(NOTE, "no GPU driver is bound to a device, so there may be no jobs to trace");
 		say(FIX, "load the GPU's driver, or try grtrace without one: make demo");
 	}

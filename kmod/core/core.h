@@ -192,10 +192,12 @@ static inline s64 grtrace_span_ns(u64 from_ns, u64 to_ns)
 	X(sync_wait_enter) X(sync_wait_exit) X(ctx_switch) X(irq) X(error) X(window) X(thinning)
 #define GRTRACE_AS_COUNTER(name)		GRTRACE_COUNT_##name,
 #define GRTRACE_KFD_AS_COUNTER(name, ...)	GRTRACE_COUNT_kfd_##name,
+#define GRTRACE_TSG_AS_COUNTER(name, ...)	GRTRACE_COUNT_##name,
 
 enum grtrace_counter {
 	GRTRACE_CORE_EVENTS(GRTRACE_AS_COUNTER)
 	GRTRACE_KFD_EVENTS(GRTRACE_KFD_AS_COUNTER)
+	GRTRACE_TSG_EVENTS(GRTRACE_TSG_AS_COUNTER)
 	GRTRACE_COUNT_LOST,
 	GRTRACE_COUNT_RATE_LIMITED,
 	GRTRACE_NR_COUNTERS

@@ -104,11 +104,13 @@ DEFINE_SHOW_ATTRIBUTE(filter_stats);
 #define SHOW_COUNT(name) \
 	seq_printf(m, "grtrace_" #name "=%llu\n", grtrace_counter_read(GRTRACE_COUNT_##name));
 #define SHOW_KFD_COUNT(name, ...) SHOW_COUNT(kfd_##name)
+#define SHOW_TSG_COUNT(name, ...) SHOW_COUNT(name)
 
 static int events_by_type_show(struct seq_file *m, void *unused)
 {
 	GRTRACE_CORE_EVENTS(SHOW_COUNT)
 	GRTRACE_KFD_EVENTS(SHOW_KFD_COUNT)
+	GRTRACE_TSG_EVENTS(SHOW_TSG_COUNT)
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(events_by_type);

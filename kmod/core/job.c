@@ -227,7 +227,7 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 	} else {
 		emit_stray_error(adapter, id, kind, status);
 	}
-	if (kind >= GRTRACE_ERROR_OVERFLOW)
+	if (kind >= GRTRACE_ERROR_OVERFLOW && kind != GRTRACE_ERROR_XID)
 		grtrace_count(GRTRACE_COUNT_LOST);
 	grtrace_table_unlock(&slot);
 }

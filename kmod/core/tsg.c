@@ -5,13 +5,18 @@
 #include "core.h"
 #include "events.h"
 
-#define AS_CASE(name, symbol)                        \
-	case symbol:                                 \
-		grtrace_emit(SUMMARY, name, record); \
+#define AS_CASE(name, symbol)               \
+	case symbol:                        \
+		grtrace_emit(name, record); \
 		break;
 
 void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record)
 {
+	/* An Xid is an error, and no mask hides those. */
+	if (event == GRTRACE_TSG_XID ?
+		    !grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY) :
+		    !grtrace_fate_of_event(GRTRACE_BIT_TSG, GRTRACE_LEVEL_SUMMARY))
+		return;
 	switch (event) {
 		GRTRACE_TSG_EVENTS(AS_CASE)
 	default:

@@ -68,7 +68,7 @@ class Api(GuestTest):
             self.call("exact irq 0 0 7; exact ctx_switch 904 1 33; exact error 0 0 3")
         events = self.events()
         declared = [path.name for path in (TRACEFS / "events/grtrace").iterdir()
-                    if path.is_dir() and "_kfd_" not in path.name]
+                    if path.is_dir() and not re.search("_kfd_|_tsg_|_xid", path.name)]
         self.assertEqual({"grtrace_" + event.event for event in events} - {"grtrace_print"},
                          set(declared))
         [irq], [switch], [error] = (named(events, name) for name in ("irq", "ctx_switch", "error"))

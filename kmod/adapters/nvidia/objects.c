@@ -48,8 +48,7 @@ struct nv_object *nv_object_find(u32 client, u32 handle)
 {
 	struct nv_object *object;
 
-	hash_for_each_possible(named, object, node, client)
-	{
+	hash_for_each_possible(named, object, node, client) {
 		if (object->client == client && object->handle == handle)
 			return object;
 	}
@@ -113,15 +112,13 @@ void nv_objects_freed_by(const struct nv_call *call, void (*fn)(struct nv_object
 	unsigned int bucket;
 
 	if (call->kind == NV_CLOSE) {
-		hash_for_each_safe(named, bucket, next, object, node)
-		{
+		hash_for_each_safe(named, bucket, next, object, node) {
 			if (frees(call, object))
 				fn(object, data);
 		}
 		return;
 	}
-	hash_for_each_possible_safe(named, object, next, node, call->client)
-	{
+	hash_for_each_possible_safe(named, object, next, node, call->client) {
 		if (frees(call, object))
 			fn(object, data);
 	}
@@ -142,7 +139,8 @@ void nv_objects_clear(void)
 	struct hlist_node *next;
 	unsigned int bucket;
 
-	hash_for_each_safe(named, bucket, next, object, node) nv_object_remove(object);
+	hash_for_each_safe(named, bucket, next, object, node)
+		nv_object_remove(object);
 	hlist_for_each_entry_safe(object, next, &nameless, node)
 		nv_object_remove(object);
 }

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The stand-in as the closed driver: it has no hook or tracepoint, and the kernel calls it tainted.
+ */
+#include "nv_sim.h"
+
+static void hook_init(struct group *group)
+{
+}
+
+static bool hook_bind(struct group *group)
+{
+	return true;
+}
+
+static void hook_token(struct group *group, u32 channel_id, u32 token)
+{
+}
+
+static void hook_destroy(struct group *group)
+{
+}
+
+/* Only so that the kernel treats it as it does that driver. This file's licence is on its first
+ * line. */
+MODULE_LICENSE("Proprietary");
