@@ -21,6 +21,8 @@ enum grtrace_event_type {
 	GRTRACE_EVENT_CTX_SWITCH,
 	GRTRACE_EVENT_IRQ,
 	GRTRACE_EVENT_ERROR,
+	GRTRACE_EVENT_WINDOW,
+	GRTRACE_EVENT_THINNING, /* see settings */
 	GRTRACE_EVENT_TSG, /* any of NVIDIA's; see tsg */
 	GRTRACE_EVENT_KFD, /* any of KFD's; see kfd */
 	/* The rest are not events of ours. */
@@ -32,6 +34,7 @@ enum grtrace_event_type {
 };
 
 #define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_TSG
+#define GRTRACE_THINNING_TEXT_MAX 256
 
 enum grtrace_field {
 	GRTRACE_FIELD_CTX,
@@ -52,6 +55,10 @@ enum grtrace_field {
 	GRTRACE_FIELD_WAITER,
 	GRTRACE_FIELD_FENCE_CTX,
 	GRTRACE_FIELD_FENCE_SEQNO,
+	GRTRACE_FIELD_WRITTEN,
+	GRTRACE_FIELD_FILTERED,
+	GRTRACE_FIELD_SAMPLED_OUT,
+	GRTRACE_FIELD_RATE_LIMITED,
 	GRTRACE_NR_FIELDS,
 };
 
@@ -80,6 +87,7 @@ struct grtrace_event {
 
 	/* The text after the prefix. */
 	const char *mark;
+	const char *settings;
 	enum grtrace_kfd_event kfd_event;
 	const struct grtrace_kfd_record *kfd;
 	enum grtrace_tsg_event tsg_event;
