@@ -103,8 +103,8 @@ static void put_errors(FILE *out, const struct grtrace_summary *summary)
 				    "\nErrors in the whole trace: ";
 	bool any = false;
 
-	for (int kind = 0; kind < GRTRACE_ERROR_OVERFLOW; kind++) {
-		if (!quality->errors[kind])
+	for (int kind = 0; kind < GRTRACE_NR_ERRORS; kind++) {
+		if (!quality->errors[kind] || !GRTRACE_ERROR_IS_GPUS(kind))
 			continue;
 		fprintf(out, "%s%" PRId64 " %s", any ? ", " : title, quality->errors[kind],
 			grtrace_error_names[kind]);

@@ -179,7 +179,7 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 	} else {
 		emit_stray_error(adapter, id, kind, status);
 	}
-	if (kind >= GRTRACE_ERROR_OVERFLOW && kind != GRTRACE_ERROR_XID)
+	if (!GRTRACE_ERROR_IS_GPUS(kind))
 		grtrace_count(GRTRACE_COUNT_LOST);
 	grtrace_table_unlock(&slot);
 }

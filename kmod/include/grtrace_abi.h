@@ -53,6 +53,8 @@
 	X(9, GRTRACE_ERROR_TSG_OVERFLOW, "tsg_overflow")   \
 	X(10, GRTRACE_ERROR_XID, "xid")
 
+#define GRTRACE_ERROR_IS_GPUS(kind) ((kind) < GRTRACE_ERROR_OVERFLOW || (kind) == GRTRACE_ERROR_XID)
+
 #define GRTRACE_AS_ENUM(value, symbol, name) symbol = (value),
 #define GRTRACE_AS_NAME(value, symbol, name) [value] = (name),
 

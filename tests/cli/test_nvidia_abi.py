@@ -15,7 +15,6 @@ HEADERS = ["nvos.h", "nv_escape.h", "class/cl0000.h", "class/cl0080.h", "class/c
 NUMBERS = """RM_FREE=NV_ESC_RM_FREE RM_CONTROL=NV_ESC_RM_CONTROL RM_ALLOC=NV_ESC_RM_ALLOC RM_CLASS_ROOT=NV01_ROOT
     RM_CLASS_ROOT_NON_PRIV=NV01_ROOT_NON_PRIV RM_CLASS_ROOT_CLIENT=NV01_ROOT_CLIENT RM_CLASS_DEVICE=NV01_DEVICE_0
     RM_CLASS_TSG=KEPLER_CHANNEL_GROUP_A RM_CLASS_TURING_CHANNEL=TURING_CHANNEL_GPFIFO_A
-    RM_ALLOC_SERIALIZED=NVOS64_FLAGS_FINN_SERIALIZED RM_CONTROL_SERIALIZED=NVOS54_FLAGS_FINN_SERIALIZED
     RM_TSG_PREEMPT=NVA06C_CTRL_CMD_PREEMPT GRTRACE_TSG_INTERLEAVE_LOW=NVA06C_CTRL_INTERLEAVE_LEVEL_LOW
     GRTRACE_TSG_INTERLEAVE_MEDIUM=NVA06C_CTRL_INTERLEAVE_LEVEL_MEDIUM
     GRTRACE_TSG_INTERLEAVE_HIGH=NVA06C_CTRL_INTERLEAVE_LEVEL_HIGH"""
@@ -29,6 +28,8 @@ CONTROLS = """TSG_SCHEDULE A06C GPFIFO_SCHEDULE GPFIFO_SCHEDULE bEnable 1
     TSG_GET_INTERLEAVE A06C GET_INTERLEAVE_LEVEL INTERLEAVE_LEVEL tsgInterleaveLevel 4
     CHANNEL_SCHEDULE A06F GPFIFO_SCHEDULE GPFIFO_SCHEDULE bEnable 1
     CHANNEL_BIND A06F BIND BIND engineType 4
+    CHANNEL_SET_INTERLEAVE A06F SET_INTERLEAVE_LEVEL INTERLEAVE_LEVEL channelInterleaveLevel 4
+    CHANNEL_GET_INTERLEAVE A06F GET_INTERLEAVE_LEVEL INTERLEAVE_LEVEL channelInterleaveLevel 4
     CHANNEL_GET_TOKEN C36F GPFIFO_GET_WORK_SUBMIT_TOKEN CMD_GPFIFO_GET_WORK_SUBMIT_TOKEN workSubmitToken 4"""
 ALLOC = "client=hRoot parent=hObjectParent handle=hObjectNew class=hClass params=pAllocParms"
 STRUCTS = [("rm_free", "NVOS00_PARAMETERS", "client=hRoot handle=hObjectOld status=status"),
@@ -41,10 +42,18 @@ PREAMBLE = """#include <stddef.h>
 #include "kmod/adapters/nvidia/abi.h"
 #include "kmod/include/grtrace_tsg.h"
 #define SIZE(type, member) sizeof(((type *)0)->member)
-#define IS_SHORT(size, at, flags_at) || (sizeof(NVOS21_PARAMETERS) == size && !flags_at && \\
-    offsetof(NVOS21_PARAMETERS, status) == (RELEASE < RM_ALLOC_OLD_BEFORE ? RM_ALLOC_OLD_STATUS : at))
-#define IS_LONG(size, at, flags_at) || (sizeof(NVOS64_PARAMETERS) == size && \\
-    offsetof(NVOS64_PARAMETERS, status) == at && offsetof(NVOS64_PARAMETERS, flags) == flags_at)
+#ifdef NVOS64_FLAGS_FINN_SERIALIZED
+_Static_assert(RM_ALLOC_SERIALIZED == NVOS64_FLAGS_FINN_SERIALIZED, "");
+_Static_assert(RM_CONTROL_SERIALIZED == NVOS54_FLAGS_FINN_SERIALIZED, "");
+#define LONG_FLAGS offsetof(NVOS64_PARAMETERS, flags)
+#else
+#define LONG_FLAGS 0
+#endif
+#define IS_IN_USE(first, last, ...) + (RELEASE >= first && RELEASE <= last)
+#define IS(type, its_flags, first, last, size, at, flags_at) + (RELEASE >= first && RELEASE <= last && \\
+    sizeof(type) == size && offsetof(type, status) == at && its_flags == flags_at)
+#define IS_SHORT(...) IS(NVOS21_PARAMETERS, 0, __VA_ARGS__)
+#define IS_LONG(...) IS(NVOS64_PARAMETERS, LONG_FLAGS, __VA_ARGS__)
 """
 
 
@@ -70,7 +79,7 @@ def layouts():
         for a, b in pairs(members):
             yield f"offsetof(struct {ours}, {a}) == offsetof({theirs}, {b}) && SIZE(struct {ours}, {a}) == SIZE({theirs}, {b})"
     yield from (f"sizeof(struct {ours}) == sizeof({theirs})" for ours, theirs, _ in STRUCTS[:2])
-    yield from ("0 RM_ALLOC_FORMS(IS_SHORT)", "0 RM_ALLOC_FORMS(IS_LONG)")
+    yield from ("1 == RM_ALLOC_FORMS(IS_SHORT)", "1 == RM_ALLOC_FORMS(IS_LONG)", "2 == RM_ALLOC_FORMS(IS_IN_USE)")
 
 
 def classes(tree):

@@ -15,7 +15,7 @@ DRIVER = Path("/sys/module/nvidia/parameters")
 FREE, CONTROL, ALLOC, WRAP = 0x29, 0x2a, 0x2b, 211
 CLIENT, DEVICE, VASPACE, TSG, VOLTA, AMPERE = 0x41, 0x80, 0x90f1, 0xa06c, 0xc36f, 0xc56f
 SCHEDULE, BIND, SET_TIMESLICE, GET_TIMESLICE, PREEMPT, GET_INFO, SET_INTERLEAVE = range(0xa06c0101, 0xa06c0108)
-CHANNEL_SCHEDULE, CHANNEL_BIND, TOKEN = 0xa06f0103, 0xa06f0104, 0xc36f0108
+CHANNEL_SCHEDULE, CHANNEL_BIND, CHANNEL_SET_INTERLEAVE, TOKEN = 0xa06f0103, 0xa06f0104, 0xa06f0109, 0xc36f0108
 GR0, COPY0, COPY1, NVDEC0 = 1, 9, 10, 0x13
 HOOKS = {"task_init": "task_init", "bind": "bind", "token_request": "token_request", "task_destroy": "task_destroy"}
 LIBC = ctypes.CDLL(None, use_errno=True)

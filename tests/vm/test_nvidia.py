@@ -96,11 +96,32 @@ class Ioctls(NvidiaTest):
             channel = client.alloc(client.device(gpu=1), nv.VOLTA)
             client.control(channel, nv.CHANNEL_BIND, nv.NVDEC0)
             client.control(channel, nv.TOKEN)
+            client.control(channel, nv.CHANNEL_SET_INTERLEAVE, 2)
             client.control(channel, nv.CHANNEL_SCHEDULE, 1)
             client.free(channel)
         self.assertEqual([values(row, "event handle made_by gpu channels engine runlist") for row in self.seen],
                          [("tsg_" + event, channel, "channel", 1, 1, "unknown" if event == "init" else "video", -1)
                           for event in ("init", "work_submit", "schedule", "destroy")])
+        self.assertEqual([row.interleave for row in self.seen], [-1, -1, 2, 2])
+
+    def test_a_refusal_is_an_event_only_of_the_callers_own_tsg(self):
+        with self.tracing():
+            client = self.client()
+            tsg = client.tsg(client.device())
+            channel = client.alloc(tsg, nv.AMPERE)
+            child = os.fork()
+            if not child:
+                try:
+                    stranger = nv.Client()
+                    stranger.handle = client.handle
+                    for handle, command in (tsg, nv.SCHEDULE), (tsg, nv.PREEMPT), (channel, nv.CHANNEL_SCHEDULE):
+                        stranger.control(handle, command)
+                    os._exit(stranger.status)
+                finally:
+                    os._exit(1)
+            self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 0x23)
+            client.control(tsg, nv.SCHEDULE, at=8)
+        self.assertEqual(self.of("tsg_schedule", "tid op status"), [(self.pid, "unknown", 0x1e)])
 
     def test_one_from_before_is_told_from_its_first_use_and_joined_across_traces(self):
         with self.tracing("first.txt"):
@@ -122,7 +143,8 @@ class Ioctls(NvidiaTest):
                           for row in self.queues("-i first.txt -i trace.txt").tsgs], [(0, 2, 700, "destroyed")])
 
     def test_every_form_of_the_request_is_understood(self):
-        for version, forms in (b"580", [(32, 28), (48, 40)]), (b"525", [(32, 24), (40, 36)]):
+        for version, forms in [(b"580", [(32, 28), (48, 40)]), (b"525", [(32, 24), (40, 36)]),
+                               (b"515", [(32, 24), (40, 32)])]:
             unload("nvidia")
             load(version=version)
             with self.tracing():
@@ -215,6 +237,13 @@ class Ioctls(NvidiaTest):
         self.assertEqual(self.of("error", "kind"), [("tsg_overflow",)] * 6)
         self.assertEqual((len(self.of("tsg_init", "key")), len(self.of("tsg_destroy", "key"))), (34, 28))
         self.assertIn("max_objects", " ".join(self.queues().warnings))
+        with self.tracing():
+            client = self.client()
+            tsg = client.tsg(client.device())
+            for channel in [client.alloc(tsg, nv.AMPERE) for _ in range(14)]:
+                client.control(tsg, nv.PREEMPT)
+                client.free(channel)
+        self.assertEqual(set(self.of("tsg_schedule", "channels")), {(-1,)})
 
     def test_the_driver_and_the_adapter_come_and_go_while_tracing(self):
         def use():

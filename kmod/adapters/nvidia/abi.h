@@ -25,20 +25,23 @@ struct rm_control {
 /* The parameters are then in another encoding. */
 #define RM_CONTROL_SERIALIZED 0x4
 
-/* The beginning of every form of the request. Its size tells the forms apart. */
+/* The beginning of every form of the request. A release has a short and a long one. */
 struct rm_alloc {
 	__u32 client, parent, handle, class;
 	__u64 params;
 };
 
-/* X(size, offset of the status, offset of the flags or 0) */
-#define RM_ALLOC_FORMS(X) X(32, 28, 0) X(48, 40, 36) X(40, 36, 32)
 /*
- * Before release 535 the first form has its status where it later has the parameters' size. Those
- * releases are known only by the version of their module.
+ * X(first release, last release, size, offset of the status, offset of the flags or 0). One size
+ * has had several layouts, so the version of the driver's module is needed too.
  */
-#define RM_ALLOC_OLD_STATUS 24
-#define RM_ALLOC_OLD_BEFORE 535
+#define RM_NEWEST 99999
+#define RM_ALLOC_FORMS(X)            \
+	X(0, 534, 32, 24, 0)         \
+	X(535, RM_NEWEST, 32, 28, 0) \
+	X(0, 524, 40, 32, 0)         \
+	X(525, 534, 40, 36, 32)      \
+	X(535, RM_NEWEST, 48, 40, 36)
 #define RM_ALLOC_SERIALIZED 0x1
 
 #define RM_CLASS_ROOT 0x0
@@ -70,6 +73,8 @@ struct rm_tsg_params {
 #define RM_TSG_GET_INTERLEAVE 0xa06c0108
 #define RM_CHANNEL_SCHEDULE 0xa06f0103
 #define RM_CHANNEL_BIND 0xa06f0104
+#define RM_CHANNEL_SET_INTERLEAVE 0xa06f0109
+#define RM_CHANNEL_GET_INTERLEAVE 0xa06f0110
 #define RM_CHANNEL_GET_TOKEN 0xc36f0108
 
 #define RM_TOKEN_CHANNEL_ID(token) (0xfff & (token))

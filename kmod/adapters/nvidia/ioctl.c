@@ -3,28 +3,27 @@
  * The resource manager's ioctls, as rm_ioctl() gets them: unwrapped, and copied into the kernel.
  *
  * What a request points to is still the caller's. It is read on return, when the driver has just
- * faulted it in, and only if the driver accepted the request. Such a value is only ever recorded or
- * compared, so one that the caller has changed since can falsify no more than its own TSG's fields.
+ * faulted it in, and never with a fault of our own. Such a value is only ever recorded or compared,
+ * so one that the caller has changed since can falsify no more than its own TSG's fields.
  */
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/uaccess.h>
 
 #include "abi.h"
 #include "nvidia.h"
 
 /* Set while no probe is. */
-static bool old_alloc;
+static unsigned int release;
 
 void nv_ioctl_init(const struct module *driver)
 {
-	unsigned int release;
-
-	old_alloc = driver->version && sscanf(driver->version, "%u", &release) == 1 &&
-		    release < RM_ALLOC_OLD_BEFORE;
+	if (!driver->version || sscanf(driver->version, "%u", &release) != 1 || release > RM_NEWEST)
+		release = RM_NEWEST;
 }
 
 struct alloc_form {
-	u32 size, status, flags;
+	u32 first, last, size, status, flags;
 };
 
 #define AS_FORM(...) { __VA_ARGS__ },
@@ -35,7 +34,7 @@ static const struct alloc_form *alloc_form(u32 size)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (forms[i].size == size)
+		if (forms[i].size == size && release >= forms[i].first && release <= forms[i].last)
 			return &forms[i];
 	}
 	return NULL;
@@ -81,6 +80,13 @@ static bool is_for_tsg(u32 command)
 	return command >= RM_TSG_SCHEDULE && command <= RM_TSG_GET_INTERLEAVE;
 }
 
+static bool is_for_channel(u32 command)
+{
+	return command == RM_CHANNEL_SCHEDULE || command == RM_CHANNEL_BIND ||
+	       command == RM_CHANNEL_SET_INTERLEAVE || command == RM_CHANNEL_GET_INTERLEAVE ||
+	       command == RM_CHANNEL_GET_TOKEN;
+}
+
 static bool enter_control(struct nv_call *call)
 {
 	struct rm_control control;
@@ -95,8 +101,7 @@ static bool enter_control(struct nv_call *call)
 	call->params = u64_to_user_ptr(control.params);
 	if (!(control.flags & RM_CONTROL_SERIALIZED))
 		call->params_size = control.params_size;
-	return is_for_tsg(control.command) || control.command == RM_CHANNEL_SCHEDULE ||
-	       control.command == RM_CHANNEL_BIND || control.command == RM_CHANNEL_GET_TOKEN;
+	return is_for_tsg(control.command) || is_for_channel(control.command);
 }
 
 bool nv_ioctl_enter(struct nv_call *call, u32 number)
@@ -156,12 +161,15 @@ static void describe_tsg(struct nv_object *object, const struct nv_call *call)
 
 /* The driver puts a channel of a device into a TSG of its own. */
 static void describe_channel(struct nv_object *object, const struct nv_call *call,
-			     struct nv_object *parent)
+			     struct nv_object *parent, bool tracked)
 {
 	if (parent && parent->tsg.key) {
 		object->device = parent->parent;
 		object->vaspace = parent->vaspace;
-		if (parent->tsg.channels != GRTRACE_UNKNOWN)
+		/* We would not know its free for a channel's. */
+		if (!tracked)
+			parent->tsg.channels = GRTRACE_UNKNOWN;
+		else if (parent->tsg.channels != GRTRACE_UNKNOWN)
 			parent->tsg.channels++;
 	} else if (call->hooked.seen || (parent && parent->class == RM_CLASS_DEVICE)) {
 		nv_tsg_begin(object, GRTRACE_TSG_BY_CHANNEL);
@@ -171,9 +179,7 @@ static void describe_channel(struct nv_object *object, const struct nv_call *cal
 
 static void leave_alloc(struct nv_call *call)
 {
-	const struct alloc_form *form = alloc_form(call->size);
-	u32 status =
-		request_word(call, old_alloc && !form->flags ? RM_ALLOC_OLD_STATUS : form->status);
+	u32 status = request_word(call, alloc_form(call->size)->status);
 	/* The driver chooses it if the caller did not. */
 	u32 handle = REQUEST(call, rm_alloc, handle);
 	u32 client = is_client(call->what) ? handle : call->client;
@@ -202,7 +208,7 @@ static void leave_alloc(struct nv_call *call)
 	else if (call->what == RM_CLASS_TSG)
 		describe_tsg(object, call);
 	else
-		describe_channel(object, call, parent);
+		describe_channel(object, call, parent, object != &untracked);
 	if (!object->tsg.key)
 		return;
 	nv_tsg_learn(object, &call->hooked);
@@ -286,6 +292,8 @@ static bool update(struct nv_tsg *tsg, const struct nv_call *call)
 		return tsg->timeslice_us != old.timeslice_us;
 	case RM_TSG_SET_INTERLEAVE:
 	case RM_TSG_GET_INTERLEAVE:
+	case RM_CHANNEL_SET_INTERLEAVE:
+	case RM_CHANNEL_GET_INTERLEAVE:
 		tsg->interleave = first_param(call, 4, S32_MAX);
 		return tsg->interleave != old.interleave;
 	default:
@@ -296,13 +304,19 @@ static bool update(struct nv_tsg *tsg, const struct nv_call *call)
 	}
 }
 
+/* Anyone can name another's handles. That the driver refuses them is no event of that TSG. */
+static bool is_callers(const struct nv_object *object, const struct nv_call *call)
+{
+	return object && (object->file == call->file || object->tsg.pid == current->tgid);
+}
+
 static void leave_control(struct nv_call *call)
 {
 	u32 status = REQUEST(call, rm_control, status);
 	bool accepted = !status || call->hooked.seen;
 	struct nv_object *object = tsg_of(call, accepted), untracked;
 
-	if (!object && !accepted)
+	if (!accepted && !is_callers(object, call))
 		return;
 	if (!object) {
 		object = &untracked;

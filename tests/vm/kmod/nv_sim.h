@@ -17,7 +17,7 @@
 /* As in the real core there is no fentry call, so a kprobe is a breakpoint. */
 #define CORE __attribute__((noipa)) notrace
 
-enum { BUSY = 0x03, BAD_ADDRESS = 0x1e, BAD_ARGUMENT = 0x1f, NO_OBJECT = 0x57 };
+enum { BUSY = 0x03, BAD_ADDRESS = 0x1e, BAD_ARGUMENT = 0x1f, BAD_CLIENT = 0x23, NO_OBJECT = 0x57 };
 
 struct group {
 	struct list_head node;
@@ -197,6 +197,7 @@ static u32 control(const struct object *object, u32 command, u64 *value)
 		*value = group->id;
 		return 0;
 	case 0xa06c0107:
+	case 0xa06f0109:
 		group->interleave = *value;
 		return 0;
 	case 0xc36f0108:
@@ -210,7 +211,7 @@ static u32 control(const struct object *object, u32 command, u64 *value)
 }
 
 /* More lenient than the real one, which refuses parameters of the wrong size. */
-static u32 control_with_params(const u32 *request)
+static u32 control_with_params(void *file, const u32 *request)
 {
 	const struct object *object = find(request[0], request[1]);
 	void __user *params = u64_to_user_ptr(*(u64 *)&request[4]);
@@ -219,6 +220,8 @@ static u32 control_with_params(const u32 *request)
 
 	if (!object)
 		return NO_OBJECT;
+	if (object->file != file)
+		return BAD_CLIENT;
 	if (copy_from_user(&value, params, size))
 		return BAD_ADDRESS;
 	status = control(object, request[2], &value);
@@ -231,15 +234,16 @@ void rm_cleanup_file_private(void *stack, void *device, void *file);
 CORE u32 rm_ioctl(void *stack, void *device, void *file, u32 number, void *data, u32 size)
 {
 	bool old = strcmp(THIS_MODULE->version, "535") < 0;
+	bool older = strcmp(THIS_MODULE->version, "525") < 0;
 	u32 *request = data, result = 0;
 
 	mutex_lock(&lock);
 	if (number == 0x2b && size == 32) {
 		request[old ? 6 : 7] = alloc(file, request);
 	} else if (number == 0x2b && size == (old ? 40 : 48)) {
-		request[old ? 9 : 10] = alloc(file, request);
+		request[older ? 8 : old ? 9 : 10] = alloc(file, request);
 	} else if (number == 0x2a && size == 32) {
-		request[7] = control_with_params(request);
+		request[7] = control_with_params(file, request);
 	} else if (number == 0x29 && size == 16) {
 		struct object *object = find(request[0], request[2]);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stand-in as the closed driver: it has no hook or tracepoint, and the kernel calls it tainted.
- */
+/* The stand-in as the closed driver: with no hook or tracepoint, and tainted. */
 #include "nv_sim.h"
 
 static void hook_init(struct group *group)
@@ -20,6 +19,5 @@ static void hook_destroy(struct group *group)
 {
 }
 
-/* Only so that the kernel treats it as it does that driver. This file's licence is on its first
- * line. */
+/* Only so that the kernel treats it as that driver. This file's licence is on its first line. */
 MODULE_LICENSE("Proprietary");
