@@ -74,6 +74,21 @@ class Jobs(Export):
         self.assertEqual(list(self.arrows([event for event in found["submit"] if event.ph != "X"])),
                          [("%d:%d" % row.key,) * 2 for row in jobs if row.start_ns])
 
+    def test_a_tsg_is_a_slice_with_a_mark_for_each_step(self):
+        found, log = self.export("-i v1-tsgs.dat"), self.log("v1-tsgs")
+        names = {"init": None, "refused": "0x28 TSG: failed", "token": "token request", "denied": "schedule: denied"}
+        steps = [step for step in log if step.op not in ("free", "close", "xid")]
+        lives = iter(["gr0 TSG", "copy1 TSG"])
+        self.assertEqual([(event.track, event.pid, event.name) for event in found["tsg"]],
+                         [(f"TSG {step.tsg}", step.pid, names.get(step.op, step.op) or next(lives)) for step in steps])
+        ends = [event.at + event.ns for event in found["tsg"] if event.ns]
+        [xid] = found["xid"]
+        for at, step in zip([*(event.at for event in found["tsg"]), ends[0], xid.at, ends[1]],
+                            steps + [step for step in log if step not in steps], strict=True):
+            self.assertTrue(step.before_ns < at < step.after_ns, step)
+        self.assertEqual((xid.process, xid.track, xid.name), ("Xid errors", "0000:00:00.0", "Xid 31"))
+        self.assertEqual({event.track for event in self.export(f"-i v1-tsgs.dat --pid {log[0].pid}")["tsg"]}, {"TSG 1"})
+
     def test_dependencies_are_arrows_from_native_and_from_stock_events(self):
         lines = self.sh("trace-cmd report -N -t v1-scenes.dat").stdout.splitlines(keepends=True)
         self.write("stock.txt", "".join(line for line in lines if " grtrace_" not in line and "grtrace:" not in line))

@@ -280,6 +280,25 @@ class Window(ViewTest):
                           lambda graph: self.assertIn(EVICTED, graph.boxes(3, graph.begin, graph.end)))
         self.check_table(graph, queue)
 
+    def test_tsgs_are_filled_while_scheduled_and_xids_flagged(self):
+        log = self.log("v1-tsgs")
+        steps = {(step.op, step.tsg): step for step in log}
+
+        def during(graph, row, first, last):
+            return set(graph.boxes(row, steps[first, row].after_ns, steps[last, row].before_ns, slack=-4))
+
+        def check(graph):
+            colours = during(graph, 1, "enable", "preempt") | during(graph, 2, "enable", "close")
+            self.assertEqual(len(colours - {WHITE, RED}), 2)
+            self.assertEqual(len(colours), 2)
+            self.assertTrue(graph.has_text(2, steps["enable", 2].after_ns, steps["close", 2].before_ns))
+            for row, step in (2, steps["denied", 2]), (0, steps["xid", None]):
+                self.assertIn(RED, graph.boxes(row, step.before_ns, step.after_ns))
+            self.assertEqual(set(graph.boxes(1, steps["free", 1].after_ns, graph.end, slack=-4)), {WHITE})
+
+        graph = self.view("v1-tsgs.dat", 3, log[0].before_ns, log[-1].after_ns, check)
+        until("the decoded line", lambda: "engine=gr0" in self.copy_info(graph, 1))
+
     def test_a_display_that_is_not_there_is_named(self):
         self.desktop.start(self.grtrace, "view", "v1-record.dat", DISPLAY="no display")
         self.assertEqual(self.desktop.program.wait(120), 1)

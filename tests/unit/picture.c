@@ -339,6 +339,53 @@ static void queues_are_drawn_evicted_for_as_long_as_the_model_says(void **state)
 	assert_non_null(strstr(screen.texts, "[evicted no restore seen]"));
 }
 
+static void add_tsg(enum grtrace_tsg_event which, int64_t time_ns, int64_t key, int op, int allowed)
+{
+	struct grtrace_tsg_record record;
+	const struct grtrace_event event = { .type = GRTRACE_EVENT_TSG,
+					     .tsg_event = which,
+					     .tsg = &record };
+
+	grtrace_tsg_record_init(&record);
+	record.time_ns = time_ns;
+	record.key = record.pid = key;
+	record.op = op;
+	record.allowed = allowed;
+	record.engine_type = 0x13;
+	record.xid = 79;
+	assert_int_equal(grtrace_queues_add(&rows.queues, &event), 0);
+}
+
+static void a_tsg_is_filled_only_while_it_may_be_scheduled(void **state)
+{
+	add_tsg(GRTRACE_TSG_INIT, 100, 1, 0, NONE);
+	add_tsg(GRTRACE_TSG_SCHEDULE, 200, 1, GRTRACE_TSG_OP_ENABLE, 0);
+	add_tsg(GRTRACE_TSG_SCHEDULE, 300, 1, GRTRACE_TSG_OP_ENABLE, 1);
+	add_tsg(GRTRACE_TSG_SCHEDULE, 400, 2, GRTRACE_TSG_OP_PREEMPT, NONE);
+	add_tsg(GRTRACE_TSG_SCHEDULE, 500, 1, GRTRACE_TSG_OP_DISABLE, 1);
+	add_tsg(GRTRACE_TSG_XID, 600, 0, 0, NONE);
+	add_tsg(GRTRACE_TSG_DESTROY, 700, 1, 0, NONE);
+	finish(900);
+	assert_int_equal(rows.nr_rows, 3);
+	draw(0, 0, 1);
+	assert_int_equal(at(600, IN_BOX), RED);
+	assert_non_null(strstr(screen.texts, "[Xid 79]"));
+	draw(1, 0, 1);
+	for (int x = 50; x < WIDTH; x += 100) {
+		assert_int_equal(at(x, BASE - 2) != WHITE, x > 100 && x < 700);
+		assert_int_equal(at(x, IN_BOX) != WHITE, x > 300 && x < 500);
+	}
+	assert_int_equal(at(200, IN_BOX), RED);
+	assert_non_null(strstr(screen.texts, "[denied]"));
+	assert_non_null(strstr(screen.texts, "[nvdec0 not scheduled]"));
+	assert_null(grtrace_picture_job_at(&rows.rows[1], &frame, LEFT + 400, IN_BOX));
+	/* It was there before the trace, and outlasts it. */
+	draw(2, 0, 1);
+	for (int x = 50; x < WIDTH; x += 100)
+		assert_int_equal(at(x, IN_BOX) != WHITE, x < 900);
+	assert_non_null(strstr(screen.texts, "[nvdec0 after preempt]"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -354,6 +401,7 @@ int main(void)
 		TEST(but_a_hang_after_the_last_loss_is_one),
 		TEST(labels_shrink_to_fit_and_hold_only_ascii),
 		TEST(queues_are_drawn_evicted_for_as_long_as_the_model_says),
+		TEST(a_tsg_is_filled_only_while_it_may_be_scheduled),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
