@@ -20,3 +20,9 @@
 #define hlist_for_each_entry_safe(pos, n, head, member) \
 	for (pos = first(head); pos && (n = following(pos), 1); pos = n)
 #define xa_for_each(array, index, pos) for (pos = first(array); pos; pos = following(pos))
+#define hash_for_each_safe(table, bucket, n, pos, member) \
+	hlist_for_each_entry_safe(pos, n, &(table)[bucket = 0], member)
+#define hash_for_each_possible(table, pos, member, key) \
+	hlist_for_each_entry(pos, &(table)[key], member)
+#define hash_for_each_possible_safe(table, pos, n, member, key) \
+	hlist_for_each_entry_safe(pos, n, &(table)[key], member)

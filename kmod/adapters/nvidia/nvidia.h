@@ -68,7 +68,7 @@ struct nv_call {
 	const void *file;
 	u64 start_ns;
 	/* The driver's copy of the request, which it keeps until after our return handler. */
-	const void *request;
+	const u8 *request;
 	u32 size;
 	/* As on entry. @what is the class or the command. */
 	u32 client, parent, handle, what;
