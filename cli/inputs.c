@@ -233,11 +233,14 @@ static int64_t moved(int64_t stamp_ns, int64_t offset_ns)
 int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *trace,
 			 grtrace_event_fn fn, void *data)
 {
-	struct study study = { inputs, trace, fn, data, { no_times, no_times, no_times, no_times } };
+	struct study study = { .inputs = inputs, .trace = trace, .fn = fn, .data = data };
 	const struct grtrace_source *source = &trace->source;
 	struct grtrace_quality *quality = &inputs->quality;
-	int err = grtrace_inputs_reread(trace, on_event, &study);
+	int err;
 
+	for (int i = 0; i < GRTRACE_NR_SOURCES; i++)
+		study.stamps[i] = no_times;
+	err = grtrace_inputs_reread(trace, on_event, &study);
 	if (err)
 		return err;
 	trace->on_other_clock = grtrace_source_finish(source, quality) || quality->foreign_clock;
