@@ -19,7 +19,7 @@ class Lifecycle(GuestTest):
         unload(*ADAPTERS, "grtrace", "grtrace_sim", "gpu_sched")
         sh("modprobe grtrace")
         self.assertEqual([loaded(name) for name in ADAPTERS + ["gpu_sched", "virtio_gpu", "amdgpu"]],
-                         [True] * 3 + [False] * 3)
+                         [True] * len(ADAPTERS) + [False] * 3)
         for name in ADAPTERS:
             self.assertEqual(sh(["modinfo", "-F", "depends", name]).stdout, "grtrace\n")
 
