@@ -18,8 +18,9 @@
 #define PARAMETERS "/sys/module/grtrace/parameters/"
 
 const char *const grtrace_module_names[] = {
-	"grtrace",	  "grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd",
-	"grtrace_amdgpu", "grtrace_i915",	"grtrace_nouveau",    NULL
+	"grtrace",	"grtrace_drm_bridge", "grtrace_virtio_gpu",
+	"grtrace_kfd",	"grtrace_nvidia",     "grtrace_amdgpu",
+	"grtrace_i915", "grtrace_nouveau",    NULL
 };
 
 bool grtrace_module_loaded(const char *name)

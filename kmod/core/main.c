@@ -68,8 +68,8 @@ static void __exit grtrace_exit(void)
 module_init(grtrace_init);
 module_exit(grtrace_exit);
 
-MODULE_SOFTDEP(
-	"post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_amdgpu grtrace_i915 grtrace_nouveau");
+MODULE_SOFTDEP("post: grtrace_drm_bridge grtrace_virtio_gpu grtrace_kfd grtrace_nvidia "
+	       "grtrace_amdgpu grtrace_i915 grtrace_nouveau");
 MODULE_DESCRIPTION("Trace events for the life of GPU jobs");
 MODULE_VERSION(GRTRACE_RELEASE);
 MODULE_LICENSE("GPL");

@@ -227,8 +227,8 @@ class Amdgpu(DriverTest):
         puppet, adev = self.puppet, self.gpu.adev
         adev.set(pdev=puppet.call("pci_get_device", -1, -1, 0), reset_domain=puppet.new("amdgpu_reset_domain"),
                  asic_funcs=puppet.new("amdgpu_asic_funcs", reset_method=puppet.nothing).set_if_any(
-                     need_full_reset=puppet.nothing), delayed_init_work__work__func=puppet.nothing)
-        adev.set(ddev__driver=puppet.new("drm_driver"),
+                     need_full_reset=puppet.stub(1)), delayed_init_work__work__func=puppet.nothing)
+        adev.set(asic_type=puppet.btf.constant("amd_asic_type", "CHIP_IP_DISCOVERY"), ddev__driver=puppet.new("drm_driver"),
                  ddev__anon_inode=puppet.new("inode", i_mapping=puppet.new("address_space")))
         adev.lists("delayed_init_work.work.entry", "reset_work.entry", "ddev.clientlist")
         puppet.replace_if_any("amdgpu_device_pre_asic_reset", "drm_helper_resume_force_mode",
