@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/output/flight.h"
 #include "cli/cli.h"
 #include "cli/history.h"
 #include "cli/selection.h"
@@ -156,6 +157,55 @@ static const struct grtrace_life *find_slowest(struct request *request)
 	return done ? done : any;
 }
 
+/* The first trigger of a flight recording that has a job; NULL if a selection says what is wanted. */
+static const struct grtrace_trigger *trigger_of(const struct request *request)
+{
+	const struct grtrace_flight *flight = &request->history.trace.quality.flight;
+
+	for (size_t i = 0; grtrace_selection_is_all(&request->selection) && i < flight->nr_triggers;
+	     i++) {
+		if (grtrace_trigger_has_job(&flight->triggers[i]))
+			return &flight->triggers[i];
+	}
+	return NULL;
+}
+
+static int fail_absent(const struct request *request, const struct grtrace_trigger *trigger)
+{
+	return grtrace_fail(
+		ENOENT,
+		"%s, but the trace has none of its events: %s; to see another job, name it, or select with --ring or --pid",
+		grtrace_trigger_describe(trigger).text,
+		request->history.trace.quality.thinning.ways ?
+			"the recording is thinned" :
+			"they are older than the recording, or --level summary writes none until a job completes");
+}
+
+static const struct grtrace_life *find_default(struct request *request)
+{
+	const struct grtrace_flight *flight = &request->history.trace.quality.flight;
+	const struct grtrace_trigger *trigger = trigger_of(request);
+	const struct grtrace_lives *lives = &request->history.lives;
+	const struct grtrace_life *found = NULL;
+
+	if (flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_EVICT)
+		grtrace_inputs_warn(
+			&request->inputs,
+			"an eviction triggered this recording, and 'grtrace queues' tells of that");
+	if (!trigger)
+		return find_slowest(request);
+	/* They are in the order of time, and a key may come again. */
+	for (const struct grtrace_life *life = lives->lives; life < lives->lives + lives->nr_lives;
+	     life++) {
+		if (life->job->ctx == trigger->ctx && life->job->seqno == trigger->seqno &&
+		    life->from_ns <= trigger->time_ns)
+			found = life;
+	}
+	if (!found)
+		fail_absent(request, trigger);
+	return found;
+}
+
 static void warn_of_unknown(struct request *request, const struct grtrace_life *life)
 {
 	const struct grtrace_job *job = life->job;
@@ -195,17 +245,20 @@ static int explain(struct request *request)
 
 	if (!history->lives.nr_lives && history->trace.quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
+	if (!history->lives.nr_lives && trigger_of(request))
+		return fail_absent(request, trigger_of(request));
 	if (!history->lives.nr_lives)
 		return grtrace_fail(
 			ENOENT,
 			"there is no GPU job to explain; 'grtrace report' on the same input says why");
 	explanation->thinning = &history->trace.quality.thinning;
+	explanation->quality = &history->trace.quality;
 	explanation->selection = grtrace_selection_describe(&request->selection, request->selected,
 							    sizeof(request->selected));
 	err = grtrace_history_select(history, &request->selection, history->trace.origin_ns);
 	if (err)
 		return err;
-	life = request->job ? find_named(request) : find_slowest(request);
+	life = request->job ? find_named(request) : find_default(request);
 	if (!life)
 		return -ENOENT;
 	err = grtrace_causes_make(&request->causes, &history->lives);
@@ -275,6 +328,7 @@ const struct grtrace_command grtrace_explain = {
 		"\n"
 		"Accounts for all of a job's latency, by default the slowest job's, and follows each wait\n"
 		"back to the job that caused it. With no -i it reads the live buffer of 'grtrace start'.\n"
+		"In a flight recording the default is the job that triggered it.\n"
 		"\n"
 		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace; repeatable\n"
 		"      --format NAME     text (the default), csv or json\n"

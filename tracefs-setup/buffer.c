@@ -70,6 +70,19 @@ int grtrace_buffer_cpus(void)
 	return *last ? (int)strtol(last, NULL, 10) + 1 : (int)sysconf(_SC_NPROCESSORS_CONF);
 }
 
+int grtrace_buffer_open_pages(struct tracefs_instance *instance, int cpu)
+{
+	char name[64];
+	int fd;
+
+	snprintf(name, sizeof(name), "per_cpu/cpu%d/trace_pipe_raw", cpu);
+	fd = tracefs_instance_file_open(instance, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	/* CPU numbers may have holes. */
+	if (fd < 0 && (errno == ENOENT || errno == ENODEV))
+		errno = 0;
+	return fd;
+}
+
 int64_t grtrace_buffer_size_kb(struct tracefs_instance *instance)
 {
 	return tracefs_instance_get_buffer_size(instance, 0);

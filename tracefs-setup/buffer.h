@@ -36,6 +36,8 @@ void grtrace_buffer_resize(struct tracefs_instance *instance, int64_t size_kb);
 int64_t grtrace_buffer_size_kb(struct tracefs_instance *instance);
 /* One more than the highest CPU number, online or not. */
 int grtrace_buffer_cpus(void);
+/* A CPU's raw pages, not blocking. Returns -1 and errno, which is 0 if there is no such CPU. */
+int grtrace_buffer_open_pages(struct tracefs_instance *instance, int cpu);
 /* On the instance's clock; unbounded if that counts no nanoseconds. */
 struct grtrace_buffer_window grtrace_buffer_window(struct tracefs_instance *instance);
 struct grtrace_buffer_counts grtrace_buffer_count(struct tracefs_instance *instance);

@@ -242,6 +242,18 @@ int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_c
 	return err;
 }
 
+int grtrace_capture_open_bare(struct grtrace_capture *capture, const char *clock)
+{
+	int err = grtrace_claims_lock();
+
+	*capture = (struct grtrace_capture){ .claim_fd = -1 };
+	if (err)
+		return err;
+	err = create(capture);
+	grtrace_claims_unlock();
+	return err ? err : set_clock(capture->instance, clock);
+}
+
 static int save_claim(struct grtrace_capture *capture, const char *note)
 {
 	int err = grtrace_claims_lock();

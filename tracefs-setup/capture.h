@@ -30,6 +30,8 @@ void grtrace_captures_sweep(void);
 
 /* Sweeps, loads the modules and sets everything up, with tracing off. */
 int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_config *config);
+/* Only the instance, with no event and with tracing off. Remove it even if this fails. */
+int grtrace_capture_open_bare(struct grtrace_capture *capture, const char *clock);
 /* Notes where its data is, for the run that cleans up if this one is killed. */
 int grtrace_capture_note_parts(struct grtrace_capture *capture, const char *path);
 int grtrace_capture_begin(struct grtrace_capture *capture);

@@ -44,12 +44,9 @@ static int open_cpu(struct grtrace_stream *stream, int cpu)
 		openat(stream->parts->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (files->out_fd < 0)
 		return -errno;
-	snprintf(name, sizeof(name), "per_cpu/cpu%d/trace_pipe_raw", cpu);
-	files->raw_fd = tracefs_instance_file_open(stream->capture->instance, name,
-						   O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	files->raw_fd = grtrace_buffer_open_pages(stream->capture->instance, cpu);
 	stream->polls[cpu] = (struct pollfd){ .fd = files->raw_fd, .events = POLLIN };
-	/* CPU numbers may have holes. */
-	return files->raw_fd < 0 && errno != ENOENT && errno != ENODEV ? -errno : 0;
+	return files->raw_fd < 0 ? -errno : 0;
 }
 
 int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *capture,

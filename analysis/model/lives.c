@@ -210,7 +210,8 @@ int grtrace_lives_make(struct grtrace_lives *lives, const struct grtrace_trace *
 		life->to_ns = grtrace_job_saw(job, GRTRACE_COMPLETE) ?
 				      job->at_ns[GRTRACE_COMPLETE] :
 				      horizon_ns(&survey, job);
-		life->whole = holds(whole, life);
+		/* A completion tells of a life that began before a flight recording does. */
+		life->whole = holds(whole, life) && life->from_ns >= trace->quality.flights_from_ns;
 		for (int step = 0; step < GRTRACE_NR_STEPS; step++)
 			survey.has_step[step] |= !job->from_stock || grtrace_job_saw(job, step);
 		survey.has_waits |= !job->from_stock || job->gpu_wait_ns != GRTRACE_UNKNOWN;

@@ -24,6 +24,7 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 	char words[512], *rest;
 
 	source->marked = true;
+	grtrace_flight_add_mark(&source->flight, mark);
 	snprintf(words, sizeof(words), "%s", mark);
 	for (char *key = strtok_r(words, " \n", &rest); key; key = strtok_r(NULL, " \n", &rest)) {
 		char *value = key;
@@ -180,6 +181,10 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
 	quality->foreign_clock |= is_foreign(source);
+	if (source->flight.count && !quality->flights++)
+		quality->flight = source->flight;
+	if (source->flight.from_ns > quality->flights_from_ns)
+		quality->flights_from_ns = source->flight.from_ns;
 	grtrace_thinning_merge(&quality->thinning, &source->thinning,
 			       (source->ended || source->live) && !quality->cut_short &&
 				       !quality->damaged_events,

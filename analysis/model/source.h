@@ -3,6 +3,7 @@
 #ifndef GRTRACE_SOURCE_H
 #define GRTRACE_SOURCE_H
 
+#include "analysis/model/flight.h"
 #include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
 
@@ -57,6 +58,10 @@ struct grtrace_quality {
 	bool foreign_clock;
 	/* Drivers that were present and could not be traced, separated by commas. */
 	char untraced[64];
+	/* How many inputs are flight recordings, the first of them, and when the last begins. */
+	int flights;
+	struct grtrace_flight flight;
+	int64_t flights_from_ns;
 	/* The counts are sums; the rest is the last input's that has jobs, or is ragged. */
 	struct grtrace_stock_findings stock;
 };
@@ -73,6 +78,7 @@ struct grtrace_source {
 	bool traces_kfd;
 	int64_t workload_ns;
 	struct grtrace_thinning_input thinning;
+	struct grtrace_flight flight;
 	/* Of the records, on the trace's clock. */
 	int64_t records;
 	int64_t first_stamp_ns;

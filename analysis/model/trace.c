@@ -355,6 +355,8 @@ int grtrace_trace_end_input(struct grtrace_trace *trace)
 		return grtrace_fail_memory();
 	*input = (struct grtrace_trace_input){ offset_ns, pairing->span,
 					       whole_of(&pairing->findings, offset_ns) };
+	if (pairing->source.flight.count)
+		input->whole.from_ns = MAX(input->whole.from_ns, pairing->source.flight.from_ns);
 	note_origin(trace, offset_ns);
 	trace->in_pieces |= trace->nr_inputs > 1;
 	err = pass_stock_job(pairing);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "analysis/output/flight.h"
 #include "analysis/output/report.h"
 #include "analysis/output/thinning.h"
 #include "common/log.h"
@@ -90,6 +91,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	const int64_t *errors = quality->errors;
 
 	grtrace_thinning_caveats(quality, fn, data);
+	grtrace_flight_caveats(&quality->flight, fn, data);
 	if (quality->stock.jobs) {
 		tell_stock_limits(&to, &quality->stock);
 		tell_stock_span(&to, &quality->stock);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/columns.h"
+#include "analysis/output/flight.h"
 #include "analysis/output/thinning.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -205,6 +206,7 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 	char title[512], shown[400];
 
 	put_heading(out, explanation->path.life);
+	grtrace_flight_put_heading(out, explanation->quality);
 	grtrace_thinning_put_heading(out, explanation->thinning);
 	grtrace_table_put_section(out, "Where its time went",
 				  grtrace_explain_table(explanation, GRTRACE_EXPLAIN_REASONS,
@@ -241,6 +243,7 @@ void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *expla
 	fputs("  ", out);
 	grtrace_thinning_put_json(out, explanation->thinning);
 	fputs(",\n", out);
+	grtrace_flight_put_json(out, explanation->quality);
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
 		grtrace_table_put_json_member(out, grtrace_explain_part_names[part],
 					      grtrace_explain_table(explanation, part, &room));

@@ -13,6 +13,7 @@ struct grtrace_explanation {
 	struct grtrace_delays delays;
 	/* As its options; empty if all jobs are selected. */
 	const char *selection;
+	const struct grtrace_quality *quality;
 	const struct grtrace_thinning *thinning;
 };
 

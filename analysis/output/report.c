@@ -3,6 +3,7 @@
 
 #include "analysis/output/charts.h"
 #include "analysis/output/columns.h"
+#include "analysis/output/flight.h"
 #include "analysis/output/thinning.h"
 #include "analysis/output/views.h"
 #include "common/names.h"
@@ -196,6 +197,7 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 		grtrace_text_put(out, words);
 	}
 	fputc('\n', out);
+	grtrace_flight_put_heading(out, &summary->trace->quality);
 	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 }
 

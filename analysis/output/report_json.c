@@ -4,6 +4,7 @@
 
 #include "analysis/output/charts.h"
 #include "analysis/output/columns.h"
+#include "analysis/output/flight.h"
 #include "analysis/output/thinning.h"
 #include "analysis/output/views.h"
 #include "common/names.h"
@@ -63,6 +64,7 @@ void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary, b
 	fputs(",\n  ", out);
 	grtrace_thinning_put_json(out, &quality->thinning);
 	fputs(",\n", out);
+	grtrace_flight_put_json(out, quality);
 	grtrace_table_put_json_member(out, "rings",
 				      grtrace_groups_table(summary, GRTRACE_BY_RING, latency_only));
 	grtrace_table_put_json_member(

@@ -232,7 +232,9 @@ static void show_oldest(struct seq_file *m, struct reader *reader, unsigned int 
 		seq_printf(m, "ctx=%llu seqno=%llu time_ns=%llu age_ns=%lld state=%s pid=%d",
 			   job->fence.ctx, job->fence.seqno, now_ns,
 			   grtrace_span_ns(job->arrived_ns, now_ns), state_of(job), job->pid);
-		seq_printf(m, " ring_id=%u", job->ring->id);
+		seq_printf(m, " filtered=%d ring_id=%u",
+			   job->fate >= GRTRACE_FATE_BY_PID && job->fate <= GRTRACE_FATE_BY_CONTEXT,
+			   job->ring->id);
 		show_ring_names(m, &reader->job.ring);
 		show_name(m, " comm=", job->comm);
 		seq_putc(m, '\n');

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/stalls.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* A job that is this many times slower than all of a stall so far is a stall of its own. */
+#define WORSE 4
+
+#define for_each(at, array) \
+	for (typeof(&(array)[0]) at = (array); at < (array) + GRTRACE_STALLS_REMEMBERED; at++)
+
+static bool is_late_job(const struct grtrace_trigger *trigger)
+{
+	return trigger->kind <= GRTRACE_TRIGGER_HANG;
+}
+
+static bool is_same_kind(const struct grtrace_trigger *a, const struct grtrace_trigger *b)
+{
+	return a->kind == b->kind || (is_late_job(a) && is_late_job(b));
+}
+
+static bool is_same_job(const struct grtrace_trigger *a, const struct grtrace_trigger *b)
+{
+	return grtrace_trigger_has_job(a) && a->ctx == b->ctx && a->seqno == b->seqno;
+}
+
+static bool is_on_ring(const struct grtrace_trigger *hung)
+{
+	return strcmp(hung->detail, "queued") != 0 && strcmp(hung->detail, "waiting") != 0;
+}
+
+static bool is_much_worse(const struct grtrace_trigger *news, int64_t worst_ns)
+{
+	return is_late_job(news) && news->age_ns / WORSE >= worst_ns;
+}
+
+/* Adds a completion, or a later sight of the job in flight. */
+static void learn(struct grtrace_trigger *known, const struct grtrace_trigger *news)
+{
+	if (!is_late_job(news) || !is_same_job(known, news))
+		return;
+	known->names = news->names;
+	known->pid = news->pid;
+	known->status = known->status ? known->status : news->status;
+	if (!is_late_job(known) || known->at_least) {
+		/* A job whose submit was not seen has no latency. */
+		known->at_least = news->at_least || news->age_ns < 0;
+		known->age_ns = MAX(known->age_ns, news->age_ns);
+	}
+	if (is_late_job(known) && (known->kind == GRTRACE_TRIGGER_HANG || !news->at_least)) {
+		known->kind = news->kind;
+		known->time_ns = news->time_ns;
+		memcpy(known->detail, news->detail, sizeof(known->detail));
+	}
+}
+
+static void learn_all(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	for (size_t i = 0; i < stalls->incident.nr_triggers; i++)
+		learn(&stalls->incident.triggers[i], news);
+	for_each(culprit, stalls->culprits) {
+		if (!is_same_job(&culprit->trigger, news))
+			continue;
+		learn(&culprit->trigger, news);
+		if (is_late_job(news))
+			culprit->in_flight = news->kind == GRTRACE_TRIGGER_HANG;
+		culprit->on_ring = culprit->in_flight && is_on_ring(news);
+	}
+}
+
+static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	struct grtrace_culprit *oldest = stalls->culprits;
+	bool in_flight = news->kind == GRTRACE_TRIGGER_HANG;
+
+	/* One that is in flight would trigger again. */
+	for_each(culprit, stalls->culprits) {
+		if (culprit->in_flight != oldest->in_flight ? oldest->in_flight :
+							      culprit->named_ns < oldest->named_ns)
+			oldest = culprit;
+	}
+	*oldest = (struct grtrace_culprit){ *news, news->time_ns, in_flight,
+					    in_flight && is_on_ring(news) };
+}
+
+static bool is_due_to(const struct grtrace_culprit *culprit, const struct grtrace_trigger *news)
+{
+	if (is_same_job(&culprit->trigger, news))
+		return true;
+	if (!is_late_job(news) || !grtrace_trigger_has_job(&culprit->trigger))
+		return false;
+	/* It was in flight at the time, on whichever ring. */
+	if (grtrace_trigger_from_ns(news) <= culprit->named_ns &&
+	    !is_much_worse(news, culprit->trigger.age_ns))
+		return true;
+	/* It is stuck behind that one, or beside it. */
+	return news->kind == GRTRACE_TRIGGER_HANG && culprit->in_flight &&
+	       culprit->trigger.ring_id == news->ring_id && (culprit->on_ring || !is_on_ring(news));
+}
+
+static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_trigger *news)
+{
+	const struct grtrace_trigger *latest = &run->latest;
+
+	return run->until_ns && is_same_kind(latest, news) && latest->ring_id == news->ring_id &&
+	       latest->gpu_id == news->gpu_id &&
+	       (news->kind != GRTRACE_TRIGGER_ERROR || !strcmp(latest->detail, news->detail));
+}
+
+static bool is_repeat(const struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	for_each(culprit, stalls->culprits) {
+		if (is_due_to(culprit, news))
+			return true;
+	}
+	for_each(run, stalls->runs) {
+		if (is_in_place_of(run, news) && grtrace_trigger_from_ns(news) <= run->until_ns &&
+		    !is_much_worse(news, run->worst_ns))
+			return true;
+	}
+	return false;
+}
+
+static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	struct grtrace_run *found = stalls->runs;
+
+	for_each(run, stalls->runs) {
+		if (is_in_place_of(run, news)) {
+			found = run;
+			break;
+		}
+		if (run->until_ns < found->until_ns)
+			found = run;
+	}
+	if (!is_in_place_of(found, news) || grtrace_trigger_from_ns(news) > found->until_ns)
+		found->worst_ns = 0;
+	found->latest = *news;
+	found->worst_ns = MAX(found->worst_ns, news->age_ns);
+	found->until_ns = news->time_ns + stalls->rearm_ns;
+}
+
+static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	struct grtrace_flight *incident = &stalls->incident;
+
+	if (!incident->count)
+		stalls->opened_ns = stalls->latest_ns = news->time_ns;
+	stalls->latest_ns = MAX(stalls->latest_ns, news->time_ns);
+	for (size_t i = 0; i < incident->nr_triggers; i++) {
+		if (!is_same_kind(&incident->triggers[i], news))
+			continue;
+		incident->count += !is_same_job(&incident->triggers[i], news);
+		return;
+	}
+	incident->count++;
+	incident->triggers[incident->nr_triggers++] = *news;
+	if (grtrace_trigger_has_job(news))
+		remember(stalls, news);
+}
+
+bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+{
+	bool was_open = stalls->incident.count;
+
+	learn_all(stalls, news);
+	if (is_late_job(news) && news->age_ns < stalls->slow_ns)
+		return false;
+	if (was_open || !is_repeat(stalls, news))
+		join(stalls, news);
+	else
+		stalls->repeats++;
+	extend_run(stalls, news);
+	return !was_open && stalls->incident.count;
+}
+
+/* It has gone with no completion, as one that is sampled out does. */
+static void note_gone(struct grtrace_trigger *hung, const struct grtrace_trigger *jobs,
+		      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_same_job(hung, &jobs[i]))
+			return;
+	}
+	hung->kind = GRTRACE_TRIGGER_SLOW;
+	hung->detail[0] = '\0';
+}
+
+/* A job that falls overdue during an incident waits its turn: it may be about to hang for good. */
+bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_trigger *jobs,
+			   size_t count)
+{
+	struct grtrace_flight *incident = &stalls->incident;
+	const struct grtrace_trigger *oldest = NULL;
+
+	for_each(culprit, stalls->culprits)
+		culprit->in_flight = false;
+	for (size_t i = 0; i < count; i++)
+		learn_all(stalls, &jobs[i]);
+	for (size_t i = 0; i < incident->nr_triggers; i++) {
+		if (incident->triggers[i].kind == GRTRACE_TRIGGER_HANG)
+			note_gone(&incident->triggers[i], jobs, count);
+	}
+	for (const struct grtrace_trigger *job = jobs; !incident->count && job < jobs + count;
+	     job++) {
+		if (job->age_ns >= stalls->slow_ns && (!oldest || job->age_ns > oldest->age_ns) &&
+		    !is_repeat(stalls, job))
+			oldest = job;
+	}
+	if (oldest)
+		join(stalls, oldest);
+	return oldest;
+}
+
+int64_t grtrace_stalls_due_ns(const struct grtrace_stalls *stalls)
+{
+	if (!stalls->incident.count)
+		return INT64_MAX;
+	return MIN(stalls->latest_ns + stalls->rearm_ns,
+		   stalls->opened_ns + GRTRACE_STALLS_LONGEST * stalls->rearm_ns);
+}
+
+struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls, int64_t now_ns)
+{
+	struct grtrace_flight closed = stalls->incident;
+
+	/* The pause that ends a run has been waited for, so only jobs that overlap it go on with it. */
+	for_each(run, stalls->runs) {
+		if (run->until_ns && run->until_ns <= now_ns &&
+		    run->latest.time_ns >= stalls->opened_ns)
+			run->until_ns = run->latest.time_ns;
+	}
+	stalls->incident = (struct grtrace_flight){ 0 };
+	return closed;
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/flight.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "analysis/output/table.h"
+#include "common/log.h"
+#include "common/names.h"
+#include "common/text.h"
+
+static GRTRACE_PRINTF(2, 3) void append(struct grtrace_sentence *sentence, const char *fmt, ...)
+{
+	size_t used = strlen(sentence->text);
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(sentence->text + used, sizeof(sentence->text) - used, fmt, args);
+	va_end(args);
+}
+
+static void append_process(struct grtrace_sentence *sentence, const char *comm, int64_t pid)
+{
+	if (pid == GRTRACE_UNKNOWN)
+		append(sentence, "an unknown process");
+	else if (*comm)
+		append(sentence, "%s (%" PRId64 ")", comm, pid);
+	else
+		append(sentence, "process %" PRId64, pid);
+}
+
+static void append_eviction(struct grtrace_sentence *sentence,
+			    const struct grtrace_trigger *trigger)
+{
+	append(sentence, "the queues of ");
+	append_process(sentence, trigger->names.comm, trigger->pid);
+	append(sentence, " were evicted (%s)", trigger->detail);
+	if (trigger->gpu_id != GRTRACE_UNKNOWN)
+		append(sentence, " from GPU %" PRId64, trigger->gpu_id);
+	if (trigger->by_pid == GRTRACE_UNKNOWN)
+		return;
+	append(sentence, " by ");
+	append_process(sentence, trigger->by_comm, trigger->by_pid);
+}
+
+static void append_subject(struct grtrace_sentence *sentence, const struct grtrace_trigger *trigger)
+{
+	if (grtrace_trigger_has_job(trigger))
+		append(sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx, trigger->seqno);
+	if (grtrace_trigger_has_job(trigger) || trigger->pid != GRTRACE_UNKNOWN)
+		append_process(sentence, trigger->names.comm, trigger->pid);
+	else
+		append(sentence, "the GPU");
+	if (trigger->names.ring[0])
+		append(sentence, " on %s", trigger->names.ring);
+	if (trigger->names.device[0])
+		append(sentence, " of %s", trigger->names.device);
+}
+
+struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *trigger)
+{
+	struct grtrace_label age = grtrace_duration_label(trigger->age_ns);
+	struct grtrace_sentence sentence = { "" };
+
+	if (trigger->kind == GRTRACE_TRIGGER_EVICT) {
+		append_eviction(&sentence, trigger);
+		return sentence;
+	}
+	append_subject(&sentence, trigger);
+	if (trigger->kind == GRTRACE_TRIGGER_SLOW)
+		append(&sentence, " took %s%s", trigger->at_least ? "at least " : "", age.text);
+	else if (trigger->kind == GRTRACE_TRIGGER_HANG)
+		append(&sentence, " hung: it was still %s after %s", trigger->detail, age.text);
+	else if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_FAILED]))
+		append(&sentence, " failed");
+	else
+		append(&sentence, " had a %s", trigger->detail);
+	if (trigger->status)
+		append(&sentence, ", with %s", grtrace_status_label(trigger->status).text);
+	return sentence;
+}
+
+struct grtrace_sentence grtrace_flight_date(const struct grtrace_flight *flight, int64_t time_ns)
+{
+	time_t seconds = (time_t)(((__int128)time_ns + flight->wall_offset_ns) / GRTRACE_NS_PER_S);
+	struct grtrace_sentence date = { "an unknown date" };
+	struct tm local;
+
+	if (flight->wall_offset_ns != GRTRACE_UNKNOWN && localtime_r(&seconds, &local))
+		strftime(date.text, sizeof(date.text), "%F %T %z", &local);
+	return date;
+}
+
+static bool holds(const struct grtrace_flight *flight, int64_t time_ns)
+{
+	return time_ns >= flight->from_ns && time_ns <= flight->to_ns;
+}
+
+struct grtrace_sentence grtrace_flight_describe_time(const struct grtrace_flight *flight)
+{
+	int64_t time_ns = flight->triggers[0].time_ns;
+	struct grtrace_sentence sentence = { "" };
+
+	append(&sentence, "%s of every CPU",
+	       grtrace_duration_label(flight->to_ns - flight->from_ns).text);
+	if (flight->nr_triggers && holds(flight, time_ns))
+		append(&sentence, ", %s of it before the trigger",
+		       grtrace_duration_label(time_ns - flight->from_ns).text);
+	if (flight->wrapped)
+		append(&sentence, "; the buffer held no more");
+	return sentence;
+}
+
+void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality)
+{
+	const struct grtrace_flight *flight = &quality->flight;
+
+	if (!flight->count)
+		return;
+	for (size_t i = 0; i < flight->nr_triggers; i++) {
+		const struct grtrace_trigger *trigger = &flight->triggers[i];
+
+		fprintf(out, "%s at %.6f (%s): ", i ? "Also" : "Triggered",
+			(double)trigger->time_ns / GRTRACE_NS_PER_S,
+			grtrace_flight_date(flight, trigger->time_ns).text);
+		grtrace_text_put(out, grtrace_trigger_describe(trigger).text);
+		fputs(".\n", out);
+	}
+	fprintf(out, "%s flight recording has %" PRId64 " trigger%s, and holds %s.\n",
+		quality->flights > 1 ? "The first" : "This", flight->count,
+		flight->count == 1 ? "" : "s", grtrace_flight_describe_time(flight).text);
+}
+
+enum { KIND, TIME, CTX, SEQNO, LATENCY, AGE, STATUS, PID, COMM, DEVICE, RING, DETAIL, GPU, BY, BY_COMM };
+
+static struct grtrace_cell of_job(const struct grtrace_trigger *trigger, int type, uint64_t number)
+{
+	if (!grtrace_trigger_has_job(trigger))
+		return (struct grtrace_cell){ 0 };
+	return (struct grtrace_cell){ .type = type, .number = (int64_t)number };
+}
+
+static struct grtrace_cell number_cell(const void *row, int which)
+{
+	const struct grtrace_trigger *trigger = row;
+
+	switch (which) {
+	case TIME:
+		return grtrace_cell_number(GRTRACE_CELL_TIME, trigger->time_ns);
+	case CTX:
+		return of_job(trigger, GRTRACE_CELL_COUNT, trigger->ctx);
+	case SEQNO:
+		return of_job(trigger, GRTRACE_CELL_COUNT, trigger->seqno);
+	case LATENCY:
+	case AGE:
+		return grtrace_cell_number(GRTRACE_CELL_DURATION,
+					   trigger->at_least == (which == AGE) ? trigger->age_ns :
+										 GRTRACE_UNKNOWN);
+	case STATUS:
+		if (!trigger->status && (trigger->at_least || trigger->age_ns < 0))
+			return (struct grtrace_cell){ 0 };
+		return (struct grtrace_cell){ .type = GRTRACE_CELL_STATUS,
+					      .number = trigger->status };
+	case PID:
+		return grtrace_cell_number(GRTRACE_CELL_COUNT, trigger->pid);
+	default:
+		return grtrace_cell_number(GRTRACE_CELL_COUNT,
+					   which == GPU ? trigger->gpu_id : trigger->by_pid);
+	}
+}
+
+static struct grtrace_cell text_cell(const void *row, int which)
+{
+	const struct grtrace_trigger *trigger = row;
+	const char *const texts[] = {
+		[KIND] = grtrace_trigger_kind_names[trigger->kind],
+		[COMM] = trigger->names.comm,
+		[DEVICE] = trigger->names.device,
+		[RING] = trigger->names.ring,
+		[DETAIL] = trigger->detail,
+		[BY_COMM] = trigger->by_comm,
+	};
+
+	return grtrace_cell_text(texts[which]);
+}
+
+/* Scripts rely on these: add to them, change none. */
+static const struct grtrace_column columns[] = {
+	{ "kind", text_cell, KIND },
+	{ "time_ns", number_cell, TIME },
+	{ "ctx", number_cell, CTX },
+	{ "seqno", number_cell, SEQNO },
+	{ "latency_ns", number_cell, LATENCY },
+	{ "age_ns", number_cell, AGE },
+	{ "status", number_cell, STATUS },
+	{ "pid", number_cell, PID },
+	{ "comm", text_cell, COMM },
+	{ "device", text_cell, DEVICE },
+	{ "ring", text_cell, RING },
+	{ "detail", text_cell, DETAIL },
+	{ "gpu_id", number_cell, GPU },
+	{ "by_pid", number_cell, BY },
+	{ "by_comm", text_cell, BY_COMM },
+	{ 0 },
+};
+
+void grtrace_flight_put_json(FILE *out, const struct grtrace_quality *quality)
+{
+	const struct grtrace_flight *flight = &quality->flight;
+	const struct grtrace_table table = { columns, flight->triggers, sizeof(*flight->triggers),
+					     flight->nr_triggers };
+
+	if (!flight->count) {
+		fputs("  \"flight\": null,\n", out);
+		return;
+	}
+	fprintf(out,
+		"  \"flight\": {\"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
+		", \"wrapped\": %s, \"count\": %" PRId64 ", \"triggers\": ",
+		flight->from_ns, flight->to_ns, flight->wrapped ? "true" : "false", flight->count);
+	grtrace_table_put_json(out, &table, "  ");
+	fputs("},\n", out);
+}
+
+void grtrace_flight_caveats(const struct grtrace_flight *flight,
+			    void (*fn)(void *data, const char *sentence), void *data)
+{
+	const struct grtrace_trigger *trigger = flight->triggers;
+	struct grtrace_sentence sentence = { "" };
+
+	if (!flight->nr_triggers || !flight->wrapped ||
+	    grtrace_trigger_from_ns(trigger) >= flight->from_ns)
+		return;
+	if (trigger->time_ns < flight->from_ns)
+		append(&sentence, "the trigger was overwritten before the recorder got to it");
+	else
+		append(&sentence, "the first %s of the triggering job's life had been overwritten",
+		       grtrace_duration_label(flight->from_ns - grtrace_trigger_from_ns(trigger))
+			       .text);
+	append(&sentence, "; use a larger --buffer, or fewer events");
+	fn(data, sentence.text);
+}
