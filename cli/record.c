@@ -8,6 +8,7 @@
 
 #include "cli/child.h"
 #include "cli/cli.h"
+#include "cli/flight.h"
 #include "cli/log_capture.h"
 #include "cli/setup.h"
 #include "cli/written.h"
@@ -18,6 +19,7 @@
 
 /* How long a command that was told to stop is still traced, for the jobs that it leaves. */
 #define GRACE_NS (2 * GRTRACE_NS_PER_S)
+#define SIT_MS 100
 
 enum { OPTION_ROCM = 0x1000, OPTION_ROCM_LEVEL, OPTION_ROCM_DIR, OPTION_CONTAINER, OPTION_FOLLOW };
 
@@ -29,11 +31,15 @@ struct recording {
 	const struct passwd *user;
 	const char *container_name;
 	struct grtrace_log_capture log;
+	struct grtrace_flight_recorder flight;
 
 	struct grtrace_container container;
 	struct grtrace_child child;
 	struct grtrace_capture capture;
 	struct grtrace_parts parts;
+	/* NULL for a flight recorder. */
+	struct grtrace_stream *stream;
+	int64_t until_ns;
 	bool ran;
 	bool marked;
 	bool timed_out;
@@ -90,7 +96,8 @@ static void take_option(struct recording *rec, int option, char *value)
 		rec->config.follow = true;
 		break;
 	default:
-		grtrace_setup_option(&rec->config, option, value);
+		if (!grtrace_flight_option(&rec->flight.options, option, value))
+			grtrace_setup_option(&rec->config, option, value);
 	}
 }
 
@@ -105,6 +112,7 @@ static void parse(struct recording *rec, int argc, char **argv)
 		{ "rocm-dir", required_argument, NULL, OPTION_ROCM_DIR },
 		{ "container", required_argument, NULL, OPTION_CONTAINER },
 		{ "follow", no_argument, NULL, OPTION_FOLLOW },
+		GRTRACE_FLIGHT_LONGS,
 		GRTRACE_SETUP_LONGS,
 		{ 0 },
 	};
@@ -120,6 +128,7 @@ static void parse(struct recording *rec, int argc, char **argv)
 		grtrace_usage_error("--container needs a command to run there, after --");
 	if (rec->config.follow)
 		grtrace_setup_follow(&rec->config, rec->command, rec->container_name);
+	grtrace_flight_options_finish(&rec->flight.options, &rec->config);
 }
 
 /* Tells the readers which namespace the pids in the command's logs belong to. */
@@ -137,32 +146,42 @@ static void mark_workload(struct recording *rec)
 		grtrace_warn("cannot note the command's pid in the trace: %s", strerror(errno));
 }
 
-static void pump_once(struct recording *rec, struct grtrace_stream *stream, int64_t timeout_ms)
+static bool can_go_on(const struct recording *rec)
+{
+	return rec->stream ? !rec->stream->error : !rec->flight.done;
+}
+
+static void pump_once(struct recording *rec, int64_t timeout_ms)
 {
 	int patience_ms = grtrace_child_patience_ms(&rec->child);
+	struct grtrace_stream *stream = rec->stream;
 
-	/* The trace.dat is a second copy of the parts. */
-	grtrace_log_capture_reserve(&rec->log, stream->bytes + 2 * stream->header_bytes);
-	grtrace_stream_pump(stream, rec->child.signal_fd,
-			    patience_ms >= 0 && patience_ms < timeout_ms ? patience_ms :
-									   timeout_ms);
+	if (patience_ms >= 0 && patience_ms < timeout_ms)
+		timeout_ms = patience_ms;
+	if (stream) {
+		/* The trace.dat is a second copy of the parts. */
+		grtrace_log_capture_reserve(&rec->log, stream->bytes + 2 * stream->header_bytes);
+		grtrace_stream_pump(stream, rec->child.signal_fd, timeout_ms);
+	} else {
+		grtrace_flight_pump(&rec->flight, rec->child.signal_fd, timeout_ms);
+	}
 	grtrace_child_poll(&rec->child);
 	mark_workload(rec);
 }
 
-/* Until the command ends, a signal comes, the disk is full, or it is @until_ns. */
-static void pump(struct recording *rec, struct grtrace_stream *stream, int64_t until_ns)
+/* Until the command ends, a signal comes, it cannot go on, or it is @until_ns. */
+static void pump(struct recording *rec, int64_t until_ns)
 {
 	struct grtrace_child *child = &rec->child;
 	int64_t stop_ns = child->stop_ns;
 
-	while (!stream->error && child->stop_ns == stop_ns &&
+	while (can_go_on(rec) && child->stop_ns == stop_ns &&
 	       (grtrace_child_is_running(child) || !rec->command)) {
 		int64_t left_ns = until_ns - grtrace_clock_ns(CLOCK_MONOTONIC);
 
 		if (left_ns <= 0)
 			return;
-		pump_once(rec, stream, left_ns / GRTRACE_NS_PER_MS + 1);
+		pump_once(rec, left_ns / GRTRACE_NS_PER_MS + 1);
 	}
 }
 
@@ -187,7 +206,7 @@ static int check_container_ran(struct recording *rec)
 	return 0;
 }
 
-static int start_command(struct recording *rec, struct grtrace_stream *stream)
+static int start_command(struct recording *rec)
 {
 	struct grtrace_child *child = &rec->child;
 	int err;
@@ -198,41 +217,62 @@ static int start_command(struct recording *rec, struct grtrace_stream *stream)
 	}
 	err = grtrace_child_start(child, rec->command, rec->user);
 	mark_workload(rec);
-	while (grtrace_child_is_starting(child) && !child->stop_signal && !stream->error)
-		pump_once(rec, stream, INT64_MAX);
+	while (grtrace_child_is_starting(child) && !child->stop_signal && can_go_on(rec))
+		pump_once(rec, INT64_MAX);
 	return err;
 }
 
-static int trace(struct recording *rec, struct grtrace_stream *stream)
+/* With tracing on, and until it is to end. */
+static int follow_run(struct recording *rec)
 {
 	struct grtrace_child *child = &rec->child;
-	int64_t until_ns = INT64_MAX;
-	int err = grtrace_capture_begin(&rec->capture);
+	int err = 0;
 
-	if (err)
-		return err;
 	grtrace_child_poll(child);
 	if (rec->command)
-		err = start_command(rec, stream);
+		err = start_command(rec);
 	else
-		grtrace_info("recording; press Ctrl-C to stop");
+		grtrace_info("recording; %spress Ctrl-C to stop",
+			     rec->stream ? "" : "a file is written only when triggered; ");
 	if (err)
 		return err;
-	if (rec->duration_ns)
-		until_ns = grtrace_clock_ns(CLOCK_MONOTONIC) + rec->duration_ns;
+	rec->until_ns = rec->duration_ns ? grtrace_clock_ns(CLOCK_MONOTONIC) + rec->duration_ns :
+					   INT64_MAX;
 	if (!child->stop_signal)
-		pump(rec, stream, until_ns);
+		pump(rec, rec->until_ns);
 	if (grtrace_child_is_running(child) && child->stop_signal)
-		pump(rec, stream, grtrace_clock_ns(CLOCK_MONOTONIC) + GRACE_NS);
-	grtrace_stream_finish(stream);
-	grtrace_log_capture_reserve(&rec->log, stream->bytes + 2 * stream->header_bytes);
-	rec->disk_error = stream->error;
-	rec->timed_out = grtrace_child_is_running(child) && !child->stop_signal && !stream->error;
+		pump(rec, grtrace_clock_ns(CLOCK_MONOTONIC) + GRACE_NS);
+	return 0;
+}
+
+/* Once tracing is over. @whole: it did not end early for a reason of its own. */
+static int end_run(struct recording *rec, bool whole)
+{
+	struct grtrace_child *child = &rec->child;
+	int err;
+
+	rec->timed_out = grtrace_child_is_running(child) && !child->stop_signal && whole;
 	if (rec->timed_out)
 		grtrace_child_signal(child, SIGTERM);
 	err = check_container_ran(rec);
 	rec->ran = !err;
 	return err;
+}
+
+static int trace(struct recording *rec, struct grtrace_stream *stream)
+{
+	int err = grtrace_capture_begin(&rec->capture);
+
+	rec->stream = stream;
+	if (!err)
+		err = follow_run(rec);
+	rec->stream = NULL;
+	if (err)
+		return err;
+	grtrace_stream_finish(stream);
+	grtrace_log_capture_reserve(&rec->log, stream->bytes + 2 * stream->header_bytes);
+	rec->disk_error = stream->error;
+	return end_run(rec, !stream->error);
 }
 
 static int fill_parts(struct recording *rec)
@@ -276,6 +316,42 @@ static int record(struct recording *rec)
 	err = grtrace_write_recording(&rec->parts, rec->output, rec->user ? rec->user->pw_uid : -1U,
 				      rec->user ? rec->user->pw_gid : -1U);
 	return err ? err : cleanup_err;
+}
+
+/* A command's time is up when it would have been, had the recorder not stopped before. */
+static void sit_out(struct recording *rec)
+{
+	struct grtrace_child *child = &rec->child;
+	struct pollfd signals = { .fd = child->signal_fd, .events = POLLIN };
+
+	while (grtrace_child_is_running(child) && !child->stop_signal &&
+	       grtrace_clock_ns(CLOCK_MONOTONIC) < rec->until_ns) {
+		poll(&signals, 1, SIT_MS);
+		grtrace_child_poll(child);
+	}
+}
+
+static int record_flight(struct recording *rec)
+{
+	struct grtrace_flight_recorder *flight = &rec->flight;
+	int err, cleanup_err;
+
+	flight->config = &rec->config;
+	flight->output = rec->output;
+	flight->user = rec->user;
+	flight->capture = &rec->capture;
+	err = grtrace_flight_open(flight);
+	if (!err)
+		err = follow_run(rec);
+	if (!err)
+		grtrace_flight_finish(flight);
+	cleanup_err = grtrace_flight_close(flight);
+	if (err)
+		return err;
+	if (rec->duration_ns)
+		sit_out(rec);
+	err = end_run(rec, rec->duration_ns);
+	return err ? err : flight->error ? flight->error : cleanup_err;
 }
 
 /* Before the signals are blocked, so that Ctrl-C ends the wait for an engine that hangs. */
@@ -322,7 +398,7 @@ static int run(int argc, char **argv)
 		grtrace_container_let_go(container);
 	child->container = container;
 	child->follower = rec.config.follow ? &rec.capture : NULL;
-	err = record(&rec);
+	err = grtrace_flight_is_asked(&rec.flight.options) ? record_flight(&rec) : record(&rec);
 	grtrace_child_poll(child);
 	if (grtrace_child_is_running(child)) {
 		grtrace_info("waiting for %s to end", rec.command[0]);
@@ -352,12 +428,13 @@ const struct grtrace_command grtrace_record = {
 		"      --rocm-level N     its AMD_LOG_LEVEL (default 5); 0 for no log\n"
 		"      --rocm-dir FOLDER  a new or empty folder for the logs (default FILE.rocm)\n"
 		"      --container NAME   run COMMAND in this running Docker or Podman container\n" GRTRACE_SETUP_HELP
-		"\n"
+		"\n" GRTRACE_FLIGHT_HELP "\n"
 		"Examples:\n"
 		"  sudo grtrace record --duration 10\n"
 		"  sudo grtrace record -e sched:sched_switch --functions amdgpu -- ./app\n"
 		"  sudo grtrace record --rocm --container vllm -- python3 bench.py\n"
-		"  sudo grtrace record --filter 'latency_ns > 16000000'\n",
+		"  sudo grtrace record --filter 'latency_ns > 16000000'\n"
+		"  sudo grtrace record --on-slow 50ms --on-error -o /var/tmp/gpu.dat\n",
 	.more_help = grtrace_settings_help_options,
 	.run = run,
 };

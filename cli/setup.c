@@ -64,7 +64,7 @@ void grtrace_setup_follow(struct grtrace_config *config, bool has_command, bool 
 	settings[GRTRACE_KEY_filter_children] = "1";
 }
 
-static void add_event(struct grtrace_config *config, const char *pattern)
+void grtrace_setup_add_event(struct grtrace_config *config, const char *pattern)
 {
 	if (config->nr_events == GRTRACE_MAX_SELECTIONS)
 		grtrace_usage_error("more than %d -e options; use globs", GRTRACE_MAX_SELECTIONS);
@@ -76,7 +76,7 @@ static void add_filter(struct grtrace_config *config, const char *filter)
 	if (!filter[strspn(filter, " \t\n")])
 		grtrace_usage_error("the filter is empty");
 	if (!config->nr_events)
-		add_event(config, GRTRACE_SYSTEM);
+		grtrace_setup_add_event(config, GRTRACE_SYSTEM);
 	if (config->events[config->nr_events - 1].filter)
 		grtrace_usage_error("two filters for '%s'; join them with &&",
 				    config->events[config->nr_events - 1].pattern);
@@ -118,7 +118,7 @@ void grtrace_setup_option(struct grtrace_config *config, int option, char *value
 					    value);
 		break;
 	case 'e':
-		add_event(config, value);
+		grtrace_setup_add_event(config, value);
 		break;
 	case 'f':
 		add_filter(config, value);

@@ -38,6 +38,8 @@ int grtrace_setup_next(struct grtrace_config *config, int argc, char **argv, con
 		       const struct option *longs);
 /* Once all options are taken, for one that has ->follow. Exits if they do not go with it. */
 void grtrace_setup_follow(struct grtrace_config *config, bool has_command, bool in_container);
+/* As -e does. Exits if there are too many. */
+void grtrace_setup_add_event(struct grtrace_config *config, const char *pattern);
 /* Takes one of the options above, and may cut up @value. Exits if it is bad. */
 void grtrace_setup_option(struct grtrace_config *config, int option, char *value);
 

@@ -26,10 +26,8 @@ static int count(void *data, const struct grtrace_event *event)
 	return 0;
 }
 
-int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid_t owner,
-			    gid_t group)
+int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int err)
 {
-	int err = grtrace_parts_assemble(parts, output, owner, group);
 	struct tally tally = { 0 };
 	struct stat st = { 0 };
 
@@ -49,7 +47,14 @@ int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid
 		     tally.quality.events + tally.quality.other_events);
 	grtrace_report_caveats(&tally.quality, grtrace_report_warn, NULL);
 	if (!tally.steps && !tally.quality.kfd_events && !tally.quality.no_modules &&
-	    !(tally.quality.thinning.ways & GRTRACE_THIN_JOBS))
+	    !tally.quality.flights && !(tally.quality.thinning.ways & GRTRACE_THIN_JOBS))
 		grtrace_warn("no GPU jobs were recorded; " GRTRACE_NO_JOBS_REMEDY);
 	return 0;
+}
+
+int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid_t owner,
+			    gid_t group)
+{
+	return grtrace_check_recording(parts, output,
+				       grtrace_parts_assemble(parts, output, owner, group));
 }

@@ -12,5 +12,7 @@
  */
 int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid_t owner,
 			    gid_t group);
+/* All of that but the making, whose result is @err. */
+int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int err);
 
 #endif

@@ -112,3 +112,8 @@ int64_t grtrace_clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return now.tv_sec * GRTRACE_NS_PER_S + now.tv_nsec;
 }
+
+int64_t grtrace_wall_offset_ns(void)
+{
+	return grtrace_clock_ns(CLOCK_REALTIME) - grtrace_clock_ns(CLOCK_MONOTONIC);
+}

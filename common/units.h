@@ -27,5 +27,7 @@ int grtrace_size_parse(const char *text, int64_t *size_kb);
 int grtrace_time_parse(const char *text, int64_t *ns);
 
 int64_t grtrace_clock_ns(clockid_t clock);
+/* CLOCK_REALTIME less CLOCK_MONOTONIC. */
+int64_t grtrace_wall_offset_ns(void);
 
 #endif

@@ -159,14 +159,32 @@ static int restore(const struct grtrace_parts *parts, int work_fd, int cpus)
 	return err;
 }
 
-static int publish(int work_fd, const char *output, int64_t data_bytes)
+/* Makes RESULT in a new folder beside @output. Close @work even if this fails. */
+static int make(struct grtrace_parts *work, const struct grtrace_parts *parts, const char *output,
+		uid_t owner, gid_t group)
+{
+	int64_t data_bytes;
+	int cpus = measure(parts, &data_bytes);
+	int err = grtrace_parts_create(work, output);
+	struct stat st;
+
+	if (!err)
+		err = restore(parts, work->fd, cpus);
+	if (err)
+		return err;
+	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
+	if (fstatat(work->fd, RESULT, &st, 0) || st.st_size <= data_bytes)
+		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
+	if (owner != (uid_t)-1 && fchownat(work->fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
+		grtrace_warn("cannot give %s to its user: %s", output, strerror(errno));
+	return 0;
+}
+
+static int publish(int work_fd, const char *output)
 {
 	char old[PATH_MAX];
 	struct stat st;
 
-	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
-	if (fstatat(work_fd, RESULT, &st, 0) || st.st_size <= data_bytes)
-		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
 	snprintf(old, sizeof(old), "%s.old", output);
 	/* An empty one is not worth replacing an older .old with. */
 	if (!lstat(output, &st) && st.st_size && rename(output, old))
@@ -181,17 +199,70 @@ int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output
 			   gid_t group)
 {
 	struct grtrace_parts work;
-	int64_t data_bytes;
-	int cpus = measure(parts, &data_bytes);
-	int err = grtrace_parts_create(&work, output);
+	int err = make(&work, parts, output, owner, group);
 
 	if (!err)
-		err = restore(parts, work.fd, cpus);
-	if (!err && owner != (uid_t)-1 &&
-	    fchownat(work.fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
-		grtrace_warn("cannot give %s to its user: %s", output, strerror(errno));
+		err = publish(work.fd, output);
+	grtrace_parts_close(&work, true);
+	return err;
+}
+
+/* The number goes before the extension, if there is one. */
+static void name_next(struct grtrace_new_file *file)
+{
+	const char *first = file->first_name, *base = basename(first), *dot = strrchr(base, '.');
+
+	if (!dot || dot == base)
+		dot = base + strlen(base);
+	if (++file->number == 1)
+		snprintf(file->name, sizeof(file->name), "%s", first);
+	else
+		snprintf(file->name, sizeof(file->name), "%.*s-%d%s", (int)(dot - first), first,
+			 file->number, dot);
+}
+
+/* NFS has no such rename, and FAT no links. */
+static int move_unless_taken(int work_fd, const char *name)
+{
+	if (!renameat2(work_fd, RESULT, AT_FDCWD, name, RENAME_NOREPLACE))
+		return 0;
+	return errno == EEXIST || linkat(work_fd, RESULT, AT_FDCWD, name, 0) ? errno : 0;
+}
+
+static void sync_file(int work_fd, const char *name)
+{
+	int fd = openat(work_fd, name, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	fsync(fd);
+	close(fd);
+}
+
+static int publish_new(int work_fd, struct grtrace_new_file *file)
+{
+	int err;
+
+	/* A GPU that hangs often takes the machine with it. */
+	sync_file(work_fd, RESULT);
+	do {
+		name_next(file);
+		err = move_unless_taken(work_fd, file->name);
+	} while (err == EEXIST);
+	if (err)
+		return grtrace_fail(err, "cannot write %s: %s", file->name, strerror(err));
+	sync_file(work_fd, "..");
+	return 0;
+}
+
+int grtrace_parts_assemble_new(const struct grtrace_parts *parts, struct grtrace_new_file *file,
+			       uid_t owner, gid_t group)
+{
+	struct grtrace_parts work;
+	int err = make(&work, parts, file->first_name, owner, group);
+
 	if (!err)
-		err = publish(work.fd, output, data_bytes);
+		err = publish_new(work.fd, file);
 	grtrace_parts_close(&work, true);
 	return err;
 }

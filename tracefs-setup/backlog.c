@@ -78,7 +78,8 @@ int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instanc
 
 		if (fd < 0 && errno)
 			return grtrace_fail(
-				errno, "cannot open a file for each of %d CPUs: %s; check 'ulimit -n'",
+				errno,
+				"cannot open a file for each of %d CPUs: %s; check 'ulimit -n'",
 				cpus, strerror(errno));
 		backlog->lanes[backlog->cpus].fd = fd;
 	}
@@ -148,10 +149,9 @@ static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_la
 }
 
 /* A busy CPU always has another page, so each is read only up to the time of the call. */
-static bool read_lanes(struct grtrace_backlog *backlog, bool make_room)
+static void read_lanes(struct grtrace_backlog *backlog, bool make_room)
 {
 	int64_t now_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
-	bool fits = true;
 
 	for (struct grtrace_backlog_lane *lane = backlog->lanes;
 	     lane < backlog->lanes + backlog->cpus; lane++) {
@@ -166,9 +166,7 @@ static bool read_lanes(struct grtrace_backlog *backlog, bool make_room)
 			}
 		}
 		lane->read_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
-		fits &= lane->to_ns >= now_ns;
 	}
-	return fits;
 }
 
 void grtrace_backlog_take(struct grtrace_backlog *backlog)
@@ -176,9 +174,9 @@ void grtrace_backlog_take(struct grtrace_backlog *backlog)
 	read_lanes(backlog, true);
 }
 
-bool grtrace_backlog_extend(struct grtrace_backlog *backlog)
+void grtrace_backlog_extend(struct grtrace_backlog *backlog)
 {
-	return read_lanes(backlog, false);
+	read_lanes(backlog, false);
 }
 
 void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)
@@ -186,8 +184,8 @@ void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)
 	backlog->floor_ns = MAX(backlog->floor_ns, before_ns);
 	for (struct grtrace_backlog_lane *lane = backlog->lanes;
 	     lane < backlog->lanes + backlog->cpus; lane++) {
-		while (lane->oldest &&
-		       (lane->oldest->next ? lane->oldest->next->first_ns : lane->read_ns) < before_ns)
+		while (lane->oldest && (lane->oldest->next ? lane->oldest->next->first_ns :
+							     lane->read_ns) < before_ns)
 			drop_oldest(backlog, lane);
 	}
 }
@@ -239,6 +237,22 @@ void grtrace_backlog_find_time(const struct grtrace_backlog *backlog, struct grt
 		narrow(backlog, flight, INT64_MAX);
 	flight->wrapped = flight->from_ns > floor_ns;
 	flight->from_ns = MIN(MAX(flight->from_ns, floor_ns), flight->to_ns);
+}
+
+int64_t grtrace_backlog_measure(const struct grtrace_backlog *backlog,
+				const struct grtrace_flight *flight)
+{
+	int64_t bytes = 0;
+
+	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
+		for (const struct page *page = backlog->lanes[cpu].oldest;
+		     page && page->first_ns <= flight->to_ns; page = page->next) {
+			if (!page->next || page->next->first_ns >= flight->from_ns)
+				bytes += (int64_t)page->size;
+		}
+	}
+	/* No page is filled to its last byte, and each CPU's last may be almost empty. */
+	return bytes + bytes / 16 + (int64_t)backlog->cpus * getpagesize();
 }
 
 void grtrace_backlog_close(struct grtrace_backlog *backlog)

@@ -40,8 +40,8 @@ struct tep_event *grtrace_backlog_format(struct grtrace_backlog *backlog, const 
 					 const char *event);
 /* Moves in what the kernel has. The oldest pages make room for it. */
 void grtrace_backlog_take(struct grtrace_backlog *backlog);
-/* The same, but nothing makes room. Returns false once there is none left. */
-bool grtrace_backlog_extend(struct grtrace_backlog *backlog);
+/* The same, but nothing makes room, so it may stop short. */
+void grtrace_backlog_extend(struct grtrace_backlog *backlog);
 void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns);
 /* Calls @fn for each record of @cpu, until it returns an error. */
 int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace_backlog_fn fn,
@@ -49,6 +49,9 @@ int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace
 /* Sets @flight's time to that around @first_ns in which no CPU lacks events, from @wanted_ns on. */
 void grtrace_backlog_find_time(const struct grtrace_backlog *backlog, struct grtrace_flight *flight,
 			       int64_t first_ns, int64_t wanted_ns);
+/* About the most that saving @flight's time takes. */
+int64_t grtrace_backlog_measure(const struct grtrace_backlog *backlog,
+				const struct grtrace_flight *flight);
 void grtrace_backlog_close(struct grtrace_backlog *backlog);
 
 /* Writes each CPU's part with the records of @flight's time, and with @marks, which are sorted. */

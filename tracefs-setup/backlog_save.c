@@ -66,7 +66,8 @@ static int end_page(struct packer *packer)
 /* @size is a multiple of 4, and once fitted in a page. */
 static int pack(struct packer *packer, int64_t stamp_ns, const void *data, size_t size)
 {
-	int err = packer->used + HEADERS_BYTES + size > (size_t)getpagesize() ? end_page(packer) : 0;
+	int err = packer->used + HEADERS_BYTES + size > (size_t)getpagesize() ? end_page(packer) :
+										0;
 	uint64_t delta;
 
 	stamp_ns = MAX(stamp_ns, packer->time_ns);
@@ -99,7 +100,7 @@ static int pack_marks(struct packer *packer, int64_t until_ns)
 			uint16_t id;
 			uint16_t flags;
 			int32_t tid;
-		} common = { packer->print->id, 0, getppid() };
+		} common = { packer->print->id, 0, getpid() };
 		char record[2 * GRTRACE_MARK_MAX] = { 0 };
 		int size = packer->text_offset + 1;
 
@@ -131,11 +132,14 @@ static int save_cpu(struct packer *packer, const struct grtrace_parts *parts, in
 	snprintf(name, sizeof(name), GRTRACE_PART_CPU, cpu);
 	fd = openat(parts->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	packer->out = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!packer->out)
-		return -errno;
+	if (!packer->out) {
+		err = -errno;
+		if (fd >= 0)
+			close(fd);
+		return err;
+	}
 	packer->time_ns = 0;
 	err = grtrace_backlog_walk(packer->backlog, cpu, pack_record, packer);
-	/* So the first CPU gets them all. */
 	if (!err)
 		err = pack_marks(packer, INT64_MAX);
 	if (!err)
@@ -147,20 +151,23 @@ int grtrace_backlog_save(struct grtrace_backlog *backlog, const struct grtrace_p
 			 const struct grtrace_flight *flight,
 			 const struct grtrace_backlog_mark *marks, size_t nr_marks)
 {
-	struct tep_event *print = grtrace_backlog_format(backlog, "ftrace", "print");
+	struct tep_event *known = tep_find_event_by_name(backlog->tep, "ftrace", "print");
+	struct tep_event *print = known ? known :
+					  grtrace_backlog_format(backlog, "ftrace", "print");
 	const struct tep_format_field *text = print ? tep_find_field(print, "buf") : NULL;
-	struct packer packer = { .backlog = backlog,
-				 .flight = flight,
-				 .print = print,
-				 .marks = marks,
-				 .marks_end = marks + nr_marks };
+	struct packer packer = {
+		.backlog = backlog, .flight = flight, .print = print, .marks = marks
+	};
 	int err = 0;
 
 	if (!text || text->offset > GRTRACE_MARK_MAX / 2)
 		return grtrace_fail(EINVAL, "this kernel's trace markers have an unknown layout");
 	packer.text_offset = text->offset;
-	for (int cpu = 0; !err && cpu < backlog->cpus; cpu++)
+	/* CPU 0 is last and has the marks, so parts that have the end mark are whole. */
+	for (int cpu = backlog->cpus - 1; !err && cpu >= 0; cpu--) {
+		packer.marks_end = cpu ? marks : marks + nr_marks;
 		err = save_cpu(&packer, parts, cpu);
+	}
 	if (err)
 		return grtrace_fail(-err, "cannot write to %s: %s; free some disk space",
 				    parts->path, strerror(-err));

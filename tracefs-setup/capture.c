@@ -171,7 +171,7 @@ static int64_t boot_offset_ns(void)
 	return best_ns;
 }
 
-static void describe(struct grtrace_capture *capture, const struct grtrace_config *config)
+void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
 	int level = config->level == GRTRACE_LEVEL_AS_SET ? grtrace_level_get() : config->level;
 	char untraced[64];
@@ -224,7 +224,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 	if (err)
 		return err;
 	grtrace_buffer_resize(capture->instance, config->buffer_kb);
-	describe(capture, config);
+	grtrace_capture_describe(capture, config);
 	return 0;
 }
 
@@ -302,6 +302,11 @@ static void mark_existing(void *data, enum grtrace_kfd_event event,
 	tracefs_instance_file_write(capture->instance, "trace_marker", text);
 }
 
+void grtrace_capture_list_existing(struct grtrace_capture *capture)
+{
+	grtrace_existing_list(capture->dump_mqds, mark_existing, capture);
+}
+
 int grtrace_capture_begin(struct grtrace_capture *capture)
 {
 	int err;
@@ -312,7 +317,7 @@ int grtrace_capture_begin(struct grtrace_capture *capture)
 	grtrace_tuning_flush();
 	/* With tracing on, so that no queue falls between the list and the events. */
 	if (!err)
-		grtrace_existing_list(capture->dump_mqds, mark_existing, capture);
+		grtrace_capture_list_existing(capture);
 	return err;
 }
 

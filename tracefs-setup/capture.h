@@ -34,7 +34,12 @@ int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_c
 int grtrace_capture_open_bare(struct grtrace_capture *capture, const char *clock);
 /* Notes where its data is, for the run that cleans up if this one is killed. */
 int grtrace_capture_note_parts(struct grtrace_capture *capture, const char *path);
+/* Makes ->words, as of now. Opening does it once. */
+void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtrace_config *config);
+/* Turns tracing on, and writes the begin mark and those below. */
 int grtrace_capture_begin(struct grtrace_capture *capture);
+/* Writes a mark for each of KFD's queues. */
+void grtrace_capture_list_existing(struct grtrace_capture *capture);
 /* Stops tracing and disables the events, which detaches the hooks. The buffer keeps its data. */
 void grtrace_capture_halt(struct grtrace_capture *capture);
 /* Writes the end mark into a halted capture. @cut: it ended before it was meant to. */

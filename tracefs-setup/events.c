@@ -249,19 +249,38 @@ int grtrace_events_enable(struct grtrace_events *events, struct tracefs_instance
 	return err;
 }
 
+static bool is_unloaded(struct tracefs_instance *instance, const char *path)
+{
+	char file[PATH_MAX];
+	long long on;
+
+	return !is_ours(path) &&
+	       (tracefs_instance_file_read_number(instance, file_of(file, path, "enable"), &on) ||
+		!on);
+}
+
 const char *grtrace_events_find_unloaded(const struct grtrace_events *events,
 					 struct tracefs_instance *instance)
 {
 	for (char **path = events->paths; path && *path; path++) {
-		char file[PATH_MAX];
-		long long on;
-
-		if (!is_ours(*path) && (tracefs_instance_file_read_number(
-						instance, file_of(file, *path, "enable"), &on) ||
-					!on))
+		if (is_unloaded(instance, *path))
 			return *path;
 	}
 	return NULL;
+}
+
+int grtrace_events_drop_unloaded(struct grtrace_events *events, struct tracefs_instance *instance)
+{
+	char **all = events->paths;
+	int err = 0;
+
+	events->paths = NULL;
+	for (char **path = all; !err && path && *path; path++) {
+		if (!is_unloaded(instance, *path))
+			err = append(&events->paths, *path);
+	}
+	tracefs_list_free(all);
+	return err;
 }
 
 void grtrace_events_free(struct grtrace_events *events)

@@ -26,6 +26,7 @@ int grtrace_events_select(struct grtrace_events *events, struct tracefs_instance
 /* Returns one that has gone with its module, which makes the kernel erase the buffer; or NULL. */
 const char *grtrace_events_find_unloaded(const struct grtrace_events *events,
 					 struct tracefs_instance *instance);
+int grtrace_events_drop_unloaded(struct grtrace_events *events, struct tracefs_instance *instance);
 void grtrace_events_free(struct grtrace_events *events);
 
 int grtrace_functions_enable(struct tracefs_instance *instance,

@@ -11,11 +11,15 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <tracefs.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "common/log.h"
+
+/* For process names, folders and the end mark. */
+#define SLACK_BYTES (192 << 10)
 
 struct copier {
 	const struct grtrace_parts *parts;
@@ -165,6 +169,19 @@ int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace
 			"cannot write to %s: %s; free some disk space, or choose another place with -o",
 			parts->path, strerror(-copier.err));
 	return copier.bytes;
+}
+
+/* Making the trace.dat takes room for a second copy of it all. */
+int64_t grtrace_parts_room(const struct grtrace_parts *parts, int64_t saved_bytes,
+			   int64_t header_bytes)
+{
+	struct statvfs fs;
+
+	if (fstatvfs(parts->fd, &fs) || !fs.f_blocks)
+		return INT64_MAX / 4;
+	return ((int64_t)(fs.f_bavail * fs.f_frsize) - saved_bytes - 2 * header_bytes -
+		SLACK_BYTES) /
+	       2;
 }
 
 void grtrace_parts_update_names(struct grtrace_parts *parts)

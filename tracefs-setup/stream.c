@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -25,8 +24,6 @@
 #define ROUND_MS 100
 #define FLUSH_NS (5 * GRTRACE_NS_PER_S)
 #define IDLE_US 5000
-/* For process names, folders and the end mark. */
-#define SLACK_BYTES (192 << 10)
 
 struct grtrace_stream_cpu {
 	int raw_fd;
@@ -78,16 +75,9 @@ int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *c
 	return 0;
 }
 
-/* How much more may be saved. Making the trace.dat takes room for a second copy of it all. */
 static int64_t room_bytes(const struct grtrace_stream *stream)
 {
-	struct statvfs fs;
-
-	if (fstatvfs(stream->parts->fd, &fs) || !fs.f_blocks)
-		return INT64_MAX / 4;
-	return ((int64_t)(fs.f_bavail * fs.f_frsize) - stream->bytes - 2 * stream->header_bytes -
-		SLACK_BYTES) /
-	       2;
+	return grtrace_parts_room(stream->parts, stream->bytes, stream->header_bytes);
 }
 
 /* Whole pages only: the reader of a torn one would take noise for events. */

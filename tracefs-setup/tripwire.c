@@ -13,10 +13,11 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/names.h"
+#include "common/words.h"
 #include "tracefs-setup/tuning.h"
 
 /* For each CPU. In a storm it keeps the latest, which is enough. */
-#define BUFFER_KB 64
+#define BUFFER_KB 256
 
 struct reading {
 	struct grtrace_tripwire *wire;
@@ -44,17 +45,15 @@ static int enable_all(struct grtrace_tripwire *wire, const struct grtrace_trips 
 	int err = 0;
 
 	/* An error has no names, so the completion is needed too. */
-	snprintf(filter, sizeof(filter), "latency_ns >= %" PRId64 "%s", trips->slow_ns,
+	snprintf(filter, sizeof(filter), "latency_ns >= %" PRId64 "%s",
+		 trips->slow_ns ? trips->slow_ns : INT64_MAX,
 		 trips->errors ? " || status != 0" : "");
-	if (trips->slow_ns)
+	if (trips->slow_ns || trips->errors)
 		err = enable(wire, &wire->complete, "grtrace_job_complete", filter);
 	/* Every program that is ended with jobs queued has some killed. */
-	if (trips->errors)
-		snprintf(filter, sizeof(filter), "kind < %d && kind != %d", GRTRACE_ERROR_OVERFLOW,
-			 GRTRACE_ERROR_KILLED);
-	else
-		snprintf(filter, sizeof(filter), "kind == %d", GRTRACE_ERROR_TIMEOUT);
-	if (!err && (trips->errors || trips->timeouts))
+	snprintf(filter, sizeof(filter), "kind < %d && kind != %d", GRTRACE_ERROR_OVERFLOW,
+		 GRTRACE_ERROR_KILLED);
+	if (!err && trips->errors)
 		err = enable(wire, &wire->error, "grtrace_error", filter);
 	/* Evictions nest, and it is the outermost that stops the queues. */
 	if (!err && trips->evictions)
@@ -74,6 +73,7 @@ int grtrace_tripwire_open(struct grtrace_tripwire *wire, const struct grtrace_tr
 	instance = wire->capture.instance;
 	tracefs_instance_set_buffer_size(instance, BUFFER_KB, -1);
 	tracefs_instance_file_write(instance, "buffer_percent", "0");
+	tracefs_instance_file_write(instance, "options/block", "0");
 	err = grtrace_backlog_open(&wire->backlog, instance);
 	if (!err)
 		err = enable_all(wire, trips);
@@ -95,7 +95,7 @@ bool grtrace_tripwire_is_live(const struct grtrace_tripwire *wire)
 
 	snprintf(path, sizeof(path), "events/" GRTRACE_SYSTEM "/%s/enable", event->name);
 	tracefs_instance_file_read_number(wire->capture.instance, path, &on);
-	return on && tracefs_trace_is_on(wire->capture.instance);
+	return on && tracefs_trace_is_on(wire->capture.instance) == 1;
 }
 
 int grtrace_tripwire_close(struct grtrace_tripwire *wire)
@@ -116,7 +116,8 @@ static int64_t number(struct tep_event *event, const struct tep_record *record, 
 
 #define take_text(to, event, record, name) \
 	grtrace_record_text(record, tep_find_field(event, name), to, sizeof(to))
-#define take_detail(trigger, text) snprintf((trigger)->detail, sizeof((trigger)->detail), "%s", text)
+#define take_detail(trigger, text) \
+	snprintf((trigger)->detail, sizeof((trigger)->detail), "%s", text)
 
 static void take_job(struct grtrace_trigger *trigger, struct tep_event *event,
 		     const struct tep_record *record)

@@ -9,11 +9,9 @@
 #include "tracefs-setup/backlog.h"
 
 struct grtrace_trips {
-	/* 0 for none, and then there are only evictions. */
+	/* 0 for none. */
 	int64_t slow_ns;
 	bool errors;
-	/* Only those among the errors. */
-	bool timeouts;
 	bool evictions;
 };
 

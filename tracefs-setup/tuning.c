@@ -8,7 +8,9 @@
 #include "analysis/model/thinning.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "grtrace_abi.h"
 #include "tracefs-setup/loans.h"
+#include "tracefs-setup/modules.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xeffffffcU
@@ -113,6 +115,20 @@ int grtrace_tuning_apply(struct grtrace_capture *capture, const struct grtrace_c
 			"the machine's settings thin this recording: %s; 'grtrace status' shows whether another capture has set them, and 'grtrace config' changes them",
 			words);
 	return 0;
+}
+
+bool grtrace_tuning_refresh(struct grtrace_capture *capture)
+{
+	unsigned int before = capture->thinning;
+	char words[GRTRACE_SETTINGS_MAX];
+	struct grtrace_values now;
+
+	if (grtrace_values_read(&now))
+		return false;
+	capture->thinning = find_thinning(&now, NULL, words);
+	if (grtrace_level_get() == GRTRACE_LEVEL_OFF)
+		capture->thinning |= GRTRACE_THIN_OFF;
+	return capture->thinning != before;
 }
 
 void grtrace_tuning_flush(void)

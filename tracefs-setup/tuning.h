@@ -10,6 +10,8 @@
 
 /* Borrows those of @config, and says what thins it. Under the claims' lock, with no event on. */
 int grtrace_tuning_apply(struct grtrace_capture *capture, const struct grtrace_config *config);
+/* Brings ->thinning up to date, and returns whether that changed it. */
+bool grtrace_tuning_refresh(struct grtrace_capture *capture);
 /* While jobs are thinned, makes the core write how, and its counts up to now, into every buffer. */
 void grtrace_tuning_flush(void);
 /* Makes a capture that follows this process follow another instead. */

@@ -40,7 +40,8 @@ static void append_name(char *mark, const char *key, const char *name)
 	mark += strlen(mark);
 	mark += sprintf(mark, " %s=", key);
 	for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-		mark += sprintf(mark, *at <= ' ' || *at == '\\' || *at > '~' ? "\\%03o" : "%c", *at);
+		mark += sprintf(mark, *at <= ' ' || *at == '\\' || *at > '~' ? "\\%03o" : "%c",
+				*at);
 }
 
 void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_trigger *trigger,

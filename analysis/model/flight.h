@@ -5,7 +5,8 @@
 
 #include "analysis/read/event.h"
 #include "common/mark.h"
-#include "common/words.h"
+
+struct grtrace_words;
 
 enum grtrace_trigger_kind {
 	GRTRACE_TRIGGER_SLOW, /* a job has completed */

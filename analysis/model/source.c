@@ -185,9 +185,9 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 		quality->flight = source->flight;
 	if (source->flight.from_ns > quality->flights_from_ns)
 		quality->flights_from_ns = source->flight.from_ns;
-	grtrace_thinning_merge(&quality->thinning, &source->thinning,
-			       (source->ended || source->live) && !quality->cut_short &&
-				       !quality->damaged_events,
-			       source->begun && !grtrace_quality_lost(quality));
+	grtrace_thinning_merge(
+		&quality->thinning, &source->thinning,
+		(source->ended || source->live) && !quality->cut_short && !quality->damaged_events,
+		source->begun && !source->flight.count && !grtrace_quality_lost(quality));
 	return grtrace_source_offset_ns(source);
 }

@@ -59,7 +59,8 @@ static void learn_all(struct grtrace_stalls *stalls, const struct grtrace_trigge
 {
 	for (size_t i = 0; i < stalls->incident.nr_triggers; i++)
 		learn(&stalls->incident.triggers[i], news);
-	for_each(culprit, stalls->culprits) {
+	for_each(culprit, stalls->culprits)
+	{
 		if (!is_same_job(&culprit->trigger, news))
 			continue;
 		learn(&culprit->trigger, news);
@@ -75,7 +76,8 @@ static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger
 	bool in_flight = news->kind == GRTRACE_TRIGGER_HANG;
 
 	/* One that is in flight would trigger again. */
-	for_each(culprit, stalls->culprits) {
+	for_each(culprit, stalls->culprits)
+	{
 		if (culprit->in_flight != oldest->in_flight ? oldest->in_flight :
 							      culprit->named_ns < oldest->named_ns)
 			oldest = culprit;
@@ -86,8 +88,9 @@ static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger
 
 static bool is_due_to(const struct grtrace_culprit *culprit, const struct grtrace_trigger *news)
 {
+	/* A hung job's timeout is news: the reset that follows is in no file yet. */
 	if (is_same_job(&culprit->trigger, news))
-		return true;
+		return is_late_job(news) || is_same_kind(&culprit->trigger, news);
 	if (!is_late_job(news) || !grtrace_trigger_has_job(&culprit->trigger))
 		return false;
 	/* It was in flight at the time, on whichever ring. */
@@ -110,11 +113,13 @@ static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_t
 
 static bool is_repeat(const struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
 {
-	for_each(culprit, stalls->culprits) {
+	for_each(culprit, stalls->culprits)
+	{
 		if (is_due_to(culprit, news))
 			return true;
 	}
-	for_each(run, stalls->runs) {
+	for_each(run, stalls->runs)
+	{
 		if (is_in_place_of(run, news) && grtrace_trigger_from_ns(news) <= run->until_ns &&
 		    !is_much_worse(news, run->worst_ns))
 			return true;
@@ -126,7 +131,8 @@ static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigg
 {
 	struct grtrace_run *found = stalls->runs;
 
-	for_each(run, stalls->runs) {
+	for_each(run, stalls->runs)
+	{
 		if (is_in_place_of(run, news)) {
 			found = run;
 			break;
@@ -194,13 +200,17 @@ bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_t
 	struct grtrace_flight *incident = &stalls->incident;
 	const struct grtrace_trigger *oldest = NULL;
 
-	for_each(culprit, stalls->culprits)
-		culprit->in_flight = false;
+	for_each(culprit, stalls->culprits) culprit->in_flight = false;
 	for (size_t i = 0; i < count; i++)
 		learn_all(stalls, &jobs[i]);
 	for (size_t i = 0; i < incident->nr_triggers; i++) {
-		if (incident->triggers[i].kind == GRTRACE_TRIGGER_HANG)
-			note_gone(&incident->triggers[i], jobs, count);
+		struct grtrace_trigger *trigger = &incident->triggers[i];
+
+		if (trigger->kind == GRTRACE_TRIGGER_HANG)
+			note_gone(trigger, jobs, count);
+		/* It may be only slow, and its end is then worth waiting for. */
+		if (trigger->kind == GRTRACE_TRIGGER_HANG)
+			stalls->latest_ns = MAX(stalls->latest_ns, trigger->time_ns);
 	}
 	for (const struct grtrace_trigger *job = jobs; !incident->count && job < jobs + count;
 	     job++) {
@@ -217,16 +227,18 @@ int64_t grtrace_stalls_due_ns(const struct grtrace_stalls *stalls)
 {
 	if (!stalls->incident.count)
 		return INT64_MAX;
-	return MIN(stalls->latest_ns + stalls->rearm_ns,
-		   stalls->opened_ns + GRTRACE_STALLS_LONGEST * stalls->rearm_ns);
+	return MIN(stalls->latest_ns + GRTRACE_STALLS_PAUSE_NS,
+		   stalls->opened_ns + GRTRACE_STALLS_LONGEST_NS);
 }
 
 struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls, int64_t now_ns)
 {
 	struct grtrace_flight closed = stalls->incident;
 
-	/* The pause that ends a run has been waited for, so only jobs that overlap it go on with it. */
-	for_each(run, stalls->runs) {
+	/* The pause that ends a run has been waited for, so only jobs that overlap it go on with
+	 * it. */
+	for_each(run, stalls->runs)
+	{
 		if (run->until_ns && run->until_ns <= now_ns &&
 		    run->latest.time_ns >= stalls->opened_ns)
 			run->until_ns = run->latest.time_ns;

@@ -8,15 +8,18 @@
 #define GRTRACE_STALLS_H
 
 #include "analysis/model/flight.h"
+#include "common/units.h"
 
-#define GRTRACE_STALLS_REMEMBERED 256
-/* An incident is open for at most this many times rearm_ns. */
-#define GRTRACE_STALLS_LONGEST 5
+#define GRTRACE_STALLS_REMEMBERED 64
+/* An incident ends with a pause this long, or when it has been open for the second. */
+#define GRTRACE_STALLS_PAUSE_NS GRTRACE_NS_PER_S
+#define GRTRACE_STALLS_LONGEST_NS (5 * GRTRACE_NS_PER_S)
 
 /* Set the first two in a zeroed one. */
 struct grtrace_stalls {
 	/* From this age a job is slow, or hung; INT64_MAX for never. */
 	int64_t slow_ns;
+	/* A run ends with a pause this long. It is no shorter than an incident's. */
 	int64_t rearm_ns;
 
 	/* It is open while its count is above 0. Only its triggers are filled in. */

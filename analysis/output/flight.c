@@ -33,8 +33,6 @@ static void append_process(struct grtrace_sentence *sentence, const char *comm, 
 static void append_eviction(struct grtrace_sentence *sentence,
 			    const struct grtrace_trigger *trigger)
 {
-	append(sentence, "the queues of ");
-	append_process(sentence, trigger->names.comm, trigger->pid);
 	append(sentence, " were evicted (%s)", trigger->detail);
 	if (trigger->gpu_id != GRTRACE_UNKNOWN)
 		append(sentence, " from GPU %" PRId64, trigger->gpu_id);
@@ -44,30 +42,34 @@ static void append_eviction(struct grtrace_sentence *sentence,
 	append_process(sentence, trigger->by_comm, trigger->by_pid);
 }
 
-static void append_subject(struct grtrace_sentence *sentence, const struct grtrace_trigger *trigger)
+struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger)
 {
+	struct grtrace_sentence sentence = { "" };
+
+	if (trigger->kind == GRTRACE_TRIGGER_EVICT)
+		append(&sentence, "the queues of ");
 	if (grtrace_trigger_has_job(trigger))
-		append(sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx, trigger->seqno);
-	if (grtrace_trigger_has_job(trigger) || trigger->pid != GRTRACE_UNKNOWN)
-		append_process(sentence, trigger->names.comm, trigger->pid);
+		append(&sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx, trigger->seqno);
+	if (*sentence.text || trigger->pid != GRTRACE_UNKNOWN)
+		append_process(&sentence, trigger->names.comm, trigger->pid);
 	else
-		append(sentence, "the GPU");
+		append(&sentence, "the GPU");
 	if (trigger->names.ring[0])
-		append(sentence, " on %s", trigger->names.ring);
+		append(&sentence, " on %s", trigger->names.ring);
 	if (trigger->names.device[0])
-		append(sentence, " of %s", trigger->names.device);
+		append(&sentence, " of %s", trigger->names.device);
+	return sentence;
 }
 
 struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *trigger)
 {
 	struct grtrace_label age = grtrace_duration_label(trigger->age_ns);
-	struct grtrace_sentence sentence = { "" };
+	struct grtrace_sentence sentence = grtrace_trigger_name(trigger);
 
 	if (trigger->kind == GRTRACE_TRIGGER_EVICT) {
 		append_eviction(&sentence, trigger);
 		return sentence;
 	}
-	append_subject(&sentence, trigger);
 	if (trigger->kind == GRTRACE_TRIGGER_SLOW)
 		append(&sentence, " took %s%s", trigger->at_least ? "at least " : "", age.text);
 	else if (trigger->kind == GRTRACE_TRIGGER_HANG)
@@ -81,13 +83,13 @@ struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *t
 	return sentence;
 }
 
-struct grtrace_sentence grtrace_flight_date(const struct grtrace_flight *flight, int64_t time_ns)
+struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset_ns)
 {
-	time_t seconds = (time_t)(((__int128)time_ns + flight->wall_offset_ns) / GRTRACE_NS_PER_S);
+	time_t seconds = (time_t)(((__int128)time_ns + wall_offset_ns) / GRTRACE_NS_PER_S);
 	struct grtrace_sentence date = { "an unknown date" };
 	struct tm local;
 
-	if (flight->wall_offset_ns != GRTRACE_UNKNOWN && localtime_r(&seconds, &local))
+	if (wall_offset_ns != GRTRACE_UNKNOWN && localtime_r(&seconds, &local))
 		strftime(date.text, sizeof(date.text), "%F %T %z", &local);
 	return date;
 }
@@ -97,7 +99,7 @@ static bool holds(const struct grtrace_flight *flight, int64_t time_ns)
 	return time_ns >= flight->from_ns && time_ns <= flight->to_ns;
 }
 
-struct grtrace_sentence grtrace_flight_describe_time(const struct grtrace_flight *flight)
+static struct grtrace_sentence describe_time(const struct grtrace_flight *flight)
 {
 	int64_t time_ns = flight->triggers[0].time_ns;
 	struct grtrace_sentence sentence = { "" };
@@ -123,16 +125,32 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 
 		fprintf(out, "%s at %.6f (%s): ", i ? "Also" : "Triggered",
 			(double)trigger->time_ns / GRTRACE_NS_PER_S,
-			grtrace_flight_date(flight, trigger->time_ns).text);
+			grtrace_flight_date(trigger->time_ns, flight->wall_offset_ns).text);
 		grtrace_text_put(out, grtrace_trigger_describe(trigger).text);
 		fputs(".\n", out);
 	}
 	fprintf(out, "%s flight recording has %" PRId64 " trigger%s, and holds %s.\n",
 		quality->flights > 1 ? "The first" : "This", flight->count,
-		flight->count == 1 ? "" : "s", grtrace_flight_describe_time(flight).text);
+		flight->count == 1 ? "" : "s", describe_time(flight).text);
 }
 
-enum { KIND, TIME, CTX, SEQNO, LATENCY, AGE, STATUS, PID, COMM, DEVICE, RING, DETAIL, GPU, BY, BY_COMM };
+enum {
+	KIND,
+	TIME,
+	CTX,
+	SEQNO,
+	LATENCY,
+	AGE,
+	STATUS,
+	PID,
+	COMM,
+	DEVICE,
+	RING,
+	DETAIL,
+	GPU,
+	BY,
+	BY_COMM
+};
 
 static struct grtrace_cell of_job(const struct grtrace_trigger *trigger, int type, uint64_t number)
 {
@@ -223,21 +241,31 @@ void grtrace_flight_put_json(FILE *out, const struct grtrace_quality *quality)
 	fputs("},\n", out);
 }
 
+static void tell_cut(const char *what, int64_t missed_ns,
+		     void (*fn)(void *data, const char *sentence), void *data)
+{
+	struct grtrace_sentence sentence = { "" };
+
+	append(&sentence,
+	       "the recording %s %s, for lack of room; use a larger --buffer, or fewer events",
+	       what, grtrace_duration_label(missed_ns).text);
+	fn(data, sentence.text);
+}
+
 void grtrace_flight_caveats(const struct grtrace_flight *flight,
 			    void (*fn)(void *data, const char *sentence), void *data)
 {
 	const struct grtrace_trigger *trigger = flight->triggers;
-	struct grtrace_sentence sentence = { "" };
 
-	if (!flight->nr_triggers || !flight->wrapped ||
-	    grtrace_trigger_from_ns(trigger) >= flight->from_ns)
+	if (!flight->nr_triggers)
 		return;
-	if (trigger->time_ns < flight->from_ns)
-		append(&sentence, "the trigger was overwritten before the recorder got to it");
-	else
-		append(&sentence, "the first %s of the triggering job's life had been overwritten",
-		       grtrace_duration_label(flight->from_ns - grtrace_trigger_from_ns(trigger))
-			       .text);
-	append(&sentence, "; use a larger --buffer, or fewer events");
-	fn(data, sentence.text);
+	if (flight->wrapped && trigger->time_ns < flight->from_ns)
+		tell_cut("begins after its trigger, by", flight->from_ns - trigger->time_ns, fn,
+			 data);
+	else if (flight->wrapped && grtrace_trigger_from_ns(trigger) < flight->from_ns)
+		tell_cut("begins after the triggering job's submit, by",
+			 flight->from_ns - grtrace_trigger_from_ns(trigger), fn, data);
+	if (trigger->time_ns > flight->to_ns)
+		tell_cut("ends before the triggering job was last seen, by",
+			 trigger->time_ns - flight->to_ns, fn, data);
 }

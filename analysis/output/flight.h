@@ -11,12 +11,11 @@ struct grtrace_sentence {
 	char text[384];
 };
 
-/* Names are in it as they are, so escape it. */
+/* Names are in these as they are, so escape them. The first says only whom it is about. */
+struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger);
 struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *trigger);
-/* The local date and time of @time_ns. */
-struct grtrace_sentence grtrace_flight_date(const struct grtrace_flight *flight, int64_t time_ns);
-/* Such as "10.0s before the trigger and 1.00s after it". */
-struct grtrace_sentence grtrace_flight_describe_time(const struct grtrace_flight *flight);
+/* The local date and time of @time_ns, which is on CLOCK_MONOTONIC. */
+struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset_ns);
 
 /* Lines to go under a title. */
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality);

@@ -148,8 +148,8 @@ class GuestTest(unittest.TestCase):
         yield recorder
         self.stop_recorder(recorder)
 
-    def record(self, script, *options):
-        return sh(["grtrace", "record", *options, "--", "grtrace-sim", "--script", script])
+    def record(self, script, *options, status=0):
+        return sh(["grtrace", "record", *options, "--", "grtrace-sim", "--script", script], status)
 
     def sim_log(self):
         return outputs.rows(sh(["grtrace-sim", "--log"]).stdout)

@@ -21,6 +21,11 @@ class Lockdown(GuestTest):
         self.assertEqual(sh("grtrace config sample").stdout, "sampling_rate=0\n")
         self.assertIn("Rings: 0 active", sh("grtrace top -n 1 -d 100ms").stdout)
         os.unlink("trace.dat")
+        done = self.record("ring gfx; job us=900000", "--on-slow", "300ms", "--sample", "0")
+        self.assertRegex(done.stderr, "culprit: job .* took at least")
+        self.assertEqual([self.sim_log()[0].seqno],
+                         [trigger["seqno"] for trigger in self.summary()["flight"]["triggers"]])
+        os.unlink("trace.dat")
 
         unload(*ADAPTERS, "grtrace")
         self.assertRegex(sh("grtrace doctor", status=1).stdout, "PROBLEM .*unsigned.*Secure Boot.*\n.*mokutil")

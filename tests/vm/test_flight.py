@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What triggers the flight recorder, and what its files hold."""
+import json
+from pathlib import Path
+
+from controls import latency
+from flight import FAILURE, SLOW, SLOW_JOB, FlightTest, files, play
+from guest import appears, sh
+from outputs import check_job, named
+
+
+class Triggers(FlightTest):
+    def test_nothing_is_written_while_all_is_well(self):
+        done = self.record("ring gfx; job count=20; wait; job count=30 us=20000; die", "--on-slow", "60s",
+                           "--on-error", status=137)
+        self.assertIn(-3, [truth.status for truth in self.sim_log()])
+        self.assertIn("nothing triggered", done.stderr)
+        self.assertEqual(files(), [])
+
+    def test_a_slow_job_is_named_and_has_its_surroundings_and_the_cpus_scheduling(self):
+        with self.recording(*SLOW) as recorder:
+            play("ring gfx; job count=10")
+            self.assertEqual(files(), [])
+            play(f"ring gfx; {SLOW_JOB}; wait; ring sdma0; job count=5", "slow one")
+            self.hear(recorder, "wrote trace.dat")
+        log, flight, events = self.sim_log(), self.flight(), self.events()
+        truth, [trigger] = log[10], flight.triggers
+        self.assertEqual((trigger.kind, trigger.key, trigger.pid, trigger.comm, trigger.device, trigger.ring),
+                         ("slow", truth.key, truth.pid, "slow one", truth.device, "gfx"))
+        least, most = latency(truth)
+        self.assertTrue(least <= trigger.latency_ns <= most, (trigger, truth))
+        words = f"job {truth.ctx}:{truth.seqno} of slow one ({truth.pid}) on gfx of {truth.device} took"
+        for text in recorder.said, sh("grtrace report -i trace.dat").stdout, sh("grtrace explain -i trace.dat").stdout:
+            self.assertIn(words, text)
+        jobs = {job.key: job for job in self.jobs()}
+        for logged in log:
+            if logged.finished_ns < flight.to_ns or logged is truth:
+                check_job(self, jobs[logged.key], logged)
+        self.assertGreater(flight.to_ns, truth.end_ns + 1e9)
+        self.assertEqual((flight.wrapped, self.summary()["quality"]["warnings"]), (False, []))
+        self.assertEqual({event.cpu for event in named(events, "sched_switch")}, {0, 1})
+        self.assertTrue([event for event in named(events, "sched_waking") if event.pid == truth.pid])
+        self.assertEqual(files(), ["trace.dat"])
+
+    def test_the_file_has_the_very_records_of_an_ordinary_recording(self):
+        with self.recording("-o", "whole.dat"), self.recording(*SLOW) as recorder:
+            play(f"ring gfx; job count=300 us=10; wait; sleep 300; {SLOW_JOB}")
+            self.hear(recorder, "wrote trace.dat")
+        whole, kept = ([event for event in self.events(path) if "ring_id" in event] for path in ("whole.dat", "trace.dat"))
+        self.assertGreaterEqual(len(whole), 5 * 301)
+        self.assertCountEqual(*([(event.event, event.cpu, event.tid, event.body) for event in events]
+                                for events in (whole, kept)))
+        # A record is stamped after its own time is taken, and on each CPU before the next job's step.
+        for cpu in 0, 1:
+            submits = [event for event in named(kept, "job_submit") if event.cpu == cpu]
+            times = [time_ns for event in submits for time_ns in (event.time_ns, event.stamp)]
+            self.assertEqual(times, sorted(times))
+
+    def test_only_the_last_seconds_are_kept(self):
+        with self.recording("--on-error", "--keep", "1") as recorder:
+            play("ring old; job; wait; sleep 2500; ring gfx; job error=5")
+            self.hear(recorder, "wrote")
+        old, failed = self.sim_log()
+        flight, stamps = self.flight(), [event.stamp for event in self.events()]
+        self.assertEqual([job.key for job in self.jobs()], [failed.key])
+        self.assertTrue(failed.push_ns <= flight.from_ns + 1e9 <= failed.finished_ns, (flight, failed))
+        self.assertEqual((min(stamps), max(stamps)), (flight.from_ns, flight.to_ns))
+
+    def test_a_failure_is_explained_rather_than_a_slower_job(self):
+        done = self.record("ring gfx; job us=200000; wait; job error=5", "--on-error")
+        truth = self.sim_log()[1]
+        [trigger] = self.flight().triggers
+        self.assertEqual((trigger.kind, trigger.key, trigger.status, trigger.ring), ("error", truth.key, -5, "gfx"))
+        self.assertRegex(done.stderr, f"culprit: job {truth.ctx}:{truth.seqno} of grtrace-sim .* failed, with EIO")
+        job = json.loads(sh("grtrace explain -i trace.dat --format json").stdout)["job"]
+        self.assertEqual((job["ctx"], job["seqno"]), truth.key)
+
+    def test_a_job_that_never_completes_triggers_once_and_its_timeout_again(self):
+        with self.recording(*SLOW, "--on-error") as recorder:
+            hung = self.background("ring gfx timeout_ms=14000; job hang; touch /run/up", "hanger")
+            behind = self.background("ring gfx; job count=3; touch /run/up", "behind")
+            self.hear(recorder, "wrote trace.dat")
+            self.assertIsNone(hung.poll())
+            hung.wait(120), behind.wait(120)
+            self.hear(recorder, "wrote trace-2.dat")
+        truth = next(truth for truth in self.sim_log() if truth.pid == hung.pid)
+        [trigger] = self.flight().triggers
+        self.assertEqual((trigger.kind, trigger.key, trigger.comm, trigger.detail, trigger.latency_ns),
+                         ("hang", truth.key, "hanger", "running", None))
+        self.assertTrue(truth.push_ns <= trigger.time_ns - trigger.age_ns <= truth.run_ns, (trigger, truth))
+        self.assertEqual({job.state for job in self.jobs()}, {"unfinished"})
+        self.assertRegex(sh("grtrace explain -i trace.dat").stdout, r"hanger \(\d+\) .* hung: it was still running")
+        timeout = self.flight("trace-2.dat").triggers[0]
+        self.assertEqual((timeout.kind, timeout.key, timeout.detail), ("error", truth.key, "timeout"))
+        self.assertEqual(files(), ["trace-2.dat", "trace.dat"])
+
+    def test_on_error_alone_finds_a_hang_on_a_ring_that_has_not_timed_out(self):
+        with self.recording("--on-error") as recorder:
+            hung = self.background("ring slow timeout_ms=16000; job hang; touch /run/up", "hanger")
+            self.assertIn(f"of hanger ({hung.pid})", self.hear(recorder, "triggered at"))
+        hung.wait(120)
+        trigger = self.flight().triggers[0]
+        self.assertEqual((trigger.kind, trigger.key), ("hang", self.sim_log()[0].key))
+        self.assertGreaterEqual(trigger.age_ns, 10e9)
+
+    def test_explain_follows_the_trigger_to_the_process_in_its_way(self):
+        with self.recording(*SLOW) as recorder:
+            hog = self.background("ring gfx; touch /run/up; " + "job us=400000; wait;" * 12, "hog")
+            play("ring gfx; job count=12", "victim")
+            hog.wait(120)
+        self.assertRegex(recorder.said, r"culprit: job \S+ of victim")
+        self.assertRegex(sh("grtrace explain -i trace.dat").stdout, rf"hog \({hog.pid}\)")
+
+    def test_a_name_stays_text(self):
+        with self.recording("--on-error") as recorder:
+            play(FAILURE, "a\x1b[2J\\ b=\n\"")
+            self.hear(recorder, "wrote")
+        self.assertEqual(self.flight().triggers[0].comm, "a\x1b[2J\\ b=\n\"")
+        self.assertNotIn("\x1b", recorder.said + sh("grtrace report -i trace.dat").stdout)
+
+
+class Thinning(FlightTest):
+    def test_the_jobs_that_a_filter_leaves_out_do_not_trigger(self):
+        with self.recording(*SLOW, "--watchlist", "gfx") as recorder:
+            play("ring sdma0; job us=2500000")
+            play(f"ring gfx; {SLOW_JOB}")
+            self.hear(recorder, "wrote")
+        flight = self.flight()
+        self.assertEqual((flight["count"], flight.triggers[0].key), (1, self.sim_log()[1].key))
+        self.assertIn("watchlist=gfx", self.summary()["thinning"]["settings"])
+
+    def test_a_job_that_is_sampled_out_still_triggers_if_it_is_very_slow_or_fails(self):
+        with self.recording(*SLOW, "--on-error", "--sample", "0") as recorder:
+            play("ring gfx; job us=2500000")
+            self.hear(recorder, "wrote trace.dat")
+            play(FAILURE)
+        self.assertIn("sure to trigger only if it takes 1.40s", recorder.said)
+        slow, failed = self.sim_log()
+        [trigger] = self.flight().triggers
+        self.assertEqual((trigger.kind, trigger.key, trigger.latency_ns), ("slow", slow.key, None))
+        self.assertTrue(700e6 <= trigger.age_ns <= latency(slow)[1], trigger)
+        self.assertRegex(sh("grtrace explain -i trace.dat", status=1).stderr, "took at least .* thinned")
+        self.assertEqual(self.flight("trace-2.dat").triggers[0].key, failed.key)
+
+    def test_a_followed_command_alone_triggers(self):
+        script = f"touch up; until [ -e go ]; do sleep 0.1; done; grtrace-sim --name mine --script 'ring gfx; {SLOW_JOB}'"
+        recorder = self.spawn(["grtrace", "record", *SLOW, "--follow", "--", "sh", "-c", script])
+        appears("up")
+        play("ring gfx; job us=2000000", "other")
+        Path("go").touch()
+        self.assertEqual(recorder.wait(120), 0)
+        self.assertEqual([(self.flight()["count"], job.comm) for job in self.jobs()], [(1, "mine")])
+
+    def test_it_refuses_to_wait_for_what_cannot_come_and_tells_when_that_begins(self):
+        self.addCleanup(sh, "grtrace config --reset")
+        with self.recording(*SLOW) as recorder:
+            sh("grtrace config enable=0")
+            self.hear(recorder, "only a hang can trigger")
+        said = sh("grtrace record --on-error touch ran", status=1).stderr
+        self.assertEqual(("add --enable 1" in said, files()), (True, []), said)
+
+    def test_at_the_summary_level_a_hung_job_is_named_without_an_event(self):
+        with self.recording(*SLOW, "--level", "summary") as recorder:
+            hung = self.background("ring quiet timeout_ms=5000; job hang; touch /run/up", "hanger")
+            self.hear(recorder, "triggered at")
+        hung.wait(120)
+        self.assertRegex(sh("grtrace report -i trace.dat").stdout, r"Triggered at .* of hanger \(\d+\) on quiet .* hung")
