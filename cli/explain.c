@@ -185,8 +185,7 @@ static const struct grtrace_life *find_default(struct request *request)
 {
 	const struct grtrace_flight *flight = &request->history.trace.quality.flight;
 	const struct grtrace_trigger *trigger = trigger_of(request);
-	const struct grtrace_lives *lives = &request->history.lives;
-	const struct grtrace_life *found = NULL;
+	const struct grtrace_life *found;
 
 	if (flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_EVICT)
 		grtrace_inputs_warn(
@@ -194,13 +193,7 @@ static const struct grtrace_life *find_default(struct request *request)
 			"an eviction triggered this recording, and 'grtrace queues' tells of that");
 	if (!trigger)
 		return find_slowest(request);
-	/* They are in the order of time, and a key may come again. */
-	for (const struct grtrace_life *life = lives->lives; life < lives->lives + lives->nr_lives;
-	     life++) {
-		if (life->job->ctx == trigger->ctx && life->job->seqno == trigger->seqno &&
-		    life->from_ns <= trigger->time_ns)
-			found = life;
-	}
+	found = grtrace_history_find_trigger(&request->history, trigger);
 	if (!found)
 		fail_absent(request, trigger);
 	return found;

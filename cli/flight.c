@@ -215,6 +215,7 @@ static void end_incident(struct grtrace_flight_recorder *recorder, int64_t time_
 	grtrace_backlog_extend(&recorder->backlog);
 	check(recorder);
 	err = grtrace_flight_file_write(recorder, &incident);
+	malloc_trim(0);
 	if (err && !recorder->done)
 		recorder->error = err;
 	recorder->done |= recorder->files == recorder->options.max_files;
@@ -310,7 +311,8 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 		end_incident(recorder, now_ns());
 	repeats = recorder->stalls.repeats;
 	if (repeats)
-		grtrace_info("%" PRId64 " more trigger%s went on with an earlier file's trouble",
+		grtrace_info("%" PRId64
+			     " more trigger%s continued an earlier file's trouble, and got no file",
 			     repeats, plural(repeats));
 	if (recorder->unwritten)
 		grtrace_warn("%d file%s could not be written", recorder->unwritten,

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/flight.h"
+#include "cli/flight_blame.h"
 #include "cli/written.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -108,7 +109,8 @@ static int fill(struct grtrace_flight_recorder *recorder, struct grtrace_parts *
 	return err ? err : save(recorder, parts, flight);
 }
 
-static int publish(struct grtrace_flight_recorder *recorder, struct grtrace_parts *parts)
+static int publish(struct grtrace_flight_recorder *recorder, struct grtrace_parts *parts,
+		   const struct grtrace_flight *flight)
 {
 	const struct passwd *user = recorder->user;
 	struct grtrace_new_file file = { .first_name = recorder->output,
@@ -122,7 +124,12 @@ static int publish(struct grtrace_flight_recorder *recorder, struct grtrace_part
 	recorder->number = file.number;
 	/* Parts that are kept take as much room. */
 	recorder->files++;
-	return grtrace_check_recording(parts, file.name, err);
+	err = grtrace_check_recording(parts, file.name, err);
+	for (size_t i = 0; !err && i < flight->nr_triggers; i++) {
+		if (flight->triggers[i].kind <= GRTRACE_TRIGGER_HANG)
+			grtrace_flight_blame(file.name, &flight->triggers[i]);
+	}
+	return err;
 }
 
 int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
@@ -133,7 +140,7 @@ int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
 
 	incident->wall_offset_ns = grtrace_wall_offset_ns();
 	for (size_t i = 0; i < incident->nr_triggers; i++)
-		grtrace_info("%s: %s", i ? "also" : "culprit",
+		grtrace_info("%s: %s", i ? "also" : "trigger",
 			     grtrace_trigger_describe(&incident->triggers[i]).text);
 	find_time(recorder, incident);
 	err = grtrace_parts_create(&parts, recorder->output);
@@ -142,7 +149,7 @@ int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
 	if (err)
 		grtrace_parts_close(&parts, true);
 	else
-		err = publish(recorder, &parts);
+		err = publish(recorder, &parts, incident);
 	recorder->unwritten += err != 0;
 	return err;
 }

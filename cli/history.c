@@ -53,6 +53,22 @@ int grtrace_history_select(struct grtrace_history *history,
 	return 0;
 }
 
+const struct grtrace_life *grtrace_history_find_trigger(const struct grtrace_history *history,
+							const struct grtrace_trigger *trigger)
+{
+	const struct grtrace_life *found = NULL;
+
+	/* They are in the order of time, and a key may come again. */
+	for (size_t i = 0; i < history->lives.nr_lives; i++) {
+		const struct grtrace_life *life = &history->lives.lives[i];
+
+		if (life->job->ctx == trigger->ctx && life->job->seqno == trigger->seqno &&
+		    life->from_ns <= trigger->time_ns)
+			found = life;
+	}
+	return found;
+}
+
 void grtrace_history_free(struct grtrace_history *history)
 {
 	free(history->selected);

@@ -22,6 +22,9 @@ int grtrace_history_read(struct grtrace_history *history, const struct grtrace_i
 /* If @selection is relative, the jobs' times are counted from @first_ns from now on. */
 int grtrace_history_select(struct grtrace_history *history,
 			   const struct grtrace_selection *selection, int64_t first_ns);
+/* The life of @trigger's job, or NULL. */
+const struct grtrace_life *grtrace_history_find_trigger(const struct grtrace_history *history,
+							const struct grtrace_trigger *trigger);
 void grtrace_history_free(struct grtrace_history *history);
 
 #endif

@@ -56,6 +56,7 @@ bench-overhead:
 bench: bench-overhead
 	@scripts/install-deps build vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
+	@scripts/grtrace-vm --icount -- python3 -B tests/bench/flight.py
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py

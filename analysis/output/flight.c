@@ -94,24 +94,9 @@ struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset
 	return date;
 }
 
-static bool holds(const struct grtrace_flight *flight, int64_t time_ns)
+static double seconds_of(int64_t ns)
 {
-	return time_ns >= flight->from_ns && time_ns <= flight->to_ns;
-}
-
-static struct grtrace_sentence describe_time(const struct grtrace_flight *flight)
-{
-	int64_t time_ns = flight->triggers[0].time_ns;
-	struct grtrace_sentence sentence = { "" };
-
-	append(&sentence, "%s of every CPU",
-	       grtrace_duration_label(flight->to_ns - flight->from_ns).text);
-	if (flight->nr_triggers && holds(flight, time_ns))
-		append(&sentence, ", %s of it before the trigger",
-		       grtrace_duration_label(time_ns - flight->from_ns).text);
-	if (flight->wrapped)
-		append(&sentence, "; the buffer held no more");
-	return sentence;
+	return (double)ns / GRTRACE_NS_PER_S;
 }
 
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality)
@@ -123,15 +108,16 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 	for (size_t i = 0; i < flight->nr_triggers; i++) {
 		const struct grtrace_trigger *trigger = &flight->triggers[i];
 
-		fprintf(out, "%s at %.6f (%s): ", i ? "Also" : "Triggered",
-			(double)trigger->time_ns / GRTRACE_NS_PER_S,
-			grtrace_flight_date(trigger->time_ns, flight->wall_offset_ns).text);
+		fputs(i ? "Also: " : "Trigger: ", out);
 		grtrace_text_put(out, grtrace_trigger_describe(trigger).text);
-		fputs(".\n", out);
+		fprintf(out, ", at %.6f (%s).\n", seconds_of(trigger->time_ns),
+			grtrace_flight_date(trigger->time_ns, flight->wall_offset_ns).text);
 	}
-	fprintf(out, "%s flight recording has %" PRId64 " trigger%s, and holds %s.\n",
+	fprintf(out, "%s flight recording has %" PRId64 " trigger%s, and holds %s from %.6f%s.\n",
 		quality->flights > 1 ? "The first" : "This", flight->count,
-		flight->count == 1 ? "" : "s", describe_time(flight).text);
+		flight->count == 1 ? "" : "s",
+		grtrace_duration_label(flight->to_ns - flight->from_ns).text,
+		seconds_of(flight->from_ns), flight->wrapped ? "; the buffer held no more" : "");
 }
 
 enum {

@@ -32,6 +32,7 @@ class Triggers(FlightTest):
         words = f"job {truth.ctx}:{truth.seqno} of slow one ({truth.pid}) on gfx of {truth.device} took"
         for text in recorder.said, sh("grtrace report -i trace.dat").stdout, sh("grtrace explain -i trace.dat").stdout:
             self.assertIn(words, text)
+        self.assertIn("culprit: its own execution, for", recorder.said)
         jobs = {job.key: job for job in self.jobs()}
         for logged in log:
             if logged.finished_ns < flight.to_ns or logged is truth:
@@ -71,14 +72,14 @@ class Triggers(FlightTest):
         truth = self.sim_log()[1]
         [trigger] = self.flight().triggers
         self.assertEqual((trigger.kind, trigger.key, trigger.status, trigger.ring), ("error", truth.key, -5, "gfx"))
-        self.assertRegex(done.stderr, f"culprit: job {truth.ctx}:{truth.seqno} of grtrace-sim .* failed, with EIO")
+        self.assertRegex(done.stderr, f"trigger: job {truth.ctx}:{truth.seqno} of grtrace-sim .* failed, with EIO")
         job = json.loads(sh("grtrace explain -i trace.dat --format json").stdout)["job"]
         self.assertEqual((job["ctx"], job["seqno"]), truth.key)
 
     def test_a_job_that_never_completes_triggers_once_and_its_timeout_again(self):
         with self.recording(*SLOW, "--on-error") as recorder:
-            hung = self.background("ring gfx timeout_ms=14000; job hang; touch /run/up", "hanger")
-            behind = self.background("ring gfx; job count=3; touch /run/up", "behind")
+            hung = self.background("ring stuck timeout_ms=14000; job hang; touch /run/up", "hanger")
+            behind = self.background("ring stuck timeout_ms=14000; job count=3; touch /run/up", "behind")
             self.hear(recorder, "wrote trace.dat")
             self.assertIsNone(hung.poll())
             hung.wait(120), behind.wait(120)
@@ -104,11 +105,12 @@ class Triggers(FlightTest):
         self.assertGreaterEqual(trigger.age_ns, 10e9)
 
     def test_explain_follows_the_trigger_to_the_process_in_its_way(self):
-        with self.recording(*SLOW) as recorder:
-            hog = self.background("ring gfx; touch /run/up; " + "job us=400000; wait;" * 12, "hog")
-            play("ring gfx; job count=12", "victim")
-            hog.wait(120)
-        self.assertRegex(recorder.said, r"culprit: job \S+ of victim")
+        with self.recording("--on-slow", "3500ms") as recorder:
+            victim = self.background("ring gfx; touch /run/up; mark begun; job us=1500000", "victim")
+            hog = self.spawn(["grtrace-sim", "--name", "hog", "--script", "ring gfx; job us=3200000; touch begun"])
+            hog.wait(120), victim.wait(120)
+        self.assertRegex(recorder.said, r"trigger: job \S+ of victim")
+        self.assertRegex(recorder.said, rf"culprit: the jobs of hog \({hog.pid}\), for \S+ of \S+; next, its own execution")
         self.assertRegex(sh("grtrace explain -i trace.dat").stdout, rf"hog \({hog.pid}\)")
 
     def test_a_name_stays_text(self):
@@ -164,4 +166,4 @@ class Thinning(FlightTest):
             hung = self.background("ring quiet timeout_ms=5000; job hang; touch /run/up", "hanger")
             self.hear(recorder, "triggered at")
         hung.wait(120)
-        self.assertRegex(sh("grtrace report -i trace.dat").stdout, r"Triggered at .* of hanger \(\d+\) on quiet .* hung")
+        self.assertRegex(sh("grtrace report -i trace.dat").stdout, r"Trigger: .* of hanger \(\d+\) on quiet .* hung")

@@ -72,7 +72,7 @@ class Files(FlightTest):
         recorder = self.start_recorder("--on-error", "--keep", "10m", "-o", "disk/t")
         sh("grtrace-sim --jobs 3000 --exec-us 10; cat /dev/zero > disk/other", status=1)
         play(FAILURE, "first")
-        self.assertIn("of first", self.hear(recorder, "culprit"))
+        self.assertIn("of first", self.hear(recorder, "trigger:"))
         self.hear(recorder, "No space left on device; free some disk space")
         until(lambda: os.listdir("disk") == ["other"], "the parts to go")
         os.truncate("disk/other", 3 << 20)

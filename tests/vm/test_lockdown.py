@@ -22,7 +22,7 @@ class Lockdown(GuestTest):
         self.assertIn("Rings: 0 active", sh("grtrace top -n 1 -d 100ms").stdout)
         os.unlink("trace.dat")
         done = self.record("ring gfx; job us=900000", "--on-slow", "300ms", "--sample", "0")
-        self.assertRegex(done.stderr, "culprit: job .* took at least")
+        self.assertRegex(done.stderr, "trigger: job .* took at least")
         self.assertEqual([self.sim_log()[0].seqno],
                          [trigger["seqno"] for trigger in self.summary()["flight"]["triggers"]])
         os.unlink("trace.dat")

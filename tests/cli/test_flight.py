@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Flight recordings: what the analysis says of their triggers, and the recorder's options."""
+import json
+import re
+
+import outputs
+import scenes
+from host import TOP, HostTest
+
+JOBS = scenes.in_turn([1000_000, 9000_000, 1000_000])
+
+
+def mark(time, words):
+    return scenes.record(time, "tracing_mark_write", "grtrace: " + words)[1]
+
+
+def flight(trigger, window="from_ns=1 to_ns=9000000000 wrapped=0 triggers=1"):
+    return (mark(1, "begin clock=mono") + mark(1, "flight " + window) + mark(2, "trigger first=1 " + trigger) +
+            scenes.text(JOBS) + mark(JOBS[-1].complete + 1, "end lost=0"))
+
+
+class Stored(HostTest):
+    def explained(self, arguments):
+        job = json.loads(self.sh(f"grtrace explain --format json {arguments}").stdout)["job"]
+        return job["ctx"], job["seqno"]
+
+    def test_the_triggers_and_the_jobs_are_those_of_the_hardwares_log(self):
+        log, summary = self.log("v1-flight"), self.summary("v1-flight.dat")
+        outputs.check_jobs(self, self.jobs("v1-flight.dat"), log)
+        slow, failed = map(outputs.Row, summary["flight"]["triggers"])
+        [late] = [truth for truth in log if truth.end_ns - truth.pushed_ns > 200e6]
+        self.assertEqual([(trigger.kind, trigger.key, trigger.pid, trigger.ring, trigger.status) for trigger in (slow, failed)],
+                         [("slow", late.key, late.pid, "gfx", 0), ("error", log[-1].key, late.pid, "sdma0", -5)])
+        self.assertTrue(late.end_ns - late.pushed_ns <= slow.latency_ns <= late.finished_ns - late.push_ns)
+        self.assertTrue(late.push_ns <= summary["flight"]["from_ns"] + 300e6 <= late.pushed_ns)
+        self.assertEqual((summary["flight"]["count"], summary["quality"]["warnings"]), (2, []))
+        self.assertIn("sched_switch", self.sh("trace-cmd report v1-flight.dat").stdout)
+
+    def test_explain_takes_the_hung_job_unless_another_is_asked_for(self):
+        log = self.log("v1-flight-hang")
+        self.assertEqual(self.explained("-i v1-flight-hang.dat"), log[2].key)
+        self.assertEqual(self.explained("-i v1-flight-hang.dat --ring gfx")[0], log[0].ctx)
+        self.assertEqual(self.explained(f"-i v1-flight-hang.dat {log[3].ctx}:{log[3].seqno}"), log[3].key)
+
+    def test_an_ordinary_recording_has_no_trigger(self):
+        self.assertIsNone(self.summary("v1-record.dat")["flight"])
+        self.assertNotIn("Trigger", self.sh("grtrace report -i v1-record.dat").stdout)
+
+    def test_the_manual_has_every_member_and_the_real_heading(self):
+        manual, found = (TOP / "docs/flight-recorder.md").read_text(), self.summary("v1-flight.dat")["flight"]
+        for name in *found, *found["triggers"][0]:
+            self.assertIn(f"`{name}`", manual)
+        shown = re.search(r"\$ grtrace report -i tests/cli/data/(\S+)\n(.*?)```", manual, re.S)
+        self.assertTrue(self.sh(f"TZ=UTC grtrace report -i {shown[1]}").stdout.startswith(shown[2]))
+
+
+class Marks(HostTest):
+    def test_a_trigger_that_is_older_than_the_buffer_is_owned_up_to(self):
+        for time_ns, words in (4000_000, "begins after its trigger, by 1.00ms"), (7000_000, "job's submit, by 1.00ms"):
+            self.write("t", flight(f"kind=slow time_ns={time_ns} ctx=99 seqno=1 age_ns=3000000",
+                                   "from_ns=5000000 to_ns=9000000000 wrapped=1 triggers=1"))
+            self.assertIn(words, " ".join(self.summary("t")["quality"]["warnings"]))
+            self.assertRegex(self.sh("grtrace explain -i t", status=1).stderr, "job 99:1 .* none of its events")
+
+    def test_a_recording_that_ends_before_its_job_did_says_so(self):
+        self.write("t", flight("kind=slow time_ns=9002000000 ctx=99 seqno=1 age_ns=3000000"))
+        self.assertIn("last seen, by 2.00ms", " ".join(self.summary("t")["quality"]["warnings"]))
+
+    def test_after_an_eviction_explain_points_to_queues(self):
+        self.write("t", flight("kind=evict time_ns=5 pid=7 detail=ttm gpu_id=3 by_pid=8 by_comm=a\\033[2J"))
+        text = self.sh("grtrace explain -i t").stdout
+        self.assertRegex(text, r"(?s)queues of process 7 were evicted \(ttm\) from GPU 3 by a.*'grtrace queues'")
+        self.assertNotIn("\x1b", text)
+
+    def test_damaged_marks_and_those_of_a_later_release_spoil_no_job(self):
+        for trigger in ("kind=comet time_ns=5", "kind=slow", "kind=slow time_ns=-5", "time_ns=5",
+                        "kind=hang time_ns=9223372036854775807 age_ns=9223372036854775807"):
+            self.write("t", flight(trigger))
+            self.assertEqual((self.summary("t")["flight"]["triggers"], len(self.jobs("t"))), ([], 3), trigger)
+        self.write("t", flight("kind=slow time_ns=5", "from_ns=9 to_ns=1 triggers=1"))
+        self.assertIsNone(self.summary("t")["flight"])
+
+
+class Options(HostTest):
+    def test_bad_usage_exits_2_and_names_the_remedy(self):
+        for options, words in [("--on-slow 50", "like 50ms"), ("--on-slow fast", "'fast'"), ("--on-slow 0ms", "'0ms'"),
+                               ("--on-slow ''", "50ms"), ("--on-slow", "needs a value"), ("--keep 5", "need --on-slow"),
+                               ("--on-error --max-files 0", "1 to"), ("--on-error --max-files 2x", "'2x'"),
+                               ("--on-error --rearm 10ms", "too short"), ("--on-error --keep 99999999999", "--keep"),
+                               ("--on-evict --rocm", "without bound"), ("--on-error -C local", "mono"),
+                               ("--on-error --level off", "nothing can trigger")]:
+            with self.subTest(options):
+                self.assertIn(words, self.sh(f"grtrace record {options}", status=2).stderr)
+        self.assertIn("for 'grtrace record'", self.sh("gpu-ftrace --on-slow=50ms true", status=2).stderr)
+        self.assertIn("sudo", self.sh("grtrace record --on-error", status=1).stderr)

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which triggers get a file. Times are in milliseconds, and a job is slow from 50. */
+#include "analysis/model/stalls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/unit.h"
+
+#define MS GRTRACE_NS_PER_MS
+
+static struct grtrace_stalls stalls;
+static struct grtrace_flight files[16];
+static int nr_files;
+
+static int start(void **state)
+{
+	stalls = (struct grtrace_stalls){ .slow_ns = 50 * MS, .rearm_ns = 1000 * MS };
+	nr_files = 0;
+	return 0;
+}
+
+static void pass_time(int64_t ms)
+{
+	if (ms * MS < grtrace_stalls_due_ns(&stalls))
+		return;
+	assert_in_range(nr_files, 0, 15);
+	files[nr_files++] = grtrace_stalls_close(&stalls, ms * MS);
+}
+
+static struct grtrace_trigger job(enum grtrace_trigger_kind kind, int64_t ms, int ring,
+				  uint64_t seqno, int64_t age_ms)
+{
+	struct grtrace_trigger made = grtrace_trigger_make(kind, ms * MS);
+
+	made.ctx = made.ring_id = ring;
+	made.seqno = seqno;
+	made.age_ns = age_ms < 0 ? GRTRACE_UNKNOWN : age_ms * MS;
+	made.at_least = kind == GRTRACE_TRIGGER_HANG;
+	if (made.at_least)
+		strcpy(made.detail, "running");
+	return made;
+}
+
+static void add(struct grtrace_trigger news)
+{
+	pass_time(news.time_ns / MS);
+	grtrace_stalls_add(&stalls, &news);
+}
+
+static void completes(int64_t ms, int ring, uint64_t seqno, int64_t latency_ms)
+{
+	add(job(GRTRACE_TRIGGER_SLOW, ms, ring, seqno, latency_ms));
+}
+
+/* Job 1 of ring 1 has been in flight since 0, and job 1 of ring 2 since @second_ms. */
+static void hang(int64_t from_ms, int64_t to_ms, int64_t second_ms)
+{
+	for (int64_t ms = from_ms; ms <= to_ms; ms += 250) {
+		struct grtrace_trigger jobs[] = { job(GRTRACE_TRIGGER_HANG, ms, 1, 1, ms),
+						  job(GRTRACE_TRIGGER_HANG, ms, 2, 1,
+						      ms - second_ms) };
+
+		grtrace_stalls_survey(&stalls, jobs, ms > second_ms ? 2 : 1);
+		pass_time(ms);
+	}
+}
+
+static void the_threshold_itself_is_slow(void **state)
+{
+	completes(100, 1, 1, 49);
+	pass_time(5000);
+	assert_int_equal(nr_files, 0);
+	completes(6000, 1, 2, 50);
+	pass_time(6999);
+	assert_int_equal(nr_files, 0);
+	pass_time(7000);
+	assert_int_equal(nr_files, 1);
+	assert_int_equal(files[0].triggers[0].seqno, 2);
+}
+
+static void a_pause_rearms_it(void **state)
+{
+	completes(1000, 1, 1, 60);
+	completes(1500, 1, 2, 60);
+	completes(2510, 1, 3, 60);
+	pass_time(9000);
+	assert_int_equal(nr_files, 2);
+	assert_int_equal(files[0].count, 2);
+	assert_int_equal(files[1].triggers[0].seqno, 3);
+}
+
+static void an_hour_long_storm_is_one_file_until_it_gets_much_worse(void **state)
+{
+	for (int64_t ms = 100; ms <= 3600000; ms += 100)
+		completes(ms, 1, ms, 60 + ms / 100 % 20);
+	assert_int_equal(nr_files, 1);
+	assert_int_equal(files[0].count, 50);
+	assert_int_equal(stalls.repeats, 36000 - 50);
+	completes(3600100, 1, 7, 400);
+	pass_time(3700000);
+	assert_int_equal(nr_files, 2);
+	assert_int_equal(files[1].triggers[0].age_ns, 400 * MS);
+}
+
+static void a_longer_rearm_joins_triggers_that_come_again_and_again(void **state)
+{
+	stalls.rearm_ns = 60000 * MS;
+	for (int64_t ms = 1000; ms <= 301000; ms += 30000)
+		completes(ms, 1, ms, 60);
+	assert_int_equal(nr_files, 1);
+	completes(362000, 1, 7, 60);
+	pass_time(400000);
+	assert_int_equal(nr_files, 2);
+}
+
+static void a_job_that_seemed_hung_and_completes_was_slow(void **state)
+{
+	hang(250, 3000, INT32_MAX);
+	completes(3100, 1, 1, 3100);
+	pass_time(9000);
+	assert_int_equal(nr_files, 1);
+	assert_int_equal(files[0].count, 1);
+	assert_int_equal(files[0].triggers[0].kind, GRTRACE_TRIGGER_SLOW);
+	assert_int_equal(files[0].triggers[0].age_ns, 3100 * MS);
+	assert_false(files[0].triggers[0].at_least);
+}
+
+static void a_hung_job_is_one_file_and_hides_no_hang_on_another_ring(void **state)
+{
+	hang(250, 600000, 300000);
+	assert_int_equal(nr_files, 2);
+	assert_int_equal(files[0].triggers[0].kind, GRTRACE_TRIGGER_HANG);
+	assert_int_equal(files[0].triggers[0].age_ns, 5250 * MS);
+	assert_int_equal(files[1].triggers[0].ring_id, 2);
+}
+
+static void the_jobs_that_a_hang_held_up_are_no_news(void **state)
+{
+	hang(250, 10000, INT32_MAX);
+	completes(10100, 1, 1, 10100);
+	for (int i = 1; i < 20; i++)
+		completes(10100 + i, 1, 1 + i, 10100 - i * 500);
+	pass_time(20000);
+	assert_int_equal(nr_files, 1);
+}
+
+static void a_job_that_times_out_again_and_again_is_one_file(void **state)
+{
+	for (int64_t ms = 10000; ms <= 100000; ms += 10000)
+		add(job(GRTRACE_TRIGGER_ERROR, ms, 1, 1, -1));
+	pass_time(200000);
+	assert_int_equal(nr_files, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(the_threshold_itself_is_slow, start),
+		cmocka_unit_test_setup(a_pause_rearms_it, start),
+		cmocka_unit_test_setup(an_hour_long_storm_is_one_file_until_it_gets_much_worse,
+				       start),
+		cmocka_unit_test_setup(a_longer_rearm_joins_triggers_that_come_again_and_again,
+				       start),
+		cmocka_unit_test_setup(a_job_that_seemed_hung_and_completes_was_slow, start),
+		cmocka_unit_test_setup(a_hung_job_is_one_file_and_hides_no_hang_on_another_ring,
+				       start),
+		cmocka_unit_test_setup(the_jobs_that_a_hang_held_up_are_no_news, start),
+		cmocka_unit_test_setup(a_job_that_times_out_again_and_again_is_one_file, start),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
