@@ -67,6 +67,20 @@ class Triggers(FlightTest):
         self.assertTrue(failed.push_ns <= flight.from_ns + 1e9 <= failed.finished_ns, (flight, failed))
         self.assertEqual((min(stamps), max(stamps)), (flight.from_ns, flight.to_ns))
 
+    def test_a_buffer_that_is_too_small_says_so_and_leaves_no_cpu_a_hole(self):
+        with self.recording("--on-error", "--buffer", "64K", "--keep", "10m") as recorder:
+            sh("grtrace-sim --jobs 1500 --exec-us 10")
+            play(FAILURE)
+            self.hear(recorder, "wrote")
+        self.assertRegex(recorder.said, "buffer is too small for --keep.*larger --buffer")
+        log, flight = self.sim_log(), self.flight()
+        self.assertTrue(flight.wrapped)
+        self.assertIn("the buffer held no more", sh("grtrace report -i trace.dat").stdout)
+        held = {truth.key for truth in log if flight.from_ns < truth.push_ns and truth.finished_ns < flight.to_ns}
+        self.assertTrue(0 < len(held) < 1500)
+        self.assertLessEqual(held, {job.key for job in self.jobs() if job.state == "complete"})
+        self.assertLess(Path("trace.dat").stat().st_size, 2 * 100e3 + 150e3)
+
     def test_a_failure_is_explained_rather_than_a_slower_job(self):
         done = self.record("ring gfx; job us=200000; wait; job error=5", "--on-error")
         truth = self.sim_log()[1]

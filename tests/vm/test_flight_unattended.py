@@ -2,12 +2,14 @@
 """The flight recorder when nobody watches: files, storms, disks, signals, and other programs."""
 import os
 import re
+import shutil
 import signal
+import tempfile
 import time
 from pathlib import Path
 
 from flight import FAILURE, SLOW, FlightTest, files, play
-from guest import TRACEFS, instances, sh, unload, until
+from guest import TOP, TRACEFS, instances, sh, unload, until
 
 
 def status_of(process, key):
@@ -52,20 +54,6 @@ class Files(FlightTest):
         self.assertEqual(self.flight("trace-2.dat").triggers[0].ring, "sdma0")
         self.assertRegex(recorder.said, r"\d+ more triggers")
 
-    def test_a_buffer_that_is_too_small_says_so_and_leaves_no_cpu_a_hole(self):
-        with self.recording("--on-error", "--buffer", "64K", "--keep", "10m") as recorder:
-            sh("grtrace-sim --jobs 1500 --exec-us 10")
-            play(FAILURE)
-            self.hear(recorder, "wrote")
-        self.assertRegex(recorder.said, "buffer is too small for --keep.*larger --buffer")
-        log, flight = self.sim_log(), self.flight()
-        self.assertTrue(flight.wrapped)
-        self.assertIn("the buffer held no more", sh("grtrace report -i trace.dat").stdout)
-        held = {truth.key for truth in log if flight.from_ns < truth.push_ns and truth.finished_ns < flight.to_ns}
-        self.assertTrue(0 < len(held) < 1500)
-        self.assertLessEqual(held, {job.key for job in self.jobs() if job.state == "complete"})
-        self.assertLess(Path("trace.dat").stat().st_size, 2 * 100e3 + 150e3)
-
     def test_a_full_disk_loses_only_that_file_and_a_tight_one_gets_the_trigger(self):
         Path("disk").mkdir()
         self.mount("-t tmpfs -o size=4m none", self.folder / "disk")
@@ -83,6 +71,14 @@ class Files(FlightTest):
         self.assertEqual((self.ended(recorder), sorted(os.listdir("disk"))), (1, ["other", "t"]))
         self.assertIn("1 file could not be written", recorder.said)
         self.assertIn((self.sim_log()[-1].key, "complete"), [(job.key, job.state) for job in self.jobs("disk/t")])
+
+    def test_a_network_file_system_has_nothing_replaced_either(self):
+        shared = Path(tempfile.mkdtemp(dir=TOP / "build/tests"))
+        self.addCleanup(shutil.rmtree, shared)
+        (shared / "t.dat").write_text("mine")
+        self.record(FAILURE, "--on-error", "-o", shared / "t.dat")
+        self.assertEqual((sorted(os.listdir(shared)), (shared / "t.dat").read_text()), (["t-2.dat", "t.dat"], "mine"))
+        self.assertEqual(self.flight(shared / "t-2.dat").triggers[0].key, self.sim_log()[0].key)
 
     def test_a_place_that_cannot_be_written_fails_at_the_start(self):
         self.assertIn("cannot write no/t.dat", sh("grtrace record --on-error -o no/t.dat touch ran", status=1).stderr)

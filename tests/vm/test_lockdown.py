@@ -33,6 +33,7 @@ class Lockdown(GuestTest):
         self.assertRegex(done.stderr, "Secure Boot.*mokutil.*\n.*stock GPU events instead")
         self.assertIn("3 GPU jobs", done.stdout)
         shutil.rmtree("result")
+        self.assertIn("flight recorder needs grtrace's modules", sh("grtrace record --on-error true", status=1).stderr)
         Path("/sys/module/module/parameters/sig_enforce").write_text("1")
         self.assertRegex(sh("grtrace record true").stderr, "Key was rejected.*Secure Boot.*mokutil")
 
