@@ -8,7 +8,7 @@
 #define WORSE 4
 
 #define for_each(at, array) \
-	for (typeof(&(array)[0]) at = (array); at < (array) + GRTRACE_STALLS_REMEMBERED; at++)
+	for (typeof (&(array)[0])(at) = (array); (at) < (array) + GRTRACE_STALLS_REMEMBERED; (at)++)
 
 static bool is_late_job(const struct grtrace_trigger *trigger)
 {

@@ -43,5 +43,8 @@ if not os.environ.get("GRTRACE_ICOUNT"):
 os.chdir("/run")
 states.run("grtrace-sim", "--jobs", "1")
 base = job_cost()
+states.run("grtrace", "start")
+print(f"An untraced job takes {base:.0f} instructions, and grtrace's events alone add {job_cost() - base:.0f}.")
+states.run("grtrace", "stop", "--discard")
 measure("50ms", base)
 measure("1s", base)
