@@ -51,8 +51,8 @@ static int enable_all(struct grtrace_tripwire *wire, const struct grtrace_trips 
 	if (trips->slow_ns || trips->errors)
 		err = enable(wire, &wire->complete, "grtrace_job_complete", filter);
 	/* Every program that is ended with jobs queued has some killed. */
-	snprintf(filter, sizeof(filter), "kind < %d && kind != %d", GRTRACE_ERROR_OVERFLOW,
-		 GRTRACE_ERROR_KILLED);
+	snprintf(filter, sizeof(filter), "(kind < %d && kind != %d) || kind == %d",
+		 GRTRACE_ERROR_OVERFLOW, GRTRACE_ERROR_KILLED, GRTRACE_ERROR_XID);
 	if (!err && trips->errors)
 		err = enable(wire, &wire->error, "grtrace_error", filter);
 	/* Evictions nest, and it is the outermost that stops the queues. */

@@ -70,6 +70,11 @@ struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *t
 		append_eviction(&sentence, trigger);
 		return sentence;
 	}
+	/* Its status is no errno. */
+	if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_XID])) {
+		append(&sentence, " had Xid error %" PRId64, trigger->status);
+		return sentence;
+	}
 	if (trigger->kind == GRTRACE_TRIGGER_SLOW)
 		append(&sentence, " took %s%s", trigger->at_least ? "at least " : "", age.text);
 	else if (trigger->kind == GRTRACE_TRIGGER_HANG)

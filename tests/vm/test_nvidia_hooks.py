@@ -103,6 +103,13 @@ class Hooks(NvidiaTest):
                          [("tsg_init", 0), ("tsg_init", 1), ("tsg_destroy", 0)])
         self.assertEqual(self.of("tsg_destroy", "key cause"), [(self.seen[0]["key"], "free")])
 
+    def test_an_xid_triggers_the_flight_recorder(self):
+        load("open")
+        said = sh(["grtrace", "record", "--on-error", "--", "sh", "-c", f"echo 31 MMU >{DRIVER}/xid"]).stderr
+        for text in said, sh("grtrace report -i trace.dat").stdout:
+            self.assertIn("the GPU had Xid error 31", text)
+        self.assertEqual([values(row, "xid message") for row in self.queues("-i trace.dat").xids], [(31, "MMU")])
+
     def test_every_event_reaches_the_result_folder_and_is_documented(self):
         load("open")
         before = written()
