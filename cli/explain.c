@@ -222,6 +222,10 @@ static void warn_of_unknown(struct request *request, const struct grtrace_life *
 			&request->inputs,
 			"the job waited %s for fences, and the trace does not have all those waits; record with --level normal, and no filter",
 			grtrace_duration_label(job->gpu_wait_ns).text);
+	else if (grtrace_job_misses_waits(job))
+		grtrace_inputs_warn(
+			&request->inputs,
+			"this driver does not tell whether a job waits for fences, so its time in the scheduler is not attributed");
 	else if (job->from_stock && job->gpu_wait_ns == GRTRACE_UNKNOWN &&
 		 life->until_ns[GRTRACE_SUBMIT] > life->from_ns)
 		grtrace_inputs_warn(

@@ -82,6 +82,13 @@ static inline bool grtrace_job_saw(const struct grtrace_job *job, enum grtrace_s
 	return job->at_ns[step] != GRTRACE_UNKNOWN;
 }
 
+/* Our adapter saw all its life, and cannot tell whether it waited for fences: i915's cannot. */
+static inline bool grtrace_job_misses_waits(const struct grtrace_job *job)
+{
+	return !job->from_stock && grtrace_job_saw(job, GRTRACE_SUBMIT) &&
+	       grtrace_job_saw(job, GRTRACE_COMPLETE) && job->gpu_wait_ns == GRTRACE_UNKNOWN;
+}
+
 static inline bool grtrace_job_has_status(const struct grtrace_job *job)
 {
 	return grtrace_job_saw(job, GRTRACE_COMPLETE) && (!job->from_stock || job->status);

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "analysis/read/schema.h"
+#include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
 
@@ -17,6 +18,9 @@ struct survey {
 	/* Stock events are enabled one by one, so a step may be missing from every job. */
 	bool has_step[GRTRACE_NR_STEPS];
 	bool has_waits;
+	/* Those whose adapter cannot see waits for fences, as a completion there shows. */
+	const char **blind_devices;
+	size_t nr_blind_devices;
 };
 
 static int by_key(const void *left, const void *right)
@@ -135,6 +139,31 @@ static void find_phases(struct grtrace_life *life)
 	}
 }
 
+static bool is_blind(const struct survey *survey, const struct grtrace_job *job)
+{
+	for (size_t i = 0; job->ring && i < survey->nr_blind_devices; i++) {
+		if (!strcmp(survey->blind_devices[i], job->ring->device))
+			return true;
+	}
+	return false;
+}
+
+static int find_blind_devices(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->trace->nr_jobs; i++) {
+		const struct grtrace_job *job = survey->trace->jobs[i];
+		const char **device;
+
+		if (!job->ring || !grtrace_job_misses_waits(job) || is_blind(survey, job))
+			continue;
+		device = grtrace_array_add(survey->blind_devices, survey->nr_blind_devices);
+		if (!device)
+			return grtrace_fail_memory();
+		*device = job->ring->device;
+	}
+	return 0;
+}
+
 static void find_waits(const struct survey *survey, struct grtrace_life *life)
 {
 	const struct grtrace_job *job = life->job;
@@ -151,7 +180,7 @@ static void find_waits(const struct survey *survey, struct grtrace_life *life)
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		life->all_waits = sum_ns == job->gpu_wait_ns && (life->whole || !job->from_stock);
 	else
-		life->all_waits = life->whole && survey->has_waits &&
+		life->all_waits = life->whole && survey->has_waits && !is_blind(survey, job) &&
 				  grtrace_job_saw(job, GRTRACE_SUBMIT);
 }
 
@@ -195,6 +224,7 @@ int grtrace_lives_make(struct grtrace_lives *lives, const struct grtrace_trace *
 {
 	struct survey survey = { .trace = trace, .waits = waits };
 	struct grtrace_interval whole = whole_time(&trace->quality, waits);
+	int err;
 
 	*lives = (struct grtrace_lives){ .lives = calloc(trace->nr_jobs + 1, sizeof(*lives->lives)),
 					 .whole = whole.from_ns == INT64_MIN,
@@ -219,8 +249,11 @@ int grtrace_lives_make(struct grtrace_lives *lives, const struct grtrace_trace *
 	lives->by_key = grtrace_lives_sort(lives, by_key);
 	if (!lives->by_key)
 		return -ENOMEM;
-	describe(lives, &survey);
-	return number_owners(lives);
+	err = find_blind_devices(&survey);
+	if (!err)
+		describe(lives, &survey);
+	free(survey.blind_devices);
+	return err ? err : number_owners(lives);
 }
 
 /* The index of the first job that comes after that key and time. */

@@ -40,6 +40,8 @@ static const struct metric ring_metrics[] = {
 	{ "ring_jobs_in_flight", "Jobs submitted and not yet complete.", RING(depth) },
 	{ "ring_busy_seconds_total",
 	  "Time with a job on the hardware; its rate is the utilisation.", RING(busy_ns) },
+	{ "ring_busy_at_most", "1 if the ring's busy time is only an upper bound.",
+	  RING(busy_at_most) },
 	{ "ring_in_flight_seconds_total", "Time in flight of all jobs; its rate is the mean depth.",
 	  RING(depth_ns) },
 };

@@ -39,7 +39,16 @@ static struct grtrace_cell figure_cell(const void *data, int which)
 	cell = grtrace_cell_number(type, row->figures[which]);
 	if (which == GRTRACE_USAGE_MAX_NS ? row->max_estimated : which >= GRTRACE_USAGE_P50_NS)
 		cell.mark = "~";
+	else if (which == GRTRACE_USAGE_BASIS_POINTS && row->counters->busy_at_most)
+		cell.mark = "<=";
 	return cell;
+}
+
+static struct grtrace_cell bound_cell(const void *data, int which)
+{
+	const struct grtrace_usage_row *row = data;
+
+	return grtrace_cell_number(GRTRACE_CELL_COUNT, !!row->counters->busy_at_most);
 }
 
 /* clang-format off */
@@ -55,7 +64,8 @@ static struct grtrace_cell figure_cell(const void *data, int which)
 	{ "latency_p50_ns", figure_cell, GRTRACE_USAGE_P50_NS }, \
 	{ "latency_p90_ns", figure_cell, GRTRACE_USAGE_P90_NS }, \
 	{ "latency_p99_ns", figure_cell, GRTRACE_USAGE_P99_NS }, \
-	{ "latency_max_ns", figure_cell, GRTRACE_USAGE_MAX_NS }
+	{ "latency_max_ns", figure_cell, GRTRACE_USAGE_MAX_NS }, \
+	{ "busy_at_most", bound_cell, 0 }
 
 const struct grtrace_column grtrace_usage_ring_columns[] = {
 	{ "ring_id", name_cell, RING_ID },
@@ -77,9 +87,22 @@ const struct grtrace_column grtrace_usage_process_columns[] = {
 };
 /* clang-format on */
 
+static bool has_bounds(const struct grtrace_usage_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->rows[i].counters->busy_at_most)
+			return true;
+	}
+	return false;
+}
+
 int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			    const struct grtrace_coverage *coverage)
 {
+	bool bounds = has_bounds(&usage->rings);
+
+	if (bounds)
+		fputs("<= may be far too high: the driver does not tell when each job ran.\n", out);
 	if (coverage->kfd_queues)
 		fprintf(out,
 			"Excluded: work on user-mode queues. ROCm has %" PRId64
@@ -102,7 +125,7 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			" jobs, as too many were busy at once.\n",
 			usage->unattributed);
 	return !!coverage->kfd_queues + coverage->has_nvidia + !!coverage->nr_untraced +
-	       !!usage->overflowed + !!usage->unattributed;
+	       !!usage->overflowed + !!usage->unattributed + bounds;
 }
 
 void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,

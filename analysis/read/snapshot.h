@@ -50,6 +50,8 @@ struct grtrace_counters {
 	uint64_t depth_ns;
 	uint64_t depth_wraps;
 	uint64_t busy_ns;
+	/* 1 if that is an upper bound. */
+	uint64_t busy_at_most;
 	uint64_t latency_count;
 	uint64_t latency_sum_ns;
 	uint64_t latency_wraps;

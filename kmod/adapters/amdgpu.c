@@ -187,12 +187,19 @@ static int on_fault_return(struct kretprobe_instance *instance, struct pt_regs *
 	return 0;
 }
 
-/* By hash, the threads whose timeout handler has led to a full reset, which is reported itself. */
+/* By hash, the threads whose timeout handler got as far as a full reset, which is told itself. */
 static pid_t escalated[1 << TABLE_BITS];
 
 static pid_t *escalation(void)
 {
 	return &escalated[hash_32(current->pid, TABLE_BITS)];
+}
+
+/* The lighter recoveries have failed by now, though older drivers have counted one already. */
+static int on_escalation(struct kprobe *probe, struct pt_regs *regs)
+{
+	WRITE_ONCE(*escalation(), current->pid);
+	return 0;
 }
 
 /* The job may be freed before the call returns, so it is looked up now. */
@@ -283,6 +290,9 @@ static struct grtrace_hook hooks[] = {
 	FAULT("v12_0", on_fault_v9),
 	FAULT("v12_1", on_fault_v12_1),
 	AROUND("amdgpu_device_gpu_recover", on_recover_call, on_recover_return),
+	{ .function = "amdgpu_device_should_recover_gpu",
+	  .on_entry = on_escalation,
+	  .optional = true },
 	AROUND("amdgpu_job_timedout", on_timeout_call, on_timeout_return),
 };
 

@@ -102,10 +102,8 @@ static void on_done(void *data, struct drm_sched_fence *s_fence)
 	if (grtrace_fence_done(&s_fence->finished))
 		id.queue = NULL;
 	status = status ?: s_fence->finished.error;
-	if (unlikely(status) && grtrace_xe_is_teardown(id.fence.ctx, status)) {
+	if (unlikely(status) && grtrace_xe_is_teardown(id.fence.ctx, status))
 		status = 0;
-		ran = false;
-	}
 	grtrace_end(&scheduler, &id, status, ran);
 }
 

@@ -7,6 +7,7 @@
  *	__i915_request_unsubmit()	preemption
  *	i915_request_in, _out		start and end, in kernels that were built with them
  *	dma_fence_signaled		end and complete
+ *	__i915_request_reset()		end, for the guilty one
  *
  * Only the submit tells the core of a job. It comes before the request can run, so the job is sure
  * to see its fence signal, and no later hook can bring back one that has completed.
@@ -23,6 +24,8 @@
 
 /* INTEL_SUBMISSION_ELSP: the driver itself feeds the engine's ports. */
 #define EXECLISTS 1
+/* INTEL_SUBMISSION_GUC: firmware does, and switches contexts without a word. */
+#define GUC 2
 /* A request writes its seqno less 1 when it starts, and its seqno when it ends. */
 #define SEQNO_STEP 2
 
@@ -53,9 +56,12 @@ static void describe(const void *engine, struct grtrace_ring_info *ring)
 {
 	static const char *const classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs" };
 	const void *i915 = grtrace_layout_follow(&layout, engine, I915);
+	const void *gt = grtrace_layout_follow(&layout, engine, GT);
 	u16 class, instance;
+	u32 method;
 
 	ring->id = (unsigned long)engine;
+	ring->time_sliced = !grtrace_layout_read(&layout, gt, METHOD, method) || method >= GUC;
 	grtrace_peek_device(ring->device, grtrace_layout_follow(&layout, i915, DEVICE));
 	if (grtrace_layout_read(&layout, engine, INSTANCE, instance) &&
 	    instance == (u16)I915_ENGINE_CLASS_INVALID_VIRTUAL &&
@@ -205,14 +211,17 @@ static void on_signaled(void *data, struct dma_fence *fence)
 	grtrace_complete(&adapter, id.fence, fence->error);
 }
 
+/* The guilty request has held the engine until now, whenever its fence signals. */
 static int on_reset(struct kprobe *probe, struct pt_regs *regs)
 {
 	bool guilty = (u8)regs_get_kernel_argument(regs, 1);
 	struct grtrace_job_id id;
 	struct dma_fence fence;
 
-	if (guilty && identify((void *)regs_get_kernel_argument(regs, 0), &fence, &id))
+	if (guilty && identify((void *)regs_get_kernel_argument(regs, 0), &fence, &id)) {
 		grtrace_error(&adapter, &id, GRTRACE_ERROR_RESET, 0);
+		grtrace_end(&adapter, &id, -EIO, true);
+	}
 	return 0;
 }
 
@@ -246,6 +255,7 @@ static struct grtrace_adapter adapter = {
 	/* Also without i915_request_in: the next in line may not be the next to run. */
 	.measures_starts = true,
 	.misses_ends = true,
+	.misses_waits = true,
 	.queues_outlive_contexts = true,
 };
 

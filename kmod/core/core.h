@@ -88,6 +88,7 @@ struct grtrace_ring {
 	u64 observed_from_ns; /* for how long the hooks had been held by then */
 	u16 id; /* the place's, for good */
 	u8 device_size, name_size; /* with the final zero */
+	bool inexact; /* its oldest committed job may be over, or not be the one that runs */
 
 	atomic_t users;
 	unsigned long last_used;
@@ -97,7 +98,7 @@ struct grtrace_ring {
 	bool unseen_ahead; /* it may hold a job, newer than all of those, that we do not know */
 	bool has_ctx;
 	u64 ctx; /* of the job that ran last */
-	struct grtrace_process *running; /* the owner of the oldest committed job */
+	struct grtrace_process *running; /* the owner of the oldest committed job, unless inexact */
 	u64 fates[GRTRACE_NR_FATES];
 	struct grtrace_open_window window;
 	struct grtrace_tally tally;
@@ -117,6 +118,7 @@ struct grtrace_process {
 
 	atomic_t users;
 	/* Under the ring's lock. */
+	unsigned int committed; /* counted only on an inexact ring */
 	struct grtrace_tally tally;
 } ____cacheline_aligned;
 
@@ -359,7 +361,7 @@ u64 grtrace_counter_read(enum grtrace_counter counter);
 void grtrace_outcomes_of(const u64 *fates, struct grtrace_outcomes *outcomes);
 void grtrace_stats_arrive(struct grtrace_job *job);
 void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns);
-void grtrace_stats_ring_changed(struct grtrace_ring *ring, u64 now_ns);
+void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns);
 
 /* aggregator.c */
 void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns);

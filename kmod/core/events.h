@@ -146,7 +146,8 @@ TRACE_EVENT(grtrace_job_complete,
 		__entry->t_sched_ns = grtrace_span_ns(job->submit_ns, job->commit_ns);
 		__entry->t_queue_ns = grtrace_span_ns(job->commit_ns, job->start_ns);
 		__entry->t_exec_ns = grtrace_span_ns(job->start_ns, job->end_ns);
-		__entry->t_gpu_wait_ns = job->submit_ns ? job->waited_ns : GRTRACE_UNKNOWN;
+		__entry->t_gpu_wait_ns = job->submit_ns && !job->adapter->misses_waits ?
+						 job->waited_ns : GRTRACE_UNKNOWN;
 		__entry->t_complete_ns = grtrace_span_ns(job->end_ns, time_ns);
 		__entry->pid = job->owner.pid;
 		__entry->ns_pid = job->owner.ns_pid;
@@ -319,6 +320,7 @@ TRACE_EVENT(grtrace_window,
 		__field(u64, depth_mean_milli)
 		__field(u32, depth_peak)
 		__field(u16, ring_id)
+		__field(u8, busy_at_most)
 		grtrace_text(device, ring->info.device)
 		grtrace_text(ring, ring->info.name)
 	),
@@ -330,17 +332,18 @@ TRACE_EVENT(grtrace_window,
 		__entry->latency_mean_ns = window->latency_mean_ns;
 		__entry->latency_max_ns = window->latency_max_ns;
 		__entry->busy_ns = window->busy_ns;
+		__entry->busy_at_most = ring->inexact;
 		__entry->depth_mean_milli = window->depth_mean_milli;
 		__entry->depth_peak = window->depth_peak;
 		__entry->ring_id = ring->id;
 		grtrace_assign_text(device, ring->info.device);
 		grtrace_assign_text(ring, ring->info.name);
 	),
-	TP_printk("time_ns=%llu window_ns=%llu count=%llu latency_min_ns=%lld latency_mean_ns=%lld latency_max_ns=%lld busy_ns=%llu depth_mean_milli=%llu depth_peak=%u ring_id=%u device=%s ring=%s",
+	TP_printk("time_ns=%llu window_ns=%llu count=%llu latency_min_ns=%lld latency_mean_ns=%lld latency_max_ns=%lld busy_ns=%llu depth_mean_milli=%llu depth_peak=%u busy_at_most=%u ring_id=%u device=%s ring=%s",
 		  __entry->time_ns, __entry->window_ns, __entry->count, __entry->latency_min_ns,
 		  __entry->latency_mean_ns, __entry->latency_max_ns, __entry->busy_ns,
-		  __entry->depth_mean_milli, __entry->depth_peak, __entry->ring_id,
-		  __get_str(device), __get_str(ring))
+		  __entry->depth_mean_milli, __entry->depth_peak, __entry->busy_at_most,
+		  __entry->ring_id, __get_str(device), __get_str(ring))
 );
 
 TRACE_EVENT(grtrace_thinning,

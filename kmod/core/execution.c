@@ -5,7 +5,7 @@
  * Few drivers can tell when a job starts. It is inferred: the later of its commit and the end of
  * the job ahead of it. That is written at once when we know all that is on the ring. Behind a job
  * that we never saw committed, or out of order, it is certain only when the job itself ends, and
- * is written then, marked late.
+ * is written then, marked late. On a time-sliced ring only a job's own context is ahead of it.
  *
  * Callers hold the job's shard lock. Times are taken under the ring's lock, so that their order
  * is the order of the list.
@@ -30,8 +30,33 @@ static void begin(struct grtrace_job *job, u64 time_ns, enum grtrace_origin kind
 	grtrace_job_emit(job, START, job_start, job, late);
 }
 
+/* A context runs in order, though its jobs may be seen to end in another. */
+static noinline void inherit_from_context(struct grtrace_job *job)
+{
+	const struct grtrace_job *earlier = job;
+
+	list_for_each_entry_continue_reverse(earlier, &job->ring->committed, ring_node) {
+		if (earlier->fence.ctx == job->fence.ctx)
+			job->ahead_end_ns = max(job->ahead_end_ns, earlier->ahead_end_ns);
+	}
+}
+
+static noinline void hand_to_context(struct grtrace_job *later, u64 ctx, u64 ended_ns)
+{
+	const struct list_head *committed = &later->ring->committed;
+
+	list_for_each_entry_from(later, committed, ring_node) {
+		if (later->fence.ctx == ctx) {
+			later->ahead_end_ns = max(later->ahead_end_ns, ended_ns);
+			return;
+		}
+	}
+}
+
 static void infer_start(struct grtrace_job *job, bool late)
 {
+	if (late && job->ring->inexact)
+		inherit_from_context(job);
 	begin(job, max(job->commit_ns, job->ahead_end_ns), GRTRACE_ORIGIN_INFERRED, late);
 }
 
@@ -50,7 +75,7 @@ static void unseen_ended(struct grtrace_ring *ring, u64 ctx, u64 now_ns)
 	first = list_first_entry_or_null(&ring->committed, struct grtrace_job, ring_node);
 	if (first && first->start_ns)
 		return;
-	if (first)
+	if (first && (!ring->info.time_sliced || first->fence.ctx == ctx))
 		first->ahead_end_ns = now_ns;
 	ring->ctx = ctx;
 	ring->has_ctx = true;
@@ -67,13 +92,16 @@ static void leave(struct grtrace_job *job, u64 now_ns, u64 ended_ns, bool ran)
 	if (!list_is_last(&job->ring_node, &ring->committed))
 		next = list_next_entry(job, ring_node);
 	list_del_init(&job->ring_node);
-	grtrace_stats_ring_changed(ring, now_ns);
+	grtrace_stats_ring_changed(job, now_ns);
 	if (!next) {
 		ring->unseen_ahead |= unseen_remain;
 		return;
 	}
 	next->behind_unseen |= unseen_remain;
-	next->ahead_end_ns = max(next->ahead_end_ns, ended_ns);
+	if (unlikely(ring->inexact))
+		hand_to_context(next, job->fence.ctx, ended_ns);
+	if (likely(!ring->info.time_sliced))
+		next->ahead_end_ns = max(next->ahead_end_ns, ended_ns);
 	start_if_certain(next);
 }
 
@@ -86,7 +114,7 @@ void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle)
 	job->behind_unseen = ring->unseen_ahead && !ring_idle;
 	ring->unseen_ahead = false;
 	list_add_tail(&job->ring_node, &ring->committed);
-	grtrace_stats_ring_changed(ring, job->commit_ns);
+	grtrace_stats_ring_changed(job, job->commit_ns);
 	grtrace_job_emit(job, COMMIT, job_commit, job, job->commit_ns);
 	start_if_certain(job);
 	raw_spin_unlock(&ring->lock);
@@ -145,7 +173,7 @@ void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns
 		      !job->status);
 	} else {
 		list_del_init(&job->ring_node);
-		grtrace_stats_ring_changed(job->ring, now_ns);
+		grtrace_stats_ring_changed(job, now_ns);
 	}
 	raw_spin_unlock(&job->ring->lock);
 }

@@ -103,6 +103,7 @@ static void show_ring(struct seq_file *m, struct reader *reader, unsigned int id
 		return;
 	seq_printf(m, "ring_id=%u engine=%s", id, engines[ring->info.engine]);
 	show_tally(m, &ring->tally, ring->generation, reader->time_ns);
+	seq_printf(m, " busy_at_most=%d", ring->inexact);
 	show_ring_names(m, &ring->info);
 	seq_putc(m, '\n');
 }
@@ -141,13 +142,15 @@ static void show_window(struct seq_file *m, struct reader *reader, unsigned int 
 		   window->latency_min_ns, window->latency_mean_ns, window->latency_max_ns);
 	seq_printf(m, " busy_ns=%llu depth_mean_milli=%llu depth_peak=%llu", window->busy_ns,
 		   window->depth_mean_milli, window->depth_peak);
+	seq_printf(m, " busy_at_most=%d", ring->inexact);
 	show_ring_names(m, &ring->info);
 	seq_putc(m, '\n');
 }
 
 /* Prints @part * @scale / @whole, in tenths, with one decimal; or a dash for nothing. */
-static void show_tenths(struct seq_file *m, u64 part, u64 scale, u64 whole)
+static void show_tenths(struct seq_file *m, const char *mark, u64 part, u64 scale, u64 whole)
 {
+	char text[32];
 	u32 tenth;
 	u64 units;
 
@@ -156,7 +159,8 @@ static void show_tenths(struct seq_file *m, u64 part, u64 scale, u64 whole)
 		return;
 	}
 	units = div_u64_rem((mul_u64_u64_div_u64(part, 2 * scale, whole) + 1) / 2, 10, &tenth);
-	seq_printf(m, " %13llu.%u", units, tenth);
+	snprintf(text, sizeof(text), "%s%llu.%u", mark, units, tenth);
+	seq_printf(m, " %15s", text);
 }
 
 static u64 mean_latency_ns(const struct grtrace_tally *tally)
@@ -183,9 +187,10 @@ static void show_monitor(struct seq_file *m, struct reader *reader, unsigned int
 	grtrace_outcomes_of(reader->ring.fates, &jobs);
 	seq_printf(m, "%7u", id);
 	observed_ns -= min(observed_ns, reader->ring.observed_from_ns);
-	show_tenths(m, min(tally->busy_ns, observed_ns), 1000, observed_ns);
-	show_tenths(m, tally->jobs - jobs.written, 1000, tally->jobs);
-	show_tenths(m, mean_latency_ns(tally), 10, tally->latency_count ? NSEC_PER_USEC : 0);
+	show_tenths(m, reader->ring.inexact ? "<=" : "", min(tally->busy_ns, observed_ns), 1000,
+		    observed_ns);
+	show_tenths(m, "", tally->jobs - jobs.written, 1000, tally->jobs);
+	show_tenths(m, "", mean_latency_ns(tally), 10, tally->latency_count ? NSEC_PER_USEC : 0);
 	seq_printf(m, " %12llu", tally->jobs);
 	show_name(m, " ", reader->ring.info.device[0] ? reader->ring.info.device : "-");
 	show_name(m, " ", reader->ring.info.name[0] ? reader->ring.info.name : "-");
@@ -205,6 +210,7 @@ static void show_process(struct seq_file *m, struct reader *reader, unsigned int
 		return;
 	seq_printf(m, "ring_id=%u pid=%d", process->ring->id, process->pid);
 	show_tally(m, &process->tally, process->generation, reader->time_ns);
+	seq_printf(m, " busy_at_most=%d", READ_ONCE(process->ring->inexact));
 	show_name(m, " comm=", process->comm);
 	seq_putc(m, '\n');
 }

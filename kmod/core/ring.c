@@ -69,7 +69,8 @@ static void disown(struct grtrace_ring *ring)
 	ring->has_ctx = false;
 }
 
-static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ring_info *info)
+static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_adapter *adapter,
+				  const struct grtrace_ring_info *info)
 {
 	struct grtrace_ring *ring;
 
@@ -80,6 +81,7 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_rin
 	} while (!grtrace_place_take_over(&ring->users, &ring->generation));
 	disown(ring);
 	ring->info = *info;
+	ring->inexact = adapter->misses_ends || info->time_sliced;
 	ring->device_size = strnlen(info->device, sizeof(info->device) - 1) + 1;
 	ring->name_size = strnlen(info->name, sizeof(info->name) - 1) + 1;
 	if (info->engine == GRTRACE_ENGINE_UNKNOWN || info->engine > GRTRACE_ENGINE_FIRMWARE)
@@ -106,7 +108,7 @@ static struct grtrace_ring *find_or_claim(struct ring_set *set, struct grtrace_a
 	while (ring < set->rings + NR_WAYS && !is_ring(ring, adapter, info))
 		ring++;
 	if (ring == set->rings + NR_WAYS)
-		ring = claim(set, info);
+		ring = claim(set, adapter, info);
 	if (ring)
 		WRITE_ONCE(ring->adapter, adapter);
 	return ring;

@@ -70,9 +70,25 @@ void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns)
 	raw_spin_unlock(&ring->lock);
 }
 
-/* The jobs on the hardware ring have changed. The caller holds the ring's lock. */
-void grtrace_stats_ring_changed(struct grtrace_ring *ring, u64 now_ns)
+/* Any job on an inexact ring may be the one that runs, so each owner's time is an upper bound. */
+static void charge_every_owner(const struct grtrace_job *job, u64 now_ns)
 {
+	struct grtrace_process *process = job->process;
+
+	if (!process)
+		return;
+	if (list_empty(&job->ring_node)) {
+		if (!--process->committed)
+			grtrace_tally_set_idle(&process->tally, now_ns);
+	} else if (!process->committed++) {
+		process->tally.busy_since_ns = now_ns;
+	}
+}
+
+/* The job has joined or left the hardware ring. The caller holds the ring's lock. */
+void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns)
+{
+	struct grtrace_ring *ring = job->ring;
 	const struct grtrace_job *oldest;
 	struct grtrace_process *running;
 
@@ -82,6 +98,10 @@ void grtrace_stats_ring_changed(struct grtrace_ring *ring, u64 now_ns)
 		ring->tally.busy_since_ns = now_ns;
 	else if (!oldest && ring->tally.busy_since_ns)
 		grtrace_tally_set_idle(&ring->tally, now_ns);
+	if (unlikely(ring->inexact)) {
+		charge_every_owner(job, now_ns);
+		return;
+	}
 	if (running == ring->running)
 		return;
 	if (ring->running)

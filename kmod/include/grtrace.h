@@ -54,12 +54,14 @@ struct grtrace_hook {
  * @device: the device's name
  * @name: the ring's name
  * @engine: leave it unknown to have it inferred from @name
+ * @time_sliced: its contexts take turns unseen, so a job's end tells nothing of another's jobs
  */
 struct grtrace_ring_info {
 	u64 id;
 	char device[GRTRACE_DEVICE_LEN];
 	char name[GRTRACE_RING_LEN];
 	enum grtrace_engine engine;
+	bool time_sliced;
 };
 
 /**
@@ -76,6 +78,7 @@ struct grtrace_ring_info {
  * @queues_outlive_contexts: for the jobs of one fence context, one queue pointer always means the
  *	same ring. @describe is then not called for each job.
  * @misses_ends: a job that it completes with no end may have ended long before
+ * @misses_waits: its jobs wait for fences unseen, so their time on fences is unknown
  * @attach: optional; sets probes that @hooks cannot describe, after those. If it cannot set them
  *	all it names one in @missing and returns an error, and the adapter goes on without it.
  * @detach: optional; removes them, and waits for their handlers
@@ -91,6 +94,7 @@ struct grtrace_adapter {
 	bool measures_switches;
 	bool queues_outlive_contexts;
 	bool misses_ends;
+	bool misses_waits;
 	int (*attach)(const struct module *driver, const char **missing);
 	void (*detach)(void);
 

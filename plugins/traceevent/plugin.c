@@ -237,6 +237,7 @@ static void print_error(struct line *line)
 static void print_window(struct line *line)
 {
 	int64_t window_ns = number(line, "window_ns");
+	bool at_most = tep_find_field(line->event, "busy_at_most") && number(line, "busy_at_most");
 
 	put_text(line, "device");
 	put_text(line, "ring");
@@ -244,7 +245,7 @@ static void print_window(struct line *line)
 	put_duration(line, "window", "window_ns", false);
 	put_unsigned(line, "count");
 	if (window_ns > 0)
-		trace_seq_printf(line->seq, " busy=%.1f%%",
+		trace_seq_printf(line->seq, " busy%s%.1f%%", at_most ? "<=" : "=",
 				 100 * (double)number(line, "busy_ns") / (double)window_ns);
 	put_duration(line, "latency_min", "latency_min_ns", false);
 	put_duration(line, "latency_mean", "latency_mean_ns", false);

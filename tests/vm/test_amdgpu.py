@@ -212,6 +212,20 @@ class Amdgpu(DriverTest):
         self.assertEqual((looks.count, self.gpu.adev["gpu_reset_counter"]), (1, 1))
         self.check_one_job_and_resets(key, [0])
 
+    def test_waves_that_will_not_die_on_a_chip_with_no_recovery_are_no_reset(self):
+        puppet = self.puppet
+        self.hang(soft_recovery=puppet.nothing)
+        self.gpu.adev.set(asic_type=puppet.btf.constant("amd_asic_type", "CHIP_CARRIZO"),
+                          asic_funcs=puppet.new("amdgpu_asic_funcs").set_if_any(need_full_reset=puppet.stub(1)))
+        # Later drivers look at the chip only in this mode.
+        if puppet.find("amdgpu_ras_is_poison_mode_supported"):
+            puppet.replace("amdgpu_ras_is_poison_mode_supported", 1)
+        refusals = sh("dmesg").stdout.count("GPU recovery disabled")
+        with self.recording():
+            key = self.time_out()
+        self.assertEqual(sh("dmesg").stdout.count("GPU recovery disabled"), refusals + 1)
+        self.check_one_job_and_resets(key, [])
+
     def test_resetting_a_ring_is_a_reset(self):
         if not self.puppet.btf.has("amdgpu_ring_funcs.reset"):
             self.skipTest("this amdgpu cannot reset a ring")

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's i915 from a request's creation to its retirement. The test is the back end and the engine."""
 import errno
+import json
 import os
 from pathlib import Path
 
 import btf
+import controls
 from guest import PARAMETERS, TEST_MODULES, adapters, sh, unload, until
+from outputs import named
 from puppet import PINNED, DriverTest, Object, Puppet, layouts, now
 
 DEVICE = "0000:00:02.0"
@@ -14,9 +17,9 @@ SIGNAL_ALL = Path("/sys/module/grtrace_i915/parameters/signal_all")
 VIDEO, VIRTUAL = 2, -2
 
 
-def new_engine(puppet, name, **values):
+def new_engine(puppet, name, method="ELSP", **values):
     device = puppet.devices[0] if puppet.devices else puppet.device(DEVICE)
-    gt = puppet.new("intel_gt", submission_method=puppet.btf.constant("intel_submission_method", "INTEL_SUBMISSION_ELSP"))
+    gt = puppet.new("intel_gt", submission_method=puppet.btf.constant("intel_submission_method", "INTEL_SUBMISSION_" + method))
     return puppet.new("intel_engine_cs", name=name, mask=1, gt=gt,
                       i915=puppet.new("drm_i915_private", drm__dev=device), **values)
 
@@ -101,7 +104,8 @@ class I915(DriverTest):
             "intel_engine_cs.i915": "struct drm_i915_private *", "drm_i915_private.drm.dev": "struct device *",
             "intel_engine_cs.gt": "struct intel_gt *", "intel_gt.submission_method": "enum intel_submission_method"})
         self.assertEqual(types.offset("i915_request.fence"), 0)
-        self.assertEqual(types.enumerators("intel_gt.submission_method")["INTEL_SUBMISSION_ELSP"], 1)
+        self.assertEqual([types.enumerators("intel_gt.submission_method")["INTEL_SUBMISSION_" + method]
+                          for method in ("RING", "ELSP", "GUC")], [0, 1, 2])
         self.assertEqual(types.tracepoint("i915_request_add"), [REQUEST])
         self.assertEqual([types.prototype(f"__i915_request_{name}")[1:] for name in ("submit", "unsubmit", "reset")],
                          [[REQUEST], [REQUEST], [REQUEST, "_Bool"]])
@@ -186,6 +190,77 @@ class I915(DriverTest):
         self.assertEqual([(job.end_ns, job.t_exec_ns, job.status) for job in self.jobs()], [(None, None, 0)] * 2)
         self.assertIn("Not seen to end: 2.", sh("grtrace report -i trace.dat").stdout)
 
+    def test_with_guc_the_ends_of_another_context_do_not_shorten_a_request(self):
+        many, one = self.contexts(2, "ccs0", method="GUC")
+        with self.recording():
+            order = [(context, self.awaited(context)) for context in (many, one, many)]
+            self.submit(*(request for _, request in order))
+            for index in 0, 2, 1:
+                self.finish(*order[index])
+        first, long, second = self.jobs()
+        self.assertEqual([first.start_ns, long.start_ns, second.start_ns], [first.commit_ns, long.commit_ns, first.end_ns])
+
+    def test_a_request_that_signals_before_its_predecessor_starts_after_the_last_end_seen(self):
+        for method in "ELSP", "GUC":
+            context, = self.contexts(1, method=method)
+            with self.subTest(method):
+                with self.recording():
+                    requests = self.awaited(context), context.add(), self.awaited(context)
+                    self.submit(*requests)
+                    for request in requests[::2]:
+                        self.finish(context, request)
+                    context.retire()
+                long, unawaited, short = self.jobs()
+                self.assertLess(short.end_ns, unawaited.complete_ns)
+                self.assertEqual(short.start_ns, long.end_ns)
+
+    def test_the_time_on_fences_is_unknown_and_explain_blames_nothing_for_it(self):
+        context, = self.contexts(1)
+        with self.recording():
+            done, blocked = requests = self.awaited(context), self.awaited(context)
+            self.submit(done)
+            self.finish(context, done)
+        self.submit(blocked)
+        self.finish(context, blocked)
+        self.assertEqual([job.t_gpu_wait_ns for job in self.jobs()], [None, None])
+        first, second = (json.loads(sh("grtrace explain %d:%d -i trace.dat --format json" % request.id).stdout)
+                         for request in requests)
+        self.assertEqual([first["path"][0]["reason"], second["path"][-1]["reason"]], ["unknown"] * 2)
+        self.assertIn("does not tell whether a job waits for fences", str(first["warnings"]))
+
+    def test_a_request_that_lingers_takes_no_time_from_another_process_and_all_is_marked_as_a_bound(self):
+        idle, busy = self.contexts(2, "vecs3", method="GUC")
+        self.addCleanup(controls.write, "aggregator_enable", 0)
+        with self.recording():
+            controls.write("aggregator_enable", 1)
+            child = os.fork()
+            if not child:
+                try:
+                    lingering = idle.add()
+                    self.submit(lingering)
+                    idle.end(lingering)
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
+            request = self.awaited(busy)
+            self.submit(request)
+            self.finish(busy, request)
+            idle.retire()
+            controls.write("aggregator_enable", 0)
+        jobs = self.jobs()
+        self.assertEqual([job.pid for job in jobs], [child, os.getpid()])
+        stats = json.loads(sh("grtrace stats --format json").stdout)
+        self.assertEqual({row.get("pid"): (row["busy_ns"], row["busy_at_most"])
+                          for row in stats["rings"] + stats["processes"] if row["ring"] == "vecs3"},
+                         {None: (jobs[0].complete_ns - jobs[0].commit_ns, 1),
+                          child: (jobs[0].complete_ns - jobs[0].commit_ns, 1),
+                          os.getpid(): (jobs[1].t_exec_ns, 1)})
+        self.assertEqual([line.count("<=") for line in sh("grtrace stats").stdout.splitlines() if "vecs3" in line], [1] * 3)
+        self.assertRegex(sh("grtrace stats --format prometheus").stdout, r'grtrace_ring_busy_at_most{.*"vecs3".*} 1\n')
+        self.assertRegex(Path("/proc/grtrace_stats").read_text(), r" <=[\d.]+ .* vecs3\n")
+        self.assertEqual({window.busy_at_most for window in named(self.events(), "window")}, {1})
+        self.assertEqual(controls.line_of("vecs3", "aggregator_stats").busy_at_most, 1)
+
     def test_signal_all_gives_it_one(self):
         self.set(SIGNAL_ALL, "1", "0")
         context, = self.contexts(1)
@@ -201,14 +276,32 @@ class I915(DriverTest):
         with self.recording():
             guilty, innocent = requests = [self.awaited(context) for context in contexts]
             self.submit(*requests)
+            hung = now()
             for request in requests:
                 self.puppet.call("__i915_request_reset", request, request is guilty)
+            reset = now()
             for context, request in zip(contexts, requests):
                 self.finish(context, request)
-        self.assertEqual([(job.status, job.t_exec_ns is None) for job in self.jobs()],
-                         [(-errno.EIO, True), (-errno.EAGAIN, False)])
+        first, second = self.jobs()
+        self.assertEqual([(job.status, job.start_ns) for job in (first, second)],
+                         [(-errno.EIO, first.commit_ns), (-errno.EAGAIN, first.end_ns)])
+        self.assert_in_order(hung, first.end_ns, reset)
         self.assertEqual([(error.key, error.pid, error.device) for error in self.errors() if error.kind == "reset"],
                          [(guilty.id, os.getpid(), DEVICE)])
+
+    def test_a_request_that_hung_keeps_its_time_though_nobody_awaited_it(self):
+        context, = self.contexts(1)
+        with self.recording():
+            request = context.add()
+            self.submit(request)
+            hung = now()
+            self.puppet.call("__i915_request_reset", request, True)
+            reset = now()
+            context.end(request)
+            context.retire()
+        job, = self.jobs()
+        self.assertEqual(job.status, -errno.EIO)
+        self.assert_in_order(job.start_ns, hung, job.end_ns, reset, job.complete_ns)
 
     def test_a_virtual_engine_is_named_for_its_class(self):
         context, = self.contexts(1, "v2x2", uabi_class=VIDEO, uabi_instance=VIRTUAL)
@@ -276,8 +369,7 @@ class LowLevelTracepoints(DriverTest):
 
     def test_with_guc_the_same_tracepoint_is_no_start(self):
         self.give_offsets()
-        engine = new_engine(self.puppet, "rcs0")
-        engine.follow("gt")["submission_method"] = self.puppet.btf.constant("intel_submission_method", "INTEL_SUBMISSION_GUC")
+        engine = new_engine(self.puppet, "rcs0", "GUC")
         with self.recording():
             request = self.request(engine)
             self.move("in", request, 0)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's nouveau, on channels whose hardware is a counter that the test moves."""
 import errno
+import json
 import os
 
 from guest import adapters, sh, unload, until
@@ -89,6 +90,16 @@ class Nouveau(DriverTest):
         self.assertEqual([(job.end_ns is None, job.t_exec_ns is None, job.status) for job in jobs],
                          [(True, True, 0), (True, True, 0), (False, False, 0)])
         self.assertEqual(jobs[2].start_ns, jobs[2].commit_ns)
+
+    def test_a_channel_with_an_end_still_unnoticed_has_its_busy_time_marked_as_a_bound(self):
+        channel = self.channel(9)
+        fence = channel.pushbuf()
+        self.addCleanup(channel.finish, fence)
+        channel.counter.returns(fence["seqno"])
+        frame = json.loads(sh("grtrace top -n 1 -d 100ms --format json").stdout)
+        self.assertEqual([(row["utilisation_pct"], row["busy_at_most"]) for row in frame["rings"] + frame["processes"]
+                          if row["ring"] == "channel9"], [(100, 1)] * 2)
+        self.assertEqual(sh("grtrace top -n 1 -d 100ms").stdout.count("<=100.0%"), 2)
 
     def test_a_killed_channel_fails_its_jobs_and_a_failed_call_makes_none(self):
         channel = self.channel()

@@ -73,7 +73,7 @@ class Stats(UsageTest):
         manual = (TOP / "docs/live.md").read_text()
         self.assertEqual([name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual], [])
         ring = {series: value for series, value in samples(text).items() if 'ring="sdma0"' in series}
-        self.assertEqual(len(ring), 29)
+        self.assertEqual(len(ring), 30)
         least, most = latencies([job for job in self.log if job.ring == "sdma0"])
         for series, value in ring.items():
             if match := re.search('le="(.*)"', series):
@@ -82,7 +82,7 @@ class Stats(UsageTest):
             elif "_sum" in series:
                 self.check_between(value * 1e9, sum(least), sum(most))
         fewer = samples(sh("grtrace stats --format prometheus --max-rings 2").stdout)
-        self.assertEqual((fewer["grtrace_rings_omitted"], len(fewer)), (1, len(samples(text)) - 29))
+        self.assertEqual((fewer["grtrace_rings_omitted"], len(fewer)), (1, len(samples(text)) - 30))
 
     def test_an_unmounted_tracefs_and_debugfs_stay_so(self):
         done = sh(["unshare", "-m", "sh", "-ec", """

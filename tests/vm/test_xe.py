@@ -3,7 +3,7 @@
 import errno
 
 from guest import adapters, sh, until
-from puppet import PINNED, DriverTest
+from puppet import PINNED, DriverTest, now
 
 DEVICE = "0000:04:00.0"
 
@@ -58,11 +58,15 @@ class Xe(DriverTest):
             self.puppet.signal(done[0])
             until(lambda: queue.follow("guc").at("sched.base.pending_list")["next"] == queue.scheduler.jobs[1].at("list"),
                   "the first job to be freed")
+            closed = now()
             self.puppet.call("guc_exec_queue_kill", queue)
             given = self.clear(left)
-        self.assertLessEqual(set(given), {-errno.ETIME, -errno.ECANCELED})
-        self.assertEqual([(job.device, job.ring, job.status, job.t_exec_ns is None) for job in self.jobs()],
-                         [(DEVICE, "rcs7", 0, never_ended) for never_ended in (False, True, True)])
+        self.assertEqual(given, [-errno.ETIME, -errno.ECANCELED])
+        first, running, _ = jobs = self.jobs()
+        self.assertEqual([(job.device, job.ring, job.status, job.t_exec_ns is None) for job in jobs],
+                         [(DEVICE, "rcs7", 0, never_ran) for never_ran in (False, False, True)])
+        self.assertEqual(running.start_ns, first.end_ns)
+        self.assertLess(closed, running.end_ns)
         self.assertEqual(self.errors(), [])
 
     def test_the_same_handler_is_an_error_for_a_queue_that_was_not_closed(self):

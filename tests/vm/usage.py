@@ -64,8 +64,8 @@ class UsageTest(GuestTest):
         """For a row that covers all of the log. Its span may be None, for unknown."""
         jobs = self.jobs_of(row)
         least, most = latencies(jobs)
-        self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"]),
-                         (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0))
+        self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["busy_at_most"]),
+                         (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0, 0))
         self.check_between(row["latency_mean_ns"], sum(least) / len(jobs), sum(most) / len(jobs))
         for percent, name in (50, "p50"), (90, "p90"), (99, "p99"), (100, "max"):
             self.check_percentile(row[f"latency_{name}_ns"], jobs, percent)
