@@ -60,8 +60,9 @@ class Xe(DriverTest):
                   "the first job to be freed")
             closed = now()
             self.puppet.call("guc_exec_queue_kill", queue)
-            given = self.clear(left)
-        self.assertEqual(given, [-errno.ETIME, -errno.ECANCELED])
+            # Last first, as the handler keeps running, and gives ETIME to whichever job is the oldest.
+            given = self.clear(left[::-1])
+        self.assertEqual(given, [-errno.ECANCELED, -errno.ETIME])
         first, running, _ = jobs = self.jobs()
         self.assertEqual([(job.device, job.ring, job.status, job.t_exec_ns is None) for job in jobs],
                          [(DEVICE, "rcs7", 0, never_ran) for never_ran in (False, False, True)])
