@@ -9,6 +9,7 @@ all:
 include mk/user.mk
 include mk/kernelshark.mk
 include mk/kmod.mk
+include mk/bpf.mk
 include mk/test.mk
 
 .PHONY: deps demo clean help
@@ -24,7 +25,7 @@ clean:
 	rm -rf build
 
 help:
-	@echo 'make                  build/grtrace and the trace-cmd plugin (after: make deps)'
+	@echo 'make                  build/grtrace, the ioctl annotator and the trace-cmd plugin (after: make deps)'
 	@echo 'make deps-view        KernelShark and its headers, so that make builds its plugin too'
 	@echo 'make kmod             the kernel modules, for this kernel or for KDIR=HEADERS'
 	@echo 'make install          the tools and the plugin, under PREFIX and DESTDIR'

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/cpu_inputs.h"
 #include "cli/history.h"
 #include "cli/selection.h"
 #include "common/names.h"
@@ -56,6 +57,7 @@ static int parse(struct request *request, int argc, char **argv)
 		{ "input", required_argument, NULL, 'i' },
 		{ "format", required_argument, NULL, 'F' },
 		{ "table", required_argument, NULL, 'T' },
+		GRTRACE_CPU_LONG,
 		GRTRACE_SELECTION_LONGS,
 		{ 0 },
 	};
@@ -75,7 +77,7 @@ static int parse(struct request *request, int argc, char **argv)
 			request->part = grtrace_value_of(grtrace_explain_part_names, optarg);
 			if (request->part < 0)
 				grtrace_usage_error(
-					"there is no table '%s'; choose path, reasons, culprits or delays",
+					"there is no table '%s'; choose path, reasons, culprits, delays or ioctl",
 					optarg);
 		} else if (option != -1 &&
 			   !grtrace_selection_option(&request->selection, option, optarg)) {
@@ -207,6 +209,9 @@ static int explain(struct request *request)
 	if (!err)
 		err = grtrace_delays_make(&explanation->delays, &request->causes, history->selected,
 					  history->nr_selected);
+	if (!err)
+		err = grtrace_cpu_inputs_find(&request->inputs, life->job,
+					      &explanation->submission);
 	warn_of_unknown(request, life);
 	return err;
 }
@@ -243,7 +248,7 @@ static int run(int argc, char **argv)
 	grtrace_selection_init(&request.selection);
 	err = parse(&request, argc, argv);
 	if (!err)
-		err = grtrace_inputs_open(&request.inputs, false, false);
+		err = grtrace_inputs_need_trace(&request.inputs);
 	if (!err)
 		err = grtrace_history_read(&request.history, &request.inputs);
 	if (!err)
@@ -267,9 +272,9 @@ const struct grtrace_command grtrace_explain = {
 		"Accounts for all of a job's latency, by default the slowest job's, and follows each wait\n"
 		"back to the job that caused it. With no -i it reads the live buffer of 'grtrace start'.\n"
 		"\n"
-		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace; repeatable\n"
+		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace; repeatable\n" GRTRACE_CPU_HELP
 		"      --format NAME     text (the default), csv or json\n"
-		"      --table NAME      for CSV: path (the default), reasons, culprits or delays\n"
+		"      --table NAME      for CSV: path (the default), reasons, culprits, delays or ioctl\n"
 		"\n"
 		"These choose the jobs of which the slowest is taken, and whose delays are summed. Any job\n"
 		"may still be a culprit.\n" GRTRACE_SELECTION_HELP "\n"

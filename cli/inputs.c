@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "analysis/output/report.h"
+#include "analysis/read/ioctls.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
 #include "cli/cli.h"
@@ -33,7 +34,8 @@ void grtrace_inputs_init(struct grtrace_inputs *inputs)
 {
 	*inputs = (struct grtrace_inputs){ .pid = GRTRACE_UNKNOWN,
 					   .trace_times = no_times,
-					   .log_times = no_times };
+					   .log_times = no_times,
+					   .cpu_times = no_times };
 }
 
 static int add_path(struct grtrace_input **list, size_t *count, const char *path)
@@ -86,6 +88,20 @@ static int add_logs_in(struct grtrace_inputs *inputs, const char *folder, bool n
 	return err;
 }
 
+static int add_ioctls_in(struct grtrace_inputs *inputs, const char *folder, bool needed)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/" GRTRACE_IOCTLS_FILE, folder);
+	if (grtrace_file_exists("%s", path))
+		return add_once(&inputs->cpu_files, &inputs->nr_cpu_files, path);
+	return needed ? grtrace_fail(ENOENT,
+				     "%s has no " GRTRACE_IOCTLS_FILE
+				     "; name the file, or record with 'gpu-ftrace --ioctls'",
+				     folder) :
+			0;
+}
+
 static bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value)
 {
 	char *end;
@@ -106,7 +122,7 @@ static void take_offset(struct grtrace_inputs *inputs, const char *text)
 	    !parse_integer(equals + 1, -GRTRACE_TIME_MAX, GRTRACE_TIME_MAX,
 			   &inputs->offsets_ns[source]))
 		grtrace_usage_error(
-			"'%s' is not a clock offset; give gpu, kfd, rocm or ftrace, and whole nanoseconds, like rocm=-1500000",
+			"'%s' is not a clock offset; give gpu, kfd, rocm, cpu or ftrace, and whole nanoseconds, like rocm=-1500000",
 			text);
 }
 
@@ -117,9 +133,15 @@ int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char 
 	switch (option) {
 	case 'i':
 		err = add_once(&inputs->traces, &inputs->nr_traces, value);
+		if (!err && is_folder(value))
+			err = add_ioctls_in(inputs, value, false);
 		return !err && is_folder(value) ? add_logs_in(inputs, value, false) : err;
 	case 'A':
 		return is_folder(value) ? add_logs_in(inputs, value, true) : add_log(inputs, value);
+	case 'U':
+		return is_folder(value) ?
+			       add_ioctls_in(inputs, value, true) :
+			       add_once(&inputs->cpu_files, &inputs->nr_cpu_files, value);
 	case 'P':
 		if (!parse_integer(value, 0, INT32_MAX, &inputs->pid))
 			grtrace_usage_error("'%s' is not a pid; give one number", value);
@@ -162,16 +184,21 @@ static int copy_if_pipe(struct grtrace_input *input)
 	return grtrace_fail_memory();
 }
 
+int grtrace_inputs_need_trace(struct grtrace_inputs *inputs)
+{
+	return inputs->nr_traces ? 0 : add_path(&inputs->traces, &inputs->nr_traces, NULL);
+}
+
 int grtrace_inputs_open(struct grtrace_inputs *inputs, bool traces_twice, bool logs_twice)
 {
-	int err = inputs->nr_traces || inputs->nr_logs ?
-			  0 :
-			  add_path(&inputs->traces, &inputs->nr_traces, NULL);
+	int err = inputs->nr_logs || inputs->nr_cpu_files ? 0 : grtrace_inputs_need_trace(inputs);
 
 	for (size_t i = 0; !err && traces_twice && i < inputs->nr_traces; i++)
 		err = copy_if_pipe(&inputs->traces[i]);
 	for (size_t i = 0; !err && logs_twice && i < inputs->nr_logs; i++)
 		err = copy_if_pipe(&inputs->logs[i]);
+	for (size_t i = 0; !err && logs_twice && i < inputs->nr_cpu_files; i++)
+		err = copy_if_pipe(&inputs->cpu_files[i]);
 	return err;
 }
 
@@ -233,11 +260,14 @@ static int64_t moved(int64_t stamp_ns, int64_t offset_ns)
 int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *trace,
 			 grtrace_event_fn fn, void *data)
 {
-	struct study study = { inputs, trace, fn, data, { no_times, no_times, no_times, no_times } };
+	struct study study = { .inputs = inputs, .trace = trace, .fn = fn, .data = data };
 	const struct grtrace_source *source = &trace->source;
 	struct grtrace_quality *quality = &inputs->quality;
-	int err = grtrace_inputs_reread(trace, on_event, &study);
+	int err;
 
+	for (int i = 0; i < GRTRACE_NR_SOURCES; i++)
+		study.stamps[i] = no_times;
+	err = grtrace_inputs_reread(trace, on_event, &study);
 	if (err)
 		return err;
 	trace->on_other_clock = grtrace_source_finish(source, quality) || quality->foreign_clock;
@@ -258,11 +288,12 @@ int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *tr
 		      moved(stamps->last_ns, trace->on_other_clock ? source->last_offset_ns : 0) +
 			      inputs->offsets_ns[i]);
 	}
-	if (inputs->nr_logs && source->records && !source->mono && !source->has_offset)
+	if ((inputs->nr_logs || inputs->nr_cpu_files) && source->records && !source->mono &&
+	    !source->has_offset)
 		grtrace_inputs_warn(
 			inputs,
-			"the clocks may differ: the ROCm log's is CLOCK_MONOTONIC, and nothing in %s shows that its own is; record with '-C mono', or use --clock-offset",
-			trace->path);
+			"the clocks may differ: the %s is CLOCK_MONOTONIC, and nothing in %s shows that its own is; record with '-C mono', or use --clock-offset",
+			inputs->nr_logs ? "ROCm log's" : "ioctls'", trace->path);
 	return 0;
 }
 
@@ -307,21 +338,22 @@ int grtrace_inputs_read_log(struct grtrace_inputs *inputs, const struct grtrace_
 	return err;
 }
 
-static void warn_of_gap(struct grtrace_inputs *inputs)
+static void warn_of_gap(struct grtrace_inputs *inputs, const char *what,
+			enum grtrace_row_source source, const struct grtrace_times *log)
 {
-	const struct grtrace_times *trace = &inputs->trace_times, *log = &inputs->log_times;
+	const struct grtrace_times *trace = &inputs->trace_times;
 
 	if (trace->first_ns > trace->last_ns || log->first_ns > log->last_ns ||
 	    (log->first_ns <= trace->last_ns && trace->first_ns <= log->last_ns))
 		return;
 	grtrace_inputs_warn(
 		inputs,
-		"the ROCm log (%.6f to %.6f) and the trace (%.6f to %.6f) do not overlap: they are of different runs, or their clocks differ; --clock-offset rocm=%" PRId64
+		"the %s (%.6f to %.6f) and the trace (%.6f to %.6f) do not overlap: they are of different runs, or their clocks differ; --clock-offset %s=%" PRId64
 		" would start them together",
-		(double)log->first_ns / GRTRACE_NS_PER_S, (double)log->last_ns / GRTRACE_NS_PER_S,
-		(double)trace->first_ns / GRTRACE_NS_PER_S,
-		(double)trace->last_ns / GRTRACE_NS_PER_S,
-		trace->first_ns - log->first_ns + inputs->offsets_ns[GRTRACE_SOURCE_ROCM]);
+		what, (double)log->first_ns / GRTRACE_NS_PER_S,
+		(double)log->last_ns / GRTRACE_NS_PER_S, (double)trace->first_ns / GRTRACE_NS_PER_S,
+		(double)trace->last_ns / GRTRACE_NS_PER_S, grtrace_source_names[source],
+		trace->first_ns - log->first_ns + inputs->offsets_ns[source]);
 }
 
 static void keep_caveat(void *inputs, const char *sentence)
@@ -333,7 +365,8 @@ const char *const *grtrace_inputs_warnings(struct grtrace_inputs *inputs)
 {
 	static const char *const none[] = { NULL };
 
-	warn_of_gap(inputs);
+	warn_of_gap(inputs, "ROCm log", GRTRACE_SOURCE_ROCM, &inputs->log_times);
+	warn_of_gap(inputs, "ioctls", GRTRACE_SOURCE_CPU, &inputs->cpu_times);
 	grtrace_report_caveats(&inputs->quality, keep_caveat, inputs);
 	return grtrace_array_add(inputs->warnings, inputs->nr_warnings) ?
 		       (const char *const *)inputs->warnings :
@@ -354,6 +387,7 @@ void grtrace_inputs_free(struct grtrace_inputs *inputs)
 {
 	free_list(inputs->traces, inputs->nr_traces);
 	free_list(inputs->logs, inputs->nr_logs);
+	free_list(inputs->cpu_files, inputs->nr_cpu_files);
 	for (size_t i = 0; i < inputs->nr_warnings; i++)
 		free(inputs->warnings[i]);
 	free(inputs->warnings);

@@ -17,12 +17,16 @@
 	{ "clock-offset", required_argument, NULL, 'O' },	\
 	{ "format", required_argument, NULL, 'F' }
 
+#define GRTRACE_CPU_LONG { "cpu", required_argument, NULL, 'U' }
+#define GRTRACE_CPU_HELP \
+	"      --cpu FILE        the ioctls that grtrace-bpf-annotate wrote; repeatable\n"
+
 #define GRTRACE_INPUT_HELP \
 	"  -i, --input FILE      a trace, or a folder made by gpu-ftrace with its logs; repeatable\n" \
 	"      --amd-log FILE    the output of AMD_LOG_LEVEL, or a folder of such files; repeatable\n" \
 	"      --pid PID         only this process, by its pid on the host or in its container\n" \
 	"      --clock-offset SOURCE=NS\n" \
-	"                        add NS to the times of gpu, kfd, rocm or ftrace; repeatable\n" \
+	"                        add NS to the times of gpu, kfd, rocm, cpu or ftrace; repeatable\n" \
 	"      --format NAME     text (the default), csv or json\n"
 /* clang-format on */
 
@@ -40,9 +44,10 @@ struct grtrace_inputs {
 		struct grtrace_source source;
 		/* Whether its stamps have to be moved onto CLOCK_MONOTONIC. */
 		bool on_other_clock;
-	} * traces, *logs;
+	} * traces, *logs, *cpu_files;
 	size_t nr_traces;
 	size_t nr_logs;
+	size_t nr_cpu_files;
 	int64_t pid;
 	int64_t offsets_ns[GRTRACE_NR_SOURCES];
 	enum grtrace_format format;
@@ -51,6 +56,7 @@ struct grtrace_inputs {
 	struct grtrace_quality quality;
 	struct grtrace_times trace_times;
 	struct grtrace_times log_times;
+	struct grtrace_times cpu_times;
 	char **warnings;
 	size_t nr_warnings;
 };
@@ -60,6 +66,8 @@ void grtrace_inputs_init(struct grtrace_inputs *inputs);
 enum grtrace_format grtrace_parse_format(const char *name);
 int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char *value);
 
+/* Adds the live buffer if no trace is named. */
+int grtrace_inputs_need_trace(struct grtrace_inputs *inputs);
 /* After the options. Pipes that are to be read twice are copied. */
 int grtrace_inputs_open(struct grtrace_inputs *inputs, bool traces_twice, bool logs_twice);
 /* The first reading of a trace, which notes its clock and its quality. */

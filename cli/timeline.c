@@ -9,7 +9,8 @@
 
 #include "analysis/output/sorter.h"
 #include "cli/cli.h"
-#include "cli/inputs.h"
+#include "cli/cpu_inputs.h"
+#include "cli/follow.h"
 #include "common/units.h"
 
 #define DETAIL_MAX 4096
@@ -21,6 +22,7 @@ struct request {
 	struct grtrace_times window;
 	bool relative;
 	bool stats_only;
+	struct grtrace_follow_options follow;
 
 	struct grtrace_timeline timeline;
 	struct grtrace_sorter *sorter;
@@ -35,16 +37,22 @@ static int parse(struct request *request, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		GRTRACE_INPUT_LONGS,
+		GRTRACE_CPU_LONG,
+		GRTRACE_FOLLOW_LONGS,
 		{ "from", required_argument, NULL, '<' },
 		{ "to", required_argument, NULL, '>' },
 		{ "relative", no_argument, NULL, 'R' },
 		{ "stats-only", no_argument, NULL, 'S' },
 		{ 0 },
 	};
+	static const char shorts[] = "+:" GRTRACE_INPUT_SHORTS GRTRACE_FOLLOW_SHORTS;
+	bool for_stored = false;
 	int option, err = 0;
 
-	while (!err &&
-	       (option = grtrace_next_option(argc, argv, "+:" GRTRACE_INPUT_SHORTS, longs)) != -1) {
+	while (!err && (option = grtrace_next_option(argc, argv, shorts, longs)) != -1) {
+		if (grtrace_follow_option(&request->follow, option, optarg))
+			continue;
+		for_stored |= option != 'P' && option != 'F' && option != 'S';
 		if (option == '<')
 			request->window.first_ns = grtrace_parse_time(optarg, "the timeline");
 		else if (option == '>')
@@ -61,6 +69,7 @@ static int parse(struct request *request, int argc, char **argv)
 				    argv[optind]);
 	if (request->window.first_ns > request->window.last_ns)
 		grtrace_usage_error("--from is after --to");
+	grtrace_follow_check_options(&request->follow, for_stored);
 	return err;
 }
 
@@ -123,14 +132,36 @@ static int peek_log_record(void *data, const struct grtrace_log_record *record)
 		       0;
 }
 
+static int add_ioctl(void *data, const struct grtrace_ioctl_record *record,
+		     const struct grtrace_ioctl *call)
+{
+	struct request *request = data;
+	char detail[DETAIL_MAX];
+	struct grtrace_row row = { record->time_ns, GRTRACE_SOURCE_CPU,
+				   record->is_exit ? "ioctl_exit" : "ioctl_enter", record->pid,
+				   detail };
+
+	if (!is_wanted(request, &row))
+		return 0;
+	grtrace_ioctl_describe(record, call, detail, sizeof(detail));
+	return take(request, &row);
+}
+
+static int pass_over_ioctl(void *data, const struct grtrace_ioctl_record *record,
+			   const struct grtrace_ioctl *call)
+{
+	return 0;
+}
+
 static int find_origin(struct request *request)
 {
 	struct grtrace_inputs *inputs = &request->inputs;
 	size_t nr_warnings = inputs->nr_warnings;
+	int err = grtrace_cpu_inputs_read(inputs, pass_over_ioctl, NULL);
 
+	if (err)
+		return err;
 	for (size_t i = 0; i < inputs->nr_logs; i++) {
-		int err;
-
 		request->log_records = 0;
 		err = grtrace_inputs_read_log(inputs, &inputs->logs[i], peek_log_record, request);
 		if (err && err != -ECANCELED)
@@ -140,6 +171,7 @@ static int find_origin(struct request *request)
 	while (inputs->nr_warnings > nr_warnings)
 		free(inputs->warnings[--inputs->nr_warnings]);
 	request->origin_ns = MIN(inputs->trace_times.first_ns, inputs->log_times.first_ns);
+	request->origin_ns = MIN(request->origin_ns, inputs->cpu_times.first_ns);
 	return 0;
 }
 
@@ -165,7 +197,7 @@ static int read_inputs(struct request *request)
 	}
 	for (size_t i = 0; !err && i < inputs->nr_logs; i++)
 		err = grtrace_inputs_read_log(inputs, &inputs->logs[i], add_log_record, request);
-	return err;
+	return err ? err : grtrace_cpu_inputs_read(inputs, add_ioctl, request);
 }
 
 static int print(struct request *request)
@@ -208,7 +240,11 @@ static int run(int argc, char **argv)
 	int err;
 
 	grtrace_inputs_init(&request.inputs);
+	grtrace_follow_defaults(&request.follow);
 	err = parse(&request, argc, argv);
+	if (!err && request.follow.wanted)
+		return grtrace_exit_status(grtrace_follow(&request.follow, request.inputs.format,
+							  request.inputs.pid, request.stats_only));
 	request.output =
 		(struct grtrace_timeline_output){ .out = stdout, .format = request.inputs.format };
 	request.sorter = err ? NULL : grtrace_sorter_new(GRTRACE_SORTER_MEMORY);
@@ -226,17 +262,19 @@ const struct grtrace_command grtrace_timeline = {
 	.name = "timeline",
 	.summary = "list the records of traces and ROCm logs in time order",
 	.help = "usage: grtrace timeline [-i FILE]... [--amd-log FILE]... [OPTION...]\n"
+		"       grtrace timeline --follow [OPTION...]\n"
 		"\n"
-		"Merges all records on CLOCK_MONOTONIC: GPU jobs, KFD, the ROCm log, and any other events\n"
-		"and functions that were traced. With no input it reads the live buffer of 'grtrace start'.\n"
-		"\n" GRTRACE_INPUT_HELP
+		"Merges all records on CLOCK_MONOTONIC: GPU jobs, KFD, the ROCm log, ioctls, and any other\n"
+		"events and functions. With no input it reads the live buffer of 'grtrace start'.\n"
+		"\n" GRTRACE_INPUT_HELP GRTRACE_CPU_HELP
 		"      --from TIME       leave out what is earlier: seconds as shown, or such as 500ms\n"
 		"      --to TIME         leave out what is later\n"
 		"      --relative        count time from the inputs' first record, also for --from and --to\n"
 		"      --stats-only      just the count, and the first and last time, of each event\n"
-		"\n"
+		"\n" GRTRACE_FOLLOW_HELP "\n"
 		"Examples:\n"
 		"  grtrace timeline -i gpu-ftrace-20260101-120000 --relative --to 2 --pid 4242\n"
-		"  grtrace timeline -i trace.dat --amd-log vllm.log --stats-only\n",
+		"  grtrace timeline -i trace.dat --amd-log vllm.log --stats-only\n"
+		"  sudo grtrace timeline --follow --level summary\n",
 	.run = run,
 };

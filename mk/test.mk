@@ -55,4 +55,5 @@ bench:
 
 lint:
 	@scripts/install-deps build vm test lint view
+	@$(MAKE) -s bpf-headers
 	@scripts/lint $(OWN_CPPFLAGS) $(TOOL_CPPFLAGS) $(SHARK_CPPFLAGS)

@@ -115,6 +115,8 @@ void grtrace_job_from_event(struct grtrace_job *job, const struct grtrace_event 
 		read_story(job, event->field);
 	if (grtrace_job_saw(job, GRTRACE_START))
 		job->start_kind = event->field[GRTRACE_FIELD_START_KIND];
+	if (step == GRTRACE_SUBMIT)
+		job->tid = (int)event->tid;
 	if (step != GRTRACE_SUBMIT && step != GRTRACE_COMPLETE)
 		return;
 	job->pid = (int)event->field[GRTRACE_FIELD_PID];
@@ -147,6 +149,8 @@ bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job
 
 void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news)
 {
+	if (news->tid > 0)
+		job->tid = news->tid;
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		return;
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {

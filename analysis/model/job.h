@@ -64,6 +64,8 @@ struct grtrace_job {
 	/* One per device and name, so pointers can be compared. NULL if unknown. */
 	const struct grtrace_ring *ring;
 	int pid;
+	/* The thread that submitted it; 0 or less unless both it and the submit's time are sure. */
+	int tid;
 	/* 0 unless grtrace_job_has_status(). */
 	int status;
 	/* An enum grtrace_origin. */

@@ -204,8 +204,11 @@ static void count(struct grtrace_stock *stock, const struct stock_job *job)
 static void send_steps(struct grtrace_stock *stock, struct stock_job *job)
 {
 	describe(&stock->out, job);
+	/* The thread serves to find the ioctl, which takes exact times on CLOCK_MONOTONIC. */
+	stock->out.tid = stock->source.mono ? job->tid : GRTRACE_UNKNOWN;
 	if (stock_saw(job, GRTRACE_SUBMIT))
 		send(stock, GRTRACE_EVENT_SUBMIT, job->at_ns[GRTRACE_SUBMIT]);
+	stock->out.tid = GRTRACE_UNKNOWN;
 	/* An old event's wait that is still open may be none. */
 	for (size_t i = 0; i < job->nr_waits; i++) {
 		if (job->waits[i].to_ns != GRTRACE_UNKNOWN || job->blocked)

@@ -278,6 +278,7 @@ void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct s
 		if (!stock_saw(job, GRTRACE_SUBMIT) && stock_saw(other, GRTRACE_SUBMIT)) {
 			job->at_ns[GRTRACE_SUBMIT] = other->at_ns[GRTRACE_SUBMIT];
 			job->pid = other->pid;
+			job->tid = other->tid;
 			job->is_process = other->is_process;
 			memcpy(job->comm, other->comm, sizeof(job->comm));
 		}

@@ -71,6 +71,7 @@ struct stock_job {
 	struct stock_wait *waits;
 	size_t nr_waits;
 	int pid;
+	int tid;
 	int status;
 	enum stock_family family;
 	char comm[GRTRACE_COMM_LEN];

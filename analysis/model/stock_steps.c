@@ -25,6 +25,7 @@ void stock_submit(struct grtrace_stock *stock, struct stock_job *job)
 	job->at_ns[GRTRACE_SUBMIT] = stock->now_ns;
 	if (stock->event->tid <= 0)
 		return;
+	job->tid = (int)stock->event->tid;
 	job->is_process = record->tgid > 0;
 	job->pid = (int)(job->is_process ? record->tgid : stock->event->tid);
 	/* ftrace forgets names, so a line may lack one that an earlier line had. */

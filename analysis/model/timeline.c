@@ -13,7 +13,7 @@
 
 #define OUR_PREFIX "grtrace_"
 
-const char *const grtrace_source_names[] = { "gpu", "kfd", "rocm", "ftrace", NULL };
+const char *const grtrace_source_names[] = { "gpu", "kfd", "rocm", "ftrace", "cpu", NULL };
 
 /* The owner of a fence context or of a thread. */
 struct grtrace_belonging {

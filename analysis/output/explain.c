@@ -204,6 +204,7 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 	char title[512], shown[400];
 
 	put_heading(out, explanation->path.life);
+	grtrace_submission_put_text(out, &explanation->submission);
 	grtrace_table_put_section(out, "Where its time went",
 				  grtrace_explain_table(explanation, GRTRACE_EXPLAIN_REASONS,
 							&room),

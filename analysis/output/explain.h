@@ -4,13 +4,14 @@
 
 #include "analysis/model/delays.h"
 #include "analysis/model/path.h"
-#include "analysis/output/table.h"
+#include "analysis/output/ioctls.h"
 
 struct grtrace_explanation {
 	struct grtrace_path path;
 	/* Of that job alone, and of all that are selected. */
 	struct grtrace_delays culprits;
 	struct grtrace_delays delays;
+	struct grtrace_submission submission;
 	/* As its options; empty if all jobs are selected. */
 	const char *selection;
 };
@@ -20,6 +21,7 @@ enum grtrace_explain_part {
 	GRTRACE_EXPLAIN_REASONS,
 	GRTRACE_EXPLAIN_CULPRITS,
 	GRTRACE_EXPLAIN_DELAYS,
+	GRTRACE_EXPLAIN_IOCTL,
 	GRTRACE_NR_EXPLAIN_PARTS,
 };
 

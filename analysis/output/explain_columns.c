@@ -4,7 +4,8 @@
 
 #include "analysis/output/explain.h"
 
-const char *const grtrace_explain_part_names[] = { "path", "reasons", "culprits", "delays", NULL };
+const char *const grtrace_explain_part_names[] = { "path",   "reasons", "culprits",
+						   "delays", "ioctl",	NULL };
 
 static const struct {
 	const char *name;
@@ -252,6 +253,8 @@ struct grtrace_table grtrace_explain_table(const struct grtrace_explanation *exp
 	const struct grtrace_path *path = &explanation->path;
 	size_t count = 0;
 
+	if (part == GRTRACE_EXPLAIN_IOCTL)
+		return grtrace_submission_table(&explanation->submission);
 	if (part == GRTRACE_EXPLAIN_PATH)
 		return (struct grtrace_table){ piece_columns, path->pieces, sizeof(*path->pieces),
 					       path->nr_pieces };

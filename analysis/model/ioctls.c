@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/ioctls.h"
+
+#include <stdlib.h>
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "common/log.h"
+
+/* One that is inside a call. */
+struct grtrace_ioctl_thread {
+	struct grtrace_ioctl_record entry;
+	UT_hash_handle hh;
+};
+
+static int add_thread(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl_record *entry)
+{
+	struct grtrace_ioctl_thread *thread = calloc(1, sizeof(*thread));
+
+	if (!thread)
+		return grtrace_fail_memory();
+	thread->entry = *entry;
+	HASH_ADD(hh, ioctls->threads, entry.tid, sizeof(entry->tid), thread);
+	if (thread->hh.tbl)
+		return 0;
+	free(thread);
+	return grtrace_fail_memory();
+}
+
+/* After dropped lines, an exit may follow another call's entry. Its duration tells. */
+static bool is_one_call(const struct grtrace_ioctl *call)
+{
+	int64_t off_ns = call->exit.time_ns - call->exit.duration_ns - call->entry.time_ns;
+
+	return call->entry.pid == call->exit.pid &&
+	       llabs(off_ns) <= call->entry.rounding_ns + call->exit.rounding_ns;
+}
+
+int grtrace_ioctls_add(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl_record *record,
+		       struct grtrace_ioctl *call)
+{
+	struct grtrace_ioctl_thread *thread;
+
+	HASH_FIND(hh, ioctls->threads, &record->tid, sizeof(record->tid), thread);
+	if (!thread)
+		return record->is_exit ? 0 : add_thread(ioctls, record);
+	if (!record->is_exit) {
+		thread->entry = *record;
+		return 0;
+	}
+	*call = (struct grtrace_ioctl){ thread->entry, *record };
+	HASH_DEL(ioctls->threads, thread);
+	free(thread);
+	return is_one_call(call);
+}
+
+void grtrace_ioctls_free(struct grtrace_ioctls *ioctls)
+{
+	struct grtrace_ioctl_thread *thread = ioctls->threads, *next;
+
+	HASH_CLEAR(hh, ioctls->threads);
+	for (; thread; thread = next) {
+		next = thread->hh.next;
+		free(thread);
+	}
+}
+
+/* The kernel's own events may name the thread as the owner. */
+bool grtrace_ioctl_submitted(const struct grtrace_ioctl *call, const struct grtrace_job *job)
+{
+	int64_t submit_ns = job->at_ns[GRTRACE_SUBMIT];
+
+	return job->tid > 0 && job->tid == call->entry.tid &&
+	       (job->pid == call->entry.pid || (job->from_stock && job->pid == job->tid)) &&
+	       submit_ns >= call->entry.time_ns + call->entry.rounding_ns &&
+	       submit_ns <= call->exit.time_ns - call->exit.rounding_ns;
+}

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The annotator's BPF program, on the real vgem and virtio-gpu drivers."""
+import errno
+import re
+import signal
+from pathlib import Path
+
+import ioctl_lines
+from guest import ADAPTERS, GuestTest, cards, loaded, sh, unload
+from ioctls import GET_CAP, VERSION, VERSION_OF_32_BITS, Annotating
+
+
+class Ioctls(GuestTest, Annotating):
+    def test_it_has_the_calls_of_drm_devices_alone_with_no_module_of_ours(self):
+        unload(*ADAPTERS, "grtrace")
+        (virtio, _), *_ = before = cards()
+        annotator = self.annotator("-o", "ioctls.txt")
+        sh("modprobe vgem")
+        self.addCleanup(sh, "rmmod vgem")
+        [(vgem, _)] = set(cards()) - set(before)
+        process, call = self.caller()
+        expected = [
+            (call(virtio, VERSION), "DRM_IOCTL_VERSION", "caller"),
+            (call(virtio, VERSION_OF_32_BITS, how=32), "DRM_IOCTL_VERSION", "caller"),
+            (call(virtio, GET_CAP, how="thread", name="a cmd=\\\x1b\udcffé"), "DRM_IOCTL_GET_CAP",
+             r"a\x20cmd=\x5c\x1b\xffé"),
+            (call(virtio, 0xc0106443), "DRM_IOCTL_VIRTGPU_GETPARAM", "caller"),
+            # The same number means nothing to another driver.
+            (call(vgem, 0xc0106443), "0xc0106443", "caller"),
+            (call(virtio, 0x649f), "0x0000649f", "caller"),
+        ]
+        for device, request in ("/dev/null", VERSION), ("/dev/tty1", 0x4b33), (virtio, 0x5401), (virtio, 0x4b33):
+            call(device, request)
+        said = self.stop(annotator, signal.SIGTERM)
+        self.assertFalse(loaded("grtrace"))
+        found = ioctl_lines.calls(Path("ioctls.txt").read_text())
+        self.assertEqual([(one.pid, one.tid, one.comm, one.cmd, int(one.arg, 0), one.ret) for one in found],
+                         [(process.pid, truth.tid, comm, cmd, truth.arg, truth.ret) for truth, cmd, comm in expected])
+        self.assertEqual([one.ret for one in found[:3]], [0, 0, -errno.EINVAL])
+        self.assertNotEqual(found[2].tid, process.pid)
+        for one, (truth, *_) in zip(found, expected):
+            self.assertTrue(truth.before_ns < one.time_ns < one.exit_ns < truth.after_ns, (one, truth))
+        self.assertIn("6 entries, 6 exits, 0 dropped", said)
+
+    def test_one_process_is_followed_to_its_end_and_every_drop_is_counted(self):
+        node = cards()[0][0]
+        (chosen, call), (_, call_other) = self.caller(), self.caller()
+        annotator = self.annotator("-p", str(chosen.pid), "-b", "4K", "-o", "ioctls.txt")
+        call_other(node, VERSION)
+        thread = call(node, GET_CAP, how="thread")
+        annotator.send_signal(signal.SIGSTOP)
+        call(node, VERSION, count=999)
+        annotator.send_signal(signal.SIGCONT)
+        chosen.terminate()
+        said = annotator.stderr.read()
+        self.assertEqual(annotator.wait(), 0)
+        text = Path("ioctls.txt").read_text()
+        found, dropped = ioctl_lines.lines(text), sum(map(int, re.findall(r"^# dropped=(\d+)", text, re.M)))
+        self.assertEqual({(line.pid, line.tid) for line in found}, {(chosen.pid, chosen.pid), (chosen.pid, thread.tid)})
+        self.assertGreater(dropped, 0)
+        self.assertEqual(len(found) + dropped, 2000)
+        self.assertIn(f" {dropped} dropped", said)
+        self.assertIn(f"lacks {dropped} lines", sh("grtrace timeline --cpu ioctls.txt").stderr)
