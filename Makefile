@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/.*GRTRACE_RELEASE "\(.*\)"/\1/p' kmod/include/grtrace_abi.h)
 PREFIX ?= /usr/local
 
 .PHONY: all
@@ -35,4 +35,5 @@ help:
 	@echo 'make test-quick       the tests that need no virtual machine'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
 	@echo 'make bench            the size and accuracy of recordings, and the speed of analysis'
+	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'
 	@echo 'make lint             format, static analysis and kernel warnings'

@@ -18,7 +18,7 @@
 #include "cli/cli.h"
 #include "cli/follow_owners.h"
 #include "cli/setup.h"
-#include "common/units.h"
+#include "common/names.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/mount.h"
 #include "tracefs-setup/tail.h"
@@ -79,17 +79,22 @@ void grtrace_follow_check_options(const struct grtrace_follow_options *options, 
 			"--follow shows what happens from now on, so it takes no input, --from, --to, --relative or --clock-offset");
 }
 
+static bool starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* By its name alone, as it is not decoded. */
 static enum grtrace_row_source source_of(const char *name, bool ours)
 {
-	struct grtrace_event event = { .type = GRTRACE_EVENT_OTHER, .name = name };
-	enum grtrace_row_source source;
+	const char *source = starts(name, GRTRACE_KFD_PREFIX) ? "kfd" :
+			     starts(name, OUR_PREFIX "tsg_")  ? "nvidia" :
+								"gpu";
+	int known = grtrace_value_of(grtrace_source_names, source);
 
-	if (ours && grtrace_kfd_find(name) >= 0)
-		return GRTRACE_SOURCE_KFD;
-	source = grtrace_source_of(&event);
-	return source == GRTRACE_SOURCE_FTRACE && (ours || grtrace_stock_find(name)) ?
-		       GRTRACE_SOURCE_GPU :
-		       source;
+	if (!ours && !grtrace_stock_find(name))
+		return GRTRACE_SOURCE_FTRACE;
+	return known < 0 ? GRTRACE_SOURCE_GPU : known;
 }
 
 static void put_row(struct following *following, struct grtrace_live_row *live,
@@ -141,9 +146,7 @@ static int take_record(struct following *following, struct tep_record *record)
 	    owner.ns_pid != following->pid)
 		return 0;
 	live.row.source = source_of(event->name, ours);
-	live.row.event = event->name;
-	if (!strncmp(event->name, OUR_PREFIX, strlen(OUR_PREFIX)))
-		live.row.event += strlen(OUR_PREFIX);
+	live.row.event = event->name + (starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
 	live.row.pid = owner.pid;
 	live.comm = owner.comm;
 	if (following->printing) {
