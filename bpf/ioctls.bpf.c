@@ -13,11 +13,12 @@
 #include "bpf/kernel.h"
 #include "bpf/record.h"
 
+#define WAKE_RECORDS 16
+
 char LICENSE[] SEC("license") = "GPL";
 
 /* 0 for all processes. With a namespace, it is the pid in that one. */
 const volatile __u32 wanted_pid = 0;
-const volatile __u64 namespace_dev = 0;
 const volatile __u64 namespace_ino = 0;
 const volatile __u64 wake_bytes = 0;
 
@@ -44,17 +45,30 @@ static __always_inline bool is_ioctl(long number)
 	       !!(bpf_get_current_task_btf()->thread_info.status & TS_COMPAT);
 }
 
+/* bpf_get_ns_current_pid_tgid() would miss a process in a namespace below the wanted one. */
+static __always_inline bool is_wanted_in_namespace(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+	unsigned int depth = BPF_CORE_READ(pid, level);
+	char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
+
+	for (unsigned int level = 1; level <= MAX_PID_NS_LEVEL && level <= depth; level++) {
+		struct upid *number = (void *)(numbers + level * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == namespace_ino)
+			return BPF_CORE_READ(number, nr) == (int)wanted_pid;
+	}
+	return false;
+}
+
 static __always_inline bool is_wanted(void)
 {
-	struct bpf_pidns_info inside;
-
 	if (!wanted_pid)
 		return true;
-	if (!namespace_ino)
-		return bpf_get_current_pid_tgid() >> 32 == wanted_pid;
-	return !bpf_get_ns_current_pid_tgid(namespace_dev, namespace_ino, &inside,
-					    sizeof(inside)) &&
-	       inside.tgid == wanted_pid;
+	if (namespace_ino)
+		return is_wanted_in_namespace();
+	return bpf_get_current_pid_tgid() >> 32 == wanted_pid;
 }
 
 static __always_inline struct file *file_of(unsigned int fd)
@@ -95,14 +109,19 @@ static __always_inline void name_driver(struct grtrace_bpf_record *record, struc
 					  BPF_CORE_READ(client, minor, dev, driver, name));
 }
 
-/* The reader comes by itself now and then. Waking it for each record would lengthen the call. */
+/*
+ * The reader comes by itself now and then. Waking it for each record would lengthen the call, so
+ * only the few that pass the mark do. Unforced, the kernel wakes no reader that is behind.
+ */
 static __always_inline void send(struct grtrace_bpf_record *record)
 {
-	bool filling = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >= wake_bytes;
+	__u64 past_mark = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) - wake_bytes;
+	__u64 flags = past_mark < WAKE_RECORDS * sizeof(*record) ? BPF_RB_FORCE_WAKEUP :
+								   BPF_RB_NO_WAKEUP;
 
 	record->pid = bpf_get_current_pid_tgid() >> 32;
 	bpf_get_current_comm(record->comm, sizeof(record->comm));
-	if (bpf_ringbuf_output(&records, record, sizeof(*record), filling ? 0 : BPF_RB_NO_WAKEUP))
+	if (bpf_ringbuf_output(&records, record, sizeof(*record), flags))
 		__sync_fetch_and_add(&dropped, 1);
 }
 

@@ -13,6 +13,8 @@
 /* In thread_info's status, during a 32-bit system call. */
 #define TS_COMPAT 0x0002
 
+#define MAX_PID_NS_LEVEL 32
+
 #define S_IFMT 0170000
 #define S_IFCHR 0020000
 #define MINOR_BITS 20
@@ -30,7 +32,27 @@ struct thread_info {
 
 struct task_struct {
 	struct thread_info thread_info;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
 	struct files_struct *files;
+};
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
 };
 
 struct files_struct {

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -18,7 +17,6 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* So many records are read at a time, or a flood would keep the caller from its signals. */
 #define TURN_RECORDS 4096
-#define KERNEL_MINOR_BITS 20
 
 static GRTRACE_PRINTF(2, 0) int on_message(enum libbpf_print_level level, const char *fmt,
 					   va_list args)
@@ -67,11 +65,8 @@ static void configure(const struct grtrace_tracer *tracer)
 	bpf_map__set_max_entries(skeleton->maps.records, bytes);
 	skeleton->rodata->wake_bytes = bytes / 4;
 	skeleton->rodata->wanted_pid = tracer->pid;
-	if (grtrace_in_pid_namespace(&ns)) {
-		skeleton->rodata->namespace_dev = (uint64_t)major(ns.st_dev) << KERNEL_MINOR_BITS |
-						  minor(ns.st_dev);
+	if (grtrace_in_pid_namespace(&ns))
 		skeleton->rodata->namespace_ino = ns.st_ino;
-	}
 }
 
 int grtrace_tracer_start(struct grtrace_tracer *tracer)

@@ -8,10 +8,8 @@
 #include "analysis/model/thinning.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/namespace.h"
 #include "tracefs-setup/loans.h"
-
-/* The kernel's PROC_PID_INIT_INO. */
-#define HOST_PID_NAMESPACE 0xeffffffcU
 
 /* A setting that acts only while another has a value; NULL stands for any but its default. */
 static const struct need {
@@ -31,7 +29,7 @@ bool grtrace_sees_host_pids(void)
 {
 	struct stat st;
 
-	return stat("/proc/self/ns/pid", &st) || st.st_ino == HOST_PID_NAMESPACE;
+	return !grtrace_in_pid_namespace(&st);
 }
 
 static bool is_changed(const char *const *values, enum grtrace_key key)

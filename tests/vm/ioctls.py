@@ -3,12 +3,17 @@
 import signal
 import subprocess
 
+from guest import sh
 from outputs import Row
 
 # From the kernel's drm.h.
 VERSION = 0xc0406400
 VERSION_OF_32_BITS = 0xc0246400
 GET_CAP = 0xc010640c
+
+
+def child_named(pid, name):
+    return int(sh(["pgrep", "-P", str(pid), "-f", name]).stdout)
 
 
 class Annotating:

@@ -7,11 +7,7 @@ from pathlib import Path
 
 import ioctl_lines
 from guest import GuestTest, appears, cards, sh, until
-from ioctls import VERSION, Annotating
-
-
-def child_named(pid, name):
-    return int(sh(["pgrep", "-P", str(pid), "-f", name]).stdout)
+from ioctls import VERSION, Annotating, child_named
 
 
 class Annotate(GuestTest, Annotating):
@@ -39,17 +35,6 @@ class Annotate(GuestTest, Annotating):
         os.close(reader)
         self.assertEqual((piped.wait(120), full.wait(120)), (0, 1))
         self.assertIn("No space left", full.stderr.read())
-
-    def test_in_a_pid_namespace_it_takes_that_pid_and_writes_the_hosts(self):
-        outer, call = self.caller(prefix=["unshare", "--pid", "--kill-child"])
-        self.addCleanup(outer.kill)
-        call(self.node, VERSION)
-        pid = child_named(outer.pid, "ioctl-calls")
-        annotator = self.annotator("-p", "1", "-o", "ioctls.txt", prefix=["nsenter", "-p", "-t", str(pid)])
-        call(self.node, VERSION)
-        os.kill(child_named(annotator.pid, "annotate"), signal.SIGINT)
-        self.assertEqual(annotator.wait(120), 0)
-        self.assertEqual([one.pid for one in ioctl_lines.calls(Path("ioctls.txt").read_text())], [pid])
 
     def test_under_gpu_ftrace_it_outlasts_ctrl_c_for_the_commands_last_calls(self):
         wrapper = self.spawn(["gpu-ftrace", "--ioctls", "-o", "out", "--", "sh", "-c",

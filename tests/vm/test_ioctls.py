@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The annotator's BPF program, on the real vgem and virtio-gpu drivers."""
 import errno
+import os
 import re
 import signal
 from pathlib import Path
 
 import ioctl_lines
 from guest import ADAPTERS, GuestTest, cards, loaded, sh, unload
-from ioctls import GET_CAP, VERSION, VERSION_OF_32_BITS, Annotating
+from ioctls import GET_CAP, VERSION, VERSION_OF_32_BITS, Annotating, child_named
 
 
 class Ioctls(GuestTest, Annotating):
@@ -61,3 +62,19 @@ class Ioctls(GuestTest, Annotating):
         self.assertEqual(len(found) + dropped, 2000)
         self.assertIn(f" {dropped} dropped", said)
         self.assertIn(f"lacks {dropped} lines", sh("grtrace timeline --cpu ioctls.txt").stderr)
+
+    def test_in_a_pid_namespace_it_takes_that_pid_also_of_a_process_further_in(self):
+        node, inside = cards()[0][0], ["unshare", "--pid", "--kill-child"]
+        (outer, call), (other, call_other) = self.caller(prefix=inside * 2), self.caller(prefix=inside * 2)
+        for process, its_call in (outer, call), (other, call_other):
+            self.addCleanup(process.kill)
+            its_call(node, VERSION)
+        first = child_named(outer.pid, "ioctl-calls")
+        pid = child_named(first, "ioctl-calls")
+        self.assertIn(f"NSpid:\t{pid}\t2\t1\n", Path(f"/proc/{pid}/status").read_text())
+        annotator = self.annotator("-p", "2", "-o", "ioctls.txt", prefix=["nsenter", "-p", "-t", str(first)])
+        call_other(node, VERSION)
+        call(node, VERSION, how="thread")
+        os.kill(child_named(annotator.pid, "annotate"), signal.SIGINT)
+        self.assertEqual(annotator.wait(120), 0)
+        self.assertEqual([one.pid for one in ioctl_lines.calls(Path("ioctls.txt").read_text())], [pid])
