@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Only looks: it loads, mounts and changes nothing. */
+/* Without --self-test it only looks: it loads, mounts and changes nothing. */
 #include <errno.h>
 #include <event-parse.h>
 #include <fcntl.h>
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/self_test.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -263,11 +264,12 @@ static void check_gpus(void)
 
 static int run(int argc, char **argv)
 {
-	static const struct option longs[] = { { 0 } };
+	struct grtrace_self_test self_test;
 	struct utsname kernel;
 
-	grtrace_next_option(argc, argv, "+:", longs);
-	grtrace_expect_no_operands(argc, argv);
+	grtrace_self_test_parse(&self_test, argc, argv);
+	if (self_test.wanted)
+		return grtrace_self_test_run(&self_test);
 	uname(&kernel);
 	printf("grtrace " GRTRACE_VERSION " on Linux %s\n", kernel.release);
 	check_tracefs();
@@ -286,8 +288,10 @@ const struct grtrace_command grtrace_doctor = {
 	.name = "doctor",
 	.summary = "say what can be traced here, what cannot, and how to mend it",
 	.help = "usage: grtrace doctor\n"
+		"       grtrace doctor --self-test [OPTION...] [-- COMMAND [ARG...]]\n"
 		"\n"
 		"Checks the kernel, the modules, the tools and each GPU. It changes nothing and needs no\n"
-		"root. The exit status is 1 if it finds a problem.\n",
+		"root. The exit status is 1 if it finds a problem.\n"
+		"\n" GRTRACE_SELF_TEST_HELP,
 	.run = run,
 };

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/record.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -304,35 +306,51 @@ static int start_log(struct recording *rec, struct grtrace_container *container)
 	return grtrace_log_capture_start(&rec->log, rec->output, rec->user, container);
 }
 
-static int run(int argc, char **argv)
+static int run_recording(struct recording *rec)
 {
-	struct recording rec = { .output = "trace.dat", .log.level = GRTRACE_DEFAULT_ROCM_LEVEL };
-	struct grtrace_child *child = &rec.child;
+	struct grtrace_child *child = &rec->child;
 	struct grtrace_container *container;
 	int err, log_err;
 
-	parse(&rec, argc, argv);
-	if (grtrace_mount_use() || grtrace_parts_check_output(rec.output) || find_container(&rec) ||
+	if (grtrace_mount_use() || grtrace_parts_check_output(rec->output) || find_container(rec) ||
 	    grtrace_child_prepare(child))
 		return GRTRACE_EXIT_FAILURE;
-	container = rec.container_name ? &rec.container : NULL;
-	if (start_log(&rec, container))
+	container = rec->container_name ? &rec->container : NULL;
+	if (start_log(rec, container))
 		return GRTRACE_EXIT_FAILURE;
 	if (container)
 		grtrace_container_let_go(container);
 	child->container = container;
-	child->follower = rec.config.follow ? &rec.capture : NULL;
-	err = record(&rec);
+	child->follower = rec->config.follow ? &rec->capture : NULL;
+	err = record(rec);
 	grtrace_child_poll(child);
 	if (grtrace_child_is_running(child)) {
-		grtrace_info("waiting for %s to end", rec.command[0]);
+		grtrace_info("waiting for %s to end", rec->command[0]);
 		grtrace_child_wait(child);
 	}
-	log_err = grtrace_log_capture_finish(&rec.log, rec.ran);
+	log_err = grtrace_log_capture_finish(&rec->log, rec->ran);
 	/* That signal was ours. */
-	if (rec.timed_out && child->status == 128 + SIGTERM)
+	if (rec->timed_out && child->status == 128 + SIGTERM)
 		child->status = 0;
 	return child->status ? child->status : grtrace_exit_status(err ? err : log_err);
+}
+
+int grtrace_record_into(const char *output, const struct grtrace_config *config,
+			int64_t duration_ns, char **command, const struct passwd *user)
+{
+	return run_recording(&(struct recording){ .config = *config,
+						  .output = output,
+						  .duration_ns = duration_ns,
+						  .command = command,
+						  .user = user });
+}
+
+static int run(int argc, char **argv)
+{
+	struct recording rec = { .output = "trace.dat", .log.level = GRTRACE_DEFAULT_ROCM_LEVEL };
+
+	parse(&rec, argc, argv);
+	return run_recording(&rec);
 }
 
 const struct grtrace_command grtrace_record = {

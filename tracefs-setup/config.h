@@ -30,6 +30,8 @@ struct grtrace_config {
 	size_t nr_functions;
 	/* KFD is what matters, so go on with the kernel's own means if the modules will not load. */
 	bool rocm;
+	/* Take the kernel's stock GPU events also of the jobs that ours tell of. */
+	bool with_stock;
 	/* A file with amdgpu's BTF, or NULL. */
 	const char *btf;
 	/* Read the driver's dump of MQDs even where that cannot be shown to be safe. */

@@ -83,11 +83,22 @@ static int enable_fences(struct grtrace_capture *capture)
 	return err;
 }
 
+static int enable_all(struct grtrace_capture *capture)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++)
+		err = enable(capture, sources[i].system, sources[i].events);
+	return err ? err : enable_fences(capture);
+}
+
 int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
 	bool any = !capture->has_modules;
 	int err = 0;
 
+	if (config->with_stock)
+		return enable_all(capture);
 	/* Stock events would bring back the jobs that a filter on ours has left out. */
 	if (config->level == GRTRACE_LEVEL_OFF || capture->events.filtered ||
 	    capture->thinning & GRTRACE_THIN_JOBS)

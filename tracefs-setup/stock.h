@@ -5,7 +5,7 @@
 
 #include "tracefs-setup/capture.h"
 
-/* Does nothing if the modules see all. Otherwise it says what is lost. */
+/* Unless @config asks for them, does nothing if the modules see all, or else says what is lost. */
 int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_config *config);
 
 #endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/agreement.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "analysis/output/table.h"
+#include "common/names.h"
+
+#define MOST_RINGS 24
+#define BUG "please report it, with these lines"
+#define MORE_WORK \
+	"run a GPU program meanwhile, or give one after --. The kernel cannot see work on user-mode queues (ROCm, CUDA)"
+
+static const char *const verdicts[GRTRACE_NR_OUTCOMES] = {
+	[GRTRACE_AGREED] = "PASS: both sides saw the same jobs, at the same times",
+	[GRTRACE_JOBS_DIFFER] = "FAIL: there are jobs that only one side saw; " BUG,
+	[GRTRACE_TIMES_DIFFER] = "FAIL: the two sides' times differ; " BUG,
+	[GRTRACE_NO_NATIVE] =
+		"INCONCLUSIVE: grtrace's own events were not recorded; 'grtrace doctor' says why its modules do not load",
+	[GRTRACE_NO_STOCK] =
+		"INCONCLUSIVE: no stock event tells of any job, so there is nothing to compare with; load the GPU's driver before the test",
+	[GRTRACE_NO_KEYS] =
+		"INCONCLUSIVE: the stock events do not name their jobs' fences; record dma_fence_signaled too",
+	[GRTRACE_OTHER_CLOCK] =
+		"INCONCLUSIVE: the trace's clock counts no nanoseconds; record with -C mono",
+	[GRTRACE_THINNED] =
+		"INCONCLUSIVE: settings or a filter left out jobs or their steps; 'grtrace status' shows the settings, and 'grtrace config --reset' clears them",
+	[GRTRACE_EVENTS_LOST] =
+		"INCONCLUSIVE: events were lost, so either side may lack jobs; use a larger --buffer, or a TMPDIR with more room",
+	[GRTRACE_NO_WORK] = "INCONCLUSIVE: neither side saw any GPU work; " MORE_WORK,
+	[GRTRACE_FEW_JOBS] = "INCONCLUSIVE: too few jobs completed to judge by; " MORE_WORK,
+};
+
+static const char *const step_names[GRTRACE_NR_STEPS] = { "submit", "commit", "start", "end",
+							  "complete" };
+
+enum { DEVICE, RING, NATIVE, STOCK, BOTH, ONLY_NATIVE, ONLY_STOCK, TIMES };
+
+static struct grtrace_cell of_ring(const void *row, int which)
+{
+	const struct grtrace_agreement_tally *tally = row;
+	const int64_t counts[] = {
+		[NATIVE] = tally->both + tally->only[GRTRACE_NATIVE],
+		[STOCK] = tally->both + tally->only[GRTRACE_STOCK],
+		[BOTH] = tally->both,
+		[ONLY_NATIVE] = tally->only[GRTRACE_NATIVE],
+		[ONLY_STOCK] = tally->only[GRTRACE_STOCK],
+	};
+
+	if (which == DEVICE || which == RING)
+		return grtrace_cell_text(which == RING ? tally->ring.name : tally->ring.device);
+	if (which != TIMES)
+		return grtrace_cell_number(GRTRACE_CELL_COUNT, counts[which]);
+	if (!tally->both)
+		return grtrace_cell_text("");
+	return grtrace_cell_text(grtrace_agreement_times_differ(tally) ? "differ" : "agree");
+}
+
+static void put_rings(FILE *out, const struct grtrace_agreement *agreement)
+{
+	static const struct grtrace_column columns[] = {
+		{ "device", of_ring, DEVICE },
+		{ "ring", of_ring, RING },
+		{ "native", of_ring, NATIVE },
+		{ "stock", of_ring, STOCK },
+		{ "both", of_ring, BOTH },
+		{ "only_native", of_ring, ONLY_NATIVE },
+		{ "only_stock", of_ring, ONLY_STOCK },
+		{ "times", of_ring, TIMES },
+		{ 0 },
+	};
+	static const struct grtrace_heading headings[] = {
+		{ "device", "DEVICE" },
+		{ "ring", "RING" },
+		{ "native", "NATIVE" },
+		{ "stock", "STOCK" },
+		{ "both", "BOTH" },
+		{ "only_native", "ONLY NATIVE" },
+		{ "only_stock", "ONLY STOCK" },
+		{ "times", "TIMES" },
+		{ 0 },
+	};
+	const struct grtrace_table table = { columns, agreement->rings, sizeof(*agreement->rings),
+					     MIN(agreement->nr_rings, MOST_RINGS) };
+
+	grtrace_table_put_section(out, "Completed jobs", table, headings);
+	if (agreement->nr_rings > MOST_RINGS)
+		fprintf(out, "and %zu more rings\n", agreement->nr_rings - MOST_RINGS);
+}
+
+static void put_steps(FILE *out, const struct grtrace_agreement *agreement)
+{
+	static const enum grtrace_statistic shown[] = { GRTRACE_P50, GRTRACE_P99, GRTRACE_MAX };
+	const struct grtrace_agreement_tally *all = &agreement->all;
+
+	fprintf(out, "\nTime differences (APART: by over %s, or with no native time)\n",
+		grtrace_duration_label(GRTRACE_AGREEMENT_NS).text);
+	fputs("STEP         JOBS    APART      P50      P99      MAX\n", out);
+	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
+		fprintf(out, "%-8s %8" PRId64 " %8" PRId64, step_names[step], all->compared[step],
+			all->apart[step]);
+		for (size_t i = 0; i < sizeof(shown) / sizeof(*shown); i++)
+			fprintf(out, " %8s",
+				grtrace_duration_label(
+					grtrace_distribution_get(&agreement->differences[step],
+								 shown[i]))
+					.text);
+		fputs(step == GRTRACE_START ? "  inferred, and not judged\n" : "\n", out);
+	}
+}
+
+static void put_strays(FILE *out, const struct grtrace_agreement *agreement, enum grtrace_side side)
+{
+	const struct grtrace_job *job = agreement->strays[side];
+
+	fprintf(out, "%-13s%" PRId64,
+		side == GRTRACE_NATIVE ? "only native:" : "only stock:", agreement->all.only[side]);
+	if (job)
+		fprintf(out, "; the first is %" PRIu64 ":%" PRIu64 ", submitted after %s", job->ctx,
+			job->seqno,
+			grtrace_duration_label(job->at_ns[GRTRACE_SUBMIT] + job->clock_offset_ns -
+					       agreement->span.from_ns)
+				.text);
+	fputc('\n', out);
+}
+
+/* The settings themselves may hold pids and user ids. */
+static void put_quality(FILE *out, const struct grtrace_agreement *agreement)
+{
+	const struct grtrace_quality *quality = &agreement->sides[GRTRACE_NATIVE].quality;
+	char ways[GRTRACE_WAYS_MAX];
+	bool any = false;
+
+	fprintf(out, "events:      %" PRId64 " native, %" PRId64 " stock, %s%" PRId64 " lost",
+		quality->events, agreement->stock_events, quality->lost_uncounted ? "over " : "",
+		quality->lost_events);
+	if (quality->damaged_events)
+		fprintf(out, ", %" PRId64 " damaged", quality->damaged_events);
+	fputs(quality->cut_short ? "; the recording is cut short\n" : "\n", out);
+	for (int kind = 0; kind < GRTRACE_NR_ERRORS; kind++) {
+		if (!quality->errors[kind])
+			continue;
+		fprintf(out, "%s%" PRId64 " %s",
+			any ? ", " : "errors:      ", quality->errors[kind],
+			grtrace_error_names[kind]);
+		any = true;
+	}
+	if (any)
+		fputc('\n', out);
+	if (quality->thinning.ways)
+		fprintf(out, "thinned by:  %s\n",
+			grtrace_thinning_name_ways(quality->thinning.ways, ways));
+}
+
+void grtrace_agreement_put_text(FILE *out, const struct grtrace_agreement *agreement)
+{
+	put_rings(out, agreement);
+	if (agreement->all.both)
+		put_steps(out, agreement);
+	fprintf(out, "\nboth saw:    %" PRId64 "\n", agreement->all.both);
+	put_strays(out, agreement, GRTRACE_NATIVE);
+	put_strays(out, agreement, GRTRACE_STOCK);
+	fprintf(out, "left out:    %" PRId64 " that the recording's beginning or end cut",
+		agreement->at_edges);
+	if (agreement->keyless)
+		fprintf(out, ", %" PRId64 " stock ones with no fence", agreement->keyless);
+	fputc('\n', out);
+	put_quality(out, agreement);
+	fprintf(out, "verdict:     %s\n", verdicts[agreement->outcome]);
+}
