@@ -31,6 +31,7 @@ static int on_record(void *data, const struct grtrace_ioctl_record *record)
 		reading->info.cut = true;
 		return 0;
 	}
+	shifted.time_ns = MAX(shifted.time_ns, 0);
 	times->first_ns = MIN(times->first_ns, shifted.time_ns);
 	times->last_ns = MAX(times->last_ns, shifted.time_ns);
 	return reading->fn(reading->data, &shifted, paired ? &call : NULL);

@@ -344,7 +344,7 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 	if (!err && !is_trace)
 		err = grtrace_fail(
 			EINVAL,
-			"%s is not a trace; give a trace.dat, the text of one, or a folder made by gpu-ftrace",
+			"%s is not a trace; give a trace.dat, the text of one, or a folder made by gpu-ftrace. A ROCm log goes with --amd-log, and ioctls with --cpu",
 			name);
 	return err;
 }
