@@ -20,6 +20,7 @@ class Lockdown(GuestTest):
         self.checked_jobs(3)
         self.assertEqual(sh("grtrace config sample").stdout, "sampling_rate=0\n")
         self.assertIn("Rings: 0 active", sh("grtrace top -n 1 -d 100ms").stdout)
+        self.assertIn("0 dropped", sh("grtrace-bpf-annotate -d 1ms").stderr)
         os.unlink("trace.dat")
 
         unload(*ADAPTERS, "grtrace")
@@ -35,3 +36,4 @@ class Lockdown(GuestTest):
         LOCKDOWN.write_text("confidentiality")
         self.assertIn("lockdown=confidentiality", sh("grtrace record true", status=1).stderr)
         self.assertIn("boot with lockdown=integrity", sh("grtrace doctor", status=1).stdout)
+        self.assertIn("lockdown=confidentiality", sh("grtrace-bpf-annotate -d 1ms", status=1).stderr)
