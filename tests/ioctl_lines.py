@@ -43,7 +43,7 @@ def check_against_strace(test, found, folder):
     """Every call of the threads that strace followed. It lists all that a number may mean."""
     checked = []
     for path in folder.glob("strace.*"):
-        text = [line for line in path.read_text().splitlines() if re.match(r"ioctl\(\d+</dev/(dri/|kfd)", line)]
+        text = [line for line in path.read_text().splitlines() if re.match(r"ioctl\(\d+</dev/(dri/|kfd>)", line)]
         ours = [call for call in found if call.tid == int(path.suffix[1:])]
         test.assertEqual(len(ours), len(text))
         for call, line in zip(ours, text):
