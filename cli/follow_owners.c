@@ -4,14 +4,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/read/record.h"
 #include "analysis/read/schema.h"
 #include "common/file.h"
 #include "common/namespace.h"
 #include "common/units.h"
+#include "common/word_hash.h"
 
 #define MAX_KNOWN 65536
 /* A process may take another name, and a pid may go to another process. */
@@ -130,8 +129,6 @@ struct grtrace_live_owner grtrace_live_owner_of(struct grtrace_live_owners *owne
 
 void grtrace_live_owners_free(struct grtrace_live_owners *owners)
 {
-	while (owners->jobs)
-		forget(&owners->jobs, owners->jobs);
-	while (owners->processes)
-		forget(&owners->processes, owners->processes);
+	GRTRACE_HASH_FREE(owners->jobs);
+	GRTRACE_HASH_FREE(owners->processes);
 }

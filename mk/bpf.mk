@@ -25,8 +25,10 @@ build/bpf/ioctls.bpf.o: bpf/ioctls.bpf.c bpf/kernel.h bpf/record.h mk/bpf.mk | b
 	@$(CLANG) $(BPF_FLAGS) -c $< -o $@.tmp
 	@$(BPFTOOL) gen object $@ $@.tmp
 
+# clang-tidy does not know that libbpf frees the skeleton.
 build/bpf/ioctls.skel.h: build/bpf/ioctls.bpf.o
-	@$(BPFTOOL) gen skeleton $< name ioctls_bpf >$@.tmp && mv $@.tmp $@
+	@{ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< name ioctls_bpf && \
+		echo '/* NOLINTEND */'; } >$@.tmp && mv $@.tmp $@
 
 # A package's files keep their old dates, so the list of them is what tells of a change.
 build/bpf/headers: force
