@@ -12,42 +12,20 @@ from collections import Counter
 from pathlib import Path
 
 import outputs
+from follow import Following, counts, dropped
 from guest import GuestTest, instances, sh
 
 HOSTILE = "=a,\"\n\x1b[2J b"
 SHOWN = r'=a,"\x0a\x1b[2J b'
 
 
-def counts(text):
-    return {event: int(count) for event, count in re.findall(r"^(?:gpu|ftrace) +(\w+) +(\d+) ", text, re.M)}
-
-
-def dropped(text):
-    return int(re.search(r"^(\d+) dropped$", text, re.M)[1])
-
-
-class Follow(GuestTest):
-    def follow(self, *options, stdout=subprocess.PIPE, **popen):
-        follower = self.spawn(["grtrace", "timeline", "--follow", *options], stdout=stdout, **popen)
-        self.assertTrue(any("following;" in line for line in follower.stderr))
-        return follower
-
-    def end(self, follower, how=signal.SIGINT):
-        follower.send_signal(how)
-        text, said = follower.stdout.read(), follower.stderr.read()
-        self.assertEqual(follower.wait(120), 0, said)
-        return text, said
-
+class Follow(GuestTest, Following):
     def test_each_step_comes_at_once_with_its_owner_cpu_and_time_and_is_counted(self):
         follower = self.follow("--format", "csv")
         self.assertEqual(len(instances()), len([path for path in self.found if isinstance(path, Path)]) + 1)
         before_ns = time.time_ns()
         sh(["taskset", "-c", "1", "grtrace-sim", "--name", HOSTILE, "--jobs", "20", "--exec-us", "500"])
-        text = ""
-        while text.count(",job_complete,") < 20:
-            line = follower.stdout.readline()
-            self.assertTrue(line)
-            text += line
+        text = self.read_until(follower, ",job_complete,", 20)
         after_ns = time.time_ns()
         rest, said = self.end(follower)
         rows, log = outputs.rows(text + rest), self.sim_log()
