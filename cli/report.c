@@ -66,6 +66,8 @@ static void warn_no_jobs(const struct grtrace_quality *quality)
 {
 	if (quality->thinning.ways & GRTRACE_THIN_JOBS)
 		grtrace_warn("no GPU jobs; the settings kept none");
+	else if (quality->tsg_events)
+		grtrace_warn("no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues'");
 	else if (quality->kfd_events || quality->no_modules)
 		grtrace_warn("no GPU jobs; ROCm's work makes none, so see 'grtrace queues'");
 	else if (quality->other_events && !quality->events)
