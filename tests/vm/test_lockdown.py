@@ -22,6 +22,11 @@ class Lockdown(GuestTest):
         self.assertIn("Rings: 0 active", sh("grtrace top -n 1 -d 100ms").stdout)
         self.assertIn("0 dropped", sh("grtrace-bpf-annotate -d 1ms").stderr)
         os.unlink("trace.dat")
+        done = self.record("ring gfx; job us=900000", "--on-slow", "300ms", "--sample", "0")
+        self.assertRegex(done.stderr, "trigger: job .* took at least")
+        self.assertEqual([self.sim_log()[0].seqno],
+                         [trigger["seqno"] for trigger in self.summary()["flight"]["triggers"]])
+        os.unlink("trace.dat")
 
         unload(*ADAPTERS, "grtrace")
         self.assertRegex(sh("grtrace doctor", status=1).stdout, "PROBLEM .*unsigned.*Secure Boot.*\n.*mokutil")
@@ -29,6 +34,7 @@ class Lockdown(GuestTest):
         self.assertRegex(done.stderr, "Secure Boot.*mokutil.*\n.*stock GPU events instead")
         self.assertIn("3 GPU jobs", done.stdout)
         shutil.rmtree("result")
+        self.assertIn("flight recorder needs grtrace's modules", sh("grtrace record --on-error true", status=1).stderr)
         Path("/sys/module/module/parameters/sig_enforce").write_text("1")
         self.assertRegex(sh("grtrace record true").stderr, "Key was rejected.*Secure Boot.*mokutil")
 
