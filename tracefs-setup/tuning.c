@@ -8,10 +8,10 @@
 #include "analysis/model/thinning.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/namespace.h"
+#include "grtrace_abi.h"
 #include "tracefs-setup/loans.h"
-
-/* The kernel's PROC_PID_INIT_INO. */
-#define HOST_PID_NAMESPACE 0xeffffffcU
+#include "tracefs-setup/modules.h"
 
 /* A setting that acts only while another has a value; NULL stands for any but its default. */
 static const struct need {
@@ -31,7 +31,7 @@ bool grtrace_sees_host_pids(void)
 {
 	struct stat st;
 
-	return stat("/proc/self/ns/pid", &st) || st.st_ino == HOST_PID_NAMESPACE;
+	return !grtrace_in_pid_namespace(&st);
 }
 
 static bool is_changed(const char *const *values, enum grtrace_key key)
@@ -113,6 +113,20 @@ int grtrace_tuning_apply(struct grtrace_capture *capture, const struct grtrace_c
 			"the machine's settings thin this recording: %s; 'grtrace status' shows whether another capture has set them, and 'grtrace config' changes them",
 			words);
 	return 0;
+}
+
+bool grtrace_tuning_refresh(struct grtrace_capture *capture)
+{
+	unsigned int before = capture->thinning;
+	char words[GRTRACE_SETTINGS_MAX];
+	struct grtrace_values now;
+
+	if (grtrace_values_read(&now))
+		return false;
+	capture->thinning = find_thinning(&now, NULL, words);
+	if (grtrace_level_get() == GRTRACE_LEVEL_OFF)
+		capture->thinning |= GRTRACE_THIN_OFF;
+	return capture->thinning != before;
 }
 
 void grtrace_tuning_flush(void)
