@@ -2,6 +2,7 @@
 /* The folder of parts, and the descriptions in it. */
 #include "tracefs-setup/parts.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -95,14 +96,19 @@ int grtrace_parts_open(struct grtrace_parts *parts, const char *path, const char
 	return err;
 }
 
-static void copy(struct copier *copier, const char *from, const char *to)
+static void count(struct copier *copier, const char *file)
 {
 	struct stat st;
 
+	if (!copier->err && !fstatat(copier->parts->fd, file, &st, 0))
+		copier->bytes += st.st_size;
+}
+
+static void copy(struct copier *copier, const char *from, const char *to)
+{
 	if (!copier->err)
 		copier->err = grtrace_file_copy(from, copier->parts->fd, to);
-	if (!copier->err && !fstatat(copier->parts->fd, to, &st, 0))
-		copier->bytes += st.st_size;
+	count(copier, to);
 }
 
 static void copy_tracefs(struct copier *copier, struct tracefs_instance *instance, const char *file)
@@ -145,6 +151,39 @@ static void copy_symbols(struct copier *copier)
 		copy(copier, "/proc/kallsyms", "kallsyms");
 }
 
+static bool is_name_line(const char *line)
+{
+	size_t digits = strspn(line, "0123456789");
+
+	return digits && line[digits] == ' ';
+}
+
+/*
+ * The kernel writes "PID NAME" lines as they are. libtraceevent gives up at the first that it
+ * cannot parse, so one user's blank name, or newline in a name, would cost all the names after it.
+ */
+static int copy_names(const struct grtrace_parts *parts, const char *to)
+{
+	char *text = tracefs_instance_file_read(NULL, "saved_cmdlines", NULL);
+	char *mended = text ? malloc(2 * strlen(text) + 2) : NULL, *at = mended;
+	int err;
+
+	for (const char *from = text; mended && *from; from++) {
+		bool ends = *from == '\n' && (!from[1] || is_name_line(from + 1));
+
+		if (ends && at > mended && isspace((unsigned char)at[-1]))
+			*at++ = '?';
+		*at++ = (char)(*from == '\n' && !ends ? '?' : *from);
+	}
+	if (mended)
+		*at = '\0';
+	/* The file is empty, and so not read, until a first event is traced. */
+	err = text && !mended ? -ENOMEM : grtrace_file_write(parts->fd, to, mended ? mended : "");
+	free(mended);
+	free(text);
+	return err;
+}
+
 int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace_capture *capture)
 {
 	struct copier copier = { .parts = parts };
@@ -153,7 +192,9 @@ int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace
 	copy_tracefs(&copier, NULL, "events/header_page");
 	copy_tracefs(&copier, NULL, "events/header_event");
 	copy_tracefs(&copier, NULL, "printk_formats");
-	copy_tracefs(&copier, NULL, "saved_cmdlines");
+	if (!copier.err)
+		copier.err = copy_names(parts, "saved_cmdlines");
+	count(&copier, "saved_cmdlines");
 	copy_tracefs(&copier, capture->instance, "trace_clock");
 	copy_format(&copier, "ftrace/print");
 	if (capture->functions)
@@ -186,12 +227,9 @@ int64_t grtrace_parts_room(const struct grtrace_parts *parts, int64_t saved_byte
 
 void grtrace_parts_update_names(struct grtrace_parts *parts)
 {
-	char *from = tracefs_instance_get_file(NULL, "saved_cmdlines");
-
 	/* On a full disk the names from the start must do. */
-	if (from && !grtrace_file_copy(from, parts->fd, "names"))
+	if (!copy_names(parts, "names"))
 		renameat(parts->fd, "names", parts->fd, "saved_cmdlines");
-	tracefs_put_tracing_file(from);
 }
 
 /* By descriptor, and through no link: the folder's parent may be another user's. */

@@ -31,6 +31,12 @@ class Stock(GuestTest):
         self.assertLessEqual(set(waits), {0, None})
         self.assertIn("select jobs in", sh("./grtrace record -f 'pid == 1' true", status=1).stderr)
 
+    def test_a_blank_name_or_one_with_a_newline_costs_no_other_process_its_name(self):
+        self.hide_modules()
+        names = ["two\nlines", "first", " ", "second", "end\n", "third"]
+        sh(["./grtrace", "record", "--", "sh", "-c", 'for name; do grtrace-sim --name "$name" --jobs 1; done', "-", *names])
+        self.assertEqual([job.comm for job in self.jobs()], ["two?lines", "first", "?", "second", "end?", "third"])
+
     def test_the_live_buffer_falls_back_too(self):
         self.hide_modules()
         self.addCleanup(sh, "grtrace stop --discard")
