@@ -7,6 +7,7 @@ PREFIX ?= /usr/local
 all:
 
 include mk/user.mk
+include mk/ctf.mk
 include mk/kernelshark.mk
 include mk/kmod.mk
 include mk/test.mk

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# The CTF writer, which is left out where barectf is missing.
+
+BARECTF ?= barectf
+CTF ?= $(shell command -v $(BARECTF) >/dev/null && echo 1)
+CTF_GEN := build/gen/ctf
+CTF_OBJS := $(call objects,ctf/*.c) build/obj/$(CTF_GEN)/barectf.o
+
+OWN_CPPFLAGS += -isystem $(CTF_GEN)
+
+$(CTF_GEN)/barectf.c $(CTF_GEN)/barectf.h $(CTF_GEN)/metadata.inc &: $(wildcard ctf/*.yaml)
+	@echo "  GEN     $(CTF_GEN)"
+	@mkdir -p $(CTF_GEN)
+	@$(BARECTF) generate -I ctf -c $(CTF_GEN) -H $(CTF_GEN) -m $(CTF_GEN) ctf/schema.yaml
+	@{ od -An -v -tu1 $(CTF_GEN)/metadata | sed 's/[0-9]\+/&,/g'; echo 0; } >$(CTF_GEN)/metadata.inc
+
+$(CTF_OBJS): $(CTF_GEN)/barectf.h
+# One context stands for those of all stream types. An assertion would end the traced program.
+$(CTF_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden -DNDEBUG
+build/obj/$(CTF_GEN)/barectf.o: OWN_CFLAGS += -w
+
+.PHONY: generated
+lint: generated
+generated:
+	@scripts/install-deps build ctf
+	@$(MAKE) -s $(CTF_GEN)/barectf.h
