@@ -48,6 +48,35 @@ int grtrace_ctf_stream_flush(struct grtrace_ctf_stream *stream);
 /* Counts an event that could not be written. */
 void grtrace_ctf_stream_drop(struct grtrace_ctf_stream *stream, int err);
 
+struct grtrace_ctf_mark {
+	uint64_t filled, last_ns;
+	uint32_t at;
+};
+
+/* A place to rewind to, for as long as fewer than BYTES follow it. */
+static inline struct grtrace_ctf_mark grtrace_ctf_stream_mark(struct grtrace_ctf_stream *stream,
+							      uint32_t bytes)
+{
+	struct barectf_ctx *ctx = &stream->ctx.parent;
+
+	if (ctx->packet_is_open && ctx->packet_size - ctx->at < 8 * bytes)
+		grtrace_ctf_stream_flush(stream);
+	return (struct grtrace_ctf_mark){ stream->packet->filled, stream->packet->last_ns,
+					  ctx->packet_is_open ? ctx->at : ctx->off_content };
+}
+
+static inline void grtrace_ctf_stream_rewind(struct grtrace_ctf_stream *stream,
+					     struct grtrace_ctf_mark mark)
+{
+	__atomic_store_n(&stream->packet->filled, mark.filled, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	stream->packet->last_ns = mark.last_ns;
+	stream->ctx.parent.at = mark.at;
+	/* An empty packet would keep the time of the event that is gone. */
+	if (!mark.filled)
+		stream->type->close_packet(&stream->ctx);
+}
+
 /* The halves of grtrace_ctf_emit(). */
 static inline bool grtrace_ctf_stream_seek(struct grtrace_ctf_stream *stream, uint64_t time_ns)
 {

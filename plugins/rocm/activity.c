@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "plugins/rocm/activity.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define LANES 32
+#define NAME_BYTES 8192
+/* Less than this is the error of measuring it, and no suspend. */
+#define SUSPEND_NS 1000000
+
+/* A span goes to a stream whose last event is not later, so nothing has to be held back. */
+struct lanes {
+	pthread_mutex_t lock;
+	struct grtrace_output *open[LANES], *lost;
+	int64_t boot_minus_mono_ns;
+	char cut_name[NAME_BYTES];
+};
+
+static struct lanes *lock_lanes(enum grtrace_api api)
+{
+	static void *memory[2];
+	struct lanes *lanes = grtrace_process_memory(&memory[api], sizeof(*lanes));
+
+	if (!grtrace_process->generation)
+		grtrace_process_start();
+	if (lanes)
+		pthread_mutex_lock(&lanes->lock);
+	return lanes;
+}
+
+static struct grtrace_output *open_lane(enum grtrace_api api)
+{
+	return grtrace_output_open(api == GRTRACE_HIP ? "hip_activity" : "hsa_activity", 0,
+				   &grtrace_process->next_activity_stream[api]);
+}
+
+static uint64_t last_ns(const struct grtrace_output *output)
+{
+	return output->stream.packet->last_ns;
+}
+
+/* The closest fit, which leaves the streams that lag for the spans that need them. */
+static struct grtrace_output *pick_lane(struct lanes *lanes, enum grtrace_api api, uint64_t begin_ns)
+{
+	struct grtrace_output *best = NULL, **room = lanes->open;
+
+	for (struct grtrace_output **lane = lanes->open; lane < lanes->open + LANES; lane++) {
+		if (*lane && last_ns(*lane) <= begin_ns && (!best || last_ns(*lane) > last_ns(best)))
+			best = *lane;
+		if (*room && (!*lane || last_ns(*lane) > last_ns(*room)))
+			room = lane;
+	}
+	if (best)
+		return best;
+	if (*room)
+		grtrace_output_close(*room);
+	return *room = open_lane(api);
+}
+
+/* It stays the same from one span to the next, so that those that touch do not come to overlap. */
+static int64_t boot_minus_mono_ns(struct lanes *lanes)
+{
+	uint64_t before, boot, after;
+	int64_t offset;
+
+	for (int tries = 0; tries < 100; tries++) {
+		before = grtrace_now_ns(CLOCK_MONOTONIC);
+		boot = grtrace_now_ns(CLOCK_BOOTTIME);
+		after = grtrace_now_ns(CLOCK_MONOTONIC);
+		if ((int64_t)(boot - before) > lanes->boot_minus_mono_ns - SUSPEND_NS &&
+		    (int64_t)(boot - after) < lanes->boot_minus_mono_ns + SUSPEND_NS)
+			break;
+		offset = (int64_t)(boot - before - (after - before) / 2);
+		if (after - before < SUSPEND_NS / 100 || tries == 99)
+			lanes->boot_minus_mono_ns = offset;
+	}
+	return lanes->boot_minus_mono_ns;
+}
+
+static const char *fit_name(struct lanes *lanes, const char *name)
+{
+	if (strnlen(name, NAME_BYTES) < NAME_BYTES)
+		return name;
+	strcpy(mempcpy(lanes->cut_name, name, NAME_BYTES - sizeof("...")), "...");
+	return lanes->cut_name;
+}
+
+/* In a stream with no events, so that the count can go down again until the process ends. */
+static void count_lost(struct lanes *lanes, enum grtrace_api api, int spans)
+{
+	struct grtrace_ctf_packet *packet;
+
+	if (!lanes->lost) {
+		lanes->lost = open_lane(api);
+		if (!lanes->lost)
+			return;
+		lanes->lost->stream.packet->head.begin_ns = grtrace_now_ns(CLOCK_MONOTONIC);
+	}
+	packet = lanes->lost->stream.packet;
+	packet->last_ns = grtrace_now_ns(CLOCK_MONOTONIC);
+	packet->error = -ENODATA;
+	packet->dropped += 2LL * spans;
+	grtrace_output_settle(lanes->lost);
+}
+
+void grtrace_activity_count_lost(enum grtrace_api api, int spans)
+{
+	struct lanes *lanes = lock_lanes(api);
+
+	if (!lanes)
+		return;
+	count_lost(lanes, api, spans);
+	pthread_mutex_unlock(&lanes->lock);
+}
+
+void grtrace_activity_write(const struct grtrace_activity *span)
+{
+	struct lanes *lanes = lock_lanes(span->api);
+	struct grtrace_output *output = NULL;
+	int64_t offset_ns, begin_ns, end_ns;
+
+	if (!lanes)
+		return;
+	offset_ns = boot_minus_mono_ns(lanes);
+	begin_ns = (int64_t)(span->begin_ns - offset_ns);
+	end_ns = (int64_t)(span->end_ns - offset_ns);
+	/* A device that gave no time leaves 0, or whatever was there. */
+	if (span->begin_ns && begin_ns > 0 && begin_ns <= end_ns &&
+	    end_ns < (int64_t)grtrace_now_ns(CLOCK_MONOTONIC) + 1000000000)
+		output = pick_lane(lanes, span->api, begin_ns);
+	if (!output) {
+		count_lost(lanes, span->api, 1);
+	} else if (span->api == GRTRACE_HIP) {
+		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hip_activity_begin, span->device_id,
+				 span->queue_id, span->name, span->correlation_id, grtrace_process->pid,
+				 fit_name(lanes, span->kernel_name), span->bytes);
+		grtrace_ctf_emit(&output->stream, end_ns, rocm, hip_activity_end, span->correlation_id);
+	} else {
+		/* A copy's number is also its call's correlation id. */
+		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hsa_activity, grtrace_process->pid,
+				 span->correlation_id, span->name, span->correlation_id, span->bytes);
+		grtrace_ctf_emit(&output->stream, end_ns, rocm, hsa_activity_end, span->correlation_id);
+	}
+	if (output)
+		grtrace_output_settle(output);
+	pthread_mutex_unlock(&lanes->lock);
+}
