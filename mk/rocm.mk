@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# The run-time tracer, which is left out where barectf, pycparser or ROCm's headers are missing.
+
+ROCM_PATH ?= $(wildcard /opt/rocm)
+ROCM_CPPFLAGS := -D__HIP_PLATFORM_AMD__ $(if $(ROCM_PATH),-isystem $(ROCM_PATH)/include)
+rocm_library = $(firstword $(wildcard $(if $(ROCM_PATH),$(ROCM_PATH)/lib/$(1)) \
+	$(shell $(CC) -print-file-name=$(1))))
+HIP_LIBRARY := $(call rocm_library,libamdhip64.so)
+HSA_LIBRARY := $(call rocm_library,libhsa-runtime64.so)
+ROCM_PYTHON := $(shell for python in /usr/bin/python3 python3; do \
+	$$python -c 'import pycparser' 2>/dev/null && echo $$python && break; done)
+
+ifeq ($(origin ROCM),undefined)
+ROCM := $(and $(CTF),$(ROCM_PYTHON),$(HIP_LIBRARY),$(HSA_LIBRARY),$(shell \
+	$(CC) -dumpmachine | grep -q ^x86_64 && $(CC) $(ROCM_CPPFLAGS) -include hip/hip_runtime_api.h \
+	-include hsa/hsa_ext_amd.h -E -x c /dev/null >/dev/null 2>&1 && echo 1))
+endif
+
+ROCM_GEN := build/gen/rocm
+ROCM_TRACER := build/plugins/rocm/libgrtrace-rocm.so build/plugins/rocm/grtrace-ctf
+ROCM_GEN_OBJS := $(patsubst %,build/obj/$(ROCM_GEN)/%.o,hip hsa kfd)
+ROCM_OBJS := $(call objects,plugins/rocm/*.c) $(ROCM_GEN_OBJS)
+LAUNCHER_OBJS := $(call objects,plugins/rocm/launcher/*.c) build/obj/$(ROCM_GEN)/names.o
+
+$(patsubst %,$(ROCM_GEN)/%,hip.c hsa.c kfd.c names.c exports.map) &: $(wildcard plugins/rocm/*.py) \
+		$(HIP_LIBRARY) $(HSA_LIBRARY)
+	@echo "  GEN     $(ROCM_GEN)"
+	@mkdir -p $(ROCM_GEN)
+	@$(ROCM_PYTHON) -B plugins/rocm/generate.py $(ROCM_GEN) $(HIP_LIBRARY) $(HSA_LIBRARY) \
+		$(CC) $(ROCM_CPPFLAGS)
+
+OWN_CPPFLAGS += $(ROCM_CPPFLAGS)
+$(ROCM_OBJS) $(LAUNCHER_OBJS): $(CTF_GEN)/barectf.h
+$(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
+$(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-missing-prototypes -Wno-missing-field-initializers \
+	-Wno-deprecated-declarations -Wno-shadow
+
+# It needs libc alone, and is bound at once: a first call may come from a signal handler.
+build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) build/obj/ctf/stream.o build/obj/ctf/packet.o \
+		build/obj/$(CTF_GEN)/barectf.o
+	$(call link,-shared -pthread -ldl -z now -z defs -z nodelete \
+		-Xlinker --version-script=$(ROCM_GEN)/exports.map)
+
+build/plugins/rocm/grtrace-ctf: $(LAUNCHER_OBJS) build/obj/$(CTF_GEN)/barectf.o \
+		$(call objects,ctf/packet.c ctf/stream.c ctf/trace.c cli/child.c cli/container.c \
+		cli/process.c) build/obj/libgrtrace.a
+	$(call link,-Xlinker --as-needed $(call pkg,--libs $(LIBS)))
+
+.PHONY: deps-ctf install-rocm bench-ctf
+
+deps-ctf:
+	@scripts/install-deps build ctf
+
+ifeq ($(ROCM),1)
+all: $(ROCM_TRACER)
+install: install-rocm
+endif
+
+# gpu-ftrace looks here, from its own place.
+install-rocm: $(ROCM_TRACER)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/libgrtrace-rocm.so
+	install -D -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/grtrace-ctf
