@@ -363,6 +363,7 @@ TRACE_EVENT(grtrace_thinning,
 /* clang-format on */
 
 #include "kfd_events.h"
+#include "tsg_events.h"
 
 #endif
 
