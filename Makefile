@@ -11,6 +11,7 @@ include mk/ctf.mk
 include mk/kernelshark.mk
 include mk/rocm.mk
 include mk/kmod.mk
+include mk/bpf.mk
 include mk/test.mk
 
 .PHONY: deps demo clean help
@@ -26,7 +27,7 @@ clean:
 	rm -rf build
 
 help:
-	@echo 'make                  build/grtrace and the trace-cmd plugin (after: make deps)'
+	@echo 'make                  build/grtrace, the ioctl annotator and the trace-cmd plugin (after: make deps)'
 	@echo 'make deps-view        KernelShark and its headers, so that make builds its plugin too'
 	@echo 'make deps-ctf         barectf and the ROCm headers, so that make builds gpu-ftrace --ctf too'
 	@echo 'make kmod             the kernel modules, for this kernel or for KDIR=HEADERS'

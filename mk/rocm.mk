@@ -32,6 +32,7 @@ $(patsubst %,$(ROCM_GEN)/%,hip.c hsa.c kfd.c names.c exports.map) &: $(wildcard 
 OWN_CPPFLAGS += $(ROCM_CPPFLAGS)
 $(ROCM_OBJS) $(LAUNCHER_OBJS): $(CTF_GEN)/barectf.h
 $(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
+$(ROCM_GEN_OBJS): OWN_CPPFLAGS += -idirafter $(ROCM_GEN)
 $(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-missing-prototypes -Wno-missing-field-initializers \
 	-Wno-deprecated-declarations -Wno-shadow
 

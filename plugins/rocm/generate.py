@@ -233,7 +233,10 @@ def main():
         code, names[api], exported = runtime(api, library, compiler)
         (folder / f"{api}.c").write_text(code)
         symbols.update(exported)
-    code, names["kfd"] = ioctls(compiler)
+    # kfd_ioctl.h wants only the integer types from this header, which Debian keeps elsewhere.
+    (folder / "drm").mkdir(exist_ok=True)
+    (folder / "drm/drm.h").write_text("#include <linux/types.h>\n")
+    code, names["kfd"] = ioctls([*compiler, "-idirafter", str(folder)])
     (folder / "kfd.c").write_text(code)
     (folder / "names.c").write_text('#include "plugins/rocm/names.h"\n' + "".join(
         f"const char *const grtrace_{api}_names[] = {{\n" +
