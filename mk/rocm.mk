@@ -61,3 +61,30 @@ endif
 install-rocm: $(ROCM_TRACER)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/libgrtrace-rocm.so
 	install -D -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/grtrace-ctf
+
+ROCM_TESTS := build/tests/rocm
+ROCM_TEST_TOOLS := $(addprefix $(ROCM_TESTS)/,program one-cpu.so extension.so 5.2/libamdhip64.so.5 \
+	5.3/libamdhip64.so.5)
+ROCM_LINK := $(HIP_LIBRARY) $(HSA_LIBRARY) -pthread -z lazy
+
+.PHONY: rocm-test-tools
+rocm-test-tools: $(ROCM_TEST_TOOLS)
+ifeq ($(ROCM),1)
+vm-tools: $(ROCM_TEST_TOOLS)
+endif
+
+build/obj/tests/rocm/%.o: OWN_CFLAGS += -Wno-missing-field-initializers -Wno-deprecated-declarations
+
+$(ROCM_TESTS)/program $(ROCM_TESTS)/cost: $(ROCM_TESTS)/%: build/obj/tests/rocm/%.o
+	$(call link,$(ROCM_LINK))
+
+$(ROCM_TESTS)/extension.so: build/obj/tests/rocm/extension.o
+	$(call link,-shared $(ROCM_LINK))
+
+$(ROCM_TESTS)/one-cpu.so: build/obj/tests/rocm/one-cpu.o
+	$(call link,-shared)
+
+$(ROCM_TESTS)/%/libamdhip64.so.5: tests/rocm/stand-in-hip.c tests/rocm/stand-in-hip.h
+	@mkdir -p $(@D)
+	@$(CC) $(OWN_CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) $(if $(filter 5.3,$*),-DSINCE_5_3) $< -shared \
+		-Wl,-soname,$(@F),--version-script=tests/rocm/stand-in-hip.map -pthread -o $@

@@ -12,7 +12,7 @@
 /* Both events' headers and numbers, with room to spare. */
 #define FIXED_BYTES 128
 
-__thread struct grtrace_thread grtrace_thread;
+__thread struct grtrace_thread grtrace_thread __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exit_key;
 static bool has_exit_key;

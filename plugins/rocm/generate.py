@@ -24,8 +24,8 @@ ADDRESS = re.compile(r"(handle|addr|address|_ptr|_base|_limit|offset|flags|mask)
 # The calls that copies.c has to see.
 HOOKS = (
     (r"hsa_amd_memory_async_copy(_rect|_on_engine)?",
-     "grtrace_copy_begin(&call, completion_signal.handle, {bytes});",
-     "if ((int)result) grtrace_copy_cancel(completion_signal.handle);"),
+     "grtrace_copy_begin(&call_, completion_signal.handle, {bytes});",
+     "if ((int)result_) grtrace_copy_cancel(completion_signal.handle);"),
     (r"hsa_signal_(load|wait)_\w+", "", "grtrace_copy_poll(signal.handle);"),
     (r"hsa_signal_(destroy|(silent_)?store_\w+|(add|subtract|exchange|cas|and|or|xor)_\w+)",
      "grtrace_copy_settle(signal.handle);", ""),
@@ -34,19 +34,19 @@ HOOKS = (
 
 
 class Text:
-    """C statements that append to `at`, and the most bytes that they can."""
+    """C statements that append to `at_`, and the most bytes that they can."""
 
     def __init__(self, headers, comma=""):
         self.headers, self.comma, self.pending, self.lines, self.size = headers, comma, "", [], 0
 
     def put(self, how, value, size=NUMBER_BYTES):
         self.end()
-        self.lines.append(f"at = grtrace_put_{how}(at, {value});")
+        self.lines.append(f"at_ = grtrace_put_{how}(at_, {value});")
         self.size += size
 
     def end(self):
         if self.pending:
-            self.lines.append(f'at = GRTRACE_PUT(at, "{self.pending}");')
+            self.lines.append(f'at_ = GRTRACE_PUT(at_, "{self.pending}");')
         self.size, self.pending = self.size + len(self.pending), ""
         return "\n\t".join(self.lines)
 
@@ -98,7 +98,7 @@ def outputs(headers, name, params):
             text.value(pointer.target, f"(*{param})")
         else:
             continue
-        yield f"if (!(int)result && {param}) {{\n\t{text.end()}\n\t}}", text.size
+        yield f"if (!(int)result_ && {param}) {{\n\t{text.end()}\n\t}}", text.size
 
 
 def wrapper(headers, api, number, name, symbol, version):
@@ -117,7 +117,7 @@ def wrapper(headers, api, number, name, symbol, version):
         args.label(param)
         args.value(node, typed(node, param))
     if returns != "void":
-        retval.value(function.type, typed(function.type, "result"))
+        retval.value(function.type, typed(function.type, "result_"))
     has_status = spell(function.type).strip() in ("hipError_t", "hsa_status_t")
     after = list(outputs(headers, name, params)) if has_status else []
     names = [param for param, _ in params]
@@ -125,38 +125,38 @@ def wrapper(headers, api, number, name, symbol, version):
     before_hook = before_hook.format(bytes="size" if "size" in names else 0)
     declared = [passed(node, param) for param, node in params]
     signature = f"({', '.join(declared) or 'void'})"
-    invoke = f"(({passed(function.type, '(*)' + signature)})real)({', '.join(names)})"
-    keep, give = ("", "") if returns == "void" else (passed(function.type, "result") + " = ", "return ")
+    invoke = f"(({passed(function.type, '(*)' + signature)})real_)({', '.join(names)})"
+    keep, give = ("", "") if returns == "void" else (passed(function.type, "result_") + " = ", "return ")
     missing = f"GRTRACE_{api.upper()}_MISSING" if has_status else f"({passed(function.type, '')}){{ 0 }}"
     body = "\n\t".join(line for line, _ in after)
     args_code, retval_code = args.end(), retval.end()
     return f"""
-static {passed(function.type, f"trace_{name}({', '.join(['void *real'] + declared)})")}
+static {passed(function.type, f"trace_{name}({', '.join(['void *real_'] + declared)})")}
 {{
-	char args_[{args.size + sum(size for _, size in after) + 1}], retval_[{retval.size + 1}], *at = args_;
-	struct grtrace_call call;
+	char args_[{args.size + sum(size for _, size in after) + 1}], retval_[{retval.size + 1}], *at_ = args_;
+	struct grtrace_call call_;
 
 	_Static_assert(sizeof(args_) + sizeof(retval_) <= GRTRACE_CALL_TEXT_BYTES, "{name}");
-	if (!real)
+	if (!real_)
 		return {missing if give else ""};
-	if (!grtrace_call_prepare(&call, GRTRACE_{api.upper()}, {number}, real)) {{
+	if (!grtrace_call_prepare(&call_, GRTRACE_{api.upper()}, {number}, real_)) {{
 		{give}{invoke};
 		{"" if give else "return;"}
 	}}
 	{args_code}
-	*at = 0;
+	*at_ = 0;
 	{before_hook}
-	grtrace_call_begin(&call, args_);
+	grtrace_call_begin(&call_, args_);
 	{keep}{invoke};
-	grtrace_call_returned(&call);
+	grtrace_call_returned(&call_);
 	{body}
-	*at = 0;
-	at = retval_;
+	*at_ = 0;
+	at_ = retval_;
 	{retval_code}
-	*at = 0;
-	grtrace_call_end(&call, args_, retval_);
+	*at_ = 0;
+	grtrace_call_end(&call_, args_, retval_);
 	{after_hook}
-	{give and "return result;"}
+	{give and "return result_;"}
 }}
 
 __asm__(".symver linked_{name}, {symbol}@{version}");
@@ -207,7 +207,7 @@ def ioctls(compiler):
     found = {int(number, 0): (name, struct)
              for name, number, struct in re.findall(pattern, headers.macros())}
     code = INCLUDES["kfd"] + '#include "plugins/rocm/wrapper.h"\n\n'
-    code += "char *grtrace_kfd_put_args(char *at, unsigned int cid, const void *data, size_t size)\n"
+    code += "char *grtrace_kfd_put_args(char *at_, unsigned int cid, const void *data, size_t size)\n"
     code += "{\n\tswitch (cid) {\n"
     for number, (name, struct) in sorted(found.items()):
         code += f"\tcase {number}: {{\n\tconst struct {struct} __attribute__((aligned(1))) *args = data;\n"
@@ -223,7 +223,7 @@ def ioctls(compiler):
             size += text.size
         code += f'\t_Static_assert({size} <= GRTRACE_KFD_TEXT_BYTES, "{name}");\n\tbreak;\n\t}}\n'
     known = " || ".join(f"number == {number}" for number in sorted(found))
-    code += f"\t}}\n\treturn at;\n}}\n\nbool grtrace_kfd_is_known(unsigned int number)\n{{\n\treturn {known};\n}}\n"
+    code += f"\t}}\n\treturn at_;\n}}\n\nbool grtrace_kfd_is_known(unsigned int number)\n{{\n\treturn {known};\n}}\n"
     return code, ["AMDKFD_IOC_UNKNOWN"] + [found.get(n, [""])[0] for n in range(1, max(found) + 1)]
 
 
