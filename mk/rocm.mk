@@ -64,14 +64,11 @@ install-rocm: $(ROCM_TRACER)
 
 ROCM_TESTS := build/tests/rocm
 ROCM_TEST_TOOLS := $(addprefix $(ROCM_TESTS)/,program one-cpu.so extension.so 5.2/libamdhip64.so.5 \
-	5.3/libamdhip64.so.5)
+	5.3/libamdhip64.so.5 hsa/libhsa-runtime64.so.1)
 ROCM_LINK := $(HIP_LIBRARY) $(HSA_LIBRARY) -pthread -z lazy
 
 .PHONY: rocm-test-tools
 rocm-test-tools: $(ROCM_TEST_TOOLS)
-ifeq ($(ROCM),1)
-vm-tools: $(ROCM_TEST_TOOLS)
-endif
 
 build/obj/tests/rocm/%.o: OWN_CFLAGS += -Wno-missing-field-initializers -Wno-deprecated-declarations
 
@@ -84,7 +81,20 @@ $(ROCM_TESTS)/extension.so: build/obj/tests/rocm/extension.o
 $(ROCM_TESTS)/one-cpu.so: build/obj/tests/rocm/one-cpu.o
 	$(call link,-shared)
 
-$(ROCM_TESTS)/%/libamdhip64.so.5: tests/rocm/stand-in-hip.c tests/rocm/stand-in-hip.h
+define stand_in
 	@mkdir -p $(@D)
 	@$(CC) $(OWN_CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) $(if $(filter 5.3,$*),-DSINCE_5_3) $< -shared \
-		-Wl,-soname,$(@F),--version-script=tests/rocm/stand-in-hip.map -pthread -o $@
+		-Wl,-soname,$(@F),--version-script=tests/rocm/stand-in.map -pthread -o $@
+endef
+
+$(ROCM_TESTS)/%/libamdhip64.so.5: tests/rocm/stand-in-hip.c tests/rocm/stand-in-hip.h
+	$(stand_in)
+
+$(ROCM_TESTS)/hsa/libhsa-runtime64.so.1: tests/rocm/stand-in-hsa.c
+	$(stand_in)
+
+bench: bench-ctf
+bench-ctf:
+	@scripts/install-deps build ctf test
+	@$(MAKE) -s -j$$(nproc) $(ROCM_TRACER) $(ROCM_TESTS)/cost $(ROCM_TESTS)/one-cpu.so
+	@python3 -B tests/bench/ctf.py

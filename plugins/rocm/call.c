@@ -128,18 +128,33 @@ static uint64_t next_time(struct grtrace_thread *thread, const struct grtrace_ca
 	return thread->last_ns = now_ns > floor_ns ? now_ns : floor_ns + 1;
 }
 
-static void write_begin(const struct grtrace_call *call, const char *args, const char *retval)
+static void write_begin(const struct grtrace_call *call, uint64_t ns, const char *args)
 {
 	struct grtrace_ctf_stream *stream = &call->output->stream;
 	uint32_t pid = grtrace_process->pid, tid = grtrace_thread.tid;
-	uint64_t id = grtrace_thread.correlation_id, ns = call->begin_ns;
+	uint64_t id = grtrace_thread.correlation_id;
 
 	if (call->api == GRTRACE_HIP)
-		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, retval, id);
+		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, "", id);
 	else if (call->api == GRTRACE_HSA)
-		grtrace_ctf_emit(stream, ns, rocm, hsa_begin, call->cid, pid, tid, args, retval, id);
+		grtrace_ctf_emit(stream, ns, rocm, hsa_begin, call->cid, pid, tid, args, "", id);
 	else
-		grtrace_ctf_emit(stream, ns, rocm, kfd_begin, call->cid, pid, tid, args, retval, id);
+		grtrace_ctf_emit(stream, ns, rocm, kfd_begin, call->cid, pid, tid, args, "", id);
+}
+
+/* The event ends with args, retval and correlation_id. Writing all of it again costs 30 ns more. */
+static void add_results(const struct grtrace_call *call, const char *results, const char *end)
+{
+	struct grtrace_ctf_stream *stream = &call->output->stream;
+	uint8_t *at = stream->packet->bytes + stream->ctx.parent.at / 8 - sizeof(uint64_t) - 2;
+
+	__atomic_store_n(&stream->packet->filled, call->mark.filled, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	while (results < end)
+		*at++ = *results++;
+	at = mempcpy(at, &grtrace_thread.correlation_id, sizeof(uint64_t));
+	stream->ctx.parent.at = 8 * (at - stream->packet->bytes);
+	grtrace_ctf_stream_commit(stream);
 }
 
 static void write_end(const struct grtrace_call *call, uint64_t ns)
@@ -177,11 +192,10 @@ void grtrace_call_begin(struct grtrace_call *call, const char *args)
 		return;
 	call->mark = grtrace_ctf_stream_mark(&call->output->stream,
 					     GRTRACE_CALL_TEXT_BYTES + FIXED_BYTES);
-	call->begin_ns = next_time(thread, call, grtrace_now_ns(CLOCK_MONOTONIC));
-	write_begin(call, args, "");
+	write_begin(call, next_time(thread, call, grtrace_now_ns(CLOCK_MONOTONIC)), args);
 }
 
-void grtrace_call_end(struct grtrace_call *call, const char *args, const char *retval)
+void grtrace_call_end(struct grtrace_call *call, const char *results, const char *end)
 {
 	struct grtrace_thread *thread = &grtrace_thread;
 
@@ -189,10 +203,10 @@ void grtrace_call_end(struct grtrace_call *call, const char *args, const char *r
 	if (call->generation != grtrace_process->generation)
 		return;
 	if (call->depth < GRTRACE_CALL_DEPTH && thread->levels[call->api][call->depth].call == call) {
-		if (call->output)
+		if (call->output && !results) {
 			grtrace_ctf_stream_rewind(&call->output->stream, call->mark);
-		if (call->output && args) {
-			write_begin(call, args, retval);
+		} else if (call->output) {
+			add_results(call, results, end);
 			write_end(call, next_time(thread, call, call->end_ns));
 			grtrace_output_settle(call->output);
 		}

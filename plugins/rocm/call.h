@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A call's two events. The begin is written before the call, so that one that hangs or crashes is
- * in the trace, and again after it, with its results. So it has to stay the last of its stream:
+ * in the trace, and gets its results afterwards. So it has to stay the last of its stream:
  * a thread has a stream for each call that it is inside of. No lock is taken, and errno is kept.
  */
 #ifndef GRTRACE_ROCM_CALL_H
@@ -21,7 +21,7 @@ struct grtrace_call {
 	struct grtrace_output *output;
 	struct grtrace_ctf_mark mark;
 	unsigned int generation, depth;
-	uint64_t begin_ns, end_ns, outer_correlation_id;
+	uint64_t end_ns, outer_correlation_id;
 	void *outer_real;
 };
 
@@ -51,7 +51,10 @@ static inline void grtrace_call_returned(struct grtrace_call *call)
 	call->end_ns = grtrace_now_ns(CLOCK_MONOTONIC);
 }
 
-/* With no ARGS, the call leaves no event. */
-void grtrace_call_end(struct grtrace_call *call, const char *args, const char *retval);
+/*
+ * From RESULTS to END are two strings: what to add to the args, and the retval. With NULL, the call
+ * leaves no event.
+ */
+void grtrace_call_end(struct grtrace_call *call, const char *results, const char *end);
 
 #endif

@@ -5,17 +5,7 @@
 
 #define STRING_BYTES 255
 
-char *grtrace_put_hex(char *at, uint64_t value)
-{
-	char *end = at + 2 + (67 - __builtin_clzll(value | 1)) / 4;
-
-	at = GRTRACE_PUT(at, "0x");
-	for (char *digit = end; digit > at; value >>= 4)
-		*--digit = "0123456789abcdef"[value & 15];
-	return end;
-}
-
-char *grtrace_put_unsigned(char *at, uint64_t value)
+char *grtrace_put_digits(char *at, uint64_t value)
 {
 	char *end = at + 1;
 
@@ -24,14 +14,6 @@ char *grtrace_put_unsigned(char *at, uint64_t value)
 	for (char *digit = end; digit > at; value /= 10)
 		*--digit = (char)('0' + value % 10);
 	return end;
-}
-
-char *grtrace_put_signed(char *at, int64_t value)
-{
-	if (value >= 0)
-		return grtrace_put_unsigned(at, value);
-	*at++ = '-';
-	return grtrace_put_unsigned(at, -(uint64_t)value);
 }
 
 /* As "%a" does: that is exact, and needs no arithmetic that could raise the program's flags. */

@@ -20,7 +20,7 @@ INTEGERS = ("signed", "unsigned", "char")
 NUMBER_BYTES, STRING_BYTES = 32, 260
 # Profilers' entry points, which are not the program's work.
 UNTRACED = re.compile(r"hip(Register|Remove)\w+Callback|hipApiName|hipKernelNameRef.*")
-ADDRESS = re.compile(r"(handle|addr|address|_ptr|_base|_limit|offset|flags|mask)$")
+ADDRESS = re.compile(r"(handle|addr|address|_ptr|_base|_limit|offset)$")
 # The calls that copies.c has to see.
 HOOKS = (
     (r"hsa_amd_memory_async_copy(_rect|_on_engine)?",
@@ -133,10 +133,10 @@ def wrapper(headers, api, number, name, symbol, version):
     return f"""
 static {passed(function.type, f"trace_{name}({', '.join(['void *real_'] + declared)})")}
 {{
-	char args_[{args.size + sum(size for _, size in after) + 1}], retval_[{retval.size + 1}], *at_ = args_;
+	char args_[{args.size + sum(size for _, size in after) + retval.size + 2}], *at_ = args_;
 	struct grtrace_call call_;
 
-	_Static_assert(sizeof(args_) + sizeof(retval_) <= GRTRACE_CALL_TEXT_BYTES, "{name}");
+	_Static_assert(sizeof(args_) <= GRTRACE_CALL_TEXT_BYTES, "{name}");
 	if (!real_)
 		return {missing if give else ""};
 	if (!grtrace_call_prepare(&call_, GRTRACE_{api.upper()}, {number}, real_)) {{
@@ -149,12 +149,12 @@ static {passed(function.type, f"trace_{name}({', '.join(['void *real_'] + declar
 	grtrace_call_begin(&call_, args_);
 	{keep}{invoke};
 	grtrace_call_returned(&call_);
+	at_ = args_;
 	{body}
-	*at_ = 0;
-	at_ = retval_;
+	*at_++ = 0;
 	{retval_code}
-	*at_ = 0;
-	grtrace_call_end(&call_, args_, retval_);
+	*at_++ = 0;
+	grtrace_call_end(&call_, args_, at_);
 	{after_hook}
 	{give and "return result_;"}
 }}

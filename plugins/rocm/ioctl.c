@@ -52,7 +52,7 @@ static char *put_failed_args(char *at, unsigned int cid, void *data, size_t size
 static __attribute__((noinline)) int trace_ioctl(int fd, unsigned long request, void *data)
 {
 	unsigned int cid = grtrace_kfd_is_known(_IOC_NR(request)) ? _IOC_NR(request) : 0;
-	char args[GRTRACE_KFD_TEXT_BYTES + 128], retval[32], *at;
+	char args[GRTRACE_KFD_TEXT_BYTES + 128], *at;
 	struct grtrace_call call;
 	int result, error;
 
@@ -67,12 +67,13 @@ static __attribute__((noinline)) int trace_ioctl(int fd, unsigned long request, 
 	error = errno;
 	grtrace_call_returned(&call);
 	if (result < 0)
-		at = put_failed_args(at, cid, data, _IOC_SIZE(request));
+		at = put_failed_args(args, cid, data, _IOC_SIZE(request));
 	else
-		at = grtrace_kfd_put_args(at, cid, data, _IOC_SIZE(request));
-	*at = 0;
-	*grtrace_put_signed(retval, result < 0 ? -error : result) = 0;
-	grtrace_call_end(&call, result >= 0 || is_kfd(fd) ? args : NULL, retval);
+		at = grtrace_kfd_put_args(args, cid, data, _IOC_SIZE(request));
+	*at++ = 0;
+	at = grtrace_put_signed(at, result < 0 ? -error : result);
+	*at++ = 0;
+	grtrace_call_end(&call, result >= 0 || is_kfd(fd) ? args : NULL, at);
 	errno = error;
 	return result;
 }

@@ -17,11 +17,12 @@ static void get_device(void)
 	hipGetDevice(&device);
 }
 
-static void copy(void)
+/* It has five arguments, and fails before it needs a device. */
+static void get_range(void)
 {
-	char from[8] = "", to[8];
+	int data = 0;
 
-	hipMemcpyAsync(to, from, sizeof(to), hipMemcpyHostToHost, NULL);
+	hipMemRangeGetAttribute(NULL, 4, hipMemRangeAttributeReadMostly, &data, 4096);
 }
 
 static void load_signal(void)
@@ -46,7 +47,7 @@ int main(int argc, char **argv)
 	if (argc != 4 || hsa_init() || hsa_signal_create(1, 0, NULL, &done))
 		errx(1, "needs three arguments, and a runtime that starts");
 	call = !strcmp(argv[1], "hipGetDevice")	  ? get_device :
-	       !strcmp(argv[1], "hipMemcpyAsync") ? copy :
+	       !strcmp(argv[1], "hipMemRangeGetAttribute") ? get_range :
 						    load_signal;
 	calls = strtol(argv[3], NULL, 10);
 	call();

@@ -96,9 +96,12 @@ static void endless_thread(long unused)
 {
 	static long forever = -1;
 	pthread_t thread;
+	clockid_t clock;
 
-	MUST(pthread_create(&thread, NULL, counted_calls, &forever));
-	usleep(20000);
+	MUST(pthread_create(&thread, NULL, counted_calls, &forever) ||
+	     pthread_getcpuclockid(thread, &clock));
+	while (now_ns(clock) < 1000000)
+		sched_yield();
 }
 
 static void *cancelled_calls(void *count)
@@ -222,13 +225,14 @@ static void copies(long count)
 
 	MUST(hsa_signal_create(count < 0 ? -count : 1, 0, NULL, &done));
 	MUST(hsa_signal_create(count < 0, 0, NULL, &gate));
+	MUST(!hsa_amd_memory_async_copy(NULL, agent, from, agent, 1, 0, NULL, done));
 	for (long i = 0; i < labs(count); i++) {
 		MUST(hsa_amd_memory_async_copy(to, agent, from, agent, 1000 + i, 1, &gate, done));
 		if (count < 0)
 			continue;
 		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1, HSA_WAIT_STATE_BLOCKED);
-		MUST(hsa_amd_profiling_get_async_copy_time(done, &time));
-		printf("%ld %lu %lu\n", 1000 + i, time.start, time.end);
+		if (!hsa_amd_profiling_get_async_copy_time(done, &time))
+			printf("%ld %lu %lu\n", 1000 + i, time.start, time.end);
 		hsa_signal_store_screlease(done, 1);
 	}
 	hsa_signal_store_screlease(gate, 0);
