@@ -8,6 +8,7 @@ all:
 
 include mk/user.mk
 include mk/ctf.mk
+include mk/ctf-export.mk
 include mk/kernelshark.mk
 include mk/kmod.mk
 include mk/bpf.mk

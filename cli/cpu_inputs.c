@@ -33,7 +33,7 @@ static int on_record(void *data, const struct grtrace_ioctl_record *record)
 	}
 	times->first_ns = MIN(times->first_ns, shifted.time_ns);
 	times->last_ns = MAX(times->last_ns, shifted.time_ns);
-	return reading->fn(reading->data, &shifted, paired ? &call : NULL);
+	return reading->fn ? reading->fn(reading->data, &shifted, paired ? &call : NULL) : 0;
 }
 
 static void warn_of_gaps(struct grtrace_inputs *inputs, const char *path,

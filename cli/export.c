@@ -1,32 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/export.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/output/perfetto.h"
+#include "analysis/read/rocprof.h"
 #include "cli/cli.h"
-#include "cli/history.h"
-#include "cli/output_file.h"
+#include "cli/cpu_inputs.h"
 #include "cli/selection.h"
-#include "common/units.h"
-
-#define LARGE_BYTES (256L << 20)
-
-struct request {
-	struct grtrace_inputs inputs;
-	struct grtrace_selection selection;
-	const char *output;
-
-	struct grtrace_history history;
-	struct grtrace_queues queues;
-	struct grtrace_runtime runtime;
-	struct grtrace_timeline timeline;
-	/* The selection's clock less CLOCK_MONOTONIC. */
-	int64_t clock_offset_ns;
-};
+#include "common/names.h"
 
 static bool is_same_file(const char *path, const char *name, const struct stat *file)
 {
@@ -48,7 +33,75 @@ static void refuse_to_replace(const char *output, const struct grtrace_input *li
 	}
 }
 
-static int parse(struct request *request, int argc, char **argv)
+static int refuse_file(void *output, const char *path)
+{
+	refuse_to_replace(output, &(struct grtrace_input){ .path = (char *)path }, 1);
+	return 0;
+}
+
+static int refuse_inputs(const struct grtrace_inputs *inputs, const char *output)
+{
+	struct stat st;
+	int err = 0;
+
+	refuse_to_replace(output, inputs->traces, inputs->nr_traces);
+	refuse_to_replace(output, inputs->logs, inputs->nr_logs);
+	refuse_to_replace(output, inputs->cpu_files, inputs->nr_cpu_files);
+	refuse_to_replace(output, inputs->rocprof_paths, inputs->nr_rocprof_paths);
+	for (size_t i = 0; !err && i < inputs->nr_rocprof_paths; i++) {
+		if (!stat(inputs->rocprof_paths[i].path, &st) && S_ISDIR(st.st_mode))
+			err = grtrace_rocprof_find(inputs->rocprof_paths[i].path, refuse_file,
+						   (char *)output);
+	}
+	for (size_t i = 0; i < inputs->nr_ctf_folders && !stat(output, &st); i++) {
+		const char *folder = inputs->ctf_folders[i].path, *slash = strrchr(output, '/');
+		char name[NAME_MAX + 2];
+
+		snprintf(name, sizeof(name), "/%s", slash ? slash + 1 : output);
+		if (is_same_file(folder, "", &st) || is_same_file(folder, name, &st))
+			grtrace_usage_error("%s is an input; give -o another name", output);
+	}
+	return err;
+}
+
+/* Returns whether it is the second. */
+static bool is_second(const char *what, const char *name, const char *first, const char *second)
+{
+	if (strcmp(name, first) != 0 && strcmp(name, second) != 0)
+		grtrace_usage_error("there is no %s '%s' to export; choose %s or %s", what, name,
+				    first, second);
+	return !strcmp(name, second);
+}
+
+static void check_offset(const char *text)
+{
+	static const char *const movable[] = { "rocm", "rocprof", "cpu", NULL };
+	char name[16];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, "="), text);
+	if (grtrace_value_of(movable, name) < 0)
+		grtrace_usage_error(
+			"only the log, profiles and ioctls can be moved; write --clock-offset rocm=NS, rocprof=NS or cpu=NS");
+}
+
+static void check_usage(const struct grtrace_export_request *request, bool for_ctf)
+{
+	const struct grtrace_inputs *inputs = &request->inputs;
+
+	if (!request->output)
+		grtrace_usage_error("name the output with -o FILE, or -o - for standard output");
+	if (for_ctf && !request->as_ctf)
+		grtrace_usage_error("--schema, --add-kernels and --cpu are for --format ctf");
+	if (request->as_ctf && !strcmp(request->output, "-"))
+		grtrace_usage_error("a CTF trace is a folder; name one with -o");
+	if (request->adds_kernels &&
+	    (!inputs->nr_rocprof_paths || request->for_trace_compass ||
+	     inputs->nr_traces + inputs->nr_logs + inputs->nr_cpu_files + inputs->nr_ctf_folders))
+		grtrace_usage_error(
+			"--add-kernels takes --rocprof and no other input, and writes the schema grtrace");
+}
+
+static int parse(struct grtrace_export_request *request, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "input", required_argument, NULL, 'i' },
@@ -56,23 +109,31 @@ static int parse(struct request *request, int argc, char **argv)
 		{ "clock-offset", required_argument, NULL, 'O' },
 		{ "format", required_argument, NULL, 'F' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "schema", required_argument, NULL, 'S' },
+		{ "add-kernels", no_argument, NULL, 'K' },
+		GRTRACE_CPU_LONG,
+		GRTRACE_ROCPROF_LONG,
 		GRTRACE_SELECTION_LONGS,
 		{ 0 },
 	};
 	struct grtrace_inputs *inputs = &request->inputs;
+	bool for_ctf = false;
 	int option, err = 0;
 
 	while (!err && (option = grtrace_next_option(argc, argv, "+:i:o:", longs)) != -1) {
-		if (option == 'F' && strcmp(optarg, "perfetto") != 0)
-			grtrace_usage_error("there is no format '%s' to export; choose perfetto",
-					    optarg);
-		if (option == 'O' && strncmp(optarg, "rocm=", strlen("rocm=")) != 0)
-			grtrace_usage_error(
-				"only the log can be moved; write --clock-offset rocm=NS");
+		for_ctf |= option == 'S' || option == 'K' || option == 'U';
+		if (option == 'O')
+			check_offset(optarg);
 		if (option == 'o')
 			request->output = optarg;
-		else if (option != 'F' &&
-			 !grtrace_selection_option(&request->selection, option, optarg))
+		else if (option == 'F')
+			request->as_ctf = is_second("format", optarg, "perfetto", "ctf");
+		else if (option == 'S')
+			request->for_trace_compass =
+				is_second("schema", optarg, "grtrace", "tracecompass");
+		else if (option == 'K')
+			request->adds_kernels = true;
+		else if (!grtrace_selection_option(&request->selection, option, optarg))
 			err = grtrace_inputs_option(inputs, option, optarg);
 	}
 	if (err)
@@ -81,22 +142,19 @@ static int parse(struct request *request, int argc, char **argv)
 		grtrace_usage_error(
 			"unexpected '%s'; name an input with -i, and the output with -o",
 			argv[optind]);
-	if (!request->output)
-		grtrace_usage_error("name the output with -o FILE, or -o - for standard output");
-	refuse_to_replace(request->output, inputs->traces, inputs->nr_traces);
-	refuse_to_replace(request->output, inputs->logs, inputs->nr_logs);
-	return 0;
+	check_usage(request, for_ctf);
+	return refuse_inputs(inputs, request->output);
 }
 
 static int add_event(void *data, const struct grtrace_event *event)
 {
-	struct request *request = data;
+	struct grtrace_export_request *request = data;
 	int err = grtrace_queues_add(&request->queues, event);
 
 	return err ? err : grtrace_timeline_learn(&request->timeline, event);
 }
 
-static int read_queues(struct request *request)
+static int read_queues(struct grtrace_export_request *request)
 {
 	struct grtrace_inputs *inputs = &request->inputs;
 	struct grtrace_runtime *runtime = &request->runtime;
@@ -119,71 +177,66 @@ static int read_queues(struct request *request)
 	return err ? err : grtrace_queues_finish(&request->queues, runtime, &inputs->quality);
 }
 
-static int read_inputs(struct request *request)
+int grtrace_export_read(struct grtrace_export_request *request)
 {
 	const struct grtrace_trace *trace = &request->history.trace;
 	struct grtrace_inputs *inputs = &request->inputs;
 	int err = grtrace_inputs_open(inputs, true, true);
+	/* CTF has the records as they are, and needs jobs only to choose among them. */
+	bool needs_jobs = !request->as_ctf || !grtrace_selection_is_all(&request->selection);
 	int64_t first_ns;
 
-	err = err ? err : grtrace_history_read(&request->history, inputs);
+	if (!err && needs_jobs)
+		err = grtrace_history_read(&request->history, inputs);
 	err = err ? err : read_queues(request);
-	if (err)
+	err = err ? err : grtrace_profile_inputs_read(&request->profiles, inputs);
+	if (!err && request->as_ctf)
+		err = grtrace_cpu_inputs_read(inputs, NULL, NULL);
+	if (err || !needs_jobs)
 		return err;
 	/* This one knows what stock events lack. Of the clock there is a warning already. */
 	inputs->quality = trace->quality;
 	inputs->quality.foreign_clock = false;
 	request->clock_offset_ns = trace->nr_jobs ? trace->jobs[0]->clock_offset_ns : 0;
 	first_ns = trace->nr_jobs ? trace->origin_ns : inputs->trace_times.first_ns;
-	if (inputs->log_times.first_ns != INT64_MAX)
-		first_ns = MIN(first_ns, inputs->log_times.first_ns + request->clock_offset_ns);
+	if (grtrace_inputs_first_other_ns(inputs) != INT64_MAX)
+		first_ns = MIN(first_ns,
+			       grtrace_inputs_first_other_ns(inputs) + request->clock_offset_ns);
 	if (request->selection.relative)
 		request->clock_offset_ns -= first_ns;
 	return grtrace_history_select(&request->history, &request->selection, first_ns);
 }
 
-/* The whole second before all that is drawn. */
-static int64_t origin_ns(const struct request *request)
+int grtrace_export_finish_profiles(struct grtrace_export_request *request)
 {
-	const struct grtrace_queues *queues = &request->queues;
-	int64_t first_ns = request->inputs.log_times.first_ns;
+	int err = grtrace_profile_inputs_finish(&request->profiles, &request->inputs,
+						&request->timeline, &request->queues, 0);
 
-	if (request->history.nr_selected)
-		first_ns = MIN(first_ns, request->history.lives.lives[0].from_ns);
-	for (size_t i = 0; i < queues->nr_queues; i++) {
-		if (queues->queues[i]->first_ns >= 0)
-			first_ns = MIN(first_ns, queues->queues[i]->first_ns);
-	}
-	for (size_t i = 0; i < queues->nr_faults; i++)
-		first_ns = MIN(first_ns, queues->faults[i].time_ns);
-	for (size_t i = 0; i < queues->nvidia.nr_spans; i++)
-		first_ns = MIN(first_ns, queues->nvidia.spans[i].from_ns);
-	return first_ns == INT64_MAX ? 0 : first_ns - first_ns % GRTRACE_NS_PER_S;
-}
-
-static int put_logs(struct grtrace_inputs *inputs, struct grtrace_perfetto_rocm *rocm)
-{
-	size_t nr_warnings = inputs->nr_warnings;
-	int err = 0;
-
-	for (size_t i = 0; !err && i < inputs->nr_logs; i++) {
-		rocm->path = inputs->logs[i].path;
-		err = grtrace_inputs_read_log(inputs, &inputs->logs[i], grtrace_perfetto_put_record,
-					      rocm);
-		grtrace_perfetto_end_log(rocm);
-	}
-	/* The first reading gave them. */
-	for (; inputs->nr_warnings > nr_warnings; inputs->nr_warnings--)
-		free(inputs->warnings[inputs->nr_warnings - 1]);
-	if (rocm->timeless)
-		grtrace_inputs_warn(inputs,
-				    "%" PRId64
-				    " calls and launches of the log have no time, and are left out",
-				    rocm->timeless);
+	grtrace_profile_inputs_warn_timeless(&request->profiles, &request->inputs);
 	return err;
 }
 
-static int fail_empty(const struct request *request)
+int grtrace_export_reread_log(struct grtrace_inputs *inputs, size_t index, grtrace_log_fn fn,
+			      void *data)
+{
+	size_t nr_warnings = inputs->nr_warnings;
+	int err = grtrace_inputs_read_log(inputs, &inputs->logs[index], fn, data);
+
+	/* The first reading gave them. */
+	grtrace_inputs_forget_warnings(inputs, nr_warnings);
+	return err;
+}
+
+struct grtrace_perfetto_rocm grtrace_export_chooser(const struct grtrace_export_request *request)
+{
+	return (struct grtrace_perfetto_rocm){ .queues = &request->queues,
+					       .timeline = &request->timeline,
+					       .selection = &request->selection,
+					       .clock_offset_ns = request->clock_offset_ns,
+					       .end_ns = request->inputs.trace_times.last_ns };
+}
+
+int grtrace_export_fail_empty(const struct grtrace_export_request *request)
 {
 	const struct grtrace_quality *quality = &request->inputs.quality;
 	char selected[256];
@@ -200,61 +253,19 @@ static int fail_empty(const struct request *request)
 		"there is no GPU job, KFD queue or HIP call to export; record with 'sudo gpu-ftrace -- PROGRAM', and add --rocm for ROCm");
 }
 
-static int put_perfetto(struct request *request, FILE *out)
-{
-	const struct grtrace_history *history = &request->history;
-	struct grtrace_inputs *inputs = &request->inputs;
-	struct grtrace_json_trace json;
-	struct grtrace_perfetto_rocm rocm = { .json = &json,
-					      .queues = &request->queues,
-					      .timeline = &request->timeline,
-					      .selection = &request->selection,
-					      .clock_offset_ns = request->clock_offset_ns,
-					      .end_ns = inputs->trace_times.last_ns };
-	const char *const *warnings;
-	int err;
-
-	grtrace_json_begin(&json, out, origin_ns(request));
-	grtrace_perfetto_put_jobs(&json, &history->lives, history->selected, history->nr_selected);
-	grtrace_perfetto_put_queues(&rocm);
-	grtrace_perfetto_put_tsgs(&rocm);
-	err = put_logs(inputs, &rocm);
-	warnings = grtrace_inputs_warnings(inputs);
-	if (grtrace_json_end(&json, warnings) || err)
-		return err ? err : json.err;
-	for (; *warnings; warnings++)
-		grtrace_warn("%s", *warnings);
-	if (ftell(out) > LARGE_BYTES)
-		grtrace_warn(
-			"the output is over 256 MiB, which may be too much for a browser; narrow it with --from and --to");
-	return json.nr_events ? 0 : fail_empty(request);
-}
-
-static int export(struct request *request)
-{
-	struct grtrace_output_file file;
-	int err = grtrace_output_file_open(&file, request->output);
-
-	if (err)
-		return err;
-	err = read_inputs(request);
-	err = grtrace_output_file_close(&file, err ? err : put_perfetto(request, file.out));
-	if (!err && file.target[0])
-		grtrace_info("wrote %s; open it in ui.perfetto.dev or chrome://tracing",
-			     request->output);
-	return err;
-}
-
 static int run(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct grtrace_export_request request = { 0 };
 	int err;
 
 	grtrace_inputs_init(&request.inputs);
+	request.inputs.takes_ctf = true;
 	grtrace_selection_init(&request.selection);
 	err = parse(&request, argc, argv);
 	if (!err)
-		err = export(&request);
+		err = request.as_ctf ? grtrace_export_ctf(&request) :
+				       grtrace_export_perfetto(&request);
+	grtrace_profile_inputs_free(&request.profiles);
 	grtrace_timeline_free(&request.timeline);
 	grtrace_queues_free(&request.queues);
 	grtrace_runtime_free(&request.runtime);
@@ -265,23 +276,30 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_export = {
 	.name = "export",
-	.summary = "write jobs, queues and ROCm calls for Perfetto or chrome://tracing",
-	.help = "usage: grtrace export [-i FILE]... [--amd-log FILE]... -o FILE [OPTION...]\n"
+	.summary = "write jobs, queues, ROCm calls and kernels for Perfetto, or as a CTF trace",
+	.help = "usage: grtrace export [-i FILE]... [--amd-log FILE]... [--rocprof PATH]... -o OUT [OPTION...]\n"
 		"\n"
-		"Writes rings with their jobs and depths, arrows for submissions and dependencies, KFD queues\n"
-		"and HIP calls. With no input it reads the live buffer of 'grtrace start'.\n"
+		"For Perfetto it writes rings with their jobs and depths, arrows for submissions and\n"
+		"dependencies, queues, calls and kernels. As CTF it writes every record of the inputs, for\n"
+		"Babeltrace and Trace Compass. With no input it reads the live buffer of 'grtrace start'.\n"
 		"\n"
-		"  -o, --output FILE     replaced only once the new one is whole; - is standard output\n"
-		"      --format NAME     perfetto (the default): Trace Event JSON\n"
+		"  -o, --output OUT      a file, or - for standard output; for CTF a folder. An earlier one is\n"
+		"                        replaced only once the new one is whole\n"
+		"      --format NAME     perfetto (the default), which is Trace Event JSON; or ctf\n"
+		"      --schema NAME     of CTF: grtrace (the default), as the run-time tracer writes it; or\n"
+		"                        tracecompass, for the ROCm analysis of Trace Compass\n"
+		"      --add-kernels     add the kernels of --rocprof to the run-time CTF trace OUT\n"
 		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace with its logs; repeatable\n"
-		"      --amd-log FILE    the output of AMD_LOG_LEVEL, or a folder of such files; repeatable\n"
-		"      --clock-offset rocm=NS\n"
-		"                        add NS to the times of the logs\n"
+		"      --amd-log FILE    the output of AMD_LOG_LEVEL, or a folder of such files; repeatable\n" GRTRACE_ROCPROF_HELP
+		"      --cpu FILE        for CTF: the ioctls that grtrace-bpf-annotate wrote; repeatable\n"
+		"      --clock-offset SOURCE=NS\n"
+		"                        add NS to the times of rocm, rocprof or cpu; repeatable\n"
 		"\n"
-		"These choose queues and calls too, which are on no ring or device.\n" GRTRACE_SELECTION_HELP
+		"These choose queues, calls and kernels too, which are on no ring or device.\n" GRTRACE_SELECTION_HELP
 		"\n"
 		"Examples:\n"
 		"  grtrace export -i trace.dat --format perfetto -o trace.json\n"
-		"  grtrace export -i gpu-ftrace-20260101-120000 --relative --from 2 --to 3 -o part.json\n",
+		"  grtrace export -i gpu-ftrace-20260101-120000 --relative --from 2 --to 3 -o part.json\n"
+		"  grtrace export -i trace.dat --rocprof profile/ --format ctf -o trace-ctf\n",
 	.run = run,
 };

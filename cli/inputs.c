@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "analysis/output/report.h"
+#include "analysis/read/ctf.h"
 #include "analysis/read/ioctls.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
@@ -35,7 +36,9 @@ void grtrace_inputs_init(struct grtrace_inputs *inputs)
 	*inputs = (struct grtrace_inputs){ .pid = GRTRACE_UNKNOWN,
 					   .trace_times = no_times,
 					   .log_times = no_times,
-					   .cpu_times = no_times };
+					   .cpu_times = no_times,
+					   .rocprof_times = no_times,
+					   .ctf_times = no_times };
 }
 
 static int add_path(struct grtrace_input **list, size_t *count, const char *path)
@@ -102,6 +105,28 @@ static int add_ioctls_in(struct grtrace_inputs *inputs, const char *folder, bool
 			0;
 }
 
+/* A result folder has no trace.dat if it was made without root. It may also be a CTF trace itself. */
+static int add_folder(struct grtrace_inputs *inputs, const char *folder)
+{
+	bool has_trace = grtrace_file_exists("%s/trace.dat", folder), has_ctf;
+	char ctf[PATH_MAX];
+	int err = 0;
+
+	snprintf(ctf, sizeof(ctf), "%s%s", folder,
+		 grtrace_file_exists("%s/" GRTRACE_CTF_FOLDER, folder) ? "/" GRTRACE_CTF_FOLDER :
+									 "");
+	has_ctf = inputs->takes_ctf && (strcmp(ctf, folder) != 0 ||
+					(!has_trace && grtrace_file_exists("%s/metadata", ctf)));
+	if (has_ctf)
+		err = add_once(&inputs->ctf_folders, &inputs->nr_ctf_folders, ctf);
+	if (!err && has_ctf)
+		inputs->ctf_folders[inputs->nr_ctf_folders - 1].beside_trace |= has_trace;
+	if (!err && (has_trace || !has_ctf))
+		err = add_once(&inputs->traces, &inputs->nr_traces, folder);
+	err = err ? err : add_ioctls_in(inputs, folder, false);
+	return err ? err : add_logs_in(inputs, folder, false);
+}
+
 static bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value)
 {
 	char *end;
@@ -122,20 +147,19 @@ static void take_offset(struct grtrace_inputs *inputs, const char *text)
 	    !parse_integer(equals + 1, -GRTRACE_TIME_MAX, GRTRACE_TIME_MAX,
 			   &inputs->offsets_ns[source]))
 		grtrace_usage_error(
-			"'%s' is not a clock offset; give gpu, kfd, nvidia, rocm, cpu or ftrace, and whole nanoseconds, like rocm=-1500000",
+			"'%s' is not a clock offset; give gpu, kfd, nvidia, rocm, rocprof, cpu or ftrace, and whole nanoseconds, like rocm=-1500000",
 			text);
+	inputs->moves_rocprof |= source == GRTRACE_SOURCE_ROCPROF;
 }
 
 int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char *value)
 {
-	int err;
-
 	switch (option) {
 	case 'i':
-		err = add_once(&inputs->traces, &inputs->nr_traces, value);
-		if (!err && is_folder(value))
-			err = add_ioctls_in(inputs, value, false);
-		return !err && is_folder(value) ? add_logs_in(inputs, value, false) : err;
+		return is_folder(value) ? add_folder(inputs, value) :
+					  add_once(&inputs->traces, &inputs->nr_traces, value);
+	case 'Q':
+		return add_once(&inputs->rocprof_paths, &inputs->nr_rocprof_paths, value);
 	case 'A':
 		return is_folder(value) ? add_logs_in(inputs, value, true) : add_log(inputs, value);
 	case 'U':
@@ -191,7 +215,9 @@ int grtrace_inputs_need_trace(struct grtrace_inputs *inputs)
 
 int grtrace_inputs_open(struct grtrace_inputs *inputs, bool traces_twice, bool logs_twice)
 {
-	int err = inputs->nr_logs || inputs->nr_cpu_files ? 0 : grtrace_inputs_need_trace(inputs);
+	size_t others = inputs->nr_logs + inputs->nr_cpu_files + inputs->nr_rocprof_paths +
+			inputs->nr_ctf_folders;
+	int err = others ? 0 : grtrace_inputs_need_trace(inputs);
 
 	for (size_t i = 0; !err && traces_twice && i < inputs->nr_traces; i++)
 		err = copy_if_pipe(&inputs->traces[i]);
@@ -211,6 +237,12 @@ void grtrace_inputs_warn(struct grtrace_inputs *inputs, const char *fmt, ...)
 	if (slot && vasprintf(slot, fmt, args) < 0)
 		inputs->nr_warnings--;
 	va_end(args);
+}
+
+void grtrace_inputs_forget_warnings(struct grtrace_inputs *inputs, size_t count)
+{
+	while (inputs->nr_warnings > count)
+		free(inputs->warnings[--inputs->nr_warnings]);
 }
 
 static void widen(struct grtrace_times *times, int64_t time_ns)
@@ -245,7 +277,7 @@ static int on_event(void *data, const struct grtrace_event *event)
 
 	grtrace_source_add(&study->trace->source, &study->inputs->quality, event);
 	if (event->type <= GRTRACE_EVENT_KFD)
-		widen(&study->inputs->trace_times,
+		widen(&study->trace->times,
 		      event->field[GRTRACE_FIELD_TIME] + study->inputs->offsets_ns[source]);
 	else if (event->name)
 		widen(&study->stamps[source], event->stamp_ns);
@@ -267,6 +299,7 @@ int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *tr
 
 	for (int i = 0; i < GRTRACE_NR_SOURCES; i++)
 		study.stamps[i] = no_times;
+	trace->times = no_times;
 	err = grtrace_inputs_reread(trace, on_event, &study);
 	if (err)
 		return err;
@@ -281,19 +314,24 @@ int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *tr
 
 		if (stamps->first_ns > stamps->last_ns)
 			continue;
-		widen(&inputs->trace_times,
+		widen(&trace->times,
 		      moved(stamps->first_ns, trace->on_other_clock ? source->first_offset_ns : 0) +
 			      inputs->offsets_ns[i]);
-		widen(&inputs->trace_times,
+		widen(&trace->times,
 		      moved(stamps->last_ns, trace->on_other_clock ? source->last_offset_ns : 0) +
 			      inputs->offsets_ns[i]);
 	}
-	if ((inputs->nr_logs || inputs->nr_cpu_files) && source->records && !source->mono &&
-	    !source->has_offset)
+	inputs->trace_times.first_ns = MIN(inputs->trace_times.first_ns, trace->times.first_ns);
+	inputs->trace_times.last_ns = MAX(inputs->trace_times.last_ns, trace->times.last_ns);
+	if ((inputs->nr_logs || inputs->nr_cpu_files || inputs->nr_ctf_folders) &&
+	    source->records && !source->mono && !source->has_offset)
 		grtrace_inputs_warn(
 			inputs,
 			"the clocks may differ: the %s is CLOCK_MONOTONIC, and nothing in %s shows that its own is; record with '-C mono', or use --clock-offset",
-			inputs->nr_logs ? "ROCm log's" : "ioctls'", trace->path);
+			inputs->nr_logs	     ? "ROCm log's" :
+			inputs->nr_cpu_files ? "ioctls'" :
+					       "CTF trace's",
+			trace->path);
 	return 0;
 }
 
@@ -356,6 +394,12 @@ static void warn_of_gap(struct grtrace_inputs *inputs, const char *what,
 		trace->first_ns - log->first_ns + inputs->offsets_ns[source]);
 }
 
+int64_t grtrace_inputs_first_other_ns(const struct grtrace_inputs *inputs)
+{
+	return MIN(MIN(inputs->log_times.first_ns, inputs->cpu_times.first_ns),
+		   MIN(inputs->rocprof_times.first_ns, inputs->ctf_times.first_ns));
+}
+
 static void keep_caveat(void *inputs, const char *sentence)
 {
 	grtrace_inputs_warn(inputs, "%s", sentence);
@@ -367,6 +411,8 @@ const char *const *grtrace_inputs_warnings(struct grtrace_inputs *inputs)
 
 	warn_of_gap(inputs, "ROCm log", GRTRACE_SOURCE_ROCM, &inputs->log_times);
 	warn_of_gap(inputs, "ioctls", GRTRACE_SOURCE_CPU, &inputs->cpu_times);
+	warn_of_gap(inputs, "profile", GRTRACE_SOURCE_ROCPROF, &inputs->rocprof_times);
+	warn_of_gap(inputs, "CTF trace", GRTRACE_SOURCE_ROCM, &inputs->ctf_times);
 	grtrace_report_caveats(&inputs->quality, keep_caveat, inputs);
 	return grtrace_array_add(inputs->warnings, inputs->nr_warnings) ?
 		       (const char *const *)inputs->warnings :
@@ -388,6 +434,8 @@ void grtrace_inputs_free(struct grtrace_inputs *inputs)
 	free_list(inputs->traces, inputs->nr_traces);
 	free_list(inputs->logs, inputs->nr_logs);
 	free_list(inputs->cpu_files, inputs->nr_cpu_files);
+	free_list(inputs->rocprof_paths, inputs->nr_rocprof_paths);
+	free_list(inputs->ctf_folders, inputs->nr_ctf_folders);
 	for (size_t i = 0; i < inputs->nr_warnings; i++)
 		free(inputs->warnings[i]);
 	free(inputs->warnings);

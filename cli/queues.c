@@ -7,7 +7,7 @@
 
 #include "analysis/model/stock.h"
 #include "cli/cli.h"
-#include "cli/inputs.h"
+#include "cli/profile_inputs.h"
 #include "common/names.h"
 
 struct request {
@@ -15,11 +15,15 @@ struct request {
 	int part;
 	struct grtrace_queues queues;
 	struct grtrace_runtime runtime;
+	struct grtrace_profile_inputs profiles;
+	/* Only with profiles, for their pids. */
+	struct grtrace_timeline timeline;
 };
 
 static int parse(struct request *request, int argc, char **argv)
 {
 	static const struct option longs[] = { GRTRACE_INPUT_LONGS,
+					       GRTRACE_ROCPROF_LONG,
 					       { "table", required_argument, NULL, 'T' },
 					       { 0 } };
 	int option, err = 0;
@@ -30,7 +34,7 @@ static int parse(struct request *request, int argc, char **argv)
 			err = grtrace_inputs_option(&request->inputs, option, optarg);
 		else if ((request->part = grtrace_value_of(grtrace_part_names, optarg)) < 0)
 			grtrace_usage_error(
-				"there is no table '%s'; choose queues, evictions, dispatches, kcqs, faults, totals, tsgs, xids or tsg_counts",
+				"there is no table '%s'; choose queues, evictions, dispatches, kcqs, faults, totals, kernels, counters, copies, evicted_kernels, tsgs, xids or tsg_counts",
 				optarg);
 	}
 	if (!err && optind < argc)
@@ -53,6 +57,9 @@ static int add_event(void *data, const struct grtrace_event *event)
 	struct grtrace_kfd_record kfd;
 	struct grtrace_tsg_record tsg;
 
+	if (grtrace_inputs_have_profiles(&request->inputs) && !event->from_stock &&
+	    grtrace_timeline_learn(&request->timeline, event))
+		return -ENOMEM;
 	if (!offset_ns)
 		return grtrace_queues_add(&request->queues, event);
 	shifted = *event;
@@ -90,6 +97,31 @@ static int read_trace(struct request *request, struct grtrace_input *trace)
 	return err ? err : grtrace_queues_end_input(&request->queues, &shifted);
 }
 
+static int add_span(void *data, const struct grtrace_rocm_span *span)
+{
+	struct request *request = data;
+	int64_t pid = request->inputs.pid;
+
+	if (grtrace_profile_is_second_view(&request->profiles.profile, span) ||
+	    (pid != GRTRACE_UNKNOWN && pid != span->field[GRTRACE_SPAN_PID] &&
+	     pid != span->field[GRTRACE_SPAN_HOST_PID]))
+		return 0;
+	return grtrace_kernels_add(&request->queues.kernels, span);
+}
+
+static int read_profiles(struct request *request)
+{
+	struct grtrace_profile_inputs *profiles = &request->profiles;
+	int err = grtrace_profile_inputs_read(profiles, &request->inputs);
+
+	request->timeline.workload_ns = request->queues.workload_ns;
+	if (!err)
+		err = grtrace_profile_inputs_finish(profiles, &request->inputs, &request->timeline,
+						    &request->queues, 0);
+	err = err ? err : grtrace_profile_walk(&profiles->profile, add_span, request);
+	return err ? err : grtrace_kernels_finish(&request->queues.kernels);
+}
+
 static int read_inputs(struct request *request)
 {
 	struct grtrace_inputs *inputs = &request->inputs;
@@ -105,8 +137,9 @@ static int read_inputs(struct request *request)
 	}
 	if (!err)
 		err = grtrace_runtime_finish(&request->runtime);
-	return err ? err :
-		     grtrace_queues_finish(&request->queues, &request->runtime, &inputs->quality);
+	if (!err)
+		err = grtrace_queues_finish(&request->queues, &request->runtime, &inputs->quality);
+	return err || !grtrace_inputs_have_profiles(inputs) ? err : read_profiles(request);
 }
 
 static void warn_of_joins(struct grtrace_inputs *inputs, const struct grtrace_queues *queues)
@@ -164,7 +197,8 @@ static int print(struct request *request)
 
 	if (!queues->nr_queues && !inputs->quality.events && inputs->quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
-	if (!queues->nr_queues && !queues->nr_dispatches && !queues->nvidia.seen)
+	if (!queues->nr_queues && !queues->nr_dispatches && !queues->nvidia.seen &&
+	    (inputs->nr_traces || !queues->kernels.table))
 		grtrace_inputs_warn(
 			inputs,
 			"no user queues were found; record with 'sudo gpu-ftrace --rocm -- PROGRAM', or give a log made with AMD_LOG_LEVEL=3 or more");
@@ -186,6 +220,8 @@ static int print(struct request *request)
 		grtrace_warn("%s", *warning);
 	if (inputs->format == GRTRACE_FORMAT_CSV && !request->part && queues->nvidia.nr_tsgs)
 		grtrace_info("this table has KFD's queues; for NVIDIA's TSGs add --table tsgs");
+	if (inputs->format == GRTRACE_FORMAT_CSV && !request->part && queues->kernels.nr_kernels)
+		grtrace_info("this table has KFD's queues; for the kernels add --table kernels");
 	table = grtrace_queues_table(queues, request->part);
 	if (inputs->format == GRTRACE_FORMAT_JSON)
 		grtrace_queues_put_json(stdout, queues, warnings);
@@ -200,6 +236,7 @@ static int run(int argc, char **argv)
 	int err;
 
 	grtrace_inputs_init(&request.inputs);
+	request.inputs.takes_ctf = true;
 	err = parse(&request, argc, argv);
 	if (!err)
 		err = grtrace_queues_init(&request.queues);
@@ -210,6 +247,8 @@ static int run(int argc, char **argv)
 	if (!err)
 		err = print(&request);
 	grtrace_queues_free(&request.queues);
+	grtrace_profile_inputs_free(&request.profiles);
+	grtrace_timeline_free(&request.timeline);
 	grtrace_runtime_free(&request.runtime);
 	grtrace_inputs_free(&request.inputs);
 	return grtrace_exit_status(err);
@@ -223,12 +262,15 @@ const struct grtrace_command grtrace_queues_command = {
 		"\n"
 		"Shows each KFD queue's life, from a trace, from the ROCm log, or from both joined, and\n"
 		"each NVIDIA TSG's. With no input it reads the live buffer of 'grtrace start'.\n"
-		"\n" GRTRACE_INPUT_HELP
+		"With a profile it also sums up kernels, counters and copies, and finds the evicted kernels.\n"
+		"\n" GRTRACE_INPUT_HELP GRTRACE_ROCPROF_HELP
 		"      --table NAME      for CSV: queues (the default), evictions, dispatches, kcqs,\n"
-		"                        faults or totals; for NVIDIA, tsgs, xids or tsg_counts\n"
+		"                        faults or totals; for NVIDIA, tsgs, xids or tsg_counts; for a profile,\n"
+		"                        kernels, counters, copies or evicted_kernels\n"
 		"\n"
 		"Examples:\n"
 		"  grtrace queues -i gpu-ftrace-20260101-120000\n"
-		"  grtrace queues -i trace.dat --amd-log vllm.log --format csv --table evictions\n",
+		"  grtrace queues -i trace.dat --amd-log vllm.log --format csv --table evictions\n"
+		"  grtrace queues -i trace.dat --rocprof profile/\n",
 	.run = run,
 };

@@ -8,9 +8,11 @@
 #include <sys/param.h>
 
 #include "analysis/output/sorter.h"
+#include "analysis/output/spans.h"
 #include "cli/cli.h"
 #include "cli/cpu_inputs.h"
 #include "cli/follow.h"
+#include "cli/profile_inputs.h"
 #include "common/units.h"
 
 #define DETAIL_MAX 4096
@@ -25,6 +27,9 @@ struct request {
 	struct grtrace_follow_options follow;
 
 	struct grtrace_timeline timeline;
+	struct grtrace_profile_inputs profiles;
+	/* Only with profiles, for the evictions. */
+	struct grtrace_queues queues;
 	struct grtrace_sorter *sorter;
 	struct grtrace_timeline_output output;
 	int64_t origin_ns;
@@ -38,6 +43,7 @@ static int parse(struct request *request, int argc, char **argv)
 	static const struct option longs[] = {
 		GRTRACE_INPUT_LONGS,
 		GRTRACE_CPU_LONG,
+		GRTRACE_ROCPROF_LONG,
 		GRTRACE_FOLLOW_LONGS,
 		{ "from", required_argument, NULL, '<' },
 		{ "to", required_argument, NULL, '>' },
@@ -147,17 +153,49 @@ static int add_ioctl(void *data, const struct grtrace_ioctl_record *record,
 	return take(request, &row);
 }
 
-static int pass_over_ioctl(void *data, const struct grtrace_ioctl_record *record,
-			   const struct grtrace_ioctl *call)
+static int add_span(void *data, const struct grtrace_rocm_span *span)
 {
-	return 0;
+	struct request *request = data;
+	char detail[GRTRACE_SPAN_DETAIL_MAX];
+	struct grtrace_row row;
+	int err = 0;
+
+	for (int end = 0; !err && end < 2 && span->field[GRTRACE_SPAN_BEGIN + end] >= 0; end++) {
+		grtrace_span_row(span, end, &row, request->stats_only ? NULL : detail);
+		if (is_wanted(request, &row))
+			err = take(request, &row);
+	}
+	return err;
+}
+
+static int learn(void *data, const struct grtrace_event *event)
+{
+	struct request *request = data;
+	int err = request->queues.state ? grtrace_queues_add(&request->queues, event) : 0;
+
+	return err ? err : grtrace_timeline_learn(&request->timeline, event);
+}
+
+static int read_profiles(struct request *request)
+{
+	static const struct grtrace_runtime no_log;
+	struct grtrace_inputs *inputs = &request->inputs;
+	int err = grtrace_queues_finish(&request->queues, &no_log, &inputs->quality);
+
+	err = err ? err : grtrace_profile_inputs_read(&request->profiles, inputs);
+	if (!err)
+		err = grtrace_profile_inputs_finish(&request->profiles, inputs, &request->timeline,
+						    &request->queues,
+						    inputs->offsets_ns[GRTRACE_SOURCE_KFD]);
+	grtrace_profile_inputs_warn_timeless(&request->profiles, inputs);
+	return err;
 }
 
 static int find_origin(struct request *request)
 {
 	struct grtrace_inputs *inputs = &request->inputs;
 	size_t nr_warnings = inputs->nr_warnings;
-	int err = grtrace_cpu_inputs_read(inputs, pass_over_ioctl, NULL);
+	int err = grtrace_cpu_inputs_read(inputs, NULL, NULL);
 
 	if (err)
 		return err;
@@ -168,10 +206,9 @@ static int find_origin(struct request *request)
 			return err;
 	}
 	/* The full reading gives them again. */
-	while (inputs->nr_warnings > nr_warnings)
-		free(inputs->warnings[--inputs->nr_warnings]);
-	request->origin_ns = MIN(inputs->trace_times.first_ns, inputs->log_times.first_ns);
-	request->origin_ns = MIN(request->origin_ns, inputs->cpu_times.first_ns);
+	grtrace_inputs_forget_warnings(inputs, nr_warnings);
+	request->origin_ns =
+		MIN(inputs->trace_times.first_ns, grtrace_inputs_first_other_ns(inputs));
 	return 0;
 }
 
@@ -182,12 +219,17 @@ static int read_inputs(struct request *request)
 	struct grtrace_inputs *inputs = &request->inputs;
 	int err = grtrace_inputs_open(inputs, true, request->relative);
 
+	if (!err && grtrace_inputs_have_profiles(inputs))
+		err = grtrace_queues_init(&request->queues);
 	for (size_t i = 0; !err && i < inputs->nr_traces; i++) {
-		err = grtrace_inputs_study(inputs, &inputs->traces[i], grtrace_timeline_learn,
-					   timeline);
+		err = grtrace_inputs_study(inputs, &inputs->traces[i], learn, request);
+		if (!err && request->queues.state)
+			err = grtrace_queues_end_input(&request->queues, &inputs->traces[i].source);
 		if (inputs->traces[i].source.workload_ns)
 			timeline->workload_ns = inputs->traces[i].source.workload_ns;
 	}
+	if (!err && request->queues.state)
+		err = read_profiles(request);
 	if (!err && request->relative)
 		err = find_origin(request);
 	for (size_t i = 0; !err && i < inputs->nr_traces; i++) {
@@ -197,6 +239,7 @@ static int read_inputs(struct request *request)
 	}
 	for (size_t i = 0; !err && i < inputs->nr_logs; i++)
 		err = grtrace_inputs_read_log(inputs, &inputs->logs[i], add_log_record, request);
+	err = err ? err : grtrace_profile_walk(&request->profiles.profile, add_span, request);
 	return err ? err : grtrace_cpu_inputs_read(inputs, add_ioctl, request);
 }
 
@@ -240,6 +283,7 @@ static int run(int argc, char **argv)
 	int err;
 
 	grtrace_inputs_init(&request.inputs);
+	request.inputs.takes_ctf = true;
 	grtrace_follow_defaults(&request.follow);
 	err = parse(&request, argc, argv);
 	if (!err && request.follow.wanted)
@@ -253,6 +297,8 @@ static int run(int argc, char **argv)
 		err = print(&request);
 	free(request.output.counts);
 	grtrace_sorter_free(request.sorter);
+	grtrace_profile_inputs_free(&request.profiles);
+	grtrace_queues_free(&request.queues);
 	grtrace_timeline_free(&request.timeline);
 	grtrace_inputs_free(&request.inputs);
 	return grtrace_exit_status(err);
@@ -264,9 +310,10 @@ const struct grtrace_command grtrace_timeline = {
 	.help = "usage: grtrace timeline [-i FILE]... [--amd-log FILE]... [OPTION...]\n"
 		"       grtrace timeline --follow [OPTION...]\n"
 		"\n"
-		"Merges all records on CLOCK_MONOTONIC: GPU jobs, KFD, the ROCm log, ioctls, and any other\n"
-		"events and functions. With no input it reads the live buffer of 'grtrace start'.\n"
-		"\n" GRTRACE_INPUT_HELP GRTRACE_CPU_HELP
+		"Merges all records on CLOCK_MONOTONIC: GPU jobs, KFD, the ROCm log, CTF traces, rocprof's\n"
+		"kernels, ioctls, and any other events and functions. With no input it reads the live buffer\n"
+		"of 'grtrace start'.\n"
+		"\n" GRTRACE_INPUT_HELP GRTRACE_CPU_HELP GRTRACE_ROCPROF_HELP
 		"      --from TIME       leave out what is earlier: seconds as shown, or such as 500ms\n"
 		"      --to TIME         leave out what is later\n"
 		"      --relative        count time from the inputs' first record, also for --from and --to\n"

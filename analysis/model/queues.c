@@ -402,6 +402,15 @@ void grtrace_queues_select(struct grtrace_queues *queues, int64_t pid)
 	count_queues(queues);
 }
 
+const char *grtrace_queues_comm(const struct grtrace_queues *queues, int64_t pid)
+{
+	for (size_t i = 0; pid >= 0 && i < queues->nr_queues; i++) {
+		if (queues->queues[i]->is.pid == pid && queues->queues[i]->is.comm[0])
+			return queues->queues[i]->is.comm;
+	}
+	return "";
+}
+
 void grtrace_queues_free(struct grtrace_queues *queues)
 {
 	for (size_t i = 0; i < queues->nr_queues; i++)
@@ -412,6 +421,7 @@ void grtrace_queues_free(struct grtrace_queues *queues)
 	free(queues->kcqs);
 	free(queues->faults);
 	grtrace_tsgs_free(&queues->nvidia);
+	grtrace_kernels_free(&queues->kernels);
 	if (queues->state) {
 		free(queues->state->live);
 		free(queues->state->open);

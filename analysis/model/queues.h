@@ -6,6 +6,7 @@
 #ifndef GRTRACE_QUEUES_H
 #define GRTRACE_QUEUES_H
 
+#include "analysis/model/kernels.h"
 #include "analysis/model/runtime.h"
 #include "analysis/model/source.h"
 #include "analysis/model/tsgs.h"
@@ -149,6 +150,8 @@ struct grtrace_queues {
 	size_t nr_faults;
 	struct grtrace_kfd_totals totals;
 	struct grtrace_tsgs nvidia;
+	/* From profiles. The caller fills it in. */
+	struct grtrace_kernels kernels;
 	/* Queues of the log that fit several of the kernel's, and so were joined to none. */
 	int64_t ambiguous;
 	/* Records that were left out, as an earlier input covers their time. */
@@ -171,6 +174,8 @@ int grtrace_queues_finish(struct grtrace_queues *queues, const struct grtrace_ru
 			  const struct grtrace_quality *quality);
 /* Leaves the queues of a process, by either of its pids. The totals of queues follow. */
 void grtrace_queues_select(struct grtrace_queues *queues, int64_t pid);
+/* The name of a process, by its pid on the host; empty if no queue has it. */
+const char *grtrace_queues_comm(const struct grtrace_queues *queues, int64_t pid);
 void grtrace_queues_free(struct grtrace_queues *queues);
 
 #endif

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "analysis/read/schema.h"
 #include "common/mark.h"
 #include "common/names.h"
 
@@ -35,6 +37,9 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 			source->live |= !strcmp(key, GRTRACE_MARK_LIVE);
 		} else if (!strcmp(key, "clock")) {
 			source->mono = !strcmp(value, "mono");
+		} else if (!strcmp(key, "boot_offset_ns")) {
+			source->boot_offset_ns = MIN(strtoull(value, NULL, 10), GRTRACE_TIME_MAX);
+			source->has_boot_offset = true;
 		} else if (!strcmp(key, "lost")) {
 			source->marked_lost = strtoll(value, NULL, 10);
 		} else if (!strcmp(key, "filtered")) {

@@ -74,6 +74,9 @@ struct grtrace_source {
 	bool no_modules;
 	bool traces_kfd;
 	int64_t workload_ns;
+	/* CLOCK_BOOTTIME less CLOCK_MONOTONIC, as the capture began. */
+	bool has_boot_offset;
+	int64_t boot_offset_ns;
 	struct grtrace_thinning_input thinning;
 	/* Of the records, on the trace's clock. */
 	int64_t records;

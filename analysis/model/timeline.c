@@ -13,7 +13,8 @@
 
 #define OUR_PREFIX "grtrace_"
 
-const char *const grtrace_source_names[] = { "gpu", "kfd", "nvidia", "rocm", "ftrace", "cpu", NULL };
+const char *const grtrace_source_names[] = { "gpu",    "kfd", "nvidia",	 "rocm",
+					     "ftrace", "cpu", "rocprof", NULL };
 
 /* The owner of a fence context or of a thread. */
 struct grtrace_belonging {
@@ -175,7 +176,7 @@ void grtrace_timeline_event_row(struct grtrace_timeline *timeline,
 }
 
 /* The traced command's namespace decides between containers. Else the pid stays as it is. */
-static int64_t host_pid(const struct grtrace_timeline *timeline, int64_t ns_pid)
+int64_t grtrace_timeline_host_pid(const struct grtrace_timeline *timeline, int64_t ns_pid)
 {
 	int64_t pid = ns_pid;
 	int count = 0;
@@ -189,6 +190,21 @@ static int64_t host_pid(const struct grtrace_timeline *timeline, int64_t ns_pid)
 		pid = count++ ? ns_pid : owner->pid;
 	}
 	return pid;
+}
+
+/* In a container only the first thread is known, whose id is the pid. */
+int64_t grtrace_timeline_process_of(const struct grtrace_timeline *timeline, int64_t tid)
+{
+	int64_t pid = owner_of(timeline->threads, tid), found = GRTRACE_UNKNOWN;
+
+	for (const struct grtrace_owner *owner = timeline->owners;
+	     owner < timeline->owners + timeline->nr_owners; owner++) {
+		if (owner->ns_pid == tid)
+			return tid;
+		if (owner->pid == pid && owner->ns_pid == pid)
+			found = pid;
+	}
+	return found;
 }
 
 void grtrace_timeline_log_row(const struct grtrace_timeline *timeline,
@@ -215,7 +231,8 @@ void grtrace_timeline_log_row(const struct grtrace_timeline *timeline,
 
 	grtrace_message_parse(&message, record);
 	*row = (struct grtrace_row){ record->time_ns, GRTRACE_SOURCE_ROCM, names[message.type],
-				     host_pid(timeline, record->pid), record->message };
+				     grtrace_timeline_host_pid(timeline, record->pid),
+				     record->message };
 }
 
 bool grtrace_timeline_is_unsure(const struct grtrace_timeline *timeline, int64_t pid)
@@ -223,7 +240,7 @@ bool grtrace_timeline_is_unsure(const struct grtrace_timeline *timeline, int64_t
 	for (const struct grtrace_owner *owner = timeline->owners;
 	     owner < timeline->owners + timeline->nr_owners; owner++) {
 		if (owner->pid == pid && owner->ns_pid != pid &&
-		    host_pid(timeline, owner->ns_pid) == owner->ns_pid)
+		    grtrace_timeline_host_pid(timeline, owner->ns_pid) == owner->ns_pid)
 			return true;
 	}
 	return false;
@@ -232,7 +249,8 @@ bool grtrace_timeline_is_unsure(const struct grtrace_timeline *timeline, int64_t
 bool grtrace_timeline_is_of(const struct grtrace_timeline *timeline, const struct grtrace_row *row,
 			    int64_t pid)
 {
-	int64_t process = row->source == GRTRACE_SOURCE_ROCM ?
+	int64_t process = row->source == GRTRACE_SOURCE_ROCM ||
+					  row->source == GRTRACE_SOURCE_ROCPROF ?
 				  GRTRACE_UNKNOWN :
 				  owner_of(timeline->threads, row->pid);
 

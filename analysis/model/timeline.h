@@ -13,6 +13,7 @@ enum grtrace_row_source {
 	GRTRACE_SOURCE_ROCM,
 	GRTRACE_SOURCE_FTRACE,
 	GRTRACE_SOURCE_CPU,
+	GRTRACE_SOURCE_ROCPROF,
 	GRTRACE_NR_SOURCES,
 };
 
@@ -61,6 +62,10 @@ void grtrace_timeline_event_row(struct grtrace_timeline *timeline,
 				const struct grtrace_event *event, struct grtrace_row *row);
 void grtrace_timeline_log_row(const struct grtrace_timeline *timeline,
 			      const struct grtrace_log_record *record, struct grtrace_row *row);
+/* The host's pid for one that a process sees; the same, unless the traces tell of another. */
+int64_t grtrace_timeline_host_pid(const struct grtrace_timeline *timeline, int64_t ns_pid);
+/* The process of a thread, both as it sees them itself; GRTRACE_UNKNOWN if the traces lack it. */
+int64_t grtrace_timeline_process_of(const struct grtrace_timeline *timeline, int64_t tid);
 /* Whether the log's records of the host's @pid cannot be told from another container's. */
 bool grtrace_timeline_is_unsure(const struct grtrace_timeline *timeline, int64_t pid);
 /* Whether @row is of that process, by either of its pids, or of one of its known threads. */

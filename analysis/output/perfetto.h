@@ -4,6 +4,7 @@
 #define GRTRACE_PERFETTO_H
 
 #include "analysis/model/lives.h"
+#include "analysis/model/log_calls.h"
 #include "analysis/model/queues.h"
 #include "analysis/model/selection.h"
 #include "analysis/model/timeline.h"
@@ -27,7 +28,7 @@ struct grtrace_perfetto_rocm {
 	/* The log that is being read. */
 	const char *path;
 
-	struct grtrace_perfetto_thread *threads;
+	struct grtrace_log_calls calls;
 	/* Calls and dispatches that are left out for having no time. */
 	int64_t timeless;
 };
@@ -40,8 +41,12 @@ void grtrace_perfetto_close_with_row(const struct grtrace_perfetto_rocm *rocm, i
 				     size_t row);
 void grtrace_perfetto_put_queues(const struct grtrace_perfetto_rocm *rocm);
 void grtrace_perfetto_put_tsgs(const struct grtrace_perfetto_rocm *rocm);
-/* A grtrace_log_fn. Call grtrace_perfetto_end_log() after each log, whatever it returned. */
+/* The same for a span. One with no time is never wanted. */
+bool grtrace_perfetto_wants_span(const struct grtrace_perfetto_rocm *rocm,
+				 const struct grtrace_rocm_span *span);
+/* A grtrace_span_fn. */
+int grtrace_perfetto_put_span(void *rocm, const struct grtrace_rocm_span *span);
+/* A grtrace_log_fn. End @calls after each log, whatever it returned. */
 int grtrace_perfetto_put_record(void *rocm, const struct grtrace_log_record *record);
-void grtrace_perfetto_end_log(struct grtrace_perfetto_rocm *rocm);
 
 #endif

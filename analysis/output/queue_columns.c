@@ -4,12 +4,15 @@
 #include <string.h>
 
 #include "analysis/output/queues.h"
+#include "analysis/output/spans.h"
 #include "analysis/output/tsgs.h"
 #include "common/names.h"
 
-const char *const grtrace_part_names[] = { "queues",	 "evictions", "dispatches", "kcqs",
-					   "faults",	 "tsgs",      "xids",	    "totals",
-					   "tsg_counts", NULL };
+const char *const grtrace_part_names[] = {
+	"queues",     "evictions", "dispatches", "kcqs",   "faults",	      "tsgs",
+	"xids",	      "kernels",   "counters",	 "copies", "evicted_kernels", "totals",
+	"tsg_counts", NULL
+};
 
 static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
 
@@ -284,6 +287,14 @@ struct grtrace_table grtrace_queues_table(const struct grtrace_queues *queues,
 		return grtrace_tsgs_table(&queues->nvidia);
 	case GRTRACE_PART_XIDS:
 		return grtrace_xids_table(&queues->nvidia);
+	case GRTRACE_PART_KERNELS:
+		return grtrace_kernels_table(&queues->kernels);
+	case GRTRACE_PART_COUNTERS:
+		return grtrace_counters_table(&queues->kernels);
+	case GRTRACE_PART_COPIES:
+		return grtrace_copies_table(&queues->kernels);
+	case GRTRACE_PART_EVICTED_KERNELS:
+		return grtrace_evicted_kernels_table(&queues->kernels);
 	case GRTRACE_PART_TSG_COUNTS:
 		return grtrace_tsg_counts_table(&queues->nvidia);
 	default:

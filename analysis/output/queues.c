@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/output/spans.h"
 #include "analysis/output/tsgs.h"
 #include "common/macros.h"
 #include "common/names.h"
@@ -198,7 +199,7 @@ static void put_warnings(FILE *out, const char *const *warnings)
 static bool tells_of_kfd(const struct grtrace_queues *queues)
 {
 	return queues->nr_queues || queues->nr_dispatches || queues->nr_evictions ||
-	       queues->nr_faults || queues->nr_kcqs;
+	       queues->nr_faults || queues->nr_kcqs || queues->kernels.table;
 }
 
 void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
@@ -223,6 +224,7 @@ void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
 	grtrace_table_put_section(out, "Dispatches by kernel",
 				  grtrace_queues_table(queues, GRTRACE_PART_DISPATCHES), kernels);
 	put_evictions(out, queues);
+	grtrace_kernels_put_text(out, &queues->kernels);
 	put_faults(out, queues);
 	put_some(out, "Kernel compute queues that were used or mapped",
 		 grtrace_queues_table(queues, GRTRACE_PART_KCQS), kcqs, is_busy_kcq);

@@ -33,6 +33,8 @@ static struct grtrace_label plain_number(struct grtrace_cell cell)
 
 	if (cell.type == GRTRACE_CELL_COUNT)
 		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)cell.number);
+	else if (cell.type == GRTRACE_CELL_DECIMAL)
+		snprintf(label.text, sizeof(label.text), "%s", cell.text);
 	else if (cell.type == GRTRACE_CELL_ADDRESS)
 		snprintf(label.text, sizeof(label.text), "0x%" PRIx64, (uint64_t)cell.number);
 	else if (cell.type == GRTRACE_CELL_BASIS_POINTS || cell.type == GRTRACE_CELL_HUNDREDTHS)
@@ -78,6 +80,7 @@ static const char *show(struct grtrace_cell cell, char *buf)
 	case GRTRACE_CELL_ADDRESS:
 	case GRTRACE_CELL_COUNT:
 	case GRTRACE_CELL_HUNDREDTHS:
+	case GRTRACE_CELL_DECIMAL:
 		snprintf(buf, SHOWN_MAX, "%s%s", mark, plain_number(cell).text);
 		break;
 	}

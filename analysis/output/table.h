@@ -21,6 +21,7 @@ struct grtrace_cell {
 		GRTRACE_CELL_STATUS,
 		GRTRACE_CELL_BASIS_POINTS, /* shown as a percentage */
 		GRTRACE_CELL_HUNDREDTHS,
+		GRTRACE_CELL_DECIMAL, /* a number that is in text */
 	} type;
 	const char *text;
 	int64_t number;

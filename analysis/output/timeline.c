@@ -83,7 +83,7 @@ static void put_head(const struct grtrace_timeline_output *output)
 	else if (output->format == GRTRACE_FORMAT_JSON)
 		fputc('[', output->out);
 	else
-		fprintf(output->out, "%16s  %-6s  %-18s  %7s  DETAIL\n", "TIME", "SOURCE", "EVENT",
+		fprintf(output->out, "%16s  %-7s %-18s  %7s  DETAIL\n", "TIME", "SOURCE", "EVENT",
 			"PID");
 }
 
@@ -96,7 +96,7 @@ static void put_text_row(FILE *out, const struct grtrace_row *row)
 		 ns / GRTRACE_NS_PER_S, ns % GRTRACE_NS_PER_S / 1000);
 	if (row->pid >= 0)
 		snprintf(pid, sizeof(pid), "%" PRId64, row->pid);
-	fprintf(out, "%16s  %-6s  %-18s  %7s  ", time, grtrace_source_names[row->source],
+	fprintf(out, "%16s  %-7s %-18s  %7s  ", time, grtrace_source_names[row->source],
 		grtrace_text_escape(event, sizeof(event), row->event), pid);
 	grtrace_text_put(out, row->detail);
 	fputc('\n', out);

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Spans as the ROCm analysis of Trace Compass reads them, which is how rocprofiler v2 wrote them.
+ *
+ * That analysis names an operation only if it holds a call with the same correlation id: one of
+ * hipLaunchKernel or hipMemcpy*, each good for one operation. An operation without one gets a call
+ * on thread 0 that takes no time, so this keeps the same account.
+ */
+#include <inttypes.h>
+#include <sys/param.h>
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "analysis/output/ctf/parts.h"
+#include "analysis/output/spans.h"
+#include "common/array.h"
+#include "common/log.h"
+
+#define LAUNCH "hipLaunchKernel"
+#define COPY "hipMemcpy"
+/* The analysis has one set of ids for all processes, so each further one gets these higher bits. */
+#define PROCESS_SHIFT 40
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 62)
+/* A call whose operation has not come after this many others has none. */
+#define WAITING_MAX 65536
+
+struct waiting_call {
+	uint64_t id;
+	UT_hash_handle hh;
+};
+
+struct grtrace_ctf_compass {
+	int64_t *pids;
+	size_t nr_pids;
+	struct waiting_call *waiting;
+	uint64_t nr_made_up;
+};
+
+static bool starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span,
+		   uint64_t *id)
+{
+	int64_t pid = span->field[GRTRACE_SPAN_HOST_PID], *slot;
+	size_t place = 0;
+
+	if (span->field[GRTRACE_SPAN_CORRELATION] <= 0) {
+		*id = FIRST_MADE_UP_ID + compass->nr_made_up++;
+		return 0;
+	}
+	while (place < compass->nr_pids && compass->pids[place] != pid)
+		place++;
+	*id = span->field[GRTRACE_SPAN_CORRELATION] + ((uint64_t)place << PROCESS_SHIFT);
+	if (place < compass->nr_pids)
+		return 0;
+	slot = grtrace_array_add(compass->pids, compass->nr_pids);
+	if (!slot)
+		return grtrace_fail_memory();
+	*slot = pid;
+	return 0;
+}
+
+/* Returns whether there was one. */
+static bool take_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
+{
+	struct waiting_call *call;
+
+	HASH_FIND(hh, compass->waiting, &id, sizeof(id), call);
+	if (!call)
+		return false;
+	HASH_DEL(compass->waiting, call);
+	free(call);
+	return true;
+}
+
+static int add_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
+{
+	struct waiting_call *call = calloc(1, sizeof(*call));
+
+	if (!call)
+		return grtrace_fail_memory();
+	call->id = id;
+	HASH_ADD(hh, compass->waiting, id, sizeof(id), call);
+	if (!call->hh.tbl) {
+		free(call);
+		return grtrace_fail_memory();
+	}
+	if (HASH_COUNT(compass->waiting) > WAITING_MAX)
+		take_waiting(compass, compass->waiting->id);
+	return 0;
+}
+
+static void put_pid(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span)
+{
+	grtrace_ctf_number(output, "pid", GRTRACE_CTF_SIGNED, span->field[GRTRACE_SPAN_HOST_PID]);
+}
+
+static int put_end(struct grtrace_ctf_output *output, int stream, const char *name,
+		   const char *suffix, const struct grtrace_ctf_context *context,
+		   const struct grtrace_rocm_span *span)
+{
+	if (span->field[GRTRACE_SPAN_END] < 0)
+		return 0;
+	grtrace_ctf_begin(output, stream, name, suffix, context);
+	put_pid(output, span);
+	if (!context)
+		grtrace_ctf_number(output, "tid", GRTRACE_CTF_SIGNED,
+				   span->field[GRTRACE_SPAN_TID]);
+	return grtrace_ctf_end(output, span->field[GRTRACE_SPAN_END]);
+}
+
+/* The analysis tells the API by the name's first letters, so __hipPushCallConfiguration loses two. */
+static int put_call(struct grtrace_ctf_output *output, int stream,
+		    const struct grtrace_ctf_context *context, const struct grtrace_rocm_span *span)
+{
+	bool is_hip = span->kind == GRTRACE_SPAN_HIP;
+	const char *api = is_hip ? "hip" : "hsa", *bare = span->name + strspn(span->name, "_");
+	char name[256];
+	int err;
+
+	snprintf(name, sizeof(name), "%s%s%s", starts(bare, api) ? "" : api,
+		 starts(bare, api) ? "" : "_", bare);
+	grtrace_ctf_begin(output, stream, name, is_hip ? "Begin" : "_begin", context);
+	put_pid(output, span);
+	grtrace_ctf_text(output, "args", span->args);
+	grtrace_ctf_text(output, "retval", span->result);
+	/* Where this is empty, the analysis takes the operation's own name. */
+	if (starts(name, COPY))
+		grtrace_ctf_text(output, "kind", "");
+	err = grtrace_ctf_end(output, span->field[GRTRACE_SPAN_BEGIN]);
+	return err ? err : put_end(output, stream, name, is_hip ? "End" : "_end", context, span);
+}
+
+/* It is in the operations' stream, so that it surely comes first. */
+static int put_stand_in(struct grtrace_ctf_output *output, uint64_t id,
+			const struct grtrace_rocm_span *operation)
+{
+	const struct grtrace_ctf_context context = { .correlation_id = id };
+	struct grtrace_rocm_span call;
+
+	grtrace_span_init(&call, GRTRACE_SPAN_HIP);
+	call.name = operation->kind == GRTRACE_SPAN_COPY ? COPY : LAUNCH;
+	call.args = "not a call: it lets Trace Compass name an operation";
+	call.field[GRTRACE_SPAN_HOST_PID] = operation->field[GRTRACE_SPAN_HOST_PID];
+	call.field[GRTRACE_SPAN_BEGIN] = operation->field[GRTRACE_SPAN_BEGIN];
+	call.field[GRTRACE_SPAN_END] = operation->field[GRTRACE_SPAN_BEGIN];
+	return put_call(output, GRTRACE_CTF_OPS_STREAM, &context, &call);
+}
+
+static int put_operation(struct grtrace_ctf_output *output, struct grtrace_ctf_context *context,
+			 const struct grtrace_rocm_span *span)
+{
+	const int64_t *field = span->field;
+	char detail[GRTRACE_SPAN_DETAIL_MAX];
+	struct grtrace_row row;
+	int err = 0;
+
+	if (!take_waiting(output->compass, context->correlation_id))
+		err = put_stand_in(output, context->correlation_id, span);
+	if (err)
+		return err;
+	/* rocprofv3 counts queues from 1, and a copy is on none. */
+	context->queue_id = MAX(field[GRTRACE_SPAN_QUEUE], 0);
+	context->agent_id = MAX(MAX(field[GRTRACE_SPAN_AGENT], 0),
+				MAX(field[GRTRACE_SPAN_FROM_AGENT], field[GRTRACE_SPAN_TO_AGENT]));
+	grtrace_ctf_begin(output, GRTRACE_CTF_OPS_STREAM, "hip_op", "_begin", context);
+	put_pid(output, span);
+	grtrace_ctf_text(output, "kernel_name", span->name);
+	grtrace_span_row(span, false, &row, detail);
+	grtrace_ctf_text(output, "text", detail);
+	err = grtrace_ctf_end(output, field[GRTRACE_SPAN_BEGIN]);
+	if (err || field[GRTRACE_SPAN_END] < 0)
+		return err;
+	grtrace_ctf_begin(output, GRTRACE_CTF_OPS_STREAM, "hip_op", "_end", context);
+	put_pid(output, span);
+	grtrace_span_row(span, true, &row, detail);
+	grtrace_ctf_text(output, "text", detail);
+	return grtrace_ctf_end(output, field[GRTRACE_SPAN_END]);
+}
+
+/* The analysis passes these by, and the table of events shows them. */
+static int put_other_call(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span)
+{
+	int stream = span->from_tracer ? GRTRACE_SOURCE_ROCM : GRTRACE_SOURCE_ROCPROF, err;
+	const char *kind = grtrace_span_kind_names[span->kind];
+
+	grtrace_ctf_begin(output, stream, kind, "_begin", NULL);
+	put_pid(output, span);
+	grtrace_ctf_number(output, "tid", GRTRACE_CTF_SIGNED, span->field[GRTRACE_SPAN_TID]);
+	grtrace_ctf_text(output, "name", span->name);
+	grtrace_ctf_text(output, "args", span->args);
+	grtrace_ctf_text(output, "retval", span->result);
+	err = grtrace_ctf_end(output, span->field[GRTRACE_SPAN_BEGIN]);
+	return err ? err : put_end(output, stream, kind, "_end", NULL, span);
+}
+
+int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *span)
+{
+	struct grtrace_ctf_context context = { .thread_id = MAX(span->field[GRTRACE_SPAN_TID], 0) };
+	struct grtrace_ctf_output *output = data;
+	uint64_t id = 0;
+	int err;
+
+	if (grtrace_span_is_call(span) && span->kind > GRTRACE_SPAN_HSA)
+		return put_other_call(output, span);
+	if (!output->compass)
+		output->compass = calloc(1, sizeof(*output->compass));
+	err = output->compass ? find_id(output->compass, span, &id) : grtrace_fail_memory();
+	if (err)
+		return err;
+	context.correlation_id = id;
+	if (!grtrace_span_is_call(span))
+		return put_operation(output, &context, span);
+	if (span->kind == GRTRACE_SPAN_HSA)
+		return put_call(output, GRTRACE_CTF_HSA_STREAM, &context, span);
+	if (id < FIRST_MADE_UP_ID && (!strcmp(span->name, LAUNCH) || starts(span->name, COPY)))
+		err = add_waiting(output->compass, id);
+	return err ? err : put_call(output, GRTRACE_CTF_HIP_STREAM, &context, span);
+}
+
+void grtrace_ctf_compass_free(struct grtrace_ctf_output *output)
+{
+	struct waiting_call *call, *next;
+
+	if (!output->compass)
+		return;
+	call = output->compass->waiting;
+	HASH_CLEAR(hh, output->compass->waiting);
+	for (; call; call = next) {
+		next = call->hh.next;
+		free(call);
+	}
+	free(output->compass->pids);
+	free(output->compass);
+}

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Spans as the run-time tracer writes them: each end follows its beginning in one stream. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/param.h>
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "analysis/output/ctf/parts.h"
+#include "common/array.h"
+#include "common/log.h"
+#include "ctf/trace.h"
+
+#define NR_APIS (GRTRACE_SPAN_KFD + 1)
+/* A double this large is beyond the metrics' integers. */
+#define WHOLE_END 18446744073709551615.0
+
+/* A function of one API, or the streams that have one prefix. */
+struct entry {
+	uint32_t cid;
+	struct grtrace_ctf_stream **lanes;
+	size_t nr_lanes;
+	UT_hash_handle hh;
+	char name[];
+};
+
+struct grtrace_ctf_spans {
+	struct entry *functions[NR_APIS];
+	struct entry *prefixes;
+	struct grtrace_ctf_stream *strings;
+	/* Of the first span. The tables of names stand there, before all that refers to them. */
+	int64_t first_ns;
+	uint64_t nr_hsa_activities;
+	uint64_t wholes[GRTRACE_SPAN_COUNTERS_MAX];
+	double reals[GRTRACE_SPAN_COUNTERS_MAX];
+};
+
+/* The schema's numbers have no sign, and 0 would be a value. */
+static uint32_t u32(const struct grtrace_rocm_span *span, int field)
+{
+	return (uint32_t)MIN((uint64_t)span->field[field], UINT32_MAX);
+}
+
+static uint64_t u64(const struct grtrace_rocm_span *span, int field)
+{
+	return span->field[field];
+}
+
+/* For this one the tracer writes 0 if there is none. */
+static uint64_t correlation(const struct grtrace_rocm_span *span)
+{
+	return MAX(span->field[GRTRACE_SPAN_CORRELATION], 0);
+}
+
+static struct entry *entry_of(struct entry **table, const char *name)
+{
+	size_t len = strlen(name);
+	struct entry *entry;
+
+	HASH_FIND(hh, *table, name, len, entry);
+	if (entry)
+		return entry;
+	entry = calloc(1, sizeof(*entry) + len + 1);
+	if (!entry)
+		return NULL;
+	memcpy(entry->name, name, len);
+	HASH_ADD_KEYPTR(hh, *table, entry->name, len, entry);
+	if (entry->hh.tbl)
+		return entry;
+	free(entry);
+	return NULL;
+}
+
+static const char *stream_name(const struct grtrace_rocm_span *span)
+{
+	static const char *const calls[] = { "hip_api", "hsa_api", "kfd_api", "markers",
+					     "other_api" };
+
+	if (grtrace_span_is_call(span))
+		return calls[span->kind];
+	if (span->is_activity)
+		return "hip_activity";
+	return span->kind == GRTRACE_SPAN_KERNEL ? "kernel_events" : "hsa_activity";
+}
+
+/* There are as many as there were spans at once, which the tracer's own lanes would limit. */
+static int pick_lane(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span,
+		     struct grtrace_ctf_stream **stream)
+{
+	char prefix[GRTRACE_CTF_NAME_BYTES];
+	int len = sprintf(prefix, "%" PRId64 "_%s", MAX(span->field[GRTRACE_SPAN_HOST_PID], 0),
+			  stream_name(span));
+	struct grtrace_ctf_stream **slot;
+	struct entry *entry;
+	int err;
+
+	if (span->kind == GRTRACE_SPAN_KFD)
+		sprintf(prefix + len, "_%" PRId64, MAX(span->field[GRTRACE_SPAN_TID], 0));
+	entry = entry_of(&output->spans->prefixes, prefix);
+	for (size_t i = 0; entry && i < entry->nr_lanes; i++) {
+		*stream = entry->lanes[i];
+		if ((*stream)->packet->last_ns <= u64(span, GRTRACE_SPAN_BEGIN))
+			return 0;
+	}
+	slot = entry ? grtrace_array_grow(&entry->lanes, &entry->nr_lanes, sizeof(void *)) : NULL;
+	if (!slot)
+		return -ENOMEM;
+	err = grtrace_ctf_stream_open_next(slot, &grtrace_ctf_rocm, output->folder, prefix);
+	*stream = *slot;
+	return err;
+}
+
+static int name_function(struct grtrace_ctf_spans *spans, const struct grtrace_rocm_span *span,
+			 uint32_t *cid)
+{
+	struct entry *entry = entry_of(&spans->functions[span->kind], span->name);
+	bool is_new = entry && !entry->cid;
+
+	if (!entry)
+		return -ENOMEM;
+	if (is_new)
+		entry->cid = HASH_COUNT(spans->functions[span->kind]);
+	*cid = entry->cid;
+	if (is_new && span->kind == GRTRACE_SPAN_HIP)
+		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, hip_function_name, *cid,
+				 span->name);
+	if (is_new && span->kind == GRTRACE_SPAN_HSA)
+		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, hsa_function_name, *cid,
+				 span->name);
+	if (is_new && span->kind == GRTRACE_SPAN_KFD)
+		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, kfd_function_name, *cid,
+				 span->name);
+	return 0;
+}
+
+#define BEGIN(event, ...) \
+	grtrace_ctf_emit(stream, u64(span, GRTRACE_SPAN_BEGIN), rocm, event, __VA_ARGS__)
+#define END(event, ...)                                                                    \
+	do {                                                                               \
+		if (span->field[GRTRACE_SPAN_END] >= 0)                                    \
+			grtrace_ctf_emit(stream, u64(span, GRTRACE_SPAN_END), rocm, event, \
+					 __VA_ARGS__);                                     \
+	} while (0)
+#define U32(field) u32(span, GRTRACE_SPAN_##field)
+#define U64(field) u64(span, GRTRACE_SPAN_##field)
+
+static void put_call(struct grtrace_ctf_stream *stream, const struct grtrace_rocm_span *span,
+		     uint32_t cid)
+{
+	uint32_t pid = U32(HOST_PID), tid = U32(TID);
+
+	switch (span->kind) {
+	case GRTRACE_SPAN_HIP:
+		BEGIN(hip_api_begin, cid, pid, tid, span->args, span->result, correlation(span));
+		END(hip_api_end, tid);
+		break;
+	case GRTRACE_SPAN_HSA:
+		BEGIN(hsa_begin, cid, pid, tid, span->args, span->result, correlation(span));
+		END(hsa_end, tid);
+		break;
+	case GRTRACE_SPAN_KFD:
+		BEGIN(kfd_begin, cid, pid, tid, span->args, span->result, correlation(span));
+		END(kfd_end, tid);
+		break;
+	case GRTRACE_SPAN_MARKER:
+		BEGIN(marker_begin, pid, tid, span->name, correlation(span));
+		END(marker_end, tid);
+		break;
+	default:
+		BEGIN(other_api_begin, pid, tid, span->name, correlation(span));
+		END(other_api_end, tid);
+	}
+}
+
+static void put_metrics(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
+			const struct grtrace_rocm_span *span)
+{
+	struct grtrace_ctf_spans *spans = output->spans;
+	size_t count = output->nr_counters, at = 0;
+	bool exact = true;
+
+	for (size_t i = 0; i < count; i++) {
+		spans->wholes[i] = UINT64_MAX;
+		spans->reals[i] = NAN;
+	}
+	for (size_t i = 0; i < span->nr_counters; i++) {
+		double value = span->counters[i].value;
+
+		while (output->counters[at] != span->counters[i].name)
+			at = (at + 1) % count;
+		spans->reals[at] = value;
+		if (value >= 0 && value < WHOLE_END)
+			spans->wholes[at] = (uint64_t)((long double)value + 0.5L);
+		exact &= spans->wholes[at] != UINT64_MAX && (double)spans->wholes[at] == value;
+	}
+	BEGIN(metrics_values, U32(DISPATCH), U32(AGENT), count, spans->wholes);
+	/* For a real that is not aligned, barectf takes the bits. */
+	if (!exact)
+		BEGIN(metrics_reals, U32(DISPATCH), U32(AGENT), count, (uint64_t *)spans->reals);
+}
+
+static void put_kernel(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
+		       const struct grtrace_rocm_span *span)
+{
+	BEGIN(kernel_event_begin, U32(DISPATCH), U32(AGENT), U32(QUEUE), U64(QUEUE_INDEX),
+	      U32(HOST_PID), U32(TID), U32(GRID), U32(WORKGROUP), U32(LDS), U32(SCRATCH), U32(VGPR),
+	      U32(SGPR), U32(FBAR), U64(SIGNAL), U64(OBJECT), span->name, U64(DISPATCHED),
+	      U64(COMPLETED));
+	BEGIN(kernel_details, U32(DISPATCH), U32(AGENT), correlation(span), U64(STREAM),
+	      U32(GRID_X), U32(GRID_Y), U32(GRID_Z), U32(WORKGROUP_X), U32(WORKGROUP_Y),
+	      U32(WORKGROUP_Z), U32(ACCUM_VGPR), U64(EVICTED));
+	if (span->nr_counters)
+		put_metrics(output, stream, span);
+	END(kernel_event_end, U32(DISPATCH), U32(AGENT));
+}
+
+static void put_activity(struct grtrace_ctf_spans *spans, struct grtrace_ctf_stream *stream,
+			 const struct grtrace_rocm_span *span)
+{
+	uint64_t bytes = MAX(span->field[GRTRACE_SPAN_BYTES], 0), index;
+	bool is_named = span->kind == GRTRACE_SPAN_KERNEL &&
+			!grtrace_activity_is_nameless(span->name);
+
+	if (span->is_activity) {
+		BEGIN(hip_activity_begin, U32(AGENT), U64(QUEUE),
+		      is_named ? "KernelExecution" : span->name, correlation(span), U32(HOST_PID),
+		      is_named ? span->name : "", bytes);
+		END(hip_activity_end, correlation(span));
+		return;
+	}
+	index = spans->nr_hsa_activities++;
+	BEGIN(hsa_activity, U32(HOST_PID), index, span->name, correlation(span), bytes);
+	if (span->kind == GRTRACE_SPAN_COPY)
+		BEGIN(copy_details, index, U32(FROM_AGENT), U32(TO_AGENT), U64(STREAM));
+	END(hsa_activity_end, index);
+}
+
+static int start(struct grtrace_ctf_output *output, int64_t time_ns)
+{
+	int err;
+
+	output->spans = calloc(1, sizeof(*output->spans));
+	if (!output->spans)
+		return -ENOMEM;
+	output->spans->first_ns = time_ns;
+	err = grtrace_ctf_metrics_write(output->folder, time_ns, output->counters,
+					output->nr_counters);
+	return err ? err :
+		     grtrace_ctf_stream_open(&output->spans->strings, &grtrace_ctf_rocm,
+					     output->folder, GRTRACE_CTF_STRINGS);
+}
+
+int grtrace_ctf_put_span(void *data, const struct grtrace_rocm_span *span)
+{
+	struct grtrace_ctf_output *output = data;
+	int err = output->spans ? 0 : start(output, span->field[GRTRACE_SPAN_BEGIN]);
+	struct grtrace_ctf_stream *stream = NULL;
+	uint32_t cid = 0;
+
+	err = err ? err : pick_lane(output, span, &stream);
+	if (!err && span->kind < NR_APIS)
+		err = name_function(output->spans, span, &cid);
+	if (err)
+		return grtrace_ctf_check(output, err);
+	if (grtrace_span_is_call(span))
+		put_call(stream, span, cid);
+	else if (span->kind == GRTRACE_SPAN_KERNEL && !span->is_activity)
+		put_kernel(output, stream, span);
+	else
+		put_activity(output->spans, stream, span);
+	output->nr_events++;
+	return grtrace_ctf_check(output, stream->packet->error);
+}
+
+static int close_stream(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
+			int err)
+{
+	int failure = grtrace_ctf_stream_close(stream);
+
+	return err ? err : grtrace_ctf_check(output, failure);
+}
+
+static int close_table(struct grtrace_ctf_output *output, struct entry *table, int err)
+{
+	struct entry *entry = table, *next;
+
+	HASH_CLEAR(hh, table);
+	for (; entry; entry = next) {
+		next = entry->hh.next;
+		for (size_t i = 0; i < entry->nr_lanes; i++)
+			err = close_stream(output, entry->lanes[i], err);
+		free(entry->lanes);
+		free(entry);
+	}
+	return err;
+}
+
+int grtrace_ctf_spans_close(struct grtrace_ctf_output *output, int err)
+{
+	struct grtrace_ctf_spans *spans = output->spans;
+
+	if (!spans)
+		return err;
+	for (int i = 0; i < NR_APIS; i++)
+		err = close_table(output, spans->functions[i], err);
+	err = close_table(output, spans->prefixes, err);
+	err = close_stream(output, spans->strings, err);
+	free(spans);
+	return err;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds rocprof's files, reads their lines, and picks the reader for each. */
+#include <errno.h>
+#include <fts.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "analysis/read/amd_log_scan.h"
+#include "analysis/read/rocprof_parts.h"
+#include "analysis/read/schema.h"
+#include "analysis/read/unreadable.h"
+#include "common/macros.h"
+#include "common/progress.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
+#define DEPTH_MAX 5
+/* A file that was only found in a folder has to show its kind this soon. */
+#define OPENING_LINES 1000
+
+bool grtrace_rocprof_next_line(struct grtrace_rocprof_reader *reader, bool append)
+{
+	size_t len = append ? reader->len + 1 : 0;
+	int c = getc_unlocked(reader->in);
+
+	if (c == EOF)
+		return false;
+	reader->lines++;
+	if (append) {
+		reader->line[reader->len] = '\n';
+	} else {
+		reader->number = reader->lines;
+		reader->too_long = false;
+	}
+	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(reader->in)) {
+		if (len < GRTRACE_ROCPROF_LINE_MAX)
+			reader->line[len++] = (char)c;
+	}
+	reader->ended = c != EOF;
+	if (c == '\r' && (c = getc_unlocked(reader->in)) != '\n')
+		ungetc(c, reader->in);
+	reader->too_long |= len >= GRTRACE_ROCPROF_LINE_MAX;
+	reader->len = reader->too_long ? GRTRACE_ROCPROF_LINE_MAX - 1 : len;
+	reader->line[reader->len] = '\0';
+	if (!strncmp(reader->line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) {
+		reader->len -= strlen(BYTE_ORDER_MARK);
+		memmove(reader->line, reader->line + strlen(BYTE_ORDER_MARK), reader->len + 1);
+	}
+	if (!(reader->lines % GRTRACE_PROGRESS_STEP))
+		grtrace_progress_update(reader->lines, 0, 0);
+	return true;
+}
+
+bool grtrace_rocprof_damaged(struct grtrace_rocprof_reader *reader, const char *fmt, ...)
+{
+	struct grtrace_rocprof_info *info = reader->info;
+	va_list args;
+
+	if (info->damaged++)
+		return false;
+	info->first_damaged = reader->number;
+	va_start(args, fmt);
+	vsnprintf(info->why, sizeof(info->why), fmt, args);
+	va_end(args);
+	return false;
+}
+
+static void multiply(int64_t *total)
+{
+	int64_t product;
+
+	if (*total < 0 && total[1] >= 0 && total[2] >= 0 && total[3] >= 0 &&
+	    !__builtin_mul_overflow(total[1], total[2], &product) &&
+	    !__builtin_mul_overflow(product, total[3], &product))
+		*total = product;
+}
+
+static const char *fault_of(const struct grtrace_rocm_span *span)
+{
+	int64_t begin_ns = span->field[GRTRACE_SPAN_BEGIN], end_ns = span->field[GRTRACE_SPAN_END];
+
+	for (int i = 0; i < GRTRACE_NR_SPAN_TIMES; i++) {
+		if (span->field[i] > GRTRACE_TIME_MAX)
+			return "has a time that is too large for the boot clock";
+	}
+	if (span->field[GRTRACE_SPAN_PID] > INT32_MAX || span->field[GRTRACE_SPAN_TID] > INT32_MAX)
+		return "has a process or thread id that is too large";
+	if (begin_ns < 0 && end_ns < 0 && span->kind == GRTRACE_SPAN_KERNEL)
+		return NULL;
+	if (begin_ns < 0 || end_ns < 0)
+		return "lacks a time";
+	return end_ns < begin_ns ? "ends before it begins" : NULL;
+}
+
+int grtrace_rocprof_emit(struct grtrace_rocprof_reader *reader, struct grtrace_rocm_span *span)
+{
+	const char *fault;
+
+	/* That is what the profiler writes for a time that it did not get. */
+	for (int i = 0; i < GRTRACE_NR_SPAN_TIMES; i++) {
+		if (!span->field[i])
+			span->field[i] = GRTRACE_UNKNOWN;
+	}
+	fault = fault_of(span);
+	if (fault)
+		return grtrace_rocprof_damaged(reader, "%s", fault);
+	multiply(&span->field[GRTRACE_SPAN_GRID]);
+	multiply(&span->field[GRTRACE_SPAN_WORKGROUP]);
+	reader->info->records++;
+	return reader->fn(reader->data, span);
+}
+
+static int refuse_other(const char *name, const char *head)
+{
+	if (grtrace_is_dat(head))
+		return grtrace_fail(EINVAL, "%s is a trace; give it with -i", name);
+	if (!strncmp(head, "SQLite format", strlen("SQLite format")))
+		return grtrace_fail(
+			EINVAL,
+			"%s is a database; make CSV of it with 'rocpd convert -i FILE --output-format csv', or run rocprofv3 with --output-format csv",
+			name);
+	return grtrace_refuse_unreadable(name, head);
+}
+
+static int read_file(struct grtrace_rocprof_reader *reader, bool optional)
+{
+	const struct grtrace_rocprof_info *info = reader->info;
+	int found = 0;
+
+	while (!found && (!optional || reader->lines < OPENING_LINES) &&
+	       grtrace_rocprof_next_line(reader, false)) {
+		if (reader->lines == 1 && !optional)
+			found = refuse_other(reader->name, reader->line);
+		found = found ? found : grtrace_rocprof_read_text(reader);
+		found = found ? found : grtrace_rocprof_read_csv(reader);
+	}
+	if (found < 0)
+		return found;
+	if (ferror(reader->in))
+		return grtrace_fail(errno, "cannot read %s: %s", reader->name, strerror(errno));
+	if (info->damaged && !info->records && !optional)
+		return grtrace_fail(EINVAL, "no record of %s can be read: line %lld %s",
+				    reader->name, (long long)info->first_damaged, info->why);
+	reader->info->known = found;
+	if (found || optional || !reader->lines)
+		return 0;
+	return grtrace_fail(
+		EINVAL,
+		"%s has no calls, kernels, copies or counters; --rocprof takes the *_trace.csv and *_counter_collection.csv of 'rocprofv3 --output-format csv', with their header rows, or the results.csv, results.txt and *_trace.txt of rocprof",
+		reader->name);
+}
+
+int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info,
+			 grtrace_span_fn fn, void *data)
+{
+	struct grtrace_rocprof_reader *reader = calloc(1, sizeof(*reader));
+	char *line = malloc(GRTRACE_ROCPROF_LINE_MAX + 1);
+	bool is_stdin = !strcmp(path, "-");
+	FILE *in = is_stdin ? stdin : fopen(path, "re");
+	int err;
+
+	*info = (struct grtrace_rocprof_info){ 0 };
+	if (!in) {
+		err = grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
+	} else if (!reader || !line) {
+		err = grtrace_fail_memory();
+	} else {
+		reader->in = in;
+		reader->name = is_stdin ? "standard input" : path;
+		reader->info = info;
+		reader->fn = fn;
+		reader->data = data;
+		reader->line = line;
+		err = read_file(reader, optional);
+	}
+	if (in && !is_stdin)
+		fclose(in);
+	free(line);
+	free(reader);
+	return err;
+}
+
+static bool ends(const char *text, const char *end)
+{
+	size_t len = strlen(text);
+
+	return len >= strlen(end) && !strcasecmp(text + len - strlen(end), end);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+int grtrace_rocprof_find(const char *folder, int (*fn)(void *data, const char *path), void *data)
+{
+	FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_LOGICAL, by_name);
+	FTSENT *entry;
+	int err = 0;
+
+	if (!walk)
+		return grtrace_fail(errno, "cannot read %s: %s", folder, strerror(errno));
+	while (!err && (entry = fts_read(walk))) {
+		bool hidden = entry->fts_level && entry->fts_name[0] == '.';
+
+		if (entry->fts_info == FTS_D && (hidden || entry->fts_level >= DEPTH_MAX))
+			fts_set(walk, entry, FTS_SKIP);
+		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+			err = grtrace_fail(entry->fts_errno, "cannot read %s: %s", entry->fts_path,
+					   strerror(entry->fts_errno));
+		else if (entry->fts_info == FTS_F && !hidden &&
+			 (ends(entry->fts_name, ".csv") || ends(entry->fts_name, ".txt")))
+			err = fn(data, entry->fts_path);
+	}
+	fts_close(walk);
+	return err;
+}
+
+size_t grtrace_rocprof_stem(const char *path, int64_t *pid)
+{
+	static const char *const kinds[] = { "kernel_trace",
+					     "counter_collection",
+					     "memory_copy_trace",
+					     "hip_",
+					     "hsa_",
+					     "marker_",
+					     "rccl_",
+					     "kfd_",
+					     "hcc_ops",
+					     "async_copy",
+					     "results" };
+	const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path, *end = NULL;
+
+	/* The first part is the user's, and may have such a word too. */
+	for (const char *at = base; *at; at++) {
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+			if (!strncmp(at, kinds[i], strlen(kinds[i])))
+				end = at;
+		}
+	}
+	if (!end || scan_word(scan_decimal(base, pid), "_") != end)
+		*pid = GRTRACE_UNKNOWN;
+	return (end ? end : base) - path;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rocprof's tables. Their columns are found by name, and tell what the rows are. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/read/rocprof_parts.h"
+
+#define COLUMNS_MAX (GRTRACE_SPAN_COUNTERS_MAX + 64)
+/* A marker's text may have lines of its own. */
+#define ROW_LINES_MAX 64
+#define COPY_PREFIX "MEMORY_COPY_"
+
+struct table {
+	char separator;
+	/* The header's text, cut into the titles. */
+	char *header;
+	char *titles[COLUMNS_MAX];
+	int columns[COLUMNS_MAX];
+	size_t nr_columns;
+	bool has[GRTRACE_COLUMN_OTHER + 1];
+	enum grtrace_span_kind kind;
+	char *cells[COLUMNS_MAX];
+};
+
+static char *skip_blanks(char *p, char separator)
+{
+	while (*p == ' ' || (*p == '\t' && separator != '\t'))
+		p++;
+	return p;
+}
+
+/*
+ * Returns the quote that closes the cell at @p, or NULL. rocprof does not double the quotes in a
+ * name, as a CSV library would expect, so one closes only before a separator.
+ */
+static char *closing_quote(char *p, char separator)
+{
+	char *doubled = NULL;
+
+	for (p++; (p = strchr(p, '"')); p++) {
+		char next = *skip_blanks(p + 1, separator);
+
+		if (!next || next == separator)
+			return p;
+		if (p[1] == '"') {
+			next = *skip_blanks(++p + 1, separator);
+			doubled = !doubled && (!next || next == separator) ? p : doubled;
+		}
+	}
+	return doubled;
+}
+
+static bool is_open(char *p, char separator)
+{
+	while (p) {
+		p = skip_blanks(p, separator);
+		if (*p == '"' && !(p = closing_quote(p, separator)))
+			return true;
+		p = strchr(p, separator);
+		p = p ? p + 1 : NULL;
+	}
+	return false;
+}
+
+static void unquote(char *cell, const char *end)
+{
+	char *to = cell;
+
+	for (const char *p = cell + 1; p < end; p++) {
+		p += p[0] == '"' && p[1] == '"' && p + 1 < end;
+		*to++ = *p;
+	}
+	*to = '\0';
+}
+
+/* Returns how many cells there are, which may be more than were stored. */
+static size_t split(char *p, char separator, char **cells)
+{
+	size_t count = 0;
+
+	for (; p; count++) {
+		char *cell = skip_blanks(p, separator);
+		char *quote = *cell == '"' ? closing_quote(cell, separator) : NULL;
+		char *end = strchrnul(quote ? quote : cell, separator);
+
+		p = *end ? end + 1 : NULL;
+		while (end > cell && (end[-1] == ' ' || end[-1] == '\t'))
+			end--;
+		*end = '\0';
+		if (quote)
+			unquote(cell, quote);
+		if (count < COLUMNS_MAX)
+			cells[count] = cell;
+	}
+	return count;
+}
+
+/* Returns whether it is a table that this reads. */
+static bool read_header(struct table *table, struct grtrace_rocprof_info *info)
+{
+	const bool *has = table->has;
+	bool timed;
+
+	table->nr_columns = split(table->header, table->separator, table->titles);
+	if (table->nr_columns > COLUMNS_MAX)
+		return false;
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		int column = grtrace_rocprof_column(table->titles[i]);
+
+		/* Tables that were put side by side repeat columns. The first is taken. */
+		table->columns[i] = has[column] && column != GRTRACE_COLUMN_OTHER ?
+					    GRTRACE_COLUMN_UNUSED :
+					    column;
+		table->has[column] = true;
+	}
+	timed = has[GRTRACE_SPAN_BEGIN] && has[GRTRACE_SPAN_END];
+	table->kind = has[GRTRACE_COLUMN_NAME]	    ? GRTRACE_SPAN_KERNEL :
+		      has[GRTRACE_COLUMN_DIRECTION] ? GRTRACE_SPAN_COPY :
+						      GRTRACE_SPAN_OTHER_API;
+	if (has[GRTRACE_COLUMN_NAME])
+		return timed || has[GRTRACE_SPAN_DISPATCH];
+	if (timed && (has[GRTRACE_COLUMN_DIRECTION] || has[GRTRACE_COLUMN_FUNCTION]))
+		return true;
+	info->other_table |= timed;
+	return false;
+}
+
+static enum grtrace_span_kind kind_of_domain(const char *domain)
+{
+	if (!strncasecmp(domain, "HIP", strlen("HIP")))
+		return GRTRACE_SPAN_HIP;
+	if (!strncasecmp(domain, "HSA", strlen("HSA")))
+		return GRTRACE_SPAN_HSA;
+	return strncasecmp(domain, "MARKER", strlen("MARKER")) ? GRTRACE_SPAN_OTHER_API :
+								 GRTRACE_SPAN_MARKER;
+}
+
+static bool take_cells(struct grtrace_rocprof_reader *reader, const struct table *table,
+		       struct grtrace_rocm_span *span)
+{
+	/* Only v1's table has a column for each counter. In others, a new column is something else.
+	 */
+	bool wide = table->has[GRTRACE_COLUMN_GPU] && !table->has[GRTRACE_COLUMN_COUNTER_NAME];
+	const char *counter = "", *value = "";
+	bool good = true;
+
+	for (size_t i = 0; good && i < table->nr_columns; i++) {
+		const char *cell = table->cells[i];
+
+		switch (table->columns[i]) {
+		case GRTRACE_COLUMN_DIRECTION:
+			cell += strncmp(cell, COPY_PREFIX, strlen(COPY_PREFIX)) ?
+					0 :
+					strlen(COPY_PREFIX);
+			/* fall through */
+		case GRTRACE_COLUMN_NAME:
+		case GRTRACE_COLUMN_FUNCTION:
+			span->name = cell;
+			break;
+		case GRTRACE_COLUMN_DOMAIN:
+			if (grtrace_span_is_call(span))
+				span->kind = kind_of_domain(cell);
+			break;
+		case GRTRACE_COLUMN_COUNTER_NAME:
+			counter = cell;
+			break;
+		case GRTRACE_COLUMN_COUNTER_VALUE:
+			value = cell;
+			break;
+		case GRTRACE_COLUMN_OTHER:
+			good = !wide ||
+			       grtrace_rocprof_take_counter(reader, span, table->titles[i], cell);
+			break;
+		default:
+			good = grtrace_rocprof_take_field(reader, span, table->columns[i],
+							  table->titles[i], cell);
+		}
+	}
+	return good && (!*counter || grtrace_rocprof_take_counter(reader, span, counter, value));
+}
+
+static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
+{
+	int last = table->columns[table->nr_columns - 1];
+	size_t count, same = 0, empty = 0;
+	struct grtrace_rocm_span span;
+
+	for (int lines = 1; lines < ROW_LINES_MAX && is_open(reader->line, table->separator) &&
+			    grtrace_rocprof_next_line(reader, true);)
+		lines++;
+	if (reader->too_long)
+		return grtrace_rocprof_damaged(reader, "is over 1 MiB long");
+	count = split(reader->line, table->separator, table->cells);
+	for (size_t i = 0; i < count && i < COLUMNS_MAX; i++) {
+		empty += !*table->cells[i];
+		same += i < table->nr_columns && !strcmp(table->cells[i], table->titles[i]);
+	}
+	/* Files that were joined repeat the header. */
+	if (empty == count || same == table->nr_columns)
+		return 0;
+	while (count > table->nr_columns && count <= COLUMNS_MAX && !*table->cells[count - 1])
+		count--;
+	if (count != table->nr_columns)
+		return grtrace_rocprof_damaged(reader,
+					       "has %zu columns, where the header has %zu%s", count,
+					       table->nr_columns,
+					       reader->ended ? "" : "; the file is cut short");
+	grtrace_span_init(&span, table->kind);
+	if (!take_cells(reader, table, &span))
+		return 0;
+	reader->info->maybe_cut = !reader->ended && last != GRTRACE_SPAN_END;
+	return grtrace_rocprof_emit(reader, &span);
+}
+
+int grtrace_rocprof_read_csv(struct grtrace_rocprof_reader *reader)
+{
+	const char *separator = strpbrk(reader->line, ",;\t");
+	struct table *table;
+	int err = 0, found;
+
+	/* Every such header has one of these, and most other lines are spared the work. */
+	if (!separator ||
+	    !(strcasestr(reader->line, "kernel") || strcasestr(reader->line, "stamp")))
+		return 0;
+	table = calloc(1, sizeof(*table));
+	if (table)
+		table->header = strdup(reader->line);
+	if (!table || !table->header) {
+		free(table);
+		return grtrace_fail_memory();
+	}
+	table->separator = *separator;
+	found = read_header(table, reader->info);
+	while (found && !err && grtrace_rocprof_next_line(reader, false))
+		err = read_row(reader, table);
+	free(table->header);
+	free(table);
+	return err ? err : found;
+}

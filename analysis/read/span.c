@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/read/span.h"
+
+#include <string.h>
+
+#include "common/names.h"
+
+void grtrace_span_init(struct grtrace_rocm_span *span, enum grtrace_span_kind kind)
+{
+	*span = (struct grtrace_rocm_span){ .kind = kind, .name = "", .args = "", .result = "" };
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++)
+		span->field[i] = GRTRACE_UNKNOWN;
+}
+
+/* Whole names, since a kernel may well be called CopyRows. */
+enum grtrace_span_kind grtrace_activity_kind(const char *name)
+{
+	/* clang-format off */
+	static const char *const copies[] = {
+		"CopyHostToDevice", "CopyDeviceToHost", "CopyDeviceToDevice", "CopyHostToHost",
+		"CopyHostToDevice2D", "CopyDeviceToHost2D", "CopyDeviceToDevice2D",
+		"CopyImage", "CopyImageToBuffer", "CopyBufferToImage",
+		"hcMemcpyHostToDevice", "hcMemcpyDeviceToHost", "hcMemcpyDeviceToDevice",
+		"hcMemcpyHostToHost", "async-copy", NULL,
+	};
+	static const char *const others[] = {
+		"Marker", "InternalMarker", "Barrier", "FillBuffer", "StreamWait", "StreamWrite",
+		"hcCommandMarker", "Unknown command type", "Unknown command kind", NULL,
+	};
+	/* clang-format on */
+
+	if (grtrace_value_of(copies, name) >= 0)
+		return GRTRACE_SPAN_COPY;
+	return grtrace_value_of(others, name) >= 0 ? GRTRACE_SPAN_OPERATION : GRTRACE_SPAN_KERNEL;
+}
+
+bool grtrace_activity_is_nameless(const char *name)
+{
+	static const char *const names[] = { "KernelExecution", "hcCommandKernel", "Task", NULL };
+
+	return grtrace_value_of(names, name) >= 0;
+}
+
+const struct grtrace_counter *grtrace_span_counter(const struct grtrace_rocm_span *span,
+						   const char *name)
+{
+	for (size_t i = 0; i < span->nr_counters; i++) {
+		if (!strcmp(span->counters[i].name, name))
+			return &span->counters[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a profiler saw: a call, a kernel or a copy, with its beginning and its end. */
+#ifndef GRTRACE_READ_SPAN_H
+#define GRTRACE_READ_SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "grtrace_abi.h"
+
+/* Longer texts are cut, and further counters left out. */
+#define GRTRACE_SPAN_TEXT_MAX 8192
+#define GRTRACE_SPAN_COUNTERS_MAX 4096
+
+enum grtrace_span_kind {
+	/* Calls, on a thread. */
+	GRTRACE_SPAN_HIP,
+	GRTRACE_SPAN_HSA,
+	GRTRACE_SPAN_KFD,
+	GRTRACE_SPAN_MARKER,
+	GRTRACE_SPAN_OTHER_API,
+	/* The GPU's work. */
+	GRTRACE_SPAN_KERNEL,
+	GRTRACE_SPAN_COPY,
+	GRTRACE_SPAN_OPERATION,
+	GRTRACE_NR_SPAN_KINDS,
+};
+
+enum grtrace_span_field {
+	GRTRACE_SPAN_BEGIN,
+	GRTRACE_SPAN_END,
+	/* When a kernel was handed over, and when the host saw it end. */
+	GRTRACE_SPAN_DISPATCHED,
+	GRTRACE_SPAN_COMPLETED,
+	/* Both as the process itself sees them. */
+	GRTRACE_SPAN_PID,
+	GRTRACE_SPAN_TID,
+	GRTRACE_SPAN_CORRELATION,
+	GRTRACE_SPAN_DISPATCH,
+	GRTRACE_SPAN_AGENT,
+	GRTRACE_SPAN_QUEUE,
+	GRTRACE_SPAN_STREAM,
+	GRTRACE_SPAN_QUEUE_INDEX,
+	GRTRACE_SPAN_FROM_AGENT,
+	GRTRACE_SPAN_TO_AGENT,
+	GRTRACE_SPAN_BYTES,
+	/* In work-items: all of them, and then along each axis. */
+	GRTRACE_SPAN_GRID,
+	GRTRACE_SPAN_GRID_X,
+	GRTRACE_SPAN_GRID_Y,
+	GRTRACE_SPAN_GRID_Z,
+	GRTRACE_SPAN_WORKGROUP,
+	GRTRACE_SPAN_WORKGROUP_X,
+	GRTRACE_SPAN_WORKGROUP_Y,
+	GRTRACE_SPAN_WORKGROUP_Z,
+	GRTRACE_SPAN_LDS,
+	GRTRACE_SPAN_SCRATCH,
+	GRTRACE_SPAN_VGPR,
+	GRTRACE_SPAN_ACCUM_VGPR,
+	GRTRACE_SPAN_SGPR,
+	GRTRACE_SPAN_FBAR,
+	GRTRACE_SPAN_SIGNAL,
+	GRTRACE_SPAN_OBJECT,
+	/* The model finds these. */
+	GRTRACE_SPAN_HOST_PID,
+	GRTRACE_SPAN_EVICTED,
+	GRTRACE_NR_SPAN_FIELDS,
+};
+
+#define GRTRACE_NR_SPAN_TIMES GRTRACE_SPAN_PID
+
+struct grtrace_counter {
+	const char *name;
+	double value;
+};
+
+/* What it points to lasts as long as the call. */
+struct grtrace_rocm_span {
+	enum grtrace_span_kind kind;
+	/* Any may be GRTRACE_UNKNOWN. A call with no end never returned; a kernel may have no
+	 * times. */
+	int64_t field[GRTRACE_NR_SPAN_FIELDS];
+	/* None is NULL. */
+	const char *name;
+	const char *args;
+	const char *result;
+	const struct grtrace_counter *counters;
+	size_t nr_counters;
+	/* HIP reported this work as an activity, which has no dispatch's details. */
+	bool is_activity;
+	/* It is from grtrace's own tracer. */
+	bool from_tracer;
+};
+
+/* A negative errno stops the reader, which returns it. */
+typedef int (*grtrace_span_fn)(void *data, const struct grtrace_rocm_span *span);
+
+void grtrace_span_init(struct grtrace_rocm_span *span, enum grtrace_span_kind kind);
+/* For an activity of HIP's, whose name is a kernel's unless it is one of the runtime's own. */
+enum grtrace_span_kind grtrace_activity_kind(const char *name);
+/* Whether that is only the runtime's word for any kernel. */
+bool grtrace_activity_is_nameless(const char *name);
+/* NULL if there is none with that name. */
+const struct grtrace_counter *grtrace_span_counter(const struct grtrace_rocm_span *span,
+						   const char *name);
+
+static inline bool grtrace_span_is_call(const struct grtrace_rocm_span *span)
+{
+	return span->kind < GRTRACE_SPAN_KERNEL;
+}
+
+static inline int64_t grtrace_span_duration_ns(const struct grtrace_rocm_span *span)
+{
+	int64_t end_ns = span->field[GRTRACE_SPAN_END];
+
+	return end_ns < 0 ? GRTRACE_UNKNOWN : end_ns - span->field[GRTRACE_SPAN_BEGIN];
+}
+
+#endif
