@@ -5,13 +5,13 @@ ROCM_PATH ?= $(wildcard /opt/rocm)
 ROCM_CPPFLAGS := -D__HIP_PLATFORM_AMD__ $(if $(ROCM_PATH),-isystem $(ROCM_PATH)/include)
 rocm_library = $(firstword $(wildcard $(if $(ROCM_PATH),$(ROCM_PATH)/lib/$(1)) \
 	$(shell $(CC) -print-file-name=$(1))))
-HIP_LIBRARY := $(call rocm_library,libamdhip64.so)
-HSA_LIBRARY := $(call rocm_library,libhsa-runtime64.so)
+ROCM_HIP := $(call rocm_library,libamdhip64.so)
+ROCM_HSA := $(call rocm_library,libhsa-runtime64.so)
 ROCM_PYTHON := $(shell for python in /usr/bin/python3 python3; do \
 	$$python -c 'import pycparser' 2>/dev/null && echo $$python && break; done)
 
 ifeq ($(origin ROCM),undefined)
-ROCM := $(and $(CTF),$(ROCM_PYTHON),$(HIP_LIBRARY),$(HSA_LIBRARY),$(shell \
+ROCM := $(and $(CTF),$(ROCM_PYTHON),$(ROCM_HIP),$(ROCM_HSA),$(shell \
 	$(CC) -dumpmachine | grep -q ^x86_64 && $(CC) $(ROCM_CPPFLAGS) -include hip/hip_runtime_api.h \
 	-include hsa/hsa_ext_amd.h -E -x c /dev/null >/dev/null 2>&1 && echo 1))
 endif
@@ -23,17 +23,19 @@ ROCM_OBJS := $(call objects,plugins/rocm/*.c) $(ROCM_GEN_OBJS)
 LAUNCHER_OBJS := $(call objects,plugins/rocm/launcher/*.c) build/obj/$(ROCM_GEN)/names.o
 
 $(patsubst %,$(ROCM_GEN)/%,hip.c hsa.c kfd.c names.c exports.map) &: $(wildcard plugins/rocm/*.py) \
-		$(HIP_LIBRARY) $(HSA_LIBRARY)
+		$(ROCM_HIP) $(ROCM_HSA)
 	@echo "  GEN     $(ROCM_GEN)"
 	@mkdir -p $(ROCM_GEN)
-	@$(ROCM_PYTHON) -B plugins/rocm/generate.py $(ROCM_GEN) $(HIP_LIBRARY) $(HSA_LIBRARY) \
-		$(CC) $(ROCM_CPPFLAGS)
+	@$(ROCM_PYTHON) -B plugins/rocm/generate.py $(ROCM_GEN) $(ROCM_HIP) $(ROCM_HSA) \
+		$(CC) $(ROCM_CPPFLAGS) || { echo "The tracer cannot be made from these ROCm headers:" \
+		"set ROCM_PATH to others, or run 'make ROCM=' to build the rest." >&2; exit 1; }
 
 OWN_CPPFLAGS += $(ROCM_CPPFLAGS)
 $(ROCM_OBJS) $(LAUNCHER_OBJS): $(CTF_GEN)/barectf.h
 $(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
 $(ROCM_GEN_OBJS): OWN_CPPFLAGS += -idirafter $(ROCM_GEN)
-$(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-missing-prototypes -Wno-missing-field-initializers \
+# Another ROCm's headers may bring warnings of their own.
+$(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-error -Wno-missing-prototypes -Wno-missing-field-initializers \
 	-Wno-deprecated-declarations -Wno-shadow
 
 # It needs libc alone, and is bound at once: a first call may come from a signal handler.
@@ -65,7 +67,7 @@ install-rocm: $(ROCM_TRACER)
 ROCM_TESTS := build/tests/rocm
 ROCM_TEST_TOOLS := $(addprefix $(ROCM_TESTS)/,program one-cpu.so extension.so 5.2/libamdhip64.so.5 \
 	5.3/libamdhip64.so.5 hsa/libhsa-runtime64.so.1)
-ROCM_LINK := $(HIP_LIBRARY) $(HSA_LIBRARY) -pthread -z lazy
+ROCM_LINK := $(ROCM_HIP) $(ROCM_HSA) -pthread -z lazy
 
 .PHONY: rocm-test-tools
 rocm-test-tools: $(ROCM_TEST_TOOLS)

@@ -187,7 +187,7 @@ def runtime(api, library, compiler):
               if api in name and not UNTRACED.fullmatch(name) and
               (symbol == name or symbol.startswith(f"_Z{len(name)}{name}"))]
     if not chosen:
-        sys.exit(f"{library} exports no versioned function of the {api} headers; build with ROCM=")
+        sys.exit(f"{library} exports no versioned function of the {api} headers")
     # A function that has both a C and a C++ symbol gets a wrapper for each.
     for name, symbol in chosen:
         headers.functions[symbol] = headers.functions[name]
