@@ -41,12 +41,14 @@ static uint64_t last_ns(const struct grtrace_output *output)
 }
 
 /* The closest fit, which leaves the streams that lag for the spans that need them. */
-static struct grtrace_output *pick_lane(struct lanes *lanes, enum grtrace_api api, uint64_t begin_ns)
+static struct grtrace_output *pick_lane(struct lanes *lanes, enum grtrace_api api,
+					uint64_t begin_ns)
 {
 	struct grtrace_output *best = NULL, **room = lanes->open;
 
 	for (struct grtrace_output **lane = lanes->open; lane < lanes->open + LANES; lane++) {
-		if (*lane && last_ns(*lane) <= begin_ns && (!best || last_ns(*lane) > last_ns(best)))
+		if (*lane && last_ns(*lane) <= begin_ns &&
+		    (!best || last_ns(*lane) > last_ns(best)))
 			best = *lane;
 		if (*room && (!*lane || last_ns(*lane) > last_ns(*room)))
 			room = lane;
@@ -132,15 +134,19 @@ void grtrace_activity_write(const struct grtrace_activity *span)
 	if (!output) {
 		count_lost(lanes, span->api, 1);
 	} else if (span->api == GRTRACE_HIP) {
-		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hip_activity_begin, span->device_id,
-				 span->queue_id, span->name, span->correlation_id, grtrace_process->pid,
-				 fit_name(lanes, span->kernel_name), span->bytes);
-		grtrace_ctf_emit(&output->stream, end_ns, rocm, hip_activity_end, span->correlation_id);
+		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hip_activity_begin,
+				 span->device_id, span->queue_id, span->name, span->correlation_id,
+				 grtrace_process->pid, fit_name(lanes, span->kernel_name),
+				 span->bytes);
+		grtrace_ctf_emit(&output->stream, end_ns, rocm, hip_activity_end,
+				 span->correlation_id);
 	} else {
 		/* A copy's number is also its call's correlation id. */
-		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hsa_activity, grtrace_process->pid,
-				 span->correlation_id, span->name, span->correlation_id, span->bytes);
-		grtrace_ctf_emit(&output->stream, end_ns, rocm, hsa_activity_end, span->correlation_id);
+		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hsa_activity,
+				 grtrace_process->pid, span->correlation_id, span->name,
+				 span->correlation_id, span->bytes);
+		grtrace_ctf_emit(&output->stream, end_ns, rocm, hsa_activity_end,
+				 span->correlation_id);
 	}
 	if (output)
 		grtrace_output_settle(output);

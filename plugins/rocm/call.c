@@ -135,7 +135,8 @@ static void write_begin(const struct grtrace_call *call, uint64_t ns, const char
 	uint64_t id = grtrace_thread.correlation_id;
 
 	if (call->api == GRTRACE_HIP)
-		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, "", id);
+		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, "",
+				 id);
 	else if (call->api == GRTRACE_HSA)
 		grtrace_ctf_emit(stream, ns, rocm, hsa_begin, call->cid, pid, tid, args, "", id);
 	else
@@ -202,7 +203,8 @@ void grtrace_call_end(struct grtrace_call *call, const char *results, const char
 	/* A callback may have forked. */
 	if (call->generation != grtrace_process->generation)
 		return;
-	if (call->depth < GRTRACE_CALL_DEPTH && thread->levels[call->api][call->depth].call == call) {
+	if (call->depth < GRTRACE_CALL_DEPTH &&
+	    thread->levels[call->api][call->depth].call == call) {
 		if (call->output && !results) {
 			grtrace_ctf_stream_rewind(&call->output->stream, call->mark);
 		} else if (call->output) {

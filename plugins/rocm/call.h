@@ -43,7 +43,8 @@ struct grtrace_thread {
 extern __thread struct grtrace_thread grtrace_thread __attribute__((tls_model("initial-exec")));
 
 /* Whether to trace the call. If so, the other functions follow in this order. */
-bool grtrace_call_prepare(struct grtrace_call *call, enum grtrace_api api, uint32_t cid, void *real);
+bool grtrace_call_prepare(struct grtrace_call *call, enum grtrace_api api, uint32_t cid,
+			  void *real);
 void grtrace_call_begin(struct grtrace_call *call, const char *args);
 
 static inline void grtrace_call_returned(struct grtrace_call *call)

@@ -108,7 +108,8 @@ static bool start_timing(struct copies *copies, const void *runtime)
 	enable = grtrace_object_function(runtime, "hsa_amd_profiling_async_copy_enable");
 	get_info = grtrace_object_function(runtime, "hsa_system_get_info");
 	copies->next.load = grtrace_object_function(runtime, "hsa_signal_load_scacquire");
-	copies->next.get_time = grtrace_object_function(runtime, "hsa_amd_profiling_get_async_copy_time");
+	copies->next.get_time =
+		grtrace_object_function(runtime, "hsa_amd_profiling_get_async_copy_time");
 	copies->runtime = NULL;
 	if (enable && get_info && copies->next.load && copies->next.get_time &&
 	    !get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &copies->ticks_per_s) &&

@@ -18,11 +18,14 @@ static inline char *grtrace_put_hex(char *at, uint64_t value)
 {
 	int zeros = __builtin_clzll(value | 1) / 4;
 	__m128i bytes = _mm_cvtsi64_si128((long long)__builtin_bswap64(value << 4 * zeros));
-	__m128i digits = _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes), _mm_set1_epi8(15));
-	__m128i letters = _mm_and_si128(_mm_cmpgt_epi8(digits, _mm_set1_epi8(9)), _mm_set1_epi8('a' - '9' - 1));
+	__m128i digits = _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes),
+				       _mm_set1_epi8(15));
+	__m128i letters = _mm_and_si128(_mm_cmpgt_epi8(digits, _mm_set1_epi8(9)),
+					_mm_set1_epi8('a' - '9' - 1));
 
 	at = GRTRACE_PUT(at, "0x");
-	_mm_storeu_si128((void *)at, _mm_add_epi8(_mm_add_epi8(digits, _mm_set1_epi8('0')), letters));
+	_mm_storeu_si128((void *)at,
+			 _mm_add_epi8(_mm_add_epi8(digits, _mm_set1_epi8('0')), letters));
 	return at + 16 - zeros;
 }
 

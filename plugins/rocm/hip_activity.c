@@ -82,7 +82,8 @@ static void on_command(uint64_t number)
 		thread->correlation_id = id;
 	if (id - thread->correlation_id < 1 << DISTANCE_BITS)
 		__atomic_store_n(&commands[id % ARRAY_SIZE(commands)],
-				 id << DISTANCE_BITS | (id - thread->correlation_id), __ATOMIC_RELAXED);
+				 id << DISTANCE_BITS | (id - thread->correlation_id),
+				 __ATOMIC_RELAXED);
 }
 
 static void on_record(uint32_t op, const struct record *record, void *data)
@@ -100,8 +101,10 @@ static void *on_call(uint32_t cid, void *record, const void *call, void *data)
 
 static void subscribe_to_5_2(void)
 {
-	void (*init)(void *, void *, void *) = grtrace_object_function(runtime, "hipInitActivityCallback");
-	bool (*enable)(uint32_t, bool) = grtrace_object_function(runtime, "hipEnableActivityCallback");
+	void (*init)(void *, void *, void *) =
+		grtrace_object_function(runtime, "hipInitActivityCallback");
+	bool (*enable)(uint32_t, bool) =
+		grtrace_object_function(runtime, "hipEnableActivityCallback");
 	int (*watch)(uint32_t, void *, void *) =
 		grtrace_object_function(runtime, "hipRegisterActivityCallback");
 
@@ -139,7 +142,8 @@ void grtrace_hip_activity_start(const void *function)
 /* That is how roctracer, and so PyTorch's profiler, subscribes. It comes first. */
 void grtrace_hip_activity_notice(const char *symbol)
 {
-	if (!strcmp(symbol, "hipRegisterTracerCallback") || !strcmp(symbol, "hipInitActivityCallback"))
+	if (!strcmp(symbol, "hipRegisterTracerCallback") ||
+	    !strcmp(symbol, "hipInitActivityCallback"))
 		program_subscribes = true;
 }
 

@@ -22,7 +22,8 @@ __attribute__((constructor)) static void find_next_ioctl(void)
 
 static int real_ioctl(int fd, unsigned long request, void *data)
 {
-	return next_ioctl ? next_ioctl(fd, request, data) : (int)syscall(SYS_ioctl, fd, request, data);
+	return next_ioctl ? next_ioctl(fd, request, data) :
+			    (int)syscall(SYS_ioctl, fd, request, data);
 }
 
 static bool is_kfd(int fd)

@@ -30,7 +30,8 @@ static void *pointer(Elf64_Addr address)
 
 static bool holds(const struct dl_phdr_info *info, const void *address)
 {
-	for (const Elf64_Phdr *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++)
+	for (const Elf64_Phdr *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+	     part++)
 		if (part->p_type == PT_LOAD &&
 		    (uintptr_t)address - info->dlpi_addr - part->p_vaddr < part->p_memsz)
 			return true;
@@ -48,7 +49,8 @@ static struct tables read_tables(const struct dl_phdr_info *info)
 	for (; entry && entry->d_tag != DT_NULL; entry++) {
 		/* The loader relocates these, unless the section is read-only. */
 		Elf64_Addr value = entry->d_un.d_ptr;
-		void *table = pointer(holds(info, pointer(value)) ? value : value + info->dlpi_addr);
+		void *table =
+			pointer(holds(info, pointer(value)) ? value : value + info->dlpi_addr);
 
 		if (entry->d_tag == DT_SYMTAB)
 			tables.symbols = table;
@@ -117,7 +119,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
 	tables = read_tables(info);
 	query->object = (struct grtrace_object){ info->dlpi_name, tables.soname };
 	index = query->name ? find(&tables, query->name) : 0;
-	if (index && !query->count++)
+	if (index && tables.symbols && !query->count++)
 		query->function = pointer(info->dlpi_addr + tables.symbols[index].st_value);
 	return query->address != NULL;
 }

@@ -46,9 +46,9 @@ int main(int argc, char **argv)
 
 	if (argc != 4 || hsa_init() || hsa_signal_create(1, 0, NULL, &done))
 		errx(1, "needs three arguments, and a runtime that starts");
-	call = !strcmp(argv[1], "hipGetDevice")	  ? get_device :
+	call = !strcmp(argv[1], "hipGetDevice")		   ? get_device :
 	       !strcmp(argv[1], "hipMemRangeGetAttribute") ? get_range :
-						    load_signal;
+							     load_signal;
 	calls = strtol(argv[3], NULL, 10);
 	call();
 	for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {

@@ -40,7 +40,8 @@ HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 id, HsaNodeProperties *node)
 	return HSAKMT_STATUS_SUCCESS;
 }
 
-HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 id, HSAuint32 count, HsaMemoryProperties *bank)
+HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 id, HSAuint32 count,
+					    HsaMemoryProperties *bank)
 {
 	*bank = (HsaMemoryProperties){ .HeapType = HSA_HEAPTYPE_SYSTEM, .SizeInBytes = 1UL << 32 };
 	return HSAKMT_STATUS_SUCCESS;
@@ -79,7 +80,8 @@ HSAKMT_STATUS hsaKmtMapMemoryToGPUNodes(void *memory, HSAuint64 size, HSAuint64 
 	return HSAKMT_STATUS_SUCCESS;
 }
 
-HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor *what, bool manual, bool is_set, HsaEvent **event)
+HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor *what, bool manual, bool is_set,
+				HsaEvent **event)
 {
 	*event = calloc(1, sizeof(**event));
 	return *event ? HSAKMT_STATUS_SUCCESS : HSAKMT_STATUS_NO_MEMORY;
@@ -98,7 +100,8 @@ HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent *event, HSAuint32 ms)
 	return HSAKMT_STATUS_SUCCESS;
 }
 
-HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent *events[], HSAuint32 count, bool all, HSAuint32 ms)
+HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent *events[], HSAuint32 count, bool all,
+					 HSAuint32 ms)
 {
 	return hsaKmtWaitOnEvent(NULL, ms);
 }

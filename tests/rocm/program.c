@@ -115,13 +115,15 @@ static void cancelled_thread(long count)
 	pthread_t thread;
 	void *result;
 
-	MUST(pthread_create(&thread, NULL, cancelled_calls, &count) || pthread_join(thread, &result));
+	MUST(pthread_create(&thread, NULL, cancelled_calls, &count) ||
+	     pthread_join(thread, &result));
 	MUST(result == PTHREAD_CANCELED);
 }
 
 static void by_value(long unused)
 {
-	struct hipChannelFormatDesc made = hipCreateChannelDesc(1, 2, 3, 4, hipChannelFormatKindFloat);
+	struct hipChannelFormatDesc made =
+		hipCreateChannelDesc(1, 2, 3, 4, hipChannelFormatKindFloat);
 
 	MUST(made.x != 1 || made.w != 4 || made.f != hipChannelFormatKindFloat);
 	hipLaunchKernel((void *)0x10, (dim3){ 1, 2, 3 }, (dim3){ 4, 5, 6 }, NULL, 7, NULL);
@@ -133,6 +135,7 @@ static volatile long alarms;
 
 static void on_alarm(int signal)
 {
+	// NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): before hsa_init() it only returns.
 	hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, NULL);
 	alarms++;
 }
@@ -230,14 +233,16 @@ static void copies(long count)
 		MUST(hsa_amd_memory_async_copy(to, agent, from, agent, 1000 + i, 1, &gate, done));
 		if (count < 0)
 			continue;
-		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1, HSA_WAIT_STATE_BLOCKED);
+		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1,
+					  HSA_WAIT_STATE_BLOCKED);
 		if (!hsa_amd_profiling_get_async_copy_time(done, &time))
 			printf("%ld %lu %lu\n", 1000 + i, time.start, time.end);
 		hsa_signal_store_screlease(done, 1);
 	}
 	hsa_signal_store_screlease(gate, 0);
 	if (count < 0)
-		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1, HSA_WAIT_STATE_BLOCKED);
+		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1,
+					  HSA_WAIT_STATE_BLOCKED);
 }
 
 /* For the stand-in. Reads "BEGIN END QUEUE BYTES NAME", with times in ns before now. */
@@ -261,7 +266,8 @@ static void device_work(long unused)
 		bytes = strtol(at, &at, 10);
 		work.name = strtok(at, " \n");
 		MUST(bytes ? hipMemcpy(memory, &work, bytes, hipMemcpyHostToDevice) :
-			     hipLaunchKernel(&work, (dim3){ 1, 1, 1 }, (dim3){ 1, 1, 1 }, NULL, 0, NULL));
+			     hipLaunchKernel(&work, (dim3){ 1, 1, 1 }, (dim3){ 1, 1, 1 }, NULL, 0,
+					     NULL));
 	}
 	MUST(hipDeviceSynchronize());
 }
@@ -275,14 +281,22 @@ static const struct {
 	const char *name;
 	void (*take)(long number);
 } steps[] = {
-	{ "calls", count_calls },	  { "threads", four_threads },
-	{ "short-threads", short_threads }, { "endless-thread", endless_thread },
-	{ "cancelled", cancelled_thread },  { "by-value", by_value },
-	{ "signals", with_signals },	  { "fork", forked },
-	{ "exec", exec_self },		  { "die", die },
-	{ "await", await_file },	  { "state", show_state },
-	{ "agents", agents },		  { "copies", copies },
-	{ "device", device_work },	  { "lacking", lacking },
+	{ "calls", count_calls },
+	{ "threads", four_threads },
+	{ "short-threads", short_threads },
+	{ "endless-thread", endless_thread },
+	{ "cancelled", cancelled_thread },
+	{ "by-value", by_value },
+	{ "signals", with_signals },
+	{ "fork", forked },
+	{ "exec", exec_self },
+	{ "die", die },
+	{ "await", await_file },
+	{ "state", show_state },
+	{ "agents", agents },
+	{ "copies", copies },
+	{ "device", device_work },
+	{ "lacking", lacking },
 };
 
 /* Each argument is NAME or NAME=NUMBER. */
@@ -291,7 +305,8 @@ int main(int argc, char **argv)
 	for (rest = argv + 1; *rest; rest++) {
 		size_t length = strcspn(*rest, "="), i = 0;
 
-		while (strlen(steps[i].name) != length || strncmp(steps[i].name, *rest, length) != 0)
+		while (strlen(steps[i].name) != length ||
+		       strncmp(steps[i].name, *rest, length) != 0)
 			if (++i == ARRAY_SIZE(steps))
 				errx(2, "unknown step %s", *rest);
 		steps[i].take((*rest)[length] ? strtol(*rest + length + 1, NULL, 10) : 0);

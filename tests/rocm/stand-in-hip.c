@@ -97,8 +97,9 @@ const char *hipGetCmdName(uint32_t kind)
 
 static void enqueue(uint32_t kind, const struct stand_in_work *work, uint64_t bytes)
 {
-	struct record record = { 2, kind, kind != 0x11f0, 0, work->begin_ns, work->end_ns,
-				 { 1, work->queue }, bytes };
+	struct record record = {
+		2, kind, kind != 0x11f0, 0, work->begin_ns, work->end_ns, { 1, work->queue }, bytes
+	};
 
 	if (!is_timed(&record, record.op ? NULL : work->name))
 		return;

@@ -35,7 +35,8 @@ static int write_names(const char *folder, const char *apis, uint64_t ns)
 		grtrace_ctf_emit(stream, ns, rocm, hsa_function_name, id, grtrace_hsa_names[id]);
 	for (size_t id = 0; strstr(apis, "kfd") && grtrace_kfd_names[id]; id++)
 		if (*grtrace_kfd_names[id])
-			grtrace_ctf_emit(stream, ns, rocm, kfd_function_name, id, grtrace_kfd_names[id]);
+			grtrace_ctf_emit(stream, ns, rocm, kfd_function_name, id,
+					 grtrace_kfd_names[id]);
 	return grtrace_ctf_stream_close(stream);
 }
 
@@ -71,8 +72,10 @@ static int start_trace(const char *folder, const char *apis)
 	err = err ?: write_names(folder, apis, now_ns);
 	err = err ?: grtrace_ctf_metrics_write(folder, now_ns, NULL, 0);
 	if (err)
-		grtrace_fail(-err, "cannot write to %s: %s; free some disk space, or choose another folder with -o",
-			     folder, strerror(-err));
+		grtrace_fail(
+			-err,
+			"cannot write to %s: %s; free some disk space, or choose another folder with -o",
+			folder, strerror(-err));
 	return err;
 }
 
@@ -94,14 +97,17 @@ static int set_environment(const char *folder, const char *apis, const char *spo
 	char path[PATH_MAX + sizeof(LIBRARY)];
 
 	if (!realpath("/proc/self/exe", path))
-		return grtrace_fail(errno, "cannot find %s: %s; mount /proc", LIBRARY, strerror(errno));
+		return grtrace_fail(errno, "cannot find %s: %s; mount /proc", LIBRARY,
+				    strerror(errno));
 	strcpy(strrchr(path, '/') + 1, LIBRARY);
 	if (access(path, R_OK))
 		return grtrace_fail(errno, "cannot read %s: %s; install grtrace again", path,
 				    strerror(errno));
 	if (strpbrk(path, " :"))
-		return grtrace_fail(EINVAL, "LD_PRELOAD cannot name %s; install grtrace under a path with no blank or colon",
-				    path);
+		return grtrace_fail(
+			EINVAL,
+			"LD_PRELOAD cannot name %s; install grtrace under a path with no blank or colon",
+			path);
 	if (setenv(GRTRACE_ENV_FOLDER, folder, 1) || setenv(GRTRACE_ENV_APIS, apis, 1) ||
 	    setenv(GRTRACE_ENV_SPOOL, spool, 1))
 		return grtrace_fail_memory();
@@ -117,7 +123,8 @@ static void watch(struct grtrace_child *child, struct grtrace_spool *spool, int6
 
 	while (grtrace_child_is_running(child)) {
 		int64_t left_ns = duration_ns - (grtrace_clock_ns(CLOCK_MONOTONIC) - start_ns);
-		int64_t wait_ms = duration_ns && !is_stopped ? left_ns / GRTRACE_NS_PER_MS : SWEEP_MS;
+		int64_t wait_ms = duration_ns && !is_stopped ? left_ns / GRTRACE_NS_PER_MS :
+							       SWEEP_MS;
 
 		if (wait_ms <= 0) {
 			grtrace_child_signal(child, SIGTERM);
@@ -143,18 +150,23 @@ static void tell(const struct grtrace_spool *spool, unsigned int live)
 	int count = scandir(spool->folder, &streams, is_process_stream, NULL);
 
 	if (spool->unwritten)
-		grtrace_warn("%" PRIu64 " events were dropped: %s; the rest of the CTF trace is readable",
+		grtrace_warn("%" PRIu64
+			     " events were dropped: %s; the rest of the CTF trace is readable",
 			     spool->unwritten, strerror(spool->write_error));
 	else if (!count)
-		grtrace_warn("no call was traced: the command made none, is static or setuid, or lost LD_PRELOAD (sudo, ssh, env -i)");
+		grtrace_warn(
+			"no call was traced: the command made none, is static or setuid, or lost LD_PRELOAD (sudo, ssh, env -i)");
 	if (spool->untimed)
-		grtrace_warn("%" PRIu64 " copies or kernels are left out, as the runtime gave no times for them",
-			     spool->untimed / 2);
+		grtrace_warn(
+			"%" PRIu64
+			" copies or kernels are left out, as the runtime gave no times for them",
+			spool->untimed / 2);
 	if (spool->too_deep)
 		grtrace_warn("%" PRIu64 " calls are left out, as they were nested too deeply",
 			     spool->too_deep / 2);
 	if (live)
-		grtrace_warn("traced processes are still running; their last events are added when they end");
+		grtrace_warn(
+			"traced processes are still running; their last events are added when they end");
 	while (count > 0)
 		free(streams[--count]);
 	free(streams);
@@ -170,7 +182,8 @@ int main(int argc, char **argv)
 	int err;
 
 	if (argc < 5) {
-		grtrace_fail(EINVAL, "this is a part of 'gpu-ftrace --ctf'; see 'gpu-ftrace --help'");
+		grtrace_fail(EINVAL,
+			     "this is a part of 'gpu-ftrace --ctf'; see 'gpu-ftrace --help'");
 		return 2;
 	}
 	/* FOLDER APIS DURATION COMMAND..., where DURATION may be empty. */
@@ -179,16 +192,17 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	if (!realpath(argv[1], folder)) {
-		grtrace_fail(errno, "cannot write to %s: %s; choose another folder with -o", argv[1],
-			     strerror(errno));
+		grtrace_fail(errno, "cannot write to %s: %s; choose another folder with -o",
+			     argv[1], strerror(errno));
 		return 1;
 	}
 	if (grtrace_child_prepare(&child))
 		return 1;
 	err = grtrace_spool_create(&spool, folder);
 	if (err)
-		grtrace_warn("cannot use /dev/shm: %s; each call is written by itself, which is slow",
-			     strerror(-err));
+		grtrace_warn(
+			"cannot use /dev/shm: %s; each call is written by itself, which is slow",
+			strerror(-err));
 	child.status = 1;
 	err = set_environment(folder, argv[2], spool.dir ? spool.path : "");
 	err = err ?: start_trace(folder, argv[2]);
