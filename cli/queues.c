@@ -198,10 +198,16 @@ static int print(struct request *request)
 	if (!queues->nr_queues && !inputs->quality.events && inputs->quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
 	if (!queues->nr_queues && !queues->nr_dispatches && !queues->nvidia.seen &&
-	    (inputs->nr_traces || !queues->kernels.table))
+	    (inputs->nr_traces || !request->profiles.profile.nr_spans))
 		grtrace_inputs_warn(
 			inputs,
 			"no user queues were found; record with 'sudo gpu-ftrace --rocm -- PROGRAM', or give a log made with AMD_LOG_LEVEL=3 or more");
+	else if (!queues->nr_queues && !queues->kernels.table && inputs->pid != GRTRACE_UNKNOWN &&
+		 request->profiles.profile.nr_spans)
+		grtrace_inputs_warn(inputs,
+				    "no kernel or copy belongs to pid %" PRId64
+				    "; leave out --pid to see whose there are",
+				    inputs->pid);
 	warn_of_joins(inputs, queues);
 	if (inputs->pid != GRTRACE_UNKNOWN && (queues->nr_queues || queues->nvidia.seen)) {
 		grtrace_queues_select(queues, inputs->pid);

@@ -26,7 +26,8 @@ event-record-types:
         - metrics:
             field-type:
               class: dynamic-array
-              element-field-type: {class: real, size: 64, alignment: 8}
+              # barectf would pass one that is not aligned through an integer.
+              element-field-type: {class: real, size: 64, alignment: 64}
   copy_details:
     payload-field-type:
       class: structure

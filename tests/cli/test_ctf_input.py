@@ -5,7 +5,7 @@ import re
 import struct
 
 from kfd_scenes import ns
-from profiles import ProfileTest, counts
+from profiles import ProfileTest, counter, counts, kernel
 
 
 class CtfInput(ProfileTest):
@@ -70,6 +70,15 @@ class CtfInput(ProfileTest):
             return [(row.time_ns, row.event, row.pid, row.detail) for row in self.rows("timeline -i run.txt " + options, warning)]
 
         self.assertEqual(seen("-i out/export", "6 events of out/export are not of the run-time tracer's kinds"), seen("--rocprof run"))
+
+    def test_fractions_survive_over_many_packets(self):
+        numbers = range(1, 3000)
+        self.profile("many", "200", kernel_trace=[kernel(n, 11 + n / 1e3, 11.0005 + n / 1e3, "k" * (n % 23 + 1)) for n in numbers],
+                     counter_collection=[counter(n, "Busy", n / 7 - 1, "k" * (n % 23 + 1)) for n in numbers])
+        self.sh("grtrace export --format ctf --rocprof many -o out/many")
+        self.assertEqual(counts(self.babeltrace("out/many"))["kernel_event_end"], len(numbers))
+        self.assertEqual([row.detail.split()[-2] for row in self.rows("timeline -i out/many") if row.event == "kernel_end"],
+                         [f"Busy={n / 7 - 1:.15g}" for n in numbers])
 
     def test_a_crashed_program_has_a_call_with_no_end(self):
         self.stream("200_hip_api_0", self.call(11) + self.call(12)[:1])

@@ -16,7 +16,7 @@ LOG = "".join(f":3:hip.cpp :1 : {us:010} us: [pid:200 tid: 0xabc] {message}\n" f
 IOCTLS = ("[16.000000000] IOCTL_ENTER pid=200 tid=201 comm=app cmd=AMDKFD_IOC_CREATE_QUEUE arg=0x7ffc\n"
           "[16.000000500] IOCTL_EXIT pid=200 tid=201 comm=app ret=-22 duration_ns=500\n")
 TSG = ("time_ns=17000000000 key=1 timeslice_us=2048 pid=300 ns_pid=300 gpu=0 client=0xc1d00001 handle=0x5c000002 tsg_id=3 "
-       "runlist=0 channels=2 interleave=-1 engine_type=1 flags=0x0 cause=free by_pid=300 comm=cuda")
+       "runlist=0 channels=2 interleave=-1 engine_type=1 engine=compute made_by=unknown via=unknown cause=free by_pid=300 comm=cuda")
 
 
 class ExportCtf(ProfileTest):
@@ -24,7 +24,7 @@ class ExportCtf(ProfileTest):
         self.sh(f"grtrace export --format ctf {options} -o out/ctf")
         return self.babeltrace("out/ctf")
 
-    def assertHas(self, event, **fields):
+    def assertHas(self, event, /, **fields):
         self.assertEqual({name: event.get(name) for name in fields}, fields)
 
     def test_a_profile_has_the_tracers_events_on_the_traces_clock(self):
@@ -58,7 +58,7 @@ class ExportCtf(ProfileTest):
             records = outputs.records(self.sh(f"trace-cmd report -N -t -i {path}").stdout)
             self.assertEqual(len(events), len(records), path)
             ours = [record for record in records if "time_ns" in record and record.event != "print"]
-            self.assertEqual(bool(ours), path.startswith("v1"))
+            self.assertTrue(ours)
             exported = [event for event in events if event.event.startswith("grtrace_") and not event.get("existing")]
             ours.sort(key=lambda record: (record.time_ns, record.event, record.stamp))
             exported.sort(key=lambda event: (event.at, event.event))

@@ -3,10 +3,9 @@
 import csv
 import io
 import json
-import os
 import re
-from pathlib import Path
 
+from host import TOP
 from kfd_scenes import Queue, ns
 from profiles import GEMM, RUN, SLEPT, ProfileTest, boot, call, counter, counts, kernel, table, trace
 
@@ -72,7 +71,7 @@ class Rocprof(ProfileTest):
         self.assertEqual(found["warnings"], [])
         self.assertRegex(self.sh("grtrace queues -i run.txt --rocprof run").stdout,
                          r"across an eviction.*\n.*\n12.250000 +200 +4 +1 +2 +625ms +250ms +375ms +void gemm")
-        self.assertEqual(self.rows("queues --rocprof run --pid 9 --table kernels"), [])
+        self.assertEqual(self.rows("queues --rocprof run --pid 9 --table kernels", "no kernel or copy belongs to pid 9"), [])
 
     def test_perfetto_has_the_kernel_over_the_eviction(self):
         whole = json.loads(self.sh("grtrace export -i run.txt --rocprof run --from 12.2 --to 12.9 -o -").stdout)
@@ -204,10 +203,9 @@ class Rocprof(ProfileTest):
         self.assertEqual((done.stdout.split(",")[-5:-3], done.stderr), ([str(count), str(sum(range(count)))], ""))
 
     def test_amds_own_samples(self):
-        """ROCPROF_SAMPLES names a folder of files from rocprofiler-sdk's docs and roctracer's tests."""
-        paths = [path for path in Path(os.environ.get("ROCPROF_SAMPLES", "/nonexistent")).glob("v[13]*")]
+        paths = sorted((TOP / "../shared/data/rocprof").glob("v[13]*"))
         if not paths:
-            self.skipTest("ROCPROF_SAMPLES names no folder of v1* and v3* files")
+            self.skipTest("../shared/data is absent")
         for path in paths:
             text = path.read_text()
             if path.suffix == ".csv":

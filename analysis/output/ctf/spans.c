@@ -195,9 +195,8 @@ static void put_metrics(struct grtrace_ctf_output *output, struct grtrace_ctf_st
 		exact &= spans->wholes[at] != UINT64_MAX && (double)spans->wholes[at] == value;
 	}
 	BEGIN(metrics_values, U32(DISPATCH), U32(AGENT), count, spans->wholes);
-	/* For a real that is not aligned, barectf takes the bits. */
 	if (!exact)
-		BEGIN(metrics_reals, U32(DISPATCH), U32(AGENT), count, (uint64_t *)spans->reals);
+		BEGIN(metrics_reals, U32(DISPATCH), U32(AGENT), count, spans->reals);
 }
 
 static void put_kernel(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
