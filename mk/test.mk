@@ -32,13 +32,13 @@ vm-tools: $(VM_TOOLS)
 unit-tests: $(UNIT_TESTS)
 
 test:
-	@scripts/install-deps build vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all vm-tools unit-tests build/tests/bin/promtool
+	@scripts/install-deps build ctf vm test view desktop
+	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
 	@tests/run unit cli vm
 
 test-quick:
-	@scripts/install-deps build test view desktop
-	@$(MAKE) -s -j$$(nproc) all unit-tests
+	@scripts/install-deps build ctf test view desktop
+	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools
 	@tests/run unit cli
 
 .PHONY: test-export

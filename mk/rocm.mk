@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+# The run-time tracer, which is left out where barectf, pycparser or ROCm's headers are missing.
+
+ROCM_PATH ?= $(wildcard /opt/rocm)
+ROCM_CPPFLAGS := -D__HIP_PLATFORM_AMD__ $(if $(ROCM_PATH),-isystem $(ROCM_PATH)/include)
+rocm_library = $(firstword $(wildcard $(if $(ROCM_PATH),$(ROCM_PATH)/lib/$(1)) \
+	$(shell $(CC) -print-file-name=$(1))))
+HIP_LIBRARY := $(call rocm_library,libamdhip64.so)
+HSA_LIBRARY := $(call rocm_library,libhsa-runtime64.so)
+ROCM_PYTHON := $(shell for python in /usr/bin/python3 python3; do \
+	$$python -c 'import pycparser' 2>/dev/null && echo $$python && break; done)
+
+ifeq ($(origin ROCM),undefined)
+ROCM := $(and $(CTF),$(ROCM_PYTHON),$(HIP_LIBRARY),$(HSA_LIBRARY),$(shell \
+	$(CC) -dumpmachine | grep -q ^x86_64 && $(CC) $(ROCM_CPPFLAGS) -include hip/hip_runtime_api.h \
+	-include hsa/hsa_ext_amd.h -E -x c /dev/null >/dev/null 2>&1 && echo 1))
+endif
+
+ROCM_GEN := build/gen/rocm
+ROCM_TRACER := build/plugins/rocm/libgrtrace-rocm.so build/plugins/rocm/grtrace-ctf
+ROCM_GEN_OBJS := $(patsubst %,build/obj/$(ROCM_GEN)/%.o,hip hsa kfd)
+ROCM_OBJS := $(call objects,plugins/rocm/*.c) $(ROCM_GEN_OBJS)
+LAUNCHER_OBJS := $(call objects,plugins/rocm/launcher/*.c) build/obj/$(ROCM_GEN)/names.o
+
+$(patsubst %,$(ROCM_GEN)/%,hip.c hsa.c kfd.c names.c exports.map) &: $(wildcard plugins/rocm/*.py) \
+		$(HIP_LIBRARY) $(HSA_LIBRARY)
+	@echo "  GEN     $(ROCM_GEN)"
+	@mkdir -p $(ROCM_GEN)
+	@$(ROCM_PYTHON) -B plugins/rocm/generate.py $(ROCM_GEN) $(HIP_LIBRARY) $(HSA_LIBRARY) \
+		$(CC) $(ROCM_CPPFLAGS)
+
+OWN_CPPFLAGS += $(ROCM_CPPFLAGS)
+$(ROCM_OBJS) $(LAUNCHER_OBJS): $(CTF_GEN)/barectf.h
+$(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
+$(ROCM_GEN_OBJS): OWN_CPPFLAGS += -idirafter $(ROCM_GEN)
+$(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-missing-prototypes -Wno-missing-field-initializers \
+	-Wno-deprecated-declarations -Wno-shadow
+
+# It needs libc alone, and is bound at once: a first call may come from a signal handler.
+build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) build/obj/ctf/stream.o build/obj/ctf/packet.o \
+		build/obj/$(CTF_GEN)/barectf.o
+	$(call link,-shared -pthread -ldl -z now -z defs -z nodelete \
+		-Xlinker --version-script=$(ROCM_GEN)/exports.map)
+
+build/plugins/rocm/grtrace-ctf: $(LAUNCHER_OBJS) build/obj/$(CTF_GEN)/barectf.o \
+		$(call objects,ctf/packet.c ctf/stream.c ctf/trace.c cli/child.c cli/container.c \
+		cli/process.c) build/obj/libgrtrace.a
+	$(call link,-Xlinker --as-needed $(call pkg,--libs $(LIBS)))
+
+.PHONY: deps-ctf install-rocm bench-ctf
+
+deps-ctf:
+	@scripts/install-deps build ctf
+
+ifeq ($(ROCM),1)
+all: $(ROCM_TRACER)
+install: install-rocm
+endif
+
+# gpu-ftrace looks here, from its own place.
+install-rocm: $(ROCM_TRACER)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/libgrtrace-rocm.so
+	install -D -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/grtrace-ctf
+
+ROCM_TESTS := build/tests/rocm
+ROCM_TEST_TOOLS := $(addprefix $(ROCM_TESTS)/,program one-cpu.so extension.so 5.2/libamdhip64.so.5 \
+	5.3/libamdhip64.so.5 hsa/libhsa-runtime64.so.1)
+ROCM_LINK := $(HIP_LIBRARY) $(HSA_LIBRARY) -pthread -z lazy
+
+.PHONY: rocm-test-tools
+rocm-test-tools: $(ROCM_TEST_TOOLS)
+
+build/obj/tests/rocm/%.o: OWN_CFLAGS += -Wno-missing-field-initializers -Wno-deprecated-declarations
+
+$(ROCM_TESTS)/program $(ROCM_TESTS)/cost: $(ROCM_TESTS)/%: build/obj/tests/rocm/%.o
+	$(call link,$(ROCM_LINK))
+
+$(ROCM_TESTS)/extension.so: build/obj/tests/rocm/extension.o
+	$(call link,-shared $(ROCM_LINK))
+
+$(ROCM_TESTS)/one-cpu.so: build/obj/tests/rocm/one-cpu.o
+	$(call link,-shared)
+
+define stand_in
+	@mkdir -p $(@D)
+	@$(CC) $(OWN_CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) $(if $(filter 5.3,$*),-DSINCE_5_3) $< -shared \
+		-Wl,-soname,$(@F),--version-script=tests/rocm/stand-in.map -pthread -o $@
+endef
+
+$(ROCM_TESTS)/%/libamdhip64.so.5: tests/rocm/stand-in-hip.c tests/rocm/stand-in-hip.h
+	$(stand_in)
+
+$(ROCM_TESTS)/hsa/libhsa-runtime64.so.1: tests/rocm/stand-in-hsa.c
+	$(stand_in)
+
+bench: bench-ctf
+bench-ctf:
+	@scripts/install-deps build ctf test
+	@$(MAKE) -s -j$$(nproc) $(ROCM_TRACER) $(ROCM_TESTS)/cost $(ROCM_TESTS)/one-cpu.so
+	@python3 -B tests/bench/ctf.py
