@@ -84,11 +84,17 @@ static void warn_of_file(struct grtrace_inputs *inputs, const char *path,
 				    "%" PRId64 " damaged records of %s are left out; line %" PRId64
 				    " %s",
 				    info->damaged, path, info->first_damaged, info->why);
+	if (info->bad_values)
+		grtrace_inputs_warn(
+			inputs,
+			"%" PRId64
+			" counters of %s are no numbers like 1234.5, and are left out; %s",
+			info->bad_values, path, info->first_bad_value);
 	if (info->maybe_cut)
 		grtrace_inputs_warn(
 			inputs,
 			"the last line of %s has no end, so its last value may be cut short", path);
-	if (info->other_table && !info->known)
+	if (info->lacks && !info->known)
 		grtrace_inputs_warn(inputs, "%s has no calls, kernels or copies, and is left out",
 				    path);
 }
@@ -116,6 +122,8 @@ static int read_rocprof_file(void *data, const char *path)
 	grtrace_progress_end();
 	if (!err)
 		warn_of_file(reading->inputs, path, &info);
+	if (!err && info.empty && !reading->in_folder)
+		grtrace_inputs_warn(reading->inputs, "%s is empty", path);
 	reading->found |= info.known;
 	return err;
 }

@@ -54,11 +54,12 @@ bench-overhead:
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
 
 bench:
-	@scripts/install-deps build vm test bench
+	@scripts/install-deps build ctf vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py
+	@python3 -B tests/bench/rocprof.py
 	@python3 -B tests/bench/analysis.py
 	@$(MAKE) -s bench-overhead
 

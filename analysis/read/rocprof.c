@@ -85,6 +85,8 @@ static const char *fault_of(const struct grtrace_rocm_span *span)
 	}
 	if (span->field[GRTRACE_SPAN_PID] > INT32_MAX || span->field[GRTRACE_SPAN_TID] > INT32_MAX)
 		return "has a process or thread id that is too large";
+	if (!*span->name && span->kind != GRTRACE_SPAN_MARKER)
+		return "has no name";
 	if (begin_ns < 0 && end_ns < 0 && span->kind == GRTRACE_SPAN_KERNEL)
 		return NULL;
 	if (begin_ns < 0 || end_ns < 0)
@@ -142,8 +144,13 @@ static int read_file(struct grtrace_rocprof_reader *reader, bool optional)
 		return grtrace_fail(EINVAL, "no record of %s can be read: line %lld %s",
 				    reader->name, (long long)info->first_damaged, info->why);
 	reader->info->known = found;
-	if (found || optional || !reader->lines)
+	reader->info->empty = !reader->lines;
+	if (found || optional || info->empty)
 		return 0;
+	if (info->lacks)
+		return grtrace_fail(
+			EINVAL, "%s has no calls, kernels, copies or counters: its header lacks %s",
+			reader->name, info->lacks);
 	return grtrace_fail(
 		EINVAL,
 		"%s has no calls, kernels, copies or counters; --rocprof takes the *_trace.csv and *_counter_collection.csv of 'rocprofv3 --output-format csv', with their header rows, or the results.csv, results.txt and *_trace.txt of rocprof",

@@ -9,13 +9,17 @@
 struct grtrace_rocprof_info {
 	/* It is of a kind that this reads, though it may have no records. */
 	bool known;
-	/* It is not, but has a table with times. */
-	bool other_table;
+	/* It is not, but has a table with times, which lacks this; or NULL. */
+	const char *lacks;
+	bool empty;
 	int64_t records;
 	/* Records that are left out; the line of the first, and what is wrong with it. */
 	int64_t damaged;
 	int64_t first_damaged;
 	char why[256];
+	/* Counters that are left out of records for being no numbers, and the first of them. */
+	int64_t bad_values;
+	char first_bad_value[128];
 	/* Its last line has no end, and its last value would not show if it were cut. */
 	bool maybe_cut;
 };

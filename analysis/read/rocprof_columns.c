@@ -108,12 +108,11 @@ bool grtrace_rocprof_take_counter(struct grtrace_rocprof_reader *reader,
 	char *end;
 	double value = strtod(text, &end);
 
-	if (*end)
-		return grtrace_rocprof_damaged(
-			reader, "has '%.40s' for %.40s, which is no number like 1234.5", text,
-			name);
+	if (*end && !reader->info->bad_values++)
+		snprintf(reader->info->first_bad_value, sizeof(reader->info->first_bad_value),
+			 "line %lld has '%.40s' for %.40s", (long long)reader->number, text, name);
 	/* A derived counter may have divided by zero. */
-	if (!*text || !isfinite(value))
+	if (*end || !*text || !isfinite(value))
 		return true;
 	if (span->nr_counters == GRTRACE_SPAN_COUNTERS_MAX)
 		return grtrace_rocprof_damaged(reader, "has over %d counters",

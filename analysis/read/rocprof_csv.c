@@ -99,7 +99,7 @@ static size_t split(char *p, char separator, char **cells)
 static bool read_header(struct table *table, struct grtrace_rocprof_info *info)
 {
 	const bool *has = table->has;
-	bool timed;
+	bool timed, named;
 
 	table->nr_columns = split(table->header, table->separator, table->titles);
 	if (table->nr_columns > COLUMNS_MAX)
@@ -117,11 +117,12 @@ static bool read_header(struct table *table, struct grtrace_rocprof_info *info)
 	table->kind = has[GRTRACE_COLUMN_NAME]	    ? GRTRACE_SPAN_KERNEL :
 		      has[GRTRACE_COLUMN_DIRECTION] ? GRTRACE_SPAN_COPY :
 						      GRTRACE_SPAN_OTHER_API;
-	if (has[GRTRACE_COLUMN_NAME])
-		return timed || has[GRTRACE_SPAN_DISPATCH];
-	if (timed && (has[GRTRACE_COLUMN_DIRECTION] || has[GRTRACE_COLUMN_FUNCTION]))
+	named = table->kind != GRTRACE_SPAN_OTHER_API || has[GRTRACE_COLUMN_FUNCTION];
+	if ((named && timed) || (has[GRTRACE_COLUMN_NAME] && has[GRTRACE_SPAN_DISPATCH]))
 		return true;
-	info->other_table |= timed;
+	if (named || timed || has[GRTRACE_SPAN_DISPATCH])
+		info->lacks = named ? "Start_Timestamp and End_Timestamp" :
+				      "Kernel_Name, Function or Direction";
 	return false;
 }
 

@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import outputs
 from host import TOP
 from kfd_scenes import Queue, ns
 from profiles import GEMM, RUN, SLEPT, ProfileTest, boot, call, counter, counts, kernel, table, trace
@@ -107,6 +108,16 @@ class Rocprof(ProfileTest):
         self.assertEqual({row.kernel: row.evicted_ns for row in rows},
                          {"both": ns(0.75), "another's": 0, "within": None, "after the trace": None})
 
+    def test_a_recorded_eviction_holds_up_a_kernel(self):
+        restore = next(record for record in outputs.records(self.sh("trace-cmd report -N -t -i v1-kfd/trace.dat").stdout)
+                       if record.event == "kfd_restore" and record.depth == 0)
+        begin_ns, end_ns = restore.time_ns - restore.evicted_ns - 500, restore.time_ns + 700
+        self.write("slow.csv", f"Kernel_Name,Process_Id,Dispatch_Id,Start_Timestamp,End_Timestamp\nk,{restore.pid},1,{begin_ns},{end_ns}\n")
+        row, = self.rows("queues -i v1-kfd --rocprof slow.csv --table evicted_kernels")
+        # Each of the two GPUs is stopped and started at a moment of its own.
+        self.assertEqual(row.duration_ns, restore.evicted_ns + 1200)
+        self.assertTrue(restore.evicted_ns <= row.evicted_ns <= row.duration_ns, row)
+
     def test_a_kernel_gets_its_process_only_on_evidence(self):
         slow = [kernel(2, 12.25, 12.875)]
         self.profile("named", "200", kernel_trace=slow)
@@ -186,12 +197,16 @@ class Rocprof(ProfileTest):
                 (good[:-1], 3, "its last value may be cut short"),
                 (good.replace(str(boot(12)), "3.61225E+12"), 2, "line 3 has '3.61225E.12' for Start_Timestamp.*spreadsheet"),
                 (good.replace(str(boot(13.25)), str(boot(1))), 2, "line 4 ends before it begins"),
+                (good + ",,,,,,,,,9000000000000,9000000000009,,,,,,,,,,,\n", 3, "line 5 has no name"),
+                (V1_CSV.replace("12.5000000000", "n/a"), 1, "1 counters .* line 2 has 'n/a' for TCC_HIT"),
+                ("", 0, "bad.csv is empty"),
                 (good + "x" * (2 << 20) + "\n", 3, "line 5 is over 1 MiB long")):
             self.assertEqual(len(self.timeline("--rocprof " + self.write("bad.csv", text), warning)), 2 * kept)
         (self.folder / "empty").mkdir()
         self.write("empty/agent_info.csv", '"Node_Id","Name"\n1,"gfx942"\n')
         for path, message in (("empty", "--output-format csv"), ("nothing", "cannot open"), ("v1-record.dat", "give it with -i"),
                               (self.write("a.db", "SQLite format 3\0"), "rocpd convert"), ("run.txt", "has no calls, kernels"),
+                              (self.write("f.csv", good.replace("Kernel_Name", "X")), "header lacks Kernel_Name"),
                               (self.write("e.csv", re.sub(r"(\d)\d{12}", r"\1.6E+12", good)), "no record of e.csv can be read")):
             self.assertIn(message, self.sh(f"grtrace timeline --rocprof {path}", 1).stderr)
 
