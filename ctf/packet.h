@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#define GRTRACE_CTF_PACKET_BYTES (64 * 1024)
+#define GRTRACE_CTF_PACKET_BYTES (128 * 1024)
 #define GRTRACE_CTF_NAME_BYTES 64
 
 /* The packet header and context of packet.yaml. */

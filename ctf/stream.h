@@ -49,7 +49,7 @@ int grtrace_ctf_stream_flush(struct grtrace_ctf_stream *stream);
 void grtrace_ctf_stream_drop(struct grtrace_ctf_stream *stream, int err);
 
 struct grtrace_ctf_mark {
-	uint64_t filled, last_ns;
+	uint64_t filled;
 	uint32_t at;
 };
 
@@ -61,7 +61,7 @@ static inline struct grtrace_ctf_mark grtrace_ctf_stream_mark(struct grtrace_ctf
 
 	if (ctx->packet_is_open && ctx->packet_size - ctx->at < 8 * bytes)
 		grtrace_ctf_stream_flush(stream);
-	return (struct grtrace_ctf_mark){ stream->packet->filled, stream->packet->last_ns,
+	return (struct grtrace_ctf_mark){ stream->packet->filled,
 					  ctx->packet_is_open ? ctx->at : ctx->off_content };
 }
 
@@ -70,11 +70,7 @@ static inline void grtrace_ctf_stream_rewind(struct grtrace_ctf_stream *stream,
 {
 	__atomic_store_n(&stream->packet->filled, mark.filled, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	stream->packet->last_ns = mark.last_ns;
 	stream->ctx.parent.at = mark.at;
-	/* An empty packet would keep the time of the event that is gone. */
-	if (!mark.filled)
-		stream->type->close_packet(&stream->ctx);
 }
 
 /* The halves of grtrace_ctf_emit(). */

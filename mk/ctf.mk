@@ -8,15 +8,18 @@ CTF_OBJS := $(call objects,ctf/*.c) build/obj/$(CTF_GEN)/barectf.o
 
 OWN_CPPFLAGS += -isystem $(CTF_GEN)
 
-$(CTF_GEN)/barectf.c $(CTF_GEN)/barectf.h $(CTF_GEN)/metadata.inc &: $(wildcard ctf/*.yaml)
+$(CTF_GEN)/barectf.c $(CTF_GEN)/barectf.h $(CTF_GEN)/metadata.inc &: $(wildcard ctf/*.yaml) mk/ctf.mk
 	@echo "  GEN     $(CTF_GEN)"
 	@mkdir -p $(CTF_GEN)
 	@$(BARECTF) generate -I ctf -c $(CTF_GEN) -H $(CTF_GEN) -m $(CTF_GEN) ctf/schema.yaml
+	@# A packet never overlaps its context. Told so, the compiler saves 15 ns of a traced call.
+	@sed -i -E '/^(static )?void _(serialize_er_|write_c_str)/s/\* const (v?ctx)/* const restrict \1/' \
+		$(CTF_GEN)/barectf.c
 	@{ od -An -v -tu1 $(CTF_GEN)/metadata | sed 's/[0-9]\+/&,/g'; echo 0; } >$(CTF_GEN)/metadata.inc
 
 $(CTF_OBJS): $(CTF_GEN)/barectf.h
 # One context stands for those of all stream types. An assertion would end the traced program.
-$(CTF_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden -DNDEBUG
+$(CTF_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden -fno-plt -DNDEBUG
 build/obj/$(CTF_GEN)/barectf.o: OWN_CFLAGS += -w
 
 .PHONY: generated

@@ -31,8 +31,9 @@ $(patsubst %,$(ROCM_GEN)/%,hip.c hsa.c kfd.c names.c exports.map) &: $(wildcard 
 		"set ROCM_PATH to others, or run 'make ROCM=' to build the rest." >&2; exit 1; }
 
 OWN_CPPFLAGS += $(ROCM_CPPFLAGS)
+$(ROCM_OBJS): mk/rocm.mk
 $(ROCM_OBJS) $(LAUNCHER_OBJS): $(CTF_GEN)/barectf.h
-$(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
+$(ROCM_OBJS) $(LAUNCHER_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden -fno-plt
 $(ROCM_GEN_OBJS): OWN_CPPFLAGS += -idirafter $(ROCM_GEN)
 # Another ROCm's headers may bring warnings of their own.
 $(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-error -Wno-missing-prototypes -Wno-missing-field-initializers \

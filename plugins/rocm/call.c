@@ -118,8 +118,8 @@ static unsigned int find_depth(struct grtrace_thread *thread, const struct grtra
 }
 
 /* Readers merge a thread's streams by time, so no two of its events may have the same. */
-static uint64_t next_time(struct grtrace_thread *thread, const struct grtrace_call *call,
-			  uint64_t now_ns)
+static __always_inline uint64_t next_time(struct grtrace_thread *thread,
+					  const struct grtrace_call *call, uint64_t now_ns)
 {
 	uint64_t floor_ns = call->output->stream.packet->last_ns;
 
@@ -128,7 +128,8 @@ static uint64_t next_time(struct grtrace_thread *thread, const struct grtrace_ca
 	return thread->last_ns = now_ns > floor_ns ? now_ns : floor_ns + 1;
 }
 
-static void write_begin(const struct grtrace_call *call, uint64_t ns, const char *args)
+static __always_inline void write_begin(const struct grtrace_call *call, uint64_t ns,
+					const char *args)
 {
 	struct grtrace_ctf_stream *stream = &call->output->stream;
 	uint32_t pid = grtrace_process->pid, tid = grtrace_thread.tid;

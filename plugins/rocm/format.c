@@ -5,14 +5,22 @@
 
 #define STRING_BYTES 255
 
+#define TENS(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+
+/* Two digits at a time. */
 char *grtrace_put_digits(char *at, uint64_t value)
 {
-	char *end = at + 1;
+	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
+		TENS("6") TENS("7") TENS("8") TENS("9");
+	char *end = at + 2;
 
-	for (uint64_t rest = value; rest >= 10; rest /= 10)
+	for (uint64_t next = 100; value >= next && end < at + 20; next *= 10)
 		end++;
-	for (char *digit = end; digit > at; value /= 10)
-		*--digit = (char)('0' + value % 10);
+	for (at = end; value > 9; value /= 100)
+		memcpy(at -= 2, pairs + 2 * (value % 100), 2);
+	if (value)
+		at[-1] = (char)('0' + value);
 	return end;
 }
 

@@ -11,10 +11,11 @@
 
 #define GRTRACE_PUT(at, literal) ((char *)__builtin_mempcpy(at, literal, sizeof(literal) - 1))
 
+/* For 10 and more. */
 char *grtrace_put_digits(char *at, uint64_t value);
 
 /* All sixteen digits at once: most arguments are pointers. */
-static inline char *grtrace_put_hex(char *at, uint64_t value)
+static __always_inline char *grtrace_put_hex(char *at, uint64_t value)
 {
 	int zeros = __builtin_clzll(value | 1) / 4;
 	__m128i bytes = _mm_cvtsi64_si128((long long)__builtin_bswap64(value << 4 * zeros));
@@ -29,7 +30,7 @@ static inline char *grtrace_put_hex(char *at, uint64_t value)
 	return at + 16 - zeros;
 }
 
-static inline char *grtrace_put_unsigned(char *at, uint64_t value)
+static __always_inline char *grtrace_put_unsigned(char *at, uint64_t value)
 {
 	if (value > 9)
 		return grtrace_put_digits(at, value);
@@ -37,7 +38,7 @@ static inline char *grtrace_put_unsigned(char *at, uint64_t value)
 	return at + 1;
 }
 
-static inline char *grtrace_put_signed(char *at, int64_t value)
+static __always_inline char *grtrace_put_signed(char *at, int64_t value)
 {
 	if (value < 0)
 		*at++ = '-';

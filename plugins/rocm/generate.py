@@ -51,7 +51,7 @@ class Text:
         return "\n\t".join(self.lines)
 
     def label(self, name):
-        self.pending += f"{self.comma}{name}="
+        self.pending += self.comma + (name + "=" if name else "")
         self.comma = ", "
 
     def value(self, node, value):
@@ -64,8 +64,9 @@ class Text:
             self.value(known.members[0][1], value + ".handle")
         elif known.members:
             self.pending, self.comma = self.pending + "{", ""
+            is_dim3 = [name for name, _ in known.members] == ["x", "y", "z"]
             for name, member in known.members:
-                self.label(name)
+                self.label(None if is_dim3 else name)
                 self.value(member, f"{value}.{name}")
             self.pending += "}"
         else:

@@ -8,11 +8,14 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "plugins/rocm/format.h"
 #include "plugins/rocm/protocol.h"
+
+#define SPARED_BYTES (16 << 20)
 
 struct grtrace_process *grtrace_process;
 unsigned int grtrace_traced_apis;
@@ -84,6 +87,15 @@ void grtrace_process_start(void)
 				    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
+/* The program may need /dev/shm itself, and a container's is small. One with no limit says 0. */
+static bool has_room(int fd)
+{
+	struct statfs space;
+
+	return !fstatfs(fd, &space) &&
+	       (!space.f_blocks || space.f_bavail * space.f_bsize > SPARED_BYTES);
+}
+
 /* Its pages are allocated first, so that a full spool cannot raise SIGBUS. */
 static int map_spooled(const char *name, struct grtrace_ctf_packet **packet)
 {
@@ -98,7 +110,8 @@ static int map_spooled(const char *name, struct grtrace_ctf_packet **packet)
 	fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -errno;
-	if (!flock(fd, LOCK_EX | LOCK_NB) && !syscall(SYS_fallocate, fd, 0, 0L, sizeof(**packet)))
+	if (has_room(fd) && !flock(fd, LOCK_EX | LOCK_NB) &&
+	    !syscall(SYS_fallocate, fd, 0, 0L, sizeof(**packet)))
 		memory = mmap(NULL, sizeof(**packet), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	syscall(SYS_close, fd);
 	if (memory == MAP_FAILED) {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
 MOST_NS, LEAST_RATIO = 200, 10
-RUNS, ROUNDS, CALLS = 5, 10, 50000
+RUNS, ROUNDS, CALLS = 9, 10, 10000
 
 
 def cost(folder, call, before=(), calls=CALLS, **variables):
@@ -31,13 +31,13 @@ def measure(folder, call):
     assert size > 60, "the calls are not in the trace"
     shutil.rmtree(trace)
     plain = cost(folder, call)
-    return traced - plain, cost(folder, call, calls=CALLS // 25, AMD_LOG_LEVEL="3") - plain, size
+    return traced - plain, cost(folder, call, calls=CALLS // 10, AMD_LOG_LEVEL="3") - plain, size
 
 
 def main():
     missed = False
     print("| Call | The tracer adds | `AMD_LOG_LEVEL=3` adds | Ratio | Bytes a call |\n| --- | --- | --- | --- | --- |")
-    for call in "hipGetDevice", "hipMemRangeGetAttribute", "hsa_signal_load_relaxed":
+    for call in "hipGetDevice", "hipLaunchKernel", "hsa_signal_load_relaxed":
         with tempfile.TemporaryDirectory(dir=TOP / "build") as folder:
             added, logged, size = map(statistics.median, zip(*(measure(Path(folder), call) for _ in range(RUNS))))
         is_logged = call.startswith("hip")

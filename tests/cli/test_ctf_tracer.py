@@ -86,8 +86,8 @@ class Calls(TracerTest):
         trace = self.trace("rocm/program by-value", "--hip-trace")
         found = {call.name: call for call in trace.calls}
         self.assertEqual(found["hipCreateChannelDesc"].retval, "{x=1, y=2, z=3, w=4, f=2}")
-        self.assertEqual(found["hipLaunchKernel"].args, "function_address=0x10, numBlocks={x=1, y=2, z=3}, "
-                         "dimBlocks={x=4, y=5, z=6}, args=0x0, sharedMemBytes=7, stream=0x0")
+        self.assertEqual(found["hipLaunchKernel"].args, "function_address=0x10, numBlocks={1, 2, 3}, "
+                         "dimBlocks={4, 5, 6}, args=0x0, sharedMemBytes=7, stream=0x0")
         reals = list(args(found["hipTexRefSetMipmapLevelClamp"]).values())[1:]
         self.assertEqual(list(map(float.fromhex, reals)), [-2.5, 0.10000000149011612])
         self.assertEqual(found["hipModuleLoad"].args, "module=0x8, fname=0x8")
@@ -160,9 +160,9 @@ class Lives(TracerTest):
         self.assertEqual(self.counted(trace), [list(range(50))])
 
     def test_a_limit_on_file_size_drops_and_counts_but_does_not_kill(self):
-        for limit in 200000, 70000, 1000:
-            trace = self.trace(f"prlimit --fsize={limit} rocm/program calls=5000", drops=True)
-            self.assertEqual(2 * len(trace.calls) + trace.dropped, 10000, limit)
+        for limit in 300000, 135000, 1000:
+            trace = self.trace(f"prlimit --fsize={limit} rocm/program calls=8000", drops=True)
+            self.assertEqual(2 * len(trace.calls) + trace.dropped, 16000, limit)
             self.assertGreater(trace.dropped, 0)
             if limit > 1000:
                 self.assertIn(f"{trace.dropped} events were dropped: File too large", self.done.stderr)

@@ -17,12 +17,12 @@ static void get_device(void)
 	hipGetDevice(&device);
 }
 
-/* It has five arguments, and fails before it needs a device. */
-static void get_range(void)
+/* It fails before it needs a device. */
+static void launch(void)
 {
-	int data = 0;
+	void *args[1] = { 0 };
 
-	hipMemRangeGetAttribute(NULL, 4, hipMemRangeAttributeReadMostly, &data, 4096);
+	hipLaunchKernel(&done, (dim3){ 1024, 1, 1 }, (dim3){ 256, 1, 1 }, args, 0, NULL);
 }
 
 static void load_signal(void)
@@ -46,9 +46,9 @@ int main(int argc, char **argv)
 
 	if (argc != 4 || hsa_init() || hsa_signal_create(1, 0, NULL, &done))
 		errx(1, "needs three arguments, and a runtime that starts");
-	call = !strcmp(argv[1], "hipGetDevice")		   ? get_device :
-	       !strcmp(argv[1], "hipMemRangeGetAttribute") ? get_range :
-							     load_signal;
+	call = !strcmp(argv[1], "hipGetDevice")	   ? get_device :
+	       !strcmp(argv[1], "hipLaunchKernel") ? launch :
+						     load_signal;
 	calls = strtol(argv[3], NULL, 10);
 	call();
 	for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {

@@ -90,7 +90,7 @@ class Ctf(KfdTest):
 
     def test_a_full_disk_drops_and_counts_and_the_program_goes_on(self):
         os.mkdir("small")
-        self.mount("-t tmpfs -o size=300k,mode=777 none", self.folder / "small")
+        self.mount("-t tmpfs -o size=400k,mode=777 none", self.folder / "small")
         done = self.as_nobody("--hsa-trace -o small/out -- rocm/program calls=10000 exec calls=3000 state")
         self.assertIn("Threads", done.stdout)
         said = int(re.search(r"(\d+) events were dropped: No space left on device", done.stderr)[1])
