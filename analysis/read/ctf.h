@@ -10,7 +10,7 @@
 /* Every packet begins with it. */
 #define GRTRACE_CTF_MAGIC 0xc1fc1fc1
 #define GRTRACE_NO_CTF_READER \
-	"this grtrace was built without libbabeltrace2, and cannot read CTF; install libbabeltrace2-dev ('make deps' does), and build it again"
+	"this grtrace was built without libbabeltrace2, and cannot read CTF; install libbabeltrace2-dev ('make deps-ctf' does), and build it again"
 
 /* What one trace says of itself. */
 struct grtrace_ctf_info {

@@ -8,5 +8,5 @@ int grtrace_export_ctf(struct grtrace_export_request *request)
 {
 	return grtrace_fail(
 		ENOTSUP,
-		"this grtrace was built without barectf, and cannot write CTF; install python3-barectf ('make deps' does), and build it again");
+		"this grtrace was built without barectf, and cannot write CTF; install python3-barectf ('make deps-ctf' does), and build it again");
 }
