@@ -27,6 +27,7 @@ struct writing {
 	struct grtrace_ctf_output output;
 	struct grtrace_perfetto_rocm chooser;
 	bool takes_all;
+	grtrace_span_fn take_span;
 	/* Of the selected jobs, in order. */
 	struct job_key *keys;
 	struct grtrace_log_calls calls;
@@ -179,18 +180,31 @@ static int put_span(void *data, const struct grtrace_rocm_span *span)
 	if (!grtrace_perfetto_wants_span(&writing->chooser, span) ||
 	    (request->adds_kernels && (span->kind != GRTRACE_SPAN_KERNEL || span->is_activity)))
 		return 0;
-	if (!request->for_trace_compass)
-		return grtrace_ctf_put_span(&writing->output, span);
 	/* That schema has one kind of event for both. */
-	return grtrace_profile_is_second_view(&request->profiles.profile, span) ?
-		       0 :
-		       grtrace_ctf_put_compass_span(&writing->output, span);
+	if (request->for_trace_compass &&
+	    grtrace_profile_is_second_view(&request->profiles.profile, span))
+		return 0;
+	return writing->take_span(&writing->output, span);
+}
+
+static int put_spans(struct writing *writing)
+{
+	struct grtrace_profile *profile = &writing->request->profiles.profile;
+	int err = 0;
+
+	writing->output.counters = grtrace_profile_counters(profile, &writing->output.nr_counters);
+	writing->take_span = grtrace_ctf_put_span;
+	if (writing->request->for_trace_compass) {
+		writing->take_span = grtrace_ctf_study_compass_span;
+		err = grtrace_profile_walk(profile, put_span, writing);
+		writing->take_span = grtrace_ctf_put_compass_span;
+	}
+	return err && err != -ECANCELED ? err : grtrace_profile_walk(profile, put_span, writing);
 }
 
 static int put_all(struct writing *writing)
 {
 	struct grtrace_export_request *request = writing->request;
-	struct grtrace_profile *profile = &request->profiles.profile;
 	struct grtrace_inputs *inputs = &request->inputs;
 	size_t nr_warnings = inputs->nr_warnings;
 	int err = list_jobs(writing);
@@ -206,8 +220,7 @@ static int put_all(struct writing *writing)
 	grtrace_inputs_forget_warnings(inputs, nr_warnings);
 	err = err ? err : put_logs(writing);
 	err = err ? err : grtrace_export_finish_profiles(request);
-	writing->output.counters = grtrace_profile_counters(profile, &writing->output.nr_counters);
-	err = err ? err : grtrace_profile_walk(profile, put_span, writing);
+	err = err ? err : put_spans(writing);
 	if (err)
 		return err;
 	for (const char *const *warning = grtrace_inputs_warnings(inputs); *warning; warning++)

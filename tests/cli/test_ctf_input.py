@@ -1,11 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
-"""CTF traces as inputs. The streams are packed here, by the schema's description, or by an export."""
+"""CTF traces as inputs: the tracer's own, exports, and streams that are packed here."""
 import random
 import re
 import struct
 
+import outputs
+import test_ctf_tracer
 from kfd_scenes import ns
 from profiles import ProfileTest, counter, counts, kernel
+
+
+class FromTheTracer(test_ctf_tracer.TracerTest):
+    def test_the_timeline_has_the_calls_that_babeltrace2_finds(self):
+        for command, options in (("rocm/program threads=700", {}), ("rocm/program calls=2000 die=9", {"status": 137}),
+                                 ("rocm/program agents=2", {"before": test_ctf_tracer.ONE_CPU, "status": 139})):
+            calls = self.trace(command, **options).calls
+            rows = outputs.rows(self.sh(f"grtrace timeline -i {self.result} --format csv").stdout)
+            self.assertTrue(calls)
+            self.assertEqual(sorted((row.time_ns, row.event, row.pid, re.search(r"name=(\w+)", row.detail)[1]) for row in rows),
+                             sorted((at, f"{call.api}_api_{edge}", call.pid, call.name) for call in calls
+                                    for at, edge in ((call.ns, "begin"), (call.end_ns, "end")) if at))
 
 
 class CtfInput(ProfileTest):

@@ -129,6 +129,17 @@ class ExportCtf(ProfileTest):
                                 (GEMM, 4, 1, ns(0.625)), ("relu", 4, 1, ns(0.25))])
         self.assertEqual((waiting, counts(events)["grtrace_kfd_evict"], counts(events)["marker_begin"]), (set(), 1, 1))
 
+    def test_the_first_launch_that_trace_compass_heeds_has_its_kernel(self):
+        for name, launches in (("filtered", [call("hipLaunchKernel", 10, 11, 11.1), call("hipLaunchKernel", 11, 11.2, 11.3)]),
+                               ("idless", [call("hipLaunchKernel", 0, 11, 11.1)]),
+                               ("late", [call("hipLaunchKernel", 11 + n, 11 + n / 1e3, 11 + n / 1e3) for n in range(150)])):
+            self.profile(name, "200", hip_api_trace=launches, kernel_trace=[kernel(1, 12, 13)])
+            events = self.export(f"--rocprof {name} --schema tracecompass")
+            heeded = [event for event in events if "correlation_id" in event]
+            self.assertEqual([(event.event, event.correlation_id) for event in heeded], [
+                (kind, 11) for kind in ("hipLaunchKernelBegin", "hipLaunchKernelEnd", "hip_op_begin", "hip_op_end")])
+            self.assertEqual(sum(event.thread_id == 201 for event in outputs.named(events, "hipLaunchKernelBegin")), len(launches))
+
     def test_a_failed_run_loses_nothing(self):
         self.export("--rocprof run")
         before = self.files("out")

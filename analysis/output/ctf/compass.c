@@ -4,9 +4,10 @@
  *
  * That analysis names an operation only if it holds a call with the same correlation id: one of
  * hipLaunchKernel or hipMemcpy*, each good for one operation. An operation without one gets a call
- * on thread 0 that takes no time, so this keeps the same account.
+ * on thread 0 that takes no time, so this keeps the same account. It heeds launches at all only if
+ * the very first has its operation soon; if that is not so, the real ones are written with no id.
  */
-#include <inttypes.h>
+#include <errno.h>
 #include <sys/param.h>
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
@@ -23,6 +24,8 @@
 #define FIRST_MADE_UP_ID (UINT64_C(1) << 62)
 /* A call whose operation has not come after this many others has none. */
 #define WAITING_MAX 65536
+/* How many launches the analysis looks through for the first one's operation. */
+#define OPENING_MAX 100
 
 struct waiting_call {
 	uint64_t id;
@@ -34,6 +37,10 @@ struct grtrace_ctf_compass {
 	size_t nr_pids;
 	struct waiting_call *waiting;
 	uint64_t nr_made_up;
+	/* From the study of the opening. */
+	uint64_t first_launch;
+	int opening;
+	bool launches_have_ids;
 };
 
 static bool starts(const char *text, const char *prefix)
@@ -197,6 +204,36 @@ static int put_other_call(struct grtrace_ctf_output *output, const struct grtrac
 	return err ? err : put_end(output, stream, kind, "_end", NULL, span);
 }
 
+static int start_and_find_id(struct grtrace_ctf_output *output,
+			     const struct grtrace_rocm_span *span, uint64_t *id)
+{
+	if (!output->compass)
+		output->compass = calloc(1, sizeof(*output->compass));
+	return output->compass ? find_id(output->compass, span, id) : grtrace_fail_memory();
+}
+
+/* Every operation is counted too, as it may get a launch. */
+int grtrace_ctf_study_compass_span(void *data, const struct grtrace_rocm_span *span)
+{
+	bool is_launch = span->kind == GRTRACE_SPAN_HIP && !strcmp(span->name, LAUNCH);
+	struct grtrace_ctf_output *output = data;
+	struct grtrace_ctf_compass *compass;
+	uint64_t id = 0;
+	int err;
+
+	if (grtrace_span_is_call(span) &&
+	    (!is_launch || span->field[GRTRACE_SPAN_CORRELATION] <= 0))
+		return 0;
+	err = start_and_find_id(output, span, &id);
+	compass = output->compass;
+	if (err || (!compass->opening && span->kind == GRTRACE_SPAN_COPY))
+		return err;
+	if (!compass->opening++)
+		compass->first_launch = id;
+	compass->launches_have_ids = !is_launch && id == compass->first_launch;
+	return compass->launches_have_ids || compass->opening >= OPENING_MAX - 1 ? -ECANCELED : 0;
+}
+
 int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *span)
 {
 	struct grtrace_ctf_context context = { .thread_id = MAX(span->field[GRTRACE_SPAN_TID], 0) };
@@ -206,9 +243,7 @@ int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *spa
 
 	if (grtrace_span_is_call(span) && span->kind > GRTRACE_SPAN_HSA)
 		return put_other_call(output, span);
-	if (!output->compass)
-		output->compass = calloc(1, sizeof(*output->compass));
-	err = output->compass ? find_id(output->compass, span, &id) : grtrace_fail_memory();
+	err = start_and_find_id(output, span, &id);
 	if (err)
 		return err;
 	context.correlation_id = id;
@@ -216,7 +251,10 @@ int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *spa
 		return put_operation(output, &context, span);
 	if (span->kind == GRTRACE_SPAN_HSA)
 		return put_call(output, GRTRACE_CTF_HSA_STREAM, &context, span);
-	if (id < FIRST_MADE_UP_ID && (!strcmp(span->name, LAUNCH) || starts(span->name, COPY)))
+	if (id >= FIRST_MADE_UP_ID ||
+	    (!strcmp(span->name, LAUNCH) && !output->compass->launches_have_ids))
+		return put_call(output, GRTRACE_CTF_BARE_STREAM, &context, span);
+	if (!strcmp(span->name, LAUNCH) || starts(span->name, COPY))
 		err = add_waiting(output->compass, id);
 	return err ? err : put_call(output, GRTRACE_CTF_HIP_STREAM, &context, span);
 }

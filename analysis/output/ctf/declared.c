@@ -18,6 +18,7 @@
 /* Far above those of the schema's stream types. */
 #define PLAIN_TYPE 100
 #define AMD_TYPE 101
+#define BARE_TYPE 102
 #define NAME_MAX_BYTES 200
 /* Texts are cut there. Every field after that still has room for its shortest form. */
 #define TEXTS_END (48 << 10)
@@ -57,6 +58,9 @@ struct grtrace_ctf_declared {
 	"\tevent.header := struct {\n\t\tu64 id;\n\t\ttime timestamp;\n\t};\n" more "};\n"
 #define STREAM_TYPE_OF(id, more) STREAM_TYPE(id, more)
 
+#define CONTEXT \
+	"\tevent.context := struct {\n\t\tu32 _thread_id;\n\t\tu32 _queue_id;\n\t\tu32 _agent_id;\n"
+
 /* clang-format off */
 static const char stream_types[] =
 	"\ntypealias integer { size = 32; align = 8; signed = false; } := u32;\n"
@@ -65,12 +69,14 @@ static const char stream_types[] =
 	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := x64;\n"
 	"typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; } := time;\n"
 	STREAM_TYPE_OF(PLAIN_TYPE, "")
-	STREAM_TYPE_OF(AMD_TYPE, "\tevent.context := struct {\n\t\tu32 _thread_id;\n\t\tu32 _queue_id;\n"
-		       "\t\tu32 _agent_id;\n\t\tu64 _correlation_id;\n\t\tstring _kernel_name;\n\t};\n");
+	STREAM_TYPE_OF(AMD_TYPE, CONTEXT "\t\tu64 _correlation_id;\n\t\tstring _kernel_name;\n\t};\n")
+	STREAM_TYPE_OF(BARE_TYPE, CONTEXT "\t};\n");
 /* clang-format on */
 
 static int type_of(int stream)
 {
+	if (stream == GRTRACE_CTF_BARE_STREAM)
+		return BARE_TYPE;
 	return stream < GRTRACE_CTF_HIP_STREAM ? PLAIN_TYPE : AMD_TYPE;
 }
 
@@ -107,7 +113,9 @@ void grtrace_ctf_begin(struct grtrace_ctf_output *output, int stream, const char
 			isalnum((unsigned char)name[i]) || name[i] == ':' ? name[i] : '_';
 	declare(declared, suffix);
 	declare(declared, "\";\n\tfields := struct {\n");
-	if (!context)
+	if (stream == GRTRACE_CTF_BARE_STREAM)
+		append(declared, context, offsetof(struct grtrace_ctf_context, correlation_id));
+	if (type_of(stream) != AMD_TYPE)
 		return;
 	append(declared, context, sizeof(*context));
 	/* Where _kernel_name is empty, Trace Compass takes the operation's own. */
@@ -190,7 +198,8 @@ int grtrace_ctf_end(struct grtrace_ctf_output *output, int64_t time_ns)
 
 static void start_stream(struct grtrace_ctf_packet *packet, int stream, int64_t time_ns)
 {
-	static const char *const amd_names[] = { "hip_api_0", "hsa_api_0", "api_ops_0" };
+	static const char *const amd_names[] = { "hip_api_0", "hsa_api_0", "api_ops_0",
+						 "hip_api_1" };
 
 	if (stream < GRTRACE_CTF_HIP_STREAM)
 		snprintf(packet->name, sizeof(packet->name), "%s_events",

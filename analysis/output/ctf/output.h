@@ -28,6 +28,8 @@ struct grtrace_ctf_output {
 /* Two grtrace_span_fn, one for each schema. They take spans with times, by their beginnings. */
 int grtrace_ctf_put_span(void *output, const struct grtrace_rocm_span *span);
 int grtrace_ctf_put_compass_span(void *output, const struct grtrace_rocm_span *span);
+/* The same spans go here before the second, until it returns -ECANCELED. */
+int grtrace_ctf_study_compass_span(void *output, const struct grtrace_rocm_span *span);
 
 /* These take their records in any order. @row has the time, the source and the pid. */
 int grtrace_ctf_put_event(struct grtrace_ctf_output *output, const struct grtrace_row *row,

@@ -13,11 +13,13 @@ void grtrace_ctf_compass_free(struct grtrace_ctf_output *output);
 /* It adds to the metadata, which has to be there. */
 int grtrace_ctf_declared_close(struct grtrace_ctf_output *output, int err);
 
-/* The first streams are those of enum grtrace_row_source. The last three have AMD's context. */
+/* The first streams are those of enum grtrace_row_source. The rest have AMD's context. */
 enum {
 	GRTRACE_CTF_HIP_STREAM = GRTRACE_NR_SOURCES,
 	GRTRACE_CTF_HSA_STREAM,
 	GRTRACE_CTF_OPS_STREAM,
+	/* For HIP's calls that have no correlation id. Its context ends before that. */
+	GRTRACE_CTF_BARE_STREAM,
 	GRTRACE_CTF_NR_STREAMS,
 };
 
