@@ -51,7 +51,7 @@ class Text:
         return "\n\t".join(self.lines)
 
     def label(self, name):
-        self.pending += self.comma + (name + "=" if name else "")
+        self.pending += f"{self.comma}{name}=" if name else self.comma.strip()
         self.comma = ", "
 
     def value(self, node, value):
@@ -64,6 +64,7 @@ class Text:
             self.value(known.members[0][1], value + ".handle")
         elif known.members:
             self.pending, self.comma = self.pending + "{", ""
+            # Written as ROCm's log does, {256,1,1}: launches are the longest of the common calls.
             is_dim3 = [name for name, _ in known.members] == ["x", "y", "z"]
             for name, member in known.members:
                 self.label(None if is_dim3 else name)

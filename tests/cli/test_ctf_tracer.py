@@ -86,8 +86,8 @@ class Calls(TracerTest):
         trace = self.trace("rocm/program by-value", "--hip-trace")
         found = {call.name: call for call in trace.calls}
         self.assertEqual(found["hipCreateChannelDesc"].retval, "{x=1, y=2, z=3, w=4, f=2}")
-        self.assertEqual(found["hipLaunchKernel"].args, "function_address=0x10, numBlocks={1, 2, 3}, "
-                         "dimBlocks={4, 5, 6}, args=0x0, sharedMemBytes=7, stream=0x0")
+        self.assertEqual(found["hipLaunchKernel"].args, "function_address=0x10, numBlocks={1,2,3}, "
+                         "dimBlocks={4,5,6}, args=0x0, sharedMemBytes=7, stream=0x0")
         reals = list(args(found["hipTexRefSetMipmapLevelClamp"]).values())[1:]
         self.assertEqual(list(map(float.fromhex, reals)), [-2.5, 0.10000000149011612])
         self.assertEqual(found["hipModuleLoad"].args, "module=0x8, fname=0x8")
