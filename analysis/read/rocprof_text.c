@@ -204,6 +204,7 @@ int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 	int err = 0;
 	char *p;
 
+	grtrace_span_init(&span, GRTRACE_SPAN_OTHER_API);
 	if (!scan_word(reader->line, DISPATCH) && !scan_times(reader->line, &span))
 		return 0;
 	while (!err && more) {

@@ -188,7 +188,7 @@ static void put_metrics(struct grtrace_ctf_output *output, struct grtrace_ctf_st
 		double value = span->counters[i].value;
 
 		while (output->counters[at] != span->counters[i].name)
-			at = (at + 1) % count;
+			at = at + 1 < count ? at + 1 : 0;
 		spans->reals[at] = value;
 		if (value >= 0 && value < WHOLE_END)
 			spans->wholes[at] = (uint64_t)((long double)value + 0.5L);
