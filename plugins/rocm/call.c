@@ -118,8 +118,8 @@ static unsigned int find_depth(struct grtrace_thread *thread, const struct grtra
 }
 
 /* Readers merge a thread's streams by time, so no two of its events may have the same. */
-static uint64_t next_time(struct grtrace_thread *thread, const struct grtrace_call *call,
-			  uint64_t now_ns)
+static __always_inline uint64_t next_time(struct grtrace_thread *thread,
+					  const struct grtrace_call *call, uint64_t now_ns)
 {
 	uint64_t floor_ns = call->output->stream.packet->last_ns;
 
@@ -128,14 +128,16 @@ static uint64_t next_time(struct grtrace_thread *thread, const struct grtrace_ca
 	return thread->last_ns = now_ns > floor_ns ? now_ns : floor_ns + 1;
 }
 
-static void write_begin(const struct grtrace_call *call, uint64_t ns, const char *args)
+static __always_inline void write_begin(const struct grtrace_call *call, uint64_t ns,
+					const char *args)
 {
 	struct grtrace_ctf_stream *stream = &call->output->stream;
 	uint32_t pid = grtrace_process->pid, tid = grtrace_thread.tid;
 	uint64_t id = grtrace_thread.correlation_id;
 
 	if (call->api == GRTRACE_HIP)
-		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, "", id);
+		grtrace_ctf_emit(stream, ns, rocm, hip_api_begin, call->cid, pid, tid, args, "",
+				 id);
 	else if (call->api == GRTRACE_HSA)
 		grtrace_ctf_emit(stream, ns, rocm, hsa_begin, call->cid, pid, tid, args, "", id);
 	else
@@ -202,7 +204,8 @@ void grtrace_call_end(struct grtrace_call *call, const char *results, const char
 	/* A callback may have forked. */
 	if (call->generation != grtrace_process->generation)
 		return;
-	if (call->depth < GRTRACE_CALL_DEPTH && thread->levels[call->api][call->depth].call == call) {
+	if (call->depth < GRTRACE_CALL_DEPTH &&
+	    thread->levels[call->api][call->depth].call == call) {
 		if (call->output && !results) {
 			grtrace_ctf_stream_rewind(&call->output->stream, call->mark);
 		} else if (call->output) {
