@@ -232,7 +232,7 @@ class Output(Export):
 
     def test_bad_usage_is_refused(self):
         for options, status, words in [
-                ("-i v1-record.dat", 2, "name the output"), ("--format ctf -o x", 2, "choose perfetto"),
+                ("-i v1-record.dat", 2, "name the output"), ("--format otf2 -o x", 2, "choose perfetto"),
                 ("-i v1-record.dat -o ./v1-record.dat", 2, "is an input"), ("-i v1-kfd -o v1-kfd/trace.dat", 2, "is an input"),
                 ("--clock-offset gpu=1 -o x", 2, "only the log"), ("v1-record.dat -o x", 2, "name an input with -i"),
                 ("-i v1-record.dat -o out", 1, "Is a directory"), ("-i v1-record.dat -o no/such", 1, "No such file")]:
