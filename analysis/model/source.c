@@ -26,6 +26,7 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 	char words[512], *rest;
 
 	source->marked = true;
+	grtrace_flight_add_mark(&source->flight, mark);
 	snprintf(words, sizeof(words), "%s", mark);
 	for (char *key = strtok_r(words, " \n", &rest); key; key = strtok_r(NULL, " \n", &rest)) {
 		char *value = key;
@@ -186,9 +187,13 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
 	quality->foreign_clock |= is_foreign(source);
-	grtrace_thinning_merge(&quality->thinning, &source->thinning,
-			       (source->ended || source->live) && !quality->cut_short &&
-				       !quality->damaged_events,
-			       source->begun && !grtrace_quality_lost(quality));
+	if (source->flight.count && !quality->flights++)
+		quality->flight = source->flight;
+	if (source->flight.from_ns > quality->flights_from_ns)
+		quality->flights_from_ns = source->flight.from_ns;
+	grtrace_thinning_merge(
+		&quality->thinning, &source->thinning,
+		(source->ended || source->live) && !quality->cut_short && !quality->damaged_events,
+		source->begun && !source->flight.count && !grtrace_quality_lost(quality));
 	return grtrace_source_offset_ns(source);
 }
