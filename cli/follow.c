@@ -13,12 +13,14 @@
 #include "analysis/output/follow.h"
 #include "analysis/output/timeline.h"
 #include "analysis/read/kfd.h"
+#include "analysis/read/record.h"
 #include "analysis/read/stock.h"
+#include "analysis/read/tsg.h"
 #include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/follow_owners.h"
 #include "cli/setup.h"
-#include "common/names.h"
+#include "common/units.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/mount.h"
 #include "tracefs-setup/tail.h"
@@ -84,17 +86,26 @@ static bool starts(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* By its name alone, as it is not decoded. */
-static enum grtrace_row_source source_of(const char *name, bool ours)
+static bool is_xid_error(struct tep_event *event, const struct tep_record *record)
 {
-	const char *source = starts(name, GRTRACE_KFD_PREFIX) ? "kfd" :
-			     starts(name, OUR_PREFIX "tsg_")  ? "nvidia" :
-								"gpu";
-	int known = grtrace_value_of(grtrace_source_names, source);
+	int64_t kind;
 
-	if (!ours && !grtrace_stock_find(name))
-		return GRTRACE_SOURCE_FTRACE;
-	return known < 0 ? GRTRACE_SOURCE_GPU : known;
+	return !strcmp(event->name, OUR_PREFIX "error") &&
+	       grtrace_record_number(record, tep_find_field(event, "kind"), &kind) &&
+	       kind == GRTRACE_ERROR_XID;
+}
+
+/* As in a stored timeline, though the record is not decoded. */
+static enum grtrace_row_source source_of(struct tep_event *event, const struct tep_record *record,
+					 bool ours)
+{
+	if (!ours)
+		return grtrace_stock_find(event->name) ? GRTRACE_SOURCE_GPU : GRTRACE_SOURCE_FTRACE;
+	if (starts(event->name, GRTRACE_KFD_PREFIX))
+		return GRTRACE_SOURCE_KFD;
+	if (grtrace_tsg_find(event->name) >= 0 || is_xid_error(event, record))
+		return GRTRACE_SOURCE_NVIDIA;
+	return GRTRACE_SOURCE_GPU;
 }
 
 static void put_row(struct following *following, struct grtrace_live_row *live,
@@ -145,7 +156,7 @@ static int take_record(struct following *following, struct tep_record *record)
 	if (following->pid != GRTRACE_UNKNOWN && owner.pid != following->pid &&
 	    owner.ns_pid != following->pid)
 		return 0;
-	live.row.source = source_of(event->name, ours);
+	live.row.source = source_of(event, record, ours);
 	live.row.event = event->name + (starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
 	live.row.pid = owner.pid;
 	live.comm = owner.comm;

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_SOURCE_H
 #define GRTRACE_SOURCE_H
 
+#include "analysis/model/flight.h"
 #include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
 
@@ -59,6 +60,10 @@ struct grtrace_quality {
 	bool foreign_clock;
 	/* Drivers that were present and could not be traced, separated by commas. */
 	char untraced[64];
+	/* How many inputs are flight recordings, the first of them, and when the last begins. */
+	int flights;
+	struct grtrace_flight flight;
+	int64_t flights_from_ns;
 	/* The counts are sums; the rest is the last input's that has jobs, or is ragged. */
 	struct grtrace_stock_findings stock;
 };
@@ -78,6 +83,7 @@ struct grtrace_source {
 	bool has_boot_offset;
 	int64_t boot_offset_ns;
 	struct grtrace_thinning_input thinning;
+	struct grtrace_flight flight;
 	/* Of the records, on the trace's clock. */
 	int64_t records;
 	int64_t first_stamp_ns;
