@@ -282,9 +282,14 @@ void grtrace_adapters_exit(void);
 void grtrace_adapters_hold(void);
 void grtrace_adapters_release(void);
 void grtrace_adapters_settle(void);
+void grtrace_adapter_retry(struct grtrace_adapter *adapter);
 bool grtrace_adapters_wanted(void);
 u64 grtrace_adapters_observed_at(u64 time_ns);
 bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns);
+
+/* layout.c */
+int grtrace_layouts_init(void);
+void grtrace_layouts_exit(void);
 
 /* hook.c */
 int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver);
@@ -311,6 +316,7 @@ bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 
 /* execution.c */
 void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle);
 void grtrace_execution_start(struct grtrace_job *job);
+void grtrace_execution_preempted(struct grtrace_job *job);
 void grtrace_execution_end(struct grtrace_job *job, bool ran);
 void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,

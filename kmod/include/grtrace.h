@@ -25,18 +25,26 @@ struct tracepoint;
  * @probe: its probe, which takes an unused void pointer and then the tracepoint's arguments
  * @function: instead of a tracepoint, a function of the adapter's driver
  * @on_entry: called on entry to @function
+ * @on_call: instead of that, the entry handler of a return probe on @function
+ * @on_return: its handler, which runs unless @on_call gave other than 0
+ * @call_size: the room that those two share, in the instance's data
  * @optional: the adapter works without this hook
+ * @often_absent: many builds of the driver lack it, and are traced as well as they can be
  */
 struct grtrace_hook {
 	const char *tracepoint[2];
 	void *probe;
 	const char *function;
 	kprobe_pre_handler_t on_entry;
+	kretprobe_handler_t on_call;
+	kretprobe_handler_t on_return;
+	size_t call_size;
 	bool optional;
+	bool often_absent;
 
 	/* private: the core's */
 	struct tracepoint *found;
-	struct kprobe kprobe;
+	struct kretprobe kretprobe; /* without @on_return, only its kprobe */
 	bool attached;
 };
 
@@ -67,9 +75,10 @@ struct grtrace_ring_info {
  * @measures_switches: it calls grtrace_ctx_switch(), so none are inferred
  * @queues_outlive_contexts: for the jobs of one fence context, one queue pointer always means the
  *	same ring. @describe is then not called for each job.
+ * @misses_ends: a job that it completes with no end may have ended long before
  * @attach: optional; sets probes that @hooks cannot describe, after those. If it cannot set them
  *	all it names one in @missing and returns an error, and the adapter goes on without it.
- * @detach: removes them, and waits for their handlers
+ * @detach: optional; removes them, and waits for their handlers
  */
 struct grtrace_adapter {
 	const char *name;
@@ -81,6 +90,7 @@ struct grtrace_adapter {
 	bool measures_starts;
 	bool measures_switches;
 	bool queues_outlive_contexts;
+	bool misses_ends;
 	int (*attach)(const struct module *driver, const char **missing);
 	void (*detach)(void);
 
@@ -132,6 +142,8 @@ void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 		    bool ring_idle);
 void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id *id);
+/* The job had begun, and is taken off the hardware for now. That settles an inferred start. */
+void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence);
 /*
  * Clear @by_hardware if the driver ended the job itself: skipped it, cancelled it in a reset, or
  * gave it no fence. Its start is then unknown, unless that was measured or the job timed out.
@@ -140,6 +152,9 @@ void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *i
 		 bool by_hardware);
 /* A @status of 0 keeps the one given to grtrace_end(). Cheap for a fence that is no job's. */
 void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fence, int status);
+
+/* Whether @fence is that of a job in flight that @adapter reported first. As cheap as that. */
+bool grtrace_job_is_own(const struct grtrace_adapter *adapter, struct grtrace_fence fence);
 
 /*
  * Job @id, or the current thread if that is NULL, is blocked on @fence. A job is released by
@@ -159,9 +174,35 @@ void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_jo
 			u64 prev_ctx);
 /* @queue may be NULL. The meaning of @source is the driver's. */
 void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source);
+/* For one that belongs to no ring. */
+void grtrace_device_irq(const char *device, u32 source);
 /* For trouble other than a job's final status. A zero fence in @id names no job. */
 void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 		   enum grtrace_error_kind kind, int status);
+
+/**
+ * struct grtrace_incident - trouble of a whole device
+ * @kind: a reset or a fault
+ * @status: 0 or a negative errno
+ * @fence: of the job that caused it, or zero
+ * @pid: of the process that did, or GRTRACE_UNKNOWN
+ * @ring_id: of that job, or 0
+ * @address: on the GPU, or GRTRACE_UNKNOWN
+ * @device: its name, which may be empty
+ */
+struct grtrace_incident {
+	enum grtrace_error_kind kind;
+	int status;
+	struct grtrace_fence fence;
+	pid_t pid;
+	u16 ring_id;
+	u64 address;
+	char device[GRTRACE_DEVICE_LEN];
+};
+
+/* Fills in the job, and its process and ring if it is still in flight. */
+void grtrace_incident_blame(struct grtrace_incident *incident, struct grtrace_fence fence);
+void grtrace_incident(const struct grtrace_incident *incident);
 
 /* Writes the fields of @record that @event has. */
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record);
