@@ -36,7 +36,7 @@ struct grtrace_child {
 	const struct grtrace_container *container;
 	bool with_log;
 	/* And this, if a capture follows it. Every child that ends is then reaped by the poll. */
-	const struct grtrace_capture *follower;
+	struct grtrace_capture *follower;
 	/* There: a pidfd while it is known to run, or -1, and a signal that awaits its finding. */
 	int workload_fd;
 	int held_signal;

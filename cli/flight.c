@@ -68,6 +68,15 @@ static void warn_of_thinning(const struct grtrace_flight_recorder *recorder)
 		grtrace_warn("filter_events hides KFD's events, so no eviction can trigger");
 }
 
+/* Returns whether they have changed. */
+static bool refresh_settings(struct grtrace_flight_recorder *recorder)
+{
+	bool changed = grtrace_tuning_refresh(recorder->capture);
+
+	recorder->stalls.filters = recorder->capture->thinning & GRTRACE_THIN_FILTER;
+	return changed;
+}
+
 static int check_sources(const struct grtrace_flight_recorder *recorder)
 {
 	if (recorder->capture->thinning & GRTRACE_THIN_OFF)
@@ -125,7 +134,7 @@ int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 		err = grtrace_capture_open(capture, recorder->config);
 	if (err)
 		return err;
-	grtrace_tuning_refresh(capture);
+	refresh_settings(recorder);
 	err = rehearse(recorder);
 	if (!err)
 		err = grtrace_backlog_open(&recorder->backlog, capture->instance);
@@ -175,10 +184,14 @@ static void check(struct grtrace_flight_recorder *recorder)
 		return;
 	}
 	drop_unloaded(recorder);
-	if (grtrace_tuning_refresh(capture)) {
-		grtrace_info("the machine's settings have changed; 'grtrace status' shows them");
-		warn_of_thinning(recorder);
-	}
+	if (!refresh_settings(recorder))
+		return;
+	grtrace_info("the machine's settings have changed; 'grtrace status' shows them");
+	if (recorder->stalls.filters && watches_jobs(recorder))
+		grtrace_warn(
+			"a job that these settings filter out cannot trigger as slow or hung: %s",
+			capture->thinned_by);
+	warn_of_thinning(recorder);
 }
 
 /* Gives back the memory of pages that no later file would have. */
@@ -196,19 +209,25 @@ static void forget(struct grtrace_flight_recorder *recorder)
 static void begin_incident(struct grtrace_flight_recorder *recorder)
 {
 	const struct grtrace_trigger *trigger = recorder->stalls.incident.triggers;
+	bool fits = grtrace_backlog_budget(&recorder->backlog);
 
 	grtrace_backlog_take(&recorder->backlog);
+	recorder->told_of_loss = false;
 	/* At once, as this may be the last that the machine says. */
 	grtrace_info("triggered at %s by %s",
 		     grtrace_flight_date(trigger->time_ns, grtrace_wall_offset_ns()).text,
 		     grtrace_trigger_name(trigger).text);
+	if (!fits)
+		grtrace_warn(
+			"memory is short, so only %s of each CPU's buffer is kept; free some memory",
+			grtrace_size_label(recorder->backlog.room_bytes >> 10).text);
 	/* The queues that were made long ago are in no event that is left. */
 	grtrace_capture_list_existing(recorder->capture);
 }
 
-static void end_incident(struct grtrace_flight_recorder *recorder, int64_t time_ns)
+static void end_incident(struct grtrace_flight_recorder *recorder)
 {
-	struct grtrace_flight incident = grtrace_stalls_close(&recorder->stalls, time_ns);
+	struct grtrace_flight incident = grtrace_stalls_close(&recorder->stalls);
 	int err;
 
 	grtrace_tuning_flush();
@@ -221,14 +240,32 @@ static void end_incident(struct grtrace_flight_recorder *recorder, int64_t time_
 	recorder->done |= recorder->files == recorder->options.max_files;
 }
 
+static void note_loss(struct grtrace_flight_recorder *recorder)
+{
+	const struct grtrace_backlog_hole *lost = &recorder->wire.lost;
+
+	if (lost->from_ns == INT64_MAX)
+		return;
+	grtrace_stalls_bridge(&recorder->stalls, lost->from_ns, lost->to_ns);
+	if (!recorder->told_of_loss)
+		grtrace_warn(
+			"triggers came faster than they were read, and some before %s were lost; they have no file, and are in no count",
+			grtrace_flight_date(lost->to_ns, grtrace_wall_offset_ns()).text);
+	recorder->told_of_loss = true;
+}
+
 static void listen_once(struct grtrace_flight_recorder *recorder)
 {
 	struct grtrace_triggers found = { 0 };
 	int err = grtrace_tripwire_read(&recorder->wire, &found);
 
+	note_loss(recorder);
+	/* In this order, so that it is known of each trigger whether the file reaches it. */
+	if (is_open(recorder))
+		grtrace_stalls_limit(&recorder->stalls, grtrace_backlog_extend(&recorder->backlog));
 	for (size_t i = 0; !err && !recorder->done && i < found.count; i++) {
 		if (found.items[i].time_ns >= grtrace_stalls_due_ns(&recorder->stalls))
-			end_incident(recorder, found.items[i].time_ns);
+			end_incident(recorder);
 		if (!recorder->done && grtrace_stalls_add(&recorder->stalls, &found.items[i]))
 			begin_incident(recorder);
 	}
@@ -286,9 +323,7 @@ void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, 
 	if (time_ns >= MIN(recorder->survey_ns, grtrace_stalls_due_ns(&recorder->stalls)))
 		survey(recorder);
 	if (time_ns >= grtrace_stalls_due_ns(&recorder->stalls))
-		end_incident(recorder, time_ns);
-	else if (is_open(recorder))
-		grtrace_backlog_extend(&recorder->backlog);
+		end_incident(recorder);
 	if (time_ns >= recorder->check_ns) {
 		check(recorder);
 		forget(recorder);
@@ -308,8 +343,8 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 		listen_once(recorder);
 	survey(recorder);
 	if (is_open(recorder))
-		end_incident(recorder, now_ns());
-	repeats = recorder->stalls.repeats;
+		end_incident(recorder);
+	repeats = grtrace_stalls_unfiled(&recorder->stalls);
 	if (repeats)
 		grtrace_info("%" PRId64
 			     " more trigger%s continued an earlier file's trouble, and got no file",

@@ -34,6 +34,8 @@ struct grtrace_flight_recorder {
 	int files;
 	int number;
 	int unwritten;
+	/* It has warned of lost triggers since the latest incident began. */
+	bool told_of_loss;
 };
 
 /* Opens the capture and sets the triggers. Close it even if this fails. */

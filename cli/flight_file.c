@@ -57,6 +57,8 @@ static int fit(const struct grtrace_flight_recorder *recorder, struct grtrace_fl
 		if (side_ns < LEAST_NS)
 			return grtrace_fail(ENOSPC, "cannot write %s: %s; free some disk space",
 					    recorder->output, strerror(ENOSPC));
+		flight->disk_cut_from |= flight->from_ns < at_ns - side_ns;
+		flight->disk_cut_to |= flight->to_ns > at_ns + side_ns;
 		flight->from_ns = MAX(flight->from_ns, at_ns - side_ns);
 		flight->to_ns = MIN(flight->to_ns, at_ns + side_ns);
 	}

@@ -99,6 +99,7 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 		return;
 	}
 	refuse_misfits(config);
+	config->buffer_copied = true;
 	options->keep_ns = options->keep_ns ? options->keep_ns : DEFAULT_KEEP_NS;
 	options->rearm_ns = options->rearm_ns ? options->rearm_ns : GRTRACE_STALLS_PAUSE_NS;
 	options->max_files = options->max_files ? options->max_files : DEFAULT_FILES;

@@ -69,8 +69,9 @@ int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instanc
 		.tep = tep_alloc(),
 		.lanes = calloc(cpus, sizeof(*backlog->lanes)),
 		/* The kernel's figure lacks the pages' headers, and the reader's page. */
-		.room_bytes = grtrace_buffer_size_kb(instance) * (1024 + 16) + 2L * getpagesize(),
+		.buffer_bytes = grtrace_buffer_size_kb(instance) * (1024 + 16) + 2L * getpagesize(),
 	};
+	backlog->room_bytes = backlog->buffer_bytes;
 	if (!backlog->tep || !backlog->lanes)
 		return grtrace_fail_memory();
 	for (; backlog->cpus < cpus; backlog->cpus++) {
@@ -148,10 +149,17 @@ static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_la
 	return true;
 }
 
+static void widen(struct grtrace_backlog_hole *hole, int64_t from_ns, int64_t to_ns)
+{
+	hole->from_ns = MIN(hole->from_ns, from_ns);
+	hole->to_ns = MAX(hole->to_ns, to_ns);
+}
+
 /* A busy CPU always has another page, so each is read only up to the time of the call. */
-static void read_lanes(struct grtrace_backlog *backlog, bool make_room)
+static struct grtrace_backlog_hole read_lanes(struct grtrace_backlog *backlog, bool make_room)
 {
 	int64_t now_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+	struct grtrace_backlog_hole hole = { INT64_MAX, 0 };
 
 	for (struct grtrace_backlog_lane *lane = backlog->lanes;
 	     lane < backlog->lanes + backlog->cpus; lane++) {
@@ -159,24 +167,38 @@ static void read_lanes(struct grtrace_backlog *backlog, bool make_room)
 		       (make_room || lane->bytes < backlog->room_bytes * 3 / 2)) {
 			if (!read_page(backlog, lane))
 				lane->to_ns = now_ns;
+			else if (lane->newest && lane->newest->gap_ns != GRTRACE_UNKNOWN)
+				widen(&hole, lane->newest->gap_ns, lane->newest->first_ns);
 			while (make_room && lane->bytes > backlog->room_bytes &&
 			       lane->oldest->next) {
 				lane->from_ns = MAX(lane->from_ns, lane->oldest->next->first_ns);
+				widen(&hole, lane->oldest->first_ns, lane->from_ns);
 				drop_oldest(backlog, lane);
 			}
 		}
+		if (lane->to_ns < now_ns)
+			widen(&hole, lane->to_ns, now_ns);
 		lane->read_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 	}
+	return hole;
 }
 
-void grtrace_backlog_take(struct grtrace_backlog *backlog)
+bool grtrace_backlog_budget(struct grtrace_backlog *backlog)
 {
-	read_lanes(backlog, true);
+	int64_t room_kb = grtrace_buffer_copy_room_kb(grtrace_memory_now(), backlog->bytes >> 10);
+
+	backlog->room_bytes = MIN(backlog->buffer_bytes, room_kb << 10);
+	return backlog->room_bytes == backlog->buffer_bytes;
 }
 
-void grtrace_backlog_extend(struct grtrace_backlog *backlog)
+struct grtrace_backlog_hole grtrace_backlog_take(struct grtrace_backlog *backlog)
 {
-	read_lanes(backlog, false);
+	return read_lanes(backlog, true);
+}
+
+int64_t grtrace_backlog_extend(struct grtrace_backlog *backlog)
+{
+	return read_lanes(backlog, false).from_ns;
 }
 
 void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)

@@ -12,6 +12,12 @@
 #include "analysis/model/flight.h"
 #include "tracefs-setup/parts.h"
 
+/* A time in which some CPU's events are missing. There is none if from_ns is INT64_MAX. */
+struct grtrace_backlog_hole {
+	int64_t from_ns;
+	int64_t to_ns;
+};
+
 struct grtrace_backlog {
 	struct tep_handle *tep;
 	struct kbuffer *kbuffer;
@@ -20,6 +26,8 @@ struct grtrace_backlog {
 	struct grtrace_backlog_lane *lanes;
 	/* For each CPU. Half as much again is for what comes after a trigger. */
 	int64_t room_bytes;
+	/* The room that it has unless memory is short. */
+	int64_t buffer_bytes;
 	int64_t bytes;
 	/* What is older was never traced, or has been forgotten. */
 	int64_t floor_ns;
@@ -38,10 +46,12 @@ int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instanc
 /* The format of one of its events; or NULL, having said why. */
 struct tep_event *grtrace_backlog_format(struct grtrace_backlog *backlog, const char *system,
 					 const char *event);
-/* Moves in what the kernel has. The oldest pages make room for it. */
-void grtrace_backlog_take(struct grtrace_backlog *backlog);
-/* The same, but nothing makes room, so it may stop short. */
-void grtrace_backlog_extend(struct grtrace_backlog *backlog);
+/* Sets its room by the memory that there is now. Returns false if that is less than the buffer. */
+bool grtrace_backlog_budget(struct grtrace_backlog *backlog);
+/* Moves in what the kernel has. The oldest pages make room. Returns what was lost either way. */
+struct grtrace_backlog_hole grtrace_backlog_take(struct grtrace_backlog *backlog);
+/* The same, but nothing makes room. Returns when its events stop short or break off; or INT64_MAX. */
+int64_t grtrace_backlog_extend(struct grtrace_backlog *backlog);
 void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns);
 /* Calls @fn for each record of @cpu, until it returns an error. */
 int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace_backlog_fn fn,

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 
 /* What the kernel gives each CPU of a new instance. */
 #define NEW_INSTANCE_KB 1408
+/* Less would hardly hold a trigger. */
+#define LEAST_COPY_KB 64
 
 /* The number after @key at the start of a line, or 0. */
 static int64_t value_after(const char *text, const char *key)
@@ -44,6 +47,18 @@ int64_t grtrace_buffer_affordable_kb(int64_t size_kb, struct grtrace_memory memo
 	while (size_kb > memory.available_kb / 2 / memory.cpus)
 		size_kb /= 2;
 	return size_kb;
+}
+
+int64_t grtrace_buffer_affordable_copied_kb(int64_t size_kb, struct grtrace_memory memory)
+{
+	memory.available_kb = memory.available_kb * 2 / 5;
+	return grtrace_buffer_affordable_kb(size_kb, memory);
+}
+
+int64_t grtrace_buffer_copy_room_kb(struct grtrace_memory memory, int64_t held_kb)
+{
+	/* The copy, with its half more, takes at most half of the memory. */
+	return MAX((memory.available_kb + held_kb) / 3 / memory.cpus, LEAST_COPY_KB);
 }
 
 int grtrace_buffer_check_room(void)
@@ -88,17 +103,19 @@ int64_t grtrace_buffer_size_kb(struct tracefs_instance *instance)
 	return tracefs_instance_get_buffer_size(instance, 0);
 }
 
-void grtrace_buffer_resize(struct tracefs_instance *instance, int64_t size_kb)
+void grtrace_buffer_resize(struct tracefs_instance *instance, int64_t size_kb, bool copied)
 {
 	struct grtrace_memory memory = grtrace_memory_now();
 	int64_t had_kb = grtrace_buffer_size_kb(instance), try_kb = size_kb;
 
 	if (size_kb > had_kb)
-		try_kb = grtrace_buffer_affordable_kb(size_kb, memory);
+		try_kb = copied ? grtrace_buffer_affordable_copied_kb(size_kb, memory) :
+				  grtrace_buffer_affordable_kb(size_kb, memory);
 	if (try_kb < size_kb)
 		grtrace_warn("%s on each of %" PRId64
-			     " CPUs is more than half of the %s of memory available; taking less",
+			     " CPUs%s is more than half of the %s of memory available; taking less",
 			     grtrace_size_label(size_kb).text, memory.cpus,
+			     copied ? ", with the copy that a trigger makes," : "",
 			     grtrace_size_label(memory.available_kb).text);
 	for (; try_kb == size_kb || try_kb > had_kb; try_kb /= 2) {
 		int err;

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_BUFFER_H
 #define GRTRACE_BUFFER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct tracefs_instance;
@@ -28,11 +29,15 @@ struct grtrace_buffer_window {
 struct grtrace_memory grtrace_memory_now(void);
 /* Halves @size_kb until that much on every CPU is at most half of the available memory. */
 int64_t grtrace_buffer_affordable_kb(int64_t size_kb, struct grtrace_memory memory);
+/* The same for a buffer of which a flight recorder copies 1.5 times as much: both must fit. */
+int64_t grtrace_buffer_affordable_copied_kb(int64_t size_kb, struct grtrace_memory memory);
+/* The largest buffer that can be so copied now, by one who already has @held_kb of copies. */
+int64_t grtrace_buffer_copy_room_kb(struct grtrace_memory memory, int64_t held_kb);
 /* Fails if there is no room even for the buffer that the kernel gives a new instance. */
 int grtrace_buffer_check_room(void);
 
 /* Sets the size, or the nearest below it that can be had, and tells the user what that is. */
-void grtrace_buffer_resize(struct tracefs_instance *instance, int64_t size_kb);
+void grtrace_buffer_resize(struct tracefs_instance *instance, int64_t size_kb, bool copied);
 int64_t grtrace_buffer_size_kb(struct tracefs_instance *instance);
 /* One more than the highest CPU number, online or not. */
 int grtrace_buffer_cpus(void);

@@ -223,7 +223,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 		err = set_up_kfd(capture, config);
 	if (err)
 		return err;
-	grtrace_buffer_resize(capture->instance, config->buffer_kb);
+	grtrace_buffer_resize(capture->instance, config->buffer_kb, config->buffer_copied);
 	grtrace_capture_describe(capture, config);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #ifndef GRTRACE_CAPTURE_H
 #define GRTRACE_CAPTURE_H
 
+#include "tracefs-setup/controls.h"
 #include "tracefs-setup/claim.h"
 #include "tracefs-setup/events.h"
 
@@ -21,6 +22,8 @@ struct grtrace_capture {
 	bool dump_mqds;
 	/* The ways in which the settings thinned it at first; see analysis/model/thinning.h. */
 	unsigned int thinning;
+	/* Those settings, as of the latest grtrace_tuning_refresh(). */
+	char thinned_by[GRTRACE_SETTINGS_MAX];
 	/* What both marks say. */
 	char words[256];
 };

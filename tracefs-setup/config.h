@@ -21,6 +21,8 @@ struct grtrace_event_choice {
 
 struct grtrace_config {
 	int64_t buffer_kb;
+	/* A flight recorder needs memory for a copy of the buffer too. */
+	bool buffer_copied;
 	const char *clock;
 	int level;
 	struct grtrace_event_choice events[GRTRACE_MAX_SELECTIONS];

@@ -16,7 +16,7 @@
 #include "common/words.h"
 #include "tracefs-setup/tuning.h"
 
-/* For each CPU. In a storm it keeps the latest, which is enough. */
+/* For each CPU. In a storm it keeps the latest. */
 #define BUFFER_KB 256
 
 struct reading {
@@ -195,7 +195,7 @@ int grtrace_tripwire_read(struct grtrace_tripwire *wire, struct grtrace_triggers
 	struct reading reading = { wire, found };
 	int err = 0;
 
-	grtrace_backlog_take(&wire->backlog);
+	wire->lost = grtrace_backlog_take(&wire->backlog);
 	for (int cpu = 0; !err && cpu < wire->backlog.cpus; cpu++)
 		err = grtrace_backlog_walk(&wire->backlog, cpu, add_record, &reading);
 	grtrace_backlog_forget(&wire->backlog, INT64_MAX);

@@ -25,6 +25,8 @@ struct grtrace_tripwire {
 	struct grtrace_backlog backlog;
 	/* Readable when there is something to read. */
 	int fd;
+	/* When the latest read lacked triggers, because they had been overwritten. */
+	struct grtrace_backlog_hole lost;
 	struct tep_event *complete, *error, *evict;
 };
 

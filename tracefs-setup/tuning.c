@@ -122,13 +122,16 @@ bool grtrace_tuning_refresh(struct grtrace_capture *capture)
 	unsigned int before = capture->thinning;
 	char words[GRTRACE_SETTINGS_MAX];
 	struct grtrace_values now;
+	bool changed;
 
 	if (grtrace_values_read(&now))
 		return false;
 	capture->thinning = find_thinning(&now, NULL, words);
 	if (grtrace_level_get() == GRTRACE_LEVEL_OFF)
 		capture->thinning |= GRTRACE_THIN_OFF;
-	return capture->thinning != before;
+	changed = capture->thinning != before || strcmp(capture->thinned_by, words) != 0;
+	memcpy(capture->thinned_by, words, sizeof(words));
+	return changed;
 }
 
 void grtrace_tuning_flush(void)
@@ -141,8 +144,9 @@ void grtrace_tuning_flush(void)
 		grtrace_settings_write("");
 }
 
-int grtrace_tuning_follow(const struct grtrace_capture *capture, pid_t host_pid)
+int grtrace_tuning_follow(struct grtrace_capture *capture, pid_t host_pid)
 {
+	struct grtrace_values now;
 	char pids[32];
 	int err;
 
@@ -154,6 +158,9 @@ int grtrace_tuning_follow(const struct grtrace_capture *capture, pid_t host_pid)
 		return err;
 	snprintf(pids, sizeof(pids), "%d", host_pid);
 	err = grtrace_loans_amend(capture->claim.name, GRTRACE_KEY_filter_pid, pids);
+	/* Our own change is no news. */
+	if (!err && !grtrace_values_read(&now))
+		find_thinning(&now, NULL, capture->thinned_by);
 	grtrace_claims_unlock();
 	return err;
 }

@@ -15,7 +15,7 @@ bool grtrace_tuning_refresh(struct grtrace_capture *capture);
 /* While jobs are thinned, makes the core write how, and its counts up to now, into every buffer. */
 void grtrace_tuning_flush(void);
 /* Makes a capture that follows this process follow another instead. */
-int grtrace_tuning_follow(const struct grtrace_capture *capture, pid_t host_pid);
+int grtrace_tuning_follow(struct grtrace_capture *capture, pid_t host_pid);
 /* Warns of @asked settings that do nothing beside the others, or not what they may seem to. */
 void grtrace_tuning_advise(const char *const asked[GRTRACE_NR_KEYS],
 			   const struct grtrace_values *now);

@@ -29,9 +29,9 @@ void grtrace_flight_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_flig
 {
 	snprintf(mark, GRTRACE_MARK_MAX,
 		 FLIGHT "from_ns=%" PRId64 " to_ns=%" PRId64 " wrapped=%d triggers=%" PRId64
-			" wall_offset_ns=%" PRId64,
+			" wall_offset_ns=%" PRId64 " disk_cut_from=%d disk_cut_to=%d",
 		 flight->from_ns, flight->to_ns, flight->wrapped, flight->count,
-		 flight->wall_offset_ns);
+		 flight->wall_offset_ns, flight->disk_cut_from, flight->disk_cut_to);
 }
 
 /* With the escapes that grtrace_words_split() undoes. All names together fit in a mark. */
@@ -126,6 +126,8 @@ static void add_window(struct grtrace_flight *flight, const struct grtrace_words
 	flight->to_ns = to_ns;
 	flight->count = count;
 	flight->wrapped = number_of(words, "wrapped") == 1;
+	flight->disk_cut_from = number_of(words, "disk_cut_from") == 1;
+	flight->disk_cut_to = number_of(words, "disk_cut_to") == 1;
 	flight->wall_offset_ns = grtrace_words_number(words, "wall_offset_ns");
 }
 

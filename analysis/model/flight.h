@@ -53,6 +53,9 @@ struct grtrace_flight {
 	int64_t to_ns;
 	/* It would begin earlier, had a CPU's buffer not been full. */
 	bool wrapped;
+	/* It would begin earlier, or end later, had the disk had room. */
+	bool disk_cut_from;
+	bool disk_cut_to;
 	/* CLOCK_REALTIME less CLOCK_MONOTONIC. */
 	int64_t wall_offset_ns;
 };

@@ -97,9 +97,13 @@ static bool is_due_to(const struct grtrace_culprit *culprit, const struct grtrac
 	if (grtrace_trigger_from_ns(news) <= culprit->named_ns &&
 	    !is_much_worse(news, culprit->trigger.age_ns))
 		return true;
+	if (news->kind != GRTRACE_TRIGGER_HANG || !culprit->in_flight)
+		return false;
 	/* It is stuck behind that one, or beside it. */
-	return news->kind == GRTRACE_TRIGGER_HANG && culprit->in_flight &&
-	       culprit->trigger.ring_id == news->ring_id && (culprit->on_ring || !is_on_ring(news));
+	if (culprit->trigger.ring_id == news->ring_id)
+		return culprit->on_ring || !is_on_ring(news);
+	/* A fence leads from any ring to any other, and a survey does not say whose it is. */
+	return culprit->on_ring && !strcmp(news->detail, "waiting");
 }
 
 static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_trigger *news)
@@ -141,18 +145,29 @@ static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigg
 			found = run;
 	}
 	if (!is_in_place_of(found, news) || grtrace_trigger_from_ns(news) > found->until_ns)
-		found->worst_ns = 0;
+		*found = (struct grtrace_run){ 0 };
 	found->latest = *news;
 	found->worst_ns = MAX(found->worst_ns, news->age_ns);
-	found->until_ns = news->time_ns + stalls->rearm_ns;
+	found->until_ns = MAX(found->until_ns, news->time_ns + stalls->rearm_ns);
+}
+
+void grtrace_stalls_bridge(struct grtrace_stalls *stalls, int64_t from_ns, int64_t to_ns)
+{
+	for_each(run, stalls->runs)
+	{
+		if (run->until_ns && run->until_ns >= from_ns)
+			run->until_ns = MAX(run->until_ns, to_ns + stalls->rearm_ns);
+	}
 }
 
 static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
 {
 	struct grtrace_flight *incident = &stalls->incident;
 
-	if (!incident->count)
+	if (!incident->count) {
 		stalls->opened_ns = stalls->latest_ns = news->time_ns;
+		stalls->limit_ns = news->time_ns + GRTRACE_STALLS_LONGEST_NS;
+	}
 	stalls->latest_ns = MAX(stalls->latest_ns, news->time_ns);
 	for (size_t i = 0; i < incident->nr_triggers; i++) {
 		if (!is_same_kind(&incident->triggers[i], news))
@@ -166,12 +181,33 @@ static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *ne
 		remember(stalls, news);
 }
 
+/* Returns whether the job was among them. */
+static bool strike_overdue(struct grtrace_stalls *stalls, const struct grtrace_trigger *completed)
+{
+	for_each(job, stalls->overdue)
+	{
+		if (is_same_job(job, completed)) {
+			*job = (struct grtrace_trigger){ 0 };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A survey has no job that a filter leaves out. */
+static bool is_slow(const struct grtrace_stalls *stalls, const struct grtrace_trigger *completed,
+		    bool surveyed)
+{
+	return completed->age_ns >= stalls->slow_ns &&
+	       (surveyed || !stalls->filters || !completed->status);
+}
+
 bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
 {
 	bool was_open = stalls->incident.count;
 
 	learn_all(stalls, news);
-	if (is_late_job(news) && news->age_ns < stalls->slow_ns)
+	if (is_late_job(news) && !is_slow(stalls, news, strike_overdue(stalls, news)))
 		return false;
 	if (was_open || !is_repeat(stalls, news))
 		join(stalls, news);
@@ -181,16 +217,37 @@ bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trig
 	return !was_open && stalls->incident.count;
 }
 
-/* It has gone with no completion, as one that is sampled out does. */
-static void note_gone(struct grtrace_trigger *hung, const struct grtrace_trigger *jobs,
+/* Makes it slow if it has gone with no completion, as one that is sampled out does. */
+static bool note_gone(struct grtrace_trigger *hung, const struct grtrace_trigger *jobs,
 		      size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (is_same_job(hung, &jobs[i]))
-			return;
+			return false;
 	}
 	hung->kind = GRTRACE_TRIGGER_SLOW;
 	hung->detail[0] = '\0';
+	return true;
+}
+
+/* The last sight of one that has gone stands for its completion, and so keeps its run going. */
+static void renew_overdue(struct grtrace_stalls *stalls, const struct grtrace_trigger *jobs,
+			  size_t count)
+{
+	size_t kept = 0;
+
+	for_each(job, stalls->overdue)
+	{
+		struct grtrace_trigger last = *job;
+
+		if (grtrace_trigger_has_job(&last) && note_gone(&last, jobs, count))
+			grtrace_stalls_add(stalls, &last);
+	}
+	memset(stalls->overdue, 0, sizeof(stalls->overdue));
+	for (size_t i = 0; i < count && kept < GRTRACE_STALLS_REMEMBERED; i++) {
+		if (jobs[i].age_ns >= stalls->slow_ns)
+			stalls->overdue[kept++] = jobs[i];
+	}
 }
 
 /* A job that falls overdue during an incident waits its turn: it may be about to hang for good. */
@@ -199,10 +256,12 @@ bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_t
 {
 	struct grtrace_flight *incident = &stalls->incident;
 	const struct grtrace_trigger *oldest = NULL;
+	bool was_open = incident->count;
 
 	for_each(culprit, stalls->culprits) culprit->in_flight = false;
 	for (size_t i = 0; i < count; i++)
 		learn_all(stalls, &jobs[i]);
+	renew_overdue(stalls, jobs, count);
 	for (size_t i = 0; i < incident->nr_triggers; i++) {
 		struct grtrace_trigger *trigger = &incident->triggers[i];
 
@@ -220,29 +279,46 @@ bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_t
 	}
 	if (oldest)
 		join(stalls, oldest);
-	return oldest;
+	return !was_open && incident->count;
+}
+
+void grtrace_stalls_limit(struct grtrace_stalls *stalls, int64_t time_ns)
+{
+	stalls->limit_ns = MIN(stalls->limit_ns, time_ns);
 }
 
 int64_t grtrace_stalls_due_ns(const struct grtrace_stalls *stalls)
 {
 	if (!stalls->incident.count)
 		return INT64_MAX;
-	return MIN(stalls->latest_ns + GRTRACE_STALLS_PAUSE_NS,
-		   stalls->opened_ns + GRTRACE_STALLS_LONGEST_NS);
+	return MIN(stalls->latest_ns + GRTRACE_STALLS_PAUSE_NS, stalls->limit_ns);
 }
 
-struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls, int64_t now_ns)
+struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls)
 {
 	struct grtrace_flight closed = stalls->incident;
 
-	/* The pause that ends a run has been waited for, so only jobs that overlap it go on with
-	 * it. */
-	for_each(run, stalls->runs)
-	{
-		if (run->until_ns && run->until_ns <= now_ns &&
-		    run->latest.time_ns >= stalls->opened_ns)
-			run->until_ns = run->latest.time_ns;
-	}
 	stalls->incident = (struct grtrace_flight){ 0 };
 	return closed;
+}
+
+static bool is_named(const struct grtrace_stalls *stalls, const struct grtrace_trigger *job)
+{
+	for_each(culprit, stalls->culprits)
+	{
+		if (is_same_job(&culprit->trigger, job))
+			return true;
+	}
+	return false;
+}
+
+int64_t grtrace_stalls_unfiled(const struct grtrace_stalls *stalls)
+{
+	int64_t count = stalls->repeats;
+
+	for_each(job, stalls->overdue)
+	{
+		count += grtrace_trigger_has_job(job) && !is_named(stalls, job);
+	}
+	return count;
 }

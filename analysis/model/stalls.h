@@ -21,14 +21,20 @@ struct grtrace_stalls {
 	int64_t slow_ns;
 	/* A run ends with a pause this long. It is no shorter than an incident's. */
 	int64_t rearm_ns;
+	/* A filter leaves jobs out, and those that end with a status have a completion even so. */
+	bool filters;
 
 	/* It is open while its count is above 0. Only its triggers are filled in. */
 	struct grtrace_flight incident;
 	int64_t opened_ns;
 	int64_t latest_ns;
+	/* It is over by then, however its triggers go on. */
+	int64_t limit_ns;
 	/* Triggers that came after the incident of their stall was closed. */
 	int64_t repeats;
 
+	/* As the latest survey saw them. One that has completed since has no key. */
+	struct grtrace_trigger overdue[GRTRACE_STALLS_REMEMBERED];
 	/* The jobs that incidents have named. */
 	struct grtrace_culprit {
 		struct grtrace_trigger trigger;
@@ -53,8 +59,15 @@ bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trig
 bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_trigger *jobs,
 			   size_t count);
 
+/* Triggers of this time were lost, so it is no pause. Tell it before adding those that are left. */
+void grtrace_stalls_bridge(struct grtrace_stalls *stalls, int64_t from_ns, int64_t to_ns);
+/* The open incident's file can hold nothing after @time_ns, so a later trigger needs its own. */
+void grtrace_stalls_limit(struct grtrace_stalls *stalls, int64_t time_ns);
+
 /* When the open incident is to be closed; INT64_MAX if there is none. */
 int64_t grtrace_stalls_due_ns(const struct grtrace_stalls *stalls);
-struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls, int64_t now_ns);
+struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls);
+/* The repeats, and the overdue jobs that are still in flight and that no file names. */
+int64_t grtrace_stalls_unfiled(const struct grtrace_stalls *stalls);
 
 #endif

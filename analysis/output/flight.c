@@ -104,6 +104,11 @@ static double seconds_of(int64_t ns)
 	return (double)ns / GRTRACE_NS_PER_S;
 }
 
+static bool is_shortened(const struct grtrace_flight *flight)
+{
+	return flight->disk_cut_from || flight->disk_cut_to;
+}
+
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality)
 {
 	const struct grtrace_flight *flight = &quality->flight;
@@ -122,7 +127,10 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 		quality->flights > 1 ? "The first" : "This", flight->count,
 		flight->count == 1 ? "" : "s",
 		grtrace_duration_label(flight->to_ns - flight->from_ns).text,
-		seconds_of(flight->from_ns), flight->wrapped ? "; the buffer held no more" : "");
+		seconds_of(flight->from_ns),
+		is_shortened(flight) ? "; the disk had room for no more" :
+		flight->wrapped	     ? "; the buffer held no more" :
+				       "");
 }
 
 enum {
@@ -226,37 +234,77 @@ void grtrace_flight_put_json(FILE *out, const struct grtrace_quality *quality)
 	}
 	fprintf(out,
 		"  \"flight\": {\"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
-		", \"wrapped\": %s, \"count\": %" PRId64 ", \"triggers\": ",
-		flight->from_ns, flight->to_ns, flight->wrapped ? "true" : "false", flight->count);
+		", \"wrapped\": %s, \"shortened\": %s, \"count\": %" PRId64 ", \"triggers\": ",
+		flight->from_ns, flight->to_ns, flight->wrapped ? "true" : "false",
+		is_shortened(flight) ? "true" : "false", flight->count);
 	grtrace_table_put_json(out, &table, "  ");
 	fputs("},\n", out);
 }
 
-static void tell_cut(const char *what, int64_t missed_ns,
-		     void (*fn)(void *data, const char *sentence), void *data)
+#define NO_DISK "for lack of disk space; free some"
+#define NO_ROOM "for lack of room; use a larger --buffer, or fewer events"
+
+static const char *why_begun_late(const struct grtrace_flight *flight)
+{
+	if (flight->disk_cut_from)
+		return NO_DISK;
+	return flight->wrapped ?
+		       NO_ROOM :
+		       "as the recorder had not begun then, or had let that time go; a longer --keep holds it longer";
+}
+
+/* Both are empty if the recording reaches far enough. */
+static struct grtrace_sentence late_beginning(const struct grtrace_flight *flight,
+					      const struct grtrace_trigger *trigger)
+{
+	bool whole = trigger->time_ns < flight->from_ns;
+	int64_t missed_ns =
+		flight->from_ns - (whole ? trigger->time_ns : grtrace_trigger_from_ns(trigger));
+	struct grtrace_sentence sentence = { "" };
+
+	if (missed_ns <= 0)
+		return sentence;
+	append(&sentence, "the recording begins after ");
+	if (trigger == flight->triggers)
+		append(&sentence, "%s", whole ? "its trigger" : "the triggering job's submit");
+	else
+		append(&sentence, "%sits '%s' trigger", whole ? "" : "the submit of the job of ",
+		       grtrace_trigger_kind_names[trigger->kind]);
+	append(&sentence, ", by %s, %s", grtrace_duration_label(missed_ns).text,
+	       why_begun_late(flight));
+	return sentence;
+}
+
+static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
+					 const struct grtrace_trigger *trigger)
 {
 	struct grtrace_sentence sentence = { "" };
 
-	append(&sentence,
-	       "the recording %s %s, for lack of room; use a larger --buffer, or fewer events",
-	       what, grtrace_duration_label(missed_ns).text);
-	fn(data, sentence.text);
+	if (trigger->time_ns <= flight->to_ns)
+		return sentence;
+	append(&sentence, "the recording ends before ");
+	if (trigger == flight->triggers)
+		append(&sentence, "the triggering job was last seen");
+	else
+		append(&sentence, "its '%s' trigger", grtrace_trigger_kind_names[trigger->kind]);
+	append(&sentence, ", by %s, %s",
+	       grtrace_duration_label(trigger->time_ns - flight->to_ns).text,
+	       flight->disk_cut_to ? NO_DISK : NO_ROOM);
+	return sentence;
 }
 
 void grtrace_flight_caveats(const struct grtrace_flight *flight,
 			    void (*fn)(void *data, const char *sentence), void *data)
 {
-	const struct grtrace_trigger *trigger = flight->triggers;
+	if (is_shortened(flight))
+		fn(data, "the recording was cut down to the time around its trigger, " NO_DISK);
+	for (size_t i = 0; i < flight->nr_triggers; i++) {
+		struct grtrace_sentence late = late_beginning(flight, &flight->triggers[i]);
+		struct grtrace_sentence early = early_end(flight, &flight->triggers[i]);
 
-	if (!flight->nr_triggers)
-		return;
-	if (flight->wrapped && trigger->time_ns < flight->from_ns)
-		tell_cut("begins after its trigger, by", flight->from_ns - trigger->time_ns, fn,
-			 data);
-	else if (flight->wrapped && grtrace_trigger_from_ns(trigger) < flight->from_ns)
-		tell_cut("begins after the triggering job's submit, by",
-			 flight->from_ns - grtrace_trigger_from_ns(trigger), fn, data);
-	if (trigger->time_ns > flight->to_ns)
-		tell_cut("ends before the triggering job was last seen, by",
-			 trigger->time_ns - flight->to_ns, fn, data);
+		if (*late.text)
+			fn(data, late.text);
+		if (*early.text)
+			fn(data, early.text);
+	}
 }

@@ -66,6 +66,23 @@ class Marks(HostTest):
         self.write("t", flight("kind=slow time_ns=9002000000 ctx=99 seqno=1 age_ns=3000000"))
         self.assertIn("last seen, by 2.00ms", " ".join(self.summary("t")["quality"]["warnings"]))
 
+    def test_each_cut_is_put_down_to_its_cause(self):
+        for flags, begins, ends in [("", "had let that time go", "--buffer"), ("wrapped=1", "--buffer", "--buffer"),
+                                    ("wrapped=1 disk_cut_from=1", "disk space", "--buffer"),
+                                    ("wrapped=1 disk_cut_to=1", "--buffer", "disk space")]:
+            self.write("t", flight("kind=slow time_ns=9002000000 ctx=99 seqno=1 age_ns=9000000000",
+                                   f"from_ns=5000000 to_ns=9000000000 triggers=1 {flags}"))
+            summary = self.summary("t")
+            said = "\n".join(summary["quality"]["warnings"])
+            self.assertRegex(said, f"submit, by 3.00ms, .*{begins}")
+            self.assertRegex(said, f"last seen, by 2.00ms, .*{ends}")
+            self.assertEqual([summary["flight"]["shortened"], "was cut down" in said], ["disk" in flags] * 2)
+
+    def test_a_later_trigger_that_the_recording_lacks_is_owned_up_to(self):
+        self.write("t", flight("kind=slow time_ns=5") +
+                   mark(JOBS[-1].complete + 2, "trigger first=0 kind=error time_ns=9400000000 detail=failed"))
+        self.assertIn("ends before its 'error' trigger, by 400ms", " ".join(self.summary("t")["quality"]["warnings"]))
+
     def test_after_an_eviction_explain_points_to_queues(self):
         self.write("t", flight("kind=evict time_ns=5 pid=7 detail=ttm gpu_id=3 by_pid=8 by_comm=a\\033[2J"))
         text = self.sh("grtrace explain -i t").stdout

@@ -81,6 +81,13 @@ class Triggers(FlightTest):
         self.assertLessEqual(held, {job.key for job in self.jobs() if job.state == "complete"})
         self.assertLess(Path("trace.dat").stat().st_size, 2 * 100e3 + 150e3)
 
+    def test_a_trigger_after_the_file_is_full_gets_its_own(self):
+        with self.recording("--on-error", "--buffer", "64K") as recorder:
+            # Failures keep the incident open while the jobs between them fill its memory.
+            play("ring gfx;" + "job error=5; job count=100 us=10; wait;" * 6 + "ring sdma0; job error=14")
+        self.assertIn("wrote trace-2.dat", recorder.said)
+        self.assertIn(self.sim_log()[-1].key, [self.flight(name).triggers[0].key for name in files()])
+
     def test_a_failure_is_explained_rather_than_a_slower_job(self):
         done = self.record("ring gfx; job us=200000; wait; job error=5", "--on-error")
         truth = self.sim_log()[1]
@@ -138,11 +145,11 @@ class Triggers(FlightTest):
 class Thinning(FlightTest):
     def test_the_jobs_that_a_filter_leaves_out_do_not_trigger(self):
         with self.recording(*SLOW, "--watchlist", "gfx") as recorder:
-            play("ring sdma0; job us=2500000")
+            play("ring sdma0; job us=2500000; job error=5")
             play(f"ring gfx; {SLOW_JOB}")
             self.hear(recorder, "wrote")
         flight = self.flight()
-        self.assertEqual((flight["count"], flight.triggers[0].key), (1, self.sim_log()[1].key))
+        self.assertEqual((flight["count"], flight.triggers[0].key), (1, self.sim_log()[2].key))
         self.assertIn("watchlist=gfx", self.summary()["thinning"]["settings"])
 
     def test_a_job_that_is_sampled_out_still_triggers_if_it_is_very_slow_or_fails(self):
@@ -164,12 +171,16 @@ class Thinning(FlightTest):
         appears("up")
         play("ring gfx; job us=2000000", "other")
         Path("go").touch()
-        self.assertEqual(recorder.wait(120), 0)
+        self.assertNotIn("settings have changed", recorder.communicate(timeout=120)[1])
+        self.assertEqual(recorder.returncode, 0)
         self.assertEqual([(self.flight()["count"], job.comm) for job in self.jobs()], [(1, "mine")])
 
     def test_it_refuses_to_wait_for_what_cannot_come_and_tells_when_that_begins(self):
         self.addCleanup(sh, "grtrace config --reset")
         with self.recording(*SLOW) as recorder:
+            for ring in "gfx", "sdma0":
+                sh(f"grtrace config watchlist={ring}")
+                self.assertIn(f"watchlist={ring}", self.hear(recorder, "filter out cannot trigger"))
             sh("grtrace config enable=0")
             self.hear(recorder, "only a hang can trigger")
         said = sh("grtrace record --on-error touch ran", status=1).stderr

@@ -16,6 +16,14 @@ def status_of(process, key):
     return int(re.search(rf"^{key}:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text(), re.M)[1])
 
 
+def oldest_unread_trigger():
+    """Its time in seconds, on the CPU that has overwritten the most."""
+    [wire] = [path for path in instances() if (path / "events/sched/sched_switch/enable").read_text()[0] == "0"]
+    stats = [path.read_text() for path in wire.glob("per_cpu/*/stats")]
+    return max((float(re.search(r"oldest event ts: *(\S+)", text)[1]) for text in stats
+                if not re.search("^overrun: 0", text, re.M)), default=0)
+
+
 class Files(FlightTest):
     def test_it_rearms_up_to_the_bound_and_replaces_nothing(self):
         Path("trace.dat").write_text("mine")
@@ -54,6 +62,21 @@ class Files(FlightTest):
         self.assertEqual(self.flight("trace-2.dat").triggers[0].ring, "sdma0")
         self.assertRegex(recorder.said, r"\d+ more triggers")
 
+    def test_a_storm_that_overwrites_its_triggers_is_still_one_file(self):
+        with self.recording("--on-error", "--rearm", "3s") as recorder:
+            storm = self.background("ring gfx; touch /run/up;" + "job count=100 us=10 error=5; wait;" * 3000, "storm")
+            self.hear(recorder, "wrote trace.dat")
+            # As while a large file is written.
+            recorder.send_signal(signal.SIGSTOP)
+            stopped = time.monotonic()
+            until(lambda: oldest_unread_trigger() > stopped + 4, "triggers to be overwritten")
+            recorder.send_signal(signal.SIGCONT)
+            storm.kill()
+            storm.wait()
+        self.sim_log()
+        self.assertRegex(recorder.said, "triggers came faster than they were read, and some .* were lost")
+        self.assertEqual(files(), ["trace.dat"])
+
     def test_a_full_disk_loses_only_that_file_and_a_tight_one_gets_the_trigger(self):
         Path("disk").mkdir()
         self.mount("-t tmpfs -o size=4m none", self.folder / "disk")
@@ -71,6 +94,7 @@ class Files(FlightTest):
         self.assertEqual((self.ended(recorder), sorted(os.listdir("disk"))), (1, ["other", "t"]))
         self.assertIn("1 file could not be written", recorder.said)
         self.assertIn((self.sim_log()[-1].key, "complete"), [(job.key, job.state) for job in self.jobs("disk/t")])
+        self.assertTrue(self.flight("disk/t").shortened)
 
     def test_a_network_file_system_has_nothing_replaced_either(self):
         shared = Path(tempfile.mkdtemp(dir=TOP / "build/tests"))
