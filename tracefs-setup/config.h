@@ -21,8 +21,6 @@ struct grtrace_event_choice {
 
 struct grtrace_config {
 	int64_t buffer_kb;
-	/* A flight recorder needs memory for a copy of the buffer too. */
-	bool buffer_copied;
 	const char *clock;
 	int level;
 	struct grtrace_event_choice events[GRTRACE_MAX_SELECTIONS];
@@ -40,6 +38,8 @@ struct grtrace_config {
 	const char *settings[GRTRACE_NR_KEYS];
 	/* They keep only the jobs of the command and its descendants. */
 	bool follow;
+	/* A flight recorder needs memory for a copy of the buffer too. */
+	bool buffer_copied;
 };
 
 #endif

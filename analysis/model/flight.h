@@ -22,13 +22,14 @@ extern const char *const grtrace_trigger_kind_names[];
 /* Times are on CLOCK_MONOTONIC. Any number but the kind may be GRTRACE_UNKNOWN. */
 struct grtrace_trigger {
 	enum grtrace_trigger_kind kind;
+	/* Its job was not seen to complete. */
+	bool at_least;
 	int64_t time_ns;
 	/* The job's key is 0:0 if there is none. */
 	uint64_t ctx;
 	uint64_t seqno;
 	/* Its latency; or with at_least, how old it was when it was last seen. */
 	int64_t age_ns;
-	bool at_least;
 	int64_t status;
 	/* Of the job's owner, or of the process that was evicted. */
 	int64_t pid;
