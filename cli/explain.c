@@ -9,6 +9,7 @@
 
 #include "analysis/output/flight.h"
 #include "cli/cli.h"
+#include "cli/cpu_inputs.h"
 #include "cli/history.h"
 #include "cli/selection.h"
 #include "common/names.h"
@@ -57,6 +58,7 @@ static int parse(struct request *request, int argc, char **argv)
 		{ "input", required_argument, NULL, 'i' },
 		{ "format", required_argument, NULL, 'F' },
 		{ "table", required_argument, NULL, 'T' },
+		GRTRACE_CPU_LONG,
 		GRTRACE_SELECTION_LONGS,
 		{ 0 },
 	};
@@ -76,7 +78,7 @@ static int parse(struct request *request, int argc, char **argv)
 			request->part = grtrace_value_of(grtrace_explain_part_names, optarg);
 			if (request->part < 0)
 				grtrace_usage_error(
-					"there is no table '%s'; choose path, reasons, culprits or delays",
+					"there is no table '%s'; choose path, reasons, culprits, delays or ioctl",
 					optarg);
 		} else if (option != -1 &&
 			   !grtrace_selection_option(&request->selection, option, optarg)) {
@@ -262,6 +264,9 @@ static int explain(struct request *request)
 	if (!err)
 		err = grtrace_delays_make(&explanation->delays, &request->causes, history->selected,
 					  history->nr_selected);
+	if (!err)
+		err = grtrace_cpu_inputs_find(&request->inputs, life->job,
+					      &explanation->submission);
 	warn_of_unknown(request, life);
 	return err;
 }
@@ -298,7 +303,7 @@ static int run(int argc, char **argv)
 	grtrace_selection_init(&request.selection);
 	err = parse(&request, argc, argv);
 	if (!err)
-		err = grtrace_inputs_open(&request.inputs, false, false);
+		err = grtrace_inputs_need_trace(&request.inputs);
 	if (!err)
 		err = grtrace_history_read(&request.history, &request.inputs);
 	if (!err)
@@ -323,9 +328,9 @@ const struct grtrace_command grtrace_explain = {
 		"back to the job that caused it. With no -i it reads the live buffer of 'grtrace start'.\n"
 		"In a flight recording the default is the job that triggered it.\n"
 		"\n"
-		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace; repeatable\n"
+		"  -i, --input FILE      a trace, or a folder made by gpu-ftrace; repeatable\n" GRTRACE_CPU_HELP
 		"      --format NAME     text (the default), csv or json\n"
-		"      --table NAME      for CSV: path (the default), reasons, culprits or delays\n"
+		"      --table NAME      for CSV: path (the default), reasons, culprits, delays or ioctl\n"
 		"\n"
 		"These choose the jobs of which the slowest is taken, and whose delays are summed. Any job\n"
 		"may still be a culprit.\n" GRTRACE_SELECTION_HELP "\n"

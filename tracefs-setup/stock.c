@@ -27,7 +27,7 @@ static const struct source {
 	{ "amdgpu", "amdgpu_cs_ioctl", "grtrace_drm_bridge", "_sched" },
 	{ "amdgpu", "amdgpu_sched_run_job", "grtrace_drm_bridge", "_sched" },
 	{ "virtio_gpu", "virtio_gpu_cmd_*", "grtrace_virtio_gpu", "virtio_gpu" },
-	{ "i915", "i915_request_*", NULL, NULL },
+	{ "i915", "i915_request_*", "grtrace_i915", "i915" },
 };
 
 static bool exists(const char *system, const char *event)
@@ -62,11 +62,10 @@ static bool is_unseen(const struct source *source)
 	return false;
 }
 
-/* An idle i915 beside the GPU of interest is common, so with the modules it takes an -e. */
 static bool is_wanted(const struct grtrace_capture *capture, const struct source *source)
 {
 	return exists(source->system, source->events) &&
-	       (!capture->has_modules || (source->module && is_unseen(source)));
+	       (!capture->has_modules || is_unseen(source));
 }
 
 static int enable_fences(struct grtrace_capture *capture)
@@ -83,11 +82,22 @@ static int enable_fences(struct grtrace_capture *capture)
 	return err;
 }
 
+static int enable_all(struct grtrace_capture *capture)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++)
+		err = enable(capture, sources[i].system, sources[i].events);
+	return err ? err : enable_fences(capture);
+}
+
 int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
 	bool any = !capture->has_modules;
 	int err = 0;
 
+	if (config->with_stock)
+		return enable_all(capture);
 	/* Stock events would bring back the jobs that a filter on ours has left out. */
 	if (config->level == GRTRACE_LEVEL_OFF || capture->events.filtered ||
 	    capture->thinning & GRTRACE_THIN_JOBS)

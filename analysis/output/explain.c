@@ -206,6 +206,7 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 	char title[512], shown[400];
 
 	put_heading(out, explanation->path.life);
+	grtrace_submission_put_text(out, &explanation->submission);
 	grtrace_flight_put_heading(out, explanation->quality);
 	grtrace_thinning_put_heading(out, explanation->thinning);
 	grtrace_table_put_section(out, "Where its time went",

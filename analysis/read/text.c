@@ -99,6 +99,10 @@ static bool parse_fields(char *text, struct grtrace_event *event)
 	if ((event->type == GRTRACE_EVENT_WINDOW || event->type == GRTRACE_EVENT_THINNING) &&
 	    !take_tail(text, event))
 		return false;
+	/* Errors and interrupts end in a device's name, which may hold blanks too. */
+	rest = strstr(text, " device=");
+	if (rest)
+		*rest = '\0';
 	for (word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
 		char *value = strchr(word, '=');
 
@@ -356,7 +360,7 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 	if (!err && !is_trace)
 		err = grtrace_fail(
 			EINVAL,
-			"%s is not a trace; give a trace.dat, the text of one, or a folder made by gpu-ftrace",
+			"%s is not a trace; give a trace.dat, the text of one, or a folder made by gpu-ftrace. A ROCm log goes with --amd-log, and ioctls with --cpu",
 			name);
 	return err;
 }
