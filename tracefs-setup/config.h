@@ -40,6 +40,8 @@ struct grtrace_config {
 	const char *settings[GRTRACE_NR_KEYS];
 	/* They keep only the jobs of the command and its descendants. */
 	bool follow;
+	/* A flight recorder needs memory for a copy of the buffer too. */
+	bool buffer_copied;
 };
 
 #endif
