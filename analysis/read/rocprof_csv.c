@@ -180,15 +180,50 @@ static bool take_cells(struct grtrace_rocprof_reader *reader, const struct table
 	return good && (!*counter || grtrace_rocprof_take_counter(reader, span, counter, value));
 }
 
+/* Whether @text has an API's name where a row has its domain. */
+static bool begins_row(struct table *table, const char *text)
+{
+	char *copy = strdup(text);
+	size_t count = copy ? split(copy, table->separator, table->cells) : 0;
+	bool begins = false;
+
+	for (size_t i = 0; i + 1 < count && i < table->nr_columns; i++) {
+		const char *suffix = strrchr(table->cells[i], '_');
+
+		begins |= table->columns[i] == GRTRACE_COLUMN_DOMAIN && suffix &&
+			  !strcmp(suffix, "_API");
+	}
+	free(copy);
+	return begins;
+}
+
+/* A row that was cut inside its quotes looks like a marker's first line, and must not eat the next.
+ */
+static void join_lines(struct grtrace_rocprof_reader *reader, struct table *table)
+{
+	while (table->has[GRTRACE_COLUMN_DOMAIN] && is_open(reader->line, table->separator) &&
+	       strcasestr(reader->line, "MARKER") &&
+	       reader->lines - reader->number + 1 < ROW_LINES_MAX) {
+		size_t next = reader->len + 1;
+
+		if (!grtrace_rocprof_next_line(reader, true) || reader->too_long)
+			return;
+		if (next < reader->len && begins_row(table, reader->line + next)) {
+			grtrace_rocprof_damaged(reader, "ends inside its quotes");
+			reader->number = reader->lines;
+			reader->len -= next;
+			memmove(reader->line, reader->line + next, reader->len + 1);
+		}
+	}
+}
+
 static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	int last = table->columns[table->nr_columns - 1];
 	size_t count, same = 0, empty = 0;
 	struct grtrace_rocm_span span;
 
-	for (int lines = 1; lines < ROW_LINES_MAX && is_open(reader->line, table->separator) &&
-			    grtrace_rocprof_next_line(reader, true);)
-		lines++;
+	join_lines(reader, table);
 	if (reader->too_long)
 		return grtrace_rocprof_damaged(reader, "is over 1 MiB long");
 	count = split(reader->line, table->separator, table->cells);
