@@ -276,6 +276,12 @@ static void warn_of_spans(struct grtrace_inputs *inputs, const struct grtrace_pr
 			"%" PRId64
 			" values are left out, as their dispatch has that counter already; keep each run's files in a folder of their own",
 			profile->dropped_counters);
+	if (profile->unpaired)
+		grtrace_inputs_warn(
+			inputs,
+			"the counters of %" PRId64
+			" dispatches are left out, as the kernel trace has more or fewer of their launch's kernels; give each file of the run whole, and once",
+			profile->unpaired);
 }
 
 int grtrace_profile_inputs_finish(struct grtrace_profile_inputs *profiles,

@@ -62,7 +62,8 @@ int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem
 			return grtrace_fail_memory();
 		state->spans = grtrace_span_store_new(by_end);
 		state->parts = state->spans ? grtrace_span_store_new(by_run) : NULL;
-		if (!state->parts)
+		state->halves = state->parts ? grtrace_span_store_new(by_run) : NULL;
+		if (!state->halves)
 			return -ENOMEM;
 	}
 	state->file++;
@@ -80,6 +81,9 @@ int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem
 
 static int keep(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span)
 {
+	if (grtrace_is_half(span))
+		return grtrace_span_store(state, state->halves,
+					  span->field[GRTRACE_SPAN_CORRELATION], span);
 	return grtrace_span_store(state, state->spans, span->field[GRTRACE_SPAN_BEGIN], span);
 }
 
@@ -343,6 +347,9 @@ int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace
 	err = walk_store(profile, state->parts, join, keep_held, NULL, NULL);
 	grtrace_spill_free(state->parts);
 	state->parts = NULL;
+	err = err ? err : grtrace_halves_pair(profile);
+	grtrace_spill_free(state->halves);
+	state->halves = NULL;
 	return err ? err : grtrace_profile_walk(profile, count, profile);
 }
 
@@ -367,6 +374,7 @@ void grtrace_profile_free(struct grtrace_profile *profile)
 		return;
 	grtrace_spill_free(state->spans);
 	grtrace_spill_free(state->parts);
+	grtrace_spill_free(state->halves);
 	for (size_t i = 0; i < state->nr_runs; i++)
 		free(state->runs[i].stem);
 	free(state->runs);

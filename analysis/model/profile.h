@@ -26,6 +26,8 @@ struct grtrace_profile {
 	int64_t within_evictions;
 	/* Counters that a kernel has twice, or that are too many. */
 	int64_t dropped_counters;
+	/* Dispatches whose counters fit none or several of their launch's kernels. */
+	int64_t unpaired;
 
 	struct grtrace_profile_state *state;
 };

@@ -31,6 +31,8 @@ struct grtrace_profile_state {
 	/* By beginning; and by the id that joins them, those that may have other rows. */
 	struct grtrace_spill *spans;
 	struct grtrace_spill *parts;
+	/* By correlation id, the kernels that have either times or a dispatch id. */
+	struct grtrace_spill *halves;
 	uint32_t file;
 	uint32_t run;
 	struct grtrace_profile_run *runs;
@@ -56,6 +58,11 @@ void grtrace_span_unpack(const struct grtrace_profile_state *state,
 			 struct grtrace_counter *counters);
 int64_t grtrace_packed_field(const struct grtrace_packed_span *packed, int field);
 void grtrace_counter_names_free(struct grtrace_profile_state *state);
+
+/* profile_halves.c */
+bool grtrace_is_half(const struct grtrace_rocm_span *span);
+/* Moves them to the spans. */
+int grtrace_halves_pair(struct grtrace_profile *profile);
 
 /* profile_owners.c */
 int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span);

@@ -146,6 +146,36 @@ class Rocprof(ProfileTest):
         self.assertEqual([(row.dispatches, row.total_ns) for row in self.rows(f"queues {only} --table kernels")],
                          [(2, None), (1, None)])
 
+    def test_rocm_6_2_has_only_the_launch_to_join_by(self):
+        # Launch 7 is a graph: (dispatch, queue, name).
+        graph = [(2, 1, "a"), (3, 1, "b"), (4, 2, "a"), (5, 1, "a")]
+        runs = [(6, 1, 1, "a"), *((7, *node) for node in graph)]
+        times = [f'{queue},"{name}",{launch},{ns(number)},{ns(number) + 5}\n' for launch, number, queue, name in runs]
+        self.write("out/77_counter_collection.csv", table("counter_collection", *(
+            (launch, number, 4, queue, 77, 78, name, counter_name, factor * number)
+            for launch, number, queue, name in runs for counter_name, factor in (("A", 10), ("B", 100)))))
+
+        def joined(rows, warning=None):
+            self.write("out/77_kernel_trace.csv", "Agent_Id,Queue_Id,Kernel_Name,Correlation_Id,Start_Timestamp,"
+                                                  "End_Timestamp\n" + "".join("4," + row for row in rows))
+            self.assertEqual(sum(row.dispatches for row in self.rows("queues --rocprof out --table kernels", warning)),
+                             len(rows))
+            return [(row.time_ns - 5, row.pid, *re.findall(r"(?:dispatch|A|B)=(\d+)", row.detail))
+                    for row in self.timeline("--rocprof out", warning) if row.event == "kernel_end"]
+
+        whole = [(ns(n), 77, str(n), str(10 * n), str(100 * n)) for n in range(1, 6)]
+        self.assertEqual(joined(times[::-1]), whole)
+        self.assertEqual(joined(times[:1] + times[2:], "counters of 2 dispatches are left out"),
+                         [whole[0], whole[2], whole[3], (ns(5), 77)])
+
+    def test_a_row_that_is_cut_in_its_name_does_not_take_the_next_along(self):
+        for kind, rows in (("kernel_trace", [kernel(n, n, n + 0.5, f"name{n}") for n in range(1, 5)]),
+                           *(("hip_api_trace", [call(f"name{n}", n, n, n + 0.5, domain) for n in range(1, 5)])
+                             for domain in ("HIP_RUNTIME_API", "MARKER_CORE_API"))):
+            text = re.sub(r"me[23].*", "", table(kind, *rows))
+            found = self.timeline("--rocprof " + self.write("cut.csv", text), "2 damaged records.*line 3 ")
+            self.assertEqual([row.detail.split("name=")[1] for row in found[::2]], ["name1", "name4"])
+
     def test_rocprof_v1(self):
         rows = self.timeline("--rocprof " + self.write("hip_api_trace.txt", V1_TEXT))
         self.assertEqual([(row.time_ns - ns(5), row.event, row.pid, row.detail) for row in rows if "begin" in row.event], [
