@@ -8,6 +8,8 @@
 #define NAME_BYTES 8192
 /* Less than this is the error of measuring it, and no suspend. */
 #define SUSPEND_NS 1000000
+/* How far the device's clock may run ahead. */
+#define AHEAD_NS 1000000000
 
 /* A span goes to a stream whose last event is not later, so nothing has to be held back. */
 struct lanes {
@@ -80,6 +82,27 @@ static int64_t boot_minus_mono_ns(struct lanes *lanes)
 	return lanes->boot_minus_mono_ns;
 }
 
+/* A device that gave no time leaves 0, or whatever was there. */
+static bool is_in_run(const struct grtrace_activity *span, int64_t offset_ns, uint64_t latest_ns)
+{
+	uint64_t begin_ns = span->begin_ns - offset_ns, end_ns = span->end_ns - offset_ns;
+
+	return span->begin_ns && grtrace_loaded_ns <= begin_ns && begin_ns <= end_ns &&
+	       end_ns <= latest_ns;
+}
+
+/* Whether just one clock puts the span inside the run. If so, *OFFSET_NS is that clock's lead. */
+static bool find_clock(struct lanes *lanes, const struct grtrace_activity *span, int64_t *offset_ns)
+{
+	int64_t lead_ns = boot_minus_mono_ns(lanes);
+	uint64_t now_ns = grtrace_now_ns(CLOCK_MONOTONIC);
+	bool is_boot = is_in_run(span, lead_ns, now_ns + AHEAD_NS);
+	bool is_monotonic = span->may_be_monotonic && lead_ns && is_in_run(span, 0, now_ns);
+
+	*offset_ns = is_boot ? lead_ns : 0;
+	return is_boot != is_monotonic;
+}
+
 static const char *fit_name(struct lanes *lanes, const char *name)
 {
 	if (strnlen(name, NAME_BYTES) < NAME_BYTES)
@@ -120,17 +143,15 @@ void grtrace_activity_write(const struct grtrace_activity *span)
 {
 	struct lanes *lanes = lock_lanes(span->api);
 	struct grtrace_output *output = NULL;
-	int64_t offset_ns, begin_ns, end_ns;
+	uint64_t begin_ns, end_ns;
+	int64_t offset_ns;
 
 	if (!lanes)
 		return;
-	offset_ns = boot_minus_mono_ns(lanes);
-	begin_ns = (int64_t)(span->begin_ns - offset_ns);
-	end_ns = (int64_t)(span->end_ns - offset_ns);
-	/* A device that gave no time leaves 0, or whatever was there. */
-	if (span->begin_ns && begin_ns > 0 && begin_ns <= end_ns &&
-	    end_ns < (int64_t)grtrace_now_ns(CLOCK_MONOTONIC) + 1000000000)
-		output = pick_lane(lanes, span->api, begin_ns);
+	if (find_clock(lanes, span, &offset_ns))
+		output = pick_lane(lanes, span->api, span->begin_ns - offset_ns);
+	begin_ns = span->begin_ns - offset_ns;
+	end_ns = span->end_ns - offset_ns;
 	if (!output) {
 		count_lost(lanes, span->api, 1);
 	} else if (span->api == GRTRACE_HIP) {

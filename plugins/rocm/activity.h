@@ -13,6 +13,8 @@ struct grtrace_activity {
 	uint64_t correlation_id, bytes;
 	/* HIP only. */
 	const char *kernel_name;
+	/* A copy that the CPU does is timed by CLOCK_MONOTONIC, and nothing marks it. */
+	bool may_be_monotonic;
 	uint32_t device_id;
 	uint64_t queue_id;
 };
@@ -38,6 +40,9 @@ void grtrace_copy_cancel(uint64_t signal);
 void grtrace_copy_poll(uint64_t signal);
 /* The program is about to change or destroy it. */
 void grtrace_copy_settle(uint64_t signal);
-void grtrace_copy_forget_all(void);
+/* The program has turned the runtime's timing on or off. */
+void grtrace_copy_timing_changed(void);
+/* It is about to shut the runtime down, which may destroy every signal. */
+void grtrace_copy_settle_all(void);
 
 #endif

@@ -186,8 +186,11 @@ static void forget_if_unloaded(struct grtrace_function *functions, unsigned int 
 /* ROCm may come back at another address. */
 GRTRACE_EXPORT int dlclose(void *handle)
 {
+	unsigned long long unloads = grtrace_objects_unloads();
 	int result = real_dlclose(handle);
 
+	if (unloads == grtrace_objects_unloads())
+		return result;
 	for (size_t i = 0; has_sites && i < 1 << SITE_BITS; i++)
 		if (__atomic_load_n(&sites[i].real, __ATOMIC_RELAXED))
 			__atomic_store_n(&sites[i].real, NULL, __ATOMIC_RELAXED);

@@ -184,12 +184,26 @@ void grtrace_copy_settle(uint64_t signal)
 	visit(signal, true);
 }
 
-void grtrace_copy_forget_all(void)
+/* The next copy turns it on again. An untimed one would leave an earlier one's times in its signal.
+ */
+void grtrace_copy_timing_changed(void)
 {
 	struct copies *copies = memory ? enter(true) : NULL;
 
 	if (!copies)
 		return;
+	copies->runtime = NULL;
+	leave(copies);
+}
+
+void grtrace_copy_settle_all(void)
+{
+	struct copies *copies = memory ? enter(true) : NULL;
+
+	if (!copies)
+		return;
+	for (unsigned int i = 0; i < copies->count; i++)
+		collect(copies, &copies->pending[i]);
 	__atomic_store_n(&copies->count, 0, __ATOMIC_RELAXED);
 	copies->runtime = NULL;
 	leave(copies);

@@ -29,7 +29,8 @@ HOOKS = (
     (r"hsa_signal_(load|wait)_\w+", "", "grtrace_copy_poll(signal.handle);"),
     (r"hsa_signal_(destroy|(silent_)?store_\w+|(add|subtract|exchange|cas|and|or|xor)_\w+)",
      "grtrace_copy_settle(signal.handle);", ""),
-    (r"hsa_shut_down", "grtrace_copy_forget_all();", ""),
+    (r"hsa_shut_down", "grtrace_copy_settle_all();", ""),
+    (r"hsa_amd_profiling_async_copy_enable", "", "grtrace_copy_timing_changed();"),
 )
 
 
@@ -174,16 +175,18 @@ static {passed(function.type, f"looked_up_{name}{signature}")}
 """
 
 
-def cpp_launchers(compiler):
-    """hip_ext.h is C++, but its launch functions, which the maths libraries use, read as C."""
+def cpp_functions(compiler):
+    """Those that only C++ sees, but that read as C: hip_ext.h's launch functions, which the maths
+    libraries use, and in 5.2 the surface objects'."""
     rule = output([*compiler, "-M", "-MG", "-x", "c", "-"], INCLUDES["hip"])
-    header = Path(re.search(r"\S+/hip_runtime_api\.h", rule)[0]).with_name("hip_ext.h")
-    found = re.findall(r"hipError_t hip\w+ModuleLaunchKernel\((?:[^()]|\(\w*\))*\)", header.read_text())
+    header = Path(re.search(r"\S+/hip_runtime_api\.h", rule)[0])
+    found = re.findall(r"hipError_t hip\w+(?:ModuleLaunchKernel|SurfaceObject)\((?:[^()]|\(\w*\))*\)",
+                       header.read_text() + header.with_name("hip_ext.h").read_text())
     return "".join(re.sub(r"\s*=\s*\w+|__dparm\(\w*\)", "", text) + ";\n" for text in found)
 
 
 def runtime(api, library, compiler):
-    source = INCLUDES[api] + (cpp_launchers(compiler) if api == "hip" else "")
+    source = INCLUDES[api] + (cpp_functions(compiler) if api == "hip" else "")
     headers, exported = Headers(compiler, source), versions(library)
     chosen = [(name, symbol) for name in sorted(headers.functions) for symbol in exported
               if api in name and not UNTRACED.fullmatch(name) and

@@ -47,6 +47,7 @@ static void report(const struct record *record, uint64_t correlation_id, const c
 		.correlation_id = correlation_id,
 		.bytes = record->op == OP_COPY ? record->bytes : 0,
 		.kernel_name = kernel_name ?: "",
+		.may_be_monotonic = record->op == OP_COPY,
 		.device_id = record->device_id,
 		.queue_id = record->queue_id,
 	});

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "plugins/rocm/scan.h"
+
 #define VERSION_IS_HIDDEN 0x8000
 
 struct tables {
@@ -128,7 +130,7 @@ void *grtrace_object_function(const void *address, const char *name)
 {
 	struct query query = { .address = address, .name = name };
 
-	dl_iterate_phdr(visit, &query);
+	grtrace_scan_objects(visit, &query);
 	return query.function;
 }
 
@@ -136,7 +138,7 @@ unsigned int grtrace_objects_search(const char *name, void **first)
 {
 	struct query query = { .name = name };
 
-	dl_iterate_phdr(visit, &query);
+	grtrace_scan_objects(visit, &query);
 	*first = query.function;
 	return query.count;
 }
@@ -146,6 +148,20 @@ struct grtrace_object grtrace_object_at(const void *address)
 	struct query query = { .address = address, .object.soname = "" };
 
 	if (address)
-		dl_iterate_phdr(visit, &query);
+		grtrace_scan_objects(visit, &query);
 	return query.object;
+}
+
+static int read_unloads(struct dl_phdr_info *info, size_t size, void *unloads)
+{
+	*(unsigned long long *)unloads = info->dlpi_subs;
+	return 1;
+}
+
+unsigned long long grtrace_objects_unloads(void)
+{
+	unsigned long long unloads = 0;
+
+	grtrace_scan_objects(read_unloads, &unloads);
+	return unloads;
 }

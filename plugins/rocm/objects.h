@@ -21,4 +21,7 @@ unsigned int grtrace_objects_search(const char *name, void **first);
 /* The object that holds ADDRESS. Its path is NULL if there is none. */
 struct grtrace_object grtrace_object_at(const void *address);
 
+/* It changes when an object is unloaded. */
+unsigned long long grtrace_objects_unloads(void);
+
 #endif

@@ -19,6 +19,7 @@
 
 struct grtrace_process *grtrace_process;
 unsigned int grtrace_traced_apis;
+uint64_t grtrace_loaded_ns;
 
 /* Copies, as programs overwrite their environment to set a title. */
 static char folder[PATH_MAX], spool[128];
@@ -66,6 +67,7 @@ __attribute__((constructor)) void grtrace_process_configure(void)
 	/* Before libc has started there is no environment yet. */
 	if (is_done || !environ || __atomic_exchange_n(&is_done, true, __ATOMIC_ACQ_REL))
 		return;
+	grtrace_loaded_ns = grtrace_now_ns(CLOCK_MONOTONIC);
 	copy_variable(spool, sizeof(spool), GRTRACE_ENV_SPOOL);
 	if (!copy_variable(folder, sizeof(folder), GRTRACE_ENV_FOLDER) ||
 	    !copy_variable(apis, sizeof(apis), GRTRACE_ENV_APIS) ||

@@ -23,10 +23,14 @@ struct grtrace_process {
 	unsigned int next_call_stream[2], next_activity_stream[2];
 	/* The HIP and HSA streams of threads that have ended. */
 	struct grtrace_output *spare[2][64];
+	/* How many threads are in fork(), and how many look through the loaded objects. */
+	int forks, scans;
 };
 
 extern struct grtrace_process *grtrace_process;
 extern unsigned int grtrace_traced_apis;
+/* When the program, or the one that it was forked from, loaded the tracer. */
+extern uint64_t grtrace_loaded_ns;
 
 /* Reads the environment, once. Other libraries' constructors can call us before ours has run. */
 void grtrace_process_configure(void);

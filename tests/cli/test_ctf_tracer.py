@@ -75,12 +75,17 @@ class Calls(TracerTest):
         for library, headers, least in (("amdhip64", ["hip/hip_runtime_api.h"], 300),
                                         ("hsa-runtime64", ["hsa/hsa.h", "hsa/hsa_ext_amd.h"], 180)):
             text = "".join(Path("/usr/include", header).read_text() for header in headers)
-            symbols = self.sh(f"nm -D --defined-only /usr/lib/x86_64-linux-gnu/lib{library}.so").stdout
-            wanted = (set(re.findall(r" T (\w+)@", symbols)) &
+            symbols = self.sh(f"nm -DC --defined-only /usr/lib/x86_64-linux-gnu/lib{library}.so").stdout
+            wanted = (set(re.findall(r" T (\w+)[@(]", symbols)) &
                       set(re.findall(r"^\w[\w *]*[ *](h\w+) ?\(", text, re.M)))
             self.assertGreater(len(wanted), least)
             self.assertEqual([name for name in wanted - known if not re.search("Callback|Name", name)], [])
         self.assertLessEqual({"hipExtModuleLaunchKernel", "AMDKFD_IOC_CREATE_QUEUE"}, known)
+
+    def test_a_function_that_has_only_a_cpp_symbol(self):
+        symbol, = re.findall(r"\w*hipDestroySurfaceObject\w*", self.sh(f"nm -D /usr/lib/x86_64-linux-gnu/{HIP}").stdout)
+        call, = self.python(f"print(CDLL('{HIP}').{symbol}(None))").named("hipDestroySurfaceObject")
+        self.assertEqual((call.args, [(int(call.retval),)]), ("surfaceObject=0x0", self.printed()))
 
     def test_structures_and_reals_pass_and_bad_pointers_are_not_followed(self):
         trace = self.trace("rocm/program by-value", "--hip-trace")
@@ -122,6 +127,12 @@ class Lives(TracerTest):
         for step in "fork", "fork=1":
             self.assertEqual(self.counted(self.trace(f"rocm/program calls=3 {step} calls=2")),
                              [[0, 1, 2, 3, 4], [3, 4]])
+
+    def test_a_child_does_not_inherit_the_loaders_lock_from_the_tracer(self):
+        self.assertEqual(self.counted(self.trace("rocm/program busy-forks=100 calls=1")), [[0]])
+
+    def test_a_fork_handler_may_wait_for_a_traced_thread(self):
+        self.assertEqual(self.counted(self.trace("rocm/program awaiting-fork calls=1")), [[0], [0]])
 
     def test_exec_and_several_processes(self):
         trace = self.trace("sh -c 'rocm/program calls=3 exec calls=2 & rocm/program calls=1000; wait'")
@@ -232,11 +243,14 @@ class Loading(TracerTest):
 
 
 class Activity(TracerTest):
-    def device(self, version, work, **options):
-        """The trace, and how long before the program's start each span began and ended."""
+    def device(self, version, work, slept_s=0, pause_ms=700, **options):
+        """The trace, and how long before the end of the program's pause each span began and ended."""
         self.write("work", "".join(" ".join(map(str, line)) + "\n" for line in work))
-        trace = self.trace("rocm/program device", "--hip-trace", f"<work LD_LIBRARY_PATH=rocm/{version}",
-                           **options)
+        suspend = f"unshare --map-current-user --fork --time --boottime {slept_s}" if slept_s else ""
+        if suspend and self.sh(suspend + " true", (0, 1)).returncode:
+            self.skipTest("a user cannot make a time namespace here")
+        trace = self.trace(f"rocm/program pause={pause_ms} device", "--hip-trace",
+                           f"<work LD_LIBRARY_PATH=rocm/{version} {suspend}", **options)
         (boot_ns, mono_ns), = self.printed()
         offset = int(re.search(rb"boot_minus_mono_ns = (-?\d+)", self.read(self.result / "CTF_trace/metadata"))[1])
         self.assertLess(abs(boot_ns - mono_ns - offset), 10**9)
@@ -277,10 +291,38 @@ class Activity(TracerTest):
             self.assertLessEqual(len(self.files("*activity*")), most_files)
 
     def test_impossible_times_are_counted_and_not_written(self):
-        trace, _ = self.device("5.3", [(5, 900, 0, 0, "k"), (5, -10**15, 0, 0, "k"), (9, 5, 0, 0, "good")], drops=True)
+        trace, _ = self.device("5.3", [(5, 900, 0, 0, "k"), (5, -10**15, 0, 0, "k"), (9, 5, 0, 0, "good"),
+                                       (time.monotonic_ns() // 2, 5, 0, 0, "before the program")], drops=True)
         self.assertEqual(([span.kernel_name for span in trace.named("hip_activity_begin")], trace.dropped),
-                         (["good"], 4))
-        self.assertIn("2 copies or kernels are left out", self.done.stderr)
+                         (["good"], 6))
+        self.assertIn("3 copies or kernels are left out", self.done.stderr)
+
+    def test_after_a_suspend_a_copy_by_the_cpu_is_on_another_clock(self):
+        slept_s = int(time.monotonic() // 2)
+        lead = slept_s * 10**9 + max(0, time.clock_gettime_ns(time.CLOCK_BOOTTIME) - time.monotonic_ns())
+        for version in "5.2", "5.3":
+            _, (begins, ends) = self.device(version, [(9 * 10**7, 8 * 10**7, 0, 1, "gpu"),
+                                                      (lead + 6 * 10**7, lead + 5 * 10**7, 0, 2, "cpu")], slept_s)
+            self.assertEqual([round(ns / 10**7) for ns in begins + ends], [9, 6, 8, 5])
+
+    def test_a_copy_that_fits_both_clocks_is_counted_and_not_guessed(self):
+        if time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic() > 0.01:
+            self.skipTest("this machine has been suspended")
+        late = 11 * 10**8, 11 * 10**8 - 5000
+        trace, _ = self.device("5.3", [(*late, 0, 1, "-"), (*late, 0, 0, "kernel")], 1, 1300, drops=True)
+        self.assertEqual(([span.kernel_name for span in trace.named("hip_activity_begin")], trace.dropped),
+                         (["kernel"], 2))
+
+    def test_copies_keep_their_own_times_when_the_program_turns_timing_off(self):
+        trace = self.trace("rocm/program untimed-copies=20", "--hsa-trace", COPY_ENGINE)
+        spans = trace.named("hsa_activity")
+        self.assertEqual([span.bytes for span in spans], list(range(1, 21)))
+        for span, call in zip(spans, trace.named("hsa_amd_memory_async_copy")):
+            self.assertLess(call.ns, span.ns)
+
+    def test_a_shutdown_keeps_the_copies_that_have_ended(self):
+        trace = self.trace("rocm/program shut-down", "--hsa-trace", COPY_ENGINE, drops=True)
+        self.assertEqual(([span.bytes for span in trace.named("hsa_activity")], trace.dropped), ([1], 2))
 
     def test_hsa_copies(self):
         trace = self.trace("rocm/program copies=20", "--hsa-trace", COPY_ENGINE)
@@ -311,8 +353,16 @@ class Counters(TracerTest):
         shutil.copy(TOP / "tests/rocm/rocprofv3", self.folder)
 
     def test_kernels_and_metrics_join_the_calls(self):
+        self.check_counters("")
+
+    def test_the_rocprofv3_of_6_2_takes_a_file_and_writes_two(self):
+        self.check_counters("AS_6_2=1")
+
+    def check_counters(self, release):
         before_ns = time.monotonic_ns()
-        trace = self.trace("sh -c 'exec rocm/program calls=3'", "--counters SQ_WAVES,GRBM_COUNT --counters TA_BUSY")
+        trace = self.trace("sh -c 'exec rocm/program calls=3'", "--counters SQ_WAVES,GRBM_COUNT --counters TA_BUSY",
+                           release)
+        self.assertNotIn("warning", self.done.stderr)
         table, = trace.named("metrics_table")
         self.assertEqual([dict(zip(table.metrics_names, map(int, row.metrics))) for row in trace.named("metrics_values")],
                          [{"SQ_WAVES": n, "GRBM_COUNT": n + 1, "TA_BUSY": n + 2} for n in (100, 200)])

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program that is linked against HIP and HSA, and knows nothing of the tracer. See steps[]. */
 #include <dirent.h>
+#include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <hip/hip_runtime_api.h>
 #include <hsa/hsa_ext_amd.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,6 +163,61 @@ static void forked(long is_raw)
 			continue;
 }
 
+/* The tracer looks through the loaded libraries for each. A negative count has no end. */
+static void *look_ups(void *count)
+{
+	for (long i = 0; i != *(long *)count; i++)
+		MUST(!dlsym(RTLD_DEFAULT, "hsa_init"));
+	return NULL;
+}
+
+static int first_library(struct dl_phdr_info *info, size_t size, void *data)
+{
+	return 1;
+}
+
+/* Each child takes the lock that dlopen() needs too. */
+static void busy_forks(long count)
+{
+	static long forever = -1;
+	pthread_t thread;
+	int status;
+
+	MUST(pthread_create(&thread, NULL, look_ups, &forever));
+	while (count--) {
+		if (!fork()) {
+			alarm(30);
+			_exit(!dl_iterate_phdr(first_library, NULL));
+		}
+		MUST(wait(&status) < 0 || status);
+	}
+}
+
+static bool fork_awaits_thread;
+
+static void before_fork(void)
+{
+	pthread_t thread;
+
+	if (fork_awaits_thread)
+		MUST(pthread_create(&thread, NULL, look_ups, &(long){ 1 }) ||
+		     pthread_join(thread, NULL));
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(before_fork, NULL, NULL);
+}
+
+/* Before any library's, so that it runs after theirs. */
+__attribute__((used, section(".preinit_array"))) static void (*const early)(void) = watch_forks;
+
+static void awaiting_fork(long unused)
+{
+	fork_awaits_thread = true;
+	forked(0);
+}
+
 static void exec_self(long unused)
 {
 	execv("/proc/self/exe", rest);
@@ -245,6 +303,38 @@ static void copies(long count)
 					  HSA_WAIT_STATE_BLOCKED);
 }
 
+/* For the stand-in: turns timing off after each copy. */
+static void untimed_copies(long count)
+{
+	hsa_signal_t done;
+
+	MUST(hsa_signal_create(1, 0, NULL, &done));
+	for (long i = 0; i < count; i++) {
+		hsa_signal_store_screlease(done, 1);
+		MUST(hsa_amd_memory_async_copy(&done, agent, &done, agent, 1 + i, 0, NULL, done));
+		hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, -1,
+					  HSA_WAIT_STATE_BLOCKED);
+		MUST(hsa_amd_profiling_async_copy_enable(false));
+	}
+}
+
+/* For the stand-in: the first copy has ended by then, and the second has not. */
+static void shut_down(long unused)
+{
+	hsa_signal_t first, second;
+
+	MUST(hsa_signal_create(1, 0, NULL, &first) || hsa_signal_create(1, 0, NULL, &second));
+	MUST(hsa_amd_memory_async_copy(&first, agent, &first, agent, 1, 0, NULL, first));
+	MUST(hsa_amd_memory_fill(&first, 0, 0));
+	MUST(hsa_amd_memory_async_copy(&first, agent, &first, agent, 2, 0, NULL, second));
+	MUST(hsa_shut_down());
+}
+
+static void pause_for(long ms)
+{
+	usleep(ms * 1000);
+}
+
 /* For the stand-in. Reads "BEGIN END QUEUE BYTES NAME", with times in ns before now. */
 static void device_work(long unused)
 {
@@ -289,12 +379,17 @@ static const struct {
 	{ "by-value", by_value },
 	{ "signals", with_signals },
 	{ "fork", forked },
+	{ "busy-forks", busy_forks },
+	{ "awaiting-fork", awaiting_fork },
 	{ "exec", exec_self },
 	{ "die", die },
 	{ "await", await_file },
 	{ "state", show_state },
 	{ "agents", agents },
 	{ "copies", copies },
+	{ "untimed-copies", untimed_copies },
+	{ "shut-down", shut_down },
+	{ "pause", pause_for },
 	{ "device", device_work },
 	{ "lacking", lacking },
 };

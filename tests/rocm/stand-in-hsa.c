@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An HSA runtime with a copy engine, as the real 5.2 times no copy between CPUs. Its clock ticks
- * every 10 ns, and a signal's copies run when it is waited for.
+ * every 10 ns, and a signal's copies run when it is waited for. As in the real one, a signal
+ * keeps its times through copies that are not timed.
  */
 #include <hsa/hsa_ext_amd.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/macros.h"
+
 static struct {
 	hsa_signal_value_t value, copies;
-	bool is_timed;
+	bool is_timed, was_timed;
 	hsa_amd_profiling_async_copy_time_t time;
 } signals[8];
 static bool is_profiling;
@@ -48,17 +51,39 @@ void hsa_signal_store_screlease(hsa_signal_t signal, hsa_signal_value_t value)
 	signals[signal.handle].value = value;
 }
 
+static void run_copies(hsa_signal_t signal)
+{
+	for (; signals[signal.handle].copies; signals[signal.handle].copies--) {
+		hsa_amd_profiling_async_copy_time_t time = { .start = ticks() };
+
+		usleep(100);
+		time.end = ticks();
+		if (signals[signal.handle].is_timed)
+			signals[signal.handle].time = time;
+		signals[signal.handle].value--;
+	}
+}
+
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
 					     hsa_signal_value_t value, uint64_t timeout,
 					     hsa_wait_state_t state)
 {
-	for (; signals[signal.handle].copies; signals[signal.handle].copies--) {
-		signals[signal.handle].time.start = ticks();
-		usleep(100);
-		signals[signal.handle].time.end = ticks();
-		signals[signal.handle].value--;
-	}
+	run_copies(signal);
 	return signals[signal.handle].value;
+}
+
+/* Every copy ends, with no call on its signal. */
+hsa_status_t hsa_amd_memory_fill(void *memory, uint32_t value, size_t count)
+{
+	for (uint64_t handle = 0; handle < ARRAY_SIZE(signals); handle++)
+		run_copies((hsa_signal_t){ handle });
+	return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_shut_down(void); // NOLINT(readability-redundant-declaration): hsa.h has "()".
+hsa_status_t hsa_shut_down(void)
+{
+	return HSA_STATUS_SUCCESS;
 }
 
 hsa_status_t hsa_amd_profiling_async_copy_enable(bool on)
@@ -75,6 +100,7 @@ hsa_status_t hsa_amd_memory_async_copy(void *to, hsa_agent_t to_agent, const voi
 		return HSA_STATUS_ERROR_INVALID_ARGUMENT;
 	signals[done.handle].copies++;
 	signals[done.handle].is_timed = is_profiling;
+	signals[done.handle].was_timed |= is_profiling;
 	return HSA_STATUS_SUCCESS;
 }
 
@@ -82,5 +108,5 @@ hsa_status_t hsa_amd_profiling_get_async_copy_time(hsa_signal_t signal,
 						   hsa_amd_profiling_async_copy_time_t *time)
 {
 	*time = signals[signal.handle].time;
-	return signals[signal.handle].is_timed ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
+	return signals[signal.handle].was_timed ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
 }

@@ -159,7 +159,7 @@ static void tell(const struct grtrace_spool *spool, unsigned int live)
 	if (spool->untimed)
 		grtrace_warn(
 			"%" PRIu64
-			" copies or kernels are left out, as the runtime gave no times for them",
+			" copies or kernels are left out, as the runtime gave no usable times for them",
 			spool->untimed / 2);
 	if (spool->too_deep)
 		grtrace_warn("%" PRIu64 " calls are left out, as they were nested too deeply",
