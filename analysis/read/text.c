@@ -99,6 +99,10 @@ static bool parse_fields(char *text, struct grtrace_event *event)
 	if ((event->type == GRTRACE_EVENT_WINDOW || event->type == GRTRACE_EVENT_THINNING) &&
 	    !take_tail(text, event))
 		return false;
+	/* Errors and interrupts end in a device's name, which may hold blanks too. */
+	rest = strstr(text, " device=");
+	if (rest)
+		*rest = '\0';
 	for (word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
 		char *value = strchr(word, '=');
 
