@@ -32,13 +32,13 @@ vm-tools: $(VM_TOOLS)
 unit-tests: $(UNIT_TESTS)
 
 test:
-	@scripts/install-deps build vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all vm-tools unit-tests build/tests/bin/promtool
+	@scripts/install-deps build ctf vm test view desktop
+	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
 	@tests/run unit cli vm
 
 test-quick:
-	@scripts/install-deps build test view desktop
-	@$(MAKE) -s -j$$(nproc) all unit-tests
+	@scripts/install-deps build ctf test view desktop
+	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools
 	@tests/run unit cli
 
 .PHONY: test-export
@@ -54,12 +54,13 @@ bench-overhead:
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
 
 bench:
-	@scripts/install-deps build vm test bench
+	@scripts/install-deps build ctf vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/flight.py
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py
+	@python3 -B tests/bench/rocprof.py
 	@python3 -B tests/bench/analysis.py
 	@$(MAKE) -s bench-overhead
 
