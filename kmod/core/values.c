@@ -90,7 +90,7 @@ static int parse_mask(const struct setting *setting, char *text, u64 *value)
 
 static int parse(struct grtrace_settings *settings, const struct setting *setting, char *text)
 {
-	void *value = (void *)settings + setting->offset;
+	void *value = (char *)settings + setting->offset;
 
 	switch (setting->type) {
 	case TYPE_WORD:
@@ -167,7 +167,7 @@ void grtrace_values_reset(struct grtrace_settings *settings)
 static void show(const struct grtrace_settings *settings, const struct setting *setting,
 		 struct seq_buf *out)
 {
-	const void *value = (const void *)settings + setting->offset;
+	const void *value = (const char *)settings + setting->offset;
 	const u64 *number = value;
 
 	if (setting->type == TYPE_LIST)
