@@ -38,6 +38,6 @@ help:
 	@echo 'make test             every test, on three kernels'
 	@echo 'make test-quick       the tests that need no virtual machine'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
-	@echo 'make bench            the size and accuracy of recordings, and the speed of analysis'
+	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'
 	@echo 'make lint             format, static analysis and kernel warnings'

@@ -96,7 +96,6 @@ $(ROCM_TESTS)/%/libamdhip64.so.5: tests/rocm/stand-in-hip.c tests/rocm/stand-in-
 $(ROCM_TESTS)/hsa/libhsa-runtime64.so.1: tests/rocm/stand-in-hsa.c
 	$(stand_in)
 
-bench: bench-ctf
 bench-ctf:
 	@scripts/install-deps build ctf test
 	@$(MAKE) -s -j$$(nproc) $(ROCM_TRACER) $(ROCM_TESTS)/cost $(ROCM_TESTS)/one-cpu.so

@@ -62,7 +62,7 @@ bench:
 	@python3 -B tests/bench/explain.py
 	@python3 -B tests/bench/rocprof.py
 	@python3 -B tests/bench/analysis.py
-	@$(MAKE) -s bench-overhead
+	@$(MAKE) -s -k -j1 bench-ctf bench-overhead
 
 lint:
 	@scripts/install-deps build vm test lint view
