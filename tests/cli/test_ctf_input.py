@@ -6,6 +6,7 @@ import struct
 
 import outputs
 import test_ctf_tracer
+from host import HostTest
 from kfd_scenes import ns
 from profiles import ProfileTest, counter, counts, kernel
 
@@ -20,6 +21,17 @@ class FromTheTracer(test_ctf_tracer.TracerTest):
             self.assertEqual(sorted((row.time_ns, row.event, row.pid, re.search(r"name=(\w+)", row.detail)[1]) for row in rows),
                              sorted((at, f"{call.api}_api_{edge}", call.pid, call.name) for call in calls
                                     for at, edge in ((call.ns, "begin"), (call.end_ns, "end")) if at))
+
+
+class Stored(HostTest):
+    def test_a_stored_result_folder_has_the_calls_that_its_program_made(self):
+        rows = outputs.rows(self.sh("grtrace timeline -i v1-ctf --format csv").stdout)
+        self.assertEqual(sum("name=hipMemset" in row.detail for row in rows), 2 * len(self.log("v1-ctf")))
+        for truth in self.log("v1-ctf"):
+            begin, end = (row for row in rows if row.source == "rocm" and truth.before_ns <= row.time_ns <= truth.after_ns
+                          and row.detail.startswith(f"tid={truth.tid} ") and "name=hipMemset" in row.detail)
+            self.assertIn(f"sizeBytes={2**40 + truth.number}", begin.detail)
+            self.assertIn(f" ret={truth.result} ", end.detail)
 
 
 class CtfInput(ProfileTest):
