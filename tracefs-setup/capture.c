@@ -24,6 +24,9 @@
 #include "tracefs-setup/stock.h"
 #include "tracefs-setup/tuning.h"
 
+#define DESTROY_TRIES 20
+#define DESTROY_PAUSE_US 100000
+
 /* A new instance copies the options of the top one, whatever someone else has made them. */
 static const struct {
 	const char *file;
@@ -51,6 +54,17 @@ static void halt(struct tracefs_instance *instance)
 	tracefs_event_disable(instance, NULL, NULL);
 }
 
+/* It is busy while any of its files is open, as when 'grtrace stats' is just reading one. */
+static int destroy(struct tracefs_instance *instance)
+{
+	for (int tries = 1; tracefs_instance_destroy(instance) && errno != ENOENT; tries++) {
+		if (errno != EBUSY || tries == DESTROY_TRIES)
+			return errno;
+		usleep(DESTROY_PAUSE_US);
+	}
+	return 0;
+}
+
 /* An instance that will not go keeps its claim, so that a later run tries again. */
 static int remove_instance(struct tracefs_instance *instance, const struct grtrace_claim *claim)
 {
@@ -58,7 +72,7 @@ static int remove_instance(struct tracefs_instance *instance, const struct grtra
 
 	if (instance) {
 		halt(instance);
-		err = tracefs_instance_destroy(instance) && errno != ENOENT ? errno : 0;
+		err = destroy(instance);
 	}
 	if (err)
 		return grtrace_fail(

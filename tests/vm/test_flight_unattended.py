@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The flight recorder when nobody watches: files, storms, disks, signals, and other programs."""
+import contextlib
 import os
 import re
 import shutil
@@ -161,9 +162,21 @@ class Runs(FlightTest):
     def test_it_ends_with_an_error_when_another_program_turns_it_off(self):
         recorder = self.start_recorder(*SLOW)
         for instance in instances():
-            (instance / "events/enable").write_text("0")
+            # The recorder may notice the first, and remove both.
+            with contextlib.suppress(OSError):
+                (instance / "events/enable").write_text("0")
         self.assertEqual(self.ended(recorder), 1)
         self.assertIn("another program has turned this recorder's tracing off", recorder.said)
+
+    def test_an_instance_that_is_in_use_for_a_moment_is_still_removed(self):
+        recorder = self.start_recorder(*SLOW)
+        with contextlib.ExitStack() as held:
+            for instance in instances():
+                held.enter_context(open(instance / "trace_marker", "w"))
+            recorder.send_signal(signal.SIGINT)
+            until(lambda: any((instance / "tracing_on").read_text() == "0\n" for instance in instances()), "the halt")
+            time.sleep(0.5)
+        self.assertEqual((self.ended(recorder), list(instances())), (0, []))
 
     def test_it_goes_on_when_the_driver_is_reloaded_and_owns_up_to_the_erased_buffer(self):
         play("ring gfx; job")
