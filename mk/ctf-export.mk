@@ -2,7 +2,7 @@
 # grtrace's own writing and reading of CTF. Without barectf or libbabeltrace2, absent.c takes a
 # part's place, and says what is missing. 'make CTF= BABELTRACE=' leaves both out.
 
-BABELTRACE ?= $(shell pkg-config --exists babeltrace2 && echo 1)
+BABELTRACE ?= $(shell pkg-config --exists babeltrace2 2>/dev/null && echo 1)
 
 present = $(filter-out %/absent.o,$(call objects,$(1)))
 CTF_EXPORT_OBJS := $(call present,cli/ctf/*.c analysis/output/ctf/*.c)

@@ -4,7 +4,7 @@
 ROCM_PATH ?= $(wildcard /opt/rocm)
 ROCM_CPPFLAGS := -D__HIP_PLATFORM_AMD__ $(if $(ROCM_PATH),-isystem $(ROCM_PATH)/include)
 rocm_library = $(firstword $(wildcard $(if $(ROCM_PATH),$(ROCM_PATH)/lib/$(1)) \
-	$(shell $(CC) -print-file-name=$(1))))
+	$(shell $(CC) -print-file-name=$(1) 2>/dev/null)))
 ROCM_HIP := $(call rocm_library,libamdhip64.so)
 ROCM_HSA := $(call rocm_library,libhsa-runtime64.so)
 ROCM_PYTHON := $(shell for python in /usr/bin/python3 python3; do \

@@ -183,7 +183,8 @@ class Unchanged(TracerTest):
     def test_descriptors_signals_and_threads(self):
         command = "rocm/program calls=2000 cancelled=2000 state"
         self.assertEqual(len(self.trace(command).calls), 4000)
-        self.assertEqual(self.done.stdout, self.sh(command).stdout)
+        # In a shell's background job these two begin ignored, and gpu-ftrace undoes that.
+        self.assertEqual(self.done.stdout, self.sh("env --default-signal=INT,QUIT " + command).stdout)
 
     def test_input_output_and_status_are_the_commands(self):
         self.trace("sh -c 'cat; exit 7'", before="echo 5 |", status=7)
