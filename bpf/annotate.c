@@ -36,6 +36,7 @@ static const char help[] =
 	"  -o, --output FILE      instead of standard output\n"
 	"  -d, --duration TIME    seconds, or such as 500ms or 10m\n"
 	"  -b, --buffer SIZE      for all CPUs together, such as 512K or 64M (default 8M)\n"
+	"      --version          print the version\n"
 	"\n"
 	"Example:\n"
 	"  sudo grtrace-bpf-annotate -p \"$(pidof glxgears)\" -o ioctls.txt\n";

@@ -370,6 +370,9 @@ const struct grtrace_command grtrace_doctor = {
 		"\n"
 		"Checks the kernel, the modules, the tools and each GPU. It changes nothing and needs no\n"
 		"root. The exit status is 1 if it finds a problem.\n"
-		"\n" GRTRACE_SELF_TEST_HELP,
+		"\n" GRTRACE_SELF_TEST_HELP "\n"
+		"Examples:\n"
+		"  grtrace doctor\n"
+		"  sudo -E grtrace doctor --self-test -- glxgears\n",
 	.run = run,
 };

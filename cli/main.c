@@ -81,11 +81,21 @@ void grtrace_expect_no_operands(int argc, char **argv)
 
 static void print_help(FILE *out)
 {
-	fputs("usage: grtrace COMMAND [OPTION...]\n\nShows where a GPU job's time went.\n\n", out);
+	fputs("usage: grtrace COMMAND [OPTION...]\n"
+	      "       grtrace --version\n"
+	      "\n"
+	      "Shows where a GPU job's time went: waiting for the scheduler, for another job's fence,\n"
+	      "behind other jobs on the ring, or executing. 'grtrace COMMAND --help' lists a command's\n"
+	      "options. gpu-ftrace records and reports in one step.\n"
+	      "\n"
+	      "Commands:\n",
+	      out);
 	for (const struct grtrace_command *const *command = commands; *command; command++)
 		fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-	fputs("\n'grtrace COMMAND --help' lists its options. To record and report in one step:\n"
-	      "  sudo gpu-ftrace -- PROGRAM\n",
+	fputs("\nExamples:\n"
+	      "  grtrace doctor\n"
+	      "  sudo gpu-ftrace -o run -- glxgears\n"
+	      "  grtrace explain -i run\n",
 	      out);
 }
 

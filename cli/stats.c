@@ -114,11 +114,16 @@ const struct grtrace_command grtrace_stats = {
 	.help = "usage: grtrace stats [OPTION...]\n"
 		"\n"
 		"Prints what the core has counted since it was loaded: jobs, lost events, and each ring\n"
-		"and process. It changes nothing. To keep the core counting:\n"
-		"  sudo grtrace config control=start\n"
+		"and process. It changes nothing. The core counts while anything traces, and from\n"
+		"'grtrace config control=start' on. Needs root.\n"
 		"\n"
 		"      --format NAME     text (the default), json or prometheus\n"
 		"  -o, --output FILE     replace FILE in one step, as node_exporter needs\n"
-		"      --max-rings N     for prometheus, only the N busiest rings (default 128)\n",
+		"      --max-rings N     for prometheus, only the N busiest rings (default 128)\n"
+		"\n"
+		"Examples:\n"
+		"  sudo grtrace config control=start\n"
+		"  sudo grtrace stats\n"
+		"  sudo grtrace stats --format prometheus -o grtrace.prom\n",
 	.run = run,
 };

@@ -114,6 +114,9 @@ const struct grtrace_command grtrace_status = {
 	.help = "usage: grtrace status\n"
 		"\n"
 		"Shows the module's level, each adapter's state and, for root, the settings that are not\n"
-		"at their defaults and grtrace's buffers.\n",
+		"at their defaults and grtrace's buffers.\n"
+		"\n"
+		"Example:\n"
+		"  sudo grtrace status\n",
 	.run = run,
 };

@@ -50,6 +50,10 @@ const struct grtrace_command grtrace_stop = {
 		"\n"
 		"Stops what 'grtrace start' began. The buffer stays for 'grtrace report'. Needs root.\n"
 		"\n"
-		"  --discard   also free the buffer, which leaves tracefs as it was\n",
+		"      --discard   also free the buffer, which leaves tracefs as it was\n"
+		"\n"
+		"Examples:\n"
+		"  sudo grtrace stop\n"
+		"  sudo grtrace stop --discard\n",
 	.run = run,
 };

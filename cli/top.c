@@ -272,7 +272,7 @@ const struct grtrace_command grtrace_top = {
 	.help = "usage: grtrace top [OPTION...]\n"
 		"\n"
 		"Shows what each ring, and each process on it, did in the last interval. It counts every\n"
-		"job, whatever is filtered or sampled, and records nothing.\n"
+		"job, whatever is filtered or sampled, and records nothing. Needs root.\n"
 		"\n"
 		"  -d, --delay TIME      the interval: seconds, or 500ms (default 1)\n"
 		"  -n, --iterations N    end after N intervals\n"
@@ -281,6 +281,11 @@ const struct grtrace_command grtrace_top = {
 		"  -b, --batch           print each interval below the last, as without a terminal\n"
 		"      --format NAME     text, or json for one object a line\n"
 		"\n"
-		"Keys: " KEYS "\n",
+		"Keys:\n"
+		"  " KEYS "\n"
+		"\n"
+		"Examples:\n"
+		"  sudo grtrace top\n"
+		"  sudo grtrace top --sort latency --delay 500ms --iterations 2 --format json\n",
 	.run = run,
 };
