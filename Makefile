@@ -13,6 +13,7 @@ include mk/kernelshark.mk
 include mk/rocm.mk
 include mk/kmod.mk
 include mk/bpf.mk
+include mk/man.mk
 include mk/test.mk
 
 .PHONY: deps demo clean help

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# The man pages, the Markdown manual and the completion for bash.
+
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/grtrace
+COMPLETION_DIR ?= $(PREFIX)/share/bash-completion/completions
+MANUAL_DATE := 2026-12-26
+MANUAL_PROGRAMS := build/grtrace scripts/gpu-ftrace $(if $(filter 1,$(BPF)),$(ANNOTATE))
+
+.PHONY: install-manual uninstall-manual
+
+install: install-manual
+uninstall: uninstall-manual
+
+install-manual: $(MANUAL_PROGRAMS)
+	man/generate '$(DESTDIR)$(MANDIR)' '$(DOCDIR)' $(VERSION) $(MANUAL_DATE) $^
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' README.md
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/docs' docs/*
+	install -D -m 644 scripts/completion.bash '$(DESTDIR)$(COMPLETION_DIR)/grtrace'
+	for name in $(filter-out grtrace,$(notdir $^)); do \
+		ln -sf grtrace '$(DESTDIR)$(COMPLETION_DIR)'/$$name || exit; \
+	done
+
+# The pages are known by their first line, so those of another release go too, and nobody else's.
+uninstall-manual:
+	grep -slZ '^.\\" Made by man/generate of grtrace' '$(DESTDIR)$(MANDIR)'/man[17]/g*trace* | xargs -0 rm -f
+	rm -f $(foreach name,grtrace gpu-ftrace grtrace-bpf-annotate,'$(DESTDIR)$(COMPLETION_DIR)/$(name)')
+	rm -f $(foreach file,README.md $(wildcard docs/*),'$(DESTDIR)$(DOCDIR)/$(file)')
+	rmdir '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
