@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "analysis/read/bytes.h"
 #include "common/progress.h"
 
 struct reading {
@@ -69,7 +70,7 @@ int grtrace_cpu_inputs_read(struct grtrace_inputs *inputs, grtrace_call_fn fn, v
 		grtrace_progress_end();
 		grtrace_ioctls_free(&reading.ioctls);
 		if (!err)
-			warn_of_gaps(inputs, path, &reading.info);
+			warn_of_gaps(inputs, grtrace_input_name(path), &reading.info);
 	}
 	return err;
 }

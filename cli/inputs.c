@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "analysis/output/report.h"
+#include "analysis/read/bytes.h"
 #include "analysis/read/ctf.h"
 #include "analysis/read/ioctls.h"
 #include "analysis/read/read.h"
@@ -95,8 +96,7 @@ static int add_ioctls_in(struct grtrace_inputs *inputs, const char *folder, bool
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/" GRTRACE_IOCTLS_FILE, folder);
-	if (grtrace_file_exists("%s", path))
+	if (grtrace_folder_has(folder, GRTRACE_IOCTLS_FILE, path))
 		return add_once(&inputs->cpu_files, &inputs->nr_cpu_files, path);
 	return needed ? grtrace_fail(ENOENT,
 				     "%s has no " GRTRACE_IOCTLS_FILE
@@ -108,8 +108,8 @@ static int add_ioctls_in(struct grtrace_inputs *inputs, const char *folder, bool
 /* A result folder has no trace.dat if it was made without root. It may also be a CTF trace itself. */
 static int add_folder(struct grtrace_inputs *inputs, const char *folder)
 {
-	bool has_trace = grtrace_file_exists("%s/trace.dat", folder), has_ctf;
-	char ctf[PATH_MAX];
+	char trace[PATH_MAX], ctf[PATH_MAX];
+	bool has_trace = grtrace_folder_has(folder, "trace.dat", trace), has_ctf;
 	int err = 0;
 
 	snprintf(ctf, sizeof(ctf), "%s%s", folder,
@@ -154,6 +154,11 @@ static void take_offset(struct grtrace_inputs *inputs, const char *text)
 
 int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char *value)
 {
+	if (strchr("iQAU", option) && !strcmp(value, "-")) {
+		if (inputs->takes_stdin)
+			grtrace_usage_error("only one of the inputs can be standard input");
+		inputs->takes_stdin = true;
+	}
 	switch (option) {
 	case 'i':
 		return is_folder(value) ? add_folder(inputs, value) :
@@ -179,33 +184,13 @@ int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char 
 	}
 }
 
-/* Its path becomes that of the copy. */
-static int copy_if_pipe(struct grtrace_input *input)
+static int keep_pipes(const struct grtrace_input *list, size_t count)
 {
-	bool is_stdin = input->path && !strcmp(input->path, "-");
-	char buf[1 << 16];
-	struct stat st;
-	size_t len;
-	FILE *in;
+	int err = 0;
 
-	if (!is_stdin && (!input->path || stat(input->path, &st) || !S_ISFIFO(st.st_mode)))
-		return 0;
-	in = is_stdin ? stdin : fopen(input->path, "re");
-	input->copy = in ? grtrace_temp_file() : NULL;
-	while (input->copy && (len = fread(buf, 1, sizeof(buf), in)) &&
-	       fwrite(buf, len, 1, input->copy))
-		;
-	if (!input->copy || ferror(in) || fflush(input->copy) || ferror(input->copy))
-		return grtrace_fail(
-			errno,
-			"cannot copy %s into %s: %s; give it as a file, or set TMPDIR to a folder with room",
-			input->path, grtrace_temp_dir(), strerror(errno));
-	fclose(in);
-	free(input->path);
-	if (asprintf(&input->path, "/proc/self/fd/%d", fileno(input->copy)) >= 0)
-		return 0;
-	input->path = NULL;
-	return grtrace_fail_memory();
+	for (size_t i = 0; !err && i < count; i++)
+		err = list[i].path ? grtrace_bytes_keep(list[i].path) : 0;
+	return err;
 }
 
 int grtrace_inputs_need_trace(struct grtrace_inputs *inputs)
@@ -219,12 +204,12 @@ int grtrace_inputs_open(struct grtrace_inputs *inputs, bool traces_twice, bool l
 			inputs->nr_ctf_folders;
 	int err = others ? 0 : grtrace_inputs_need_trace(inputs);
 
-	for (size_t i = 0; !err && traces_twice && i < inputs->nr_traces; i++)
-		err = copy_if_pipe(&inputs->traces[i]);
-	for (size_t i = 0; !err && logs_twice && i < inputs->nr_logs; i++)
-		err = copy_if_pipe(&inputs->logs[i]);
-	for (size_t i = 0; !err && logs_twice && i < inputs->nr_cpu_files; i++)
-		err = copy_if_pipe(&inputs->cpu_files[i]);
+	if (!err && traces_twice)
+		err = keep_pipes(inputs->traces, inputs->nr_traces);
+	if (!err && logs_twice)
+		err = keep_pipes(inputs->logs, inputs->nr_logs);
+	if (!err && logs_twice)
+		err = keep_pipes(inputs->cpu_files, inputs->nr_cpu_files);
 	return err;
 }
 
@@ -331,7 +316,7 @@ int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *tr
 			inputs->nr_logs	     ? "ROCm log's" :
 			inputs->nr_cpu_files ? "ioctls'" :
 					       "CTF trace's",
-			trace->path);
+			trace->path ? grtrace_input_name(trace->path) : "the live buffer");
 	return 0;
 }
 
@@ -359,6 +344,7 @@ int grtrace_inputs_read_log(struct grtrace_inputs *inputs, const struct grtrace_
 			    grtrace_log_fn fn, void *data)
 {
 	struct log_reading reading = { inputs, fn, data };
+	const char *name = grtrace_input_name(log->path);
 	struct grtrace_log_info info;
 	int err;
 
@@ -367,12 +353,17 @@ int grtrace_inputs_read_log(struct grtrace_inputs *inputs, const struct grtrace_
 	grtrace_progress_end();
 	if (!err && info.cut)
 		grtrace_inputs_warn(inputs, "the last line of %s is cut short, and is left out",
-				    log->path);
+				    name);
+	if (!err && info.into_nuls)
+		grtrace_inputs_warn(inputs,
+				    "%" PRId64
+				    " records of %s run into NUL bytes, and are left out",
+				    info.into_nuls, name);
 	if (!err && info.foreign_clock && inputs->nr_traces + inputs->nr_logs > 1)
 		grtrace_inputs_warn(
 			inputs,
 			"the clocks differ: %s was written on Windows, not on CLOCK_MONOTONIC; use --clock-offset rocm=NS",
-			log->path);
+			name);
 	return err;
 }
 
@@ -421,11 +412,8 @@ const char *const *grtrace_inputs_warnings(struct grtrace_inputs *inputs)
 
 static void free_list(struct grtrace_input *list, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (list[i].copy)
-			fclose(list[i].copy);
+	for (size_t i = 0; i < count; i++)
 		free(list[i].path);
-	}
 	free(list);
 }
 

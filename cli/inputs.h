@@ -44,8 +44,6 @@ struct grtrace_inputs {
 	/* A trace with no path is the live buffer. */
 	struct grtrace_input {
 		char *path;
-		/* A copy of a pipe, which can be read twice. */
-		FILE *copy;
 		struct grtrace_source source;
 		/* Whether its stamps have to be moved onto CLOCK_MONOTONIC. */
 		bool on_other_clock;
@@ -61,6 +59,7 @@ struct grtrace_inputs {
 	size_t nr_ctf_folders;
 	/* The command sets this if it shows CTF traces. */
 	bool takes_ctf;
+	bool takes_stdin;
 	/* There is a --clock-offset for it, be that 0. */
 	bool moves_rocprof;
 	int64_t pid;
@@ -85,7 +84,7 @@ int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char 
 
 /* Adds the live buffer if no trace is named. */
 int grtrace_inputs_need_trace(struct grtrace_inputs *inputs);
-/* After the options. Pipes that are to be read twice are copied. */
+/* After the options. Pipes that are to be read twice are kept as they are read. */
 int grtrace_inputs_open(struct grtrace_inputs *inputs, bool traces_twice, bool logs_twice);
 /* The first reading of a trace, which notes its clock and its quality. */
 int grtrace_inputs_study(struct grtrace_inputs *inputs, struct grtrace_input *trace,

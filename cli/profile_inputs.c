@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "analysis/read/bytes.h"
 #include "analysis/read/ctf.h"
 #include "analysis/read/rocprof.h"
 #include "common/array.h"
@@ -79,6 +80,8 @@ static int note_seen(struct reading *reading, const char *path)
 static void warn_of_file(struct grtrace_inputs *inputs, const char *path,
 			 const struct grtrace_rocprof_info *info)
 {
+	if (info->unreadable)
+		grtrace_inputs_warn(inputs, "%s is left out: it %s", path, info->why);
 	if (info->damaged)
 		grtrace_inputs_warn(inputs,
 				    "%" PRId64 " damaged records of %s are left out; line %" PRId64
@@ -121,9 +124,9 @@ static int read_rocprof_file(void *data, const char *path)
 	err = grtrace_read_rocprof(path, reading->in_folder, &info, on_span, reading);
 	grtrace_progress_end();
 	if (!err)
-		warn_of_file(reading->inputs, path, &info);
+		warn_of_file(reading->inputs, grtrace_input_name(path), &info);
 	if (!err && info.empty && !reading->in_folder)
-		grtrace_inputs_warn(reading->inputs, "%s is empty", path);
+		grtrace_inputs_warn(reading->inputs, "%s is empty", grtrace_input_name(path));
 	reading->found |= info.known;
 	return err;
 }

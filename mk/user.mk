@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # User space.
 
-LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd ncursesw
+LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd zlib ncursesw
 pkg = $(shell pkg-config $(1) 2>/dev/null)
 
 CFLAGS ?= -O2 -g

@@ -35,6 +35,8 @@ struct grtrace_log_info {
 	int64_t other_lines;
 	/* The last line has no end, so it was left out. */
 	bool cut;
+	/* Records that run into NUL bytes, and were left out. */
+	int64_t into_nuls;
 	/* Written on Windows, whose clock is not CLOCK_MONOTONIC. */
 	bool foreign_clock;
 };

@@ -8,6 +8,7 @@
 
 #include "analysis/read/amd_log_parts.h"
 #include "analysis/read/amd_log_scan.h"
+#include "analysis/read/read.h"
 #include "common/log.h"
 #include "grtrace_abi.h"
 
@@ -29,12 +30,12 @@ int64_t grtrace_log_pid_of_path(const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 	const char *mark = strrchr(name, '_'), *end;
-	int64_t pid;
+	int64_t pid = 0;
 
 	if (!mark || mark == name || mark[1] < '1' || mark[1] > '9')
 		return GRTRACE_UNKNOWN;
 	end = scan_decimal(mark + 1, &pid);
-	if (!end || *end || pid > GRTRACE_LOG_PID_MAX)
+	if (end != path + grtrace_unpacked_len(path) || pid > GRTRACE_LOG_PID_MAX)
 		return GRTRACE_UNKNOWN;
 	/* The name that our own captures ask for. */
 	if (scan_word(name, STEM) == mark)
@@ -57,7 +58,7 @@ static int add_path(struct grtrace_log_list *list, const char *folder, const cha
 	if (asprintf(&path, "%s/%s", folder, name) < 0)
 		return grtrace_fail_memory();
 	/* A pipe would block. What cannot be examined stays, so that the reader says why. */
-	if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
+	if ((!stat(path, &st) && !S_ISREG(st.st_mode)) || grtrace_is_packed_twin(path)) {
 		free(path);
 		return 0;
 	}

@@ -33,8 +33,6 @@ void grtrace_log_prefix_parse(struct grtrace_log_prefix *prefix, const char *tex
 size_t grtrace_log_unwrap_json(char *line, size_t len);
 /* Returns the new length. */
 size_t grtrace_log_strip_colours(char *line, size_t len);
-/* Replaces the no-break spaces of a log that was pasted from a page. Returns the new length. */
-size_t grtrace_log_plain_blanks(char *line, size_t len);
 
 /* The pid that the runtime appended to the file's name, or GRTRACE_UNKNOWN. */
 int64_t grtrace_log_pid_of_path(const char *path);

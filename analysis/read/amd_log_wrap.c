@@ -4,7 +4,6 @@
 #include "analysis/read/amd_log_scan.h"
 #include "common/macros.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
 /* Docker splits a longer line into pieces of this size. */
 #define DOCKER_PIECE 16384
 
@@ -51,22 +50,6 @@ size_t grtrace_log_strip_colours(char *line, size_t len)
 	if (kept != line)
 		memmove(out, kept, line + len + 1 - kept);
 	return len - (kept - out);
-}
-
-size_t grtrace_log_plain_blanks(char *line, size_t len)
-{
-	char *out = memchr(line, NO_BREAK_SPACE[0], len);
-
-	if (!out)
-		return len;
-	for (const char *p = out; *p; p++) {
-		bool blank = p[0] == NO_BREAK_SPACE[0] && p[1] == NO_BREAK_SPACE[1];
-
-		*out++ = blank ? ' ' : *p;
-		p += blank;
-	}
-	*out = '\0';
-	return out - line;
 }
 
 /* Writes what the escape after a backslash stands for. Returns what follows it, or NULL. */

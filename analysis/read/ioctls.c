@@ -3,26 +3,21 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/read/amd_log_scan.h"
+#include "analysis/read/lines.h"
 #include "analysis/read/schema.h"
-#include "analysis/read/unreadable.h"
 #include "common/log.h"
-#include "common/progress.h"
 #include "common/units.h"
 
 #define KIND "IOCTL_"
-/* A longer line is read in pieces, so a file of another kind takes no more memory. */
-#define LINE_MAX_BYTES 4096
 
 struct reader {
 	struct grtrace_ioctls_info *info;
 	grtrace_ioctl_fn fn;
 	void *data;
-	int64_t lines;
 	int64_t other_lines;
 };
 
@@ -110,16 +105,18 @@ static bool parse(const char *text, struct grtrace_ioctl_record *record)
 	return p && !*p && record->pid <= INT32_MAX && record->tid <= INT32_MAX;
 }
 
-/* Whatever is before a record's bracket is passed over: a byte order mark, a journal's prefix. */
-static int read_line(struct reader *reader, const char *line, bool whole)
+/* Whatever is before a record's bracket is passed over, such as a journal's prefix. */
+static int read_line(struct reader *reader, const struct grtrace_lines *lines)
 {
+	bool whole = lines->end != GRTRACE_LINE_UNENDED;
+	const char *line = lines->text;
 	const char *kind = strstr(line, KIND),
 		   *start = kind ? memrchr(line, '[', kind - line) : NULL;
 	struct grtrace_ioctls_info *info = reader->info;
 	struct grtrace_ioctl_record record = { .maybe_cut = !whole };
 	int64_t dropped;
 
-	if (start && parse(start, &record)) {
+	if (start && lines->end != GRTRACE_LINE_NUL && parse(start, &record)) {
 		info->records++;
 		return reader->fn(reader->data, &record);
 	}
@@ -127,7 +124,7 @@ static int read_line(struct reader *reader, const char *line, bool whole)
 		info->cut = true;
 	} else if (kind) {
 		if (!info->damaged++)
-			info->first_damaged = reader->lines;
+			info->first_damaged = lines->number;
 	} else if (scan_decimal(scan_past(line, "# dropped="), &dropped)) {
 		info->dropped = MIN(info->dropped + dropped, INT64_MAX / 2);
 	} else if (*scan_blanks(line) && !scan_word(line, "#") && !scan_word(line, "grtrace: ")) {
@@ -136,49 +133,23 @@ static int read_line(struct reader *reader, const char *line, bool whole)
 	return 0;
 }
 
-static int read_lines(struct reader *reader, FILE *in, const char *name)
-{
-	char line[LINE_MAX_BYTES];
-	int err = 0;
-
-	while (!err && fgets(line, sizeof(line), in)) {
-		size_t len = strlen(line);
-
-		if (!reader->lines++ && grtrace_is_dat(line))
-			return grtrace_fail(EINVAL, "%s is a trace; give it with -i", name);
-		if (reader->lines == 1)
-			err = grtrace_refuse_unreadable(name, line);
-		while (len && (line[len - 1] == '\n' || line[len - 1] == '\r'))
-			line[--len] = '\0';
-		if (!err)
-			err = read_line(reader, line, !feof(in));
-		if (!(reader->lines % GRTRACE_PROGRESS_STEP))
-			grtrace_progress_update(reader->lines, 0, 0);
-	}
-	if (!err && ferror(in))
-		return grtrace_fail(errno, "cannot read %s: %s", name, strerror(errno));
-	return err;
-}
-
 int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtrace_ioctl_fn fn,
 			void *data)
 {
-	bool is_stdin = !strcmp(path, "-");
-	const char *name = is_stdin ? "standard input" : path;
 	struct reader reader = { .info = info, .fn = fn, .data = data };
-	FILE *in = is_stdin ? stdin : fopen(path, "re");
-	int err;
+	struct grtrace_lines lines;
+	int err = grtrace_lines_open(&lines, path, "");
 
 	*info = (struct grtrace_ioctls_info){ 0 };
-	if (!in)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	err = read_lines(&reader, in, name);
-	if (!is_stdin)
-		fclose(in);
+	if (err)
+		return err;
+	while (!err && grtrace_lines_next(&lines))
+		err = read_line(&reader, &lines);
+	err = grtrace_lines_close(&lines, err);
 	if (err || info->records || !(reader.other_lines + info->damaged))
 		return err;
 	return grtrace_fail(
 		EINVAL,
 		"%s has no line like '[1.5] IOCTL_EXIT pid=1 tid=1 comm=a ret=0 duration_ns=9'; --cpu takes the output of grtrace-bpf-annotate",
-		name);
+		lines.bytes.name);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Picks the reader for an input. */
+/* Finds an input, and picks its reader. */
 #include "analysis/read/read.h"
 
 #include <errno.h>
@@ -7,63 +7,69 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/read/unreadable.h"
+#include "analysis/read/lines.h"
 #include "common/file.h"
 #include "common/log.h"
 
-static int read_stream(FILE *in, const char *path, grtrace_event_fn fn, void *data)
-{
-	int first = getc(in);
+#define GZ ".gz"
 
-	if (first == GRTRACE_DAT_MAGIC[0])
-		return grtrace_fail(
-			ESPIPE, "%s: a trace.dat cannot be read from a pipe; name the file", path);
-	ungetc(first, in);
-	return grtrace_read_text(in, path, INT64_MAX, fn, data);
+bool grtrace_folder_has(const char *folder, const char *name, char *path)
+{
+	snprintf(path, PATH_MAX, "%s/%s%s", folder, name,
+		 grtrace_file_exists("%s/%s", folder, name) ? "" : GZ);
+	return grtrace_file_exists("%s", path);
 }
 
-static int read_regular(FILE *in, const char *path, grtrace_event_fn fn, void *data)
+size_t grtrace_unpacked_len(const char *path)
 {
-	char head[GRTRACE_MAGIC_MAX + 1] = "";
-	int err;
+	const char *dot = strrchr(path, '.');
 
-	if (!fread(head, 1, sizeof(head) - 1, in) && !ferror(in))
-		return grtrace_fail(EINVAL, "%s is empty; record a trace with 'grtrace record'",
-				    path);
-	if (grtrace_is_dat(head))
-		return grtrace_read_dat(path, fn, data);
-	err = grtrace_refuse_unreadable(path, head);
+	return dot && !strcmp(dot, GZ) ? (size_t)(dot - path) : strlen(path);
+}
+
+bool grtrace_is_packed_twin(const char *path)
+{
+	size_t len = grtrace_unpacked_len(path);
+
+	return path[len] && grtrace_file_exists("%.*s", (int)len, path);
+}
+
+/* Its reader seeks, so one that is packed or comes from a pipe is read from a copy. */
+static int read_dat(struct grtrace_lines *lines, const char *path, grtrace_event_fn fn, void *data)
+{
+	FILE *copy = lines->bytes.is_plain_file ? NULL : grtrace_lines_save(lines);
+	int err = grtrace_lines_close(lines, 0);
+	char copy_path[32];
+
+	if (!copy)
+		return err ? err : grtrace_read_dat(path, fn, data);
+	snprintf(copy_path, sizeof(copy_path), "/proc/self/fd/%d", fileno(copy));
+	err = grtrace_read_dat(copy_path, fn, data);
 	if (err)
-		return err;
-	rewind(in);
-	return grtrace_read_text(in, path, INT64_MAX, fn, data);
+		grtrace_info("%s was the copy of %s", copy_path, lines->bytes.name);
+	fclose(copy);
+	return err;
 }
 
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data)
 {
+	struct grtrace_lines lines;
 	char inside[PATH_MAX];
 	struct stat st;
-	FILE *in;
 	int err;
 
-	if (!strcmp(path, "-"))
-		return read_stream(stdin, "standard input", fn, data);
-	if (!stat(path, &st) && S_ISDIR(st.st_mode)) {
-		if (!grtrace_file_exists("%s/trace.dat", path))
+	if (strcmp(path, "-") != 0 && !stat(path, &st) && S_ISDIR(st.st_mode)) {
+		if (!grtrace_folder_has(path, "trace.dat", inside))
 			return grtrace_fail(
 				ENOENT,
 				"%s has no trace.dat; name a trace, or a folder made by gpu-ftrace",
 				path);
-		snprintf(inside, sizeof(inside), "%s/trace.dat", path);
 		path = inside;
 	}
-	in = fopen(path, "re");
-	if (!in)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	if (!fstat(fileno(in), &st) && S_ISREG(st.st_mode))
-		err = read_regular(in, path, fn, data);
-	else
-		err = read_stream(in, path, fn, data);
-	fclose(in);
-	return err;
+	err = grtrace_lines_open(&lines, path, "");
+	if (err)
+		return err;
+	if (lines.is_dat)
+		return read_dat(&lines, path, fn, data);
+	return grtrace_read_text_lines(&lines, INT64_MAX, fn, data);
 }

@@ -2,9 +2,12 @@
 #ifndef GRTRACE_READ_H
 #define GRTRACE_READ_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "analysis/read/event.h"
+
+struct grtrace_lines;
 
 /* A trace of any format, recognised by content, or a result folder. "-" is standard input. */
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data);
@@ -17,5 +20,15 @@ int grtrace_read_dat(const char *path, grtrace_event_fn fn, void *data);
  */
 int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_event_fn fn,
 		      void *data);
+/* The same, from lines that are open. It closes them. */
+int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtrace_event_fn fn,
+			    void *data);
+
+/* Whether @folder has @name, or else its gzip. @path, of PATH_MAX bytes, gets the one it has. */
+bool grtrace_folder_has(const char *folder, const char *name, char *path);
+/* The length of @path without a final ".gz". */
+size_t grtrace_unpacked_len(const char *path);
+/* Whether it is NAME.gz beside a NAME, as 'gzip -k' leaves them. A search takes only the latter. */
+bool grtrace_is_packed_twin(const char *path);
 
 #endif

@@ -6,13 +6,11 @@
 #include <stdlib.h>
 
 #include "analysis/read/amd_log_scan.h"
+#include "analysis/read/read.h"
 #include "analysis/read/rocprof_parts.h"
 #include "analysis/read/schema.h"
-#include "analysis/read/unreadable.h"
 #include "common/macros.h"
-#include "common/progress.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
 #define DEPTH_MAX 5
 /* A file that was only found in a folder has to show its kind this soon. */
@@ -20,35 +18,24 @@
 
 bool grtrace_rocprof_next_line(struct grtrace_rocprof_reader *reader, bool append)
 {
-	size_t len = append ? reader->len + 1 : 0;
-	int c = getc_unlocked(reader->in);
+	struct grtrace_lines *lines = &reader->lines;
+	char *before = append ? strdup(reader->line) : NULL, *joined = NULL;
+	bool more = grtrace_lines_next(lines);
 
-	if (c == EOF)
-		return false;
-	reader->lines++;
-	if (append) {
-		reader->line[reader->len] = '\n';
-	} else {
-		reader->number = reader->lines;
-		reader->too_long = false;
+	if (append && (!before || asprintf(&joined, more ? "%s\n%s" : "%s%s", before,
+					   more ? lines->text : "") < 0)) {
+		grtrace_bytes_fail(&lines->bytes, ENOMEM, "does not fit in memory");
+		joined = NULL;
+		more = false;
 	}
-	for (; c != EOF && c != '\n' && c != '\r'; c = getc_unlocked(reader->in)) {
-		if (len < GRTRACE_ROCPROF_LINE_MAX)
-			reader->line[len++] = (char)c;
-	}
-	reader->ended = c != EOF;
-	if (c == '\r' && (c = getc_unlocked(reader->in)) != '\n')
-		ungetc(c, reader->in);
-	reader->too_long |= len >= GRTRACE_ROCPROF_LINE_MAX;
-	reader->len = reader->too_long ? GRTRACE_ROCPROF_LINE_MAX - 1 : len;
-	reader->line[reader->len] = '\0';
-	if (!strncmp(reader->line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) {
-		reader->len -= strlen(BYTE_ORDER_MARK);
-		memmove(reader->line, reader->line + strlen(BYTE_ORDER_MARK), reader->len + 1);
-	}
-	if (!(reader->lines % GRTRACE_PROGRESS_STEP))
-		grtrace_progress_update(reader->lines, 0, 0);
-	return true;
+	free(before);
+	free(reader->joined);
+	reader->joined = joined;
+	reader->line = joined ? joined : more ? lines->text : "";
+	reader->len = joined ? strlen(joined) : more ? lines->len : 0;
+	if (!append)
+		reader->number = lines->number;
+	return more;
 }
 
 bool grtrace_rocprof_damaged(struct grtrace_rocprof_reader *reader, const char *fmt, ...)
@@ -112,86 +99,67 @@ int grtrace_rocprof_emit(struct grtrace_rocprof_reader *reader, struct grtrace_r
 	return reader->fn(reader->data, span);
 }
 
-static int refuse_other(const char *name, const char *head)
-{
-	if (grtrace_is_dat(head))
-		return grtrace_fail(EINVAL, "%s is a trace; give it with -i", name);
-	if (!strncmp(head, "SQLite format", strlen("SQLite format")))
-		return grtrace_fail(
-			EINVAL,
-			"%s is a database; make CSV of it with 'rocpd convert -i FILE --output-format csv', or run rocprofv3 with --output-format csv",
-			name);
-	return grtrace_refuse_unreadable(name, head);
-}
-
 static int read_file(struct grtrace_rocprof_reader *reader, bool optional)
 {
-	const struct grtrace_rocprof_info *info = reader->info;
-	int found = 0;
+	struct grtrace_rocprof_info *info = reader->info;
+	struct grtrace_lines *lines = &reader->lines;
+	const char *name = lines->bytes.name;
+	int found = 0, err;
 
-	while (!found && (!optional || reader->lines < OPENING_LINES) &&
+	while (!found && (!optional || lines->number < OPENING_LINES) &&
 	       grtrace_rocprof_next_line(reader, false)) {
-		if (reader->lines == 1 && !optional)
-			found = refuse_other(reader->name, reader->line);
-		found = found ? found : grtrace_rocprof_read_text(reader);
+		found = grtrace_rocprof_read_text(reader);
 		found = found ? found : grtrace_rocprof_read_csv(reader);
 	}
-	if (found < 0)
-		return found;
-	if (ferror(reader->in))
-		return grtrace_fail(errno, "cannot read %s: %s", reader->name, strerror(errno));
+	if (optional && !found && lines->bytes.err) {
+		info->unreadable = true;
+		snprintf(info->why, sizeof(info->why), "%s", lines->bytes.why);
+		lines->bytes.err = 0;
+	}
+	err = grtrace_lines_close(lines, found < 0 ? found : 0);
+	if (err)
+		return err;
 	if (info->damaged && !info->records && !optional)
-		return grtrace_fail(EINVAL, "no record of %s can be read: line %lld %s",
-				    reader->name, (long long)info->first_damaged, info->why);
-	reader->info->known = found;
-	reader->info->empty = !reader->lines;
+		return grtrace_fail(EINVAL, "no record of %s can be read: line %lld %s", name,
+				    (long long)info->first_damaged, info->why);
+	info->known = found;
+	info->empty = lines->is_empty;
 	if (found || optional || info->empty)
 		return 0;
 	if (info->lacks)
 		return grtrace_fail(
 			EINVAL, "%s has no calls, kernels, copies or counters: its header lacks %s",
-			reader->name, info->lacks);
+			name, info->lacks);
 	return grtrace_fail(
 		EINVAL,
 		"%s has no calls, kernels, copies or counters; --rocprof takes the *_trace.csv and *_counter_collection.csv of 'rocprofv3 --output-format csv', with their header rows, or the results.csv, results.txt and *_trace.txt of rocprof",
-		reader->name);
+		name);
 }
 
 int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info,
 			 grtrace_span_fn fn, void *data)
 {
 	struct grtrace_rocprof_reader *reader = calloc(1, sizeof(*reader));
-	char *line = malloc(GRTRACE_ROCPROF_LINE_MAX + 1);
-	bool is_stdin = !strcmp(path, "-");
-	FILE *in = is_stdin ? stdin : fopen(path, "re");
 	int err;
 
 	*info = (struct grtrace_rocprof_info){ 0 };
-	if (!in) {
-		err = grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	} else if (!reader || !line) {
-		err = grtrace_fail_memory();
-	} else {
-		reader->in = in;
-		reader->name = is_stdin ? "standard input" : path;
-		reader->info = info;
-		reader->fn = fn;
-		reader->data = data;
-		reader->line = line;
-		err = read_file(reader, optional);
-	}
-	if (in && !is_stdin)
-		fclose(in);
-	free(line);
+	if (!reader)
+		return grtrace_fail_memory();
+	reader->info = info;
+	reader->fn = fn;
+	reader->data = data;
+	err = grtrace_lines_open(&reader->lines, path, "");
+	err = err ? err : read_file(reader, optional);
+	free(reader->joined);
 	free(reader);
 	return err;
 }
 
-static bool ends(const char *text, const char *end)
+static bool ends(const char *name, const char *end)
 {
-	size_t len = strlen(text);
+	size_t len = grtrace_unpacked_len(name);
 
-	return len >= strlen(end) && !strcasecmp(text + len - strlen(end), end);
+	return len >= strlen(end) && !strncasecmp(name + len - strlen(end), end, strlen(end));
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -216,6 +184,7 @@ int grtrace_rocprof_find(const char *folder, int (*fn)(void *data, const char *p
 			err = grtrace_fail(entry->fts_errno, "cannot read %s: %s", entry->fts_path,
 					   strerror(entry->fts_errno));
 		else if (entry->fts_info == FTS_F && !hidden &&
+			 !grtrace_is_packed_twin(entry->fts_path) &&
 			 (ends(entry->fts_name, ".csv") || ends(entry->fts_name, ".txt")))
 			err = fn(data, entry->fts_path);
 	}

@@ -12,6 +12,8 @@ struct grtrace_rocprof_info {
 	/* It is not, but has a table with times, which lacks this; or NULL. */
 	const char *lacks;
 	bool empty;
+	/* It was only found in a folder, and could not be read as text, for the reason in @why. */
+	bool unreadable;
 	int64_t records;
 	/* Records that are left out; the line of the first, and what is wrong with it. */
 	int64_t damaged;
@@ -31,7 +33,7 @@ struct grtrace_rocprof_info {
 int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info,
 			 grtrace_span_fn fn, void *data);
 
-/* Calls @fn for each *.csv and *.txt in @folder and below it, in order of their names. */
+/* Calls @fn for each *.csv and *.txt, or its gzip, in @folder and below it, in order of name. */
 int grtrace_rocprof_find(const char *folder, int (*fn)(void *data, const char *path), void *data);
 
 /*

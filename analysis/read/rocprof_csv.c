@@ -202,15 +202,16 @@ static bool begins_row(struct table *table, const char *text)
 static void join_lines(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	while (table->has[GRTRACE_COLUMN_DOMAIN] && is_open(reader->line, table->separator) &&
-	       strcasestr(reader->line, "MARKER") &&
-	       reader->lines - reader->number + 1 < ROW_LINES_MAX) {
+	       strcasestr(reader->line, "MARKER") && grtrace_line_is_whole(&reader->lines) &&
+	       reader->len < GRTRACE_LINE_MAX &&
+	       reader->lines.number - reader->number + 1 < ROW_LINES_MAX) {
 		size_t next = reader->len + 1;
 
-		if (!grtrace_rocprof_next_line(reader, true) || reader->too_long)
+		if (!grtrace_rocprof_next_line(reader, true))
 			return;
 		if (next < reader->len && begins_row(table, reader->line + next)) {
 			grtrace_rocprof_damaged(reader, "ends inside its quotes");
-			reader->number = reader->lines;
+			reader->number = reader->lines.number;
 			reader->len -= next;
 			memmove(reader->line, reader->line + next, reader->len + 1);
 		}
@@ -222,10 +223,12 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	int last = table->columns[table->nr_columns - 1];
 	size_t count, same = 0, empty = 0;
 	struct grtrace_rocm_span span;
+	bool ended;
 
 	join_lines(reader, table);
-	if (reader->too_long)
-		return grtrace_rocprof_damaged(reader, "is over 1 MiB long");
+	if (reader->lines.end == GRTRACE_LINE_NUL)
+		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
+	ended = grtrace_line_is_whole(&reader->lines);
 	count = split(reader->line, table->separator, table->cells);
 	for (size_t i = 0; i < count && i < COLUMNS_MAX; i++) {
 		empty += !*table->cells[i];
@@ -240,11 +243,11 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 		return grtrace_rocprof_damaged(reader,
 					       "has %zu columns, where the header has %zu%s", count,
 					       table->nr_columns,
-					       reader->ended ? "" : "; the file is cut short");
+					       ended ? "" : "; the file is cut short");
 	grtrace_span_init(&span, table->kind);
 	if (!take_cells(reader, table, &span))
 		return 0;
-	reader->info->maybe_cut = !reader->ended && last != GRTRACE_SPAN_END;
+	reader->info->maybe_cut = !ended && last != GRTRACE_SPAN_END;
 	return grtrace_rocprof_emit(reader, &span);
 }
 

@@ -3,17 +3,12 @@
 #ifndef GRTRACE_READ_ROCPROF_PARTS_H
 #define GRTRACE_READ_ROCPROF_PARTS_H
 
-#include <stdio.h>
-
+#include "analysis/read/lines.h"
 #include "analysis/read/rocprof.h"
 #include "common/log.h"
 
-/* A row with thousands of counters fits. Anything longer is damaged, and takes no more memory. */
-#define GRTRACE_ROCPROF_LINE_MAX (1 << 20)
-
 struct grtrace_rocprof_reader {
-	FILE *in;
-	const char *name;
+	struct grtrace_lines lines;
 	struct grtrace_rocprof_info *info;
 	grtrace_span_fn fn;
 	void *data;
@@ -22,9 +17,8 @@ struct grtrace_rocprof_reader {
 	char *line;
 	size_t len;
 	int64_t number;
-	bool ended;
-	bool too_long;
-	int64_t lines;
+	/* Its text, if that is of several lines. */
+	char *joined;
 
 	struct grtrace_counter counters[GRTRACE_SPAN_COUNTERS_MAX];
 };

@@ -108,10 +108,12 @@ static int read_timed(struct grtrace_rocprof_reader *reader, char *p,
 		      struct grtrace_rocm_span *span)
 {
 	p = (char *)scan_decimal(p, &span->field[GRTRACE_SPAN_END]);
-	if (!p || reader->too_long || !parse_timed(p, span))
+	if (reader->lines.end == GRTRACE_LINE_NUL)
+		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
+	if (!p || !parse_timed(p, span))
 		return grtrace_rocprof_damaged(
 			reader, "begins like a call, an operation or a copy, and is none");
-	reader->info->maybe_cut = !reader->ended;
+	reader->info->maybe_cut = !grtrace_line_is_whole(&reader->lines);
 	return grtrace_rocprof_emit(reader, span);
 }
 

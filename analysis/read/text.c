@@ -7,9 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #include "analysis/read/kfd.h"
+#include "analysis/read/lines.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock.h"
@@ -17,12 +18,11 @@
 #include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/names.h"
-#include "common/progress.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
 /* Only the start of a longer line is read; none of ours is. */
-#define LINE_MAX_BYTES 4096
+#define RECORD_MAX 4096
 
 /* What an event points to. */
 struct parsed {
@@ -289,48 +289,37 @@ static bool has_gpu_event(const char *line)
 	return false;
 }
 
-static bool read_line(FILE *in, char *line, size_t size)
+static char *tidy(const struct grtrace_lines *lines)
 {
-	size_t len = 0;
-	int c;
+	size_t len = MIN(grtrace_line_plain_blanks(lines->text, lines->len), RECORD_MAX - 1);
 
-	while ((c = getc_unlocked(in)) != EOF && c != '\n' && c != '\r') {
-		/* A no-break space, from a trace that was pasted into a web page. */
-		if (c == 0xa0 && len && line[len - 1] == '\xc2')
-			line[len - 1] = ' ';
-		else if (len < size - 1)
-			line[len++] = (char)c;
-	}
-	while (len && isblank((unsigned char)line[len - 1]))
+	while (len && isblank((unsigned char)lines->text[len - 1]))
 		len--;
-	line[len] = '\0';
-	return c != EOF || len;
+	lines->text[len] = '\0';
+	return lines->text;
 }
 
-static void show_progress(FILE *in, int64_t records)
-{
-	struct stat st;
-
-	if (!(records % GRTRACE_PROGRESS_STEP))
-		grtrace_progress_update(records, ftello(in),
-					fstat(fileno(in), &st) ? 0 : st.st_size);
-}
-
-int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_event_fn fn, void *data)
+int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtrace_event_fn fn,
+			    void *data)
 {
 	static const struct grtrace_stock_record unread = { .kind = GRTRACE_STOCK_DAMAGED };
 	static const struct grtrace_event damaged = { .type = GRTRACE_EVENT_OTHER,
 						      .stock = &unread };
-	char line[LINE_MAX_BYTES], copy[LINE_MAX_BYTES];
+	const char *name = lines->bytes.name;
+	char copy[RECORD_MAX];
 	bool is_trace = false, misshapen = false;
 	struct parsed parsed;
 	int64_t records = 0;
 	int err = 0;
 
-	while (!err && read_line(in, line, sizeof(line))) {
+	while (!err && grtrace_lines_next(lines)) {
 		struct grtrace_event event = { 0 };
-		char *body = grtrace_text_head(line, &event, &parsed.task);
+		char *line = tidy(lines), *body = grtrace_text_head(line, &event, &parsed.task);
 
+		if (lines->end == GRTRACE_LINE_NUL) {
+			err = body || has_gpu_event(line) ? fn(data, &damaged) : 0;
+			continue;
+		}
 		if (!body) {
 			is_trace |= strstr(line, "# tracer: ") != NULL;
 			if (parse_loss(line, &event)) {
@@ -342,7 +331,7 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 			continue;
 		}
 		is_trace = true;
-		show_progress(in, ++records);
+		records++;
 		if (event.stamp_ns > until_ns)
 			break;
 		body = find_name(body);
@@ -350,8 +339,10 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 			parse_body(body, memcpy(copy, body, strlen(body) + 1), &event, &parsed);
 		err = fn(data, &event);
 	}
-	if (!err && ferror(in))
-		err = grtrace_fail(errno, "cannot read %s: %s", name, strerror(errno));
+	err = grtrace_lines_close(lines, err);
+	if (!err && lines->is_empty)
+		err = grtrace_fail(EINVAL, "%s is empty; record a trace with 'grtrace record'",
+				   name);
 	if (!err && !records && misshapen)
 		err = grtrace_fail(
 			EINVAL,
@@ -363,4 +354,12 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 			"%s is not a trace; give a trace.dat, the text of one, or a folder made by gpu-ftrace. A ROCm log goes with --amd-log, and ioctls with --cpu",
 			name);
 	return err;
+}
+
+int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_event_fn fn, void *data)
+{
+	struct grtrace_lines lines;
+
+	grtrace_lines_attach(&lines, in, name);
+	return grtrace_read_text_lines(&lines, until_ns, fn, data);
 }

@@ -4,12 +4,15 @@
 #define GRTRACE_UNREADABLE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define GRTRACE_MAGIC_MAX 7
 #define GRTRACE_DAT_MAGIC "\x17\x08\x44"
 
 bool grtrace_is_dat(const char *head);
-/* Fails, with the remedy, for a format that no reader takes. */
+/* For a format that is neither a trace.dat nor text: what it is, and the remedy. Else NULL. */
+const char *grtrace_unreadable(const char *head, size_t len);
+/* Fails with those words. */
 int grtrace_refuse_unreadable(const char *name, const char *head);
 
 #endif

@@ -230,7 +230,7 @@ class Rocprof(ProfileTest):
                 (good + ",,,,,,,,,9000000000000,9000000000009,,,,,,,,,,,\n", 3, "line 5 has no name"),
                 (V1_CSV.replace("12.5000000000", "n/a"), 1, "1 counters .* line 2 has 'n/a' for TCC_HIT"),
                 ("", 0, "bad.csv is empty"),
-                (good + "x" * (2 << 20) + "\n", 3, "line 5 is over 1 MiB long")):
+                (good + "x" * (2 << 20) + "\n", 3, "line 5 has 1 columns")):
             self.assertEqual(len(self.timeline("--rocprof " + self.write("bad.csv", text), warning)), 2 * kept)
         (self.folder / "empty").mkdir()
         self.write("empty/agent_info.csv", '"Node_Id","Name"\n1,"gfx942"\n')

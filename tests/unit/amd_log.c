@@ -204,8 +204,8 @@ static void check_refusal(const char *path, int err, const char *words)
 static void what_is_no_log_is_refused_with_a_remedy(void **state)
 {
 	check_refusal(write_log("log", "hello\n"), EINVAL, "AMD_LOG_LEVEL=5");
-	check_refusal(write_log("log", "\x1f\x8b\x08"), EINVAL, "gunzip");
-	check_refusal(write_bytes("log", "\xff\xfe:\0003\0", 6), EINVAL, "iconv");
+	check_refusal(write_log("log", "\x1f\x8b\x08"), EINVAL, "gzip that is cut short");
+	check_refusal(write_bytes("log", "\xff\xfe:\0003", 5), EINVAL, "iconv");
 	check_refusal(write_log("log", "\x17\x08\x44tracing"), EINVAL, "-i");
 	check_refusal(folder, EISDIR, "is a folder");
 	check_refusal(in_folder("absent"), ENOENT, "_PID");

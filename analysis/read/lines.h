@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The lines of a text input. Every reader of text takes them from here. */
+#ifndef GRTRACE_READ_LINES_H
+#define GRTRACE_READ_LINES_H
+
+#include "analysis/read/bytes.h"
+
+#define GRTRACE_LINE_MAX_MIB 16
+#define GRTRACE_LINE_MAX ((size_t)GRTRACE_LINE_MAX_MIB << 20)
+
+enum grtrace_line_end {
+	/* LF or CRLF. */
+	GRTRACE_LINE_NEWLINE,
+	GRTRACE_LINE_CR,
+	/* NULs are where a file was emptied or never written, so the line is cut. */
+	GRTRACE_LINE_NUL,
+	/* The last line, which may be cut. */
+	GRTRACE_LINE_UNENDED,
+};
+
+struct grtrace_lines {
+	/* Terminated, with no end or byte order mark. The reader may change it, until the next. */
+	char *text;
+	size_t len;
+	enum grtrace_line_end end;
+	int64_t number;
+	/* Both are known once it is open. A trace.dat has no lines. */
+	bool is_empty;
+	bool is_dat;
+	struct grtrace_bytes bytes;
+
+	char *buffer;
+	size_t room;
+	size_t next;
+	size_t used;
+};
+
+/* As for grtrace_bytes_open() and grtrace_bytes_attach(). */
+int grtrace_lines_open(struct grtrace_lines *lines, const char *path, const char *if_absent);
+void grtrace_lines_attach(struct grtrace_lines *lines, FILE *in, const char *name);
+/* Returns false at the end, and after a failure. */
+bool grtrace_lines_next(struct grtrace_lines *lines);
+/* Instead of any line: all the bytes, in a temporary file that the caller closes; or NULL. */
+FILE *grtrace_lines_save(struct grtrace_lines *lines);
+/* Returns @err, or if that is 0, says and returns the failure to read. Its name stays valid. */
+int grtrace_lines_close(struct grtrace_lines *lines, int err);
+
+static inline bool grtrace_line_is_whole(const struct grtrace_lines *lines)
+{
+	return lines->end < GRTRACE_LINE_NUL;
+}
+
+/* Replaces the no-break spaces of a line that was pasted from a page. Returns the new length. */
+size_t grtrace_line_plain_blanks(char *line, size_t len);
+
+#endif
