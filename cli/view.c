@@ -193,6 +193,11 @@ static int show(const struct request *request, const struct grtrace_shark *shark
 	struct grtrace_session session = { .name = path, .rows = rows };
 	int err;
 
+	if (rows->trace.quality.file_damaged)
+		return grtrace_fail(
+			EINVAL,
+			"%s is cut short or damaged, which can crash KernelShark; use 'grtrace export --format perfetto' and another viewer",
+			path);
 	if (rows->first_ns > rows->last_ns)
 		return grtrace_fail(ENODATA, "%s has no events; " GRTRACE_NO_JOBS_REMEDY, path);
 	err = choose_time(request, rows, &session.shown);

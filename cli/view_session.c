@@ -4,17 +4,23 @@
 #include <errno.h>
 #include <event-parse.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <trace-cmd.h>
 
-#include "common/array.h"
+#include "common/contain.h"
 #include "common/log.h"
 #include "common/macros.h"
 
 /* More CPUs would push the GPU's rows out of the window, and more rows make every frame slow. */
 #define MAX_CPUS 4
 #define MAX_ROWS 48
+
+/* libtracecmd holds a whole file in memory, however long it is. */
+#define SURVEY_ROOM_MB (1 << 20)
+#define RENEW_RECORDS 65536
 
 /* In pixels. */
 #define WINDOW_WIDTH 1280
@@ -32,11 +38,12 @@ struct cpu {
 
 /* Buffer 0 is the top one, and the rest are instances. */
 struct survey {
-	struct tracecmd_input *top;
 	int nr_buffers;
+	bool has_sched_switch;
 	/* Those to show, in order. */
-	struct cpu *cpus;
+	struct cpu cpus[MAX_CPUS + 1];
 	size_t nr_cpus;
+	size_t all_cpus;
 	/* How many lines of the table come before the stretch of time. */
 	int64_t earlier;
 };
@@ -47,31 +54,6 @@ static int fail_unopened(const char *name)
 		EINVAL,
 		"KernelShark cannot open %s, as libtracecmd refuses it; use 'grtrace export --format perfetto' and another viewer",
 		name);
-}
-
-static int count_records(struct survey *survey, struct tracecmd_input *input, int buffer,
-			 int64_t from_ns)
-{
-	for (int number = 0; number < tep_get_cpus(tracecmd_get_tep(input)); number++) {
-		struct tep_record *record = tracecmd_read_cpu_first(input, number);
-		struct cpu *cpu;
-
-		if (!record)
-			continue;
-		cpu = grtrace_array_add(survey->cpus, survey->nr_cpus);
-		if (!cpu) {
-			tracecmd_free_record(record);
-			return grtrace_fail_memory();
-		}
-		*cpu = (struct cpu){ buffer, number, 0 };
-		for (; record; record = tracecmd_read_data(input, number)) {
-			if (record->ts < (uint64_t)from_ns)
-				survey->earlier += 1 + !!record->missed_events;
-			tracecmd_free_record(record);
-			cpu->records++;
-		}
-	}
-	return 0;
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -89,38 +71,72 @@ static int by_place(const void *left, const void *right)
 	return a->buffer != b->buffer ? a->buffer - b->buffer : a->number - b->number;
 }
 
-/* It opens the file as KernelShark will, which crashes where this fails. */
-static int survey_file(struct survey *survey, const struct grtrace_session *session)
+static void count_records(struct survey *survey, struct tracecmd_input *input, int buffer,
+			  int64_t from_ns)
 {
+	for (int number = 0; number < tep_get_cpus(tracecmd_get_tep(input)); number++) {
+		struct tep_record *record = tracecmd_read_cpu_first(input, number);
+		struct cpu *cpu = &survey->cpus[survey->nr_cpus];
+
+		if (!record)
+			continue;
+		*cpu = (struct cpu){ buffer, number, 0 };
+		for (; record; record = tracecmd_read_data(input, number)) {
+			if (record->ts < (uint64_t)from_ns)
+				survey->earlier += 1 + !!record->missed_events;
+			tracecmd_free_record(record);
+			if (!(cpu->records++ % RENEW_RECORDS))
+				grtrace_contain_renew();
+		}
+		qsort(survey->cpus, survey->nr_cpus + 1, sizeof(*cpu), busiest_first);
+		survey->nr_cpus = MIN(++survey->all_cpus, MAX_CPUS);
+	}
+}
+
+/* It opens the file as KernelShark will, which crashes where this fails or dies. */
+static void survey_in_child(void *data, int fd)
+{
+	const struct grtrace_session *session = data;
+	struct survey survey = { 0 };
 	struct tracecmd_input *top;
-	int err;
 
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	top = tracecmd_open_head(session->trace, TRACECMD_FL_LOAD_NO_PLUGINS);
-	/* Closing a handle whose data failed to load is that crash, so it is left. */
 	if (!top || tracecmd_init_data(top) < 0)
-		return fail_unopened(session->name);
-	survey->top = top;
-	survey->nr_buffers = 1 + tracecmd_buffer_instances(top);
-	err = count_records(survey, top, 0, session->shown.from_ns);
-	for (int buffer = 1; !err && buffer < survey->nr_buffers; buffer++) {
+		return;
+	survey.nr_buffers = 1 + tracecmd_buffer_instances(top);
+	survey.has_sched_switch =
+		tep_find_event_by_name(tracecmd_get_tep(top), "sched", "sched_switch");
+	count_records(&survey, top, 0, session->shown.from_ns);
+	for (int buffer = 1; buffer < survey.nr_buffers; buffer++) {
 		struct tracecmd_input *input = tracecmd_buffer_instance_handle(top, buffer - 1);
 
 		if (!input)
-			return fail_unopened(session->name);
-		err = count_records(survey, input, buffer, session->shown.from_ns);
+			return;
+		count_records(&survey, input, buffer, session->shown.from_ns);
 		tracecmd_close(input);
 	}
-	if (err || !survey->nr_cpus)
-		return err ? err : fail_unopened(session->name);
-	qsort(survey->cpus, survey->nr_cpus, sizeof(*survey->cpus), busiest_first);
-	if (survey->nr_cpus > MAX_CPUS) {
+	qsort(survey.cpus, survey.nr_cpus, sizeof(*survey.cpus), by_place);
+	grtrace_contain_send(fd, &survey, sizeof(survey));
+}
+
+static int survey_file(struct survey *survey, const struct grtrace_session *session)
+{
+	struct grtrace_contained child;
+	int err = grtrace_contain(&child, SURVEY_ROOM_MB, survey_in_child, (void *)session);
+	bool answered;
+
+	if (err)
+		return grtrace_fail(-err, "cannot start a process to read %s: %s", session->name,
+				    strerror(-err));
+	answered = grtrace_contain_receive(child.fd, survey, sizeof(*survey));
+	grtrace_contain_end(&child);
+	if (!answered || !survey->nr_cpus || survey->nr_cpus > MAX_CPUS)
+		return fail_unopened(session->name);
+	if (survey->all_cpus > MAX_CPUS)
 		grtrace_info(
 			"showing the %d busiest of %zu CPU rows; the rest are under Plots > CPUs",
-			MAX_CPUS, survey->nr_cpus);
-		survey->nr_cpus = MAX_CPUS;
-	}
-	qsort(survey->cpus, survey->nr_cpus, sizeof(*survey->cpus), by_place);
+			MAX_CPUS, survey->all_cpus);
 	return 0;
 }
 
@@ -213,10 +229,7 @@ static void put_streams(FILE *out, const struct grtrace_session *session,
 		"  \"plugins\": { \"type\": \"kshark.config.plugins\",\n"
 		"    \"registered\": [%s[\"missed_events\", true], [\"grtrace\", true]] },\n"
 		"  \"CPUPlots\": [",
-		(long long)modified,
-		tep_find_event_by_name(tracecmd_get_tep(survey->top), "sched", "sched_switch") ?
-			"[\"sched_events\", true], " :
-			"");
+		(long long)modified, survey->has_sched_switch ? "[\"sched_events\", true], " : "");
 	put_cpus(out, survey, listed, false);
 	fputs("],\n  \"TaskPlots\": [", out);
 	if (listed == last)
@@ -264,8 +277,5 @@ int grtrace_session_write(const struct grtrace_session *session, const char *pat
 					   "cannot write %s: %s; set TMPDIR to a folder with room",
 					   path, strerror(errno));
 	}
-	if (survey.top)
-		tracecmd_close(survey.top);
-	free(survey.cpus);
 	return err;
 }

@@ -124,13 +124,13 @@ static int link_into(char *link, const char *folder, const char *name, const cha
 /* Where the file has an option that would keep libtracecmd from opening it, or 0. */
 static int64_t find_misread(const char *path)
 {
-	struct grtrace_dat_index index = { 0 };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct grtrace_dat_index index;
 
 	if (fd < 0)
 		return 0;
-	grtrace_dat_index_read(&index, fd);
-	free(index.lanes);
+	grtrace_dat_index_read(&index, fd, path);
+	grtrace_dat_index_free(&index);
 	close(fd);
 	return index.misread_at;
 }

@@ -137,7 +137,9 @@ void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *q
 		add_mark(source, quality, event->mark);
 		break;
 	case GRTRACE_EVENT_LOST:
-		if (event->lost_events < 0)
+		if (event->damaged)
+			quality->file_damaged = quality->cut_short = quality->lost_uncounted = true;
+		else if (event->lost_events < 0)
 			source->gap_uncounted = true;
 		else
 			add_count(&source->gap_events, event->lost_events);
@@ -147,6 +149,7 @@ void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *q
 		break;
 	case GRTRACE_EVENT_OTHER:
 		quality->other_events++;
+		quality->undescribed_events += event->damaged;
 		break;
 	case GRTRACE_EVENT_FINDINGS:
 		add_findings(quality, event->findings);

@@ -51,6 +51,10 @@ struct grtrace_quality {
 	int64_t errors[GRTRACE_NR_ERRORS];
 	/* A capture of ours that was killed, or ran out of disk. */
 	bool cut_short;
+	/* The file itself is cut short or damaged, which sets cut_short and lost_uncounted too. */
+	bool file_damaged;
+	/* Records whose format is missing or damaged. They are among the other events. */
+	int64_t undescribed_events;
 	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
 	struct grtrace_thinning thinning;

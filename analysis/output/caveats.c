@@ -105,7 +105,15 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     "%" PRId64
 		     " GPU events could not be decoded and are left out; if this is text, give the trace.dat",
 		     quality->stock.damaged_events);
-	if (quality->stock.holed_jobs && !quality->lost_events)
+	if (quality->undescribed_events)
+		tell(&to,
+		     "%" PRId64
+		     " events have no usable format in the file and are left out; it may be damaged",
+		     quality->undescribed_events);
+	if (quality->file_damaged)
+		tell(&to,
+		     "the file is cut short or damaged, so events were lost and any figure may be wrong; copy it again if you can");
+	else if (quality->stock.holed_jobs && !quality->lost_events)
 		tell(&to, "events were lost, so counts and utilisation may be too low");
 	else if (grtrace_quality_lost(quality))
 		tell(&to,
@@ -117,7 +125,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     "%" PRId64
 		     " grtrace events could not be decoded and are left out; if this is text, make it with 'trace-cmd report -N', or give the trace.dat",
 		     quality->damaged_events);
-	if (quality->cut_short)
+	if (quality->cut_short && !quality->file_damaged)
 		tell(&to, "the recording was cut short, so its last jobs may be missing");
 	if (quality->filtered)
 		tell(&to,

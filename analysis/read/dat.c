@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* trace.dat. libtracecmd reads its headers, and the records of a file that dat_pages.c cannot. */
+/* The records of a trace.dat, as events. */
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <trace-cmd.h>
-#include <unistd.h>
 
+#include "analysis/read/dat_format.h"
 #include "analysis/read/dat_pages.h"
+#include "analysis/read/dat_print.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/read.h"
 #include "analysis/read/record.h"
@@ -21,7 +16,6 @@
 #include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/mark.h"
-#include "common/progress.h"
 
 /* An event's id has 16 bits. */
 #define NR_IDS (UINT16_MAX + 1)
@@ -36,7 +30,7 @@ struct layout {
 
 /* How to read the records of one id. */
 struct format {
-	const char *name;
+	struct tep_event event;
 	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION } family;
 	/* Which of our job events, or of KFD's or NVIDIA's. */
 	int which;
@@ -52,11 +46,11 @@ struct format {
 };
 
 struct reader {
+	/* It has the symbols and the names of threads, and no events. */
 	struct tep_handle *tep;
+	struct grtrace_dat_printer *printer;
 	grtrace_event_fn fn;
 	void *data;
-	int err;
-	int64_t records;
 	bool swapped;
 	/* The one being passed on. */
 	struct tep_record *record;
@@ -68,6 +62,7 @@ struct reader {
 		int tid;
 		const char *comm;
 	} comms[NR_COMMS];
+	const struct grtrace_dat_format *texts[NR_IDS];
 	/* Each is made when its id first comes. */
 	struct format *formats[NR_IDS];
 };
@@ -103,16 +98,10 @@ static void find_ours(struct format *format, struct tep_event *event)
 	}
 }
 
-static struct format *find_format(struct tep_event *event)
+static void find_family(struct format *format, struct tep_event *event)
 {
-	struct format *format = calloc(1, sizeof(*format));
 	const struct grtrace_stock_schema *schema;
 
-	if (!format)
-		return NULL;
-	format->name = event ? event->name : "unknown";
-	if (!event)
-		return format;
 	format->family = OTHER;
 	schema = grtrace_stock_find(event->name);
 	if (schema) {
@@ -128,7 +117,19 @@ static struct format *find_format(struct tep_event *event)
 		format->function = tep_find_field(event, "ip");
 		format->caller = tep_find_field(event, "parent_ip");
 	}
-	return format;
+}
+
+static int add_format(struct reader *reader, uint16_t id)
+{
+	struct format *format = calloc(1, sizeof(*format));
+
+	reader->formats[id] = format;
+	if (!format || (reader->texts[id] &&
+			grtrace_dat_format_parse(&format->event, reader->texts[id], reader->tep)))
+		return grtrace_fail_memory();
+	if (reader->texts[id] && !(format->event.flags & TEP_EVENT_FL_FAILED))
+		find_family(format, &format->event);
+	return 0;
 }
 
 static bool decode(const struct layout *layout, const struct tep_record *record,
@@ -157,15 +158,8 @@ static bool decode(const struct layout *layout, const struct tep_record *record,
 static void print(const struct grtrace_event *event, char *buf, size_t size)
 {
 	const struct reader *reader = event->origin;
-	struct trace_seq seq;
 
-	trace_seq_init(&seq);
-	tep_print_event(reader->tep, &seq, reader->record, "%s", TEP_PRINT_INFO);
-	trace_seq_terminate(&seq);
-	while (seq.len && seq.buffer[seq.len - 1] == '\n')
-		seq.len--;
-	snprintf(buf, size, "%.*s", seq.state == TRACE_SEQ__GOOD ? (int)seq.len : 0, seq.buffer);
-	trace_seq_destroy(&seq);
+	grtrace_dat_print(reader->printer, reader->record, buf, size);
 }
 
 static const char *function_at(const struct reader *reader, const struct tep_format_field *field)
@@ -262,12 +256,11 @@ static int pass_record(struct reader *reader)
 	if (reader->record->size >= (int)sizeof(common))
 		memcpy(&common, reader->record->data, sizeof(common));
 	id = reader->swapped ? __builtin_bswap16(common.id) : common.id;
-	if (!reader->formats[id])
-		reader->formats[id] = find_format(tep_find_event(reader->tep, id));
+	if (!reader->formats[id] && add_format(reader, id))
+		return -ENOMEM;
 	format = reader->formats[id];
-	if (!format)
-		return grtrace_fail_memory();
-	event->name = format->name;
+	event->name = format->event.name ?: "unknown";
+	event->damaged = format->family == UNKNOWN;
 	event->tid = (int32_t)(reader->swapped ? __builtin_bswap32(common.tid) : common.tid);
 	if (format->family == UNKNOWN)
 		event->tid = GRTRACE_UNKNOWN;
@@ -280,14 +273,14 @@ static int pass_record(struct reader *reader)
 				      reader->fn(reader->data, event);
 }
 
-static int pass_loss(const struct reader *reader)
+static int pass_loss(const struct reader *reader, long long missed)
 {
-	long long missed = reader->record->missed_events;
 	const struct grtrace_event event = {
 		.type = GRTRACE_EVENT_LOST,
 		.stamp_ns = reader->event.stamp_ns,
 		.cpu = reader->event.cpu,
 		.lost_events = missed > 0 ? missed : GRTRACE_UNKNOWN,
+		.damaged = missed == GRTRACE_DAT_DAMAGED,
 	};
 
 	return reader->fn(reader->data, &event);
@@ -301,144 +294,89 @@ static int on_record(void *data, struct tep_record *record)
 	reader->record = record;
 	reader->event.stamp_ns = (int64_t)(record->ts & INT64_MAX);
 	reader->event.cpu = record->cpu;
-	err = record->missed_events ? pass_loss(reader) : 0;
+	err = record->missed_events ? pass_loss(reader, record->missed_events) : 0;
 	return err || !record->data ? err : pass_record(reader);
 }
 
-static int on_library_record(struct tracecmd_input *input, struct tep_record *record, int cpu,
-			     void *data)
+/* Returns false if two formats have one id. It is then neither's. */
+static bool find_ids(struct reader *reader, const struct grtrace_dat_index *index)
 {
-	struct reader *reader = data;
+	bool distinct = true;
 
-	if (!(++reader->records % GRTRACE_PROGRESS_STEP))
-		grtrace_progress_update(reader->records, 0, 0);
-	reader->err = on_record(reader, record);
-	return reader->err ? -1 : 0;
-}
+	for (size_t i = 0; i < index->nr_formats; i++) {
+		const struct grtrace_dat_format *text = &index->formats[i];
+		int id = grtrace_dat_format_id(text);
 
-static int fail_damaged(const char *path)
-{
-	return grtrace_fail(
-		EINVAL,
-		"%s is cut short, damaged or of a version that libtracecmd cannot read; copy it again, or look into it with 'trace-cmd dump'",
-		path);
-}
-
-/* Each instance's buffer has a handle of its own; the file's covers only the top one. */
-static int walk_in_library(struct reader *reader, struct tracecmd_input *top, const char *path)
-{
-	int instances = tracecmd_buffer_instances(top), count = 1, err = 0;
-	struct tracecmd_input **inputs = calloc(instances + 1, sizeof(struct tracecmd_input *));
-
-	if (!inputs)
-		return grtrace_fail_memory();
-	inputs[0] = top;
-	for (; count <= instances; count++) {
-		inputs[count] = tracecmd_buffer_instance_handle(top, count - 1);
-		if (!inputs[count]) {
-			err = fail_damaged(path);
-			break;
+		if (id >= 0 && reader->texts[id] &&
+		    strcmp(reader->texts[id]->text, text->text) != 0) {
+			distinct = false;
+			text = NULL;
 		}
+		if (id >= 0)
+			reader->texts[id] = text;
 	}
-	if (!err && tracecmd_iterate_events_multi(inputs, count, on_library_record, reader) < 0)
-		err = reader->err ? reader->err : fail_damaged(path);
-	while (--count)
-		tracecmd_close(inputs[count]);
-	free(inputs);
-	return err;
+	return distinct;
 }
 
-static int read_records(struct tracecmd_input *input, const struct grtrace_dat_index *index,
-			const char *path, grtrace_event_fn fn, void *data)
+static int read_records(struct reader *reader, const struct grtrace_dat_index *index)
+{
+	struct tep_handle *tep = reader->tep;
+	bool damaged = !find_ids(reader, index) || index->damaged;
+	int err;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_file_bigendian(tep, index->file.big_endian);
+	tep_set_local_bigendian(tep, tep_is_bigendian());
+	tep_set_long_size(tep, index->kernel_long_size);
+	if (index->symbols)
+		tep_parse_kallsyms(tep, index->symbols);
+	if (index->comms)
+		tep_parse_saved_cmdlines(tep, index->comms);
+	reader->swapped = tep_is_file_bigendian(tep) != tep_is_local_bigendian(tep);
+	reader->event.type = GRTRACE_EVENT_OTHER;
+	reader->event.in_ticks = index->clock.counts_ticks && !index->clock.multiplier;
+	reader->event.settings = reader->settings;
+	reader->event.print = print;
+	reader->event.origin = reader;
+	reader->stock.tgid = GRTRACE_UNKNOWN;
+	err = grtrace_dat_walk(index, on_record, reader);
+	return !err && damaged ? pass_loss(reader, GRTRACE_DAT_DAMAGED) : err;
+}
+
+static int read_indexed(const struct grtrace_dat_index *index, const char *name,
+			grtrace_event_fn fn, void *data)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
 	int err;
 
 	if (!reader)
 		return grtrace_fail_memory();
-	reader->tep = tracecmd_get_tep(input);
-	reader->swapped = tep_is_file_bigendian(reader->tep) != tep_is_local_bigendian(reader->tep);
 	reader->fn = fn;
 	reader->data = data;
-	reader->event.type = GRTRACE_EVENT_OTHER;
-	reader->event.in_ticks = index->in_ticks;
-	reader->event.settings = reader->settings;
-	reader->event.print = print;
-	reader->event.origin = reader;
-	reader->stock.tgid = GRTRACE_UNKNOWN;
-	err = index->special ? walk_in_library(reader, input, path) :
-			       grtrace_dat_walk(index, reader->tep, on_record, reader);
-	for (int id = 0; id < NR_IDS; id++)
-		free(reader->formats[id]);
-	free(reader);
-	return err > 0 ? fail_damaged(path) : err;
-}
-
-static sigjmp_buf crashed;
-
-static void on_crash(int number)
-{
-	siglongjmp(crashed, 1);
-}
-
-/* libtraceevent 1.7 follows a NULL on some damaged formats. What it had allocated is left. */
-static struct tracecmd_input *open_head(const char *path)
-{
-	struct sigaction action = { .sa_handler = on_crash }, old;
-	struct tracecmd_input *volatile input = NULL;
-
-	sigaction(SIGSEGV, &action, &old);
-	if (!sigsetjmp(crashed, 1))
-		input = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
-	sigaction(SIGSEGV, &old, NULL);
-	return input;
-}
-
-/*
- * The trace-cmd that came with gpuvis put a table of threads into option 8. libtracecmd has since
- * given that number to the count of CPUs. It gets a copy in which the option is unknown to it.
- */
-static struct tracecmd_input *open_mended(const struct grtrace_dat_index *index)
-{
-	static const char unknown[] = { 0x7f, 0x7f };
-	int fd = memfd_create("trace.dat", MFD_CLOEXEC);
-	struct tracecmd_input *input = NULL;
-	off_t offset = 0;
-	char path[32];
-
-	if (fd < 0)
-		return NULL;
-	while (sendfile(fd, index->fd, &offset, 1 << 30) > 0)
-		;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (offset == index->file_size &&
-	    pwrite(fd, unknown, sizeof(unknown), index->misread_at) > 0)
-		input = open_head(path);
-	close(fd);
-	return input;
-}
-
-int grtrace_read_dat(const char *path, grtrace_event_fn fn, void *data)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
-	struct grtrace_dat_index index;
-	struct tracecmd_input *input = NULL;
-
-	if (fd < 0)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	grtrace_dat_index_read(&index, fd);
-	tracecmd_set_loglevel(TEP_LOG_NONE);
-	if (!index.damaged)
-		input = index.misread_at ? open_mended(&index) : open_head(path);
-	index.special |= input && tep_is_old_format(tracecmd_get_tep(input));
-	/* Closing a handle whose data failed to load crashes libtracecmd 1.3, so it is left. */
-	if (!input || (index.special && tracecmd_init_data(input) < 0)) {
-		err = fail_damaged(path);
-	} else {
-		err = read_records(input, &index, path, fn, data);
-		tracecmd_close(input);
+	reader->tep = tep_alloc();
+	reader->printer = grtrace_dat_printer_new(index, reader->tep, name);
+	err = reader->tep && reader->printer ? read_records(reader, index) : grtrace_fail_memory();
+	for (int id = 0; id < NR_IDS; id++) {
+		if (reader->formats[id]) {
+			grtrace_dat_format_free(&reader->formats[id]->event);
+			free(reader->formats[id]);
+		}
 	}
-	free(index.lanes);
-	close(fd);
+	grtrace_dat_printer_free(reader->printer);
+	tep_free(reader->tep);
+	free(reader);
+	return err;
+}
+
+int grtrace_read_dat(int fd, const char *name, grtrace_event_fn fn, void *data)
+{
+	struct grtrace_dat_index index;
+	int err = grtrace_dat_index_read(&index, fd, name);
+
+	if (!err && index.lacks_tail)
+		grtrace_warn("%s is cut short or damaged at its very end, after its events", name);
+	if (!err)
+		err = read_indexed(&index, name, fn, data);
+	grtrace_dat_index_free(&index);
 	return err;
 }

@@ -1,65 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the pages of each CPU are in a trace.dat. libtracecmd knows, and does not tell. */
+/*
+ * All of a trace.dat but its pages, and where those are. libtracecmd does not tell the latter, and
+ * crashes on some damaged files and passes others in silence.
+ */
 #ifndef GRTRACE_DAT_INDEX_H
 #define GRTRACE_DAT_INDEX_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* No page, chunk or section of options comes near this. */
-#define GRTRACE_DAT_BLOCK_MAX (64 << 20)
+#include "analysis/read/dat_block.h"
+#include "analysis/read/dat_clock.h"
 
 /* One CPU of one instance. */
 struct grtrace_dat_lane {
 	int cpu;
 	uint32_t page_size;
 	bool packed;
+	bool in_top_buffer;
+	/* They may reach past the end of the file. */
 	int64_t offset;
 	int64_t size;
 };
 
+/* The text of an event's "format" file. */
+struct grtrace_dat_format {
+	char system[64];
+	char *text;
+};
+
 struct grtrace_dat_index {
-	int fd;
-	int64_t file_size;
-	bool big_endian;
-	bool damaged;
-	/* It needs what only libtracecmd has: a guest's clock, say, or another compression. */
-	bool special;
-	bool in_ticks;
-	/* To be added to every time. */
-	int64_t offset_ns;
-	/* Where an option is that libtracecmd would misread, or 0. */
-	int64_t misread_at;
+	struct grtrace_dat_file file;
+	int kernel_long_size;
+	struct grtrace_dat_clock clock;
 	struct grtrace_dat_lane *lanes;
 	size_t nr_lanes;
+	struct grtrace_dat_format *formats;
+	size_t nr_formats;
+	/* kallsyms, printk_formats and saved_cmdlines. Each may be NULL. */
+	char *symbols;
+	char *strings;
+	char *comms;
+	/* Where an option is that libtracecmd would misread, or 0. */
+	int64_t misread_at;
+	/* It can be read, but its parts do not add up, so some may have been overlooked. */
+	bool damaged;
+	/* It is cut short in a part that nothing here needs. */
+	bool lacks_tail;
 };
 
-/* It says nothing, and sets what it can. The caller frees the lanes. */
-void grtrace_dat_index_read(struct grtrace_dat_index *index, int fd);
-uint64_t grtrace_dat_number(const struct grtrace_dat_index *index, const void *bytes, int size);
-
-/* Memory that is used again and again. The caller frees it. */
-struct grtrace_dat_block {
-	char *bytes;
-	size_t size;
-	size_t room;
-};
-
-/* Both return false if the file is damaged, or there is no memory. */
-bool grtrace_dat_read(const struct grtrace_dat_index *index, int64_t offset, size_t size,
-		      struct grtrace_dat_block *block);
-
-/* Zero it to begin with. */
-struct grtrace_dat_unpacker {
-	struct grtrace_dat_block packed;
-	void *zstd;
-};
-
-/* Reads the compressed block at @offset, and moves that to the next. */
-bool grtrace_dat_unpack(const struct grtrace_dat_index *index,
-			struct grtrace_dat_unpacker *unpacker, int64_t *offset,
-			struct grtrace_dat_block *block);
-void grtrace_dat_unpacker_free(struct grtrace_dat_unpacker *unpacker);
+/* Says why it fails. Free @index in any case; @fd stays the caller's. */
+int grtrace_dat_index_read(struct grtrace_dat_index *index, int fd, const char *name);
+void grtrace_dat_index_free(struct grtrace_dat_index *index);
 
 #endif

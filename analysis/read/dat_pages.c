@@ -11,6 +11,8 @@
 
 #define READ_BYTES 65536
 #define UNCOUNTED (-1)
+/* A CPU's clock may be corrected, but not by this much. */
+#define MAX_STEP_BACK 1000000
 
 /* A page begins with its time, and a long that holds its length and these flags. */
 #define PAGE_LENGTH_MASK ((1U << 27) - 1)
@@ -25,53 +27,73 @@ enum { KIND_LONG, KIND_PADDING = 29, KIND_TIME_EXTEND, KIND_TIME_STAMP };
 struct lane {
 	/* Its next one; with no data, it has none. */
 	struct tep_record record;
+	const struct grtrace_dat_index *index;
 	const struct grtrace_dat_lane *place;
 	struct grtrace_dat_block block;
 	/* Of the next page in the block, and the next block in the file. */
 	size_t page_at;
 	int64_t block_at;
 	uint32_t chunks_left;
+	bool ended;
 	/* What is left of the page, and the time so far. */
 	char *at;
 	const char *end;
 	uint64_t time;
+	uint64_t last_record_time;
 };
 
 struct walk {
 	const struct grtrace_dat_index *index;
 	struct grtrace_dat_unpacker unpacker;
-	int long_size;
-	bool damaged;
 	int64_t bytes;
 };
 
+static void lose(struct lane *lane, long long events)
+{
+	long long *missed = &lane->record.missed_events;
+
+	if (*missed != GRTRACE_DAT_DAMAGED)
+		*missed = *missed && events != GRTRACE_DAT_DAMAGED ? UNCOUNTED : events;
+}
+
+/* Returns false at the lane's end. A block that cannot be read is empty. */
 static bool next_block(struct walk *walk, struct lane *lane)
 {
+	const struct grtrace_dat_file *file = &walk->index->file;
 	const struct grtrace_dat_lane *place = lane->place;
-	int64_t from = lane->block_at, left = place->offset + place->size - from;
-	int64_t size = MAX(READ_BYTES / place->page_size, 1) * (int64_t)place->page_size;
+	int64_t from = lane->block_at, end = place->offset + place->size;
+	int64_t left = MIN(end, file->size) - from, size = MAX(READ_BYTES, place->page_size);
+	bool ok;
 
-	if (place->packed ? !lane->chunks_left : left <= 0)
+	if (lane->ended)
 		return false;
+	if (left <= 0 || (place->packed && !lane->chunks_left)) {
+		/* The size of a packed lane may leave out its count of chunks. */
+		if (lane->chunks_left || from < end || from > end + 4)
+			lose(lane, GRTRACE_DAT_DAMAGED);
+		lane->ended = true;
+		return false;
+	}
 	if (place->packed) {
 		lane->chunks_left--;
-		walk->damaged |= !grtrace_dat_unpack(walk->index, &walk->unpacker, &lane->block_at,
-						     &lane->block);
+		ok = grtrace_dat_unpack(file, &walk->unpacker, &lane->block_at, &lane->block);
 	} else {
 		lane->block_at += MIN(size, left);
-		walk->damaged |=
-			!grtrace_dat_read(walk->index, from, MIN(size, left), &lane->block);
+		ok = grtrace_dat_read(file, from, MIN(size, left), &lane->block);
 	}
+	if (!ok)
+		lose(lane, GRTRACE_DAT_DAMAGED);
 	walk->bytes += lane->block_at - from;
 	lane->page_at = 0;
-	return !walk->damaged;
+	return true;
 }
 
 static bool next_page(struct walk *walk, struct lane *lane)
 {
-	const struct grtrace_dat_index *index = walk->index;
-	size_t header = 8 + walk->long_size, size, length;
-	long long missed = UNCOUNTED;
+	const struct grtrace_dat_file *file = &walk->index->file;
+	int long_size = walk->index->kernel_long_size;
+	size_t header = 8 + long_size, size, length;
+	long long missed = 0;
 	uint64_t commit;
 	char *page;
 
@@ -82,42 +104,44 @@ static bool next_page(struct walk *walk, struct lane *lane)
 	page = lane->block.bytes + lane->page_at;
 	size = MIN(lane->place->page_size, lane->block.size - lane->page_at);
 	lane->page_at += size;
-	lane->time = grtrace_dat_number(index, page, 8);
-	commit = grtrace_dat_number(index, page + 8, walk->long_size);
+	lane->time = grtrace_dat_number(file, page, 8);
+	commit = grtrace_dat_number(file, page + 8, long_size);
 	length = commit & PAGE_LENGTH_MASK;
-	if (header + length > size) {
-		length = 0;
-		commit = PAGE_MISSED;
-	}
 	lane->at = page + header;
-	lane->end = lane->at + length;
+	lane->end = lane->at;
+	/* A page of zeros is what a file system leaves of one that it lost. */
+	if (header + length > size || (!lane->time && !commit)) {
+		lose(lane, GRTRACE_DAT_DAMAGED);
+		return true;
+	}
+	lane->end += length;
 	if (commit & PAGE_MISSED_COUNTED)
-		missed = (long long)grtrace_dat_number(index, lane->end, walk->long_size);
+		missed = (long long)grtrace_dat_number(file, lane->end, long_size);
 	if (commit & PAGE_MISSED)
-		lane->record.missed_events = lane->record.missed_events ? UNCOUNTED : missed;
+		lose(lane, missed > 0 ? missed : UNCOUNTED);
 	return true;
 }
 
-static inline uint32_t word_at(const struct walk *walk, const char *at)
+static inline uint32_t word_at(const struct lane *lane, const char *at)
 {
 	uint32_t word;
 
 	memcpy(&word, at, sizeof(word));
-	return walk->index->big_endian ? be32toh(word) : le32toh(word);
+	return lane->index->file.big_endian ? be32toh(word) : le32toh(word);
 }
 
 /* Passes over one entry. Returns true if it is a record. The page's rest is lost if it is damaged. */
-static inline bool take_entry(const struct walk *walk, struct lane *lane)
+static inline bool take_entry(struct lane *lane)
 {
-	uint32_t word = word_at(walk, lane->at);
-	bool big = walk->index->big_endian;
+	uint32_t word = word_at(lane, lane->at);
+	bool big = lane->index->file.big_endian;
 	uint32_t kind = big ? word >> DELTA_BITS : word & ((1 << KIND_BITS) - 1);
 	uint64_t delta = big ? word & ((1 << DELTA_BITS) - 1) : word >> KIND_BITS;
 	int64_t size = 4 * (int64_t)kind;
 	char *data = lane->at + 4;
 
 	if (kind == KIND_LONG || kind >= KIND_PADDING) {
-		uint64_t more = word_at(walk, data);
+		uint64_t more = word_at(lane, data);
 
 		data += 4;
 		size = kind <= KIND_PADDING ? ((int64_t)more - 4 + 3) & ~INT64_C(3) : 0;
@@ -128,8 +152,9 @@ static inline bool take_entry(const struct walk *walk, struct lane *lane)
 			lane->time &= ~UINT64_C(0) << (32 + DELTA_BITS);
 	}
 	if (size < 0 || size > lane->end - data || (kind == KIND_PADDING && !delta)) {
-		if (kind != KIND_PADDING)
-			lane->record.missed_events = UNCOUNTED;
+		/* Padding with no delta is the page's proper end. */
+		if (kind != KIND_PADDING || delta)
+			lose(lane, GRTRACE_DAT_DAMAGED);
 		lane->end = lane->at;
 		return false;
 	}
@@ -142,7 +167,8 @@ static inline bool take_entry(const struct walk *walk, struct lane *lane)
 
 static inline void advance(struct walk *walk, struct lane *lane)
 {
-	lane->record.missed_events = 0;
+	const struct grtrace_dat_clock *clock = &walk->index->clock;
+
 	do {
 		while (lane->at >= lane->end) {
 			if (!next_page(walk, lane)) {
@@ -150,23 +176,52 @@ static inline void advance(struct walk *walk, struct lane *lane)
 				return;
 			}
 		}
-	} while (!take_entry(walk, lane));
-	lane->record.ts = lane->time + walk->index->offset_ns;
+	} while (!take_entry(lane));
+	if (lane->time < lane->last_record_time &&
+	    lane->last_record_time - lane->time > MAX_STEP_BACK)
+		lose(lane, GRTRACE_DAT_DAMAGED);
+	lane->last_record_time = lane->time;
+	lane->record.offset++;
+	lane->record.ts = lane->time + clock->offset_ns;
+	if (clock->multiplier || clock->nr_cpus)
+		lane->record.ts = grtrace_dat_clock_convert(
+			clock, lane->place->in_top_buffer ? lane->record.cpu : -1, lane->time);
 }
 
 static void open_lane(struct walk *walk, struct lane *lane, const struct grtrace_dat_lane *place)
 {
+	const struct grtrace_dat_file *file = &walk->index->file;
+	struct grtrace_dat_cursor start = { file, NULL, place->offset, file->size, false };
+
+	lane->index = walk->index;
 	lane->place = place;
 	lane->record.cpu = place->cpu;
-	lane->block_at = place->offset;
-	if (place->packed) {
-		walk->damaged |= !grtrace_dat_read(walk->index, place->offset, 4, &lane->block);
-		if (!walk->damaged)
-			lane->chunks_left = grtrace_dat_number(walk->index, lane->block.bytes, 4);
-		lane->block_at += 4;
-		lane->block.size = 0;
-	}
+	lane->record.priv = lane;
+	if (place->packed)
+		lane->chunks_left = grtrace_dat_take(&start, 4);
+	lane->block_at = start.at;
 	advance(walk, lane);
+}
+
+size_t grtrace_dat_lane_of(const struct tep_record *record)
+{
+	const struct lane *lane = record->priv;
+
+	return lane->place - lane->index->lanes;
+}
+
+size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record *records,
+			      size_t max)
+{
+	struct lane copy = *(const struct lane *)record->priv;
+	size_t count = 1;
+
+	records[0] = *record;
+	while (count < max && copy.at < copy.end) {
+		if (take_entry(&copy))
+			records[count++] = copy.record;
+	}
+	return count;
 }
 
 static inline bool is_before(const struct lane *a, const struct lane *b)
@@ -194,25 +249,24 @@ static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_re
 
 	for (size_t i = count; i--;)
 		sift_down(heap, count, i);
-	for (int64_t records = 1; count && !err && !walk->damaged; records++) {
+	for (int64_t records = 1; count && !err; records++) {
 		if (!(records % GRTRACE_PROGRESS_STEP))
-			grtrace_progress_update(records, walk->bytes, walk->index->file_size);
+			grtrace_progress_update(records, walk->bytes, walk->index->file.size);
 		err = fn(data, &heap[0]->record);
+		heap[0]->record.missed_events = 0;
 		advance(walk, heap[0]);
 		if (!heap[0]->record.data)
 			heap[0] = heap[--count];
 		sift_down(heap, count, 0);
 	}
-	return err ? err : walk->damaged;
+	return err;
 }
 
-int grtrace_dat_walk(const struct grtrace_dat_index *index, struct tep_handle *tep,
-		     grtrace_record_fn fn, void *data)
+int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_record_fn fn, void *data)
 {
 	struct lane *lanes = calloc(index->nr_lanes + 1, sizeof(*lanes));
 	struct lane **heap = calloc(index->nr_lanes + 1, sizeof(struct lane *));
-	struct walk walk = { .index = index,
-			     .long_size = tep_get_header_page_size(tep) == 8 ? 8 : 4 };
+	struct walk walk = { .index = index };
 	bool ready = lanes && heap;
 	size_t count = 0;
 	int err;

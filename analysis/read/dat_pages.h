@@ -13,14 +13,22 @@
 
 #include "analysis/read/dat_index.h"
 
+/* As a record's missed_events: the file is cut short or damaged before it. */
+#define GRTRACE_DAT_DAMAGED (-2)
+
 /*
- * The record lasts as long as the call. One with no data tells of a loss after a CPU's last.
- * Anything but 0 stops the walk.
+ * The record lasts as long as the call. One with no data tells of a loss after a CPU's last. Its
+ * offset is its number in its lane. Anything but 0 stops the walk.
  */
 typedef int (*grtrace_record_fn)(void *data, struct tep_record *record);
 
-/* Returns 0, what stopped it, or 1 in silence if the file is damaged. */
-int grtrace_dat_walk(const struct grtrace_dat_index *index, struct tep_handle *tep,
-		     grtrace_record_fn fn, void *data);
+/* Returns 0, or what stopped it. */
+int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_record_fn fn, void *data);
+
+/* These are for the record that is being passed on. Its place among the index's lanes: */
+size_t grtrace_dat_lane_of(const struct tep_record *record);
+/* Copies it and those after it in its page, up to @max of them. Returns how many. */
+size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record *records,
+			      size_t max);
 
 #endif

@@ -81,7 +81,7 @@ struct grtrace_event {
 	int64_t field[GRTRACE_NR_FIELDS];
 	struct grtrace_names names;
 	int64_t lost_events;
-	/* The loss is not the buffer's: the file is damaged here. */
+	/* A loss is the file's and not the buffer's; another event has no format in the file. */
 	bool damaged;
 	/* It was made from the kernel's own events; analysis/model/stock.h says what it lacks. */
 	bool from_stock;

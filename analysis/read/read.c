@@ -37,17 +37,16 @@ bool grtrace_is_packed_twin(const char *path)
 /* Its reader seeks, so one that is packed or comes from a pipe is read from a copy. */
 static int read_dat(struct grtrace_lines *lines, const char *path, grtrace_event_fn fn, void *data)
 {
-	FILE *copy = lines->bytes.is_plain_file ? NULL : grtrace_lines_save(lines);
+	FILE *in = lines->bytes.is_plain_file ? NULL : grtrace_lines_save(lines);
 	int err = grtrace_lines_close(lines, 0);
-	char copy_path[32];
 
-	if (!copy)
-		return err ? err : grtrace_read_dat(path, fn, data);
-	snprintf(copy_path, sizeof(copy_path), "/proc/self/fd/%d", fileno(copy));
-	err = grtrace_read_dat(copy_path, fn, data);
-	if (err)
-		grtrace_info("%s was the copy of %s", copy_path, lines->bytes.name);
-	fclose(copy);
+	if (!in && err)
+		return err;
+	in = in ? in : fopen(path, "re");
+	if (!in)
+		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
+	err = grtrace_read_dat(fileno(in), lines->bytes.name, fn, data);
+	fclose(in);
 	return err;
 }
 

@@ -12,7 +12,8 @@ struct grtrace_lines;
 /* A trace of any format, recognised by content, or a result folder. "-" is standard input. */
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data);
 
-int grtrace_read_dat(const char *path, grtrace_event_fn fn, void *data);
+/* @fd must be able to seek. */
+int grtrace_read_dat(int fd, const char *name, grtrace_event_fn fn, void *data);
 /*
  * The text of a tracefs trace file, of perf script, or of trace-cmd report without our plugin.
  * Stops at the first record stamped after @until_ns, since a buffer that is being written may have

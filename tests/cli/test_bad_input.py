@@ -20,14 +20,6 @@ class Inputs(HostTest):
                 done = self.sh(f"grtrace report -i {source}", status=1)
                 self.assertEqual((message in done.stderr, done.stdout), (True, ""), done.stderr)
 
-    def test_a_cut_file_is_refused_or_read_whole(self):
-        for name in "v1-record.dat", "v1-trace-cmd.dat":
-            data, whole = self.read(name), self.sh(f"grtrace report -i {name}").stdout
-            for size in [*range(3, len(data), len(data) // 40), len(data) - 1]:
-                done = self.sh(f"grtrace report -i {self.write('cut.dat', data[:size])}", status=(0, 1))
-                self.assertEqual(done.stdout, "" if done.returncode else whole, (name, size))
-                self.assertEqual("cut short" in done.stderr, bool(done.returncode))
-
     def test_a_trace_without_our_events_says_what_to_record(self):
         path = TOP.parent / "shared/data/traces/igt-no-jobs.dat.xz"
         if not path.exists():

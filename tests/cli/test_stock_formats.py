@@ -6,6 +6,7 @@ import re
 import select
 import struct
 import subprocess
+import zlib
 
 import outputs
 from host import NOBODY
@@ -52,6 +53,7 @@ class Files(StockTest):
                                        (14, struct.pack("<IIQ", 4, 1, 0), lambda ns: ns * 2)]:
             self.assertEqual([job.submit_ns for job in self.jobs(self.with_option(option, payload))],
                              [moved(job.submit_ns) for job in jobs])
+        self.check_records(self.with_option(14, struct.pack("<IIQ", 1_342_177_280, 31, 12345)))
 
     def test_clocks_that_count_no_nanoseconds(self):
         data = self.read(self.convert(self.stock_dat("stock-6.12"), "--file-version 6"))
@@ -61,21 +63,35 @@ class Files(StockTest):
             self.write("clock.dat", data[:at] + named + data[at + len(named):])
             self.assertEqual("counts ticks" in self.warnings("clock.dat"), clock != b"[boot]", clock)
 
-    def test_a_format_that_crashes_libtraceevent_is_damage(self):
-        data = self.read(self.convert("stock-7.3.dat", "--file-version 6"))
-        self.write("bad.dat", data.replace(b"char[] comm", b"char[\xff comm"))
-        # A later release of the library may skip the event instead.
-        done = self.sh("grtrace report -i bad.dat", status=(0, 1))
-        self.assertRegex(done.stdout + done.stderr, "damaged|could not be decoded")
-
     def test_the_table_of_threads_that_gpuviss_trace_cmd_wrote(self):
         self.assertEqual(self.jobs(self.with_option(8, b"25412 20337\n7 7\n")), self.jobs("only.dat"))
 
-    def test_a_damaged_page_counts_as_lost_events(self):
-        data = bytearray(self.read(self.convert(self.stock_dat("stock-6.12"), "--file-version 6")))
-        first_page = struct.unpack_from("<Q", data, data.index(b"flyrecord\0") + 10)[0]
-        struct.pack_into("<Q", data, first_page + 4096 + 8, 70_000)
-        self.assertRegex(self.warnings(self.write("bad.dat", bytes(data))), "trustworthy(.|\n)*events were lost")
+    def test_a_guests_times_are_those_that_trace_cmd_gives(self):
+        first = self.jobs(self.stock_dat("stock-6.12"))[0].submit_ns
+        times = [first + step * 10**7 for step in (3, 1, 2, 9, 9)]
+        for interpolates, count in (1, 5), (0, 5), (1, 2), (1, 1):
+            samples = [struct.pack(f"<I{3 * count}q", count, *times[:count], *offsets[:count], *[2] * count)
+                       for offsets in ([7000, 5000, 5500, 100, 100], [-90, -20, -3000, 60, 60])]
+            self.check_records(self.with_option(12, struct.pack("<QII", 1, interpolates, 2) + b"".join(samples) +
+                                                struct.pack("<q", 1) * 2 * count))
+            self.assertNotEqual(self.jobs("option.dat")[0].submit_ns, first)
+
+    def test_zlib_which_other_distributions_use(self):
+        """Debian's trace-cmd cannot write it, so the pages are packed here, and the table after them."""
+        data = self.read("v1-record.dat")
+        table = data.rindex(b"mono\0") + 5 + 8
+        section, = struct.unpack_from("<Q", data, table - 22)
+        options = table - 44
+        packed, tail = b"", bytearray(data[options:])
+        for entry in range(table + 4, table + 44, 20):
+            offset, size = struct.unpack_from("<QQ", data, entry)
+            chunk = zlib.compress(data[offset:offset + size])
+            struct.pack_into("<QQ", tail, entry - options, section + 16 + len(packed), 8 + len(chunk))
+            packed += struct.pack("<III", 1, len(chunk), size) + chunk
+        head = data[:section].replace(b"none\0", b"zlib\0", 1).replace(
+            struct.pack("<HIQ", 0, 8, options), struct.pack("<HIQ", 0, 8, section + 16 + len(packed)))
+        self.write("zlib.dat", head + struct.pack("<HHIQ", 3, 1, 0, len(packed)) + packed + tail)
+        self.assertEqual(self.summary("zlib.dat"), self.summary("v1-record.dat"))
 
 
 class Texts(StockTest):

@@ -324,6 +324,8 @@ class Refusals(ViewTest):
         self.refused("-", "pipe")
         self.refused("v1-record.log.csv", "is not a trace.dat")
         self.refused(self.write("cut.dat", self.read("v1-record.dat")[:-5000]), "cut.dat")
+        zeroed = self.read("v1-record.dat")[:7 * 4096] + bytes(4096) + self.read("v1-record.dat")[8 * 4096:]
+        self.refused(self.write("zeroed.dat", zeroed), "damaged, which can crash KernelShark")
         self.refused("v1-record.dat --job 5:99", "has no job 5:99")
         self.refused("v1-record.dat --from 8", "runs from 7.29")
         self.refused("v1-record.dat --relative --from 7.4", "runs from 7.29")

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libbabeltrace2 refuses a whole trace if one stream is cut, and keeps every stream open. So it gets
- * them one at a time, in a folder of links; and for one that is cut, a copy that ends properly.
+ * libbabeltrace2 refuses a whole trace if one stream is cut, and keeps every stream open. So it
+ * gets them one at a time, in a folder of links; and for one that is cut, a copy that ends
+ * properly. Some damage makes it abort or allocate without end, so all this happens in a child.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -15,15 +16,20 @@
 #include <unistd.h>
 
 #include "analysis/read/ctf/events.h"
+#include "analysis/read/ctf/relay.h"
+#include "common/contain.h"
 #include "common/draft.h"
 #include "common/file.h"
-#include "common/progress.h"
 #include "ctf/packet.h"
+
+#define ROOM_MB 1024
+#define RENEW_MESSAGES 4096
 
 struct reader {
 	const char *name;
 	char folder[PATH_MAX];
-	struct grtrace_ctf_info *info;
+	struct grtrace_ctf_outcome outcome;
+	FILE *to_parent;
 	struct grtrace_ctf_events *events;
 	const bt_component_class_source *source;
 	struct grtrace_draft stage;
@@ -57,8 +63,8 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 		if (!reader->err)
 			reader->err = grtrace_ctf_events_add(reader->events, messages[i]);
 		bt_message_put_ref(messages[i]);
-		if (!(++reader->messages % GRTRACE_PROGRESS_STEP))
-			grtrace_progress_update(reader->messages, 0, 0);
+		if (!(++reader->messages % RENEW_MESSAGES))
+			grtrace_contain_renew();
 	}
 	return reader->err ? BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END :
 			     BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
@@ -143,6 +149,7 @@ static int fail_staging(const struct reader *reader, int err)
 static int read_stream(struct reader *reader, const char *name)
 {
 	char path[PATH_MAX + NAME_MAX + 2];
+	struct grtrace_ctf_info *info = &reader->outcome.info;
 	struct grtrace_ctf_head head;
 	struct stat st;
 	off_t end;
@@ -155,6 +162,9 @@ static int read_stream(struct reader *reader, const char *name)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
+	snprintf(reader->outcome.file, sizeof(reader->outcome.file), "%s", name);
+	grtrace_ctf_relay_outcome(reader->to_parent, &reader->outcome);
+	grtrace_contain_renew();
 	end = find_end(fd, st.st_size, &head);
 	if (end < st.st_size)
 		err = stage_copy(reader, fd, st.st_size, end, &head);
@@ -165,8 +175,8 @@ static int read_stream(struct reader *reader, const char *name)
 		return fail_staging(reader, -err);
 	whole = run_graph(reader) && end == st.st_size;
 	unlink(reader->staged);
-	if (!whole && !reader->info->cut++)
-		snprintf(reader->info->first_cut, sizeof(reader->info->first_cut), "%s", name);
+	if (!whole && !info->cut++)
+		snprintf(info->first_cut, sizeof(info->first_cut), "%s", name);
 	return reader->err ? reader->err : grtrace_ctf_events_break(reader->events);
 }
 
@@ -183,6 +193,14 @@ static int by_need(const struct dirent **a, const struct dirent **b)
 	return order ? order : versionsort(a, b);
 }
 
+static int fail_metadata(const struct reader *reader)
+{
+	return grtrace_fail(
+		EINVAL,
+		"%s/metadata is damaged, and no stream can be read without it; that of another trace of the same grtrace will do",
+		reader->name);
+}
+
 static int read_streams(struct reader *reader)
 {
 	char metadata[PATH_MAX + 16];
@@ -194,10 +212,7 @@ static int read_streams(struct reader *reader)
 	if (symlink(metadata, reader->staged))
 		return fail_staging(reader, errno);
 	if (!run_graph(reader))
-		return grtrace_fail(
-			EINVAL,
-			"%s/metadata is damaged, and no stream can be read without it; that of another trace of the same grtrace will do",
-			reader->name);
+		return fail_metadata(reader);
 	snprintf(reader->staged, sizeof(reader->staged), "%s/stream", reader->stage.path);
 	count = scandir(reader->folder, &entries, is_stream, by_need);
 	if (count < 0)
@@ -249,28 +264,61 @@ static int read_with_plugin(struct reader *reader)
 	return err;
 }
 
+static void read_in_child(void *data, int fd)
+{
+	struct reader *reader = data;
+	struct grtrace_ctf_outcome *outcome = &reader->outcome;
+
+	reader->to_parent = fdopen(fd, "w");
+	if (!reader->to_parent)
+		return;
+	reader->events =
+		grtrace_ctf_events_new(&outcome->info, grtrace_ctf_relay_span, reader->to_parent);
+	outcome->err = reader->events ? read_with_plugin(reader) : grtrace_fail_memory();
+	if (reader->events)
+		grtrace_ctf_events_free(reader->events);
+	outcome->finished = true;
+	grtrace_ctf_relay_outcome(reader->to_parent, outcome);
+}
+
+static int read_contained(struct reader *reader, grtrace_span_fn fn, void *data)
+{
+	struct grtrace_ctf_outcome *outcome = &reader->outcome;
+	struct grtrace_contained child;
+	int err = grtrace_contain(&child, ROOM_MB, read_in_child, reader);
+
+	if (err)
+		return grtrace_fail(-err, "cannot start a process to read %s: %s", reader->name,
+				    strerror(-err));
+	err = grtrace_ctf_relay_receive(child.fd, outcome, fn, data);
+	grtrace_contain_end(&child);
+	if (err || outcome->finished)
+		return err ? err : outcome->err;
+	if (!outcome->file[0])
+		return fail_metadata(reader);
+	return grtrace_fail(
+		EINVAL,
+		"libbabeltrace2 fails on %s/%s, so that or the metadata is damaged; move it out of the folder to read the rest",
+		reader->name, outcome->file);
+}
+
 int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn,
 		     void *data)
 {
-	struct reader reader = { .name = folder, .info = info };
+	struct reader reader = { .name = folder };
 	int err;
 
 	*info = (struct grtrace_ctf_info){ 0 };
-	err = check_metadata(folder, info);
+	err = check_metadata(folder, &reader.outcome.info);
 	if (err)
 		return err;
 	if (!realpath(folder, reader.folder))
 		return grtrace_fail(errno, "cannot read %s: %s", folder, strerror(errno));
-	reader.events = grtrace_ctf_events_new(info, fn, data);
-	if (!reader.events)
-		return grtrace_fail_memory();
 	err = grtrace_draft_open(&reader.stage, grtrace_temp_dir());
-	if (err) {
-		fail_staging(&reader, -err);
-	} else {
-		err = read_with_plugin(&reader);
-		grtrace_draft_close(&reader.stage);
-	}
-	grtrace_ctf_events_free(reader.events);
+	if (err)
+		return fail_staging(&reader, -err);
+	err = read_contained(&reader, fn, data);
+	grtrace_draft_close(&reader.stage);
+	*info = reader.outcome.info;
 	return err;
 }
