@@ -93,6 +93,12 @@ static void warn_of_file(struct grtrace_inputs *inputs, const char *path,
 			"%" PRId64
 			" counters of %s are no numbers like 1234.5, and are left out; %s",
 			info->bad_values, path, info->first_bad_value);
+	if (info->rounded_ns)
+		grtrace_inputs_warn(
+			inputs,
+			"the times of %s seem rounded to %" PRId64
+			" ns, as by a spreadsheet, which keeps 15 digits; give the file as rocprof wrote it",
+			path, info->rounded_ns);
 	if (info->maybe_cut)
 		grtrace_inputs_warn(
 			inputs,

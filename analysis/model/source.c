@@ -150,6 +150,7 @@ void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *q
 	case GRTRACE_EVENT_OTHER:
 		quality->other_events++;
 		quality->undescribed_events += event->damaged;
+		quality->unended |= event->unended;
 		break;
 	case GRTRACE_EVENT_FINDINGS:
 		add_findings(quality, event->findings);

@@ -55,6 +55,8 @@ struct grtrace_quality {
 	bool file_damaged;
 	/* Records whose format is missing or damaged. They are among the other events. */
 	int64_t undescribed_events;
+	/* A text's last line has no end, and is left out. */
+	bool unended;
 	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
 	struct grtrace_thinning thinning;

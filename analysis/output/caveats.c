@@ -127,6 +127,9 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     quality->damaged_events);
 	if (quality->cut_short && !quality->file_damaged)
 		tell(&to, "the recording was cut short, so its last jobs may be missing");
+	if (quality->unended)
+		tell(&to,
+		     "the trace's last line has no end, so it may be cut short, and is left out; if it is whole, add a newline");
 	if (quality->filtered)
 		tell(&to,
 		     "the recording was filtered, so all figures cover only the jobs that passed");

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/read/unreadable.h"
 #include "common/array.h"
 #include "common/file.h"
 
@@ -198,6 +199,12 @@ static size_t start_utf16(struct grtrace_bytes *bytes, char *to, size_t len)
 	return read_decoded(bytes, to);
 }
 
+static bool is_utf16(const char *head, size_t len)
+{
+	return len >= 2 && (!memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2)) &&
+	       !grtrace_is_utf32(head, len);
+}
+
 size_t grtrace_bytes_read(struct grtrace_bytes *bytes, char *to)
 {
 	size_t len = read_decoded(bytes, to);
@@ -206,7 +213,7 @@ size_t grtrace_bytes_read(struct grtrace_bytes *bytes, char *to)
 		bytes->started = true;
 		if (len >= 2 && !memcmp(to, "\x1f\x8b", 2))
 			len = start_gzip(bytes, to, len);
-		if (len >= 2 && (!memcmp(to, "\xff\xfe", 2) || !memcmp(to, "\xfe\xff", 2)))
+		if (is_utf16(to, len))
 			len = start_utf16(bytes, to, len);
 		bytes->is_plain_file &= !bytes->packed && !bytes->wide;
 	}

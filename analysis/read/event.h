@@ -83,6 +83,8 @@ struct grtrace_event {
 	int64_t lost_events;
 	/* A loss is the file's and not the buffer's; another event has no format in the file. */
 	bool damaged;
+	/* It stands for a text's last line, which has no end and is left out. */
+	bool unended;
 	/* It was made from the kernel's own events; analysis/model/stock.h says what it lacks. */
 	bool from_stock;
 

@@ -21,7 +21,9 @@ struct grtrace_rocprof_info {
 	char why[256];
 	/* Counters that are left out of records for being no numbers, and the first of them. */
 	int64_t bad_values;
-	char first_bad_value[128];
+	char first_bad_value[256];
+	/* All its times are multiples of this, as a spreadsheet leaves long numbers; or 0. */
+	int64_t rounded_ns;
 	/* Its last line has no end, and its last value would not show if it were cut. */
 	bool maybe_cut;
 };

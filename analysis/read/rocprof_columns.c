@@ -8,6 +8,11 @@
 #include "analysis/read/rocprof_parts.h"
 #include "common/macros.h"
 
+#define DIGITS "0123456789"
+#define AS_WRITTEN "so give the file as rocprof wrote it"
+/* A spreadsheet's "1.23457E+11" has up to this many characters before the E. */
+#define SHORT_MANTISSA 8
+
 /* In lower case, with no separators. rocprof-compute renames some of v1's. */
 static const char *const spellings[] = {
 	[GRTRACE_SPAN_BEGIN] = " starttimestamp beginns ",
@@ -73,6 +78,15 @@ static const char *scan_agent(const char *p)
 	return scan_optional(scan_optional(scan_optional(p, "Agent"), "GPU"), "CPU");
 }
 
+/* Whether it is like "1,234" or "1.234", in which the mark may be between thousands. */
+static bool may_be_grouped(const char *text)
+{
+	size_t whole = strspn(text, DIGITS);
+
+	return whole && whole <= 3 && *text != '0' && text[whole] && strchr(".,", text[whole]) &&
+	       strspn(text + whole + 1, DIGITS) == 3 && !text[whole + 4];
+}
+
 bool grtrace_rocprof_take_field(struct grtrace_rocprof_reader *reader,
 				struct grtrace_rocm_span *span, int column, const char *title,
 				const char *text)
@@ -91,28 +105,56 @@ bool grtrace_rocprof_take_field(struct grtrace_rocprof_reader *reader,
 		span->field[field] = address <= INT64_MAX ? (int64_t)address : GRTRACE_UNKNOWN;
 	} else {
 		p = scan_decimal(p, &span->field[field]);
+		/* pandas writes "12.0" in a column that has gaps. */
+		if (p && (*p == '.' || *p == ',') && p[1] == '0' && !may_be_grouped(text))
+			p += 1 + strspn(p + 1, "0");
 	}
 	if (p && !*p)
 		return true;
 	return grtrace_rocprof_damaged(
 		reader, "has '%.40s' for %.40s, which is no whole number%s", text, title,
-		p && strchr(".,Ee", *p) ?
-			"; a spreadsheet rounds long numbers, so give the file as rocprof wrote it" :
-			"");
+		p && strchr(".,Ee", *p) ? "; a spreadsheet rounds long numbers, " AS_WRITTEN : "");
+}
+
+/*
+ * Returns NULL, or how to end a sentence on why @text has no value. Semicolons are between the
+ * cells where the comma is the decimal mark.
+ */
+static const char *parse_value(const char *text, char separator, double *value)
+{
+	char mark = separator == ';' ? ',' : '.', copy[64], *end;
+	const char *comma = strchr(text, ','), *exponent = strchr(text, 'E');
+
+	if (may_be_grouped(text) && !strchr(text, mark))
+		return ", whose mark may be decimal or between thousands, " AS_WRITTEN;
+	if (comma && strlen(text) < sizeof(copy)) {
+		memcpy(copy, text, strlen(text) + 1);
+		copy[comma - text] = '.';
+	} else {
+		comma = NULL;
+	}
+	*value = strtod(comma ? copy : text, &end);
+	if (*end)
+		return "";
+	/* rocprof's exponent has a small e. */
+	return exponent && exponent - text <= SHORT_MANTISSA ?
+		       ", which a spreadsheet has rounded, " AS_WRITTEN :
+		       NULL;
 }
 
 bool grtrace_rocprof_take_counter(struct grtrace_rocprof_reader *reader,
 				  struct grtrace_rocm_span *span, const char *name,
 				  const char *text)
 {
-	char *end;
-	double value = strtod(text, &end);
+	double value = 0;
+	const char *fault = parse_value(text, reader->separator, &value);
 
-	if (*end && !reader->info->bad_values++)
+	if (fault && !reader->info->bad_values++)
 		snprintf(reader->info->first_bad_value, sizeof(reader->info->first_bad_value),
-			 "line %lld has '%.40s' for %.40s", (long long)reader->number, text, name);
+			 "line %lld has '%.40s' for %.40s%s", (long long)reader->number, text, name,
+			 fault);
 	/* A derived counter may have divided by zero. */
-	if (*end || !*text || !isfinite(value))
+	if (fault || !*text || !isfinite(value))
 		return true;
 	if (span->nr_counters == GRTRACE_SPAN_COUNTERS_MAX)
 		return grtrace_rocprof_damaged(reader, "has over %d counters",

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rocprof's tables. Their columns are found by name, and tell what the rows are. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/read/rocprof_parts.h"
 
@@ -9,6 +11,12 @@
 /* A marker's text may have lines of its own. */
 #define ROW_LINES_MAX 64
 #define COPY_PREFIX "MEMORY_COPY_"
+/* A spreadsheet keeps 15 digits. The boot clock has more after 11.6 days. */
+#define SHEET_LIMIT 1000000000000000
+/* Their six times all end in 0 by chance in one file of a million. */
+#define ROWS_TO_TELL 3
+/* If all times are whole multiples of this, and some work took none, digits were lost. */
+#define COARSE_NS 1000
 
 struct table {
 	char separator;
@@ -20,6 +28,12 @@ struct table {
 	bool has[GRTRACE_COLUMN_OTHER + 1];
 	enum grtrace_span_kind kind;
 	char *cells[COLUMNS_MAX];
+
+	/* Of the rows that have times: a power of ten that divides them all, and the last. */
+	int64_t timed_rows;
+	int64_t grain_ns;
+	int64_t last_ns;
+	int64_t instant_line;
 };
 
 static char *skip_blanks(char *p, char separator)
@@ -218,6 +232,36 @@ static void join_lines(struct grtrace_rocprof_reader *reader, struct table *tabl
 	}
 }
 
+static void note_times(struct table *table, const struct grtrace_rocm_span *span, int64_t line)
+{
+	int64_t begin_ns = span->field[GRTRACE_SPAN_BEGIN], end_ns = span->field[GRTRACE_SPAN_END];
+
+	if (begin_ns <= 0 || end_ns <= 0)
+		return;
+	if (!table->timed_rows++)
+		table->grain_ns = SHEET_LIMIT;
+	while (table->grain_ns > 1 && (begin_ns % table->grain_ns || end_ns % table->grain_ns))
+		table->grain_ns /= 10;
+	table->last_ns = MAX(table->last_ns, end_ns);
+	if (begin_ns == end_ns && span->kind != GRTRACE_SPAN_MARKER && !table->instant_line)
+		table->instant_line = line;
+}
+
+/* Rounded times that were written out in full again look like any others, but for their zeros. */
+static int check_rounding(struct grtrace_rocprof_reader *reader, const struct table *table)
+{
+	if (table->grain_ns >= COARSE_NS && table->instant_line)
+		return grtrace_fail(
+			EINVAL,
+			"the times of %s are rounded to %lld ns, so that line %lld takes none; a spreadsheet does that, so give the file as rocprof wrote it",
+			reader->lines.bytes.name, (long long)table->grain_ns,
+			(long long)table->instant_line);
+	if (table->timed_rows >= ROWS_TO_TELL && table->last_ns >= SHEET_LIMIT &&
+	    table->last_ns / table->grain_ns < SHEET_LIMIT)
+		reader->info->rounded_ns = table->grain_ns;
+	return 0;
+}
+
 static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	int last = table->columns[table->nr_columns - 1];
@@ -247,6 +291,7 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	grtrace_span_init(&span, table->kind);
 	if (!take_cells(reader, table, &span))
 		return 0;
+	note_times(table, &span, reader->number);
 	reader->info->maybe_cut = !ended && last != GRTRACE_SPAN_END;
 	return grtrace_rocprof_emit(reader, &span);
 }
@@ -270,8 +315,11 @@ int grtrace_rocprof_read_csv(struct grtrace_rocprof_reader *reader)
 	}
 	table->separator = *separator;
 	found = read_header(table, reader->info);
+	if (found)
+		reader->separator = *separator;
 	while (found && !err && grtrace_rocprof_next_line(reader, false))
 		err = read_row(reader, table);
+	err = err ? err : check_rounding(reader, table);
 	free(table->header);
 	free(table);
 	return err ? err : found;

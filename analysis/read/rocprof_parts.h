@@ -19,6 +19,8 @@ struct grtrace_rocprof_reader {
 	int64_t number;
 	/* Its text, if that is of several lines. */
 	char *joined;
+	/* Between a table's cells; 0 for text. */
+	char separator;
 
 	struct grtrace_counter counters[GRTRACE_SPAN_COUNTERS_MAX];
 };

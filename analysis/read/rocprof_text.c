@@ -113,7 +113,6 @@ static int read_timed(struct grtrace_rocprof_reader *reader, char *p,
 	if (!p || !parse_timed(p, span))
 		return grtrace_rocprof_damaged(
 			reader, "begins like a call, an operation or a copy, and is none");
-	reader->info->maybe_cut = !grtrace_line_is_whole(&reader->lines);
 	return grtrace_rocprof_emit(reader, span);
 }
 
@@ -165,6 +164,15 @@ static char *parse_counter(char *line, const char **name)
 	return value;
 }
 
+static bool next_filled_line(struct grtrace_rocprof_reader *reader)
+{
+	while (grtrace_rocprof_next_line(reader, false)) {
+		if (*scan_blanks(reader->line))
+			return true;
+	}
+	return false;
+}
+
 /* Its counters follow it, a line for each. Leaves the next line at hand, if @more. */
 static int read_dispatch(struct grtrace_rocprof_reader *reader, bool *more)
 {
@@ -179,8 +187,7 @@ static int read_dispatch(struct grtrace_rocprof_reader *reader, bool *more)
 		return grtrace_fail_memory();
 	grtrace_span_init(&span, GRTRACE_SPAN_KERNEL);
 	good = parse_dispatch(reader, own, &span);
-	while ((*more = grtrace_rocprof_next_line(reader, false)) &&
-	       (value = parse_counter(reader->line, &name))) {
+	while ((*more = next_filled_line(reader)) && (value = parse_counter(reader->line, &name))) {
 		size_t count = span.nr_counters;
 
 		good = good && grtrace_rocprof_take_counter(reader, &span, name, value);
@@ -211,6 +218,7 @@ int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 		return 0;
 	while (!err && more) {
 		trim(reader->line);
+		reader->info->maybe_cut |= !grtrace_line_is_whole(&reader->lines);
 		if (scan_word(reader->line, DISPATCH)) {
 			err = read_dispatch(reader, &more);
 			continue;

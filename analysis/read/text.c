@@ -305,6 +305,8 @@ int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtra
 	static const struct grtrace_stock_record unread = { .kind = GRTRACE_STOCK_DAMAGED };
 	static const struct grtrace_event damaged = { .type = GRTRACE_EVENT_OTHER,
 						      .stock = &unread };
+	static const struct grtrace_event unended = { .type = GRTRACE_EVENT_OTHER,
+						      .unended = true };
 	const char *name = lines->bytes.name;
 	char copy[RECORD_MAX];
 	bool is_trace = false, misshapen = false;
@@ -319,6 +321,12 @@ int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtra
 		if (lines->end == GRTRACE_LINE_NUL) {
 			err = body || has_gpu_event(line) ? fn(data, &damaged) : 0;
 			continue;
+		}
+		/* Cut to "seqno=1", a "seqno=12" would end another job. */
+		if (lines->end == GRTRACE_LINE_UNENDED && (body || (records && *line))) {
+			is_trace = true;
+			err = fn(data, &unended);
+			break;
 		}
 		if (!body) {
 			is_trace |= strstr(line, "# tracer: ") != NULL;

@@ -36,6 +36,11 @@ bool grtrace_is_dat(const char *head)
 	return starts(head, GRTRACE_DAT_MAGIC);
 }
 
+bool grtrace_is_utf32(const char *head, size_t len)
+{
+	return len >= 4 && (!memcmp(head, "\xff\xfe\0\0", 4) || !memcmp(head, "\0\0\xfe\xff", 4));
+}
+
 const char *grtrace_unreadable(const char *head, size_t len)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unreadable); i++) {
@@ -43,6 +48,8 @@ const char *grtrace_unreadable(const char *head, size_t len)
 			return unreadable[i].what;
 	}
 	/* The rest would pass for text with holes. */
+	if (grtrace_is_utf32(head, len))
+		return "UTF-32; save it as UTF-8";
 	if (len > TAR_MAGIC_AT && !head[TAR_MAGIC_AT - 1] && starts(head + TAR_MAGIC_AT, "ustar"))
 		return "an archive; unpack it with 'tar -xf'";
 	if (len >= 4 && !head[0] == !head[2] && !head[1] == !head[3] && !head[0] != !head[1])
