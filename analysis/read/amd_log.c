@@ -7,6 +7,7 @@
 #include "analysis/read/amd_log_parts.h"
 #include "analysis/read/amd_log_scan.h"
 #include "analysis/read/lines.h"
+#include "analysis/read/pasted.h"
 #include "common/log.h"
 #include "grtrace_abi.h"
 
@@ -83,7 +84,7 @@ static int read_text(struct reader *reader, char *text, size_t len, bool whole)
 	size_t before;
 	bool more;
 
-	len = grtrace_line_plain_blanks(text, grtrace_log_strip_colours(text, len));
+	len = grtrace_pasted_clean(text, len);
 	more = grtrace_log_head_find(text, &next);
 	before = more ? (size_t)(next.start - text) : len;
 	if (before)

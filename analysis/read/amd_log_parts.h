@@ -31,8 +31,6 @@ struct grtrace_log_prefix {
 void grtrace_log_prefix_parse(struct grtrace_log_prefix *prefix, const char *text, size_t len);
 /* Replaces a line of JSON with the text that it carries, if it is whole. Returns the new length. */
 size_t grtrace_log_unwrap_json(char *line, size_t len);
-/* Returns the new length. */
-size_t grtrace_log_strip_colours(char *line, size_t len);
 
 /* The pid that the runtime appended to the file's name, or GRTRACE_UNKNOWN. */
 int64_t grtrace_log_pid_of_path(const char *path);

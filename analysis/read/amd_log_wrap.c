@@ -7,51 +7,6 @@
 /* Docker splits a longer line into pieces of this size. */
 #define DOCKER_PIECE 16384
 
-/* How long the ESC that ends at @end is, in any of the forms that it is mangled into. */
-static size_t escape_len(const char *start, const char *end)
-{
-	static const char *const forms[] = {
-		"\x1b",		"^[",	"\\033", "\\x1b", "\\x1B",	  "\\u001b",
-		"\\e",		"#033", "ESC",	 "?",	  "\xe2\x86\x90", /* the arrow of a Windows
-									     console */
-		"\xe2\x90\x9b", /* the symbol for ESC */
-		"\xef\xbf\xbd", /* the replacement character */
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		size_t len = strlen(forms[i]);
-
-		if ((size_t)(end - start) >= len && !memcmp(end - len, forms[i], len))
-			return len;
-	}
-	return 0;
-}
-
-size_t grtrace_log_strip_colours(char *line, size_t len)
-{
-	char *out = line, *kept = line;
-
-	for (char *open = strchr(line, '['); open; open = strchr(open + 1, '[')) {
-		char *last = open + 1;
-		size_t before;
-
-		while (scan_is_digit(*last) || *last == ';')
-			last++;
-		if (*last != 'm' && *last != 'K')
-			continue;
-		before = escape_len(kept, open);
-		/* Pasting often drops the ESC altogether. */
-		if (!before && (*last != 'm' || last == open + 1))
-			continue;
-		memmove(out, kept, open - before - kept);
-		out += open - before - kept;
-		kept = last + 1;
-	}
-	if (kept != line)
-		memmove(out, kept, line + len + 1 - kept);
-	return len - (kept - out);
-}
-
 /* Writes what the escape after a backslash stands for. Returns what follows it, or NULL. */
 static const char *unescape(const char *p, char **out)
 {

@@ -8,6 +8,7 @@
 
 #include "analysis/read/amd_log_scan.h"
 #include "analysis/read/lines.h"
+#include "analysis/read/pasted.h"
 #include "analysis/read/schema.h"
 #include "common/log.h"
 #include "common/units.h"
@@ -143,8 +144,10 @@ int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtr
 	*info = (struct grtrace_ioctls_info){ 0 };
 	if (err)
 		return err;
-	while (!err && grtrace_lines_next(&lines))
+	while (!err && grtrace_lines_next(&lines)) {
+		grtrace_pasted_clean_gently(lines.text, lines.len);
 		err = read_line(&reader, &lines);
+	}
 	err = grtrace_lines_close(&lines, err);
 	if (err || info->records || !(reader.other_lines + info->damaged))
 		return err;

@@ -10,7 +10,6 @@
 #include "common/progress.h"
 
 #define BOM "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Adds to what is unread, which moves to the buffer's start. Returns whether there was more. */
 static bool fill(struct grtrace_lines *lines)
@@ -159,20 +158,4 @@ int grtrace_lines_close(struct grtrace_lines *lines, int err)
 {
 	free(lines->buffer);
 	return grtrace_bytes_close(&lines->bytes, err);
-}
-
-size_t grtrace_line_plain_blanks(char *line, size_t len)
-{
-	char *out = memchr(line, NO_BREAK_SPACE[0], len);
-
-	if (!out)
-		return len;
-	for (const char *p = out; *p; p++) {
-		bool blank = p[0] == NO_BREAK_SPACE[0] && p[1] == NO_BREAK_SPACE[1];
-
-		*out++ = blank ? ' ' : *p;
-		p += blank;
-	}
-	*out = '\0';
-	return out - line;
 }

@@ -50,7 +50,4 @@ static inline bool grtrace_line_is_whole(const struct grtrace_lines *lines)
 	return lines->end < GRTRACE_LINE_NUL;
 }
 
-/* Replaces the no-break spaces of a line that was pasted from a page. Returns the new length. */
-size_t grtrace_line_plain_blanks(char *line, size_t len);
-
 #endif

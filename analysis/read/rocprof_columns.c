@@ -10,7 +10,7 @@
 
 #define DIGITS "0123456789"
 #define AS_WRITTEN "so give the file as rocprof wrote it"
-/* A spreadsheet's "1.23457E+11" has up to this many characters before the E. */
+/* A spreadsheet's "-1.23457E+11" has up to this many characters before the E. */
 #define SHORT_MANTISSA 8
 
 /* In lower case, with no separators. rocprof-compute renames some of v1's. */
@@ -113,7 +113,7 @@ bool grtrace_rocprof_take_field(struct grtrace_rocprof_reader *reader,
 		return true;
 	return grtrace_rocprof_damaged(
 		reader, "has '%.40s' for %.40s, which is no whole number%s", text, title,
-		p && strchr(".,Ee", *p) ? "; a spreadsheet rounds long numbers, " AS_WRITTEN : "");
+		p ? "; a spreadsheet rounds and regroups long numbers, " AS_WRITTEN : "");
 }
 
 /*

@@ -304,7 +304,8 @@ int grtrace_rocprof_read_csv(struct grtrace_rocprof_reader *reader)
 
 	/* Every such header has one of these, and most other lines are spared the work. */
 	if (!separator ||
-	    !(strcasestr(reader->line, "kernel") || strcasestr(reader->line, "stamp")))
+	    !(strcasestr(reader->line, "kernel") || strcasestr(reader->line, "stamp") ||
+	      strcasestr(reader->line, "BeginNs")))
 		return 0;
 	table = calloc(1, sizeof(*table));
 	if (table)

@@ -11,6 +11,7 @@
 
 #include "analysis/read/kfd.h"
 #include "analysis/read/lines.h"
+#include "analysis/read/pasted.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock.h"
@@ -291,7 +292,7 @@ static bool has_gpu_event(const char *line)
 
 static char *tidy(const struct grtrace_lines *lines)
 {
-	size_t len = MIN(grtrace_line_plain_blanks(lines->text, lines->len), RECORD_MAX - 1);
+	size_t len = MIN(grtrace_pasted_clean_gently(lines->text, lines->len), RECORD_MAX - 1);
 
 	while (len && isblank((unsigned char)lines->text[len - 1]))
 		len--;

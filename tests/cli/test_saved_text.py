@@ -118,6 +118,14 @@ class Traces(HostTest):
             self.assertEqual(outputs.rows(done.stdout), before)
             self.assertIn("last line has no end", done.stderr)
 
+    def test_greps_colours_and_no_break_spaces_make_no_difference(self):
+        for option, name, pattern in (("-i", "stock-6.12.tracefs.txt", "sched|fence"),
+                                      ("--cpu", "v1-ioctls/ioctls.txt", "IOC|pid")):
+            clean = self.sh(f"grtrace timeline {option} {name}").stdout
+            self.write("pasted", self.read(name).decode().replace(" ", "\u00a0"))
+            done = self.sh(f"grep -E --color=always '{pattern}|$' pasted | grtrace timeline {option} -")
+            self.assertEqual(done.stdout, clean)
+
     def test_a_trace_dat_may_be_gzip_or_piped_in_every_command(self):
         self.write("packed", gzip.compress(self.read("v1-scenes.dat")))
         for command in "report --jobs -i", "explain -i", "timeline -i", "export -o - -i", "diff --format csv v1-record.dat":
