@@ -14,6 +14,7 @@ include mk/rocm.mk
 include mk/kmod.mk
 include mk/bpf.mk
 include mk/man.mk
+include mk/install.mk
 include mk/test.mk
 
 .PHONY: deps demo clean help
@@ -35,6 +36,7 @@ help:
 	@echo 'make kmod             the kernel modules, for this kernel or for KDIR=HEADERS'
 	@echo 'make install          the tools and the plugin, under PREFIX and DESTDIR'
 	@echo 'make modules_install  the modules, so that modprobe finds them'
+	@echo 'make uninstall        undo make install; modules_uninstall undoes modules_install'
 	@echo 'make demo             trace kmscube, a simulated GPU and ROCm queues in a virtual machine'
 	@echo 'make test             every test, on three kernels'
 	@echo 'make test-quick       the tests that need no virtual machine'

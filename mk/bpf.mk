@@ -48,14 +48,13 @@ $(ANNOTATE): $(filter-out %.bpf.o,$(call objects,bpf/*.c)) \
 		$(call objects,common/file.c common/log.c common/text.c common/units.c)
 	$(call link,$(call pkg,--libs libbpf))
 
-.PHONY: force bpf-headers no-bpf install-bpf
+.PHONY: force bpf-headers no-bpf
 force:
 
 bpf-headers: build/bpf/ioctls.skel.h build/bpf/requests.inc
 
 ifeq ($(BPF),1)
 all: $(ANNOTATE)
-install: install-bpf
 else
 all: no-bpf
 endif
@@ -63,6 +62,3 @@ endif
 no-bpf:
 	@echo "grtrace-bpf-annotate is left out: it needs x86-64, clang, bpftool and libdrm's headers" \
 		"('make deps')." >&2
-
-install-bpf: $(ANNOTATE)
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(ANNOTATE)

@@ -3,6 +3,8 @@
 
 SHARK_PLUGIN := build/plugins/kernelshark/plugin-grtrace.so
 SHARK_LIBS := libkshark gl
+# By their full names, since Debian 13's links to them lead nowhere.
+SHARK_DRAWING = $(patsubst %,-l:libkshark-%.so.$(call pkg,--modversion libkshark),plot gui)
 # Left to the shell, since 'make lint' installs them only after make has read this.
 SHARK_CPPFLAGS := $$(pkg-config --cflags $(SHARK_LIBS) | sed 's/\(^\| \)-I/ -isystem /g')
 # What needs nothing of KernelShark's. 'grtrace view' and the unit tests use it too.
@@ -34,9 +36,10 @@ $(SHARK_PLUGIN): $(SHARK_OBJS) build/obj/plugins/kernelshark/plugin.o \
 	@echo "  LD      $@"
 	@mkdir -p $(@D)
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -Xlinker --version-script=plugins/kernelshark/exports.map \
-		-Xlinker --as-needed $^ $(call pkg,--libs $(SHARK_LIBS) $(LIBS)) -lkshark-plot -lkshark-gui -o $@
+		-Xlinker --as-needed $^ $(call pkg,--libs $(SHARK_LIBS) $(LIBS)) \
+		$(SHARK_DRAWING) -o $@
 
-.PHONY: deps-view install-kernelshark bench-view
+.PHONY: deps-view bench-view
 
 deps-view:
 	@scripts/install-deps build view
@@ -52,9 +55,4 @@ build/tests/bench/picture: build/obj/tests/bench/picture.o $(LIB_OBJS)
 
 ifeq ($(KERNELSHARK),1)
 all: $(SHARK_PLUGIN)
-install: install-kernelshark
 endif
-
-# 'grtrace view' looks here, from its own place.
-install-kernelshark: $(SHARK_PLUGIN)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/grtrace $(SHARK_PLUGIN)

@@ -5,6 +5,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KRELEASE := $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h 2>/dev/null)
+MODULES := $(patsubst %.o,%,$(shell sed -n 's/^obj-m [:+]=//p' kmod/Kbuild))
 KMOD_DIR := build/kmod/$(KRELEASE)
 TEST_KMOD_DIR := build/tests/kmod/$(KRELEASE)
 
@@ -32,7 +33,7 @@ $(TEST_KMOD_DIR)/built: $(KMOD_DIR)/built $(call sources_in,tests/vm/kmod)
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(KMOD_DIR)/Module.symvers)
 	@touch $@
 
-.PHONY: kmod test-kmod check-kmod modules_install
+.PHONY: kmod test-kmod check-kmod
 
 kmod: $(KMOD_DIR)/built
 
@@ -42,7 +43,3 @@ test-kmod: $(TEST_KMOD_DIR)/built
 SPARSE ?= 2
 check-kmod:
 	$(call kbuild,kmod,build/check/$(KRELEASE),W=1 KCFLAGS=-Werror C=$(SPARSE) CF=-Wsparse-error)
-
-modules_install: kmod
-	install -D -m 644 -t $(DESTDIR)/lib/modules/$(KRELEASE)/updates $(KMOD_DIR)/*.ko
-	$(if $(DESTDIR),,depmod $(KRELEASE))

@@ -50,20 +50,14 @@ build/plugins/rocm/grtrace-ctf: $(LAUNCHER_OBJS) build/obj/$(CTF_GEN)/barectf.o 
 		cli/process.c) build/obj/libgrtrace.a
 	$(call link,-Xlinker --as-needed $(call pkg,--libs $(LIBS)))
 
-.PHONY: deps-ctf install-rocm bench-ctf
+.PHONY: deps-ctf bench-ctf
 
 deps-ctf:
 	@scripts/install-deps build ctf
 
 ifeq ($(ROCM),1)
 all: $(ROCM_TRACER)
-install: install-rocm
 endif
-
-# gpu-ftrace looks here, from its own place.
-install-rocm: $(ROCM_TRACER)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/libgrtrace-rocm.so
-	install -D -t $(DESTDIR)$(PREFIX)/lib/grtrace build/plugins/rocm/grtrace-ctf
 
 ROCM_TESTS := build/tests/rocm
 ROCM_TEST_TOOLS := $(addprefix $(ROCM_TESTS)/,program one-cpu.so extension.so 5.2/libamdhip64.so.5 \

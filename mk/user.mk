@@ -2,6 +2,7 @@
 # User space.
 
 LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd zlib ncursesw
+MINIMUMS := libtracecmd >= 1.2, libtracefs >= 1.6, libtraceevent >= 1.5, libbpf >= 1.0
 pkg = $(shell pkg-config $(1) 2>/dev/null)
 
 CFLAGS ?= -O2 -g
@@ -20,6 +21,8 @@ all: build/grtrace $(PLUGIN)
 build/obj/checked:
 	@pkg-config --exists $(LIBS) || { echo "Libraries are missing ($(LIBS)):" \
 		"run 'make deps'." >&2; exit 1; }
+	@pkg-config --print-errors --exists '$(MINIMUMS)' || { echo "A library is too old: see" \
+		"'make static' in docs/install.md." >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
 build/obj/%.o: %.c Makefile mk/user.mk | build/obj/checked
@@ -43,15 +46,3 @@ $(PLUGIN): $(call objects,plugins/traceevent/*.c analysis/read/record.c analysis
 	$(call link,-shared -Xlinker -Bsymbolic $(call pkg,--libs libtraceevent))
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
-
-# trace-cmd and KernelShark look here and nowhere under PREFIX.
-PLUGIN_DIR ?= $(call pkg,--variable=libdir libtraceevent)/traceevent/plugins
-# Its rule lets the KFD adapter get amdgpu's offsets whenever either is loaded.
-MODPROBE_DIR ?= /usr/lib/modprobe.d
-
-.PHONY: install
-install: all
-	install -d $(DESTDIR)$(MODPROBE_DIR)
-	sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/modprobe.conf >$(DESTDIR)$(MODPROBE_DIR)/grtrace.conf
-	install -D -t $(DESTDIR)$(PREFIX)/bin build/grtrace scripts/gpu-ftrace
-	install -D -m 644 -t $(DESTDIR)$(PLUGIN_DIR) $(PLUGIN)

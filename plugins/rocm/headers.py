@@ -9,7 +9,7 @@ from pycparser import c_ast, c_generator, c_parser
 # What pycparser does not know of GNU C.
 PLAIN = ["-D__attribute__(x)=", "-D__extension__=", "-D__restrict=", "-D__restrict__=",
          "-D__asm__(x)=", "-D__inline=", "-D__inline__=", "-D__signed__=signed",
-         "-D__builtin_va_list=void*", "-D_Float128=long double"]
+         "-D__volatile__=volatile", "-D__builtin_va_list=void*", "-D_Float128=long double"]
 
 
 class Type(NamedTuple):

@@ -14,6 +14,13 @@ TOP = Path(__file__).resolve().parents[2]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 
 
+def make(*words):
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("MAKE")}
+    done = subprocess.run(["make", "-C", TOP, *words], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
 class HostTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp())

@@ -4,11 +4,10 @@ import json
 import os
 import re
 import shutil
-import subprocess
 
 import ioctl_lines
 import outputs
-from host import TOP, HostTest
+from host import TOP, HostTest, make
 
 TRACE, IOCTLS = "v1-ioctls/trace.dat", "v1-ioctls/ioctls.txt"
 
@@ -23,11 +22,6 @@ def leave(time, duration_ns, tid=7, comm="app", ret=0, pid=7):
 
 def seconds(ns):
     return "%d.%09d" % divmod(ns, 10**9)
-
-
-def make(*words):
-    environment = {name: text for name, text in os.environ.items() if not name.startswith("MAKE")}
-    return subprocess.run(["make", "-C", TOP, *words], env=environment, capture_output=True, text=True, check=True)
 
 
 class Ioctls(HostTest):

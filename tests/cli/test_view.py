@@ -1,24 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """grtrace view, in the real KernelShark. Where things must be comes from the simulated GPUs' logs."""
 import lzma
-import os
 import shutil
-import subprocess
 
 import outputs
 from desktop import WHITE, Desktop, until
-from host import TOP, HostTest
+from host import TOP, HostTest, make
 
 PLUGIN = TOP / "build/plugins/kernelshark/plugin-grtrace.so"
 RED, EVICTED = (0xe0, 0, 0), (0x30, 0x30, 0x30)
 # Pixels above a row's base line: a line of its boxes that labels leave clear, and the wait lanes.
 IN_BOX, ABOVE_BOX = 17, range(19, 35)
 MS = 1_000_000
-
-
-def make(*arguments):
-    return subprocess.run(["make", "-C", TOP, *arguments], check=True, capture_output=True, text=True,
-                          env={"PATH": os.environ["PATH"]}).stdout
 
 
 class Graph:
@@ -338,8 +331,8 @@ class Refusals(ViewTest):
             self.refused(arguments, words, status=2)
 
     def test_all_else_builds_without_the_plugin(self):
-        self.assertIn(PLUGIN.name, make("-nB", "install"))
+        self.assertIn(PLUGIN.name, make("-nB", "install").stdout)
         for lack in "CXX=/nonexistent", "SHARK_LIBS=libkshark-missing":
-            commands = make("-nB", "install", lack)
+            commands = make("-nB", "install", lack).stdout
             self.assertIn("-o build/grtrace", commands)
             self.assertNotIn("kshark", commands)

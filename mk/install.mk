@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installing and uninstalling. Uninstalling also covers parts that could not be built any more.
+
+# The paths are quoted below, so no shell would expand this.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+
+# trace-cmd and modprobe do not look under PREFIX. A user who may not write where they do look gets
+# these files under PREFIX all the same; libtraceevent finds its plugin there if that is ~/.local.
+SYSTEM_WIDE := $(or $(DESTDIR),$(filter 0,$(shell id -u)))
+PLUGIN_DIR ?= $(if $(SYSTEM_WIDE),$(call pkg,--variable=libdir libtraceevent),$(PREFIX)/lib)/traceevent/plugins
+MODPROBE_DIR ?= $(if $(SYSTEM_WIDE),/usr,$(PREFIX))/lib/modprobe.d
+
+TO_BIN = $(DESTDIR)$(PREFIX)/bin
+# 'grtrace view' and gpu-ftrace find this from their own place.
+TO_LIB = $(DESTDIR)$(PREFIX)/lib/grtrace
+MODULES_RELEASE = $(or $(KRELEASE),$(shell uname -r))
+TO_MODULES = $(DESTDIR)/lib/modules/$(MODULES_RELEASE)/updates
+TO_DKMS = $(DESTDIR)/usr/src/grtrace-$(VERSION)
+PROGRAMS := build/grtrace scripts/gpu-ftrace
+
+# $(call remove,FOLDER,FILES)
+remove = rm -f $(foreach file,$(notdir $(2)),"$(1)/$(file)")
+
+.PHONY: install install-bpf install-kernelshark install-rocm uninstall modules_install \
+	modules_uninstall install-dkms uninstall-dkms
+
+install: all $(if $(filter 1,$(BPF)),install-bpf) $(if $(filter 1,$(ROCM)),install-rocm) \
+		$(if $(filter 1,$(KERNELSHARK)),install-kernelshark)
+	install -D -t "$(TO_BIN)" $(PROGRAMS)
+	install -D -m 644 -t "$(DESTDIR)$(PLUGIN_DIR)" $(PLUGIN)
+	sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/modprobe.conf | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(MODPROBE_DIR)/grtrace.conf"
+
+install-bpf: $(ANNOTATE)
+	install -D -t "$(TO_BIN)" $^
+
+install-kernelshark: $(SHARK_PLUGIN)
+	install -D -m 644 -t "$(TO_LIB)" $^
+
+install-rocm: $(ROCM_TRACER)
+	install -D -m 644 -t "$(TO_LIB)" $(filter %.so,$^)
+	install -D -t "$(TO_LIB)" $(filter-out %.so,$^)
+
+uninstall:
+	$(call remove,$(TO_BIN),$(PROGRAMS) $(ANNOTATE))
+	$(call remove,$(DESTDIR)$(PLUGIN_DIR),$(PLUGIN))
+	$(call remove,$(DESTDIR)$(MODPROBE_DIR),grtrace.conf)
+	$(call remove,$(TO_LIB),$(SHARK_PLUGIN) $(ROCM_TRACER))
+	[ ! -d "$(TO_LIB)" ] || rmdir --ignore-fail-on-non-empty "$(TO_LIB)"
+
+modules_install: kmod
+	install -D -m 644 -t "$(TO_MODULES)" $(MODULES:%=$(KMOD_DIR)/%.ko)
+	$(if $(DESTDIR),,depmod $(MODULES_RELEASE))
+
+modules_uninstall:
+	$(call remove,$(TO_MODULES),$(MODULES:=.ko))
+	$(if $(DESTDIR),,depmod $(MODULES_RELEASE))
+
+install-dkms:
+	for file in $(patsubst kmod/%,%,$(call sources_in,kmod)); do \
+		install -D -m 644 kmod/$$file "$(TO_DKMS)/$$file" || exit; \
+	done
+	sed 's/@VERSION@/$(VERSION)/; s/@MODULES@/$(MODULES)/' scripts/dkms.conf | \
+		install -m 644 /dev/stdin "$(TO_DKMS)/dkms.conf"
+
+uninstall-dkms:
+	rm -rf "$(TO_DKMS)"
