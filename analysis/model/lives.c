@@ -168,6 +168,7 @@ static void find_waits(const struct survey *survey, struct grtrace_life *life)
 {
 	const struct grtrace_job *job = life->job;
 	int64_t left_ns = grtrace_job_first_ns(job, GRTRACE_COMMIT), sum_ns = 0;
+	bool lacks_end = false;
 
 	life->nr_waits = grtrace_waits_of(survey->waits, job, job->at_ns[GRTRACE_SUBMIT],
 					  left_ns == GRTRACE_UNKNOWN ? life->to_ns : left_ns,
@@ -175,13 +176,15 @@ static void find_waits(const struct survey *survey, struct grtrace_life *life)
 	for (size_t i = 0; i < life->nr_waits; i++) {
 		if (life->waits[i].to_ns != GRTRACE_UNKNOWN)
 			sum_ns += life->waits[i].to_ns - life->waits[i].from_ns;
+		else
+			lacks_end |= left_ns != GRTRACE_UNKNOWN || i + 1 < life->nr_waits;
 	}
 	/* Our own completion has the kernel's sum of them, which shows whether any is missing. */
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		life->all_waits = sum_ns == job->gpu_wait_ns && (life->whole || !job->from_stock);
 	else
 		life->all_waits = life->whole && survey->has_waits && !is_blind(survey, job) &&
-				  grtrace_job_saw(job, GRTRACE_SUBMIT);
+				  grtrace_job_saw(job, GRTRACE_SUBMIT) && !lacks_end;
 }
 
 /* A context's jobs go in order, so one that a later one has passed lost an event. */

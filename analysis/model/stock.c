@@ -101,6 +101,7 @@ static void add_native(struct grtrace_stock *stock, const struct grtrace_event *
 	struct stock_name *name;
 
 	stock->has_native = true;
+	stock->native_keys[stock_key_bucket(key)] = key;
 	if (job)
 		job->native = true;
 	if (!grtrace_events[event->type].has_names)

@@ -60,8 +60,22 @@ static bool is_native(const struct grtrace_stock *stock, const struct stock_job 
 	return !name || name->native || name->is_address || job->family == STOCK_VIRTIO;
 }
 
+/*
+ * The old scheduler names a job by an address, and other events name it by a key. If those that tie
+ * the two together are missing, there are two halves. Only that with the address counts.
+ */
+static bool is_other_half(const struct grtrace_stock *stock, const struct stock_job *job)
+{
+	const struct stock_name *name = name_of(job);
+
+	return !job->had_pointer && job->family == STOCK_SCHEDULER && name && name->has_pointers &&
+	       STOCK_SAW(stock, QUEUE) && STOCK_SAW(stock, DONE);
+}
+
 static bool is_job(struct grtrace_stock *stock, const struct stock_job *job)
 {
+	if (is_other_half(stock, job))
+		return false;
 	if (job->unsure)
 		return job->keyed && stock_context_find(stock, (uint32_t)job->key.ctx);
 	if (job->armed_only)
@@ -111,6 +125,9 @@ static int64_t waited_ns(const struct grtrace_stock *stock, const struct stock_j
 	int64_t sum_ns = 0;
 
 	if (!job->queued || job->wait_unknown || !stock_saw(job, GRTRACE_SUBMIT))
+		return GRTRACE_UNKNOWN;
+	/* Its commit is missing, so a wait may have been taken to last beyond that. */
+	if (job->nr_waits && stock_saw(job, GRTRACE_END) && !stock_saw(job, GRTRACE_COMMIT))
 		return GRTRACE_UNKNOWN;
 	/* Only our own recordings say that they would have the event. */
 	if (!STOCK_SAW(stock, DEPEND) && !stock->source.marked)

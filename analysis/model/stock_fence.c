@@ -170,6 +170,7 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 	stock_job_drop(stock, job);
 	if (stock->stray_ns == end_ns)
 		stock->stray_ns = stock_thread(stock)->stray_before_ns;
+	known->had_pointer = true;
 	place(stock, known);
 	stock_end(stock, known, end_ns);
 	return known;

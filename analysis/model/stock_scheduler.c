@@ -166,7 +166,9 @@ static struct stock_job *old_job(struct grtrace_stock *stock, struct stock_name 
 	if (!job)
 		return NULL;
 	job->entity = entity;
-	stock->has_pointers = true;
+	job->had_pointer = stock->has_pointers = true;
+	if (name)
+		name->has_pointers = true;
 	job->links[STOCK_BY_ID].low = id;
 	stock_index(stock, job, STOCK_BY_POINTER, pointer, 0);
 	if (!job->keyed)
@@ -245,7 +247,7 @@ static struct stock_job *old_done(struct grtrace_stock *stock)
 		return NULL;
 	stock_index(stock, job, STOCK_BY_POINTER, pointer, 0);
 	job->key = (struct stock_key){ GRTRACE_STOCK_CTX, job->serial };
-	job->made_up = true;
+	job->made_up = job->had_pointer = true;
 	return job;
 }
 

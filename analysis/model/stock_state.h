@@ -79,6 +79,8 @@ struct stock_job {
 	bool keyed : 1;
 	bool made_up : 1;
 	bool native : 1;
+	/* The old scheduler has named it by its fence's address. */
+	bool had_pointer : 1;
 	bool is_process : 1;
 	/* Only its fences' creation was seen, and it may never have been queued. */
 	bool armed_only : 1;
@@ -143,6 +145,8 @@ struct stock_name {
 	bool per_entity;
 	/* Our modules trace a ring of this name. */
 	bool native;
+	/* The old scheduler names this ring's jobs. */
+	bool has_pointers;
 };
 
 /* A context of finished fences, or an entity of the old scheduler. Old ones are forgotten. */
@@ -178,6 +182,8 @@ struct stock_thread {
 	struct stock_key emitted;
 	bool waiting;
 	struct stock_wait wait;
+	/* The span's, when it was last seen. */
+	int64_t losses;
 };
 
 struct stock_cpu {
@@ -234,6 +240,8 @@ struct grtrace_stock {
 	struct stock_context contexts[STOCK_CONTEXTS];
 	struct stock_thread threads[STOCK_THREADS];
 	struct stock_span span;
+	/* The latest keys in our own events, which may come before a stock job has its key. */
+	struct stock_key native_keys[STOCK_BUCKETS];
 	LIST_HEAD(, stock_link) buckets[STOCK_NR_INDEXES][STOCK_BUCKETS];
 };
 
@@ -272,6 +280,12 @@ static inline size_t stock_bucket(uint64_t high, uint64_t low)
 
 	high *= golden;
 	return (((high ^ high >> 32) * golden >> 32) + low) % STOCK_BUCKETS;
+}
+
+/* Its place in native_keys. */
+static inline size_t stock_key_bucket(struct stock_key key)
+{
+	return stock_bucket((uint32_t)key.ctx, (uint32_t)key.seqno);
 }
 
 /* The one that was indexed last. */

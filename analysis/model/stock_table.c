@@ -65,6 +65,10 @@ struct stock_job *stock_job_new(struct grtrace_stock *stock, enum stock_family f
 
 void stock_job_set_key(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key)
 {
+	const struct stock_key *native = &stock->native_keys[stock_key_bucket(key)];
+
+	job->native |= stock->has_native && (uint32_t)native->ctx == (uint32_t)key.ctx &&
+		       (uint32_t)native->seqno == (uint32_t)key.seqno;
 	job->key = key;
 	job->keyed = true;
 	job->made_up = false;
@@ -250,6 +254,12 @@ struct stock_thread *stock_thread(struct grtrace_stock *stock)
 
 	if (thread->tid != tid)
 		*thread = (struct stock_thread){ .tid = tid };
+	/* The events that its notes were for may be among those lost. */
+	if (thread->losses != stock->span.losses) {
+		thread->losses = stock->span.losses;
+		thread->ran = thread->done = 0;
+		thread->nr_armed = 0;
+	}
 	return thread;
 }
 

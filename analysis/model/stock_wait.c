@@ -4,14 +4,11 @@
 #include "common/array.h"
 #include "common/log.h"
 
-static void stop_waiting(struct grtrace_stock *stock, struct stock_job *job, bool waited)
+static void stop_waiting(struct grtrace_stock *stock, struct stock_job *job, int64_t to_ns)
 {
 	stock_unindex(job, STOCK_BY_WAIT);
 	stock->nr_waiting--;
-	if (waited)
-		job->waits[job->nr_waits - 1].to_ns = stock->now_ns;
-	else
-		job->nr_waits--;
+	job->waits[job->nr_waits - 1].to_ns = to_ns;
 }
 
 /*
@@ -21,13 +18,17 @@ static void stop_waiting(struct grtrace_stock *stock, struct stock_job *job, boo
  */
 void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job)
 {
+	bool killed = stock_saw(job, GRTRACE_COMPLETE) && !stock_saw(job, GRTRACE_END);
+
 	if (!stock_is_in(job, STOCK_BY_WAIT))
 		return;
-	if (job->blocked)
-		job->wait_unknown |= !stock_saw(job, GRTRACE_COMPLETE);
-	else
+	stop_waiting(stock, job, killed ? stock->now_ns : GRTRACE_UNKNOWN);
+	if (job->blocked) {
+		job->wait_unknown |= !killed;
+	} else {
 		job->wait_unknown |= job->expects || !STOCK_SAW(stock, SIGNAL);
-	stop_waiting(stock, job, job->blocked);
+		job->nr_waits--;
+	}
 }
 
 static bool shares_ring(const struct grtrace_stock *stock, const struct stock_job *job,
@@ -54,7 +55,7 @@ void stock_wait_release(struct grtrace_stock *stock, struct stock_key key, bool 
 		job->wait_unknown |= finished ? job->until_commit :
 						!job->until_commit && shares_ring(stock, job, key);
 		if (finished || job->until_commit)
-			stop_waiting(stock, job, true);
+			stop_waiting(stock, job, stock->now_ns);
 	}
 }
 
