@@ -2,11 +2,13 @@
 #include "cli/written.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "analysis/model/stock.h"
 #include "analysis/output/report.h"
 #include "cli/cli.h"
+#include "common/text.h"
 #include "common/units.h"
 
 struct tally {
@@ -28,6 +30,7 @@ static int count(void *data, const struct grtrace_event *event)
 
 int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int err)
 {
+	char word[GRTRACE_ESCAPED(PATH_MAX)];
 	struct tally tally = { 0 };
 	struct stat st = { 0 };
 
@@ -36,7 +39,7 @@ int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int
 	if (err)
 		grtrace_info(
 			"what was recorded is kept; with room on a disk, run: grtrace recover %s -o FILE",
-			parts->path);
+			grtrace_text_quote(word, sizeof(word), parts->path));
 	grtrace_parts_close(parts, !err);
 	if (err)
 		return err;

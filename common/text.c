@@ -29,11 +29,12 @@ static size_t decode(const char *text, uint32_t *code)
 	return len;
 }
 
-/* C0 and C1 controls, line separators, and the marks that reverse the text after them. */
+/* C0 and C1 controls, line separators, and those that change the direction of text. */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
+	       (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f ||
+	       code == 0x61c;
 }
 
 char *grtrace_text_escape(char *buf, size_t size, const char *text)
@@ -56,6 +57,32 @@ char *grtrace_text_escape(char *buf, size_t size, const char *text)
 		}
 	}
 	buf[used] = '\0';
+	return buf;
+}
+
+static bool is_plain_in_quotes(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\';
+}
+
+char *grtrace_text_quote(char *buf, size_t size, const char *text)
+{
+	static const char bare[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./:@-";
+	const char *odd = text;
+	size_t used;
+
+	if (*text && !text[strspn(text, bare)]) {
+		snprintf(buf, size, "%s", text);
+		return buf;
+	}
+	while (is_plain_in_quotes(*odd))
+		odd++;
+	used = sprintf(buf, *odd ? "$'" : "'");
+	for (; *text && used + sizeof("\\000'") <= size; text++)
+		used += sprintf(buf + used, is_plain_in_quotes(*text) ? "%c" : "\\%03o",
+				(unsigned char)*text);
+	memcpy(buf + used, "'", 2);
 	return buf;
 }
 

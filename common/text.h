@@ -13,6 +13,8 @@
 char *grtrace_text_escape(char *buf, size_t size, const char *text);
 /* The same, of any length. */
 void grtrace_text_put(FILE *out, const char *text);
+/* One word of a command that the user may paste into a shell. Returns @buf. */
+char *grtrace_text_quote(char *buf, size_t size, const char *text);
 /* A field that a spreadsheet takes for neither a formula nor several fields. */
 void grtrace_text_put_csv(FILE *out, const char *text);
 /* A JSON string. A byte that is not UTF-8 becomes U+FFFD. */

@@ -14,6 +14,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/mark.h"
+#include "common/text.h"
 #include "common/names.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/existing.h"
@@ -95,10 +96,12 @@ static bool sweep(const struct grtrace_claim *claim, void *data)
 		if (!instance)
 			remove_instance(NULL, claim);
 	} else if (!remove_instance(instance, claim)) {
+		char word[GRTRACE_ESCAPED(sizeof(claim->note))];
+
 		grtrace_info("cleaned up after a run that was killed (%s)", claim->name);
 		if (claim->note[0] && !access(claim->note, F_OK))
 			grtrace_info("to keep what it recorded, run: grtrace recover %s",
-				     claim->note);
+				     grtrace_text_quote(word, sizeof(word), claim->note));
 	}
 	tracefs_instance_free(instance);
 	return false;

@@ -7,7 +7,6 @@
 #include "analysis/output/report.h"
 #include "analysis/output/thinning.h"
 #include "common/log.h"
-#include "common/text.h"
 #include "common/units.h"
 
 struct listener {
@@ -50,8 +49,6 @@ static void tell_stock_span(const struct listener *to, const struct grtrace_stoc
 
 static void tell_stock_limits(const struct listener *to, const struct grtrace_stock_findings *stock)
 {
-	char ring[GRTRACE_ESCAPED(GRTRACE_RING_LEN)];
-
 	tell(to,
 	     "%" PRId64
 	     " jobs are from the kernel's stock events, which do not tell of failures or timeouts%s%s; 'grtrace record' does, for the drivers that its modules cover",
@@ -78,7 +75,7 @@ static void tell_stock_limits(const struct listener *to, const struct grtrace_st
 	if (stock->shared_ring[0])
 		tell(to,
 		     "several GPUs or schedulers have a ring named %s, and its figures are for all of them together",
-		     grtrace_text_escape(ring, sizeof(ring), stock->shared_ring));
+		     stock->shared_ring);
 	if (stock->in_ticks)
 		tell(to,
 		     "the trace's clock counts ticks, and those jobs' times are in ticks whatever unit they show; record with the mono clock");

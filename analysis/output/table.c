@@ -46,6 +46,17 @@ static struct grtrace_label plain_number(struct grtrace_cell cell)
 	return label;
 }
 
+/* Only a kernel's name can be too long. CSV and JSON have all of it. */
+static void show_text(const char *text, char *buf)
+{
+	char longer[SHOWN_MAX + GRTRACE_ESCAPED(1)];
+
+	grtrace_text_escape(buf, SHOWN_MAX - strlen(CUT), text);
+	if (strlen(text) > GRTRACE_DEVICE_LEN &&
+	    strcmp(buf, grtrace_text_escape(longer, sizeof(longer), text)) != 0)
+		memcpy(buf + strlen(buf), CUT, sizeof(CUT));
+}
+
 static const char *show(struct grtrace_cell cell, char *buf)
 {
 	const char *mark = cell.mark ? cell.mark : "";
@@ -54,10 +65,7 @@ static const char *show(struct grtrace_cell cell, char *buf)
 	case GRTRACE_CELL_EMPTY:
 		return "-";
 	case GRTRACE_CELL_TEXT:
-		/* Only a kernel's name is longer. CSV and JSON have all of it. */
-		grtrace_text_escape(buf, SHOWN_MAX - strlen(CUT), cell.text);
-		if (strlen(cell.text) > strlen(buf))
-			strcat(buf, CUT);
+		show_text(cell.text, buf);
 		break;
 	case GRTRACE_CELL_TIME:
 		snprintf(buf, SHOWN_MAX, "%s%.6f", mark, (double)cell.number / GRTRACE_NS_PER_S);
