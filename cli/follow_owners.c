@@ -8,9 +8,9 @@
 #include "analysis/read/record.h"
 #include "analysis/read/schema.h"
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/namespace.h"
 #include "common/units.h"
-#include "common/word_hash.h"
 
 #define MAX_KNOWN 65536
 /* A process may take another name, and a pid may go to another process. */

@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-#include <uthash.h>
 
+#include "common/hash.h"
 #include "common/log.h"
 
 #define MOST_MARGIN_BYTES (INT64_C(1) << 30)
@@ -155,7 +155,12 @@ static int file_for(struct grtrace_log_folder *folder, pid_t pid)
 	}
 	give(folder, file->fd);
 	HASH_ADD_INT(folder->files, pid, file);
-	return file->fd;
+	if (file->hh.tbl)
+		return file->fd;
+	close(file->fd);
+	free(file);
+	errno = ENOMEM;
+	return -1;
 }
 
 static int save(struct grtrace_log_folder *folder, pid_t pid, const char *lines, size_t size)

@@ -57,9 +57,12 @@ static int add_event(void *data, const struct grtrace_event *event)
 	struct grtrace_kfd_record kfd;
 	struct grtrace_tsg_record tsg;
 
-	if (grtrace_inputs_have_profiles(&request->inputs) && !event->from_stock &&
-	    grtrace_timeline_learn(&request->timeline, event))
-		return -ENOMEM;
+	if (grtrace_inputs_have_profiles(&request->inputs) && !event->from_stock) {
+		int err = grtrace_timeline_learn(&request->timeline, event);
+
+		if (err)
+			return err;
+	}
 	if (!offset_ns)
 		return grtrace_queues_add(&request->queues, event);
 	shifted = *event;

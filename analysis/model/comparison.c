@@ -78,39 +78,56 @@ static const char *only_device(const struct grtrace_summary *summary)
 	return device;
 }
 
-static const struct grtrace_group *find_match(const struct grtrace_comparison *comparison,
-					      enum grtrace_side side,
-					      const struct grtrace_group *group)
+static int by_name(const void *left, const void *right)
 {
-	const struct grtrace_summary *summary = comparison->sides[side];
-	const struct grtrace_ring *ring = group->sample.ring;
-	bool by_ring_name = comparison->device_renamed && group->scope == GRTRACE_BY_RING && ring;
+	return grtrace_group_compare(*(struct grtrace_group *const *)left,
+				     *(struct grtrace_group *const *)right);
+}
 
-	for (size_t i = 0; i < summary->nr_groups[group->scope]; i++) {
-		const struct grtrace_group *other = summary->groups[group->scope][i];
+/* Where each side has one device, this is the same order. */
+static int by_ring_name(const void *left, const void *right)
+{
+	const struct grtrace_ring *a = (*(struct grtrace_group *const *)left)->sample.ring;
+	const struct grtrace_ring *b = (*(struct grtrace_group *const *)right)->sample.ring;
 
-		if (by_ring_name ?
-			    other->sample.ring && !strcmp(other->sample.ring->name, ring->name) :
-			    !grtrace_group_compare(group, other))
-			return other;
+	return a && b ? strverscmp(a->name, b->name) : by_name(left, right);
+}
+
+/* Adds the changes of the old side's groups, or of those that only the new side has. */
+static int compare_side(struct grtrace_comparison *comparison, enum grtrace_scope scope,
+			enum grtrace_side side)
+{
+	const struct grtrace_summary *own = comparison->sides[side];
+	const struct grtrace_summary *other = comparison->sides[!side];
+	int (*compare)(const void *, const void *) =
+		comparison->device_renamed && scope == GRTRACE_BY_RING ? by_ring_name : by_name;
+	size_t count = other->nr_groups[scope], size = sizeof(struct grtrace_group *);
+	struct grtrace_group **sorted = calloc(count + 1, size);
+	int err = 0;
+
+	if (!sorted)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = other->groups[scope][i];
+	qsort(sorted, count, size, compare);
+	for (size_t i = 0; !err && i < own->nr_groups[scope]; i++) {
+		const struct grtrace_group *group = own->groups[scope][i];
+		struct grtrace_group **match = bsearch(&group, sorted, count, size, compare);
+
+		if (side == GRTRACE_OLD)
+			err = add_changes(comparison, group, match ? *match : NULL);
+		else if (!match)
+			err = add_changes(comparison, NULL, group);
 	}
-	return NULL;
+	free(sorted);
+	return err;
 }
 
 static int compare_scope(struct grtrace_comparison *comparison, enum grtrace_scope scope)
 {
-	const struct grtrace_summary *old = comparison->sides[GRTRACE_OLD];
-	const struct grtrace_summary *new = comparison->sides[GRTRACE_NEW];
-	int err = 0;
+	int err = compare_side(comparison, scope, GRTRACE_OLD);
 
-	for (size_t i = 0; !err && i < old->nr_groups[scope]; i++)
-		err = add_changes(comparison, old->groups[scope][i],
-				  find_match(comparison, GRTRACE_NEW, old->groups[scope][i]));
-	for (size_t i = 0; !err && i < new->nr_groups[scope]; i++) {
-		if (!find_match(comparison, GRTRACE_OLD, new->groups[scope][i]))
-			err = add_changes(comparison, NULL, new->groups[scope][i]);
-	}
-	return err;
+	return err ? err : compare_side(comparison, scope, GRTRACE_NEW);
 }
 
 /* The jobs that such a recording lacks are seldom typical: events are lost when the GPU is busy. */

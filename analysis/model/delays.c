@@ -7,6 +7,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -65,6 +66,10 @@ static int charge(struct summing *summing, const struct grtrace_cause_span *span
 	struct grtrace_delay *delay;
 
 	if (*row <= summing->first_row) {
+		int err = grtrace_capacity_check(GRTRACE_CAPACITY_DELAYS, delays->nr_delays + 1);
+
+		if (err)
+			return err;
 		delay = grtrace_array_add(delays->delays, delays->nr_delays);
 		if (!delay)
 			return grtrace_fail_memory();

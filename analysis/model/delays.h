@@ -37,7 +37,7 @@ struct grtrace_delays {
 	size_t nr_delays;
 };
 
-/* Reorders @victims. Returns 0 or -ENOMEM; free @delays either way. */
+/* Reorders @victims. Returns 0, -ENOMEM or -E2BIG; free @delays either way. */
 int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
 			const struct grtrace_life **victims, size_t nr_victims);
 void grtrace_delays_free(struct grtrace_delays *delays);

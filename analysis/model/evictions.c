@@ -2,6 +2,7 @@
 /* Pairs evictions with restorations, and charges the time between to the queues that it stopped. */
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/queues_state.h"
 #include "common/array.h"
 #include "common/log.h"
@@ -139,21 +140,23 @@ static int by_pid(const void *left, const void *right)
 			       (*(struct grtrace_eviction *const *)right)->pid);
 }
 
+/* The first whose pid is not below @pid, or with @after, is above it. */
+static struct grtrace_eviction **search(struct range range, int64_t pid, bool after)
+{
+	while (range.first < range.end) {
+		struct grtrace_eviction **middle = range.first + (range.end - range.first) / 2;
+
+		if ((*middle)->pid < pid || (after && (*middle)->pid == pid))
+			range.first = middle + 1;
+		else
+			range.end = middle;
+	}
+	return range.first;
+}
+
 static struct range of_process(struct range all, int64_t pid)
 {
-	struct range own = all;
-
-	while (own.first < own.end) {
-		struct grtrace_eviction **middle = own.first + (own.end - own.first) / 2;
-
-		if ((*middle)->pid < pid)
-			own.first = middle + 1;
-		else
-			own.end = middle;
-	}
-	while (own.end < all.end && (*own.end)->pid == pid)
-		own.end++;
-	return own;
+	return (struct range){ search(all, pid, false), search(all, pid, true) };
 }
 
 static void charge(struct grtrace_queue *queue, struct grtrace_eviction *eviction)
@@ -204,13 +207,21 @@ static int charge_queues(struct grtrace_queues *queues)
 	struct range all = { calloc(queues->nr_evictions + 1, sizeof(struct grtrace_eviction *)),
 			     NULL };
 	bool ownerless = false;
+	size_t nr_pairs = 0;
+	int err = 0;
 
 	if (!all.first)
 		return grtrace_fail_memory();
 	for (all.end = all.first; all.end < all.first + queues->nr_evictions; all.end++)
 		*all.end = &queues->evictions[all.end - all.first];
 	qsort(all.first, queues->nr_evictions, sizeof(struct grtrace_eviction *), by_pid);
-	for (size_t i = 0; i < queues->nr_queues; i++) {
+	for (size_t i = 0; !err && i < queues->nr_queues; i++) {
+		struct range own = of_process(all, queues->queues[i]->is.pid);
+
+		nr_pairs += own.end - own.first;
+		err = grtrace_capacity_check(GRTRACE_CAPACITY_PAIRS, nr_pairs);
+	}
+	for (size_t i = 0; !err && i < queues->nr_queues; i++) {
 		struct grtrace_queue *queue = queues->queues[i];
 
 		if (queue->in_trace && !queue->is.status && !queue->only_a_call)
@@ -224,7 +235,7 @@ static int charge_queues(struct grtrace_queues *queues)
 				GRTRACE_UNKNOWN;
 	}
 	free(all.first);
-	return 0;
+	return err;
 }
 
 /* A process is evicted from every GPU, also from those on which it has no queue. Those go. */

@@ -2,9 +2,8 @@
 #include "analysis/model/ioctls.h"
 
 #include <stdlib.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
+#include "common/hash.h"
 #include "common/log.h"
 
 /* One that is inside a call. */
@@ -56,13 +55,7 @@ int grtrace_ioctls_add(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl
 
 void grtrace_ioctls_free(struct grtrace_ioctls *ioctls)
 {
-	struct grtrace_ioctl_thread *thread = ioctls->threads, *next;
-
-	HASH_CLEAR(hh, ioctls->threads);
-	for (; thread; thread = next) {
-		next = thread->hh.next;
-		free(thread);
-	}
+	GRTRACE_HASH_FREE(ioctls->threads);
 }
 
 /* The kernel's own events may name the thread as the owner. */

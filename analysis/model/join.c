@@ -5,6 +5,7 @@
  */
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/queues_state.h"
 #include "common/array.h"
 #include "common/log.h"
@@ -21,7 +22,18 @@ struct joining {
 	size_t nr_in_trace;
 	/* For each of the runtime's queues. */
 	struct grtrace_queue **joined;
+	size_t nr_pairs;
+	int err;
 };
+
+/* Queues that look alike are compared in threes and fours. Past the limit, searches find nothing. */
+static size_t afford(struct joining *joining, size_t nr_pairs)
+{
+	joining->nr_pairs += nr_pairs;
+	if (!joining->err)
+		joining->err = grtrace_capacity_check(GRTRACE_CAPACITY_PAIRS, joining->nr_pairs);
+	return joining->err ? 0 : nr_pairs;
+}
 
 static bool same_address(const struct grtrace_runtime_queue *logged,
 			 const struct grtrace_kfd_record *is)
@@ -75,10 +87,10 @@ static bool is_pid_reused(const struct grtrace_queue *a, const struct grtrace_qu
 }
 
 /* What has been joined so far ties the log's processes to the kernel's, one to one. */
-static bool fits_others(const struct joining *joining, const struct grtrace_runtime_queue *logged,
+static bool fits_others(struct joining *joining, const struct grtrace_runtime_queue *logged,
 			const struct grtrace_queue *queue)
 {
-	for (size_t i = 0; i < joining->runtime->nr_queues; i++) {
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
 		const struct grtrace_queue *its = joining->joined[i];
 
@@ -98,7 +110,7 @@ static bool fits_others(const struct joining *joining, const struct grtrace_runt
 }
 
 /* 0 if they cannot be the same queue, and else higher the more that speaks for it. */
-static int fit(const struct joining *joining, const struct grtrace_runtime_queue *logged,
+static int fit(struct joining *joining, const struct grtrace_runtime_queue *logged,
 	       const struct grtrace_queue *queue)
 {
 	const struct grtrace_kfd_record *is = &queue->is;
@@ -118,12 +130,13 @@ static int fit(const struct joining *joining, const struct grtrace_runtime_queue
  * Returns how many fit best, and one of them. Bare calls of one thread count as one, the last: the
  * runtime makes queues of its own before the one that was asked for.
  */
-static int find_best(const struct joining *joining, const struct grtrace_runtime_queue *logged,
+static int find_best(struct joining *joining, const struct grtrace_runtime_queue *logged,
 		     struct grtrace_queue **best)
 {
+	size_t nr_queues = logged->address ? afford(joining, joining->nr_in_trace) : 0;
 	int best_fit = 1, count = 0;
 
-	for (size_t i = 0; logged->address && i < joining->nr_in_trace; i++) {
+	for (size_t i = 0; i < nr_queues; i++) {
 		struct grtrace_queue *queue = joining->queues->queues[i];
 		int its_fit = fit(joining, logged, queue);
 
@@ -140,13 +153,12 @@ static int find_best(const struct joining *joining, const struct grtrace_runtime
 }
 
 /* Whether another process's queue has no other candidate either, so that neither is certain. */
-static bool is_contested(const struct joining *joining, size_t index,
-			 const struct grtrace_queue *queue)
+static bool is_contested(struct joining *joining, size_t index, const struct grtrace_queue *queue)
 {
 	const struct grtrace_runtime_queue *all = joining->runtime->queues;
 	int own_fit = fit(joining, &all[index], queue);
 
-	for (size_t i = 0; i < joining->runtime->nr_queues; i++) {
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		struct grtrace_queue *its;
 
 		if (all[i].process != all[index].process && !joining->joined[i] &&
@@ -224,11 +236,13 @@ static void merge(struct grtrace_queue *queue, const struct grtrace_runtime_queu
 }
 
 /* The host's pid, from the nearest of the process's queues that was joined. */
-static int64_t pid_of(const struct joining *joining, const struct grtrace_runtime_queue *logged)
+static int64_t pid_of(struct joining *joining, const struct grtrace_runtime_queue *logged)
 {
 	int64_t pid = GRTRACE_UNKNOWN;
 
-	for (size_t i = 0; logged->pid >= 0 && i < joining->runtime->nr_queues; i++) {
+	if (logged->pid < 0 || !joining->nr_in_trace)
+		return logged->pid;
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
 		const struct grtrace_queue *queue = joining->joined[i];
 
@@ -240,12 +254,11 @@ static int64_t pid_of(const struct joining *joining, const struct grtrace_runtim
 }
 
 /* In ROCm 5.5 to 6.1 packets name a queue by its ring, and the other messages by its handle. */
-static bool is_only_a_ring(const struct joining *joining,
-			   const struct grtrace_runtime_queue *logged)
+static bool is_only_a_ring(struct joining *joining, const struct grtrace_runtime_queue *logged)
 {
 	if (logged->handle || logged->created_ns >= 0 || logged->acquires > 0)
 		return false;
-	for (size_t i = 0; i < joining->runtime->nr_queues; i++) {
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
 
 		if (other->process == logged->process && other->created_ns >= 0 && !other->handle &&
@@ -260,6 +273,7 @@ static int take_logged(struct joining *joining, size_t index)
 	const struct grtrace_runtime_queue *logged = &joining->runtime->queues[index];
 	struct grtrace_queue *queue = joining->joined[index], *other;
 	struct grtrace_queues *queues = joining->queues;
+	int64_t pid;
 
 	if (!queue && logged->address) {
 		queue = grtrace_queue_new(queues);
@@ -273,13 +287,14 @@ static int take_logged(struct joining *joining, size_t index)
 		merge(queue, logged);
 	if (queue && !queue->in_trace)
 		queue->is.pid = pid_of(joining, logged);
+	pid = queue && queue->is.pid >= 0 ? queue->is.pid : pid_of(joining, logged);
 	for (size_t i = 0; i < logged->nr_kernels; i++) {
 		struct grtrace_dispatches *row =
 			grtrace_array_add(queues->dispatches, queues->nr_dispatches);
 
 		if (!row)
 			return grtrace_fail_memory();
-		row->pid = queue && queue->is.pid >= 0 ? queue->is.pid : pid_of(joining, logged);
+		row->pid = pid;
 		row->ns_pid = logged->pid;
 		row->tally = &logged->kernels[i];
 		row->queue = queue;
@@ -289,8 +304,12 @@ static int take_logged(struct joining *joining, size_t index)
 
 int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runtime *runtime)
 {
-	struct joining joining = { queues, runtime, queues->nr_queues,
-				   calloc(runtime->nr_queues + 1, sizeof(struct grtrace_queue *)) };
+	struct joining joining = {
+		.queues = queues,
+		.runtime = runtime,
+		.nr_in_trace = queues->nr_queues,
+		.joined = calloc(runtime->nr_queues + 1, sizeof(struct grtrace_queue *)),
+	};
 	int err = 0;
 
 	if (!joining.joined)
@@ -299,5 +318,5 @@ int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runt
 	for (size_t i = 0; !err && i < runtime->nr_queues; i++)
 		err = take_logged(&joining, i);
 	free(joining.joined);
-	return err;
+	return err ? err : joining.err;
 }

@@ -2,10 +2,9 @@
 #include "analysis/model/kernels.h"
 
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
 

@@ -3,9 +3,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
+#include "common/hash.h"
 #include "common/log.h"
 #include "grtrace_abi.h"
 

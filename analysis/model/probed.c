@@ -143,16 +143,19 @@ static void take_fields(struct grtrace_kfd_news *news, const struct grtrace_even
 	}
 }
 
-/* The thread's latest call that has not returned. */
-static struct grtrace_kfd_news *find_open(struct grtrace_probed *probed, int64_t tid)
+/* The place in open of the thread's latest call, or NULL. */
+static size_t *find_open(struct grtrace_probed *probed, int64_t tid)
 {
-	while (probed->first_open < probed->nr_news && !probed->news[probed->first_open].open)
-		probed->first_open++;
-	for (size_t i = probed->nr_news; i-- > probed->first_open;) {
-		if (probed->news[i].open && probed->news[i].tid == tid)
-			return &probed->news[i];
+	for (size_t i = probed->nr_open; i--;) {
+		if (probed->news[probed->open[i]].tid == tid)
+			return &probed->open[i];
 	}
 	return NULL;
+}
+
+static void forget_open(struct grtrace_probed *probed, size_t *place)
+{
+	memmove(place, place + 1, (probed->open + --probed->nr_open - place) * sizeof(*place));
 }
 
 /* It moves to the end, so that all news is in the order of its times. */
@@ -182,7 +185,8 @@ static int finish_call(struct grtrace_probed *probed, struct grtrace_kfd_news *c
 static int add_kprobe(struct grtrace_probed *probed, const char *name,
 		      const struct grtrace_event *event)
 {
-	struct grtrace_kfd_news *news = find_open(probed, event->tid);
+	size_t *place = find_open(probed, event->tid);
+	struct grtrace_kfd_news *news = place ? &probed->news[*place] : NULL;
 	size_t len = strcspn(name, "_"), i = 0;
 
 	probed->has_kprobes = true;
@@ -194,8 +198,12 @@ static int add_kprobe(struct grtrace_probed *probed, const char *name,
 			take_fields(news, event);
 		return 0;
 	}
-	if (name[len])
-		return news && news->event == calls[i].event ? finish_call(probed, news, event) : 0;
+	if (name[len]) {
+		if (!news || news->event != calls[i].event)
+			return 0;
+		forget_open(probed, place);
+		return finish_call(probed, news, event);
+	}
 	news = add(probed, calls[i].event, event);
 	if (!news)
 		return grtrace_fail_memory();
@@ -205,7 +213,12 @@ static int add_kprobe(struct grtrace_probed *probed, const char *name,
 		news->record.cause = GRTRACE_KFD_CAUSE_EXIT;
 		news->record.scope = GRTRACE_KFD_SCOPE_ALL;
 		news->record.gone = true;
+		return 0;
 	}
+	/* The oldest has surely lost its return. */
+	if (probed->nr_open == GRTRACE_PROBED_OPEN)
+		forget_open(probed, probed->open);
+	probed->open[probed->nr_open++] = probed->nr_news - 1;
 	return 0;
 }
 

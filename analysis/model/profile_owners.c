@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rocprofv3 names no process for a kernel, and not even a thread for a copy. This finds it. */
 #include <stdlib.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/model/profile_state.h"
+#include "common/hash.h"
 #include "common/log.h"
 
 #define SEVERAL (GRTRACE_UNKNOWN - 1)
@@ -103,11 +102,5 @@ void grtrace_owners_find(const struct grtrace_profile_state *state, uint32_t run
 
 void grtrace_owners_free(struct grtrace_profile_state *state)
 {
-	struct grtrace_profile_thread *thread = state->threads, *next;
-
-	HASH_CLEAR(hh, state->threads);
-	for (; thread; thread = next) {
-		next = thread->hh.next;
-		free(thread);
-	}
+	GRTRACE_HASH_FREE(state->threads);
 }

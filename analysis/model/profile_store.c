@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packs spans for sorting. Counters' names are kept once, and a span has their numbers. */
 #include <errno.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/model/profile_state.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 
 #define STORE_MEMORY ((size_t)8 << 20)
@@ -138,12 +137,6 @@ void grtrace_span_unpack(const struct grtrace_profile_state *state,
 
 void grtrace_counter_names_free(struct grtrace_profile_state *state)
 {
-	struct grtrace_counter_name *name = state->by_name, *next;
-
-	HASH_CLEAR(hh, state->by_name);
-	for (; name; name = next) {
-		next = name->hh.next;
-		free(name);
-	}
+	GRTRACE_HASH_FREE(state->by_name);
 	free(state->counter_names);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/queues_state.h"
 #include "common/array.h"
 #include "common/log.h"
@@ -156,9 +157,18 @@ static int add_job(struct grtrace_queues *queues, const struct grtrace_event *ev
 	return 0;
 }
 
-int grtrace_queues_add(void *data, const struct grtrace_event *event)
+static int check_limits(const struct grtrace_queues *queues)
 {
-	struct grtrace_queues *queues = data;
+	int err = grtrace_capacity_check(GRTRACE_CAPACITY_QUEUES, queues->nr_queues);
+
+	err = err ? err :
+		    grtrace_capacity_check(GRTRACE_CAPACITY_LIVE_QUEUES, queues->state->nr_live);
+	err = err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_EVICTED, queues->state->nr_open);
+	return err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_KCQS, queues->nr_kcqs);
+}
+
+static int add_event(struct grtrace_queues *queues, const struct grtrace_event *event)
+{
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_kfd_news news;
 
@@ -181,6 +191,13 @@ int grtrace_queues_add(void *data, const struct grtrace_event *event)
 					  .tid = event->tid,
 					  .existing = event->existing };
 	return add_news(queues, &news);
+}
+
+int grtrace_queues_add(void *queues, const struct grtrace_event *event)
+{
+	int err = add_event(queues, event);
+
+	return err ? err : check_limits(queues);
 }
 
 static void note_what_it_sees(struct grtrace_queues_state *state,
@@ -211,8 +228,10 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 
 	grtrace_tsgs_end_input(&queues->nvidia);
 	grtrace_probed_finish(probed);
-	for (size_t i = 0; !err && !state->has_native && i < probed->nr_news; i++)
+	for (size_t i = 0; !err && !state->has_native && i < probed->nr_news; i++) {
 		err = add_news(queues, &probed->news[i]);
+		err = err ? err : check_limits(queues);
+	}
 	if (err)
 		return err;
 	note_what_it_sees(state, source);

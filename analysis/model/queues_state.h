@@ -18,12 +18,15 @@ struct grtrace_kfd_news {
 	bool open;
 };
 
+#define GRTRACE_PROBED_OPEN 1024
+
 /* What kprobe events and the function tracer say, until the end of the input shows if it is used. */
 struct grtrace_probed {
 	struct grtrace_kfd_news *news;
 	size_t nr_news;
-	/* No call before this one is open. */
-	size_t first_open;
+	/* The indices of the latest calls that have not returned, the oldest first. */
+	size_t open[GRTRACE_PROBED_OPEN];
+	size_t nr_open;
 	bool has_kprobes;
 	bool has_functions;
 };

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
+
+#include "common/hash.h"
 
 struct grtrace_family_node {
 	/* It is named with the pattern that selects its members, and is its own key. */
@@ -75,12 +76,6 @@ const struct grtrace_ring *grtrace_families_fold(const struct grtrace_ring_famil
 
 void grtrace_families_free(struct grtrace_ring_families *families)
 {
-	struct grtrace_family_node *node = families->nodes, *next;
-
-	HASH_CLEAR(hh, families->nodes);
-	for (; node; node = next) {
-		next = node->hh.next;
-		free(node);
-	}
+	GRTRACE_HASH_FREE(families->nodes);
 	families->nr_folded = 0;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/runtime_state.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -27,6 +28,23 @@ static int add_barrier(struct step *step)
 	return 0;
 }
 
+static int take_step(struct step *step)
+{
+	switch (step->message.type) {
+	case GRTRACE_MESSAGE_REQUESTED:
+	case GRTRACE_MESSAGE_CREATED:
+	case GRTRACE_MESSAGE_ACQUIRED:
+	case GRTRACE_MESSAGE_REUSED:
+	case GRTRACE_MESSAGE_RELEASED:
+	case GRTRACE_MESSAGE_DELETED:
+		return grtrace_runtime_queue_step(step);
+	case GRTRACE_MESSAGE_BARRIER:
+		return add_barrier(step);
+	default:
+		return grtrace_runtime_launch_step(step);
+	}
+}
+
 int grtrace_runtime_add(void *data, const struct grtrace_log_record *record)
 {
 	struct grtrace_runtime *runtime = data;
@@ -40,21 +58,11 @@ int grtrace_runtime_add(void *data, const struct grtrace_log_record *record)
 	step.state = runtime->state;
 	step.time_ns = record->time_ns;
 	err = grtrace_runtime_identify(&step, record);
-	if (err)
-		return err;
-	switch (step.message.type) {
-	case GRTRACE_MESSAGE_REQUESTED:
-	case GRTRACE_MESSAGE_CREATED:
-	case GRTRACE_MESSAGE_ACQUIRED:
-	case GRTRACE_MESSAGE_REUSED:
-	case GRTRACE_MESSAGE_RELEASED:
-	case GRTRACE_MESSAGE_DELETED:
-		return grtrace_runtime_queue_step(&step);
-	case GRTRACE_MESSAGE_BARRIER:
-		return add_barrier(&step);
-	default:
-		return grtrace_runtime_launch_step(&step);
-	}
+	if (!err)
+		err = take_step(&step);
+	if (!err)
+		err = grtrace_capacity_check(GRTRACE_CAPACITY_PROCESSES, step.state->nr_processes);
+	return err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_QUEUES, step.state->nr_queues);
 }
 
 int grtrace_runtime_end_input(struct grtrace_runtime *runtime)
@@ -126,11 +134,11 @@ void grtrace_runtime_free(struct grtrace_runtime *runtime)
 			struct queue_node *node = state->first_queue;
 
 			state->first_queue = node->next;
-			FREE_TABLE(node->tallies);
+			GRTRACE_HASH_FREE(node->tallies);
 			free(node->queue.kernels);
 			free(node);
 		}
-		FREE_TABLE(state->names);
+		GRTRACE_HASH_FREE(state->names);
 	}
 	free(state);
 	free(runtime->queues);

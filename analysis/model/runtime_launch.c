@@ -184,7 +184,7 @@ static int on_dispatch(struct step *step)
 
 static struct command *slot_of(const struct process_node *process, uint64_t address)
 {
-	return &process->commands[grtrace_runtime_hash(&address, sizeof(address)) % NR_COMMANDS];
+	return &process->commands[grtrace_hash(&address, sizeof(address)) % NR_COMMANDS];
 }
 
 /* Removes the command from the table. Its time is unknown if it was not there. */

@@ -127,10 +127,10 @@ void grtrace_runtime_forget_processes(struct grtrace_runtime_state *state)
 		struct process_node *process = state->processes;
 
 		state->processes = process->next;
-		FREE_TABLE(process->threads);
+		GRTRACE_HASH_FREE(process->threads);
 		HASH_CLEAR(hh, process->queues);
 		free(process->commands);
 		free(process);
 	}
-	FREE_TABLE(state->sources);
+	GRTRACE_HASH_FREE(state->sources);
 }

@@ -3,33 +3,9 @@
 #ifndef GRTRACE_RUNTIME_STATE_H
 #define GRTRACE_RUNTIME_STATE_H
 
-#include <stdint.h>
-#include <string.h>
-
-#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
-
-/* A word at a time: every launch hashes its kernel's name, which may be 4 KB long. */
-static inline uint32_t grtrace_runtime_hash(const void *key, size_t len)
-{
-	const unsigned char *p = key;
-	uint64_t hash = len, word;
-
-	for (; len >= sizeof(word); len -= sizeof(word), p += sizeof(word)) {
-		memcpy(&word, p, sizeof(word));
-		hash = (hash ^ word) * HASH_MULTIPLIER;
-		hash ^= hash >> 32;
-	}
-	word = 0;
-	memcpy(&word, p, len);
-	return (hash ^ word) * HASH_MULTIPLIER >> 32;
-}
-
-#define HASH_FUNCTION(key, len, hash) ((hash) = grtrace_runtime_hash(key, len))
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "analysis/model/runtime.h"
 #include "analysis/model/runtime_message.h"
+#include "common/hash.h"
 #include "grtrace_abi.h"
 
 /* Each kernel name is stored once, so equal names are equal pointers. */
@@ -155,18 +131,6 @@ struct step {
 	struct grtrace_message message;
 	int64_t time_ns;
 };
-
-/* Empties a table whose nodes own nothing. */
-#define FREE_TABLE(table)                                 \
-	do {                                              \
-		__typeof__(table) node_ = (table), next_; \
-                                                          \
-		HASH_CLEAR(hh, table);                    \
-		for (; node_; node_ = next_) {            \
-			next_ = node_->hh.next;           \
-			free(node_);                      \
-		}                                         \
-	} while (0)
 
 static inline void grtrace_runtime_widen(int64_t *first_ns, int64_t *last_ns, int64_t time_ns)
 {

@@ -110,6 +110,6 @@ int grtrace_runtime_tally_finish(struct queue_node *node)
 	for (const struct tally_node *each = node->tallies; each; each = each->hh.next)
 		queue->kernels[queue->nr_kernels++] = each->tally;
 	qsort(queue->kernels, queue->nr_kernels, sizeof(*queue->kernels), by_dispatches);
-	FREE_TABLE(node->tallies);
+	GRTRACE_HASH_FREE(node->tallies);
 	return 0;
 }

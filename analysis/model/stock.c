@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/stock_state.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
@@ -10,7 +11,6 @@
 
 /* How many jobs that are over stay, for later events that name them or ours that win. */
 #define MAX_HELD 256
-#define MAX_IN_FLIGHT 262144
 /* A job that is overdue is given up once this many more have come. */
 #define PATIENCE 8192
 
@@ -69,6 +69,18 @@ static void give_up_overdue(struct grtrace_stock *stock)
 	}
 }
 
+/* A trace with no ends at all may be of any length: no job that is given up can come again. */
+static void limit_in_flight(struct grtrace_stock *stock)
+{
+	if (stock->nr_in_flight > GRTRACE_STOCK_JOBS_MAX) {
+		stock->nr_given_up++;
+		stock_emit(stock, TAILQ_FIRST(&stock->in_flight));
+	}
+	if (stock->nr_given_up && stock->nr_held && !stock->err)
+		stock->err = grtrace_capacity_check(GRTRACE_CAPACITY_STOCK_JOBS,
+						    GRTRACE_STOCK_JOBS_MAX + stock->nr_given_up);
+}
+
 static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *event)
 {
 	enum grtrace_stock_kind kind = event->stock->kind;
@@ -86,8 +98,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	handlers[kind](stock);
 	while (stock->nr_held > MAX_HELD)
 		stock_emit(stock, TAILQ_FIRST(&stock->held));
-	if (stock->nr_in_flight > MAX_IN_FLIGHT)
-		stock_emit(stock, TAILQ_FIRST(&stock->in_flight));
+	limit_in_flight(stock);
 	if (serial / PATIENCE != stock->serial / PATIENCE)
 		give_up_overdue(stock);
 }

@@ -229,7 +229,7 @@ struct grtrace_stock {
 	struct grtrace_event out;
 
 	struct stock_jobs in_flight, held, spare;
-	size_t nr_in_flight, nr_held, nr_waiting, nr_headless;
+	size_t nr_in_flight, nr_held, nr_waiting, nr_headless, nr_given_up, nr_names;
 	int64_t serial;
 	/* A job ended then, on a ring that is not known. */
 	int64_t stray_ns;
@@ -278,7 +278,7 @@ static inline size_t stock_bucket(uint64_t high, uint64_t low)
 {
 	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
 
-	high *= golden;
+	high = (high * golden + low / STOCK_BUCKETS) * golden;
 	return (((high ^ high >> 32) * golden >> 32) + low) % STOCK_BUCKETS;
 }
 
@@ -320,7 +320,7 @@ void stock_job_make_key(struct grtrace_stock *stock, struct stock_job *job, uint
 /* Forgets it, and passes nothing on. */
 void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job);
 void stock_job_release(struct grtrace_stock *stock, struct stock_job *job);
-/* NULL for an empty name, or one too many. */
+/* NULL for an empty name. One too many sets stock->err. */
 struct stock_name *stock_name_of(struct grtrace_stock *stock, const char *text);
 struct stock_ring *stock_ring_new(struct grtrace_stock *stock, struct stock_name *name);
 /* With no @device, the only ring of that name, or NULL if there are several. */

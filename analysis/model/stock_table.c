@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/stock_state.h"
 #include "common/log.h"
 #include "grtrace_engine.h"
 
-#define MAX_ID 32768
+#define MAX_ID UINT16_MAX
 #define CONTEXT_PROBES 8
 
 static void *allocate(struct grtrace_stock *stock, size_t size)
@@ -18,6 +19,12 @@ static void *allocate(struct grtrace_stock *stock, size_t size)
 	if (!memory && !stock->err)
 		stock->err = grtrace_fail_memory();
 	return memory;
+}
+
+static void check_limit(struct grtrace_stock *stock, enum grtrace_capacity what, size_t count)
+{
+	if (!stock->err)
+		stock->err = grtrace_capacity_check(what, count);
 }
 
 void stock_unindex(struct stock_job *job, enum stock_index index)
@@ -132,6 +139,7 @@ static struct stock_name *add_name(struct grtrace_stock *stock, const char *text
 
 	if (!name)
 		return NULL;
+	check_limit(stock, GRTRACE_CAPACITY_RINGS, ++stock->nr_names);
 	memcpy(name->text, text, len);
 	name->id = ++stock->nr_ids;
 	name->engine = grtrace_engine_from_ring(name->text);
@@ -185,6 +193,7 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 				 const char *device)
 {
 	struct stock_ring *ring;
+	size_t nr_devices = 0;
 
 	if (!name || name->per_entity)
 		return NULL;
@@ -193,7 +202,9 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 	for (ring = name->rings; ring; ring = ring->next) {
 		if (!strncmp(ring->device, device, sizeof(ring->device) - 1))
 			return ring;
+		nr_devices += !!ring->device[0];
 	}
+	check_limit(stock, GRTRACE_CAPACITY_DEVICES, nr_devices + 1);
 	/* One that was made from its name alone is this one. */
 	ring = name->rings && !name->rings->device[0] ? name->rings : stock_ring_new(stock, name);
 	if (ring && device)

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "common/word_hash.h"
 
 struct group_key {
 	/* The ring's address, or the pid. */

@@ -2,12 +2,12 @@
 #include "analysis/model/timeline.h"
 
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
+#include "analysis/model/capacity.h"
 #include "analysis/model/runtime_message.h"
 #include "analysis/read/schema.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/kprobes.h"
 #include "common/log.h"
 
@@ -85,7 +85,7 @@ static int note_namespace(struct grtrace_timeline *timeline, struct grtrace_owne
 	if (!owner)
 		return grtrace_fail_memory();
 	*owner = seen;
-	return 0;
+	return grtrace_capacity_check(GRTRACE_CAPACITY_PROCESSES, timeline->nr_owners);
 }
 
 int grtrace_timeline_learn(void *data, const struct grtrace_event *event)
@@ -265,20 +265,9 @@ bool grtrace_timeline_is_of(const struct grtrace_timeline *timeline, const struc
 	return process == pid || row->pid == pid;
 }
 
-static void free_table(struct grtrace_belonging *table)
-{
-	struct grtrace_belonging *entry = table, *next;
-
-	HASH_CLEAR(hh, table);
-	for (; entry; entry = next) {
-		next = entry->hh.next;
-		free(entry);
-	}
-}
-
 void grtrace_timeline_free(struct grtrace_timeline *timeline)
 {
-	free_table(timeline->threads);
-	free_table(timeline->contexts);
+	GRTRACE_HASH_FREE(timeline->threads);
+	GRTRACE_HASH_FREE(timeline->contexts);
 	free(timeline->owners);
 }

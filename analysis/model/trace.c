@@ -11,11 +11,18 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/model/capacity.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/kprobes.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "common/word_hash.h"
+
+/* uthash would let chains grow to ten jobs before it made more buckets. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 2048U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 11U
 
 /* When streaming, so many completed jobs wait for events that repeat theirs. */
 #define NR_RECENT 256
@@ -48,6 +55,8 @@ struct ring_node {
 struct grtrace_pairing {
 	struct job_node *jobs;
 	struct ring_node *rings;
+	/* As rings with no name. */
+	struct ring_node *devices;
 	size_t jobs_room;
 	/* Those of the previous event, which are often those of the next. */
 	struct job_node *latest;
@@ -109,33 +118,53 @@ void grtrace_trace_stream(struct grtrace_trace *trace,
 	trace->pairing->data = data;
 }
 
-static const struct grtrace_ring *name_ring(struct grtrace_pairing *pairing,
-					    const struct grtrace_event *event)
+/* Finds the table's entry for @ring, or makes it. */
+static int enter_ring(struct ring_node **table, const struct grtrace_ring *ring,
+		      enum grtrace_capacity limit, struct ring_node **found)
+{
+	struct ring_node *node;
+
+	HASH_FIND(hh, *table, ring, RING_KEY_SIZE, *found);
+	if (*found)
+		return 0;
+	node = calloc(1, sizeof(*node));
+	if (node) {
+		node->ring = *ring;
+		HASH_ADD(hh, *table, ring, RING_KEY_SIZE, node);
+	}
+	if (!node || !node->hh.tbl) {
+		free(node);
+		grtrace_fail_memory();
+		return -ENOMEM;
+	}
+	*found = node;
+	return grtrace_capacity_check(limit, HASH_COUNT(*table));
+}
+
+static int name_ring(struct grtrace_pairing *pairing, const struct grtrace_event *event,
+		     struct grtrace_job *job)
 {
 	struct grtrace_ring ring = { .engine = event->field[GRTRACE_FIELD_ENGINE] };
 	int64_t id = event->field[GRTRACE_FIELD_RING_ID];
-	struct ring_node *node = pairing->latest_ring;
+	struct ring_node *node = pairing->latest_ring, *device;
+	unsigned int nr_rings = HASH_COUNT(pairing->rings);
+	int err = 0;
 
 	memcpy(ring.device, event->names.device, sizeof(ring.device));
 	memcpy(ring.name, event->names.ring, sizeof(ring.name));
 	if (!node || memcmp(&node->ring, &ring, RING_KEY_SIZE) != 0)
-		HASH_FIND(hh, pairing->rings, &ring, RING_KEY_SIZE, node);
-	if (!node) {
-		node = calloc(1, sizeof(*node));
-		if (!node)
-			return NULL;
-		node->ring = ring;
-		HASH_ADD(hh, pairing->rings, ring, RING_KEY_SIZE, node);
-		if (!node->hh.tbl) {
-			free(node);
-			return NULL;
-		}
+		err = enter_ring(&pairing->rings, &ring, GRTRACE_CAPACITY_RINGS, &node);
+	if (!err && HASH_COUNT(pairing->rings) > nr_rings) {
+		memset(ring.name, 0, sizeof(ring.name));
+		err = enter_ring(&pairing->devices, &ring, GRTRACE_CAPACITY_DEVICES, &device);
 	}
+	if (err)
+		return err;
 	pairing->latest_ring = node;
 	if (pairing->ring_ids[id].ring && pairing->ring_ids[id].ring != &node->ring)
 		pairing->ring_ids[id].reused = true;
-	pairing->ring_ids[id].ring = &node->ring;
-	return &node->ring;
+	job->ring = pairing->ring_ids[id].ring = &node->ring;
+	return 0;
 }
 
 /* What this one event says of its job. */
@@ -147,8 +176,7 @@ static int read_job(struct grtrace_pairing *pairing, const struct grtrace_event 
 	if (!event->from_stock && event->type != GRTRACE_EVENT_SUBMIT &&
 	    event->type != GRTRACE_EVENT_COMPLETE)
 		return 0;
-	job->ring = name_ring(pairing, event);
-	return job->ring ? 0 : -ENOMEM;
+	return name_ring(pairing, event, job);
 }
 
 static void find_ring(const struct grtrace_pairing *pairing, struct job_node *node)
@@ -285,6 +313,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	struct grtrace_pairing *pairing = trace->pairing;
 	struct grtrace_job news;
 	struct job_node *node;
+	int err;
 
 	grtrace_source_add(&pairing->source, &trace->quality, event);
 	if (event->type > GRTRACE_EVENT_COMPLETE) {
@@ -293,8 +322,9 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 		trace->user_queues |= tells_of_user_queue(event);
 		return 0;
 	}
-	if (read_job(pairing, event, &news))
-		return grtrace_fail_memory();
+	err = read_job(pairing, event, &news);
+	if (err)
+		return err;
 	/* The span holds all execution, so that no ring can be more than wholly busy. */
 	widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
 	if (grtrace_job_saw(&news, GRTRACE_START))
@@ -308,8 +338,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	if (node && grtrace_job_is_same(&node->job, &news, node->input == pairing->input)) {
 		grtrace_job_merge(&node->job, &news);
 	} else {
-		int err = node ? retire(trace, node) : 0;
-
+		err = node ? retire(trace, node) : 0;
 		if (err)
 			return err;
 		node = add_job(trace, &news);
@@ -413,6 +442,7 @@ void grtrace_trace_free(struct grtrace_trace *trace)
 			GRTRACE_HASH_FREE(trace->pairing->jobs);
 		HASH_CLEAR(hh, trace->pairing->jobs);
 		GRTRACE_HASH_FREE(trace->pairing->rings);
+		GRTRACE_HASH_FREE(trace->pairing->devices);
 	}
 	for (size_t i = 0; i < trace->nr_jobs; i++)
 		free(trace->jobs[i]);

@@ -45,7 +45,7 @@ struct grtrace_trace {
 	struct grtrace_pairing *pairing;
 };
 
-/* These return 0 or -ENOMEM. After any failure the trace can only be freed. */
+/* These return 0, -ENOMEM, or -E2BIG past a limit. After any failure the trace can only be freed. */
 int grtrace_trace_init(struct grtrace_trace *trace);
 /*
  * Call it before the first event, to keep no jobs but those in flight. Each goes to @fn some time

@@ -2,10 +2,10 @@
 #include "analysis/model/tsgs.h"
 
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
+#include "analysis/model/capacity.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 
 /* A TSG's place in the array, by its key; and by its handle, for which the key is 0. */
@@ -188,6 +188,7 @@ int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 	const struct grtrace_tsg_record *record = event->tsg;
 	struct grtrace_tsg_record *xid;
 	struct grtrace_tsg *tsg;
+	int err;
 
 	for (size_t i = 0; i < tsgs->nr_ended_spans; i++) {
 		if (record->time_ns >= tsgs->spans[i].from_ns &&
@@ -209,7 +210,10 @@ int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 	if (!record->key)
 		return add_stray(tsgs, event);
 	tsg = tsg_of(tsgs, record);
-	return tsg ? add_moment(tsg, event) : grtrace_fail_memory();
+	if (!tsg)
+		return grtrace_fail_memory();
+	err = grtrace_capacity_check(GRTRACE_CAPACITY_TSGS, tsgs->nr_tsgs);
+	return err ? err : add_moment(tsg, event);
 }
 
 void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs)
@@ -251,13 +255,7 @@ int64_t grtrace_tsgs_count(const struct grtrace_tsgs *tsgs, enum grtrace_tsg_eve
 
 void grtrace_tsgs_free(struct grtrace_tsgs *tsgs)
 {
-	struct grtrace_tsg_index *entry = tsgs->index, *next;
-
-	HASH_CLEAR(hh, tsgs->index);
-	for (; entry; entry = next) {
-		next = entry->hh.next;
-		free(entry);
-	}
+	GRTRACE_HASH_FREE(tsgs->index);
 	for (size_t i = 0; i < tsgs->nr_tsgs; i++)
 		free(tsgs->tsgs[i].moments);
 	free(tsgs->tsgs);

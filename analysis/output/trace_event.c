@@ -3,10 +3,9 @@
 
 #include <float.h>
 #include <inttypes.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/text.h"
 

@@ -2,9 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "plugins/kernelshark/rows_parts.h"
@@ -90,11 +88,5 @@ uint32_t grtrace_palette_rgb(const struct grtrace_palette *palette, int64_t pid)
 
 void grtrace_palette_free(struct grtrace_palette *palette)
 {
-	struct grtrace_palette *node = palette, *next;
-
-	HASH_CLEAR(hh, palette);
-	for (; node; node = next) {
-		next = node->hh.next;
-		free(node);
-	}
+	GRTRACE_HASH_FREE(palette);
 }

@@ -9,12 +9,11 @@
  */
 #include <errno.h>
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/output/ctf/parts.h"
 #include "analysis/output/spans.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 
 #define LAUNCH "hipLaunchKernel"
@@ -261,16 +260,9 @@ int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *spa
 
 void grtrace_ctf_compass_free(struct grtrace_ctf_output *output)
 {
-	struct waiting_call *call, *next;
-
 	if (!output->compass)
 		return;
-	call = output->compass->waiting;
-	HASH_CLEAR(hh, output->compass->waiting);
-	for (; call; call = next) {
-		next = call->hh.next;
-		free(call);
-	}
+	GRTRACE_HASH_FREE(output->compass->waiting);
 	free(output->compass->pids);
 	free(output->compass);
 }

@@ -5,11 +5,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/output/ctf/parts.h"
 #include "analysis/read/ctf.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/spill.h"
 #include "ctf/packet.h"
@@ -255,7 +254,6 @@ static int write_declarations(const struct grtrace_ctf_output *output)
 int grtrace_ctf_declared_close(struct grtrace_ctf_output *output, int err)
 {
 	struct grtrace_ctf_declared *declared = output->declared;
-	struct event_class *class, *next;
 
 	if (!declared)
 		return err;
@@ -264,12 +262,7 @@ int grtrace_ctf_declared_close(struct grtrace_ctf_output *output, int err)
 		err = grtrace_ctf_check(output, grtrace_ctf_packet_flush(&declared->packets[i],
 									 output->folder));
 	err = err ? err : grtrace_ctf_check(output, write_declarations(output));
-	class = declared->classes;
-	HASH_CLEAR(hh, declared->classes);
-	for (; class; class = next) {
-		next = class->hh.next;
-		free(class);
-	}
+	GRTRACE_HASH_FREE(declared->classes);
 	grtrace_spill_free(declared->spill);
 	free(declared);
 	return err;

@@ -4,11 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/output/ctf/parts.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "ctf/trace.h"
 

@@ -5,10 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 #include "analysis/read/schema.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
 
@@ -369,13 +368,7 @@ struct grtrace_ctf_events *grtrace_ctf_events_new(struct grtrace_ctf_info *info,
 
 void grtrace_ctf_events_free(struct grtrace_ctf_events *events)
 {
-	struct function *function = events->functions, *next;
-
-	HASH_CLEAR(hh, events->functions);
-	for (; function; function = next) {
-		next = function->hh.next;
-		free(function);
-	}
+	GRTRACE_HASH_FREE(events->functions);
 	while (events->nr_metrics)
 		free(events->metrics[--events->nr_metrics]);
 	free(events);

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The limits that docs/input.md states: so many are read, and one more is refused with a remedy."""
+import re
+
+import scenes
+from host import TOP, HostTest
+from kfd_scenes import Queue, record, text
+from scenes import Job
+from stock import line, new_done, new_job
+
+
+def ring_each(count, **names):
+    return scenes.text([Job(n, n + 1, n + 1, n + 1, n + 2, n + 2, **{key: name + str(n) for key, name in names.items()})
+                        for n in range(count)], steps=False)
+
+
+def repeated(lines, count, mark):
+    """@lines again and again, with a new number in place of @mark each time."""
+    pieces = text(lines).split(str(mark))
+    return "".join(str(n).join(pieces) for n in range(1, count + 1))
+
+
+class Capacity(HostTest):
+    def stated(self, things):
+        return int(re.search(rf"^\| {things}[^|]*\| ([\d,]+)", (TOP / "docs/input.md").read_text(),
+                             re.M | re.I)[1].replace(",", ""))
+
+    def check_refused(self, command, things, most):
+        done = self.sh(f"grtrace {command}", status=1)
+        self.assertRegex(done.stderr, rf"^grtrace: error: the input has more than {most} {things}.* limit; \w.*\n$")
+        self.assertEqual(done.stdout, "")
+
+    def check(self, things, command, make, passes=True):
+        most = self.stated(things)
+        if passes:
+            self.sh(f"grtrace {command} {self.write('in', make(most))} > /dev/null")
+        self.check_refused(f"{command} {self.write('in', make(most + 1))}", things, most)
+
+    def test_rings(self):
+        self.check("rings", "report -i", lambda count: ring_each(count, ring="r"))
+        self.check("rings", "report -i", lambda count: "".join(
+            line(n, new_job("queue", 2 * n, 1, ring=f"r{n}")) for n in range(count)))
+
+    def test_devices(self):
+        self.check("devices", "explain -i", lambda count: ring_each(count, device="d"))
+        self.check("devices", "report -i", lambda count: "".join(
+            line(n, new_job("queue", 2 * n, 1, device=f"d{n}")) for n in range(count)))
+
+    def test_stock_jobs_in_flight_unless_the_trace_has_no_ends_at_all(self):
+        most = self.stated("stock jobs in flight")
+        # Keys that far apart must not all meet in one bucket.
+        queued = repeated([(0, line(1, new_job("queue", 5, "#0000")).rstrip())], most + 1, "#")
+        self.assertEqual(self.summary(self.write("in", queued))["jobs"], most + 1)
+        self.write("in", queued + line(2, new_done(5, 10000)))
+        self.check_refused("report -i in", "stock jobs in flight", most)
+
+    def test_pairs_of_processes(self):
+        most = self.stated("pairs of processes")
+        count = int((2 * most)**0.5) + 2
+        self.write("in", scenes.text([Job(n, 1, 1, n + 1, n + 2, n + 2, pid=n + 1) for n in range(count)], steps=False))
+        self.check_refused("explain -i in", "pairs of processes", most)
+        self.sh("grtrace explain -i in --pid 1000")
+
+    def test_queues_at_once(self):
+        queue = Queue(queue_id=777)
+        self.check("queues at once", "queues -i", lambda count: repeated(
+            queue.event(1, "queue_create", f"{queue.name} {queue.shape}"), count, 777), passes=False)
+
+    def test_queues_in_a_trace_and_in_a_log(self):
+        queue = Queue()
+        life = text(queue.event(1, "queue_create", f"{queue.name} {queue.shape}") + queue.destroy(2))
+        self.check("queues", "queues -i", lambda count: life * count, passes=False)
+        self.check("queues", "queues --amd-log", lambda count: text(queue.logged(1)) * count)
+
+    def test_evictions_at_once(self):
+        self.check("evictions at once", "queues -i", lambda count: repeated(Queue(pid=777).evict(1), count, 777))
+
+    def test_compute_rings(self):
+        self.check("compute rings", "queues -i", lambda count: ring_each(count, ring="comp_"))
+
+    def test_tsgs(self):
+        made = re.search(r"grtrace_tsg_init: +(.*)", self.sh("trace-cmd report -N v1-tsgs.dat").stdout)[1]
+        made = record(1, 7, "grtrace_tsg_init", re.sub(r"key=\d+", "key=#", made))
+        self.check("TSGs", "queues -i", lambda count: repeated(made, count, "#"), passes=False)
+
+    def test_processes_in_a_log(self):
+        self.check("processes with", "queues --amd-log", lambda count: repeated(Queue(pid=777).logged(1), count, 777))
+
+    def test_queues_of_a_log_that_all_fit_those_of_the_trace(self):
+        self.write("in", repeated(Queue(pid=777, ns_pid=1).create(1), 2000, 777))
+        self.write("log", text(Queue(pid=1).logged(1)) * 2000)
+        self.check_refused("queues -i in --amd-log log", "pairs of queues", self.stated("pairs of queues"))
