@@ -161,6 +161,7 @@ const struct grtrace_command grtrace_diff = {
 	.summary = "compare two traces by ring and process, and check limits",
 	.help = "usage: grtrace diff OLD NEW [--limit FIGURE=AMOUNT]... [OPTION...]\n"
 		"\n"
+		"Compares two traces, or two folders made by gpu-ftrace, by ring and by process.\n"
 		"Processes are matched by name. With limits it exits with 3 if one is exceeded, and with 1\n"
 		"if that cannot be told: too few jobs, lost events, or work that is missing from NEW.\n"
 		"\n"

@@ -48,6 +48,7 @@ const struct grtrace_command grtrace_offsets = {
 	.summary = "tell the adapters where things are in their drivers' structures",
 	.help = "usage: grtrace offsets [--btf FILE] [--adapters]\n"
 		"\n"
+		"Finds the members of a driver's private structures in its BTF, and tells the modules.\n"
 		"Loading the modules or amdgpu runs this, as does record. Run it yourself only to use\n"
 		"trace-cmd on a driver that has no BTF. It holds until amdgpu is unloaded. Needs root.\n"
 		"\n"

@@ -159,6 +159,7 @@ const struct grtrace_command grtrace_report = {
 	.summary = "show where the jobs' time went, by ring, process or job",
 	.help = "usage: grtrace report [-i FILE]... [OPTION...]\n"
 		"\n"
+		"Shows where the jobs' time went, by ring and by process.\n"
 		"With no -i it reads the live buffer of 'grtrace start', and leaves it as it is.\n"
 		"\n"
 		"  -i, --input FILE      a trace.dat, its text, or a folder made by gpu-ftrace; repeatable\n"

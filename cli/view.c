@@ -237,6 +237,7 @@ const struct grtrace_command grtrace_view = {
 	.summary = "open a trace in KernelShark, with a row for each ring and KFD queue",
 	.help = "usage: grtrace view [FILE] [--from TIME] [--to TIME] [--relative] [--job CTX:SEQNO]\n"
 		"\n"
+		"Opens a trace in KernelShark, with a row for each ring and queue under the CPUs.\n"
 		"FILE is a trace.dat (by default ./trace.dat) or a folder made by gpu-ftrace. A box is a\n"
 		"job executing, in its process's colour. Above it, a thin line is a job that waits for\n"
 		"the scheduler, and a pale bar one that waits on the ring. Red is failure.\n"

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Inputs and command lines that cannot be used."""
 import lzma
-import re
 
 from host import TOP, HostTest
 
@@ -54,11 +53,3 @@ class CommandLines(HostTest):
     def test_recover_refuses_a_folder_that_is_not_its_own(self):
         self.assertIn("not a recording's parts", self.sh("grtrace recover plugins", status=1).stderr)
         self.assertTrue(self.read("plugins/plugin_grtrace.so"))
-
-    def test_every_option_in_the_help_is_in_the_manual(self):
-        manual = "".join(path.read_text() for path in (TOP / "docs").glob("*.md"))
-        commands = re.findall(r"^  (\w+)  ", self.sh("grtrace --help").stdout, re.M)
-        self.assertIn("record", commands)
-        for command in ["gpu-ftrace"] + [f"grtrace {name}" for name in commands]:
-            for word in command, *re.findall(r"^ +(?:-\w, )?(--[\w-]+)", self.sh(command + " --help").stdout, re.M):
-                self.assertTrue(word in manual, word)

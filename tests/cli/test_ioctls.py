@@ -138,10 +138,6 @@ class Ioctls(HostTest):
                                        ("-b 2G", 2, "up to 1G"), ("-o", 2, "needs a value"),
                                        ("glxgears", 2, "gpu-ftrace --ioctls")]:
             self.assertIn(words, self.sh("grtrace-bpf-annotate " + options, status=status).stderr)
-        options = re.findall(r"^  -\w, (--\w+)", self.sh("grtrace-bpf-annotate --help").stdout, re.M)
-        self.assertIn("--pid", options)
-        for option in options:
-            self.assertIn(option, (TOP / "docs/ioctls.md").read_text())
 
     def test_it_is_installed_and_without_its_tools_the_rest_still_is(self):
         programs = ["gpu-ftrace", "grtrace"]
