@@ -15,6 +15,7 @@ include mk/kmod.mk
 include mk/bpf.mk
 include mk/man.mk
 include mk/install.mk
+include mk/package.mk
 include mk/test.mk
 
 .PHONY: deps demo clean help
@@ -37,9 +38,12 @@ help:
 	@echo 'make install          the tools and the plugin, under PREFIX and DESTDIR'
 	@echo 'make modules_install  the modules, so that modprobe finds them'
 	@echo 'make uninstall        undo make install; modules_uninstall undoes modules_install'
+	@echo 'make deb              Debian packages, in build/deb'
+	@echo 'make static           build/static, a folder whose tools need no library of the machine'
 	@echo 'make demo             trace kmscube, a simulated GPU and ROCm queues in a virtual machine'
 	@echo 'make test             every test, on three kernels'
 	@echo 'make test-quick       the tests that need no virtual machine'
+	@echo 'make test-install     install, boot and record in clean Debian 12 and 13 roots (as root)'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
 	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'

@@ -33,7 +33,7 @@ unit-tests: $(UNIT_TESTS)
 
 test:
 	@scripts/install-deps build ctf vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
+	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
 	@tests/run unit cli vm
 
 test-quick:

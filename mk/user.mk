@@ -2,7 +2,7 @@
 # User space.
 
 LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd zlib ncursesw
-MINIMUMS := libtracecmd >= 1.2, libtracefs >= 1.6, libtraceevent >= 1.5, libbpf >= 1.0
+MINIMUMS := libtracecmd >= 1.1.1, libtracefs >= 1.6, libtraceevent >= 1.5, libbpf >= 1.0
 pkg = $(shell pkg-config $(1) 2>/dev/null)
 
 CFLAGS ?= -O2 -g

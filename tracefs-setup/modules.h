@@ -46,6 +46,6 @@ int grtrace_level_set(int level);
 #define GRTRACE_REMEDY_BUILD \
 	"run 'make kmod' in grtrace's source folder, then 'sudo make modules_install'"
 #define GRTRACE_REMEDY_SIGN \
-	"sign the modules with a key enrolled by 'mokutil --import' (see docs/troubleshooting.md), or turn Secure Boot off"
+	"sign the modules with a key enrolled by 'mokutil --import' (see docs/install.md), or turn Secure Boot off"
 
 #endif

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# What is built here and run elsewhere, and the proof of installing.
+
+DEB_SOURCE := build/deb/grtrace-$(VERSION)
+
+.PHONY: deb static test-install
+
+# dpkg-buildpackage cleans and litters the tree that it runs in, and writes to the folder above.
+deb:
+	@scripts/install-deps build ctf view deb
+	@rm -rf build/deb && mkdir -p $(DEB_SOURCE)
+	@cp -a $(filter-out build demo gpu-ftrace-% trace.dat%,$(wildcard *)) $(DEB_SOURCE)
+	@cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	@rm -rf $(DEB_SOURCE)
+	@ls build/deb/*.deb
+
+SYSTEM_LIBDIR = $(call pkg,--variable=libdir libtraceevent)
+CTF_READER = $(SYSTEM_LIBDIR)/babeltrace2/plugins/babeltrace-plugin-ctf.so
+
+static: build/grtrace $(PLUGIN) $(if $(filter 1,$(BPF)),$(ANNOTATE))
+	@scripts/bundle build/static $(filter-out $(PLUGIN),$^) scripts/gpu-ftrace \
+		"$$(command -v trace-cmd)" traceevent=$(PLUGIN) \
+		$(addprefix gconv=$(SYSTEM_LIBDIR)/gconv/,UTF-16.so gconv-modules) \
+		$(if $(filter 1,$(BABELTRACE)),babeltrace2=$(CTF_READER))
+	@echo "Copy the folder build/static to any x86-64 machine, and run the grtrace in it."
+
+test-install:
+	@tests/install/run
