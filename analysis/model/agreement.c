@@ -235,8 +235,7 @@ static int walk(struct grtrace_agreement *agreement,
 }
 
 /* Without a device's name, stock events cannot always tell which job was ahead of another. */
-bool grtrace_agreement_step_differs(const struct grtrace_agreement_tally *tally,
-				    enum grtrace_step step)
+static bool step_differs(const struct grtrace_agreement_tally *tally, enum grtrace_step step)
 {
 	return step != GRTRACE_START && tally->apart[step] > FEW_APART &&
 	       tally->apart[step] * SHARE_APART > tally->compared[step];
@@ -245,7 +244,7 @@ bool grtrace_agreement_step_differs(const struct grtrace_agreement_tally *tally,
 bool grtrace_agreement_times_differ(const struct grtrace_agreement_tally *tally)
 {
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
-		if (grtrace_agreement_step_differs(tally, step))
+		if (step_differs(tally, step))
 			return true;
 	}
 	return false;

@@ -73,8 +73,6 @@ int grtrace_agreement_add(void *agreement, const struct grtrace_event *event);
 int grtrace_agreement_finish(struct grtrace_agreement *agreement, int err);
 void grtrace_agreement_free(struct grtrace_agreement *agreement);
 
-bool grtrace_agreement_step_differs(const struct grtrace_agreement_tally *tally,
-				    enum grtrace_step step);
 bool grtrace_agreement_times_differ(const struct grtrace_agreement_tally *tally);
 
 #endif

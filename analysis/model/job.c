@@ -48,13 +48,18 @@ int64_t grtrace_job_first_ns(const struct grtrace_job *job, enum grtrace_step st
 	return GRTRACE_UNKNOWN;
 }
 
-int64_t grtrace_job_last_ns(const struct grtrace_job *job)
+enum grtrace_step grtrace_job_last_step(const struct grtrace_job *job)
 {
-	int step = GRTRACE_COMPLETE;
+	enum grtrace_step step = GRTRACE_COMPLETE;
 
 	while (step > GRTRACE_SUBMIT && !grtrace_job_saw(job, step))
 		step--;
-	return job->at_ns[step];
+	return step;
+}
+
+int64_t grtrace_job_last_ns(const struct grtrace_job *job)
+{
+	return job->at_ns[grtrace_job_last_step(job)];
 }
 
 static int64_t before(int64_t time_ns, int64_t duration_ns)
@@ -177,14 +182,14 @@ void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news)
 }
 
 /* Only damage puts a step after a later one. Unknown is better than a negative duration. */
-void grtrace_job_drop_impossible(struct grtrace_job *job)
+void grtrace_steps_drop_impossible(int64_t at_ns[GRTRACE_NR_STEPS])
 {
 	int64_t limit_ns = INT64_MAX;
 
 	for (int step = GRTRACE_NR_STEPS - 1; step >= 0; step--) {
-		if (job->at_ns[step] > limit_ns)
-			job->at_ns[step] = GRTRACE_UNKNOWN;
-		else if (grtrace_job_saw(job, step))
-			limit_ns = job->at_ns[step];
+		if (at_ns[step] > limit_ns)
+			at_ns[step] = GRTRACE_UNKNOWN;
+		else if (at_ns[step] != GRTRACE_UNKNOWN)
+			limit_ns = at_ns[step];
 	}
 }

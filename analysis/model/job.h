@@ -100,7 +100,8 @@ int64_t grtrace_job_duration_ns(const struct grtrace_job *job, enum grtrace_dura
 enum grtrace_state grtrace_job_state(const struct grtrace_job *job);
 /* The time of the earliest step that was seen, from @step on. */
 int64_t grtrace_job_first_ns(const struct grtrace_job *job, enum grtrace_step step);
-/* That of the latest. */
+/* The latest, and its time. */
+enum grtrace_step grtrace_job_last_step(const struct grtrace_job *job);
 int64_t grtrace_job_last_ns(const struct grtrace_job *job);
 
 /* The rest is for pairing. @news is another piece of a job with the same fence. */
@@ -112,6 +113,6 @@ int grtrace_job_compare_fences(const struct grtrace_job *a, const struct grtrace
 bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job *news,
 			 bool same_input);
 void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news);
-void grtrace_job_drop_impossible(struct grtrace_job *job);
+void grtrace_steps_drop_impossible(int64_t at_ns[GRTRACE_NR_STEPS]);
 
 #endif

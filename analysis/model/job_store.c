@@ -67,7 +67,7 @@ static int release(struct merging *merging)
 {
 	if (!merging->holding)
 		return 0;
-	grtrace_job_drop_impossible(&merging->job);
+	grtrace_steps_drop_impossible(merging->job.at_ns);
 	return keep_by_time(merging->store, &merging->job, (size_t)merging->job.clock_offset_ns);
 }
 

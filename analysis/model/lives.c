@@ -26,11 +26,9 @@ struct survey {
 static int by_key(const void *left, const void *right)
 {
 	const struct grtrace_life *a = grtrace_life_at(left), *b = grtrace_life_at(right);
+	int order = grtrace_job_compare_fences(a->job, b->job);
 
-	if (a->job->ctx != b->job->ctx)
-		return GRTRACE_COMPARE(a->job->ctx, b->job->ctx);
-	return a->job->seqno != b->job->seqno ? GRTRACE_COMPARE(a->job->seqno, b->job->seqno) :
-						GRTRACE_COMPARE(a->from_ns, b->from_ns);
+	return order ? order : GRTRACE_COMPARE(a->from_ns, b->from_ns);
 }
 
 static int by_owner(const void *left, const void *right)
@@ -81,15 +79,6 @@ static bool holds(struct grtrace_interval time, const struct grtrace_life *life)
 {
 	return (__int128)life->from_ns + life->job->clock_offset_ns >= time.from_ns &&
 	       (__int128)life->to_ns + life->job->clock_offset_ns <= time.to_ns;
-}
-
-static int last_step(const struct grtrace_job *job)
-{
-	int step = GRTRACE_COMPLETE;
-
-	while (step > GRTRACE_SUBMIT && !grtrace_job_saw(job, step))
-		step--;
-	return step;
 }
 
 /* The end of the input that has the job's last step. */
@@ -194,7 +183,7 @@ static void describe(struct grtrace_lives *lives, const struct survey *survey)
 
 	for (size_t i = lives->nr_lives; i--;) {
 		struct grtrace_life *life = lives->by_key[i];
-		int step = last_step(life->job);
+		int step = grtrace_job_last_step(life->job);
 
 		if (i + 1 < lives->nr_lives && lives->by_key[i + 1]->job->ctx != life->job->ctx)
 			furthest = GRTRACE_SUBMIT;

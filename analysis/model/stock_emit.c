@@ -106,18 +106,12 @@ static int64_t between(const int64_t *at_ns, enum grtrace_step from, enum grtrac
 /* Leaves only the times that can be relied on, in order. */
 static void settle(const struct grtrace_stock *stock, struct stock_job *job)
 {
-	int64_t *at_ns = job->at_ns, limit_ns = INT64_MAX;
 	/* Where ends have an event of their own, a signal in its place means that it is missing. */
 	bool rough = job->rough_start && job->by_scheduler && STOCK_SAW(stock, DONE);
 
 	if (!job->measured && (job->passed || rough || !stock_saw(job, GRTRACE_END)))
-		at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
-	for (int step = GRTRACE_NR_STEPS - 1; step >= 0; step--) {
-		if (at_ns[step] > limit_ns)
-			at_ns[step] = GRTRACE_UNKNOWN;
-		else if (at_ns[step] != GRTRACE_UNKNOWN)
-			limit_ns = at_ns[step];
-	}
+		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
+	grtrace_steps_drop_impossible(job->at_ns);
 }
 
 static int64_t waited_ns(const struct grtrace_stock *stock, const struct stock_job *job)

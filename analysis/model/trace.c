@@ -57,7 +57,6 @@ struct grtrace_pairing {
 	struct ring_node *rings;
 	/* As rings with no name. */
 	struct ring_node *devices;
-	size_t jobs_room;
 	/* Those of the previous event, which are often those of the next. */
 	struct job_node *latest;
 	struct ring_node *latest_ring;
@@ -198,7 +197,7 @@ static int retire(struct grtrace_trace *trace, struct job_node *node)
 	if (!pairing->fn)
 		return 0;
 	find_ring(pairing, node);
-	grtrace_job_drop_impossible(&node->job);
+	grtrace_steps_drop_impossible(node->job.at_ns);
 	last_ns = grtrace_job_last_ns(&node->job);
 	/* If time went back, it may repeat one that has gone. */
 	trace->in_pieces |= last_ns <= node->passed_ns;
@@ -234,7 +233,7 @@ static int pass_stock_job(struct grtrace_pairing *pairing)
 	if (!pairing->has_stock_job)
 		return 0;
 	pairing->has_stock_job = false;
-	grtrace_job_drop_impossible(&pairing->stock_job);
+	grtrace_steps_drop_impossible(pairing->stock_job.at_ns);
 	return pairing->fn(pairing->data, &pairing->stock_job, pairing->input);
 }
 
@@ -256,19 +255,12 @@ static int stream_stock(struct grtrace_pairing *pairing, const struct grtrace_jo
 
 static bool list_job(struct grtrace_trace *trace, struct grtrace_job *job)
 {
-	struct grtrace_pairing *pairing = trace->pairing;
+	struct grtrace_job **slot =
+		grtrace_array_grow(&trace->jobs, &trace->nr_jobs, sizeof(struct grtrace_job *));
 
-	if (trace->nr_jobs == pairing->jobs_room) {
-		size_t room = 2 * pairing->jobs_room + 1024;
-		void *jobs = reallocarray(trace->jobs, room, sizeof(struct grtrace_job *));
-
-		if (!jobs)
-			return false;
-		trace->jobs = jobs;
-		pairing->jobs_room = room;
-	}
-	trace->jobs[trace->nr_jobs++] = job;
-	return true;
+	if (slot)
+		*slot = job;
+	return slot;
 }
 
 static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrace_job *job)
@@ -403,13 +395,11 @@ int grtrace_trace_end_input(struct grtrace_trace *trace)
 		find_ring(pairing, node);
 	}
 	if (pairing->span.from_ns <= pairing->span.to_ns) {
-		void *spans =
-			reallocarray(trace->spans, trace->nr_spans + 1, sizeof(*trace->spans));
+		struct grtrace_interval *span = grtrace_array_add(trace->spans, trace->nr_spans);
 
-		if (!spans)
+		if (!span)
 			return grtrace_fail_memory();
-		trace->spans = spans;
-		trace->spans[trace->nr_spans++] = pairing->span;
+		*span = pairing->span;
 	}
 	begin_input(trace);
 	return 0;
@@ -430,7 +420,7 @@ static int by_first_step(const void *left, const void *right)
 void grtrace_trace_finish(struct grtrace_trace *trace)
 {
 	for (size_t i = 0; i < trace->nr_jobs; i++)
-		grtrace_job_drop_impossible(trace->jobs[i]);
+		grtrace_steps_drop_impossible(trace->jobs[i]->at_ns);
 	if (trace->nr_jobs)
 		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_first_step);
 }
