@@ -17,6 +17,7 @@
 #include "bpf/requests.h"
 #include "bpf/tracer.h"
 #include "common/log.h"
+#include "common/output_file.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -46,7 +47,7 @@ struct annotator {
 	const char *output;
 	int64_t duration_ns;
 
-	FILE *out;
+	struct grtrace_output_file file;
 	/* Why the output failed, or 0. */
 	int write_error;
 	int signal_fd;
@@ -160,7 +161,7 @@ static void put_comm(FILE *out, const char *comm)
 static void put_record(void *data, const struct grtrace_bpf_record *record)
 {
 	struct annotator *annotator = data;
-	FILE *out = annotator->out;
+	FILE *out = annotator->file.out;
 	const char *name;
 
 	fprintf(out,
@@ -188,9 +189,10 @@ static bool put_records(struct annotator *annotator)
 	uint64_t dropped = grtrace_tracer_dropped(&annotator->tracer);
 
 	if (dropped > annotator->dropped)
-		fprintf(annotator->out, "# dropped=%" PRIu64 "\n", dropped - annotator->dropped);
+		fprintf(annotator->file.out, "# dropped=%" PRIu64 "\n",
+			dropped - annotator->dropped);
 	annotator->dropped = dropped;
-	if ((fflush(annotator->out) || ferror(annotator->out)) && !annotator->write_error)
+	if ((fflush(annotator->file.out) || ferror(annotator->file.out)) && !annotator->write_error)
 		annotator->write_error = errno;
 	return more;
 }
@@ -239,7 +241,7 @@ static void trace(struct annotator *annotator)
 		[SIGNALS] = { annotator->signal_fd, POLLIN, 0 },
 		[PROCESS] = { annotator->process_fd, POLLIN, 0 },
 		/* This tells of a pipe whose reader has gone. */
-		[OUTPUT] = { fileno(annotator->out), 0, 0 },
+		[OUTPUT] = { fileno(annotator->file.out), 0, 0 },
 	};
 	int64_t left_ns = annotator->duration_ns ? annotator->duration_ns : INT64_MAX;
 	int64_t from_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
@@ -261,20 +263,23 @@ static void trace(struct annotator *annotator)
 
 static int finish(struct annotator *annotator)
 {
+	struct grtrace_output_file *file = &annotator->file;
 	int err = annotator->write_error;
 
-	if (fclose(annotator->out) && !err)
-		err = errno;
 	grtrace_info("ioctls: %" PRIu64 " entries, %" PRIu64 " exits, %" PRIu64 " dropped",
 		     annotator->entries, annotator->exits, annotator->dropped);
 	if (annotator->dropped)
 		grtrace_warn(
 			"ioctls came faster than they could be written; give grtrace-bpf-annotate a larger --buffer, a --pid, or a file on a faster disk");
-	if (!err || err == EPIPE)
-		return 0;
-	return grtrace_fail(
-		err, "cannot write %s: %s; the later ioctls are missing, so free some disk space",
-		annotator->output ? annotator->output : "the ioctls", strerror(err));
+	/* NFS tells only now. */
+	if (file->out == stdout && fclose(stdout) && !err)
+		err = errno;
+	if (err && err != EPIPE)
+		grtrace_fail(err, "cannot write %s: %s; %s, so free some disk space",
+			     file->out == stdout ? "the ioctls" : annotator->output, strerror(err),
+			     file->is_drafted ? "the earlier file is left as it was" :
+						"the later ioctls are missing");
+	return grtrace_output_file_close(file, -err) && err != EPIPE ? -EIO : 0;
 }
 
 static int run(struct annotator *annotator)
@@ -288,14 +293,13 @@ static int run(struct annotator *annotator)
 		err = grtrace_tracer_start(&annotator->tracer);
 	if (err)
 		return err;
-	/* Only now, so that a failure leaves an earlier file as it was. */
-	annotator->out = annotator->output ? fopen(annotator->output, "we") : stdout;
-	if (!annotator->out)
-		return grtrace_fail(errno, "cannot write %s: %s; choose another file with -o",
-				    annotator->output, strerror(errno));
-	err = watch_signals(annotator);
+	/* Only now, so that a failure leaves no file. */
+	err = grtrace_output_file_open_log(&annotator->file, annotator->output);
 	if (err)
 		return err;
+	err = watch_signals(annotator);
+	if (err)
+		return grtrace_output_file_close(&annotator->file, err);
 	/* gpu-ftrace waits for these words. */
 	grtrace_info("tracing ioctls; press Ctrl-C to stop");
 	trace(annotator);
@@ -306,6 +310,7 @@ int main(int argc, char **argv)
 {
 	struct annotator annotator = {
 		.tracer = { .buffer_kb = DEFAULT_BUFFER_KB, .fn = put_record, .data = &annotator },
+		.output = "-",
 	};
 	int err;
 

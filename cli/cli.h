@@ -11,6 +11,7 @@ enum { GRTRACE_EXIT_OK, GRTRACE_EXIT_FAILURE, GRTRACE_EXIT_USAGE, GRTRACE_EXIT_L
 
 struct grtrace_command {
 	const char *name;
+	/* NULL for one that is not listed. */
 	const char *summary;
 	const char *help;
 	/* Prints what follows it; may be NULL. */
@@ -19,15 +20,10 @@ struct grtrace_command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct grtrace_command grtrace_config_command;
-extern const struct grtrace_command grtrace_diff;
-extern const struct grtrace_command grtrace_record, grtrace_recover, grtrace_start, grtrace_stop,
-	grtrace_status, grtrace_doctor, grtrace_report, grtrace_offsets, grtrace_queues_command,
-	grtrace_timeline;
-extern const struct grtrace_command grtrace_explain, grtrace_export;
-extern const struct grtrace_command grtrace_top, grtrace_stats;
-
-extern const struct grtrace_command grtrace_view;
+extern const struct grtrace_command grtrace_config_command, grtrace_diff, grtrace_doctor,
+	grtrace_explain, grtrace_export, grtrace_offsets, grtrace_queues_command, grtrace_record,
+	grtrace_recover, grtrace_report, grtrace_result, grtrace_start, grtrace_stats,
+	grtrace_status, grtrace_stop, grtrace_timeline, grtrace_top, grtrace_view;
 
 /* Says what is wrong and where the help is, and exits. Only for use before anything is changed. */
 _Noreturn void grtrace_usage_error(const char *fmt, ...) GRTRACE_PRINTF(1, 2);

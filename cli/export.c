@@ -1,66 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/export.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/read/rocprof.h"
 #include "cli/cli.h"
 #include "cli/cpu_inputs.h"
 #include "cli/selection.h"
+#include "common/dest.h"
 #include "common/names.h"
 
-static bool is_same_file(const char *path, const char *name, const struct stat *file)
+struct output {
+	const char *name;
+	struct stat st;
+};
+
+/* "-" is standard input. */
+static void refuse_path(const struct output *output, const char *path, const char *below)
 {
 	char whole[PATH_MAX];
 	struct stat st;
 
-	snprintf(whole, sizeof(whole), "%s%s", path, name);
-	return !stat(whole, &st) && st.st_dev == file->st_dev && st.st_ino == file->st_ino;
+	snprintf(whole, sizeof(whole), "%s%s", path, below);
+	if (!(strcmp(whole, "-") ? stat(whole, &st) : fstat(STDIN_FILENO, &st)) &&
+	    grtrace_is_same_file(&st, &output->st))
+		grtrace_usage_error("%s is an input; give -o another name", output->name);
 }
 
-static void refuse_to_replace(const char *output, const struct grtrace_input *list, size_t count)
+static void refuse_files(const struct output *output, const struct grtrace_input *list,
+			 size_t count)
 {
-	struct stat st;
-
-	for (size_t i = 0; i < count && !stat(output, &st) && S_ISREG(st.st_mode); i++) {
-		if (is_same_file(list[i].path, "", &st) ||
-		    is_same_file(list[i].path, "/trace.dat", &st))
-			grtrace_usage_error("%s is an input; give -o another name", output);
+	for (size_t i = 0; i < count && S_ISREG(output->st.st_mode); i++) {
+		refuse_path(output, list[i].path, "");
+		refuse_path(output, list[i].path, "/trace.dat");
 	}
 }
 
 static int refuse_file(void *output, const char *path)
 {
-	refuse_to_replace(output, &(struct grtrace_input){ .path = (char *)path }, 1);
+	refuse_files(output, &(struct grtrace_input){ .path = (char *)path }, 1);
 	return 0;
 }
 
-static int refuse_inputs(const struct grtrace_inputs *inputs, const char *output)
+static void refuse_ctf(const struct output *output, const char *folder)
 {
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+	char below[NAME_MAX + 2];
+
+	while (dir && (entry = readdir(dir))) {
+		snprintf(below, sizeof(below), "/%s", entry->d_name);
+		if (strcmp(below, "/..") != 0)
+			refuse_path(output, folder, below);
+	}
+	if (dir)
+		closedir(dir);
+}
+
+static int refuse_inputs(const struct grtrace_inputs *inputs, const char *name)
+{
+	bool is_named = strcmp(name, "-") != 0;
+	struct output output = { .name = is_named ? name : "standard output" };
 	struct stat st;
 	int err = 0;
 
-	refuse_to_replace(output, inputs->traces, inputs->nr_traces);
-	refuse_to_replace(output, inputs->logs, inputs->nr_logs);
-	refuse_to_replace(output, inputs->cpu_files, inputs->nr_cpu_files);
-	refuse_to_replace(output, inputs->rocprof_paths, inputs->nr_rocprof_paths);
+	if (is_named ? stat(name, &output.st) : fstat(STDOUT_FILENO, &output.st))
+		return 0;
+	refuse_files(&output, inputs->traces, inputs->nr_traces);
+	refuse_files(&output, inputs->logs, inputs->nr_logs);
+	refuse_files(&output, inputs->cpu_files, inputs->nr_cpu_files);
+	refuse_files(&output, inputs->rocprof_paths, inputs->nr_rocprof_paths);
 	for (size_t i = 0; !err && i < inputs->nr_rocprof_paths; i++) {
 		if (!stat(inputs->rocprof_paths[i].path, &st) && S_ISDIR(st.st_mode))
 			err = grtrace_rocprof_find(inputs->rocprof_paths[i].path, refuse_file,
-						   (char *)output);
+						   &output);
 	}
-	for (size_t i = 0; i < inputs->nr_ctf_folders && !stat(output, &st); i++) {
-		const char *folder = inputs->ctf_folders[i].path, *slash = strrchr(output, '/');
-		char name[NAME_MAX + 2];
-
-		snprintf(name, sizeof(name), "/%s", slash ? slash + 1 : output);
-		if (is_same_file(folder, "", &st) || is_same_file(folder, name, &st))
-			grtrace_usage_error("%s is an input; give -o another name", output);
-	}
+	for (size_t i = 0; i < inputs->nr_ctf_folders; i++)
+		refuse_ctf(&output, inputs->ctf_folders[i].path);
 	return err;
 }
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/export.h"
-#include "cli/output_file.h"
+#include "common/output_file.h"
 #include "common/units.h"
 
 #define LARGE_BYTES (256L << 20)
@@ -84,7 +84,7 @@ int grtrace_export_perfetto(struct grtrace_export_request *request)
 	err = grtrace_export_read(request);
 	err = err ? err : grtrace_export_finish_profiles(request);
 	err = grtrace_output_file_close(&file, err ? err : put_perfetto(request, file.out));
-	if (!err && file.target[0])
+	if (!err && file.is_drafted)
 		grtrace_info("wrote %s; open it in ui.perfetto.dev or chrome://tracing",
 			     request->output);
 	return err;

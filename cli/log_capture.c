@@ -233,6 +233,7 @@ int grtrace_log_capture_start(struct grtrace_log_capture *log, const char *trace
 	struct collector collector = {
 		.folder = { .owner = owner ? owner->pw_uid : -1U,
 			    .group = owner ? owner->pw_gid : -1U,
+			    .dest.dir_fd = -1,
 			    .fd = -1 },
 		.mount_ns = container ? container->mount_ns : 0,
 	};
@@ -258,6 +259,7 @@ int grtrace_log_capture_start(struct grtrace_log_capture *log, const char *trace
 		return err;
 	}
 	close(collector.folder.fd);
+	grtrace_dest_close(&collector.folder.dest);
 	grtrace_spool_close(&collector.spool);
 	return 0;
 }

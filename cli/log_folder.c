@@ -12,6 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/draft.h"
+#include "common/folder.h"
 #include "common/hash.h"
 #include "common/log.h"
 
@@ -19,7 +21,6 @@
 #define MOST_FILES 16384
 /* A record's pid is within this many bytes of its start. */
 #define HEAD_BYTES 256
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 struct grtrace_log_file {
 	pid_t pid;
@@ -29,7 +30,7 @@ struct grtrace_log_file {
 
 void grtrace_logs_remove(int dir_fd)
 {
-	DIR *dir = fdopendir(openat(dir_fd, ".", FOLDER_FLAGS));
+	DIR *dir = fdopendir(openat(dir_fd, ".", GRTRACE_FOLDER_FLAGS));
 	const struct dirent *entry;
 
 	if (!dir)
@@ -40,40 +41,78 @@ void grtrace_logs_remove(int dir_fd)
 	closedir(dir);
 }
 
-static bool is_empty(int dir_fd)
-{
-	DIR *dir = fdopendir(openat(dir_fd, ".", FOLDER_FLAGS));
-	const struct dirent *entry;
-	bool empty = dir;
+struct old_name {
+	char text[NAME_MAX + sizeof(GRTRACE_OLD)];
+};
 
-	while (empty && (entry = readdir(dir)))
-		empty = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..");
-	if (dir)
-		closedir(dir);
-	return empty;
+static struct old_name old_name(const struct grtrace_log_folder *folder)
+{
+	struct old_name old;
+
+	snprintf(old.text, sizeof(old.text), "%s" GRTRACE_OLD, folder->dest.name);
+	return old;
+}
+
+/* Returns 0 or a negative errno. A folder that has more than logs is not ours to drop. */
+static int park_old(struct grtrace_log_folder *folder)
+{
+	int dir_fd = folder->dest.dir_fd, err;
+	int fd = openat(dir_fd, old_name(folder).text, GRTRACE_FOLDER_FLAGS);
+	char name[NAME_MAX + 1];
+
+	if (fd < 0)
+		return errno == ENOENT ? 0 : -errno;
+	err = grtrace_folder_has_only(fd, GRTRACE_LOG_NAME) ? 0 : -ENOTEMPTY;
+	close(fd);
+	fd = err ? err : grtrace_folder_make_private(dir_fd, GRTRACE_DRAFT_PREFIX, name);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	err = renameat(dir_fd, old_name(folder).text, dir_fd, name) ? -errno : 0;
+	if (err)
+		unlinkat(dir_fd, name, AT_REMOVEDIR);
+	else
+		strcpy(folder->parked, name);
+	return err;
 }
 
 static int move_aside(struct grtrace_log_folder *folder)
 {
-	char old[PATH_MAX + 8];
-	struct stat st;
-	int fd;
+	const struct grtrace_dest *dest = &folder->dest;
+	int err = park_old(folder);
 
-	if (lstat(folder->path, &st) || !S_ISDIR(st.st_mode))
-		return 0;
-	snprintf(old, sizeof(old), "%s.old", folder->path);
-	fd = open(old, FOLDER_FLAGS);
-	if (fd >= 0) {
-		grtrace_logs_remove(fd);
-		close(fd);
-	}
-	if (rename(folder->path, old))
-		return grtrace_fail(
-			errno,
-			"cannot move the earlier %s to %s: %s; choose another folder with --rocm-dir",
-			folder->path, old, strerror(errno));
+	if (!err && renameat(dest->dir_fd, dest->name, dest->dir_fd, old_name(folder).text))
+		err = -errno;
+	if (err)
+		return grtrace_fail(-err,
+				    "cannot move the earlier %s to %s" GRTRACE_OLD
+				    ": %s; choose another folder with --rocm-dir",
+				    folder->path, folder->path, strerror(-err));
 	folder->replaced = true;
 	return 0;
+}
+
+static void put_back(const struct grtrace_log_folder *folder)
+{
+	int dir_fd = folder->dest.dir_fd;
+
+	if (folder->replaced)
+		renameat(dir_fd, old_name(folder).text, dir_fd, folder->dest.name);
+	if (folder->parked[0])
+		renameat(dir_fd, folder->parked, dir_fd, old_name(folder).text);
+}
+
+static void drop_parked(const struct grtrace_log_folder *folder)
+{
+	int fd = folder->parked[0] ?
+			 openat(folder->dest.dir_fd, folder->parked, GRTRACE_FOLDER_FLAGS) :
+			 -1;
+
+	if (fd < 0)
+		return;
+	grtrace_logs_remove(fd);
+	close(fd);
+	unlinkat(folder->dest.dir_fd, folder->parked, AT_REMOVEDIR);
 }
 
 static int64_t free_bytes(const struct grtrace_log_folder *folder)
@@ -87,25 +126,18 @@ static int64_t free_bytes(const struct grtrace_log_folder *folder)
 
 int grtrace_log_folder_open(struct grtrace_log_folder *folder, bool replace)
 {
-	int err = replace ? move_aside(folder) : 0;
+	struct grtrace_dest *dest = &folder->dest;
+	int err = grtrace_dest_find(dest, folder->path, "--rocm-dir",
+				    GRTRACE_DEST_FOLDER | (replace ? GRTRACE_DEST_NOFOLLOW : 0));
 
 	folder->fd = -1;
+	if (!err && replace && dest->exists && S_ISDIR(dest->st.st_mode))
+		err = move_aside(folder);
 	if (err)
 		return err;
-	folder->made = !mkdir(folder->path, 0777);
-	if (folder->made || errno == EEXIST)
-		folder->fd = open(folder->path, FOLDER_FLAGS);
+	folder->fd = grtrace_dest_use_folder(dest, &folder->made);
 	if (folder->fd < 0)
-		return grtrace_fail(
-			errno,
-			"cannot make the folder %s: %s; free some disk space, or choose another with --rocm-dir",
-			folder->path, strerror(errno));
-	if (!is_empty(folder->fd)) {
-		folder->made = false;
-		return grtrace_fail(ENOTEMPTY,
-				    "%s is not empty; choose another folder with --rocm-dir",
-				    folder->path);
-	}
+		return folder->fd;
 	folder->margin_bytes = MIN(free_bytes(folder) / 4, MOST_MARGIN_BYTES);
 	folder->most_files = MIN(sysconf(_SC_OPEN_MAX) / 2, MOST_FILES);
 	return 0;
@@ -247,7 +279,6 @@ unsigned int grtrace_log_folder_close(struct grtrace_log_folder *folder, bool us
 {
 	struct grtrace_log_file *file = folder->files, *next;
 	unsigned int count = HASH_COUNT(folder->files);
-	char old[PATH_MAX + 8];
 
 	HASH_CLEAR(hh, folder->files);
 	for (; file; file = next) {
@@ -261,10 +292,12 @@ unsigned int grtrace_log_folder_close(struct grtrace_log_folder *folder, bool us
 	if (folder->made && count)
 		give(folder, folder->fd);
 	else if (folder->made)
-		rmdir(folder->path);
-	snprintf(old, sizeof(old), "%s.old", folder->path);
-	if (folder->replaced && !used)
-		rename(old, folder->path);
+		unlinkat(folder->dest.dir_fd, folder->dest.name, AT_REMOVEDIR);
+	if (used)
+		drop_parked(folder);
+	else
+		put_back(folder);
+	grtrace_dest_close(&folder->dest);
 	if (folder->fd >= 0)
 		close(folder->fd);
 	return count;

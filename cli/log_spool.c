@@ -20,6 +20,7 @@
 #include <utlist.h>
 
 #include "cli/process.h"
+#include "common/folder.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/units.h"
@@ -30,7 +31,6 @@
 #define TURN_BYTES (4 << 20)
 #define OPENING_NS (60 * GRTRACE_NS_PER_S)
 #define PUNCH_BYTES (256 << 10)
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 struct grtrace_spool_file {
 	int fd;
@@ -60,7 +60,7 @@ static int open_place(int root_fd, const char *place)
 
 	snprintf(path, sizeof(path), "%s", place);
 	while (rest && fd >= 0) {
-		int below = openat(fd, strsep(&rest, "/"), FOLDER_FLAGS);
+		int below = openat(fd, strsep(&rest, "/"), GRTRACE_FOLDER_FLAGS);
 
 		close(fd);
 		fd = below;
@@ -81,14 +81,12 @@ static int64_t free_bytes(int fd)
 static int open_entry(int dir_fd, const char *name, mode_t type, int flags)
 {
 	int path_fd = openat(dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC), fd = -1;
-	char path[32];
 	struct stat st;
 
 	if (path_fd < 0)
 		return -1;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
 	if (!fstat(path_fd, &st) && (st.st_mode & S_IFMT) == type && st.st_nlink == 1)
-		fd = open(path, flags | O_NONBLOCK | O_CLOEXEC);
+		fd = open(grtrace_fd_path(path_fd).text, flags | O_NONBLOCK | O_CLOEXEC);
 	else
 		errno = EINVAL;
 	close(path_fd);
@@ -97,7 +95,7 @@ static int open_entry(int dir_fd, const char *name, mode_t type, int flags)
 
 static int make_folder(int dir_fd, const char *name, mode_t mode)
 {
-	return mkdirat(dir_fd, name, mode) ? -1 : openat(dir_fd, name, FOLDER_FLAGS);
+	return mkdirat(dir_fd, name, mode) ? -1 : openat(dir_fd, name, GRTRACE_FOLDER_FLAGS);
 }
 
 static int create_in(struct grtrace_spool *spool, int root_fd, const char *place,
@@ -144,7 +142,7 @@ int grtrace_spool_create(struct grtrace_spool *spool, const struct grtrace_conta
 		err = grtrace_random_word(spool->inner, sizeof(spool->inner));
 	if (err)
 		return err;
-	root_fd = container ? container->root_fd : open("/", FOLDER_FLAGS);
+	root_fd = container ? container->root_fd : open("/", GRTRACE_FOLDER_FLAGS);
 	mask = umask(0);
 	/* The file systems of a user namespace take no files from a user that it lacks. */
 	setfsgid(container ? container->root_gid : getegid());
@@ -190,7 +188,7 @@ static void adopt(struct grtrace_spool *spool, const char *name)
 
 static void adopt_new_files(struct grtrace_spool *spool)
 {
-	DIR *dir = fdopendir(openat(spool->inner_fd, ".", FOLDER_FLAGS));
+	DIR *dir = fdopendir(openat(spool->inner_fd, ".", GRTRACE_FOLDER_FLAGS));
 	const struct dirent *entry;
 
 	if (!dir)

@@ -11,12 +11,25 @@
 #include "common/units.h"
 
 static const struct grtrace_command *const commands[] = {
-	&grtrace_record,  &grtrace_report,	   &grtrace_explain,
-	&grtrace_diff,	  &grtrace_queues_command, &grtrace_timeline,
-	&grtrace_view,	  &grtrace_export,	   &grtrace_top,
-	&grtrace_stats,	  &grtrace_start,	   &grtrace_stop,
-	&grtrace_status,  &grtrace_config_command, &grtrace_doctor,
-	&grtrace_recover, &grtrace_offsets,	   NULL,
+	&grtrace_record,
+	&grtrace_report,
+	&grtrace_explain,
+	&grtrace_diff,
+	&grtrace_queues_command,
+	&grtrace_timeline,
+	&grtrace_view,
+	&grtrace_export,
+	&grtrace_top,
+	&grtrace_stats,
+	&grtrace_start,
+	&grtrace_stop,
+	&grtrace_status,
+	&grtrace_config_command,
+	&grtrace_doctor,
+	&grtrace_recover,
+	&grtrace_offsets,
+	&grtrace_result,
+	NULL,
 };
 
 static const struct grtrace_command *chosen;
@@ -90,8 +103,10 @@ static void print_help(FILE *out)
 	      "\n"
 	      "Commands:\n",
 	      out);
-	for (const struct grtrace_command *const *command = commands; *command; command++)
-		fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+	for (const struct grtrace_command *const *command = commands; *command; command++) {
+		if ((*command)->summary)
+			fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+	}
 	fputs("\nExamples:\n"
 	      "  grtrace doctor\n"
 	      "  sudo gpu-ftrace -o run -- glxgears\n"

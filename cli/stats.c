@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/output_file.h"
 #include "common/names.h"
+#include "common/output_file.h"
 #include "tracefs-setup/controls.h"
 #include "tracefs-setup/coverage.h"
 #include "tracefs-setup/modules.h"

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <malloc.h>
 #include <signal.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "analysis/read/dat_index.h"
+#include "common/draft.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -239,16 +239,11 @@ static int run_in(const char *folder, const struct grtrace_shark *shark, const c
 	return spawn_and_wait(argv, signals, mask);
 }
 
-static int remove_one(const char *path, const struct stat *st, int type, struct FTW *place)
-{
-	return remove(path);
-}
-
 int grtrace_shark_run(const struct grtrace_shark *shark, const char *path,
 		      struct grtrace_session *session)
 {
 	static const int numbers[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP };
-	char folder[PATH_MAX];
+	struct grtrace_draft draft;
 	sigset_t signals, mask;
 	int err;
 
@@ -257,12 +252,10 @@ int grtrace_shark_run(const struct grtrace_shark *shark, const char *path,
 		sigaddset(&signals, numbers[i]);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &mask);
-	if (!join(folder, grtrace_temp_dir(), "grtrace-view-XXXXXX") || !mkdtemp(folder))
-		return grtrace_fail(
-			errno,
-			"cannot make a folder in %s: %s; set TMPDIR to one that you can write",
-			grtrace_temp_dir(), strerror(errno));
-	err = run_in(folder, shark, path, session, &signals, &mask);
-	nftw(folder, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+	err = grtrace_draft_open_temp(&draft);
+	if (err)
+		return err;
+	err = run_in(draft.path, shark, path, session, &signals, &mask);
+	grtrace_draft_close(&draft);
 	return err;
 }

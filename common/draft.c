@@ -1,50 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/draft.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static const int endings[GRTRACE_DRAFT_SIGNALS] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
+#include "common/dest.h"
+#include "common/file.h"
+#include "common/folder.h"
+
+static const int endings[GRTRACE_DRAFT_SIGNALS] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
 static struct grtrace_draft *latest;
-
-/* Only system calls, since a signal handler does this too. */
-static void remove_folder(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	_Alignas(struct dirent64) char buf[4096];
-	const struct dirent64 *entry;
-	ssize_t len;
-
-	if (fd < 0)
-		return;
-	while ((len = getdents64(fd, buf, sizeof(buf))) > 0) {
-		for (ssize_t at = 0; at < len; at += entry->d_reclen) {
-			entry = (const struct dirent64 *)(buf + at);
-			unlinkat(fd, entry->d_name, 0);
-		}
-	}
-	close(fd);
-	rmdir(path);
-}
-
-void grtrace_draft_close(struct grtrace_draft *draft)
-{
-	remove_folder(draft->path);
-	for (int i = 0; i < GRTRACE_DRAFT_SIGNALS; i++)
-		sigaction(endings[i], &draft->before[i], NULL);
-	latest = draft->outer;
-}
-
-/* Whoever had the signal before gets it next. */
-static void on_signal(int number)
-{
-	grtrace_draft_close(latest);
-	raise(number);
-}
 
 void grtrace_draft_hold_signals(sigset_t *before)
 {
@@ -56,27 +23,81 @@ void grtrace_draft_hold_signals(sigset_t *before)
 	sigprocmask(SIG_BLOCK, &held, before);
 }
 
-int grtrace_draft_open(struct grtrace_draft *draft, const char *parent)
+void grtrace_draft_close(struct grtrace_draft *draft)
+{
+	sigset_t before;
+
+	grtrace_draft_hold_signals(&before);
+	grtrace_folder_remove(draft->fd, draft->parent_fd, draft->name);
+	close(draft->fd);
+	close(draft->parent_fd);
+	for (int i = 0; i < GRTRACE_DRAFT_SIGNALS; i++)
+		sigaction(endings[i], &draft->before[i], NULL);
+	latest = draft->outer;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Whoever had the signal before gets it next. */
+static void on_signal(int number)
+{
+	grtrace_draft_close(latest);
+	raise(number);
+}
+
+static void guard(struct grtrace_draft *draft)
 {
 	struct sigaction action = { .sa_handler = on_signal };
-	sigset_t before;
-	int err;
 
-	if (snprintf(draft->path, PATH_MAX, "%s/.grtrace-XXXXXX", parent) >= PATH_MAX)
-		return -ENAMETOOLONG;
 	sigfillset(&action.sa_mask);
-	grtrace_draft_hold_signals(&before);
-	err = mkdtemp(draft->path) ? 0 : -errno;
-	for (int i = 0; !err && i < GRTRACE_DRAFT_SIGNALS; i++) {
+	for (int i = 0; i < GRTRACE_DRAFT_SIGNALS; i++) {
 		sigaction(endings[i], NULL, &draft->before[i]);
 		if (draft->before[i].sa_handler != SIG_IGN)
 			sigaction(endings[i], &action, NULL);
 	}
-	if (!err) {
-		draft->outer = latest;
-		latest = draft;
-	}
-	signal(SIGXFSZ, SIG_IGN);
+	draft->outer = latest;
+	latest = draft;
+}
+
+/* The write then fails instead. Unlike SIG_IGN, this does not pass to a program that we run. */
+static void on_size_limit(int number)
+{
+}
+
+int grtrace_draft_open(struct grtrace_draft *draft, int parent_fd)
+{
+	sigset_t before;
+
+	draft->path[0] = '\0';
+	draft->parent_fd = fcntl(parent_fd, F_DUPFD_CLOEXEC, 0);
+	if (draft->parent_fd < 0)
+		return -errno;
+	signal(SIGXFSZ, on_size_limit);
+	grtrace_draft_hold_signals(&before);
+	draft->fd = grtrace_folder_make_private(parent_fd, GRTRACE_DRAFT_PREFIX, draft->name);
+	if (draft->fd < 0)
+		close(draft->parent_fd);
+	else
+		guard(draft);
 	sigprocmask(SIG_SETMASK, &before, NULL);
+	return draft->fd < 0 ? draft->fd : 0;
+}
+
+int grtrace_draft_open_temp(struct grtrace_draft *draft)
+{
+	char pattern[PATH_MAX + 32];
+	struct grtrace_dest dest;
+	int err;
+
+	snprintf(pattern, sizeof(pattern), "%s/" GRTRACE_DRAFT_PREFIX "XXXXXX", grtrace_temp_dir());
+	/* This also refuses a path that would not fit. */
+	err = grtrace_dest_find(&dest, pattern, "TMPDIR", GRTRACE_DEST_NOFOLLOW);
+	if (err)
+		return err;
+	err = grtrace_draft_open(draft, dest.dir_fd);
+	if (err)
+		grtrace_dest_fail(&dest, -err);
+	else
+		stpcpy(stpcpy(stpcpy(draft->path, grtrace_temp_dir()), "/"), draft->name);
+	grtrace_dest_close(&dest);
 	return err;
 }

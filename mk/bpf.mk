@@ -45,7 +45,8 @@ build/obj/bpf/requests.o: build/bpf/requests.inc
 build/tests/unit/requests: build/obj/bpf/requests.o
 
 $(ANNOTATE): $(filter-out %.bpf.o,$(call objects,bpf/*.c)) \
-		$(call objects,common/file.c common/log.c common/text.c common/units.c)
+		$(call objects,$(addprefix common/,dest.c draft.c file.c folder.c log.c output_file.c \
+		text.c units.c))
 	$(call link,$(call pkg,--libs libbpf))
 
 .PHONY: force bpf-headers no-bpf

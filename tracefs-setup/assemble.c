@@ -13,7 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/dest.h"
+#include "common/draft.h"
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "tracefs-setup/parts.h"
@@ -38,10 +41,14 @@ bool grtrace_have_trace_cmd(void)
 
 int grtrace_parts_check_output(const char *output)
 {
-	struct stat st;
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
 
+	if (err)
+		return err;
+	grtrace_dest_close(&dest);
 	/* It is replaced by renaming, which must not happen to a link such as /dev/stdout. */
-	if (!*output || (!lstat(output, &st) && !S_ISREG(st.st_mode)))
+	if (dest.exists && !S_ISREG(dest.st.st_mode))
 		return grtrace_fail(
 			EINVAL,
 			"'%s' cannot be a trace file; name a plain file, not a link or a device, with -o",
@@ -59,14 +66,16 @@ int grtrace_parts_check_output(const char *output)
  */
 static void show_own_clock(void)
 {
+	/* In parts that someone else left, it could be another file's second name. */
+	unlink("mounts");
 	if (!grtrace_file_write(AT_FDCWD, "mounts", "tracefs /proc/self/cwd tracefs ro 0 0\n") &&
 	    !unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL))
 		mount("mounts", "/proc/self/mounts", NULL, MS_BIND, NULL);
 }
 
-static _Noreturn void exec_trace_cmd(char *const *argv, int parts_fd, int work_fd, int log_fd)
+static _Noreturn void exec_trace_cmd(char *const *argv, int parts_fd, int draft_fd, int log_fd)
 {
-	if (!fchdir(parts_fd) && !fcntl(work_fd, F_SETFD, 0) && dup2(log_fd, STDOUT_FILENO) >= 0 &&
+	if (!fchdir(parts_fd) && !fcntl(draft_fd, F_SETFD, 0) && dup2(log_fd, STDOUT_FILENO) >= 0 &&
 	    dup2(log_fd, STDERR_FILENO) >= 0) {
 		show_own_clock();
 		/* With this it would mount tracefs, and lift kptr_restrict while it reads symbols. */
@@ -95,7 +104,7 @@ static void read_last_words(int fd, char *words, size_t size)
 		close(fd);
 }
 
-static int run(char *const *argv, const struct grtrace_parts *parts, int work_fd)
+static int run(char *const *argv, const struct grtrace_parts *parts, int draft_fd)
 {
 	int log[2], status, err;
 	char words[512];
@@ -105,7 +114,7 @@ static int run(char *const *argv, const struct grtrace_parts *parts, int work_fd
 		return grtrace_fail(errno, "cannot run " TRACE_CMD ": %s", strerror(errno));
 	pid = fork();
 	if (!pid)
-		exec_trace_cmd(argv, parts->fd, work_fd, log[1]);
+		exec_trace_cmd(argv, parts->fd, draft_fd, log[1]);
 	err = errno;
 	close(log[1]);
 	read_last_words(log[0], words, sizeof(words));
@@ -131,7 +140,7 @@ static int measure(const struct grtrace_parts *parts, int64_t *bytes)
 	}
 }
 
-static int restore(const struct grtrace_parts *parts, int work_fd, int cpus)
+static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
 {
 	char head[ARG_MAX_BYTES], result[ARG_MAX_BYTES];
 	char *make_head[] = { TRACE_CMD, "restore",  "-c", "-t", ".",
@@ -142,69 +151,63 @@ static int restore(const struct grtrace_parts *parts, int work_fd, int cpus)
 	char *names = calloc(cpus + 1, ARG_MAX_BYTES);
 	int err = argv && names ? 0 : grtrace_fail_memory();
 
-	snprintf(head, sizeof(head), "/proc/self/fd/%d/head", work_fd);
-	snprintf(result, sizeof(result), "/proc/self/fd/%d/" RESULT, work_fd);
+	snprintf(head, sizeof(head), "/proc/self/fd/%d/head", draft_fd);
+	snprintf(result, sizeof(result), "/proc/self/fd/%d/" RESULT, draft_fd);
 	if (argv && names) {
 		memcpy(argv, add_data, sizeof(add_data));
 		for (int cpu = 0; cpu < cpus; cpu++) {
 			argv[fixed + cpu] = names + (size_t)cpu * ARG_MAX_BYTES;
 			snprintf(argv[fixed + cpu], ARG_MAX_BYTES, GRTRACE_PART_CPU, cpu);
 		}
-		err = run(make_head, parts, work_fd);
+		err = run(make_head, parts, draft_fd);
 		if (!err)
-			err = run(argv, parts, work_fd);
+			err = run(argv, parts, draft_fd);
 	}
 	free(names);
 	free(argv);
 	return err;
 }
 
-/* Makes RESULT in a new folder beside @output. Close @work even if this fails. */
-static int make(struct grtrace_parts *work, const struct grtrace_parts *parts, const char *output,
+/* Makes RESULT in the draft, and has it on the disk before it replaces anything. */
+static int make(int draft_fd, const struct grtrace_parts *parts, const struct grtrace_dest *dest,
 		uid_t owner, gid_t group)
 {
 	int64_t data_bytes;
-	int cpus = measure(parts, &data_bytes);
-	int err = grtrace_parts_create(work, output);
+	int err = restore(parts, draft_fd, measure(parts, &data_bytes));
 	struct stat st;
 
-	if (!err)
-		err = restore(parts, work->fd, cpus);
 	if (err)
 		return err;
 	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
-	if (fstatat(work->fd, RESULT, &st, 0) || st.st_size <= data_bytes)
+	if (fstatat(draft_fd, RESULT, &st, 0) || st.st_size <= data_bytes)
 		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
-	if (owner != (uid_t)-1 && fchownat(work->fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
-		grtrace_warn("cannot give %s to its user: %s", output, strerror(errno));
+	err = grtrace_folder_sync(draft_fd, RESULT);
+	if (err)
+		return grtrace_dest_fail(dest, -err);
+	if (owner != (uid_t)-1 && fchownat(draft_fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
+		grtrace_warn("cannot give %s to its user: %s", dest->path, strerror(errno));
 	return 0;
 }
 
-static int publish(int work_fd, const char *output)
+static int publish(int draft_fd, const struct grtrace_dest *dest)
 {
-	char old[PATH_MAX];
+	char old[sizeof(dest->name) + sizeof(GRTRACE_OLD)];
 	struct stat st;
-
-	snprintf(old, sizeof(old), "%s.old", output);
 	/* An empty one is not worth replacing an older .old with. */
-	if (!lstat(output, &st) && st.st_size && rename(output, old))
-		return grtrace_fail(errno, "cannot move the earlier %s aside: %s", output,
-				    strerror(errno));
-	if (renameat(work_fd, RESULT, AT_FDCWD, output))
-		return grtrace_fail(errno, "cannot write %s: %s", output, strerror(errno));
-	return 0;
-}
+	bool keeps = !fstatat(dest->dir_fd, dest->name, &st, AT_SYMLINK_NOFOLLOW) && st.st_size;
+	int err;
 
-int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output, uid_t owner,
-			   gid_t group)
-{
-	struct grtrace_parts work;
-	int err = make(&work, parts, output, owner, group);
-
-	if (!err)
-		err = publish(work.fd, output);
-	grtrace_parts_close(&work, true);
-	return err;
+	snprintf(old, sizeof(old), "%s" GRTRACE_OLD, dest->name);
+	if (keeps && renameat(dest->dir_fd, dest->name, dest->dir_fd, old))
+		return grtrace_fail(
+			errno, "cannot move the earlier %s aside: %s; choose another place with -o",
+			dest->path, strerror(errno));
+	if (!renameat(draft_fd, RESULT, dest->dir_fd, dest->name))
+		return 0;
+	err = errno;
+	if (keeps)
+		renameat(dest->dir_fd, old, dest->dir_fd, dest->name);
+	return grtrace_dest_fail(dest, err);
 }
 
 /* The number goes before the extension, if there is one. */
@@ -222,47 +225,67 @@ static void name_next(struct grtrace_new_file *file)
 }
 
 /* NFS has no such rename, and FAT no links. */
-static int move_unless_taken(int work_fd, const char *name)
+static int move_unless_taken(int draft_fd, int dir_fd, const char *name)
 {
-	if (!renameat2(work_fd, RESULT, AT_FDCWD, name, RENAME_NOREPLACE))
+	if (!renameat2(draft_fd, RESULT, dir_fd, name, RENAME_NOREPLACE))
 		return 0;
-	return errno == EEXIST || linkat(work_fd, RESULT, AT_FDCWD, name, 0) ? errno : 0;
+	return errno == EEXIST || linkat(draft_fd, RESULT, dir_fd, name, 0) ? errno : 0;
 }
 
-static void sync_file(int work_fd, const char *name)
-{
-	int fd = openat(work_fd, name, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return;
-	fsync(fd);
-	close(fd);
-}
-
-static int publish_new(int work_fd, struct grtrace_new_file *file)
+static int publish_new(int draft_fd, const struct grtrace_dest *dest, struct grtrace_new_file *file)
 {
 	int err;
 
-	/* A GPU that hangs often takes the machine with it. */
-	sync_file(work_fd, RESULT);
 	do {
 		name_next(file);
-		err = move_unless_taken(work_fd, file->name);
+		err = move_unless_taken(draft_fd, dest->dir_fd, basename(file->name));
 	} while (err == EEXIST);
 	if (err)
-		return grtrace_fail(err, "cannot write %s: %s", file->name, strerror(err));
-	sync_file(work_fd, "..");
+		return grtrace_dest_fail(dest, err);
+	/* A GPU that hangs often takes the machine with it. */
+	grtrace_folder_sync(dest->dir_fd, ".");
 	return 0;
+}
+
+/* @file is NULL unless the output is one of a series. */
+static int assemble_at(const struct grtrace_parts *parts, const struct grtrace_dest *dest,
+		       struct grtrace_new_file *file, uid_t owner, gid_t group)
+{
+	struct grtrace_draft draft;
+	int err = grtrace_draft_open(&draft, dest->dir_fd);
+	sigset_t before;
+
+	if (err)
+		return grtrace_dest_fail(dest, -err);
+	err = make(draft.fd, parts, dest, owner, group);
+	grtrace_draft_hold_signals(&before);
+	if (!err)
+		err = file ? publish_new(draft.fd, dest, file) : publish(draft.fd, dest);
+	grtrace_draft_close(&draft);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return err;
+}
+
+static int assemble(const struct grtrace_parts *parts, const char *output,
+		    struct grtrace_new_file *file, uid_t owner, gid_t group)
+{
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
+
+	if (!err)
+		err = assemble_at(parts, &dest, file, owner, group);
+	grtrace_dest_close(&dest);
+	return err;
+}
+
+int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output, uid_t owner,
+			   gid_t group)
+{
+	return assemble(parts, output, NULL, owner, group);
 }
 
 int grtrace_parts_assemble_new(const struct grtrace_parts *parts, struct grtrace_new_file *file,
 			       uid_t owner, gid_t group)
 {
-	struct grtrace_parts work;
-	int err = make(&work, parts, file->first_name, owner, group);
-
-	if (!err)
-		err = publish_new(work.fd, file);
-	grtrace_parts_close(&work, true);
-	return err;
+	return assemble(parts, file->first_name, file, owner, group);
 }

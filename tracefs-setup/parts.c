@@ -3,7 +3,6 @@
 #include "tracefs-setup/parts.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -16,7 +15,9 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "common/dest.h"
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/log.h"
 
 /* For process names, folders and the end mark. */
@@ -28,26 +29,33 @@ struct copier {
 	int err;
 };
 
+static int find_path(struct grtrace_parts *parts)
+{
+	ssize_t len = readlink(grtrace_fd_path(parts->fd).text, parts->path, PATH_MAX - 1);
+
+	parts->path[len < 0 ? 0 : len] = '\0';
+	return len < 0 ? -errno : 0;
+}
+
 int grtrace_parts_create(struct grtrace_parts *parts, const char *output)
 {
-	char name[PATH_MAX];
-	int err;
+	char prefix[NAME_MAX + 16];
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
 
-	parts->fd = -1;
-	if (snprintf(name, sizeof(name), "%s.parts-XXXXXX", output) >= (int)sizeof(name))
-		errno = ENAMETOOLONG;
-	else if (mkdtemp(name) && realpath(name, parts->path))
-		parts->fd = open(name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (parts->fd >= 0) {
-		/* Tells grtrace_parts_open() that they are in use. */
-		flock(parts->fd, LOCK_EX);
-		return 0;
+	*parts = (struct grtrace_parts){ .fd = -1, .parent_fd = dest.dir_fd };
+	if (err)
+		return err;
+	snprintf(prefix, sizeof(prefix), "%s.parts-", dest.name);
+	parts->fd = grtrace_folder_make_private(dest.dir_fd, prefix, parts->name);
+	err = parts->fd < 0 ? parts->fd : find_path(parts);
+	if (err) {
+		grtrace_parts_close(parts, true);
+		return grtrace_dest_fail(&dest, -err);
 	}
-	err = errno;
-	return grtrace_fail(err, "cannot write %s: %s; %s", output, strerror(err),
-			    err == ENOSPC ?
-				    "free some disk space, or choose another place with -o" :
-				    "choose another place with -o");
+	/* Tells grtrace_parts_open() that they are in use. */
+	flock(parts->fd, LOCK_EX);
+	return 0;
 }
 
 static bool would_hold(const struct grtrace_parts *parts, const char *output)
@@ -81,16 +89,32 @@ static int check_usable(const struct grtrace_parts *parts, const char *output)
 	return 0;
 }
 
+static int open_folder(struct grtrace_parts *parts, const char *path)
+{
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, path, "FOLDER", GRTRACE_DEST_FOLDER);
+
+	if (err)
+		return err;
+	parts->fd = grtrace_dest_open(&dest, O_RDONLY | O_DIRECTORY);
+	grtrace_dest_close(&dest);
+	err = parts->fd < 0 ? parts->fd : find_path(parts);
+	if (err)
+		return grtrace_fail(-err, "cannot open %s: %s", path, strerror(-err));
+	/* @path may be ".", by which it cannot be removed. */
+	parts->parent_fd = openat(parts->fd, "..", O_PATH | O_CLOEXEC);
+	snprintf(parts->name, sizeof(parts->name), "%.*s", NAME_MAX, strrchr(parts->path, '/') + 1);
+	return 0;
+}
+
 int grtrace_parts_open(struct grtrace_parts *parts, const char *path, const char *output)
 {
 	int err;
 
-	parts->fd = -1;
-	if (realpath(path, parts->path))
-		parts->fd = open(parts->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (parts->fd < 0)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	err = check_usable(parts, output);
+	*parts = (struct grtrace_parts){ .fd = -1, .parent_fd = -1 };
+	err = open_folder(parts, path);
+	if (!err)
+		err = check_usable(parts, output);
 	if (err)
 		grtrace_parts_close(parts, false);
 	return err;
@@ -232,32 +256,13 @@ void grtrace_parts_update_names(struct grtrace_parts *parts)
 		renameat(parts->fd, "names", parts->fd, "saved_cmdlines");
 }
 
-/* By descriptor, and through no link: the folder's parent may be another user's. */
-static void empty(int parent_fd, const char *name)
-{
-	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
-
-	if (!dir)
-		return;
-	while ((entry = readdir(dir))) {
-		if (entry->d_name[0] == '.' || !unlinkat(fd, entry->d_name, 0))
-			continue;
-		empty(fd, entry->d_name);
-		unlinkat(fd, entry->d_name, AT_REMOVEDIR);
-	}
-	closedir(dir);
-}
-
 void grtrace_parts_close(struct grtrace_parts *parts, bool remove)
 {
-	if (parts->fd < 0)
-		return;
-	if (remove) {
-		empty(parts->fd, ".");
-		rmdir(parts->path);
-	}
-	close(parts->fd);
-	parts->fd = -1;
+	if (parts->fd >= 0 && remove)
+		grtrace_folder_remove(parts->fd, parts->parent_fd, parts->name);
+	if (parts->fd >= 0)
+		close(parts->fd);
+	if (parts->parent_fd >= 0)
+		close(parts->parent_fd);
+	parts->fd = parts->parent_fd = -1;
 }

@@ -17,8 +17,11 @@
 #define GRTRACE_PART_CPU "cpu%d"
 
 struct grtrace_parts {
+	/* From the root, for messages and notes. */
 	char path[PATH_MAX];
 	int fd;
+	int parent_fd;
+	char name[NAME_MAX + 1];
 };
 
 /* One of a series: trace.dat, trace-2.dat and so on. */

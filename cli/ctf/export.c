@@ -260,7 +260,7 @@ int grtrace_export_ctf(struct grtrace_export_request *request)
 {
 	struct grtrace_ctf_folder folder;
 	struct writing writing = { .request = request,
-				   .output = { folder.draft.path, request->output },
+				   .output = { folder.path.text, request->output },
 				   .takes_all = grtrace_selection_is_all(&request->selection) };
 	int err = request->adds_kernels ? grtrace_ctf_folder_open_to_add(&folder, request->output) :
 					  grtrace_ctf_folder_open(&folder, request->output);

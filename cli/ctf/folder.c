@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,32 +19,22 @@
 /* All that follows this in the metadata is the schema. */
 #define SCHEMA_START "\nclock {"
 
-struct path {
-	char text[PATH_MAX + NAME_MAX + 2];
-};
-
-static struct path path_of(const char *folder, const char *name)
-{
-	struct path path;
-
-	snprintf(path.text, sizeof(path.text), "%s/%s", folder, name);
-	return path;
-}
+/* In the draft. */
+#define NEW "new"
+#define EARLIER "earlier"
 
 typedef int (*file_fn)(const struct grtrace_ctf_folder *folder, const char *name);
 
 static int fail_writing(const struct grtrace_ctf_folder *folder, int err)
 {
-	return grtrace_fail(err, "cannot write %s: %s; %s", folder->name, strerror(err),
-			    folder->exists ? "it is left as it was" :
-					     "name a new folder in one that you can write to");
+	return grtrace_dest_fail(&folder->dest, err);
 }
 
 /* @fn says why it fails. */
-static int each_file(const struct grtrace_ctf_folder *folder, const char *in, file_fn fn)
+static int each_file(const struct grtrace_ctf_folder *folder, int fd, file_fn fn)
 {
 	struct dirent **entries;
-	int count = scandir(in, &entries, NULL, alphasort), err = 0;
+	int count = scandirat(fd, ".", &entries, NULL, alphasort), err = 0;
 
 	if (count < 0)
 		return fail_writing(folder, errno);
@@ -60,9 +49,9 @@ static int each_file(const struct grtrace_ctf_folder *folder, const char *in, fi
 	return err;
 }
 
-static bool is_export(const char *path)
+static bool is_export(int fd)
 {
-	char *metadata = grtrace_ctf_metadata_read(path);
+	char *metadata = grtrace_ctf_metadata_read(grtrace_fd_path(fd).text);
 	bool marked = metadata &&
 		      grtrace_ctf_metadata_number(metadata, GRTRACE_CTF_EXPORT_MARK) == 1;
 
@@ -75,57 +64,89 @@ static int refuse_any(const struct grtrace_ctf_folder *folder, const char *name)
 	return grtrace_fail(
 		EEXIST,
 		"%s has %s, which is not from an earlier export and would be lost; name a new or empty folder",
-		folder->name, name);
+		folder->dest.path, name);
 }
 
 static int refuse_foreign(const struct grtrace_ctf_folder *folder, const char *name)
 {
-	return !strcmp(name, "metadata") ||
-			       grtrace_ctf_is_stream(path_of(folder->target, name).text) ?
-		       0 :
-		       refuse_any(folder, name);
+	char path[sizeof(struct grtrace_fd_path) + NAME_MAX + 1];
+
+	snprintf(path, sizeof(path), "%s/%s", grtrace_fd_path(folder->earlier_fd).text, name);
+	return !strcmp(name, "metadata") || grtrace_ctf_is_stream(path) ? 0 :
+									  refuse_any(folder, name);
 }
 
 static int check_replaceable(const struct grtrace_ctf_folder *folder)
 {
-	return each_file(folder, folder->target,
-			 is_export(folder->target) ? refuse_foreign : refuse_any);
+	return each_file(folder, folder->earlier_fd,
+			 is_export(folder->earlier_fd) ? refuse_foreign : refuse_any);
 }
 
-static bool is_current(const struct stat *st)
+static int find(struct grtrace_ctf_folder *folder, const char *name)
+{
+	struct grtrace_dest *dest = &folder->dest;
+	int err;
+
+	*folder = (struct grtrace_ctf_folder){ .earlier_fd = -1 };
+	err = grtrace_dest_find(dest, name, "-o", GRTRACE_DEST_FOLDER);
+	if (err || !dest->exists)
+		return err;
+	if (!S_ISDIR(dest->st.st_mode))
+		return grtrace_fail(
+			ENOTDIR,
+			"%s is a file; a CTF trace is a folder of its own, so name a new one",
+			name);
+	folder->earlier_fd = grtrace_dest_open(dest, O_RDONLY | O_DIRECTORY);
+	if (folder->earlier_fd < 0)
+		return fail_writing(folder, -folder->earlier_fd);
+	return faccessat(folder->earlier_fd, ".", W_OK, 0) ? fail_writing(folder, errno) : 0;
+}
+
+static int open_draft(struct grtrace_ctf_folder *folder, int parent_fd)
+{
+	int err = grtrace_draft_open(&folder->draft, parent_fd);
+
+	if (err)
+		return fail_writing(folder, -err);
+	folder->new_fd = grtrace_folder_make(folder->draft.fd, NEW, 0777);
+	if (folder->new_fd < 0) {
+		grtrace_draft_close(&folder->draft);
+		return fail_writing(folder, -folder->new_fd);
+	}
+	folder->path = grtrace_fd_path(folder->new_fd);
+	return 0;
+}
+
+static void release(struct grtrace_ctf_folder *folder)
+{
+	if (folder->earlier_fd >= 0)
+		close(folder->earlier_fd);
+	grtrace_dest_close(&folder->dest);
+	free(folder->metadata);
+}
+
+static int refuse_current(const struct grtrace_dest *dest)
 {
 	struct stat here;
 
-	return !stat(".", &here) && here.st_dev == st->st_dev && here.st_ino == st->st_ino;
+	if (stat(".", &here) || !grtrace_is_same_file(&here, &dest->st))
+		return 0;
+	return grtrace_fail(
+		ENOTDIR,
+		"%s is the current folder; a CTF trace is a folder of its own, so name a new one",
+		dest->path);
 }
 
 int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name)
 {
-	mode_t mask = umask(0);
-	char parent[PATH_MAX];
-	struct stat st;
-	int err;
+	int err = find(folder, name);
 
-	umask(mask);
-	*folder = (struct grtrace_ctf_folder){ .name = name, .exists = !stat(name, &st) };
-	if (!folder->exists && (errno != ENOENT || !*name))
-		return fail_writing(folder, errno);
-	if (folder->exists && (!S_ISDIR(st.st_mode) || is_current(&st)))
-		return grtrace_fail(
-			ENOTDIR, "%s is %s; a CTF trace is a folder of its own, so name a new one",
-			name, S_ISDIR(st.st_mode) ? "the current folder" : "a file");
-	if (folder->exists && (access(name, W_OK) || !realpath(name, folder->target)))
-		return fail_writing(folder, errno);
-	if (!folder->exists)
-		snprintf(folder->target, sizeof(folder->target), "%s", name);
-	err = folder->exists ? check_replaceable(folder) : 0;
+	if (!err && folder->dest.exists)
+		err = refuse_current(&folder->dest) ?: check_replaceable(folder);
+	err = err ? err : open_draft(folder, folder->dest.dir_fd);
 	if (err)
-		return err;
-	err = grtrace_draft_open(&folder->draft, dirname(strcpy(parent, folder->target)));
-	if (err)
-		return fail_writing(folder, -err);
-	chmod(folder->draft.path, folder->exists ? st.st_mode & 07777 : 0777 & ~mask);
-	return 0;
+		release(folder);
+	return err;
 }
 
 static int refuse_kernels(const struct grtrace_ctf_folder *folder, const char *name)
@@ -135,65 +156,101 @@ static int refuse_kernels(const struct grtrace_ctf_folder *folder, const char *n
 			       EEXIST,
 			       "%s has kernel events already, in %s; remove the *" KERNEL_STREAM
 			       "* files to add others",
-			       folder->name, name) :
+			       folder->dest.path, name) :
 		       0;
+}
+
+static int read_metadata(struct grtrace_ctf_folder *folder)
+{
+	errno = ENOENT;
+	if (folder->dest.exists)
+		folder->metadata =
+			grtrace_ctf_metadata_read(grtrace_fd_path(folder->earlier_fd).text);
+	if (folder->metadata)
+		return 0;
+	return grtrace_fail(errno,
+			    "cannot read %s/metadata: %s; -o names the " GRTRACE_CTF_FOLDER
+			    " folder that 'gpu-ftrace --ctf' made",
+			    folder->dest.path, strerror(errno));
 }
 
 int grtrace_ctf_folder_open_to_add(struct grtrace_ctf_folder *folder, const char *name)
 {
-	int err;
+	int err = find(folder, name);
 
-	*folder = (struct grtrace_ctf_folder){ .name = name,
-					       .exists = true,
-					       .metadata = grtrace_ctf_metadata_read(name) };
-	if (!folder->metadata)
-		return grtrace_fail(errno,
-				    "cannot read %s/metadata: %s; -o names the " GRTRACE_CTF_FOLDER
-				    " folder that 'gpu-ftrace --ctf' made",
-				    name, strerror(errno));
-	snprintf(folder->target, sizeof(folder->target), "%s", name);
-	err = each_file(folder, name, refuse_kernels);
-	if (!err && (err = grtrace_draft_open(&folder->draft, name)))
-		fail_writing(folder, -err);
+	err = err ? err : read_metadata(folder);
+	err = err ? err : each_file(folder, folder->earlier_fd, refuse_kernels);
+	err = err ? err : open_draft(folder, folder->earlier_fd);
 	if (err)
-		free(folder->metadata);
+		release(folder);
 	return err;
 }
 
 static int sync_file(const struct grtrace_ctf_folder *folder, const char *name)
 {
-	int fd = open(path_of(folder->draft.path, name).text, O_RDONLY | O_CLOEXEC);
-	int err = fd < 0 || fsync(fd) ? fail_writing(folder, errno) : 0;
+	int err = grtrace_folder_sync(folder->new_fd, name);
 
-	if (fd >= 0)
-		close(fd);
+	return err ? fail_writing(folder, -err) : 0;
+}
+
+static void put_back(const struct grtrace_ctf_folder *folder)
+{
+	const struct grtrace_dest *dest = &folder->dest;
+	char aside[sizeof(folder->draft.name) + sizeof(GRTRACE_OLD)];
+
+	snprintf(aside, sizeof(aside), "%s" GRTRACE_OLD, folder->draft.name);
+	if (renameat(folder->draft.fd, EARLIER, dest->dir_fd, dest->name) &&
+	    !renameat(folder->draft.fd, EARLIER, dest->dir_fd, aside))
+		grtrace_warn("the earlier %s is now %s, in the same folder", dest->path, aside);
+}
+
+/* Has the new trace and the earlier one change places. Returns 0 or an errno. */
+static int exchange(const struct grtrace_ctf_folder *folder)
+{
+	const struct grtrace_dest *dest = &folder->dest;
+	int draft_fd = folder->draft.fd, err;
+
+	if (!renameat2(draft_fd, NEW, dest->dir_fd, dest->name, RENAME_EXCHANGE))
+		return 0;
+	/* Network file systems cannot do it in one step. */
+	if (renameat(dest->dir_fd, dest->name, draft_fd, EARLIER))
+		return errno;
+	err = renameat(draft_fd, NEW, dest->dir_fd, dest->name) ? errno : 0;
+	if (!err)
+		renameat(draft_fd, EARLIER, draft_fd, NEW);
+	else
+		put_back(folder);
 	return err;
 }
 
-/* The earlier trace ends up as the draft, and goes with it. */
-static int replace(struct grtrace_ctf_folder *folder)
+static bool took_earlier(const struct grtrace_ctf_folder *folder)
 {
-	char *draft = folder->draft.path, aside[PATH_MAX + 8];
-	int err = folder->exists ? check_replaceable(folder) : 0;
+	struct stat checked, taken;
 
-	if (err || !rename(draft, folder->target))
+	return !fstat(folder->earlier_fd, &checked) &&
+	       !fstatat(folder->draft.fd, NEW, &taken, AT_SYMLINK_NOFOLLOW) &&
+	       grtrace_is_same_file(&checked, &taken);
+}
+
+/* The earlier trace ends up in the draft, and goes with it. */
+static int replace(const struct grtrace_ctf_folder *folder)
+{
+	const struct grtrace_dest *dest = &folder->dest;
+	int err = dest->exists ? check_replaceable(folder) : 0;
+
+	grtrace_dest_inherit(dest, folder->new_fd);
+	if (err || !renameat(folder->draft.fd, NEW, dest->dir_fd, dest->name))
 		return err;
-	if (!folder->exists)
-		return fail_writing(folder, errno);
-	if (!renameat2(AT_FDCWD, draft, AT_FDCWD, folder->target, RENAME_EXCHANGE))
-		return 0;
-	/* Network file systems cannot exchange. */
-	snprintf(aside, sizeof(aside), "%s-old", draft);
-	if (rename(folder->target, aside))
-		return fail_writing(folder, errno);
-	err = rename(draft, folder->target) ? fail_writing(folder, errno) : 0;
-	rename(aside, err ? folder->target : draft);
-	return err;
+	err = dest->exists ? exchange(folder) : errno;
+	/* Someone has given another folder its name meanwhile. */
+	if (!err && !took_earlier(folder))
+		err = exchange(folder) ?: EEXIST;
+	return err ? fail_writing(folder, err) : 0;
 }
 
 static int move_in(const struct grtrace_ctf_folder *folder, const char *name)
 {
-	return rename(path_of(folder->draft.path, name).text, path_of(folder->target, name).text) ?
+	return renameat(folder->new_fd, name, folder->earlier_fd, name) ?
 		       fail_writing(folder, errno) :
 		       0;
 }
@@ -206,13 +263,13 @@ static int move_kernels_in(const struct grtrace_ctf_folder *folder, const char *
 static int remove_kernels(const struct grtrace_ctf_folder *folder, const char *name)
 {
 	if (strstr(name, KERNEL_STREAM))
-		unlink(path_of(folder->target, name).text);
+		unlinkat(folder->earlier_fd, name, 0);
 	return 0;
 }
 
 static int add(const struct grtrace_ctf_folder *folder)
 {
-	char *own = grtrace_ctf_metadata_read(folder->draft.path);
+	char *own = grtrace_ctf_metadata_read(folder->path.text);
 	const char *ours = own ? strstr(own, SCHEMA_START) : NULL;
 	const char *theirs = strstr(folder->metadata, SCHEMA_START);
 	bool fits = ours && theirs && !strncmp(theirs, ours, strlen(ours));
@@ -223,14 +280,14 @@ static int add(const struct grtrace_ctf_folder *folder)
 		return grtrace_fail(
 			EINVAL,
 			"%s was not written by this release of grtrace, so nothing can be added to it; export both to a new folder, with -i and --rocprof",
-			folder->name);
-	err = each_file(folder, folder->target, refuse_kernels);
+			folder->dest.path);
+	err = each_file(folder, folder->earlier_fd, refuse_kernels);
 	if (err)
 		return err;
-	err = each_file(folder, folder->draft.path, move_kernels_in);
+	err = each_file(folder, folder->new_fd, move_kernels_in);
 	err = err ? err : move_in(folder, GRTRACE_CTF_METRICS);
 	if (err)
-		each_file(folder, folder->target, remove_kernels);
+		each_file(folder, folder->earlier_fd, remove_kernels);
 	return err;
 }
 
@@ -238,12 +295,13 @@ int grtrace_ctf_folder_close(struct grtrace_ctf_folder *folder, int err)
 {
 	sigset_t before;
 
-	err = err ? err : each_file(folder, folder->draft.path, sync_file);
+	err = err ? err : each_file(folder, folder->new_fd, sync_file);
 	grtrace_draft_hold_signals(&before);
 	if (!err)
 		err = folder->metadata ? add(folder) : replace(folder);
+	close(folder->new_fd);
 	grtrace_draft_close(&folder->draft);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	free(folder->metadata);
+	release(folder);
 	return err;
 }

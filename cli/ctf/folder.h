@@ -6,15 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/dest.h"
 #include "common/draft.h"
+#include "common/folder.h"
 
 struct grtrace_ctf_folder {
 	/* Write there. */
+	struct grtrace_fd_path path;
+
+	struct grtrace_dest dest;
 	struct grtrace_draft draft;
-	const char *name;
-	/* Where links lead. */
-	char target[PATH_MAX];
-	bool exists;
+	/* The new trace, in the draft; and the folder that is there already, or -1. */
+	int new_fd;
+	int earlier_fd;
 	/* If kernels are added to it, its metadata; else NULL. */
 	char *metadata;
 };

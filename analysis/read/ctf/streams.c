@@ -314,9 +314,9 @@ int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_
 		return err;
 	if (!realpath(folder, reader.folder))
 		return grtrace_fail(errno, "cannot read %s: %s", folder, strerror(errno));
-	err = grtrace_draft_open(&reader.stage, grtrace_temp_dir());
+	err = grtrace_draft_open_temp(&reader.stage);
 	if (err)
-		return fail_staging(&reader, -err);
+		return err;
 	err = read_contained(&reader, fn, data);
 	grtrace_draft_close(&reader.stage);
 	*info = reader.outcome.info;

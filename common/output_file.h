@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A file that takes an earlier one's place only once it is whole. */
+#ifndef GRTRACE_OUTPUT_FILE_H
+#define GRTRACE_OUTPUT_FILE_H
+
+#include <stdio.h>
+
+#include "common/dest.h"
+#include "common/draft.h"
+
+struct grtrace_output_file {
+	FILE *out;
+	/* False for what is written directly: standard output, a pipe or a device. */
+	bool is_drafted;
+	struct grtrace_dest dest;
+	struct grtrace_draft draft;
+};
+
+/* @name is the value of -o, where "-" is standard output. */
+int grtrace_output_file_open(struct grtrace_output_file *file, const char *name);
+/* The same for a log, of which a part is worth having: with no earlier file it grows in place. */
+int grtrace_output_file_open_log(struct grtrace_output_file *file, const char *name);
+/* Keeps it unless @err is set or writing failed, and returns that. Standard output stays open. */
+int grtrace_output_file_close(struct grtrace_output_file *file, int err);
+
+#endif
