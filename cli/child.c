@@ -54,6 +54,13 @@ int grtrace_child_prepare(struct grtrace_child *child)
 	return 0;
 }
 
+const struct passwd *grtrace_sudo_caller(void)
+{
+	const char *caller = getenv("SUDO_UID");
+
+	return caller ? getpwuid(strtoul(caller, NULL, 10)) : NULL;
+}
+
 int grtrace_become(const struct passwd *user)
 {
 	char runtime[64];

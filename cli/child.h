@@ -46,6 +46,8 @@ struct grtrace_child {
 	struct rlimit files;
 };
 
+/* The user who called sudo, or NULL. */
+const struct passwd *grtrace_sudo_caller(void);
 /* Takes on @user's ids and environment for good. Returns 0, or nonzero and errno. */
 int grtrace_become(const struct passwd *user);
 

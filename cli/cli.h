@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdint.h>
 
+#include "analysis/output/table.h"
 #include "common/log.h"
 
 enum { GRTRACE_EXIT_OK, GRTRACE_EXIT_FAILURE, GRTRACE_EXIT_USAGE, GRTRACE_EXIT_LIMIT };
@@ -33,6 +34,8 @@ int grtrace_next_option(int argc, char **argv, const char *shorts, const struct 
 int64_t grtrace_parse_time(const char *text, const char *shown_by);
 /* The value of @option, from @least up. Exits if it is bad. */
 int64_t grtrace_parse_count(const char *text, const char *option, int least);
+/* The value of --format. Exits if it is bad. */
+enum grtrace_format grtrace_parse_format(const char *name);
 void grtrace_expect_no_operands(int argc, char **argv);
 
 static inline int grtrace_exit_status(int err)

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/inputs.h"
 #include "cli/settings.h"
 #include "common/text.h"
 #include "tracefs-setup/loans.h"

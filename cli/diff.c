@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/inputs.h"
 #include "cli/limit.h"
 #include "cli/selection.h"
 #include "cli/stored.h"

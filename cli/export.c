@@ -13,7 +13,7 @@
 #include "cli/cli.h"
 #include "cli/cpu_inputs.h"
 #include "cli/selection.h"
-#include "common/dest.h"
+#include "common/file.h"
 #include "common/names.h"
 
 struct output {

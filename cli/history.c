@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "analysis/model/stock.h"
 #include "cli/live.h"
 
 static int add_event(void *data, const struct grtrace_event *event)
@@ -19,10 +18,7 @@ int grtrace_history_read(struct grtrace_history *history, const struct grtrace_i
 	int err = grtrace_trace_init(&history->trace);
 
 	for (size_t i = 0; !err && i < inputs->nr_traces; i++) {
-		const char *path = inputs->traces[i].path;
-
-		err = path ? grtrace_read_jobs(path, add_event, history) :
-			     grtrace_live_read_jobs(add_event, history);
+		err = grtrace_read_jobs_or_live(inputs->traces[i].path, add_event, history);
 		if (!err)
 			err = grtrace_trace_end_input(&history->trace);
 		if (!err)

@@ -22,16 +22,6 @@
 
 static const struct grtrace_times no_times = { INT64_MAX, INT64_MIN };
 
-enum grtrace_format grtrace_parse_format(const char *name)
-{
-	static const char *const formats[] = { "text", "csv", "json", NULL };
-	int format = grtrace_value_of(formats, name);
-
-	if (format < 0)
-		grtrace_usage_error("there is no format '%s'; choose text, csv or json", name);
-	return format;
-}
-
 void grtrace_inputs_init(struct grtrace_inputs *inputs)
 {
 	*inputs = (struct grtrace_inputs){ .pid = GRTRACE_UNKNOWN,
@@ -64,8 +54,7 @@ static int add_once(struct grtrace_input **list, size_t *count, const char *path
 	struct stat st, other;
 
 	for (size_t i = 0; i < *count && !stat(path, &st); i++) {
-		if (!stat((*list)[i].path, &other) && st.st_dev == other.st_dev &&
-		    st.st_ino == other.st_ino)
+		if (!stat((*list)[i].path, &other) && grtrace_is_same_file(&st, &other))
 			return 0;
 	}
 	return add_path(list, count, path);

@@ -78,8 +78,7 @@ struct grtrace_inputs {
 };
 
 void grtrace_inputs_init(struct grtrace_inputs *inputs);
-/* Both exit if the usage is bad. */
-enum grtrace_format grtrace_parse_format(const char *name);
+/* Exits if the usage is bad. */
 int grtrace_inputs_option(struct grtrace_inputs *inputs, int option, const char *value);
 
 /* Adds the live buffer if no trace is named. */

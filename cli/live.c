@@ -83,10 +83,13 @@ int grtrace_live_read(grtrace_event_fn fn, void *data)
 	return err;
 }
 
-int grtrace_live_read_jobs(grtrace_event_fn fn, void *data)
+int grtrace_read_jobs_or_live(const char *path, grtrace_event_fn fn, void *data)
 {
 	struct grtrace_stock *stock;
-	int err = grtrace_stock_open(&stock, fn, data);
+	int err;
 
+	if (path)
+		return grtrace_read_jobs(path, fn, data);
+	err = grtrace_stock_open(&stock, fn, data);
 	return err ? err : grtrace_stock_close(stock, grtrace_live_read(grtrace_stock_add, stock));
 }

@@ -4,9 +4,9 @@
 
 #include "analysis/read/event.h"
 
-/* Adds the buffer of 'grtrace start' to @trace as one input, without consuming it. */
+/* Reads the buffer of 'grtrace start', without consuming it. */
 int grtrace_live_read(grtrace_event_fn fn, void *data);
-/* The same, through the stage of analysis/model/stock.h. */
-int grtrace_live_read_jobs(grtrace_event_fn fn, void *data);
+/* As grtrace_read_jobs(), where no @path means that buffer. */
+int grtrace_read_jobs_or_live(const char *path, grtrace_event_fn fn, void *data);
 
 #endif

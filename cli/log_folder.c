@@ -9,10 +9,10 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/draft.h"
+#include "common/file.h"
 #include "common/folder.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -115,15 +115,6 @@ static void drop_parked(const struct grtrace_log_folder *folder)
 	unlinkat(folder->dest.dir_fd, folder->parked, AT_REMOVEDIR);
 }
 
-static int64_t free_bytes(const struct grtrace_log_folder *folder)
-{
-	struct statvfs fs;
-
-	if (fstatvfs(folder->fd, &fs) || !fs.f_blocks)
-		return INT64_MAX / 4;
-	return (int64_t)(fs.f_bavail * fs.f_frsize);
-}
-
 int grtrace_log_folder_open(struct grtrace_log_folder *folder, bool replace)
 {
 	struct grtrace_dest *dest = &folder->dest;
@@ -138,14 +129,15 @@ int grtrace_log_folder_open(struct grtrace_log_folder *folder, bool replace)
 	folder->fd = grtrace_dest_use_folder(dest, &folder->made);
 	if (folder->fd < 0)
 		return folder->fd;
-	folder->margin_bytes = MIN(free_bytes(folder) / 4, MOST_MARGIN_BYTES);
+	folder->margin_bytes = MIN(grtrace_folder_free_bytes(folder->fd) / 4, MOST_MARGIN_BYTES);
 	folder->most_files = MIN(sysconf(_SC_OPEN_MAX) / 2, MOST_FILES);
 	return 0;
 }
 
 void grtrace_log_folder_measure(struct grtrace_log_folder *folder, int64_t reserved_bytes)
 {
-	folder->room_bytes = free_bytes(folder) - folder->margin_bytes - reserved_bytes;
+	folder->room_bytes =
+		grtrace_folder_free_bytes(folder->fd) - folder->margin_bytes - reserved_bytes;
 }
 
 static void give(const struct grtrace_log_folder *folder, int fd)
@@ -197,18 +189,16 @@ static int file_for(struct grtrace_log_folder *folder, pid_t pid)
 
 static int save(struct grtrace_log_folder *folder, pid_t pid, const char *lines, size_t size)
 {
-	int fd;
+	int fd, err;
 
 	if ((int64_t)size > folder->room_bytes)
 		return ENOSPC;
 	fd = file_for(folder, pid);
 	if (fd < 0)
 		return errno;
-	for (ssize_t done = 0, wrote; done < (ssize_t)size; done += wrote) {
-		wrote = write(fd, lines + done, size - done);
-		if (wrote < 0)
-			return errno;
-	}
+	err = grtrace_write_all(fd, lines, size);
+	if (err)
+		return -err;
 	folder->bytes += (int64_t)size;
 	folder->room_bytes -= (int64_t)size;
 	return 0;

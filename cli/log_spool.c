@@ -20,6 +20,7 @@
 #include <utlist.h>
 
 #include "cli/process.h"
+#include "common/file.h"
 #include "common/folder.h"
 #include "common/log.h"
 #include "common/macros.h"

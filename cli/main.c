@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "common/names.h"
 #include "common/units.h"
 
 static const struct grtrace_command *const commands[] = {
@@ -66,6 +67,16 @@ int64_t grtrace_parse_count(const char *text, const char *option, int least)
 	if (end == text || *end || count < least)
 		grtrace_usage_error("%s takes a number from %d up, not '%s'", option, least, text);
 	return count;
+}
+
+enum grtrace_format grtrace_parse_format(const char *name)
+{
+	static const char *const formats[] = { "text", "csv", "json", NULL };
+	int format = grtrace_value_of(formats, name);
+
+	if (format < 0)
+		grtrace_usage_error("there is no format '%s'; choose text, csv or json", name);
+	return format;
 }
 
 int grtrace_next_option(int argc, char **argv, const char *shorts, const struct option *longs)

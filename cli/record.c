@@ -359,14 +359,10 @@ static int record_flight(struct recording *rec)
 /* Before the signals are blocked, so that Ctrl-C ends the wait for an engine that hangs. */
 static int find_container(struct recording *rec)
 {
-	const char *caller = getenv("SUDO_UID");
-	const struct passwd *user = rec->user;
-
 	if (!rec->container_name)
 		return 0;
-	if (!user && caller)
-		user = getpwuid(strtoul(caller, NULL, 10));
-	return grtrace_container_open(&rec->container, rec->container_name, user);
+	return grtrace_container_open(&rec->container, rec->container_name,
+				      rec->user ? rec->user : grtrace_sudo_caller());
 }
 
 static int start_log(struct recording *rec, struct grtrace_container *container)

@@ -4,7 +4,6 @@
 #include "analysis/output/columns.h"
 #include "analysis/output/views.h"
 #include "cli/cli.h"
-#include "cli/inputs.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
 #include "common/names.h"

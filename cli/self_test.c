@@ -14,6 +14,7 @@
 
 #include "analysis/output/agreement.h"
 #include "analysis/read/read.h"
+#include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/record.h"
 #include "cli/setup.h"
@@ -195,8 +196,7 @@ static int compare(const char *path, bool of_this_machine)
 /* The command's output goes to standard error, so that standard output is the result alone. */
 static int record(const struct grtrace_self_test *test, const char *path)
 {
-	const char *caller = getenv("SUDO_UID");
-	const struct passwd *user = caller ? getpwuid(strtoul(caller, NULL, 10)) : NULL;
+	const struct passwd *user = grtrace_sudo_caller();
 	int out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), status;
 
 	dup2(STDERR_FILENO, STDOUT_FILENO);

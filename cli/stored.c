@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "analysis/model/stock.h"
 #include "cli/cli.h"
 #include "cli/live.h"
 #include "common/units.h"
@@ -17,8 +16,7 @@ int grtrace_store_inputs(struct grtrace_job_store *store, const char *const *pat
 	int err = grtrace_job_store_init(store, GRTRACE_JOB_STORE_MEMORY);
 
 	for (size_t i = 0; !err && i < MAX(count, 1); i++) {
-		err = count ? grtrace_read_jobs(paths[i], grtrace_trace_add, trace) :
-			      grtrace_live_read_jobs(grtrace_trace_add, trace);
+		err = grtrace_read_jobs_or_live(count ? paths[i] : NULL, grtrace_trace_add, trace);
 		if (!err)
 			err = grtrace_trace_end_input(trace);
 	}

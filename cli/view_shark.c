@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
@@ -37,31 +36,19 @@ static bool join(char *path, const char *folder, const char *name)
 
 static int find_program(struct grtrace_shark *shark)
 {
-	const char *rest = getenv("PATH") ?: "/usr/bin:/bin";
-
-	for (;;) {
-		int length = (int)strcspn(rest, ":");
-
-		snprintf(shark->program, sizeof(shark->program), "%.*s%skernelshark", length, rest,
-			 length ? "/" : "./");
-		if (!access(shark->program, X_OK))
-			return 0;
-		if (!rest[length])
-			return grtrace_fail(
-				ENOENT,
-				"KernelShark is not installed; run 'sudo apt install kernelshark'");
-		rest += length + 1;
-	}
+	if (grtrace_find_program("kernelshark", shark->program))
+		return 0;
+	return grtrace_fail(ENOENT,
+			    "KernelShark is not installed; run 'sudo apt install kernelshark'");
 }
 
 static int find_plugins(struct grtrace_shark *shark)
 {
-	char self[PATH_MAX] = "";
-	const char *folder;
+	char self[PATH_MAX];
+	const char *folder = grtrace_own_dir(self);
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
+	if (!folder)
 		return grtrace_fail(errno, "cannot read /proc/self/exe: %s", strerror(errno));
-	folder = dirname(self);
 	if (!grtrace_file_exists("%s/plugins/traceevent/plugin_grtrace.so", folder) ||
 	    !join(shark->event_plugins, folder, "plugins/traceevent"))
 		shark->event_plugins[0] = '\0';

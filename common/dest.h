@@ -47,9 +47,4 @@ int grtrace_dest_fail(const struct grtrace_dest *dest, int err);
 /* Also for one that was not found. */
 void grtrace_dest_close(struct grtrace_dest *dest);
 
-static inline bool grtrace_is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 #endif

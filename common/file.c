@@ -3,12 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 int grtrace_file_read(int dir_fd, const char *path, char *buf, size_t size)
@@ -33,7 +32,7 @@ int grtrace_file_read(int dir_fd, const char *path, char *buf, size_t size)
 	return err;
 }
 
-static int write_all(int fd, const char *data, size_t size)
+int grtrace_write_all(int fd, const char *data, size_t size)
 {
 	while (size) {
 		ssize_t done = write(fd, data, size);
@@ -57,7 +56,7 @@ int grtrace_file_write(int dir_fd, const char *path, const char *text)
 
 	if (fd < 0)
 		return -errno;
-	err = write_all(fd, text, strlen(text));
+	err = grtrace_write_all(fd, text, strlen(text));
 	return close(fd) && !err ? -errno : err;
 }
 
@@ -84,7 +83,7 @@ int grtrace_file_copy(const char *from, int dir_fd, const char *to)
 	if (out < 0)
 		err = -errno;
 	while (!err && (got = read(in, buf, sizeof(buf))))
-		err = got < 0 ? -errno : write_all(out, buf, got);
+		err = got < 0 ? -errno : grtrace_write_all(out, buf, got);
 	if (out >= 0 && close(out) && !err)
 		err = -errno;
 	close(in);
@@ -100,6 +99,35 @@ bool grtrace_file_exists(const char *fmt, ...)
 	vsnprintf(path, sizeof(path), fmt, args);
 	va_end(args);
 	return !access(path, F_OK);
+}
+
+struct grtrace_fd_path grtrace_fd_path(int fd)
+{
+	struct grtrace_fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+bool grtrace_find_program(const char *name, char path[PATH_MAX])
+{
+	const char *rest = getenv("PATH") ?: "/usr/bin:/bin";
+
+	for (;;) {
+		int length = (int)strcspn(rest, ":");
+
+		snprintf(path, PATH_MAX, "%.*s%s%s", length, rest, length ? "/" : "./", name);
+		if (!access(path, X_OK))
+			return true;
+		if (!rest[length])
+			return false;
+		rest += length + 1;
+	}
+}
+
+const char *grtrace_own_dir(char buf[PATH_MAX])
+{
+	return realpath("/proc/self/exe", buf) ? dirname(buf) : NULL;
 }
 
 const char *grtrace_temp_dir(void)

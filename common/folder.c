@@ -3,10 +3,10 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define RANDOM_CHARS 6
@@ -132,10 +132,11 @@ int grtrace_folder_sync(int fd, const char *name)
 	return err;
 }
 
-struct grtrace_fd_path grtrace_fd_path(int fd)
+int64_t grtrace_folder_free_bytes(int fd)
 {
-	struct grtrace_fd_path path;
+	struct statvfs fs;
 
-	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-	return path;
+	if (fstatvfs(fd, &fs) || !fs.f_blocks)
+		return INT64_MAX / 4;
+	return (int64_t)(fs.f_bavail * fs.f_frsize);
 }

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define GRTRACE_FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
@@ -22,12 +23,7 @@ bool grtrace_folder_has_only(int fd, const char *prefix);
 void grtrace_folder_remove(int fd, int parent_fd, const char *name);
 /* Has @name, which may be "." or "..", written to the disk. */
 int grtrace_folder_sync(int fd, const char *name);
-
-/* For a library that takes only paths. */
-struct grtrace_fd_path {
-	char text[32];
-};
-
-struct grtrace_fd_path grtrace_fd_path(int fd);
+/* On its disk; more than is ever needed if the file system does not tell. */
+int64_t grtrace_folder_free_bytes(int fd);
 
 #endif

@@ -27,16 +27,9 @@
 
 bool grtrace_have_trace_cmd(void)
 {
-	const char *dirs = getenv("PATH");
+	char path[PATH_MAX];
 
-	for (dirs = dirs ? dirs : "/bin:/usr/bin"; *dirs; dirs += strspn(dirs, ":")) {
-		int len = (int)strcspn(dirs, ":");
-
-		if (grtrace_file_exists("%.*s/" TRACE_CMD, len, dirs))
-			return true;
-		dirs += len;
-	}
-	return false;
+	return grtrace_find_program(TRACE_CMD, path);
 }
 
 int grtrace_parts_check_output(const char *output)

@@ -25,7 +25,8 @@ int grtrace_fail_older(const char *what)
 		what);
 }
 
-bool grtrace_controls_present(void)
+/* The core is loaded, and is new enough to have settings. */
+static bool has_settings(void)
 {
 	return !access(CONFIG, F_OK);
 }
@@ -39,7 +40,7 @@ int grtrace_controls_check(void)
 	if (!grtrace_module_loaded("grtrace"))
 		return grtrace_fail(
 			ENODEV, "the module grtrace is not loaded; run 'sudo modprobe grtrace'");
-	return grtrace_controls_present() ? 0 : grtrace_fail_older("config");
+	return has_settings() ? 0 : grtrace_fail_older("config");
 }
 
 /* A private mount is made only once. */
@@ -120,25 +121,12 @@ int grtrace_settings_read(char text[GRTRACE_SETTINGS_MAX])
 	return grtrace_file_read(AT_FDCWD, CONFIG, text, GRTRACE_SETTINGS_MAX);
 }
 
-int grtrace_setting_read(const char *key, char *value, size_t size)
-{
-	char text[GRTRACE_SETTINGS_MAX];
-	int err = grtrace_settings_read(text);
-	struct grtrace_words words;
-	const char *found;
-
-	grtrace_words_split(&words, text);
-	found = grtrace_words_text(&words, key);
-	snprintf(value, size, "%s", found ? found : "");
-	return err ? err : found ? 0 : -ENOKEY;
-}
-
 int grtrace_settings_write(const char *words)
 {
 	/* sysfs would take a longer one in two halves, and does not pass on an empty one. */
 	if (strlen(words) >= GRTRACE_SETTINGS_MAX)
 		return -E2BIG;
-	if (!grtrace_controls_present())
+	if (!has_settings())
 		return -ENODEV;
 	return grtrace_file_write(AT_FDCWD, CONFIG, *words ? words : "\n");
 }

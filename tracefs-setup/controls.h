@@ -7,7 +7,6 @@
 #ifndef GRTRACE_CONTROLS_H
 #define GRTRACE_CONTROLS_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/settings.h"
@@ -15,9 +14,7 @@
 /* Room for all the settings as text. A write must be shorter too. */
 #define GRTRACE_SETTINGS_MAX 4096
 
-/* The core is loaded, and is new enough to have settings. Says nothing. */
-bool grtrace_controls_present(void);
-/* The same, and we are root; or else a negative errno, having said why. */
+/* 0 if we are root, and the core is loaded and has settings; or else it says why not. */
 int grtrace_controls_check(void);
 
 /*
@@ -35,8 +32,6 @@ int grtrace_fail_older(const char *what);
 
 /* Every setting, as key=value words. */
 int grtrace_settings_read(char text[GRTRACE_SETTINGS_MAX]);
-/* One value, by its first name. -ENOKEY if the core has no such setting. */
-int grtrace_setting_read(const char *key, char *value, size_t size);
 /* All of the key=value words, or with -EINVAL none. "" just makes the core write its counts. */
 int grtrace_settings_write(const char *words);
 

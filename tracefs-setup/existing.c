@@ -16,6 +16,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/namespace.h"
 #include "common/units.h"
 #include "tracefs-setup/modules.h"
 #include "tracefs-setup/mount.h"
@@ -25,7 +26,6 @@
 #define KFD "/sys/class/kfd/kfd"
 #define RING_FILE "amdgpu_ring_"
 #define MAX_GPUS 256
-#define FIRST_PID_NAMESPACE 0xeffffffc
 /* The driver's queue types. All the others are SDMA's, on the links between GPUs. */
 #define DRIVER_COMPUTE 0
 #define DRIVER_SDMA 1
@@ -118,7 +118,7 @@ static bool in_first_pid_namespace(void)
 {
 	struct stat st;
 
-	return !stat("/proc/self/ns/pid", &st) && st.st_ino == FIRST_PID_NAMESPACE;
+	return !stat("/proc/self/ns/pid", &st) && st.st_ino == GRTRACE_HOST_PID_NS;
 }
 
 static void describe_owner(struct grtrace_kfd_record *record)

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <libkmod.h>
 #include <stdio.h>
 #include <string.h>
@@ -44,13 +43,14 @@ static struct kmod_module *find_installed(struct kmod_ctx *ctx, const char *name
 
 static struct kmod_module *find_built(struct kmod_ctx *ctx, const char *name)
 {
-	char self[PATH_MAX] = "", path[PATH_MAX];
+	char self[PATH_MAX], path[PATH_MAX];
+	const char *dir = grtrace_own_dir(self);
 	struct kmod_module *module;
 	struct utsname kernel;
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0 || uname(&kernel))
+	if (!dir || uname(&kernel))
 		return NULL;
-	snprintf(path, sizeof(path), "%s/kmod/%s/%s.ko", dirname(self), kernel.release, name);
+	snprintf(path, sizeof(path), "%s/kmod/%s/%s.ko", dir, kernel.release, name);
 	return kmod_module_new_from_path(ctx, path, &module) ? NULL : module;
 }
 

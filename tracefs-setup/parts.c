@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -240,13 +239,9 @@ int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace
 int64_t grtrace_parts_room(const struct grtrace_parts *parts, int64_t saved_bytes,
 			   int64_t header_bytes)
 {
-	struct statvfs fs;
+	int64_t free_bytes = grtrace_folder_free_bytes(parts->fd);
 
-	if (fstatvfs(parts->fd, &fs) || !fs.f_blocks)
-		return INT64_MAX / 4;
-	return ((int64_t)(fs.f_bavail * fs.f_frsize) - saved_bytes - 2 * header_bytes -
-		SLACK_BYTES) /
-	       2;
+	return (free_bytes - saved_bytes - 2 * header_bytes - SLACK_BYTES) / 2;
 }
 
 void grtrace_parts_update_names(struct grtrace_parts *parts)

@@ -12,6 +12,7 @@
 
 #include "analysis/output/ctf/output.h"
 #include "analysis/read/ctf.h"
+#include "common/folder.h"
 #include "common/log.h"
 #include "ctf/trace.h"
 

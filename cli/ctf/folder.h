@@ -8,7 +8,7 @@
 
 #include "common/dest.h"
 #include "common/draft.h"
-#include "common/folder.h"
+#include "common/file.h"
 
 struct grtrace_ctf_folder {
 	/* Write there. */
