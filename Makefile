@@ -44,6 +44,7 @@ help:
 	@echo 'make test             every test, on three kernels'
 	@echo 'make test-quick       the tests that need no virtual machine'
 	@echo 'make test-install     install, boot and record in clean Debian 12 and 13 roots (as root)'
+	@echo 'make test-debug       the guest tests and a stress test on a kernel with KASAN and lockdep'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
 	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'

@@ -41,6 +41,13 @@ test-quick:
 	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools
 	@tests/run unit cli
 
+.PHONY: test-debug
+test-debug:
+	@scripts/install-deps build ctf vm test view desktop debug
+	@MAKEFLAGS= scripts/vm/kernel root debug >/dev/null
+	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools build/tests/bin/promtool
+	@tests/run debug
+
 .PHONY: test-export
 test-export:
 	@scripts/install-deps build test browser

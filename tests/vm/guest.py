@@ -71,6 +71,13 @@ def cards():
                   for path in Path("/sys/class/drm").glob("card?"))
 
 
+def release_console():
+    """7.3's virtio-gpu warns of a leak if it goes while the console is on it."""
+    for console in Path("/sys/class/vtconsole").glob("*"):
+        if "frame buffer" in (console / "name").read_text():
+            (console / "bind").write_text("0")
+
+
 def tracefs_state():
     files = ["tracing_on", "current_tracer", "trace_clock", "buffer_size_kb", "trace_options",
              "events/enable", "saved_cmdlines_size", "/proc/sys/kernel/ftrace_enabled",
@@ -81,14 +88,30 @@ def tracefs_state():
             for file in files] + instances() + mounts
 
 
+class Complaints:
+    """The kernel's warnings and worse, from now until they are read."""
+
+    def __init__(self):
+        self.kmsg = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+        os.lseek(self.kmsg, 0, os.SEEK_END)
+
+    def read(self, expected=(HARMLESS,)):
+        lines = []
+        with contextlib.suppress(BlockingIOError), open(self.kmsg, "rb", buffering=0):
+            while True:
+                line = os.read(self.kmsg, 8192).decode(errors="replace")
+                if int(line.split(",")[0]) <= 4 and not re.search("|".join(expected), line):
+                    lines.append(line)
+        return lines
+
+
 class GuestTest(unittest.TestCase):
     maxDiff = 3000
     adapter_states = {"ready", "absent"}
 
     def setUp(self):
         self.expected_log = [HARMLESS]
-        self.kmsg = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
-        os.lseek(self.kmsg, 0, os.SEEK_END)
+        self.complaints = Complaints()
         self.folder = Path(tempfile.mkdtemp(dir="/run"))
         self.folder.chmod(0o755)
         os.chdir(self.folder)
@@ -101,13 +124,7 @@ class GuestTest(unittest.TestCase):
     def check_left_clean(self):
         os.chdir("/")
         shutil.rmtree(self.folder)
-        complaints = []
-        with contextlib.suppress(BlockingIOError), open(self.kmsg, "rb", buffering=0):
-            while True:
-                line = os.read(self.kmsg, 8192).decode(errors="replace")
-                if int(line.split(",")[0]) <= 4 and not re.search("|".join(self.expected_log), line):
-                    complaints.append(line)
-        self.assertEqual(complaints, [])
+        self.assertEqual(self.complaints.read(self.expected_log), [])
         if self.found:
             self.assertEqual(tracefs_state(), self.found)
         if loaded("grtrace"):

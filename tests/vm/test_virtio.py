@@ -3,17 +3,9 @@
 import errno
 import os
 import shutil
-from pathlib import Path
 
-from guest import TOP, GuestTest, adapters, cards, sh, unload
+from guest import TOP, GuestTest, adapters, cards, release_console, sh, unload
 from outputs import named
-
-
-def release_console():
-    """7.3's driver warns of a leak if it goes while the console is on it."""
-    for console in Path("/sys/class/vtconsole").iterdir():
-        if "frame buffer" in (console / "name").read_text():
-            (console / "bind").write_text("0")
 
 
 class Virtio(GuestTest):

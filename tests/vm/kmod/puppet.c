@@ -4,6 +4,7 @@
  * The one ioctl calls a function. The test finds all others by name, those in this file too.
  */
 #include <linux/dma-fence.h>
+#include <linux/kmemleak.h>
 #include <linux/kprobes.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -101,7 +102,10 @@ static __used long puppet_replace(unsigned int index, void *function)
 /* Never freed: a driver's work may look at its device for as long as the driver is loaded. */
 static __used void *puppet_alloc(size_t size)
 {
-	return kvzalloc(size, GFP_KERNEL);
+	void *memory = kvzalloc(size, GFP_KERNEL);
+
+	kmemleak_not_leak(memory);
+	return memory;
 }
 
 static __used long puppet_read(void __user *to, const void *from, size_t size)

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs last on each machine of the debug kernel."""
+import unittest
+from pathlib import Path
+
+import checkers
+from guest import ADAPTERS, TRACEFS, instances, unload
+
+PROPRIETARY = 1
+
+
+class Leaks(unittest.TestCase):
+    def test_nothing_has_leaked_once_grtrace_is_unloaded(self):
+        for instance in instances():
+            instance.rmdir()
+        (TRACEFS / "events/enable").write_text("0")
+        unload(*ADAPTERS, "grtrace")
+        self.assertEqual("".join(checkers.leaks()), "")
+
+    def test_lockdep_has_watched_to_the_end(self):
+        if int(Path("/proc/sys/kernel/tainted").read_text()) & PROPRIETARY:
+            self.skipTest("a proprietary module has turned it off")
+        self.assertTrue(checkers.lockdep_is_on())
