@@ -12,6 +12,7 @@
 #include <linux/uaccess.h>
 
 #include "fence.h"
+#include "grtrace_release.h"
 #include "xe.h"
 
 static struct grtrace_adapter scheduler;
@@ -213,6 +214,10 @@ static struct grtrace_adapter waits = {
 
 static int __init bridge_init(void)
 {
+	int err = grtrace_release_check();
+
+	if (err)
+		return err;
 	grtrace_adapter_register(&scheduler);
 	grtrace_adapter_register(&amd_scheduler);
 	grtrace_adapter_register(&waits);

@@ -16,6 +16,7 @@
 #include <linux/virtio_gpu.h>
 
 #include "fence.h"
+#include "grtrace_release.h"
 
 #define NOTE_BITS 7
 
@@ -199,8 +200,11 @@ static struct grtrace_adapter adapter = {
 
 static int __init virtio_gpu_adapter_init(void)
 {
+	int err = grtrace_release_check();
 	size_t i;
 
+	if (err)
+		return err;
 	for (i = 0; i < ARRAY_SIZE(emitted); i++) {
 		raw_spin_lock_init(&emitted[i].lock);
 		raw_spin_lock_init(&answered[i].lock);

@@ -32,6 +32,8 @@ static bool ready;
 /* Whether the hooks are held; if not, since when; and for how long they were not before that. */
 static bool observing;
 static u64 paused_ns, unobserved_ns;
+/* Calls that hooks missed before they were detached. */
+static u64 missed_before;
 
 static struct driver *find_driver(const char *name)
 {
@@ -72,8 +74,10 @@ static void detach(struct grtrace_adapter *adapter)
 	if (adapter->has_own_probes && adapter->detach)
 		adapter->detach();
 	adapter->has_own_probes = false;
-	while (i--)
+	while (i--) {
+		missed_before += grtrace_hook_missed(&adapter->hooks[i]);
 		grtrace_hook_detach(&adapter->hooks[i]);
+	}
 	tracepoint_synchronize_unregister();
 	/* We would not see these jobs end, and must not take them for running later on. */
 	grtrace_jobs_abandon(adapter);
@@ -251,6 +255,22 @@ bool grtrace_adapters_observed(u64 *time_ns, u64 *observed_ns)
 	*observed_ns = grtrace_adapters_observed_at(held ? *time_ns : paused_ns);
 	mutex_unlock(&adapters_lock);
 	return held;
+}
+
+u64 grtrace_adapters_missed(void)
+{
+	const struct grtrace_adapter *adapter;
+	unsigned int i;
+	u64 missed;
+
+	mutex_lock(&adapters_lock);
+	missed = missed_before;
+	list_for_each_entry(adapter, &adapters, node) {
+		for (i = 0; i < adapter->nr_hooks; i++)
+			missed += grtrace_hook_missed(&adapter->hooks[i]);
+	}
+	mutex_unlock(&adapters_lock);
+	return missed;
 }
 
 static bool serves(const struct grtrace_adapter *adapter, const struct module *mod)

@@ -284,6 +284,7 @@ void grtrace_adapters_exit(void);
 void grtrace_adapters_hold(void);
 void grtrace_adapters_release(void);
 void grtrace_adapters_settle(void);
+u64 grtrace_adapters_missed(void);
 void grtrace_adapter_retry(struct grtrace_adapter *adapter);
 bool grtrace_adapters_wanted(void);
 u64 grtrace_adapters_observed_at(u64 time_ns);
@@ -295,6 +296,7 @@ void grtrace_layouts_exit(void);
 
 /* hook.c */
 int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver);
+unsigned long grtrace_hook_missed(const struct grtrace_hook *hook);
 void grtrace_hook_detach(struct grtrace_hook *hook);
 bool grtrace_hooks_built_in(const struct grtrace_adapter *adapter);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creates the events, and keeps the adapters attached while any of them is enabled. */
+#include <linux/capability.h>
 #include <linux/module.h>
 #include <linux/trace_events.h>
 
@@ -30,10 +31,14 @@ static int grtrace_event_reg(struct trace_event_call *call, enum trace_reg type,
 	int err;
 
 	switch (type) {
-	case TRACE_REG_REGISTER:
 #ifdef CONFIG_PERF_EVENTS
 	case TRACE_REG_PERF_REGISTER:
+		/* perf may let anyone count an event, but ours set probes for the whole machine. */
+		if (!perfmon_capable())
+			return -EPERM;
+		fallthrough;
 #endif
+	case TRACE_REG_REGISTER:
 		err = event_get();
 		if (err)
 			return err;

@@ -79,7 +79,8 @@ static int stats_show(struct seq_file *m, void *unused)
 	seq_printf(m, "rate_limited=%llu\noverflowed=%llu\nin_flight=%llu\nabandoned=%llu\n",
 		   jobs.rate_limited, counts.overflowed, counts.in_flight, counts.abandoned);
 	seq_printf(m, "kept_failed=%llu\nlost_events=%llu\nevents_rate_limited=%llu\n",
-		   counts.fates[GRTRACE_FATE_KEPT_FAILED], grtrace_counter_read(GRTRACE_COUNT_LOST),
+		   counts.fates[GRTRACE_FATE_KEPT_FAILED],
+		   grtrace_counter_read(GRTRACE_COUNT_LOST) + grtrace_adapters_missed(),
 		   grtrace_counter_read(GRTRACE_COUNT_RATE_LIMITED));
 	seq_printf(m, "unattributed=%llu\n", grtrace_counter_read(GRTRACE_COUNT_UNATTRIBUTED));
 	return 0;

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module itself. */
-#define pr_fmt(fmt) "grtrace: " fmt
-
-#include <generated/utsrelease.h>
 #include <linux/module.h>
-#include <linux/string.h>
 #include <linux/timekeeping.h>
-#include <linux/utsname.h>
 
+#include "grtrace_release.h"
 #include "settings.h"
 #include "table.h"
 
@@ -26,13 +22,10 @@ EXPORT_SYMBOL_GPL(grtrace_now_ns);
 
 static int __init grtrace_init(void)
 {
-	int err;
+	int err = grtrace_release_check();
 
-	/* No checksum covers the drivers' structures, as adapters do not link to them. */
-	if (strcmp(init_utsname()->release, UTS_RELEASE)) {
-		pr_err("built for kernel " UTS_RELEASE "; build it again for this one\n");
-		return -ENOEXEC;
-	}
+	if (err)
+		return err;
 	grtrace_rings_init();
 	grtrace_processes_init();
 	grtrace_waits_init();

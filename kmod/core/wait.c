@@ -91,6 +91,27 @@ static void job_exit(const struct grtrace_job_id *id, struct grtrace_fence fence
 	grtrace_table_unlock(&slot);
 }
 
+static struct grtrace_job *first_waiter(struct wait_bucket *bucket, struct grtrace_fence fence)
+{
+	struct grtrace_job *job = hlist_entry_safe(bucket->jobs.first, typeof(*job), wait_node);
+
+	return job && grtrace_fence_equal(job->wait_until, fence) ? job : NULL;
+}
+
+/* Puts the fence's waiters first, so that those of others are passed once, not once for each. */
+static void gather_waiters(struct wait_bucket *bucket, struct grtrace_fence fence)
+{
+	struct hlist_node *next;
+	struct grtrace_job *job;
+
+	hlist_for_each_entry_safe(job, next, &bucket->jobs, wait_node) {
+		if (grtrace_fence_equal(job->wait_until, fence)) {
+			__hlist_del(&job->wait_node);
+			hlist_add_head(&job->wait_node, &bucket->jobs);
+		}
+	}
+}
+
 /* Finds the key of a job that waits until @fence. The shard lock comes first, so it is a copy. */
 static bool find_waiter(struct wait_bucket *bucket, struct grtrace_fence fence,
 			struct grtrace_fence *waiter)
@@ -99,12 +120,11 @@ static bool find_waiter(struct wait_bucket *bucket, struct grtrace_fence fence,
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	hlist_for_each_entry(job, &bucket->jobs, wait_node) {
-		if (grtrace_fence_equal(job->wait_until, fence)) {
-			*waiter = job->fence;
-			break;
-		}
-	}
+	if (!first_waiter(bucket, fence))
+		gather_waiters(bucket, fence);
+	job = first_waiter(bucket, fence);
+	if (job)
+		*waiter = job->fence;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return job;
 }

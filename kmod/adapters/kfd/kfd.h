@@ -6,7 +6,8 @@
  * from BTF. Most is learnt without those, from how calls nest: the MQD that is made while a create
  * ioctl runs in the same thread is that queue's.
  *
- * All state is under kfd_lock, which the hooks are called with. It is never taken in an interrupt.
+ * All state is under kfd_lock, which the hooks are called with. It is never taken in an interrupt,
+ * but is taken inside locks of the driver that are, so it is held with interrupts off.
  */
 #ifndef GRTRACE_KFD_ADAPTER_H
 #define GRTRACE_KFD_ADAPTER_H

@@ -24,10 +24,10 @@ static int offsets[KFD_NR_MEMBERS];
 
 void kfd_offsets_forget(void)
 {
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irq(&kfd_lock);
 	state = NONE;
 	load++;
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irq(&kfd_lock);
 }
 
 /* For when they gave something that is known to be wrong. */
@@ -110,14 +110,14 @@ static int offsets_set(const char *text, const struct kernel_param *kp)
 	kfree(copy);
 	if (err)
 		return err;
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irq(&kfd_lock);
 	if (for_load == load) {
 		memcpy(offsets, found, sizeof(offsets));
 		state = SET;
 	} else {
 		err = -ESTALE;
 	}
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irq(&kfd_lock);
 	return err;
 }
 
@@ -126,14 +126,14 @@ static int offsets_get(char *buf, const struct kernel_param *kp)
 	static const char *const states[] = { "none", "set", "rejected" };
 	int len, member;
 
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irq(&kfd_lock);
 	len = scnprintf(buf, PAGE_SIZE, "%s load=%u", states[state], load);
 	for (member = 0; state == SET && member < KFD_NR_MEMBERS; member++) {
 		if (offsets[member] >= 0)
 			len += scnprintf(buf + len, PAGE_SIZE - len, " %s=%d", names[member],
 					 offsets[member]);
 	}
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irq(&kfd_lock);
 	return len + scnprintf(buf + len, PAGE_SIZE - len, "\n");
 }
 

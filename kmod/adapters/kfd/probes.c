@@ -110,6 +110,7 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct kfd_call *call = (struct kfd_call *)instance->data;
 	struct probe *probe = probe_of(instance);
 	unsigned int flags = probe ? probe->hook->flags : 0;
+	unsigned long irq_flags;
 	bool wanted;
 
 	/* In an interrupt, a doorbell's write only acknowledges it. */
@@ -122,11 +123,11 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 		call->hook->enter(call);
 		return 1;
 	}
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irqsave(&kfd_lock, irq_flags);
 	wanted = active && begin(call);
 	if (active)
 		report_missed(probe);
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irqrestore(&kfd_lock, irq_flags);
 	return !wanted;
 }
 
@@ -134,9 +135,10 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct kfd_call *call = (struct kfd_call *)instance->data;
 	struct probe *probe = probe_of(instance);
+	unsigned long irq_flags;
 	struct kfd_call **top;
 
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irqsave(&kfd_lock, irq_flags);
 	top = active && probe ? kfd_thread_find() : NULL;
 	if (top) {
 		call->hook->leave(call, regs_return_value(regs));
@@ -145,7 +147,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 			kfd_thread_drop();
 		report_missed(probe);
 	}
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irqrestore(&kfd_lock, irq_flags);
 	return 0;
 }
 
@@ -210,19 +212,23 @@ int kfd_probes_attach(const struct module *driver, const char **missing)
 			*missing = hook->names[0];
 		}
 	}
-	raw_spin_lock(&kfd_lock);
+	raw_spin_lock_irq(&kfd_lock);
 	active = true;
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irq(&kfd_lock);
 	return failure;
 }
 
 void kfd_probes_detach(void)
 {
-	raw_spin_lock(&kfd_lock);
+	int i;
+
+	raw_spin_lock_irq(&kfd_lock);
+	for (i = 0; i < nr_probes; i++)
+		report_missed(container_of(probes[i], struct probe, rp));
 	active = false;
 	/* What happens to them from now on is not seen. */
 	kfd_known_clear();
-	raw_spin_unlock(&kfd_lock);
+	raw_spin_unlock_irq(&kfd_lock);
 	unregister_kretprobes(probes, nr_probes);
 	while (nr_probes)
 		kfree(container_of(probes[--nr_probes], struct probe, rp));

@@ -48,9 +48,19 @@ static void create_ioctl_enter(struct kfd_call *call)
 	about->write_ptr = args.write_pointer_address;
 }
 
-static void create_ioctl_leave(struct kfd_call *call, unsigned long result)
+/* The driver has dropped its lock, so another thread's new queue may have this one's address. */
+static struct kfd_queue *queue_at_return(struct kfd_call *call)
 {
 	struct kfd_queue *queue = kfd_call_queue(call);
+
+	return queue->process == call->about.process && queue->queue_id == call->about.queue_id ?
+		       queue :
+		       &call->about;
+}
+
+static void create_ioctl_leave(struct kfd_call *call, unsigned long result)
+{
+	struct kfd_queue *queue = queue_at_return(call);
 	struct kfd_ioctl_create_queue_args args;
 
 	if ((int)result) {
@@ -159,7 +169,7 @@ static void update_ioctl_enter(struct kfd_call *call)
 /* The event has what was asked for, also if that was refused. */
 static void update_ioctl_leave(struct kfd_call *call, unsigned long result)
 {
-	struct kfd_queue *queue = (int)result ? &call->about : kfd_call_queue(call);
+	struct kfd_queue *queue = (int)result ? &call->about : queue_at_return(call);
 	struct kfd_ioctl_update_queue_args args;
 
 	if (take_args(args, call)) {
