@@ -11,6 +11,7 @@ from guest import TEST_MODULES, TRACEFS, GuestTest, loaded, sh, unload, until
 
 # As in kmod/puppet.c.
 NR_ARGUMENTS, NR_STUBS = 12, 24
+IRQS_OFF, IN_KPROBE = 1, 2
 CALL = struct.Struct(f"{NR_ARGUMENTS + 3}Q")
 MASK = 2**64 - 1
 # A count of references that never runs out.
@@ -94,6 +95,9 @@ class Stub(int):
 
 
 class Puppet:
+    # The context of the calls that stand for an interrupt.
+    interrupt = IRQS_OFF
+
     def __init__(self, types):
         if not loaded("puppet"):
             sh(["insmod", TEST_MODULES / "puppet.ko"])
@@ -108,7 +112,7 @@ class Puppet:
 
     def perform(self, function, arguments, irqs_off=False):
         words = [word & MASK for word in arguments] + [0] * (NR_ARGUMENTS - len(arguments))
-        call = bytearray(CALL.pack(function, *words, irqs_off, 0))
+        call = bytearray(CALL.pack(function, *words, self.interrupt if irqs_off else 0, 0))
         fcntl.ioctl(self.fd, 0, call)
         return CALL.unpack(call)[-1]
 

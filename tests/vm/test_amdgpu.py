@@ -4,9 +4,10 @@ import errno
 import os
 import re
 
+from controls import read
 from guest import PARAMETERS, adapters, sh, until
 from outputs import named
-from puppet import PINNED, DriverTest, layouts, now
+from puppet import IN_KPROBE, PINNED, DriverTest, layouts, now
 
 DEVICES = "0000:03:00.0", "0000:83:00.0"
 ADEV, ENTRY = "struct amdgpu_device *", "struct amdgpu_iv_entry *"
@@ -130,6 +131,19 @@ class Amdgpu(DriverTest):
         sh("trace-cmd report -N -t -i trace.dat > trace.txt")
         for path in "trace.dat", "trace.txt":
             self.assertEqual(self.summary(path)["errors"]["fault"], len(logged))
+
+    def test_a_fault_that_interrupts_another_kprobe_is_counted_as_lost(self):
+        gpu = Gpu(self.puppet, DEVICES[0])
+        gpu.handle_faults("v10_0")
+        before = read("stats").lost_events
+        gpu.fault()
+        self.assertEqual(read("stats").lost_events, before)
+        self.puppet.interrupt |= IN_KPROBE
+        gpu.fault()
+        lost = read("stats").lost_events
+        self.assertGreater(lost, before)
+        self.reload()
+        self.assertEqual(read("stats").lost_events, lost)
 
     def test_a_fault_from_before_vega_has_no_address(self):
         self.expected_log.append("VM fault")

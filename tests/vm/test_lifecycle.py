@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Attaching, detaching, loading and unloading."""
 import ctypes
+import errno
 import os
 import struct
 from pathlib import Path
@@ -8,6 +9,19 @@ from pathlib import Path
 from guest import (ADAPTERS, PARAMETERS, TEST_MODULES, TRACEFS, GuestTest, adapters, appears, loaded,
                    sh, unload)
 from outputs import check_job
+
+NOBODY = 65534
+PERF_EVENT_OPEN, TRACEPOINT, INHERIT, EXCLUDE_KERNEL = 298, 2, 1 << 1, 1 << 5
+
+
+def perf_count(event, flags, user=0):
+    """Returns a file descriptor or a negative errno."""
+    number = int((TRACEFS / "events" / event / "id").read_text())
+    attributes = struct.pack("IIQQQQQ", TRACEPOINT, 64, number, 0, 0, 0, flags).ljust(64, b"\0")
+    os.seteuid(user)
+    counter = ctypes.CDLL(None, use_errno=True).syscall(PERF_EVENT_OPEN, attributes, 0, -1, -1, 0)
+    os.seteuid(0)
+    return counter if counter >= 0 else -ctypes.get_errno()
 
 
 def kprobes():
@@ -46,11 +60,27 @@ class Lifecycle(GuestTest):
         sh(f"echo '!{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
         self.assertEqual((adapters()["drm_bridge gpu_sched"], kprobes()), ("ready", ""))
 
+    def test_a_module_for_another_kernel_is_refused(self):
+        release = os.uname().release.encode()
+        self.expected_log.append("built for kernel")
+        self.addCleanup(sh, ["modprobe", "-a", "grtrace", *ADAPTERS])
+        for name in "grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace":
+            unload(*ADAPTERS, name)
+            image = Path(sh(["modinfo", "-n", name]).stdout.strip()).read_bytes()
+            Path("stale.ko").write_bytes(image.replace(release + b"\0", b"5" + release[1:] + b"\0"))
+            sh("insmod stale.ko", status=1)
+            self.assertIn(f"{name}: built for kernel 5", sh("dmesg").stdout)
+
+    def test_perf_lets_a_user_count_the_kernels_events_but_not_ours(self):
+        paranoia = Path("/proc/sys/kernel/perf_event_paranoid")
+        self.set(paranoia, "2", paranoia.read_text())
+        stock = perf_count("sched/sched_switch", EXCLUDE_KERNEL, user=NOBODY)
+        self.assertGreater(stock, 0)
+        os.close(stock)
+        self.assertEqual(perf_count("grtrace/grtrace_job_submit", EXCLUDE_KERNEL, user=NOBODY), -errno.EPERM)
+
     def test_perf_attaches_the_hooks_too(self):
-        event = int((TRACEFS / "events/grtrace/grtrace_job_submit/id").read_text())
-        tracepoint, inherit, perf_event_open = 2, 2, 298
-        attributes = struct.pack("IIQQQQQ", tracepoint, 64, event, 0, 0, 0, inherit).ljust(64, b"\0")
-        counter = ctypes.CDLL(None).syscall(perf_event_open, attributes, 0, -1, -1, 0)
+        counter = perf_count("grtrace/grtrace_job_submit", INHERIT)
         self.addCleanup(os.close, counter)
         sh("grtrace-sim --jobs 7")
         self.assertEqual(struct.unpack("Q", os.read(counter, 8)), (7,))

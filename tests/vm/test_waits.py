@@ -36,6 +36,17 @@ class Waits(GuestTest):
         self.assertTrue(first.commit_ns <= wait.time_ns <= second.commit_ns < first.end_ns)
         self.assertEqual(second.t_gpu_wait_ns, wait.wait_ns)
 
+    def test_waiters_on_two_fences_that_hash_alike_leave_with_their_own(self):
+        waiters = "ring gfx; job after;" * 4
+        self.record("ring sdma0; job us=8000000; touch a; job us=1 count=1023; job us=1000000; touch b;"
+                    f"mark a; {waiters} mark b; {waiters}")
+        jobs = {job.key: job for job in self.checked_jobs(1033)}
+        log, waits = {truth.key: truth for truth in self.log}, self.waits("job")
+        self.assertEqual([wait.fence_seqno for wait in waits], [1] * 4 + [1025] * 4)
+        for wait in waits:
+            fence = wait.fence_ctx, wait.fence_seqno
+            self.assertTrue(jobs[fence].complete_ns <= wait.time_ns <= log[fence].finished_ns)
+
     def test_dependencies_that_hold_nothing_up_are_no_waits(self):
         # One in the same context, and one on a job that is already on the same ring.
         self.record("ring gfx; job us=600000; mark; job after; sleep 200; ring gfx; job after")

@@ -13,13 +13,16 @@
 
 #define NR_ARGUMENTS 12
 #define NR_STUBS 24
+/* The context of a call. */
+#define IRQS_OFF 1
+#define IN_KPROBE 2
 
 typedef long (*function_t)(long, long, long, long, long, long, long, long, long, long, long, long);
 
 struct call {
 	function_t function; /* NULL for kallsyms_lookup_name() */
 	long arguments[NR_ARGUMENTS];
-	long irqs_off;
+	long context;
 	long result;
 };
 
@@ -34,17 +37,26 @@ struct stub {
 static struct stub puppet_stubs[NR_STUBS];
 static function_t lookup;
 
+static void run_by_name(const char *name)
+{
+	((void (*)(void))lookup((long)name, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))();
+}
+
 static void perform(struct call *call)
 {
 	const long *a = call->arguments;
 	function_t function = call->function ?: lookup;
 	unsigned long flags = 0;
 
-	if (call->irqs_off)
+	if (call->context & IRQS_OFF)
 		local_irq_save(flags);
+	if (call->context & IN_KPROBE)
+		run_by_name("kprobe_busy_begin");
 	call->result =
 		function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
-	if (call->irqs_off)
+	if (call->context & IN_KPROBE)
+		run_by_name("kprobe_busy_end");
+	if (call->context & IRQS_OFF)
 		local_irq_restore(flags);
 }
 
