@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs last on each machine of the debug kernel."""
 import unittest
-from pathlib import Path
 
 import checkers
 from guest import ADAPTERS, TRACEFS, instances, unload
-
-PROPRIETARY = 1
 
 
 class Leaks(unittest.TestCase):
@@ -18,6 +15,4 @@ class Leaks(unittest.TestCase):
         self.assertEqual("".join(checkers.leaks()), "")
 
     def test_lockdep_has_watched_to_the_end(self):
-        if int(Path("/proc/sys/kernel/tainted").read_text()) & PROPRIETARY:
-            self.skipTest("a proprietary module has turned it off")
         self.assertTrue(checkers.lockdep_is_on())

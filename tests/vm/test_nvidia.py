@@ -271,7 +271,7 @@ class Ioctls(NvidiaTest):
         unload(*(path.name for path in Path("/sys/module/grtrace/holders").iterdir()), "grtrace")
         sh("modprobe grtrace")
         self.assertEqual(adapters()["nvidia nvidia"], "ready")
-        self.assertIn("P", Path("/sys/module/nvidia/taint").read_text())
+        self.assertEqual("P" in Path("/sys/module/nvidia/taint").read_text(), not Path("/proc/lockdep").exists())
         said = sh("grtrace doctor", status=None).stdout
         for words in "driver 580.0.test is loaded", "only if its program sets or asks", "only in dmesg":
             self.assertIn(words, said)

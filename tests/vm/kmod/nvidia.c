@@ -20,4 +20,9 @@ static void hook_destroy(struct group *group)
 }
 
 /* Only so that the kernel treats it as that driver. This file's licence is on its first line. */
+#ifndef CONFIG_LOCKDEP
 MODULE_LICENSE("Proprietary");
+#else
+/* Such a module cannot link to lockdep, and would turn it off. */
+MODULE_LICENSE("GPL");
+#endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The driver: /dev/grtrace-sim, its contexts and jobs, and the log. */
+#include <linux/fs.h>
 #include <linux/kernel_stat.h>
 #include <linux/kfifo.h>
 #include <linux/miscdevice.h>
