@@ -89,7 +89,8 @@ static void count_records(struct survey *survey, struct tracecmd_input *input, i
 				grtrace_contain_renew();
 		}
 		qsort(survey->cpus, survey->nr_cpus + 1, sizeof(*cpu), busiest_first);
-		survey->nr_cpus = MIN(++survey->all_cpus, MAX_CPUS);
+		survey->all_cpus++;
+		survey->nr_cpus = MIN(survey->all_cpus, MAX_CPUS);
 	}
 }
 

@@ -324,6 +324,11 @@ class Refusals(ViewTest):
         self.refused("v1-record.dat --relative --from 7.4", "runs from 7.29")
         self.refused("v1-record.dat --to 1", "--relative")
 
+    def test_the_session_has_each_cpu_once(self):
+        self.write("kernelshark", '#!/bin/sh\ncat "$4"\n')
+        (self.folder / "kernelshark").chmod(0o755)
+        self.assertIn('"CPUPlots": [0, 1],', self.sh("DISPLAY=unused tree/grtrace view v1-record.dat").stdout)
+
     def test_bad_usage(self):
         for arguments, words in [("--job 5", "CTX:SEQNO"), ("--job 5:-1", "CTX:SEQNO"), ("a b", "one trace"),
                                  ("--from soon", "not a time"), ("--from 2 --to 1", "not before"),
