@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 
 STEPS = ["submit_ns", "commit_ns", "start_ns", "end_ns", "complete_ns"]
-RECORD = re.compile(r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)")
+# A newer trace-cmd prints the flags of interrupts and preemption after the CPU.
+RECORD = re.compile(r"-(\d+) +\[(\d+)\] +(?:\S{4,5} +)?(\d+)\.(\d{9}): (\w+): +(.*)")
 
 
 class Row(dict):
