@@ -17,6 +17,7 @@ include mk/man.mk
 include mk/install.mk
 include mk/package.mk
 include mk/test.mk
+include mk/sanitize.mk
 
 .PHONY: deps demo clean help
 
@@ -44,6 +45,8 @@ help:
 	@echo 'make test             every test, on three kernels'
 	@echo 'make test-quick       the tests that need no virtual machine'
 	@echo 'make test-install     install, boot and record in clean Debian 12 and 13 roots (as root)'
+	@echo 'make test-sanitize    those of user space under ASan and UBSan, which make test runs too'
+	@echo 'make fuzz             fuzz each parser for 100 seconds, or as FUZZ says'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
 	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'

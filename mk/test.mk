@@ -34,7 +34,8 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@scripts/install-deps build ctf vm test view desktop
 	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
-	@tests/run unit cli vm
+	@$(MAKE) -s -j$$(nproc) sanitized
+	@tests/run unit cli sanitize vm
 
 test-quick:
 	@scripts/install-deps build ctf test view desktop

@@ -127,7 +127,7 @@ static int add_format(struct reader *reader, uint16_t id)
 	if (!format || (reader->texts[id] &&
 			grtrace_dat_format_parse(&format->event, reader->texts[id], reader->tep)))
 		return grtrace_fail_memory();
-	if (reader->texts[id] && !(format->event.flags & TEP_EVENT_FL_FAILED))
+	if (format->event.system && !(format->event.flags & TEP_EVENT_FL_FAILED))
 		find_family(format, &format->event);
 	return 0;
 }

@@ -458,7 +458,8 @@ int grtrace_dat_index_read(struct grtrace_dat_index *index, int fd, const char *
 	struct stat st;
 	int err;
 
-	*index = (struct grtrace_dat_index){ .file = { fd, fstat(fd, &st) ? 0 : st.st_size } };
+	*index = (struct grtrace_dat_index){ .file.fd = fd,
+					     .file.size = fstat(fd, &st) ? 0 : st.st_size };
 	err = read_file(&walk, name);
 	free(walk.instances);
 	if (err || !walk.bad_part)

@@ -242,7 +242,7 @@ static inline void sift_down(struct lane **heap, size_t count, size_t at)
 	heap[at] = lane;
 }
 
-static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_record_fn fn,
+static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_dat_record_fn fn,
 		 void *data)
 {
 	int err = 0;
@@ -262,7 +262,7 @@ static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_re
 	return err;
 }
 
-int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_record_fn fn, void *data)
+int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data)
 {
 	struct lane *lanes = calloc(index->nr_lanes + 1, sizeof(*lanes));
 	struct lane **heap = calloc(index->nr_lanes + 1, sizeof(struct lane *));

@@ -20,10 +20,10 @@
  * The record lasts as long as the call. One with no data tells of a loss after a CPU's last. Its
  * offset is its number in its lane. Anything but 0 stops the walk.
  */
-typedef int (*grtrace_record_fn)(void *data, struct tep_record *record);
+typedef int (*grtrace_dat_record_fn)(void *data, struct tep_record *record);
 
 /* Returns 0, or what stopped it. */
-int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_record_fn fn, void *data);
+int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data);
 
 /* These are for the record that is being passed on. Its place among the index's lanes: */
 size_t grtrace_dat_lane_of(const struct tep_record *record);

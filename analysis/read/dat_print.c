@@ -126,7 +126,7 @@ static int start(struct grtrace_dat_printer *printer)
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 		if (shared == MAP_FAILED)
-			return -errno;
+			return -ENOMEM;
 		printer->shared = shared;
 	}
 	return printer->child.pid ? 0 : grtrace_contain(&printer->child, ROOM_MB, serve, printer);

@@ -1,13 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """The plugin, in the real trace-cmd."""
 import re
+import shutil
+import subprocess
 
-from host import HostTest
+from host import SANITIZED, SANITIZER, HostTest
 
 UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 class Plugin(HostTest):
+    def setUp(self):
+        super().setUp()
+        if not SANITIZER:
+            return
+        # trace-cmd is not built with ASan, and leaks.
+        runtime = subprocess.check_output(["clang", "-print-file-name=libclang_rt.asan-x86_64.so"], text=True).strip()
+        shutil.copy(SANITIZED / "plugins/traceevent/plugin_grtrace.so", self.folder / "plugins")
+        self.write("trace-cmd", f'#!/bin/sh\nLD_PRELOAD={runtime} ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 '
+                                f'exec {shutil.which("trace-cmd")} "$@"\n')
+        (self.folder / "trace-cmd").chmod(0o755)
+
     def completions(self, command="trace-cmd report"):
         text = self.sh(f"{command} v1-record.dat").stdout
         found = re.findall(r"grtrace_job_complete: +(.*ctx=(\d+) seqno=(\d+) .*)", text)

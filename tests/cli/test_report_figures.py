@@ -252,6 +252,6 @@ class LongTraces(FigureTest):
         [submit, *_, complete] = (re.sub(r"(seqno|time_ns)=\d+", r"\1=%d", line).replace("\n", "\\n")
                                   for line in scenes.lines([Job(0, 0, 0, 0, 0, 0)]))
         self.write("jobs.awk", f'BEGIN {{ for (i = 0; i < 400000; i++) printf i % 3 ? "{complete}" : "{submit}", i, i }}')
-        limited = "awk -f jobs.awk | (ulimit -d 40000; grtrace report -i - %s)"
+        limited = f"awk -f jobs.awk | ({self.within(40000)}; grtrace report -i - %s)"
         self.assertEqual(json.loads(self.sh(limited % "--format json").stdout)["jobs"], 400_000)
         self.assertEqual(self.sh(limited % "--jobs --format csv" + " | wc -l").stdout, "400001\n")

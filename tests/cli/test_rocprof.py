@@ -244,7 +244,7 @@ class Rocprof(ProfileTest):
         count = 150000
         self.profile("large", "200", kernel_trace=[kernel(n, 12 + n / 1e5, 12 + n / 1e5 + 1e-6, "k" * 300) for n in range(count)],
                      counter_collection=[counter(n, "SQ_WAVES", n, "k" * 300) for n in reversed(range(count))])
-        done = self.sh("ulimit -d 90000; grtrace queues --rocprof large --format csv --table counters")
+        done = self.sh(f"{self.within(90000)}; grtrace queues --rocprof large --format csv --table counters")
         self.assertEqual((done.stdout.split(",")[-5:-3], done.stderr), ([str(count), str(sum(range(count)))], ""))
 
     def test_amds_own_samples(self):

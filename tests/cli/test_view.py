@@ -5,7 +5,7 @@ import shutil
 
 import outputs
 from desktop import WHITE, Desktop, until
-from host import TOP, HostTest, make
+from host import GRTRACE, TOP, HostTest, make
 
 PLUGIN = TOP / "build/plugins/kernelshark/plugin-grtrace.so"
 RED, EVICTED = (0xe0, 0, 0), (0x30, 0x30, 0x30)
@@ -49,7 +49,7 @@ class ViewTest(HostTest):
         super().setUp()
         # As in the tree, where both plugins are found from the program's own place.
         shutil.copytree(TOP / "build/plugins", self.folder / "tree/plugins")
-        shutil.copy(TOP / "build/grtrace", self.folder / "tree")
+        shutil.copy(GRTRACE, self.folder / "tree")
         self.grtrace = self.folder / "tree/grtrace"
 
 

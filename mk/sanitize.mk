@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# User space under ASan and UBSan, and its fuzzers. They are built in a folder of links to the
+# sources, where every rule finds a build/ of its own.
+
+SANITIZED := build/sanitize
+# pointer-overflow objects to NULL + 0, with which a loop over an empty array ends.
+SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer \
+	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=pointer-overflow \
+	-Wno-missing-field-initializers
+SANITIZE_GOALS ?= build/grtrace $(PLUGIN) unit-tests build/tests/fuzz/fuzzer
+
+.PHONY: sanitized test-sanitize fuzz
+
+# Without PIE, because Clang 14's ASan dies at random where the kernel randomises 32 bits.
+sanitized:
+	@scripts/install-deps build ctf test sanitize
+	@mkdir -p $(SANITIZED)
+	@ln -sfn -t $(SANITIZED) $(addprefix ../../,$(filter-out build,$(wildcard *)))
+	@$(MAKE) -s -C $(SANITIZED) CC=$(CLANG) CFLAGS='$(SANITIZE_CFLAGS)' \
+		LDFLAGS='-no-pie -Qunused-arguments' WERROR= $(SANITIZE_GOALS)
+
+test-sanitize:
+	@scripts/install-deps build ctf test view desktop
+	@$(MAKE) -s -j$$(nproc) all rocm-test-tools
+	@$(MAKE) -s -j$$(nproc) sanitized
+	@tests/run sanitize
+
+# FUZZ takes the options of tests/fuzz/run.py.
+fuzz:
+	@$(MAKE) -s -j$$(nproc) sanitized
+	@python3 -B tests/fuzz/run.py $(FUZZ)
+
+# The fuzzer runs whole commands, so it has grtrace's main() under another name.
+build/obj/tests/fuzz/grtrace-main.o: build/obj/cli/main.o
+	@mkdir -p $(@D)
+	@objcopy --redefine-sym main=grtrace_main $< $@
+
+FUZZ_WRAPS := exit btf__parse_raw grtrace_spill_new
+build/tests/fuzz/fuzzer: build/obj/tests/fuzz/grtrace-main.o $(call objects,tests/fuzz/*.c) \
+		$(filter-out %/main.o,$(call objects,cli/*.c)) $(LIB_OBJS) $(SHARK_OBJS) \
+		$(CTF_EXPORT_OBJS) $(CTF_OBJS) $(call present,analysis/read/ctf/*.c)
+	$(call link,-fsanitize=fuzzer $(patsubst %,-Xlinker --wrap=%,$(FUZZ_WRAPS)) \
+		$(call pkg,--libs $(LIBS) babeltrace2))
+
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+build/grtrace $(UNIT_TESTS): build/obj/tests/fuzz/defaults.o
+endif

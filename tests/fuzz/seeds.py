@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What each target starts from: the stored recordings, and the scenes of the other tests."""
+import gzip
+import re
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "cli")]
+
+import kfd_scenes
+import profiles
+import test_rocprof
+from host import NOBODY, TOP
+
+DATA = TOP / "tests/cli/data"
+RECORDINGS = "v1-record.dat", "stock-6.12.dat", "stock-7.3.dat", "stock-virtio.dat", "v1-kfd/trace.dat", \
+    "v1-tsgs.dat", "v1-flight-hang.dat", "v1-thinned.dat"
+
+
+def stored(*names):
+    return [(DATA / name).read_bytes() for name in names]
+
+
+def trace_cmd(folder, data, *words):
+    (folder / "in.dat").write_bytes(data)
+    return subprocess.run(["trace-cmd", *words, "-i", "in.dat"], cwd=folder, check=True, capture_output=True,
+                          **NOBODY).stdout
+
+
+def version_6(folder, data):
+    trace_cmd(folder, data, "convert", "--file-version", "6", "-o", "out.dat")
+    return (folder / "out.dat").read_bytes()
+
+
+def with_host_clock(v6):
+    """The option takes the place of padding."""
+    option = struct.pack("<HIQIII6q", 12, 68, 1, 1, 1, 2, 10, 10**11, 5, 7, 1, 1) + struct.pack("<HIIIQ", 14, 16, 4, 1, 0)
+    at, first = v6.index(b"options  \0") + 10, struct.unpack_from("<Q", v6, v6.index(b"flyrecord\0") + 10)[0]
+    return v6[:at] + option + v6[at:first - len(option)] + v6[first:]
+
+
+def dat_pages(folder):
+    plain, packed, buffers = stored("v1-record.dat", "v1-trace-cmd.dat", "v1-buffers.dat")
+    return [plain, packed, buffers, version_6(folder, packed), with_host_clock(version_6(folder, plain))]
+
+
+def dat(folder):
+    return dat_pages(folder) + stored(*RECORDINGS[1:])
+
+
+def pieces(data, lines=24):
+    rows = data.splitlines(keepends=True)
+    starts = range(0, len(rows), max(lines, len(rows) // 4))
+    return [b"".join(rows[start:start + lines]) for start in starts]
+
+
+def text(folder):
+    queue = kfd_scenes.Queue()
+    texts = [trace_cmd(folder, data, "report", "-N", "-t") for data in stored(*RECORDINGS)]
+    scene = profiles.trace(queue.create(11), queue.listed(10.5), queue.map(11.5), queue.evict(12, 13),
+                           queue.probed(14, "evict"), queue.destroy(15)).encode()
+    return [piece for data in texts + stored("stock-6.12.tracefs.txt", "stock-7.3.perf.txt")
+            for piece in pieces(data)] + saved(scene)
+
+
+def saved(data):
+    return [data, gzip.compress(data, mtime=0), data.decode().replace("\n", "\r\n").encode("utf-16")]
+
+
+def amd_log(folder):
+    log, = stored("v1-kfd/rocm/amd_log_204")
+    return pieces(log, 9) + saved(log[:1000]) + [re.sub(rb"(?m)^:", b"[rank0]: :", log[:2000])]
+
+
+def ioctls(folder):
+    return pieces(*stored("v1-ioctls/ioctls.txt"), 8)
+
+
+def rocprof(folder):
+    tables = [profiles.table(kind, *rows) for kind, rows in profiles.RUN.items()]
+    return [seed.encode() for seed in (*tables, tables[0].replace(",", ";"), test_rocprof.V1_TEXT,
+                                       test_rocprof.V1_RESULTS, test_rocprof.V1_CSV)]
+
+
+def ctf_stream(folder):
+    return stored(*(f"v1-ctf/CTF_trace/{name}" for name in ("21366_hip_api_0", "21366_hsa_api_0", "metrics_stream")))
+
+
+def ctf_metadata(folder):
+    return stored("v1-ctf/CTF_trace/metadata")
+
+
+def btf(folder):
+    source = """struct kfd_process { void *lead_thread; }; struct task_struct { int tgid; } task;
+        typedef struct { int type, flag : 1; } properties;
+        struct queue { union { void *mqd; }; const properties properties; struct kfd_process *process; } queue;
+        int evict(struct queue *q, int trigger) { return trigger; }"""
+    subprocess.run(["clang", "-target", "bpf", "-O1", "-g", "-c", "-xc", "-", "-o", folder / "btf.o"],
+                   input=source.encode(), check=True)
+    elf = (folder / "btf.o").read_bytes()
+    at = elf.index(b"\x9f\xeb\x01\x00\x18")
+    return [elf, elf[at:at + 24 + sum(struct.unpack_from("<II", elf, at + 16))]]
+
+
+def mqds(folder):
+    return [b"Process 7 PASID 0x8001:\n  Compute queue on device 1a2b\n00000000: c0310800 00000001\n"
+            b"00000008: 00000002\n  SDMA queue on device 1a2b\n00000000: 1\n  DIQ on device 1\n"]
+
+
+def statistics(folder):
+    totals = ("time_ns attached observed_ns seen written filtered sampled_out rate_limited overflowed abandoned "
+              "in_flight kept_failed lost_events events_rate_limited unattributed")
+    counters = ("ring_id pid generation time_ns jobs failed depth depth_ns depth_wraps busy_ns busy_at_most "
+                "latency_count latency_sum_ns latency_wraps latency_max_ns")
+    line = counters.replace(" ", "=1 ") + "=1 latency_buckets=1-2:3,4-8:1 ring=gfx comm=a\\040b\n"
+    return [f"@stats\n{totals.replace(' ', '=1 ')}=1\n@processes\n{line}@rings\n{line}@events_by_type\na=1\n".encode(),
+            b"ctx=1 seqno=2 age_ns=3 pid=4 ring_id=5 device=card ring=gfx comm=app"]
+
+
+def options(folder):
+    return (b"u1.5ms u20M u812.25 sfilter_pid=!1,2 swatchlist=gfx,sdma0 slevel=normal ssample=25 sfilter_engine=0x3 "
+            b"mt_exec_p99=+10%,200us mjobs=-3 mutilisation=+2.5 p42 050ms 310 430 510 b512K egpu_scheduler "
+            b"fpid==1 lamdgpu,a:b* Lverbose Fjson Orocm=-5 P7").split()
+
+
+TARGETS = {seeds.__name__: seeds for seeds in (dat, dat_pages, text, amd_log, ioctls, rocprof, ctf_stream,
+                                               ctf_metadata, btf, mqds, statistics, options)}
