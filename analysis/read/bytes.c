@@ -220,8 +220,21 @@ size_t grtrace_bytes_read(struct grtrace_bytes *bytes, char *to)
 	return bytes->err ? 0 : len;
 }
 
+/* A reader that has seen enough leaves the rest of a pipe, which the next reading needs. */
+static void finish_copy(struct grtrace_bytes *bytes)
+{
+	char rest[BUFSIZ];
+
+	while (read_raw(bytes, rest, sizeof(rest)))
+		continue;
+}
+
 int grtrace_bytes_close(struct grtrace_bytes *bytes, int err)
 {
+	if (bytes->copy && (!err || err == -ECANCELED)) {
+		finish_copy(bytes);
+		err = bytes->err ? 0 : err;
+	}
 	if (bytes->wide)
 		iconv_close(bytes->to_utf8);
 	free(bytes->wide);
