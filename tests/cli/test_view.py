@@ -5,7 +5,7 @@ import shutil
 
 import outputs
 from desktop import WHITE, Desktop, until
-from host import TOP, HostTest, make
+from host import GRTRACE, TOP, HostTest, make
 
 PLUGIN = TOP / "build/plugins/kernelshark/plugin-grtrace.so"
 RED, EVICTED = (0xe0, 0, 0), (0x30, 0x30, 0x30)
@@ -49,7 +49,7 @@ class ViewTest(HostTest):
         super().setUp()
         # As in the tree, where both plugins are found from the program's own place.
         shutil.copytree(TOP / "build/plugins", self.folder / "tree/plugins")
-        shutil.copy(TOP / "build/grtrace", self.folder / "tree")
+        shutil.copy(GRTRACE, self.folder / "tree")
         self.grtrace = self.folder / "tree/grtrace"
 
 
@@ -323,6 +323,11 @@ class Refusals(ViewTest):
         self.refused("v1-record.dat --from 8", "runs from 7.29")
         self.refused("v1-record.dat --relative --from 7.4", "runs from 7.29")
         self.refused("v1-record.dat --to 1", "--relative")
+
+    def test_the_session_has_each_cpu_once(self):
+        self.write("kernelshark", '#!/bin/sh\ncat "$4"\n')
+        (self.folder / "kernelshark").chmod(0o755)
+        self.assertIn('"CPUPlots": [0, 1],', self.sh("DISPLAY=unused tree/grtrace view v1-record.dat").stdout)
 
     def test_bad_usage(self):
         for arguments, words in [("--job 5", "CTX:SEQNO"), ("--job 5:-1", "CTX:SEQNO"), ("a b", "one trace"),
