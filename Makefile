@@ -47,6 +47,7 @@ help:
 	@echo 'make test-install     install, boot and record in clean Debian 12 and 13 roots (as root)'
 	@echo 'make test-sanitize    those of user space under ASan and UBSan, which make test runs too'
 	@echo 'make fuzz             fuzz each parser for 100 seconds, or as FUZZ says'
+	@echo 'sudo make selftest    a few tests on the running kernel, with the simulated GPU'
 	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
 	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'

@@ -31,6 +31,11 @@ $(TEST_KMOD_DIR)/built: $(KMOD_DIR)/built $(call sources_in,tests/vm/kmod)
 	@echo "  KMOD    $(TEST_KMOD_DIR)"
 	$(call kbuild,tests/vm/kmod,$(TEST_KMOD_DIR),GRTRACE_KMOD=$(CURDIR)/$(KMOD_DIR) \
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(KMOD_DIR)/Module.symvers)
+	@touch $@ $(TEST_KMOD_DIR)/built-sim
+
+$(TEST_KMOD_DIR)/built-sim: $(call sources_in,tests/vm/kmod)
+	@echo "  KMOD    $(TEST_KMOD_DIR)"
+	$(call kbuild,tests/vm/kmod,$(TEST_KMOD_DIR),GRTRACE_KMOD=$(CURDIR)/$(KMOD_DIR) GRTRACE_SIM_ONLY=1)
 	@touch $@
 
 .PHONY: kmod test-kmod check-kmod

@@ -42,6 +42,12 @@ test-quick:
 	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools
 	@tests/run unit cli
 
+.PHONY: selftest selftest-parts
+selftest:
+	@KDIR='$(KDIR)' python3 -B tests/selftest/run.py
+
+selftest-parts: build/grtrace build/tests/bin/grtrace-sim kmod $(TEST_KMOD_DIR)/built-sim
+
 .PHONY: test-export
 test-export:
 	@scripts/install-deps build test browser

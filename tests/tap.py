@@ -40,7 +40,7 @@ def main():
              for test in cases(unittest.defaultTestLoader.loadTestsFromModule(
                  importlib.import_module(file)))
              if args.only in test.id()]
-    print(f"1..{len(tests)}")
+    print(f"1..{len(tests)}", flush=True)
     passed = all([run(number, test) for number, test in enumerate(tests, 1)])
     if passed and os.environ.get("GRTRACE_VM"):
         Path("/dev/kmsg").write_text("<5>grtrace-tests: all passed\n")

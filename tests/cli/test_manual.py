@@ -71,7 +71,7 @@ class Pages(ManualTest):
                                                       for line in block))
         targets = {word for call in calls for word in shlex.split(call.split("&&")[0])
                    if re.fullmatch(r"[a-z][\w-]*", word)}
-        self.assertIn("demo", targets)
+        self.assertIn("selftest", targets)
         self.assertEqual([target for target in targets if f"\n{target}:" not in rules], [])
 
     def test_every_option_is_in_the_help_and_the_manual(self):

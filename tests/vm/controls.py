@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import outputs
-from guest import GuestTest, loaded, sh
+from guest import SIM_DEVICE, GuestTest, loaded, sh
 from outputs import Row, named
 
 FILES = Path("/sys/kernel/debug/grtrace")
@@ -24,8 +24,8 @@ def lines(name):
     return [words(line) for line in (FILES / name).read_text().splitlines()]
 
 
-def line_of(ring, name="rings"):
-    return [line for line in lines(name) if line.ring == ring][-1]
+def line_of(ring, name="rings", device=SIM_DEVICE):
+    return [line for line in lines(name) if line.ring == ring and (line.device or "").startswith(device)][-1]
 
 
 def write(name, text):
@@ -67,6 +67,10 @@ class ControlsTest(GuestTest):
         return Counter({key: now[key] - before[key] for key in now
                         if now[key] != before[key] and not key.endswith("_ns") and key != "attached"})
 
+    def assert_totals(self, found, expected):
+        """For counts of the whole machine, which 'make selftest' shares with other programs."""
+        self.assertEqual(found, expected)
+
     def kept(self, steps=STEPS):
         """The logged jobs that are in the recording, once each is seen to have exactly these steps."""
         self.log, self.seen = self.sim_log(), self.events()
@@ -85,9 +89,9 @@ class ControlsTest(GuestTest):
         self.assertEqual(kept, list(filter(wanted, self.log)))
         dropped = len(self.log) - len(kept)
         self.assertTrue(kept and dropped)
-        self.assertEqual(self.change(), {"seen": len(self.log), "written": len(kept), "filtered": dropped})
-        self.assertEqual(self.change("filter_stats"),
-                         {"passed": len(kept), "filtered": dropped, reason: dropped})
+        self.assert_totals(self.change(), {"seen": len(self.log), "written": len(kept), "filtered": dropped})
+        self.assert_totals(self.change("filter_stats"),
+                           {"passed": len(kept), "filtered": dropped, reason: dropped})
         return kept
 
     def waits(self, waiter):

@@ -14,13 +14,16 @@ from pathlib import Path
 
 import outputs
 
-if not os.environ.get("GRTRACE_VM"):
+# 'make selftest' names a folder for its files.
+SCRATCH = os.environ.get("GRTRACE_SELFTEST") or (os.environ.get("GRTRACE_VM") and "/run")
+if not SCRATCH:
     raise SystemExit("These tests load modules: run them with 'make test', never on the host.")
 
 TOP = Path(__file__).resolve().parents[2]
 TRACEFS = Path("/sys/kernel/tracing")
 PARAMETERS = Path("/sys/module/grtrace/parameters")
 TEST_MODULES = TOP / "build/tests/kmod" / os.uname().release
+SIM_DEVICE = "grtrace-sim."
 ADAPTERS = ["grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd", "grtrace_nvidia",
             "grtrace_amdgpu", "grtrace_i915", "grtrace_nouveau"]
 # Of loading an unsigned module, and of a guest whose host is busy.
@@ -89,7 +92,7 @@ class GuestTest(unittest.TestCase):
         self.expected_log = [HARMLESS]
         self.kmsg = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
         os.lseek(self.kmsg, 0, os.SEEK_END)
-        self.folder = Path(tempfile.mkdtemp(dir="/run"))
+        self.folder = Path(tempfile.mkdtemp(dir=SCRATCH))
         self.folder.chmod(0o755)
         os.chdir(self.folder)
         if not all(map(loaded, ADAPTERS)):

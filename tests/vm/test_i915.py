@@ -259,7 +259,7 @@ class I915(DriverTest):
         self.assertRegex(sh("grtrace stats --format prometheus").stdout, r'grtrace_ring_busy_at_most{.*"vecs3".*} 1\n')
         self.assertRegex(Path("/proc/grtrace_stats").read_text(), r" <=[\d.]+ .* vecs3\n")
         self.assertEqual({window.busy_at_most for window in named(self.events(), "window")}, {1})
-        self.assertEqual(controls.line_of("vecs3", "aggregator_stats").busy_at_most, 1)
+        self.assertEqual(controls.line_of("vecs3", "aggregator_stats", device="").busy_at_most, 1)
 
     def test_signal_all_gives_it_one(self):
         self.set(SIGNAL_ALL, "1", "0")

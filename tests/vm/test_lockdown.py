@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from guest import ADAPTERS, GuestTest, sh, unload
+from user_machine import ENVIRONMENT, SELFTEST
 
 LOCKDOWN = Path("/sys/kernel/security/lockdown")
 
@@ -30,6 +31,7 @@ class Lockdown(GuestTest):
 
         unload(*ADAPTERS, "grtrace")
         self.assertRegex(sh("grtrace doctor", status=1).stdout, "PROBLEM .*unsigned.*Secure Boot.*\n.*mokutil")
+        self.assertRegex(sh(SELFTEST, status=1, env=ENVIRONMENT).stdout, "^Bail out! .*Secure Boot.*--self-test")
         done = sh("gpu-ftrace -o result -- grtrace-sim --jobs 3 --exec-us 100")
         self.assertRegex(done.stderr, "Secure Boot.*mokutil.*\n.*stock GPU events instead")
         self.assertIn("3 GPU jobs", done.stdout)

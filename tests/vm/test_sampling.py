@@ -40,8 +40,8 @@ class Sampling(ControlsTest):
             if truth.seqno in ahead:
                 self.assertGreaterEqual(jobs[truth.key].start_ns, ahead[truth.seqno].end_ns)
         counts = {"written": len(kept), "sampled_out": 2000 - len(kept)}
-        self.assertEqual(self.change(), {"seen": 2000, **counts})
-        self.assertEqual(+told(self.seen), counts)
+        self.assert_totals(self.change(), {"seen": 2000, **counts})
+        self.assert_totals(+told(self.seen), counts)
         self.assertEqual({event.body.split("settings=")[1] for event in named(self.seen, "thinning")},
                          {"sampling_rate=25"})
         ring = line_of("sampled", "sampling_stats")
@@ -72,7 +72,7 @@ class Sampling(ControlsTest):
         # Nor much less: each CPU may be left with a batch that is too small for a job.
         offered = Counter(truth.push_ns // 10**9 for truth in self.log)
         self.assertTrue(all(submits[second] >= 36 for second in offered if offered[second] > 50), submits)
-        self.assertEqual(self.change(), {"seen": 2500, "written": len(kept), "rate_limited": 2500 - len(kept)})
+        self.assert_totals(self.change(), {"seen": 2500, "written": len(kept), "rate_limited": 2500 - len(kept)})
 
     def test_a_token_bucket_allows_a_burst_and_then_its_rate(self):
         configure("level=summary rate_limit=20 rate_limit_mode=token_bucket rate_limit_burst=100")

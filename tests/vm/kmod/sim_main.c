@@ -310,6 +310,8 @@ static struct miscdevice sim_device = {
 	.fops = &sim_fops,
 	.mode = 0666,
 };
+module_param_named(mode, sim_device.mode, ushort, 0444);
+MODULE_PARM_DESC(mode, "Permissions of /dev/grtrace-sim");
 
 static void free_all(void)
 {
