@@ -49,6 +49,12 @@ test-debug:
 	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools build/tests/bin/promtool
 	@tests/run debug
 
+.PHONY: selftest selftest-parts
+selftest:
+	@KDIR='$(KDIR)' python3 -B tests/selftest/run.py
+
+selftest-parts: build/grtrace build/tests/bin/grtrace-sim kmod $(TEST_KMOD_DIR)/built-sim
+
 .PHONY: test-export
 test-export:
 	@scripts/install-deps build test browser
