@@ -94,7 +94,7 @@ class ExportCtf(ProfileTest):
         self.assertEqual(counts(events)["grtrace_job_commit"], len(jobs))
 
     def test_many_overlapping_calls_keep_their_order(self):
-        calls = [call(f"hip{n % 7}", n + 1, 11 + n / 1e4, 11 + n / 1e4 + (n % 100) / 1e4, tid=300 + n % 100) for n in range(5000)]
+        calls = [call(f"hip{n % 7}", n + 1, 11 + n / 1e4, 11 + n / 1e4 + (n % 100) * 100_001e-9, tid=300 + n % 100) for n in range(5000)]
         self.profile("many", "200", hip_api_trace=calls[::-1])
         events = self.export("--rocprof many")
         self.assertEqual(Counter((event.at, event.tid) for event in outputs.named(events, "hip_api_end")),
@@ -132,7 +132,7 @@ class ExportCtf(ProfileTest):
     def test_the_first_launch_that_trace_compass_heeds_has_its_kernel(self):
         for name, launches in (("filtered", [call("hipLaunchKernel", 10, 11, 11.1), call("hipLaunchKernel", 11, 11.2, 11.3)]),
                                ("idless", [call("hipLaunchKernel", 0, 11, 11.1)]),
-                               ("late", [call("hipLaunchKernel", 11 + n, 11 + n / 1e3, 11 + n / 1e3) for n in range(150)])):
+                               ("late", [call("hipLaunchKernel", 11 + n, 11 + n * 1_000_001e-9, 11 + n * 1_000_001e-9) for n in range(150)])):
             self.profile(name, "200", hip_api_trace=launches, kernel_trace=[kernel(1, 12, 13)])
             events = self.export(f"--rocprof {name} --schema tracecompass")
             heeded = [event for event in events if "correlation_id" in event]
