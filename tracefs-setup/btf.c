@@ -13,6 +13,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Of anonymous members in one another. Only damaged BTF has more. */
 #define MAX_DEPTH 16
+/* No structure is this large, and sums of such offsets cannot overflow. */
+#define MAX_OFFSET (1 << 24)
 /* For a member of which only the place matters. A size of 0 asks for an array. */
 #define ANY_SIZE (-1)
 
@@ -45,7 +47,7 @@ static int find_member(const struct btf *btf, const struct btf_type *type, const
 		const struct btf_member *member = btf_members(type) + i;
 		int offset = (int)(btf_member_bit_offset(type, i) / 8), inner;
 
-		if (btf_member_bitfield_size(type, i))
+		if (btf_member_bitfield_size(type, i) || offset > MAX_OFFSET)
 			continue;
 		if (is_named(btf, member->name_off, name, len)) {
 			*id = member->type;
