@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_CLI_H
-#define GRTRACE_CLI_H
+#ifndef GRTRACE_CLI_CLI_H
+#define GRTRACE_CLI_CLI_H
 
 #include <getopt.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Arrays that grow by one item at a time. */
-#ifndef GRTRACE_ARRAY_H
-#define GRTRACE_ARRAY_H
+#ifndef GRTRACE_COMMON_ARRAY_H
+#define GRTRACE_COMMON_ARRAY_H
 
 #include <stdlib.h>
 #include <string.h>

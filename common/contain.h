@@ -3,8 +3,8 @@
  * A child process for a library that a damaged file can crash, hang or make eat all memory. It ends
  * with its parent, leaves no core, and has no standard output. It is no security boundary.
  */
-#ifndef GRTRACE_CONTAIN_H
-#define GRTRACE_CONTAIN_H
+#ifndef GRTRACE_COMMON_CONTAIN_H
+#define GRTRACE_COMMON_CONTAIN_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,8 +3,8 @@
  * Where an output goes. Every name that a user gives for writing is looked up here, and from then
  * on its folder is reached by descriptor, so that nobody can turn a run of root's elsewhere.
  */
-#ifndef GRTRACE_DEST_H
-#define GRTRACE_DEST_H
+#ifndef GRTRACE_COMMON_DEST_H
+#define GRTRACE_COMMON_DEST_H
 
 #include <limits.h>
 #include <stdbool.h>

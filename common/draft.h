@@ -3,8 +3,8 @@
  * A hidden folder that only we can enter. It is removed in the end, also if a signal ends the
  * command. An output is made in one, and moved out once it is whole.
  */
-#ifndef GRTRACE_DRAFT_H
-#define GRTRACE_DRAFT_H
+#ifndef GRTRACE_COMMON_DRAFT_H
+#define GRTRACE_COMMON_DRAFT_H
 
 #include <limits.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Small files, such as those of sysfs. These return 0 or a negative errno, and say nothing. */
-#ifndef GRTRACE_FILE_H
-#define GRTRACE_FILE_H
+#ifndef GRTRACE_COMMON_FILE_H
+#define GRTRACE_COMMON_FILE_H
 
 #include <limits.h>
 #include <stdbool.h>

@@ -3,8 +3,8 @@
  * Folders, by descriptor and through no link: their parent may be another user's. Those that can
  * fail return a descriptor or 0, or else a negative errno, and say nothing.
  */
-#ifndef GRTRACE_FOLDER_H
-#define GRTRACE_FOLDER_H
+#ifndef GRTRACE_COMMON_FOLDER_H
+#define GRTRACE_COMMON_FOLDER_H
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* uthash, as every table uses it. An item that could not be added is left with no hh.tbl. */
-#ifndef GRTRACE_HASH_H
-#define GRTRACE_HASH_H
+#ifndef GRTRACE_COMMON_HASH_H
+#define GRTRACE_COMMON_HASH_H
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A heap with the least key on top, in items[0]. A zeroed one is empty; free its items. */
-#ifndef GRTRACE_HEAP_H
-#define GRTRACE_HEAP_H
+#ifndef GRTRACE_COMMON_HEAP_H
+#define GRTRACE_COMMON_HEAP_H
 
 #include <errno.h>
 #include <stdint.h>

@@ -4,8 +4,8 @@
  * a function, and NAME_done its return, with a status. Fields are named as in the native events,
  * and "process" tells processes apart when there is no pid.
  */
-#ifndef GRTRACE_KPROBES_H
-#define GRTRACE_KPROBES_H
+#ifndef GRTRACE_COMMON_KPROBES_H
+#define GRTRACE_COMMON_KPROBES_H
 
 #define GRTRACE_KPROBE_PREFIX "grtrace_kp_"
 #define GRTRACE_KPROBE_DONE "_done"

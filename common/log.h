@@ -3,8 +3,8 @@
  * Messages for the user, on standard error. A function that fails says why, where the cause is
  * known, and returns a negative errno; its callers pass that on without a word.
  */
-#ifndef GRTRACE_LOG_H
-#define GRTRACE_LOG_H
+#ifndef GRTRACE_COMMON_LOG_H
+#define GRTRACE_COMMON_LOG_H
 
 #define GRTRACE_PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
 

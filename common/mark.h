@@ -6,8 +6,8 @@
  * "grtrace: existing EVENT: TEXT" tells of something that was there at the beginning, in the words
  * of the event that would have told of its making.
  */
-#ifndef GRTRACE_MARK_H
-#define GRTRACE_MARK_H
+#ifndef GRTRACE_COMMON_MARK_H
+#define GRTRACE_COMMON_MARK_H
 
 #define GRTRACE_MARK_PREFIX "grtrace: "
 #define GRTRACE_MARK_BEGIN "begin"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The names of the numbers in events. */
-#ifndef GRTRACE_NAMES_H
-#define GRTRACE_NAMES_H
+#ifndef GRTRACE_COMMON_NAMES_H
+#define GRTRACE_COMMON_NAMES_H
 
 #include "common/units.h"
 #include "grtrace_kfd.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_NAMESPACE_H
-#define GRTRACE_NAMESPACE_H
+#ifndef GRTRACE_COMMON_NAMESPACE_H
+#define GRTRACE_COMMON_NAMESPACE_H
 
 #include <stdbool.h>
 #include <sys/stat.h>

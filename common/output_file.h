@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A file that takes an earlier one's place only once it is whole. */
-#ifndef GRTRACE_OUTPUT_FILE_H
-#define GRTRACE_OUTPUT_FILE_H
+#ifndef GRTRACE_COMMON_OUTPUT_FILE_H
+#define GRTRACE_COMMON_OUTPUT_FILE_H
 
 #include <stdio.h>
 

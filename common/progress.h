@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A line on standard error while a long read lasts, only if that is a terminal. */
-#ifndef GRTRACE_PROGRESS_H
-#define GRTRACE_PROGRESS_H
+#ifndef GRTRACE_COMMON_PROGRESS_H
+#define GRTRACE_COMMON_PROGRESS_H
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
  * Sorts any number of records in a fixed amount of memory. What does not fit goes to a temporary
  * file; if that cannot be written, it stays in memory after a warning.
  */
-#ifndef GRTRACE_SPILL_H
-#define GRTRACE_SPILL_H
+#ifndef GRTRACE_COMMON_SPILL_H
+#define GRTRACE_COMMON_SPILL_H
 
 #include <stddef.h>
 #include <stdint.h>

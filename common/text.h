@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Any process may name itself with any bytes. These keep such names harmless. */
-#ifndef GRTRACE_TEXT_H
-#define GRTRACE_TEXT_H
+#ifndef GRTRACE_COMMON_TEXT_H
+#define GRTRACE_COMMON_TEXT_H
 
 #include <stddef.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_UNITS_H
-#define GRTRACE_UNITS_H
+#ifndef GRTRACE_COMMON_UNITS_H
+#define GRTRACE_COMMON_UNITS_H
 
 #include <stdint.h>
 #include <time.h>

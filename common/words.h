@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The key=value words of the core's control files. */
-#ifndef GRTRACE_WORDS_H
-#define GRTRACE_WORDS_H
+#ifndef GRTRACE_COMMON_WORDS_H
+#define GRTRACE_COMMON_WORDS_H
 
 #include <stddef.h>
 #include <stdint.h>

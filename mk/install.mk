@@ -28,7 +28,7 @@ install: all $(if $(filter 1,$(BPF)),install-bpf) $(if $(filter 1,$(ROCM)),insta
 		$(if $(filter 1,$(KERNELSHARK)),install-kernelshark)
 	install -D -t "$(TO_BIN)" $(PROGRAMS)
 	install -D -m 644 -t "$(DESTDIR)$(PLUGIN_DIR)" $(PLUGIN)
-	sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/modprobe.conf | \
+	sed 's|@BINDIR@|$(PREFIX)/bin|' etc/modprobe.conf | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(MODPROBE_DIR)/grtrace.conf"
 
 install-bpf: $(ANNOTATE)
@@ -60,7 +60,7 @@ install-dkms:
 	for file in $(patsubst kmod/%,%,$(call sources_in,kmod)); do \
 		install -D -m 644 kmod/$$file "$(TO_DKMS)/$$file" || exit; \
 	done
-	sed 's/@VERSION@/$(VERSION)/; s/@MODULES@/$(MODULES)/' scripts/dkms.conf | \
+	sed 's/@VERSION@/$(VERSION)/; s/@MODULES@/$(MODULES)/' etc/dkms.conf | \
 		install -m 644 /dev/stdin "$(TO_DKMS)/dkms.conf"
 
 uninstall-dkms:

@@ -16,7 +16,7 @@ install-manual: $(MANUAL_PROGRAMS)
 	man/generate '$(DESTDIR)$(MANDIR)' '$(DOCDIR)' $(VERSION) $(MANUAL_DATE) $^
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' README.md
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/docs' docs/*
-	install -D -m 644 scripts/completion.bash '$(DESTDIR)$(COMPLETION_DIR)/grtrace'
+	install -D -m 644 etc/completion.bash '$(DESTDIR)$(COMPLETION_DIR)/grtrace'
 	for name in $(filter-out grtrace,$(notdir $^)); do \
 		ln -sf grtrace '$(DESTDIR)$(COMPLETION_DIR)'/$$name || exit; \
 	done

@@ -13,7 +13,10 @@ OWN_CFLAGS := -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wmissing-prototypes -
 	-Wno-unused-parameter -fPIC
 
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
-LIB_OBJS := $(call objects,common/*.c tracefs-setup/*.c analysis/*/*.c)
+# mk/ctf-export.mk adds the folders named ctf, if it can build them.
+objects_under = $(patsubst %.c,build/obj/%.o,$(sort $(shell find $(1) -name ctf -prune -o -name '*.c' -print)))
+LIB_OBJS := $(call objects_under,common tracefs-setup analysis)
+CLI_OBJS := $(call objects_under,cli)
 PLUGIN := build/plugins/traceevent/plugin_grtrace.so
 
 all: build/grtrace $(PLUGIN)
@@ -37,12 +40,12 @@ define link
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(1) -o $@
 endef
 
-build/grtrace: $(call objects,cli/*.c) $(LIB_OBJS)
+build/grtrace: $(CLI_OBJS) $(LIB_OBJS)
 	$(call link,$(call pkg,--libs $(LIBS)))
 
 $(PLUGIN): $(call objects,plugins/traceevent/*.c analysis/read/record.c analysis/read/kfd.c \
-		analysis/read/tsg.c analysis/output/tsg_text.c \
-		analysis/output/kfd_text.c common/names.c common/text.c common/units.c)
+		analysis/read/tsg.c analysis/output/timeline/tsg_text.c \
+		analysis/output/timeline/kfd_text.c common/names.c common/text.c common/units.c)
 	$(call link,-shared -Xlinker -Bsymbolic $(call pkg,--libs libtraceevent))
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The size of an instance's buffer, which is per CPU, and its counters. */
-#ifndef GRTRACE_BUFFER_H
-#define GRTRACE_BUFFER_H
+#ifndef GRTRACE_SETUP_BUFFER_H
+#define GRTRACE_SETUP_BUFFER_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -17,13 +17,13 @@
 #include "common/text.h"
 #include "common/names.h"
 #include "tracefs-setup/buffer.h"
-#include "tracefs-setup/existing.h"
-#include "tracefs-setup/fallback.h"
-#include "tracefs-setup/loans.h"
-#include "tracefs-setup/modules.h"
-#include "tracefs-setup/offsets.h"
+#include "tracefs-setup/kfd/existing.h"
+#include "tracefs-setup/kfd/fallback.h"
+#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/modules.h"
+#include "tracefs-setup/kernel/offsets.h"
 #include "tracefs-setup/stock.h"
-#include "tracefs-setup/tuning.h"
+#include "tracefs-setup/kernel/tuning.h"
 
 #define DESTROY_TRIES 20
 #define DESTROY_PAUSE_US 100000

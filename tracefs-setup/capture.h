@@ -4,10 +4,10 @@
  * tracing is not disturbed, and removing it leaves tracefs as it was. Call grtrace_mount_use()
  * first.
  */
-#ifndef GRTRACE_CAPTURE_H
-#define GRTRACE_CAPTURE_H
+#ifndef GRTRACE_SETUP_CAPTURE_H
+#define GRTRACE_SETUP_CAPTURE_H
 
-#include "tracefs-setup/controls.h"
+#include "tracefs-setup/kernel/controls.h"
 #include "tracefs-setup/claim.h"
 #include "tracefs-setup/events.h"
 

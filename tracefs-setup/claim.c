@@ -14,7 +14,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/names.h"
-#include "tracefs-setup/modules.h"
+#include "tracefs-setup/kernel/modules.h"
 
 #define STATE_DIR "/run/grtrace"
 #define NAME_PREFIX "grtrace-"

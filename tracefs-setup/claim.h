@@ -4,8 +4,8 @@
  * the process that uses it. The kernel drops the lock however that process ends, so an unlocked
  * file was left by a killed run, or is the live buffer's. No other instance is ever touched.
  */
-#ifndef GRTRACE_CLAIM_H
-#define GRTRACE_CLAIM_H
+#ifndef GRTRACE_SETUP_CLAIM_H
+#define GRTRACE_SETUP_CLAIM_H
 
 #include <limits.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What to trace. */
-#ifndef GRTRACE_CONFIG_H
-#define GRTRACE_CONFIG_H
+#ifndef GRTRACE_SETUP_CONFIG_H
+#define GRTRACE_SETUP_CONFIG_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -10,7 +10,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "tracefs-setup/events.h"
-#include "tracefs-setup/modules.h"
+#include "tracefs-setup/kernel/modules.h"
 
 static int add_filter(struct tracefs_instance *instance, const char *spec)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_MOUNT_H
-#define GRTRACE_MOUNT_H
+#ifndef GRTRACE_SETUP_MOUNT_H
+#define GRTRACE_SETUP_MOUNT_H
 
 #include <stdbool.h>
 #include <stddef.h>

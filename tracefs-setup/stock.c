@@ -10,7 +10,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "grtrace_abi.h"
-#include "tracefs-setup/modules.h"
+#include "tracefs-setup/kernel/modules.h"
 
 #define COST \
 	"they do not tell of failures or timeouts, give threads for processes, and before Linux 6.17 do not name the device"

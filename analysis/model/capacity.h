@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Limits on the things that cost more time or memory than their share of an input. */
-#ifndef GRTRACE_CAPACITY_H
-#define GRTRACE_CAPACITY_H
+#ifndef GRTRACE_MODEL_CAPACITY_H
+#define GRTRACE_MODEL_CAPACITY_H
 
 #include <stddef.h>
 

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_IOCTLS_H
 #define GRTRACE_MODEL_IOCTLS_H
 
-#include "analysis/model/job.h"
+#include "analysis/model/jobs/job.h"
 #include "analysis/read/ioctls.h"
 
 /* A call of which both lines were seen. */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which jobs a command is about: by time, process, ring and device. */
-#ifndef GRTRACE_SELECTION_H
-#define GRTRACE_SELECTION_H
+#ifndef GRTRACE_MODEL_SELECTION_H
+#define GRTRACE_MODEL_SELECTION_H
 
 #include <stddef.h>
 
-#include "analysis/model/job.h"
+#include "analysis/model/jobs/job.h"
 
 #define GRTRACE_MAX_TERMS 32
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What one input says of itself: its clock, and what is missing from it. */
-#ifndef GRTRACE_SOURCE_H
-#define GRTRACE_SOURCE_H
+#ifndef GRTRACE_MODEL_SOURCE_H
+#define GRTRACE_MODEL_SOURCE_H
 
-#include "analysis/model/flight.h"
+#include "analysis/model/live/flight.h"
 #include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
 
-/* What became of an input's stock events; see analysis/model/stock.h. */
+/* What became of an input's stock events; see analysis/model/stock/stock.h. */
 struct grtrace_stock_findings {
 	int inputs;
 	int64_t events;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How the core's settings thinned a recording, and what can still be said of it. */
-#ifndef GRTRACE_THINNING_H
-#define GRTRACE_THINNING_H
+#ifndef GRTRACE_MODEL_THINNING_H
+#define GRTRACE_MODEL_THINNING_H
 
 #include "analysis/read/event.h"
 #include "common/settings.h"

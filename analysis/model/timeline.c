@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/model/capacity.h"
-#include "analysis/model/runtime_message.h"
+#include "analysis/model/runtime/message.h"
 #include "analysis/read/schema.h"
 #include "common/array.h"
 #include "common/hash.h"

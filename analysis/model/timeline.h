@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Turns the records of every source into rows on one clock, CLOCK_MONOTONIC. */
-#ifndef GRTRACE_TIMELINE_H
-#define GRTRACE_TIMELINE_H
+#ifndef GRTRACE_MODEL_TIMELINE_H
+#define GRTRACE_MODEL_TIMELINE_H
 
 #include "analysis/model/source.h"
-#include "analysis/read/amd_log.h"
+#include "analysis/read/amd_log/amd_log.h"
 
 enum grtrace_row_source {
 	GRTRACE_SOURCE_GPU,

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/model/agreement.h"
+#include "analysis/model/stock/agreement.h"
 
 void grtrace_agreement_put_text(FILE *out, const struct grtrace_agreement *agreement);
 

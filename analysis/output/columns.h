@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The tables of jobs and of groups. Scripts rely on these columns: add to them, change none. */
-#ifndef GRTRACE_COLUMNS_H
-#define GRTRACE_COLUMNS_H
+#ifndef GRTRACE_OUTPUT_COLUMNS_H
+#define GRTRACE_OUTPUT_COLUMNS_H
 
-#include "analysis/model/summary.h"
+#include "analysis/model/summary/summary.h"
 #include "analysis/output/table.h"
 
 /* Indexed by enum grtrace_duration, and ended by NULL. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One description of a table, printed as text, CSV or JSON. */
-#ifndef GRTRACE_TABLE_H
-#define GRTRACE_TABLE_H
+#ifndef GRTRACE_OUTPUT_TABLE_H
+#define GRTRACE_OUTPUT_TABLE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What every reader yields, whatever the format. */
-#ifndef GRTRACE_EVENT_H
-#define GRTRACE_EVENT_H
+#ifndef GRTRACE_READ_EVENT_H
+#define GRTRACE_READ_EVENT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,7 +30,7 @@ enum grtrace_event_type {
 	GRTRACE_EVENT_LOST, /* the buffer dropped lost_events, which may be unknown */
 	GRTRACE_EVENT_DAMAGED, /* one of ours that cannot be decoded */
 	GRTRACE_EVENT_OTHER, /* the kernel's own GPU events among them; see stock */
-	GRTRACE_EVENT_FINDINGS, /* the last word of analysis/model/stock.h; see findings */
+	GRTRACE_EVENT_FINDINGS, /* the last word of analysis/model/stock/stock.h; see findings */
 };
 
 #define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_TSG
@@ -85,7 +85,8 @@ struct grtrace_event {
 	bool damaged;
 	/* It stands for a text's last line, which has no end and is left out. */
 	bool unended;
-	/* It was made from the kernel's own events; analysis/model/stock.h says what it lacks. */
+	/* It was made from the kernel's own events; analysis/model/stock/stock.h says what it
+	 * lacks. */
 	bool from_stock;
 
 	/* What the rest point to lasts as long as the call. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/read/amd_log_scan.h"
+#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/lines.h"
 #include "analysis/read/pasted.h"
 #include "analysis/read/schema.h"

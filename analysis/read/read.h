@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_READ_H
-#define GRTRACE_READ_H
+#ifndef GRTRACE_READ_READ_H
+#define GRTRACE_READ_READ_H
 
 #include <stdbool.h>
 #include <stdio.h>

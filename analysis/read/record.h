@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Fields of a binary record. Unlike libtraceevent's, these check its length and keep signs. */
-#ifndef GRTRACE_RECORD_H
-#define GRTRACE_RECORD_H
+#ifndef GRTRACE_READ_RECORD_H
+#define GRTRACE_READ_RECORD_H
 
 #include <event-parse.h>
 #include <stdbool.h>

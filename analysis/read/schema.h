@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The names of our events, and of the fields that analysis uses, for all readers. */
-#ifndef GRTRACE_SCHEMA_H
-#define GRTRACE_SCHEMA_H
+#ifndef GRTRACE_READ_SCHEMA_H
+#define GRTRACE_READ_SCHEMA_H
 
 #include "analysis/read/event.h"
 

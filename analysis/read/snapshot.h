@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The core's statistics at one moment, from the text of its files (docs/controls.md). */
-#ifndef GRTRACE_SNAPSHOT_H
-#define GRTRACE_SNAPSHOT_H
+#ifndef GRTRACE_READ_SNAPSHOT_H
+#define GRTRACE_READ_SNAPSHOT_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -14,7 +14,7 @@
 #include "analysis/read/pasted.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
-#include "analysis/read/stock.h"
+#include "analysis/read/stock/stock.h"
 #include "analysis/read/text_head.h"
 #include "analysis/read/tsg.h"
 #include "common/log.h"

@@ -6,8 +6,8 @@
  *	INSTANCE: TASK-TID [CPU] SECONDS.FRACTION:	trace-cmd report
  *	TASK TGID/TID [CPU] SECONDS.FRACTION:		perf script; TGID may be missing
  */
-#ifndef GRTRACE_TEXT_HEAD_H
-#define GRTRACE_TEXT_HEAD_H
+#ifndef GRTRACE_READ_TEXT_HEAD_H
+#define GRTRACE_READ_TEXT_HEAD_H
 
 #include "analysis/read/event.h"
 

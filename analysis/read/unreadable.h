@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Formats that are known by their first bytes. @head is those bytes, terminated. */
-#ifndef GRTRACE_UNREADABLE_H
-#define GRTRACE_UNREADABLE_H
+#ifndef GRTRACE_READ_UNREADABLE_H
+#define GRTRACE_READ_UNREADABLE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/output/tsg_text.h"
+#include "analysis/output/timeline/tsg_text.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "analysis/model/stock.h"
+#include "analysis/model/stock/stock.h"
 #include "analysis/read/schema.h"
 #include "common/log.h"
 #include "plugins/kernelshark/rows_parts.h"

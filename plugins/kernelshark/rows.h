@@ -3,8 +3,8 @@
 #ifndef GRTRACE_SHARK_ROWS_H
 #define GRTRACE_SHARK_ROWS_H
 
-#include "analysis/model/queues.h"
-#include "analysis/model/trace.h"
+#include "analysis/model/queues/queues.h"
+#include "analysis/model/jobs/trace.h"
 #include "plugins/kernelshark/lane.h"
 
 /* KernelShark has rows for tasks, so ours are tasks with pids that the kernel never gives. */

@@ -179,7 +179,7 @@ class Completion(ManualTest):
 
     def setUp(self):
         super().setUp()
-        shutil.copy(TOP / "scripts/completion.bash", self.folder)
+        shutil.copy(TOP / "etc/completion.bash", self.folder)
 
     def test_it_offers_commands_options_values_and_files(self):
         for line, expected in {

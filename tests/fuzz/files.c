@@ -6,12 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/read/dat_format.h"
-#include "analysis/read/dat_pages.h"
+#include "analysis/read/dat/format.h"
+#include "analysis/read/dat/pages.h"
 #include "cli/cli.h"
 #include "common/macros.h"
 #include "tests/fuzz/fuzz.h"
-#include "tracefs-setup/btf.h"
+#include "tracefs-setup/kernel/btf.h"
 
 #define INPUT "input"
 

@@ -4,18 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/model/flight.h"
+#include "analysis/model/live/flight.h"
 #include "analysis/read/snapshot.h"
 #include "cli/cli.h"
-#include "cli/flight_options.h"
-#include "cli/inputs.h"
-#include "cli/limit.h"
-#include "cli/selection.h"
-#include "cli/setup.h"
+#include "cli/record/flight_options.h"
+#include "cli/input/inputs.h"
+#include "cli/analyse/diff_limit.h"
+#include "cli/options/selection.h"
+#include "cli/options/setup.h"
 #include "common/units.h"
 #include "common/words.h"
 #include "tests/fuzz/fuzz.h"
-#include "tracefs-setup/mqd_dump.h"
+#include "tracefs-setup/kfd/mqd_dump.h"
 
 void fuzz_mqds(char *bytes, size_t size)
 {

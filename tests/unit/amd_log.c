@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/read/amd_log.h"
+#include "analysis/read/amd_log/amd_log.h"
 
 #include <errno.h>
 #include <fcntl.h>

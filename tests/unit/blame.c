@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/blame.h"
+#include "analysis/output/explain/blame.h"
 
 #include "common/units.h"
 #include "tests/unit/unit.h"

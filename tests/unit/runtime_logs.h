@@ -2,7 +2,7 @@
 /* The runtime's messages, and what the model makes of a log of them. Times are in microseconds. */
 #include <inttypes.h>
 
-#include "analysis/model/runtime.h"
+#include "analysis/model/runtime/runtime.h"
 #include "tests/unit/amd_log_files.h"
 
 #define BARE(us, text) ":3:rocdevice.cpp            :416 : " #us " us:  " text "\n"

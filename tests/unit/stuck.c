@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tracefs-setup/stuck.h"
+#include "tracefs-setup/kfd/stuck.h"
 
 #include <sched.h>
 #include <signal.h>

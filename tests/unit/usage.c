@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/usage.h"
+#include "analysis/model/live/usage.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "analysis/output/stats.h"
-#include "analysis/output/top.h"
+#include "analysis/output/live/stats.h"
+#include "analysis/output/live/top.h"
 #include "tests/unit/snapshots.h"
 
 #define GFX "{ring_id=\"1\",device=\"0000:03:00.0\",ring=\"gfx_0.0.0\",engine=\"graphics\""

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Writes spans and records into a folder, as one CTF trace. docs/export.md has the events. */
-#ifndef GRTRACE_OUTPUT_CTF_H
-#define GRTRACE_OUTPUT_CTF_H
+#ifndef GRTRACE_OUTPUT_CTF_OUTPUT_H
+#define GRTRACE_OUTPUT_CTF_OUTPUT_H
 
 #include "analysis/model/ioctls.h"
 #include "analysis/model/timeline.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/output/ctf/parts.h"
-#include "analysis/output/timeline.h"
+#include "analysis/output/timeline/timeline.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/tsg.h"
 #include "common/names.h"

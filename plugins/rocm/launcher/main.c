@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/child.h"
+#include "cli/run/child.h"
 #include "common/units.h"
 #include "common/log.h"
 #include "ctf/trace.h"

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The time of a job, a context or a ring, in spans; analysis/model/explain/causes.h says what for. */
+#ifndef GRTRACE_MODEL_EXPLAIN_CAUSE_LANE_H
+#define GRTRACE_MODEL_EXPLAIN_CAUSE_LANE_H
+
+#include "analysis/model/explain/lives.h"
+
+enum grtrace_reason {
+	/* In the scheduler. */
+	GRTRACE_REASON_CONTEXT,
+	GRTRACE_REASON_FENCE,
+	GRTRACE_REASON_RING_BUSY,
+	GRTRACE_REASON_SCHEDULER,
+	/* After it. */
+	GRTRACE_REASON_QUEUE,
+	GRTRACE_REASON_EXEC,
+	GRTRACE_REASON_COMPLETE,
+	GRTRACE_REASON_UNKNOWN,
+	GRTRACE_NR_REASONS,
+};
+
+struct grtrace_cause_span {
+	int64_t from_ns;
+	int64_t to_ns;
+	enum grtrace_reason reason;
+	bool inferred;
+	/* Whose state it is. NULL for the scheduler's own time, for the unknown, and in a context. */
+	const struct grtrace_life *life;
+	/* For a fence. */
+	const struct grtrace_wait *wait;
+	/* NULL if this is the cause. */
+	const struct grtrace_cause_lane *next;
+};
+
+struct grtrace_cause_lane {
+	/* In order, with no overlap. */
+	struct grtrace_cause_span *spans;
+	size_t nr_spans;
+	/* For the time between them. */
+	enum grtrace_reason otherwise;
+};
+
+/* The span, or the gap, that holds @time_ns. @cursor begins as 0, and speeds a walk forwards. */
+struct grtrace_cause_span grtrace_cause_lane_at(const struct grtrace_cause_lane *lane,
+						size_t *cursor, int64_t time_ns);
+/* The index of the first span that ends after @time_ns. */
+size_t grtrace_cause_lane_search(const struct grtrace_cause_lane *lane, int64_t time_ns);
+
+/* Both return 0 or -ENOMEM. This adds what there is of @span after the lane's last. */
+int grtrace_cause_lane_extend(struct grtrace_cause_lane *lane, struct grtrace_cause_span span);
+/*
+ * Fills it with who executed. @jobs are one ring's, in the order of their ends. Until @unseen_ns
+ * others may have been there.
+ */
+int grtrace_cause_lane_of_ring(struct grtrace_cause_lane *lane, struct grtrace_life *const *jobs,
+			       size_t nr_jobs, bool whole, int64_t unseen_ns);
+
+#endif

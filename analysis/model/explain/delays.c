@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Following each job's path would take the square of a queue's depth. So all of a process's jobs
+ * take each hop together: a lane is walked once, knowing how many of them wait on it at each moment.
+ */
+#include "analysis/model/explain/delays.h"
+
+#include <sys/param.h>
+
+#include "analysis/model/capacity.h"
+#include "common/array.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+/* From this time on, @change more jobs wait on the lane. */
+struct demand {
+	const struct grtrace_cause_lane *lane;
+	int64_t time_ns;
+	int change;
+	/* That of their first hop. */
+	enum grtrace_reason reason;
+};
+
+struct summing {
+	struct grtrace_delays *delays;
+	/* The process being summed, and the index of its first row. */
+	struct grtrace_delay blank;
+	size_t first_row;
+	/* For each cause, then each process: its latest row's index plus one. */
+	size_t *rows;
+	/* For the next hop. */
+	struct demand *demands;
+	size_t nr_demands;
+	int hop;
+};
+
+enum grtrace_cause grtrace_cause_of(enum grtrace_reason reason)
+{
+	switch (reason) {
+	case GRTRACE_REASON_EXEC:
+	case GRTRACE_REASON_COMPLETE:
+		return GRTRACE_CAUSE_JOB;
+	case GRTRACE_REASON_SCHEDULER:
+		return GRTRACE_CAUSE_SCHEDULER;
+	case GRTRACE_REASON_FENCE:
+		return GRTRACE_CAUSE_FENCE;
+	default:
+		return GRTRACE_CAUSE_UNKNOWN;
+	}
+}
+
+static void add_to(int64_t *sum_ns, __int128 ns)
+{
+	*sum_ns = (int64_t)MIN(*sum_ns + ns, INT64_MAX);
+}
+
+static int charge(struct summing *summing, const struct grtrace_cause_span *span, int count,
+		  enum grtrace_reason reason)
+{
+	enum grtrace_cause cause = span->next ? GRTRACE_CAUSE_UNKNOWN :
+						grtrace_cause_of(span->reason);
+	bool by_job = cause == GRTRACE_CAUSE_JOB;
+	size_t *row = &summing->rows[by_job ? GRTRACE_NR_CAUSES + span->life->owner : cause];
+	__int128 ns = (__int128)count * (span->to_ns - span->from_ns);
+	struct grtrace_delays *delays = summing->delays;
+	struct grtrace_delay *delay;
+
+	if (*row <= summing->first_row) {
+		int err = grtrace_capacity_check(GRTRACE_CAPACITY_DELAYS, delays->nr_delays + 1);
+
+		if (err)
+			return err;
+		delay = grtrace_array_add(delays->delays, delays->nr_delays);
+		if (!delay)
+			return grtrace_fail_memory();
+		*delay = summing->blank;
+		delay->cause = cause;
+		delay->culprit = by_job ? span->life->job : NULL;
+		*row = delays->nr_delays;
+	}
+	delay = &delays->delays[*row - 1];
+	/* The ring was not busy after all. */
+	if (reason == GRTRACE_REASON_RING_BUSY && !by_job)
+		reason = span->reason;
+	add_to(&delay->delay_ns, ns);
+	add_to(&delay->by_reason_ns[reason], ns);
+	return 0;
+}
+
+/* @count jobs spend all of @span there. */
+static int visit(struct summing *summing, const struct grtrace_cause_span *span, int count,
+		 enum grtrace_reason reason)
+{
+	if (!span->next || summing->hop + 1 == GRTRACE_MAX_HOPS)
+		return charge(summing, span, count, reason);
+	for (int end = 0; end < 2; end++) {
+		struct demand *demand = grtrace_array_add(summing->demands, summing->nr_demands);
+
+		if (!demand)
+			return grtrace_fail_memory();
+		*demand = (struct demand){ span->next, end ? span->to_ns : span->from_ns,
+					   end ? -count : count, reason };
+	}
+	return 0;
+}
+
+static int visit_life(struct summing *summing, const struct grtrace_cause_lane *lane,
+		      const struct grtrace_life *life)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < lane->nr_spans; i++) {
+		struct grtrace_cause_span span = lane->spans[i];
+
+		span.from_ns = MAX(span.from_ns, life->from_ns);
+		if (span.from_ns < span.to_ns && grtrace_cause_of(span.reason) != GRTRACE_CAUSE_JOB)
+			err = visit(summing, &span, 1, span.reason);
+	}
+	return err;
+}
+
+static int by_lane_and_time(const void *left, const void *right)
+{
+	const struct demand *a = left, *b = right;
+
+	if (a->lane != b->lane)
+		return GRTRACE_COMPARE((uintptr_t)a->lane, (uintptr_t)b->lane);
+	return a->reason != b->reason ? GRTRACE_COMPARE(a->reason, b->reason) :
+					GRTRACE_COMPARE(a->time_ns, b->time_ns);
+}
+
+static int take_hop(struct summing *summing)
+{
+	struct demand *demands = summing->demands;
+	size_t nr_demands = summing->nr_demands, cursor = 0;
+	int64_t count = 0;
+	int err = 0;
+
+	summing->demands = NULL;
+	summing->nr_demands = 0;
+	summing->hop++;
+	qsort(demands, nr_demands, sizeof(*demands), by_lane_and_time);
+	/* The changes of one lane and reason add up to none, so no count runs over into the next. */
+	for (size_t i = 0; !err && i + 1 < nr_demands; i++) {
+		int64_t now_ns = demands[i].time_ns, to_ns = demands[i + 1].time_ns;
+
+		count += demands[i].change;
+		if (!count)
+			cursor = 0;
+		while (!err && count && now_ns < to_ns) {
+			struct grtrace_cause_span span =
+				grtrace_cause_lane_at(demands[i].lane, &cursor, now_ns);
+
+			span.from_ns = now_ns;
+			span.to_ns = now_ns = MIN(span.to_ns, to_ns);
+			err = visit(summing, &span, (int)count, demands[i].reason);
+		}
+	}
+	free(demands);
+	return err;
+}
+
+static int sum_process(struct summing *summing, const struct grtrace_causes *causes,
+		       const struct grtrace_life *const *jobs, size_t nr_jobs)
+{
+	int err = 0;
+
+	summing->blank = (struct grtrace_delay){ .victim = jobs[0]->job };
+	summing->first_row = summing->delays->nr_delays;
+	summing->hop = 0;
+	for (size_t i = 0; i < nr_jobs; i++) {
+		/* One of which a single step is known would count as a job with no delay. */
+		summing->blank.jobs += jobs[i]->to_ns > jobs[i]->from_ns;
+		add_to(&summing->blank.lives_ns, jobs[i]->to_ns - jobs[i]->from_ns);
+	}
+	for (size_t i = 0; !err && i < nr_jobs; i++)
+		err = visit_life(summing, grtrace_causes_lane(causes, jobs[i]), jobs[i]);
+	while (!err && summing->nr_demands)
+		err = take_hop(summing);
+	return err;
+}
+
+static int by_owner(const void *left, const void *right)
+{
+	return GRTRACE_COMPARE(grtrace_life_at(left)->owner, grtrace_life_at(right)->owner);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct grtrace_delay *a = left, *b = right;
+
+	if (a->delay_ns != b->delay_ns)
+		return GRTRACE_COMPARE(b->delay_ns, a->delay_ns);
+	if (a->victim->pid != b->victim->pid)
+		return GRTRACE_COMPARE(a->victim->pid, b->victim->pid);
+	return a->culprit && b->culprit ? GRTRACE_COMPARE(a->culprit->pid, b->culprit->pid) :
+					  GRTRACE_COMPARE(a->cause, b->cause);
+}
+
+int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
+			const struct grtrace_life **victims, size_t nr_victims)
+{
+	struct summing summing = {
+		.delays = delays,
+		.rows = calloc(GRTRACE_NR_CAUSES + causes->lives->nr_owners, sizeof(size_t)),
+	};
+	int err = 0;
+
+	*delays = (struct grtrace_delays){ 0 };
+	if (!summing.rows)
+		return grtrace_fail_memory();
+	qsort(victims, nr_victims, sizeof(struct grtrace_life *), by_owner);
+	for (size_t first = 0, end = 0; !err && first < nr_victims; first = end) {
+		while (end < nr_victims && victims[end]->owner == victims[first]->owner)
+			end++;
+		err = sum_process(&summing, causes, &victims[first], end - first);
+	}
+	if (delays->nr_delays)
+		qsort(delays->delays, delays->nr_delays, sizeof(*delays->delays), longest_first);
+	free(summing.demands);
+	free(summing.rows);
+	return err;
+}
+
+void grtrace_delays_free(struct grtrace_delays *delays)
+{
+	free(delays->delays);
+}

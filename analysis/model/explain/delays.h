@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which process delayed which: the sum of many jobs' critical paths. */
+#ifndef GRTRACE_MODEL_EXPLAIN_DELAYS_H
+#define GRTRACE_MODEL_EXPLAIN_DELAYS_H
+
+#include "analysis/model/explain/causes.h"
+
+enum grtrace_cause {
+	GRTRACE_CAUSE_JOB,
+	GRTRACE_CAUSE_SCHEDULER,
+	/* A fence of no job in the trace. */
+	GRTRACE_CAUSE_FENCE,
+	GRTRACE_CAUSE_UNKNOWN,
+	GRTRACE_NR_CAUSES,
+};
+
+/* For a chain that ends in @reason. */
+enum grtrace_cause grtrace_cause_of(enum grtrace_reason reason);
+
+/* The time that one process's jobs lost to one cause. Sums stop at INT64_MAX. */
+struct grtrace_delay {
+	/* A job of each process. There is a culprit only if the cause is a job. */
+	const struct grtrace_job *victim;
+	const struct grtrace_job *culprit;
+	enum grtrace_cause cause;
+	/* All the victim's jobs that were summed, and the sum of their lives. */
+	int64_t jobs;
+	int64_t lives_ns;
+	int64_t delay_ns;
+	/* By what the victim's jobs themselves waited for. */
+	int64_t by_reason_ns[GRTRACE_NR_REASONS];
+};
+
+struct grtrace_delays {
+	/* The longest first. */
+	struct grtrace_delay *delays;
+	size_t nr_delays;
+};
+
+/* Reorders @victims. Returns 0, -ENOMEM or -E2BIG; free @delays either way. */
+int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
+			const struct grtrace_life **victims, size_t nr_victims);
+void grtrace_delays_free(struct grtrace_delays *delays);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One job's critical path: its life in pieces, each followed back to its cause. */
+#ifndef GRTRACE_MODEL_EXPLAIN_PATH_H
+#define GRTRACE_MODEL_EXPLAIN_PATH_H
+
+#include "analysis/model/explain/causes.h"
+
+/* A job, and what it was doing or waiting for. Only a chain's last link may have no job. */
+struct grtrace_link {
+	const struct grtrace_life *life;
+	const struct grtrace_wait *wait;
+	enum grtrace_reason reason;
+};
+
+struct grtrace_path_piece {
+	int64_t from_ns;
+	int64_t to_ns;
+	bool inferred;
+	/* From the job itself to the cause. */
+	struct grtrace_link *links;
+	size_t nr_links;
+};
+
+struct grtrace_path {
+	const struct grtrace_life *life;
+	/* They cover the life exactly. */
+	struct grtrace_path_piece *pieces;
+	size_t nr_pieces;
+	/* By the reason of their first links. */
+	int64_t sums_ns[GRTRACE_NR_REASONS];
+};
+
+/* Returns 0 or -ENOMEM; free it either way. */
+int grtrace_path_make(struct grtrace_path *path, const struct grtrace_causes *causes,
+		      const struct grtrace_life *life);
+void grtrace_path_free(struct grtrace_path *path);
+
+#endif

@@ -1,0 +1,443 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every event carries its own time, and job_complete all the others, so a lost event costs at
+ * most its own job's times.
+ */
+#include "analysis/model/jobs/trace.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/model/capacity.h"
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/kprobes.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+/* uthash would let chains grow to ten jobs before it made more buckets. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 2048U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 11U
+
+/* When streaming, so many completed jobs wait for events that repeat theirs. */
+#define NR_RECENT 256
+/* And so many others for their completion, which may have been lost. */
+#define OPEN_MAX 16384
+
+struct job_node {
+	struct grtrace_job job;
+	/* The input that it was last seen in. */
+	size_t input;
+	uint16_t ring_id;
+	/* When streaming: its place in recent, if it has one. */
+	struct job_node **place;
+	/* The pairing's, when the job was first seen. */
+	int64_t passed_ns;
+	/* The table holds the latest job of each key. */
+	UT_hash_handle hh;
+};
+
+#define JOB_KEY_SIZE (2 * sizeof(uint64_t))
+_Static_assert(offsetof(struct job_node, job.seqno) == sizeof(uint64_t), "the key comes first");
+
+struct ring_node {
+	struct grtrace_ring ring;
+	UT_hash_handle hh;
+};
+
+#define RING_KEY_SIZE offsetof(struct grtrace_ring, engine)
+
+struct grtrace_pairing {
+	struct job_node *jobs;
+	struct ring_node *rings;
+	/* As rings with no name. */
+	struct ring_node *devices;
+	/* Those of the previous event, which are often those of the next. */
+	struct job_node *latest;
+	struct ring_node *latest_ring;
+
+	/* For streaming. */
+	int (*fn)(void *data, const struct grtrace_job *job, size_t input);
+	void *data;
+	/* These are in the table too. One that has been replaced there leaves a NULL. */
+	struct job_node *recent[NR_RECENT];
+	size_t nr_completed;
+	/* The latest step of the jobs that were passed on. */
+	int64_t passed_ns;
+	/* A stock job comes once, with all its events together, so it needs no table. */
+	struct grtrace_job stock_job;
+	bool has_stock_job;
+
+	/* The input being read. */
+	size_t input;
+	size_t first_job;
+	struct grtrace_source source;
+	struct grtrace_interval span;
+	struct grtrace_stock_findings findings;
+	struct {
+		const struct grtrace_ring *ring;
+		bool reused;
+	} ring_ids[UINT16_MAX + 1];
+};
+
+static void begin_input(struct grtrace_trace *trace)
+{
+	struct grtrace_pairing *pairing = trace->pairing;
+
+	pairing->input = trace->nr_inputs;
+	pairing->passed_ns = GRTRACE_UNKNOWN;
+	pairing->first_job = trace->nr_jobs;
+	pairing->source = (struct grtrace_source){ 0 };
+	pairing->findings = (struct grtrace_stock_findings){ 0 };
+	pairing->span = (struct grtrace_interval){ INT64_MAX, 0 };
+	if (pairing->input)
+		memset(pairing->ring_ids, 0, sizeof(pairing->ring_ids));
+}
+
+int grtrace_trace_init(struct grtrace_trace *trace)
+{
+	*trace = (struct grtrace_trace){ .origin_ns = INT64_MAX,
+					 .pairing = calloc(1, sizeof(*trace->pairing)) };
+	if (!trace->pairing)
+		return grtrace_fail_memory();
+	begin_input(trace);
+	return 0;
+}
+
+void grtrace_trace_stream(struct grtrace_trace *trace,
+			  int (*fn)(void *data, const struct grtrace_job *job, size_t input),
+			  void *data)
+{
+	trace->pairing->fn = fn;
+	trace->pairing->data = data;
+}
+
+/* Finds the table's entry for @ring, or makes it. */
+static int enter_ring(struct ring_node **table, const struct grtrace_ring *ring,
+		      enum grtrace_capacity limit, struct ring_node **found)
+{
+	struct ring_node *node;
+
+	HASH_FIND(hh, *table, ring, RING_KEY_SIZE, *found);
+	if (*found)
+		return 0;
+	node = calloc(1, sizeof(*node));
+	if (node) {
+		node->ring = *ring;
+		HASH_ADD(hh, *table, ring, RING_KEY_SIZE, node);
+	}
+	if (!node || !node->hh.tbl) {
+		free(node);
+		grtrace_fail_memory();
+		return -ENOMEM;
+	}
+	*found = node;
+	return grtrace_capacity_check(limit, HASH_COUNT(*table));
+}
+
+static int name_ring(struct grtrace_pairing *pairing, const struct grtrace_event *event,
+		     struct grtrace_job *job)
+{
+	struct grtrace_ring ring = { .engine = event->field[GRTRACE_FIELD_ENGINE] };
+	int64_t id = event->field[GRTRACE_FIELD_RING_ID];
+	struct ring_node *node = pairing->latest_ring, *device;
+	unsigned int nr_rings = HASH_COUNT(pairing->rings);
+	int err = 0;
+
+	memcpy(ring.device, event->names.device, sizeof(ring.device));
+	memcpy(ring.name, event->names.ring, sizeof(ring.name));
+	if (!node || memcmp(&node->ring, &ring, RING_KEY_SIZE) != 0)
+		err = enter_ring(&pairing->rings, &ring, GRTRACE_CAPACITY_RINGS, &node);
+	if (!err && HASH_COUNT(pairing->rings) > nr_rings) {
+		memset(ring.name, 0, sizeof(ring.name));
+		err = enter_ring(&pairing->devices, &ring, GRTRACE_CAPACITY_DEVICES, &device);
+	}
+	if (err)
+		return err;
+	pairing->latest_ring = node;
+	if (pairing->ring_ids[id].ring && pairing->ring_ids[id].ring != &node->ring)
+		pairing->ring_ids[id].reused = true;
+	job->ring = pairing->ring_ids[id].ring = &node->ring;
+	return 0;
+}
+
+/* What this one event says of its job. */
+static int read_job(struct grtrace_pairing *pairing, const struct grtrace_event *event,
+		    struct grtrace_job *job)
+{
+	grtrace_job_from_event(job, event);
+	/* Ours have names only in these two, and stock ones in every step. */
+	if (!event->from_stock && event->type != GRTRACE_EVENT_SUBMIT &&
+	    event->type != GRTRACE_EVENT_COMPLETE)
+		return 0;
+	return name_ring(pairing, event, job);
+}
+
+static void find_ring(const struct grtrace_pairing *pairing, struct job_node *node)
+{
+	if (!node->job.ring && !pairing->ring_ids[node->ring_id].reused)
+		node->job.ring = pairing->ring_ids[node->ring_id].ring;
+}
+
+/* Takes the job out of the table. When streaming, that is the end of it. */
+static int retire(struct grtrace_trace *trace, struct job_node *node)
+{
+	struct grtrace_pairing *pairing = trace->pairing;
+	int64_t last_ns;
+	int err;
+
+	assert(pairing->jobs);
+	HASH_DEL(pairing->jobs, node);
+	pairing->latest = NULL;
+	if (!pairing->fn)
+		return 0;
+	find_ring(pairing, node);
+	grtrace_steps_drop_impossible(node->job.at_ns);
+	last_ns = grtrace_job_last_ns(&node->job);
+	/* If time went back, it may repeat one that has gone. */
+	trace->in_pieces |= last_ns <= node->passed_ns;
+	pairing->passed_ns = MAX(pairing->passed_ns, last_ns);
+	err = pairing->fn(pairing->data, &node->job, pairing->input);
+	if (node->place)
+		*node->place = NULL;
+	free(node);
+	return err;
+}
+
+/* After each event, when streaming. */
+static int make_room(struct grtrace_trace *trace, struct job_node *node)
+{
+	struct grtrace_pairing *pairing = trace->pairing;
+	int err = 0;
+
+	if (!node->place && grtrace_job_saw(&node->job, GRTRACE_COMPLETE)) {
+		node->place = &pairing->recent[pairing->nr_completed++ % NR_RECENT];
+		if (*node->place)
+			err = retire(trace, *node->place);
+		*node->place = node;
+	} else if (HASH_COUNT(pairing->jobs) > OPEN_MAX) {
+		/* The table's first is its oldest. */
+		trace->in_pieces = true;
+		err = retire(trace, pairing->jobs);
+	}
+	return err;
+}
+
+static int pass_stock_job(struct grtrace_pairing *pairing)
+{
+	if (!pairing->has_stock_job)
+		return 0;
+	pairing->has_stock_job = false;
+	grtrace_steps_drop_impossible(pairing->stock_job.at_ns);
+	return pairing->fn(pairing->data, &pairing->stock_job, pairing->input);
+}
+
+static int stream_stock(struct grtrace_pairing *pairing, const struct grtrace_job *news)
+{
+	struct grtrace_job *job = &pairing->stock_job;
+	int err;
+
+	if (pairing->has_stock_job && job->seqno == news->seqno && job->ctx == news->ctx &&
+	    grtrace_job_is_same(job, news, true)) {
+		grtrace_job_merge(job, news);
+		return 0;
+	}
+	err = pass_stock_job(pairing);
+	*job = *news;
+	pairing->has_stock_job = true;
+	return err;
+}
+
+static bool list_job(struct grtrace_trace *trace, struct grtrace_job *job)
+{
+	struct grtrace_job **slot =
+		grtrace_array_grow(&trace->jobs, &trace->nr_jobs, sizeof(struct grtrace_job *));
+
+	if (slot)
+		*slot = job;
+	return slot;
+}
+
+static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrace_job *job)
+{
+	struct grtrace_pairing *pairing = trace->pairing;
+	struct job_node *node = malloc(sizeof(*node));
+
+	if (!node)
+		return NULL;
+	node->job = *job;
+	node->place = NULL;
+	node->passed_ns = pairing->passed_ns;
+	HASH_ADD(hh, pairing->jobs, job, JOB_KEY_SIZE, node);
+	if (node->hh.tbl && (pairing->fn || list_job(trace, &node->job)))
+		return node;
+	if (node->hh.tbl)
+		HASH_DEL(pairing->jobs, node);
+	free(node);
+	return NULL;
+}
+
+static void widen(struct grtrace_interval *span, int64_t time_ns)
+{
+	if (time_ns < span->from_ns)
+		span->from_ns = time_ns;
+	if (time_ns > span->to_ns)
+		span->to_ns = time_ns;
+}
+
+static bool tells_of_user_queue(const struct grtrace_event *event)
+{
+	if (event->type == GRTRACE_EVENT_KFD)
+		return event->kfd_event <= GRTRACE_KFD_MAP;
+	return event->type == GRTRACE_EVENT_OTHER && event->name &&
+	       event->name[0] == GRTRACE_KPROBE_PREFIX[0] &&
+	       !strncmp(event->name, GRTRACE_KPROBE_PREFIX, strlen(GRTRACE_KPROBE_PREFIX));
+}
+
+int grtrace_trace_add(void *data, const struct grtrace_event *event)
+{
+	struct grtrace_trace *trace = data;
+	struct grtrace_pairing *pairing = trace->pairing;
+	struct grtrace_job news;
+	struct job_node *node;
+	int err;
+
+	grtrace_source_add(&pairing->source, &trace->quality, event);
+	if (event->type > GRTRACE_EVENT_COMPLETE) {
+		if (event->type == GRTRACE_EVENT_FINDINGS)
+			pairing->findings = *event->findings;
+		trace->user_queues |= tells_of_user_queue(event);
+		return 0;
+	}
+	err = read_job(pairing, event, &news);
+	if (err)
+		return err;
+	/* The span holds all execution, so that no ring can be more than wholly busy. */
+	widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
+	if (grtrace_job_saw(&news, GRTRACE_START))
+		widen(&pairing->span, news.at_ns[GRTRACE_START]);
+
+	if (pairing->fn && event->from_stock)
+		return stream_stock(pairing, &news);
+	node = pairing->latest;
+	if (!node || node->job.seqno != news.seqno || node->job.ctx != news.ctx)
+		HASH_FIND(hh, pairing->jobs, &news, JOB_KEY_SIZE, node);
+	if (node && grtrace_job_is_same(&node->job, &news, node->input == pairing->input)) {
+		grtrace_job_merge(&node->job, &news);
+	} else {
+		err = node ? retire(trace, node) : 0;
+		if (err)
+			return err;
+		node = add_job(trace, &news);
+		if (!node)
+			return grtrace_fail_memory();
+	}
+	node->input = pairing->input;
+	node->ring_id = event->field[GRTRACE_FIELD_RING_ID];
+	pairing->latest = node;
+	return pairing->fn ? make_room(trace, node) : 0;
+}
+
+static void note_origin(struct grtrace_trace *trace, int64_t offset_ns)
+{
+	const struct grtrace_pairing *pairing = trace->pairing;
+
+	/* The stamps of a clock that counts no nanoseconds are of no use. */
+	if (pairing->source.records && !trace->quality.foreign_clock)
+		trace->origin_ns = MIN(trace->origin_ns, pairing->source.first_stamp_ns);
+	/* Stock events are not among the records. */
+	if (pairing->span.from_ns <= pairing->span.to_ns &&
+	    (pairing->findings.jobs || trace->origin_ns == INT64_MAX))
+		trace->origin_ns = MIN(trace->origin_ns, pairing->span.from_ns + offset_ns);
+}
+
+static struct grtrace_interval whole_of(const struct grtrace_stock_findings *findings,
+					int64_t offset_ns)
+{
+	if (!findings->jobs || !findings->ragged)
+		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };
+	return (struct grtrace_interval){ findings->whole_from_ns - offset_ns,
+					  findings->whole_to_ns - offset_ns };
+}
+
+int grtrace_trace_end_input(struct grtrace_trace *trace)
+{
+	struct grtrace_pairing *pairing = trace->pairing;
+	int64_t offset_ns = grtrace_source_finish(&pairing->source, &trace->quality);
+	struct grtrace_trace_input *input = grtrace_array_add(trace->inputs, trace->nr_inputs);
+	int err;
+
+	if (!input)
+		return grtrace_fail_memory();
+	*input = (struct grtrace_trace_input){ offset_ns, pairing->span,
+					       whole_of(&pairing->findings, offset_ns) };
+	if (pairing->source.flight.count)
+		input->whole.from_ns = MAX(input->whole.from_ns, pairing->source.flight.from_ns);
+	note_origin(trace, offset_ns);
+	trace->in_pieces |= trace->nr_inputs > 1;
+	err = pass_stock_job(pairing);
+	for (struct job_node *node = pairing->jobs, *next; !err && pairing->fn && node;
+	     node = next) {
+		next = node->hh.next;
+		err = retire(trace, node);
+	}
+	if (err)
+		return err;
+	for (size_t i = pairing->first_job; i < trace->nr_jobs; i++) {
+		struct job_node *node = (struct job_node *)trace->jobs[i];
+
+		grtrace_trace_input_place(input, &node->job);
+		find_ring(pairing, node);
+	}
+	if (pairing->span.from_ns <= pairing->span.to_ns) {
+		struct grtrace_interval *span = grtrace_array_add(trace->spans, trace->nr_spans);
+
+		if (!span)
+			return grtrace_fail_memory();
+		*span = pairing->span;
+	}
+	begin_input(trace);
+	return 0;
+}
+
+static int by_first_step(const void *left, const void *right)
+{
+	const struct grtrace_job *a = *(struct grtrace_job *const *)left;
+	const struct grtrace_job *b = *(struct grtrace_job *const *)right;
+	int64_t a_ns = grtrace_job_first_ns(a, GRTRACE_SUBMIT);
+	int64_t b_ns = grtrace_job_first_ns(b, GRTRACE_SUBMIT);
+
+	if (a_ns != b_ns)
+		return GRTRACE_COMPARE(a_ns, b_ns);
+	return grtrace_job_compare_fences(a, b);
+}
+
+void grtrace_trace_finish(struct grtrace_trace *trace)
+{
+	for (size_t i = 0; i < trace->nr_jobs; i++)
+		grtrace_steps_drop_impossible(trace->jobs[i]->at_ns);
+	if (trace->nr_jobs)
+		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_first_step);
+}
+
+void grtrace_trace_free(struct grtrace_trace *trace)
+{
+	if (trace->pairing) {
+		if (trace->pairing->fn)
+			GRTRACE_HASH_FREE(trace->pairing->jobs);
+		HASH_CLEAR(hh, trace->pairing->jobs);
+		GRTRACE_HASH_FREE(trace->pairing->rings);
+		GRTRACE_HASH_FREE(trace->pairing->devices);
+	}
+	for (size_t i = 0; i < trace->nr_jobs; i++)
+		free(trace->jobs[i]);
+	free(trace->jobs);
+	free(trace->spans);
+	free(trace->inputs);
+	free(trace->pairing);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Pairs events into jobs. */
+#ifndef GRTRACE_MODEL_JOBS_TRACE_H
+#define GRTRACE_MODEL_JOBS_TRACE_H
+
+#include <stddef.h>
+
+#include "analysis/model/jobs/job.h"
+#include "analysis/model/source.h"
+
+struct grtrace_trace_input {
+	/* As in its jobs. */
+	int64_t clock_offset_ns;
+	/* On CLOCK_MONOTONIC, and empty (from_ns > to_ns) if it has no jobs. */
+	struct grtrace_interval span;
+	/* Outside this, some of its buffers lack events. Most inputs are whole at all times. */
+	struct grtrace_interval whole;
+};
+
+/* Gives a job what is known only once its input has ended. */
+static inline void grtrace_trace_input_place(const struct grtrace_trace_input *input,
+					     struct grtrace_job *job)
+{
+	job->clock_offset_ns = input->clock_offset_ns;
+	job->before_whole = grtrace_job_last_ns(job) < input->whole.from_ns;
+}
+
+struct grtrace_trace {
+	/* In the order of their first steps, after grtrace_trace_finish(). */
+	struct grtrace_job **jobs;
+	size_t nr_jobs;
+	/* For each input that has jobs, the time from its first job event to its last. */
+	struct grtrace_interval *spans;
+	size_t nr_spans;
+	struct grtrace_trace_input *inputs;
+	size_t nr_inputs;
+	/* The inputs' first record, on the trace's clock; INT64_MAX if they have none. */
+	int64_t origin_ns;
+	struct grtrace_quality quality;
+	/* KFD had queues that programs fill themselves, whose work makes no jobs. */
+	bool user_queues;
+	/* When streaming: a job may have been passed on more than once, whole or in part. */
+	bool in_pieces;
+
+	struct grtrace_pairing *pairing;
+};
+
+/* These return 0, -ENOMEM, or -E2BIG past a limit. After any failure the trace can only be freed. */
+int grtrace_trace_init(struct grtrace_trace *trace);
+/*
+ * Call it before the first event, to keep no jobs but those in flight. Each goes to @fn some time
+ * after it completes, with its index in inputs, and without clock_offset_ns. See job_store.h.
+ */
+void grtrace_trace_stream(struct grtrace_trace *trace,
+			  int (*fn)(void *data, const struct grtrace_job *job, size_t input),
+			  void *data);
+/* A grtrace_event_fn. */
+int grtrace_trace_add(void *trace, const struct grtrace_event *event);
+/* Call it after each input's last event. */
+int grtrace_trace_end_input(struct grtrace_trace *trace);
+void grtrace_trace_finish(struct grtrace_trace *trace);
+void grtrace_trace_free(struct grtrace_trace *trace);
+
+#endif

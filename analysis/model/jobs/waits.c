@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/jobs/waits.h"
+
+#include <sys/param.h>
+
+#include "common/array.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+/* An event. Its time is in from_ns. */
+struct grtrace_wait_step {
+	struct grtrace_wait wait;
+	size_t order;
+	bool exits;
+};
+
+/* A loss ends with the next record. One that names no CPU ends when the last buffer has begun. */
+static void note_record(struct grtrace_waits *waits, const struct grtrace_event *event)
+{
+	bool *seen = &waits->cpus_seen[(unsigned int)event->cpu % GRTRACE_WAITS_CPUS];
+
+	if (event->type == GRTRACE_EVENT_LOST) {
+		waits->just_lost = true;
+		waits->overwritten |= event->cpu < 0;
+	}
+	if (event->name)
+		waits->last_stamp_ns = MAX(waits->last_stamp_ns, event->stamp_ns);
+	if (!event->name || event->from_stock)
+		return;
+	if (waits->just_lost || (waits->overwritten && !*seen))
+		waits->settled_ns = MAX(waits->settled_ns, event->stamp_ns);
+	waits->just_lost = false;
+	*seen = true;
+}
+
+int grtrace_waits_add(void *data, const struct grtrace_event *event)
+{
+	const int64_t *field = event->field;
+	struct grtrace_waits *waits = data;
+	struct grtrace_wait_step *step;
+
+	note_record(waits, event);
+	if ((event->type != GRTRACE_EVENT_WAIT_ENTER && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
+	    field[GRTRACE_FIELD_WAITER] != GRTRACE_WAITER_JOB)
+		return 0;
+	step = grtrace_array_add(waits->steps, waits->nr_steps);
+	if (!step)
+		return grtrace_fail_memory();
+	step->wait = (struct grtrace_wait){
+		.ctx = field[GRTRACE_FIELD_CTX],
+		.seqno = field[GRTRACE_FIELD_SEQNO],
+		.fence_ctx = field[GRTRACE_FIELD_FENCE_CTX],
+		.fence_seqno = field[GRTRACE_FIELD_FENCE_SEQNO],
+		.from_ns = field[GRTRACE_FIELD_TIME],
+		.to_ns = GRTRACE_UNKNOWN,
+	};
+	step->order = waits->nr_steps;
+	step->exits = event->type == GRTRACE_EVENT_WAIT_EXIT;
+	return 0;
+}
+
+int grtrace_waits_end_input(struct grtrace_waits *waits)
+{
+	int64_t *end_ns = grtrace_array_add(waits->ends_ns, waits->nr_ends);
+
+	if (!end_ns)
+		return grtrace_fail_memory();
+	*end_ns = waits->last_stamp_ns;
+	if (waits->just_lost)
+		waits->settled_ns = INT64_MAX;
+	waits->last_stamp_ns = 0;
+	return 0;
+}
+
+static int compare(const struct grtrace_wait *a, const struct grtrace_wait *b)
+{
+	if (a->ctx != b->ctx)
+		return GRTRACE_COMPARE(a->ctx, b->ctx);
+	return a->seqno != b->seqno ? GRTRACE_COMPARE(a->seqno, b->seqno) :
+				      GRTRACE_COMPARE(a->from_ns, b->from_ns);
+}
+
+static int by_job_and_time(const void *left, const void *right)
+{
+	const struct grtrace_wait_step *a = left, *b = right;
+	int order = compare(&a->wait, &b->wait);
+
+	return order ? order : GRTRACE_COMPARE(a->order, b->order);
+}
+
+static bool is_same_wait(const struct grtrace_wait *a, const struct grtrace_wait *b)
+{
+	return a->ctx == b->ctx && a->seqno == b->seqno && a->fence_ctx == b->fence_ctx &&
+	       a->fence_seqno == b->fence_seqno;
+}
+
+/* A job waits for one fence at a time. An event comes twice if two buffers or files hold it. */
+int grtrace_waits_finish(struct grtrace_waits *waits)
+{
+	struct grtrace_wait *open = NULL;
+
+	if (waits->nr_steps)
+		qsort(waits->steps, waits->nr_steps, sizeof(*waits->steps), by_job_and_time);
+	for (size_t i = 0; i < waits->nr_steps; i++) {
+		const struct grtrace_wait_step *step = &waits->steps[i];
+		bool same = open && is_same_wait(open, &step->wait);
+
+		if (step->exits && same) {
+			open->to_ns = step->wait.from_ns;
+			open = NULL;
+		} else if (!step->exits && !(same && open->from_ns == step->wait.from_ns)) {
+			open = grtrace_array_add(waits->waits, waits->nr_waits);
+			if (!open)
+				return grtrace_fail_memory();
+			*open = step->wait;
+		}
+	}
+	free(waits->steps);
+	waits->steps = NULL;
+	waits->nr_steps = 0;
+	return 0;
+}
+
+size_t grtrace_waits_of(const struct grtrace_waits *waits, const struct grtrace_job *job,
+			int64_t from_ns, int64_t to_ns, const struct grtrace_wait **first)
+{
+	struct grtrace_wait bound = { .ctx = job->ctx, .seqno = job->seqno, .from_ns = from_ns };
+	size_t low = 0, high = waits->nr_waits;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare(&waits->waits[middle], &bound) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	bound.from_ns = to_ns;
+	while (high < waits->nr_waits && compare(&waits->waits[high], &bound) <= 0)
+		high++;
+	*first = high > low ? &waits->waits[low] : NULL;
+	return high - low;
+}
+
+void grtrace_waits_free(struct grtrace_waits *waits)
+{
+	free(waits->waits);
+	free(waits->ends_ns);
+	free(waits->steps);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Pairs the events of jobs that wait on fences, and notes until when the lack of an event means
+ * something. It takes the same events as grtrace_trace_add().
+ */
+#ifndef GRTRACE_MODEL_JOBS_WAITS_H
+#define GRTRACE_MODEL_JOBS_WAITS_H
+
+#include "analysis/model/jobs/job.h"
+#include "analysis/read/event.h"
+
+#define GRTRACE_WAITS_CPUS 8192
+
+struct grtrace_wait {
+	/* The job that waits. */
+	uint64_t ctx;
+	uint64_t seqno;
+	uint64_t fence_ctx;
+	uint64_t fence_seqno;
+	int64_t from_ns;
+	/* Unknown if its end was not seen. */
+	int64_t to_ns;
+};
+
+/* All zeros is a valid start. */
+struct grtrace_waits {
+	/* By job, then by time, after grtrace_waits_finish(). */
+	struct grtrace_wait *waits;
+	size_t nr_waits;
+	/* The stamp of each input's last record. */
+	int64_t *ends_ns;
+	size_t nr_ends;
+	/* The stamp from which no buffer is known to lack events; 0 if no loss was placed. */
+	int64_t settled_ns;
+
+	struct grtrace_wait_step *steps;
+	size_t nr_steps;
+	int64_t last_stamp_ns;
+	bool just_lost;
+	bool overwritten;
+	bool cpus_seen[GRTRACE_WAITS_CPUS];
+};
+
+/* A grtrace_event_fn. These return 0 or -ENOMEM. */
+int grtrace_waits_add(void *waits, const struct grtrace_event *event);
+int grtrace_waits_end_input(struct grtrace_waits *waits);
+int grtrace_waits_finish(struct grtrace_waits *waits);
+/* The waits of that job's key that begin in that time, both ends included. Returns how many. */
+size_t grtrace_waits_of(const struct grtrace_waits *waits, const struct grtrace_job *job,
+			int64_t from_ns, int64_t to_ns, const struct grtrace_wait **first);
+void grtrace_waits_free(struct grtrace_waits *waits);
+
+#endif

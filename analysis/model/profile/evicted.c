@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/profile/evicted.h"
+
+#include <sys/param.h>
+
+#include "analysis/model/queues/queues.h"
+#include "common/array.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+int grtrace_evicted_cover(struct grtrace_evicted *evicted, int64_t from_ns, int64_t to_ns)
+{
+	struct grtrace_interval *slot = grtrace_array_add(evicted->covered, evicted->nr_covered);
+
+	if (!slot)
+		return grtrace_fail_memory();
+	*slot = (struct grtrace_interval){ from_ns, to_ns };
+	return 0;
+}
+
+static bool knows(const struct grtrace_evicted *evicted, int64_t pid)
+{
+	for (size_t i = 0; i < evicted->nr_pids; i++) {
+		if (evicted->pids[i] == pid)
+			return true;
+	}
+	return false;
+}
+
+static int note_process(struct grtrace_evicted *evicted, int64_t pid)
+{
+	int64_t *slot;
+
+	if (pid < 0 || knows(evicted, pid))
+		return 0;
+	slot = grtrace_array_add(evicted->pids, evicted->nr_pids);
+	if (!slot)
+		return grtrace_fail_memory();
+	*slot = pid;
+	return 0;
+}
+
+static int by_pid_and_time(const void *left, const void *right)
+{
+	const struct grtrace_absence *a = left, *b = right;
+
+	return a->pid != b->pid ? GRTRACE_COMPARE(a->pid, b->pid) :
+				  GRTRACE_COMPARE(a->from_ns, b->from_ns);
+}
+
+int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues,
+			  int64_t offset_ns)
+{
+	struct grtrace_absence *all = calloc(queues->nr_evictions + 1, sizeof(*all)), *last = all;
+	int err = 0;
+
+	if (!all)
+		return grtrace_fail_memory();
+	evicted->absences = all;
+	for (size_t i = 0; !err && i < queues->nr_queues; i++) {
+		if (queues->queues[i]->evictions >= 0)
+			err = note_process(evicted, queues->queues[i]->is.pid);
+	}
+	for (size_t i = 0; !err && i < queues->nr_evictions; i++) {
+		const struct grtrace_eviction *eviction = &queues->evictions[i];
+
+		all[i] = (struct grtrace_absence){ eviction->pid,
+						   MAX(eviction->evict_ns, 0) + offset_ns,
+						   eviction->until_ns + offset_ns,
+						   eviction->longer || eviction->evict_ns < 0 };
+		err = note_process(evicted, eviction->pid);
+	}
+	qsort(all, queues->nr_evictions, sizeof(*all), by_pid_and_time);
+	for (size_t i = 1; i < queues->nr_evictions; i++) {
+		if (all[i].pid != last->pid || all[i].from_ns > last->to_ns)
+			*++last = all[i];
+		last->to_ns = MAX(last->to_ns, all[i].to_ns);
+		last->longer |= all[i].longer;
+	}
+	evicted->nr_absences = queues->nr_evictions ? last - all + 1 : 0;
+	return err;
+}
+
+/* The first of the kernel's process that is not over when it begins, or whatever is there. */
+static const struct grtrace_absence *first_for(const struct grtrace_evicted *evicted,
+					       const struct grtrace_rocm_span *kernel)
+{
+	int64_t pid = kernel->field[GRTRACE_SPAN_HOST_PID];
+	size_t low = 0, high = evicted->nr_absences;
+
+	while (low < high) {
+		const struct grtrace_absence *middle = &evicted->absences[low + (high - low) / 2];
+
+		if (middle->pid < pid ||
+		    (middle->pid == pid && middle->to_ns < kernel->field[GRTRACE_SPAN_BEGIN]))
+			low = middle - evicted->absences + 1;
+		else
+			high = middle - evicted->absences;
+	}
+	return evicted->absences + low;
+}
+
+static bool touches(const struct grtrace_evicted *evicted, const struct grtrace_absence *absence,
+		    const struct grtrace_rocm_span *kernel)
+{
+	return absence < evicted->absences + evicted->nr_absences && absence->pid >= 0 &&
+	       absence->pid == kernel->field[GRTRACE_SPAN_HOST_PID] &&
+	       absence->from_ns < kernel->field[GRTRACE_SPAN_END];
+}
+
+bool grtrace_evicted_throughout(const struct grtrace_evicted *evicted,
+				const struct grtrace_rocm_span *kernel)
+{
+	const struct grtrace_absence *absence = first_for(evicted, kernel);
+
+	return touches(evicted, absence, kernel) && !absence->longer &&
+	       absence->from_ns < kernel->field[GRTRACE_SPAN_BEGIN] &&
+	       absence->to_ns > kernel->field[GRTRACE_SPAN_END];
+}
+
+int64_t grtrace_evicted_ns(const struct grtrace_evicted *evicted,
+			   const struct grtrace_rocm_span *kernel)
+{
+	int64_t from_ns = kernel->field[GRTRACE_SPAN_BEGIN],
+		to_ns = kernel->field[GRTRACE_SPAN_END];
+	bool covered = false;
+	int64_t sum_ns = 0;
+
+	for (size_t i = 0; i < evicted->nr_covered; i++)
+		covered |= evicted->covered[i].from_ns <= from_ns &&
+			   to_ns <= evicted->covered[i].to_ns;
+	if (!covered || to_ns < 0 || !knows(evicted, kernel->field[GRTRACE_SPAN_HOST_PID]) ||
+	    grtrace_evicted_throughout(evicted, kernel))
+		return GRTRACE_UNKNOWN;
+	for (const struct grtrace_absence *absence = first_for(evicted, kernel);
+	     touches(evicted, absence, kernel); absence++) {
+		if (absence->longer)
+			return GRTRACE_UNKNOWN;
+		sum_ns += MIN(absence->to_ns, to_ns) - MAX(absence->from_ns, from_ns);
+	}
+	return sum_ns;
+}
+
+void grtrace_evicted_free(struct grtrace_evicted *evicted)
+{
+	free(evicted->absences);
+	free(evicted->pids);
+	free(evicted->covered);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For how much of a kernel's time its process was off the GPUs. */
+#ifndef GRTRACE_MODEL_PROFILE_EVICTED_H
+#define GRTRACE_MODEL_PROFILE_EVICTED_H
+
+#include "analysis/model/jobs/job.h"
+#include "analysis/read/span.h"
+
+struct grtrace_queues;
+
+/* All zeros knows of none. */
+struct grtrace_evicted {
+	/* By pid and time, and apart: a process is evicted from all its GPUs at once. */
+	struct grtrace_absence {
+		int64_t pid;
+		int64_t from_ns;
+		int64_t to_ns;
+		/* It went on for an unknown time. */
+		bool longer;
+	} * absences;
+	size_t nr_absences;
+	/* The processes whose evictions the traces would show. */
+	int64_t *pids;
+	size_t nr_pids;
+	/* The time of each trace, which the caller adds. */
+	struct grtrace_interval *covered;
+	size_t nr_covered;
+};
+
+int grtrace_evicted_cover(struct grtrace_evicted *evicted, int64_t from_ns, int64_t to_ns);
+/* @queues is finished. @offset_ns is added to its times. */
+int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues,
+			  int64_t offset_ns);
+/* GRTRACE_UNKNOWN unless a trace covers the kernel and its process. */
+int64_t grtrace_evicted_ns(const struct grtrace_evicted *evicted,
+			   const struct grtrace_rocm_span *kernel);
+/* Whether it began and ended within one eviction, which then cannot have stopped it. */
+bool grtrace_evicted_throughout(const struct grtrace_evicted *evicted,
+				const struct grtrace_rocm_span *kernel);
+void grtrace_evicted_free(struct grtrace_evicted *evicted);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rocprofv3 names no process for a kernel, and not even a thread for a copy. This finds it. */
+#include <stdlib.h>
+
+#include "analysis/model/profile/state.h"
+#include "common/hash.h"
+#include "common/log.h"
+
+#define SEVERAL (GRTRACE_UNKNOWN - 1)
+
+struct grtrace_profile_thread {
+	struct thread_key {
+		int64_t run;
+		int64_t tid;
+	} key;
+	int64_t pid;
+	UT_hash_handle hh;
+};
+
+static void agree(int64_t *known, int64_t pid)
+{
+	if (pid != GRTRACE_UNKNOWN)
+		*known = *known == GRTRACE_UNKNOWN || *known == pid ? pid : SEVERAL;
+}
+
+static struct grtrace_profile_thread *thread_of(const struct grtrace_profile_state *state,
+						uint32_t run, int64_t tid)
+{
+	struct grtrace_profile_thread *thread;
+	struct thread_key key;
+
+	memset(&key, 0, sizeof(key));
+	key.run = run;
+	key.tid = tid;
+	HASH_FIND(hh, state->threads, &key, sizeof(key), thread);
+	return thread;
+}
+
+int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span)
+{
+	int64_t pid = span->field[GRTRACE_SPAN_PID], tid = span->field[GRTRACE_SPAN_TID];
+	struct grtrace_profile_thread *thread;
+
+	agree(&state->runs[state->run].pid, pid);
+	if (tid <= 0)
+		return 0;
+	thread = thread_of(state, state->run, tid);
+	if (thread) {
+		agree(&thread->pid, pid);
+		return 0;
+	}
+	thread = calloc(1, sizeof(*thread));
+	if (!thread)
+		return grtrace_fail_memory();
+	thread->key = (struct thread_key){ state->run, tid };
+	thread->pid = pid;
+	HASH_ADD(hh, state->threads, key, sizeof(thread->key), thread);
+	if (thread->hh.tbl)
+		return 0;
+	free(thread);
+	return grtrace_fail_memory();
+}
+
+/* A number in a file's name may as well be a rank, so something else has to bear it out. */
+void grtrace_owners_finish(struct grtrace_profile_state *state)
+{
+	for (struct grtrace_profile_thread *thread = state->threads; thread;
+	     thread = thread->hh.next) {
+		struct grtrace_profile_run *run = &state->runs[thread->key.run];
+
+		if (thread->pid != GRTRACE_UNKNOWN)
+			continue;
+		thread->pid = thread->key.tid == run->named_pid ?
+				      run->named_pid :
+				      grtrace_timeline_process_of(state->timeline, thread->key.tid);
+		agree(&run->pid, thread->pid);
+	}
+	for (struct grtrace_profile_run *run = state->runs; run < state->runs + state->nr_runs;
+	     run++) {
+		if (run->pid == GRTRACE_UNKNOWN && run->named_pid > 1 &&
+		    grtrace_timeline_process_of(state->timeline, run->named_pid) == run->named_pid)
+			run->pid = run->named_pid;
+	}
+}
+
+void grtrace_owners_find(const struct grtrace_profile_state *state, uint32_t run,
+			 struct grtrace_rocm_span *span)
+{
+	int64_t pid = span->field[GRTRACE_SPAN_PID];
+
+	if (pid < 0) {
+		const struct grtrace_profile_thread *thread =
+			thread_of(state, run, span->field[GRTRACE_SPAN_TID]);
+
+		pid = thread && thread->pid >= 0 ? thread->pid : state->runs[run].pid;
+	}
+	if (pid < 0)
+		return;
+	span->field[GRTRACE_SPAN_PID] = pid;
+	span->field[GRTRACE_SPAN_HOST_PID] = grtrace_timeline_host_pid(state->timeline, pid);
+}
+
+void grtrace_owners_free(struct grtrace_profile_state *state)
+{
+	GRTRACE_HASH_FREE(state->threads);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Packs spans for sorting. Counters' names are kept once, and a span has their numbers. */
+#include <errno.h>
+
+#include "analysis/model/profile/state.h"
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/log.h"
+
+#define STORE_MEMORY ((size_t)8 << 20)
+#define COUNTER_NAME_MAX 256
+
+_Static_assert(GRTRACE_NR_SPAN_FIELDS <= 64, "a packed span has a bit for each field");
+
+struct grtrace_counter_name {
+	int64_t number;
+	UT_hash_handle hh;
+	char text[];
+};
+
+struct packed_counter {
+	int64_t number;
+	double value;
+};
+
+struct grtrace_spill *grtrace_span_store_new(grtrace_tie_fn tie)
+{
+	return grtrace_spill_new(STORE_MEMORY,
+				 sizeof(struct grtrace_packed_span) +
+					 GRTRACE_NR_SPAN_FIELDS * sizeof(int64_t) +
+					 GRTRACE_SPAN_COUNTERS_MAX * sizeof(struct packed_counter) +
+					 3 * (GRTRACE_SPAN_TEXT_MAX + 1),
+				 tie);
+}
+
+/* Returns a negative errno if it has none. */
+static int64_t number_of(struct grtrace_profile_state *state, const char *text)
+{
+	size_t len = strnlen(text, COUNTER_NAME_MAX);
+	struct grtrace_counter_name *name;
+	const char **slot;
+
+	HASH_FIND(hh, state->by_name, text, len, name);
+	if (name)
+		return name->number;
+	if (state->nr_counter_names == GRTRACE_SPAN_COUNTERS_MAX)
+		return grtrace_fail(E2BIG, "the profiles have over %d counters; name fewer files",
+				    GRTRACE_SPAN_COUNTERS_MAX);
+	name = calloc(1, sizeof(*name) + len + 1);
+	slot = name ? grtrace_array_add(state->counter_names, state->nr_counter_names) : NULL;
+	if (slot) {
+		*slot = memcpy(name->text, text, len);
+		name->number = slot - state->counter_names;
+		HASH_ADD_KEYPTR(hh, state->by_name, name->text, len, name);
+	}
+	if (slot && name->hh.tbl)
+		return name->number;
+	free(name);
+	return grtrace_fail_memory();
+}
+
+int grtrace_span_store(struct grtrace_profile_state *state, struct grtrace_spill *store,
+		       int64_t key, const struct grtrace_rocm_span *span)
+{
+	const char *texts[] = { span->name, span->args, span->result };
+	size_t size = sizeof(struct grtrace_packed_span), lens[3], count = 0;
+	struct grtrace_packed_span *packed;
+	struct packed_counter *counter;
+	char *text;
+
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++)
+		size += span->field[i] >= 0 ? sizeof(int64_t) : 0;
+	for (int i = 0; i < 3; i++)
+		size += (lens[i] = strnlen(texts[i], GRTRACE_SPAN_TEXT_MAX)) + 1;
+	packed = grtrace_spill_add(store, key, size + span->nr_counters * sizeof(*counter));
+	if (!packed)
+		return -ENOMEM;
+	*packed = (struct grtrace_packed_span){ .end_ns = span->field[GRTRACE_SPAN_END],
+						.file = state->file,
+						.run = state->run,
+						.nr_counters = span->nr_counters,
+						.kind = span->kind,
+						.is_activity = span->is_activity,
+						.from_tracer = span->from_tracer };
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
+		if (span->field[i] >= 0) {
+			packed->known |= UINT64_C(1) << i;
+			packed->values[count++] = span->field[i];
+		}
+	}
+	counter = (struct packed_counter *)&packed->values[count];
+	for (size_t i = 0; i < span->nr_counters; i++, counter++) {
+		*counter = (struct packed_counter){ number_of(state, span->counters[i].name),
+						    span->counters[i].value };
+		if (counter->number < 0)
+			return (int)counter->number;
+	}
+	text = (char *)counter;
+	for (int i = 0; i < 3; i++) {
+		text = mempcpy(text, texts[i], lens[i]);
+		*text++ = '\0';
+	}
+	return 0;
+}
+
+int64_t grtrace_packed_field(const struct grtrace_packed_span *packed, int field)
+{
+	uint64_t bit = UINT64_C(1) << field;
+
+	return packed->known & bit ?
+		       packed->values[__builtin_popcountll(packed->known & (bit - 1))] :
+		       GRTRACE_UNKNOWN;
+}
+
+void grtrace_span_unpack(const struct grtrace_profile_state *state,
+			 const struct grtrace_packed_span *packed, struct grtrace_rocm_span *span,
+			 struct grtrace_counter *counters)
+{
+	const int64_t *value = packed->values;
+	const struct packed_counter *counter;
+
+	*span = (struct grtrace_rocm_span){ .kind = packed->kind,
+					    .counters = counters,
+					    .nr_counters = packed->nr_counters,
+					    .is_activity = packed->is_activity,
+					    .from_tracer = packed->from_tracer };
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++)
+		span->field[i] = packed->known & UINT64_C(1) << i ? *value++ : GRTRACE_UNKNOWN;
+	counter = (const struct packed_counter *)value;
+	for (size_t i = 0; i < span->nr_counters; i++, counter++)
+		counters[i] = (struct grtrace_counter){ state->counter_names[counter->number],
+							counter->value };
+	span->name = (const char *)counter;
+	span->args = span->name + strlen(span->name) + 1;
+	span->result = span->args + strlen(span->args) + 1;
+}
+
+void grtrace_counter_names_free(struct grtrace_profile_state *state)
+{
+	GRTRACE_HASH_FREE(state->by_name);
+	free(state->counter_names);
+}

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Joins the log's queues to the kernel's. Workers of one program use the same addresses, so a pair
+ * must also agree in time and in process, and a queue that fits several is joined to none.
+ */
+#include <sys/param.h>
+
+#include "analysis/model/capacity.h"
+#include "analysis/model/queues/state.h"
+#include "common/array.h"
+#include "common/log.h"
+
+/* Where the read pointer is in the runtime's hsa_queue_t. */
+#define READ_PTR_OFFSET 0x80
+#define PACKET_BYTES 64
+/* The log has whole microseconds, and the clocks are read in different ways. */
+#define SLACK_NS 20000
+
+struct joining {
+	struct grtrace_queues *queues;
+	const struct grtrace_runtime *runtime;
+	size_t nr_in_trace;
+	/* For each of the runtime's queues. */
+	struct grtrace_queue **joined;
+	size_t nr_pairs;
+	int err;
+};
+
+/* Queues that look alike are compared in threes and fours. Past the limit, searches find nothing. */
+static size_t afford(struct joining *joining, size_t nr_pairs)
+{
+	joining->nr_pairs += nr_pairs;
+	if (!joining->err)
+		joining->err = grtrace_capacity_check(GRTRACE_CAPACITY_PAIRS, joining->nr_pairs);
+	return joining->err ? 0 : nr_pairs;
+}
+
+static bool same_address(const struct grtrace_runtime_queue *logged,
+			 const struct grtrace_kfd_record *is)
+{
+	uint64_t handle = logged->handle ? logged->handle : logged->address;
+
+	if (logged->address == (uint64_t)is->ring_base)
+		return true;
+	/* A profiler shows the program a ring of its own, so the handle is tried too. */
+	return handle + READ_PTR_OFFSET == (uint64_t)is->read_ptr;
+}
+
+static bool same_time(const struct grtrace_runtime_queue *logged, const struct grtrace_queue *queue)
+{
+	int64_t gone_ns = queue->ended ? queue->gone_by_ns : INT64_MAX - SLACK_NS;
+
+	/* Its end is not known. */
+	if (queue->only_a_call)
+		return true;
+	if (logged->first_ns == GRTRACE_UNKNOWN || logged->first_ns > gone_ns + SLACK_NS)
+		return false;
+	if (queue->existing)
+		return logged->created_ns <= queue->first_ns + SLACK_NS &&
+		       (logged->destroyed_ns == GRTRACE_UNKNOWN ||
+			logged->destroyed_ns + SLACK_NS >= queue->first_ns);
+	return true;
+}
+
+/* The ioctl lies between the request and the report of it, and before any use. */
+static bool made_in_time(const struct grtrace_runtime_queue *logged,
+			 const struct grtrace_queue *queue)
+{
+	int64_t by_ns = logged->created_ns != GRTRACE_UNKNOWN ? logged->created_ns :
+								logged->last_ns;
+
+	return queue->existing || (queue->first_ns + SLACK_NS >= logged->requested_ns &&
+				   queue->ioctl_ns <= by_ns + SLACK_NS);
+}
+
+static int64_t process_of(const struct grtrace_queue *queue)
+{
+	return queue->only_a_call ? GRTRACE_UNKNOWN : queue->is.pid;
+}
+
+/* A container that is started again has the same pids. */
+static bool is_pid_reused(const struct grtrace_queue *a, const struct grtrace_queue *b)
+{
+	return a->is.pid != b->is.pid && a->is.ns_pid >= 0 && a->is.ns_pid == b->is.ns_pid &&
+	       ((a->ended && a->last_ns < b->first_ns && !b->existing) ||
+		(b->ended && b->last_ns < a->first_ns && !a->existing));
+}
+
+/* What has been joined so far ties the log's processes to the kernel's, one to one. */
+static bool fits_others(struct joining *joining, const struct grtrace_runtime_queue *logged,
+			const struct grtrace_queue *queue)
+{
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
+		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
+		const struct grtrace_queue *its = joining->joined[i];
+
+		if (!its)
+			continue;
+		if (its == queue && (other->process != logged->process ||
+				     (other->created_ns >= 0 && logged->created_ns >= 0)))
+			return false;
+		/* A log with no pids may hold several processes. */
+		if (logged->pid != GRTRACE_UNKNOWN && process_of(its) != GRTRACE_UNKNOWN &&
+		    process_of(queue) != GRTRACE_UNKNOWN && other->pid != GRTRACE_UNKNOWN &&
+		    (other->process == logged->process) != (its->is.pid == queue->is.pid) &&
+		    !is_pid_reused(its, queue))
+			return false;
+	}
+	return true;
+}
+
+/* 0 if they cannot be the same queue, and else higher the more that speaks for it. */
+static int fit(struct joining *joining, const struct grtrace_runtime_queue *logged,
+	       const struct grtrace_queue *queue)
+{
+	const struct grtrace_kfd_record *is = &queue->is;
+
+	if (is->status || (!queue->only_a_call && !same_address(logged, is)) ||
+	    (queue->only_a_call && (logged->requested_ns < 0 || logged->created_ns < 0)) ||
+	    (logged->pid >= 0 && is->ns_pid >= 0 && logged->pid != is->ns_pid) ||
+	    !same_time(logged, queue) || !made_in_time(logged, queue) ||
+	    !fits_others(joining, logged, queue))
+		return 0;
+	if (logged->pid >= 0 && is->ns_pid < 0)
+		return 1 + (logged->pid == is->pid || logged->pid == queue->tid);
+	return 1 + (is->pid_ns && is->pid_ns == joining->queues->workload_ns);
+}
+
+/*
+ * Returns how many fit best, and one of them. Bare calls of one thread count as one, the last: the
+ * runtime makes queues of its own before the one that was asked for.
+ */
+static int find_best(struct joining *joining, const struct grtrace_runtime_queue *logged,
+		     struct grtrace_queue **best)
+{
+	size_t nr_queues = logged->address ? afford(joining, joining->nr_in_trace) : 0;
+	int best_fit = 1, count = 0;
+
+	for (size_t i = 0; i < nr_queues; i++) {
+		struct grtrace_queue *queue = joining->queues->queues[i];
+		int its_fit = fit(joining, logged, queue);
+
+		if (its_fit < best_fit)
+			continue;
+		if (its_fit > best_fit || !count)
+			count = 1;
+		else if (!queue->only_a_call || queue->tid != (*best)->tid)
+			count++;
+		best_fit = its_fit;
+		*best = queue;
+	}
+	return count;
+}
+
+/* Whether another process's queue has no other candidate either, so that neither is certain. */
+static bool is_contested(struct joining *joining, size_t index, const struct grtrace_queue *queue)
+{
+	const struct grtrace_runtime_queue *all = joining->runtime->queues;
+	int own_fit = fit(joining, &all[index], queue);
+
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
+		struct grtrace_queue *its;
+
+		if (all[i].process != all[index].process && !joining->joined[i] &&
+		    fit(joining, &all[i], queue) >= own_fit &&
+		    find_best(joining, &all[i], &its) == 1 && its == queue)
+			return true;
+	}
+	return false;
+}
+
+/* Each join may settle others. */
+static void pair_up(struct joining *joining)
+{
+	for (bool progress = true; progress;) {
+		progress = false;
+		joining->queues->ambiguous = 0;
+		for (size_t i = 0; i < joining->runtime->nr_queues; i++) {
+			struct grtrace_queue *best;
+			int count = joining->joined[i] ?
+					    0 :
+					    find_best(joining, &joining->runtime->queues[i], &best);
+
+			if (count == 1 && !is_contested(joining, i, best)) {
+				joining->joined[i] = best;
+				progress = true;
+			} else if (count) {
+				joining->queues->ambiguous++;
+			}
+		}
+	}
+}
+
+static void add_known(int64_t *sum, int64_t count)
+{
+	if (count != GRTRACE_UNKNOWN)
+		*sum = MAX(*sum, 0) + count;
+}
+
+/* What the kernel did not tell. */
+static void take_identity(struct grtrace_queue *queue, const struct grtrace_runtime_queue *logged)
+{
+	if (queue->is.ns_pid == GRTRACE_UNKNOWN)
+		queue->is.ns_pid = logged->pid;
+	if (queue->in_trace && !queue->only_a_call)
+		return;
+	if (!queue->in_trace || logged->pid == queue->tid)
+		queue->is.pid = logged->pid;
+	/* Older releases log only the handle, which is no ring. */
+	if (logged->handle)
+		queue->is.ring_base = (long long)logged->address;
+	if (logged->size_packets > 0 && logged->size_packets < INT32_MAX)
+		queue->is.ring_size = logged->size_packets * PACKET_BYTES;
+	queue->is.type = GRTRACE_KFD_TYPE_AQL;
+	queue->first_ns = logged->first_ns;
+	queue->ended = logged->destroyed_ns != GRTRACE_UNKNOWN;
+	queue->destroyed_ns = logged->destroyed_ns;
+	queue->only_a_call = false;
+}
+
+static void merge(struct grtrace_queue *queue, const struct grtrace_runtime_queue *logged)
+{
+	if (queue->in_trace && !queue->join)
+		queue->join = queue->only_a_call ? GRTRACE_JOIN_TIME : GRTRACE_JOIN_ADDRESS;
+	take_identity(queue, logged);
+	if (logged->handle || logged->address != (uint64_t)queue->is.ring_base)
+		queue->handle = (int64_t)(logged->handle ? logged->handle : logged->address);
+	if (logged->created_ns != GRTRACE_UNKNOWN) {
+		queue->requested_ns = logged->requested_ns;
+		queue->created_ns = logged->created_ns;
+	}
+	add_known(&queue->streams, logged->acquires);
+	queue->most_streams = MAX(queue->most_streams, logged->most_sharers);
+	add_known(&queue->dispatches, logged->dispatches);
+	add_known(&queue->barriers, logged->barriers);
+}
+
+/* The host's pid, from the nearest of the process's queues that was joined. */
+static int64_t pid_of(struct joining *joining, const struct grtrace_runtime_queue *logged)
+{
+	int64_t pid = GRTRACE_UNKNOWN;
+
+	if (logged->pid < 0 || !joining->nr_in_trace)
+		return logged->pid;
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
+		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
+		const struct grtrace_queue *queue = joining->joined[i];
+
+		if (queue && queue->is.pid >= 0 && other->process == logged->process &&
+		    (pid == GRTRACE_UNKNOWN || other->first_ns <= logged->first_ns))
+			pid = queue->is.pid;
+	}
+	return pid == GRTRACE_UNKNOWN ? logged->pid : pid;
+}
+
+/* In ROCm 5.5 to 6.1 packets name a queue by its ring, and the other messages by its handle. */
+static bool is_only_a_ring(struct joining *joining, const struct grtrace_runtime_queue *logged)
+{
+	if (logged->handle || logged->created_ns >= 0 || logged->acquires > 0)
+		return false;
+	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
+		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
+
+		if (other->process == logged->process && other->created_ns >= 0 && !other->handle &&
+		    other->dispatches == GRTRACE_UNKNOWN)
+			return true;
+	}
+	return false;
+}
+
+static int take_logged(struct joining *joining, size_t index)
+{
+	const struct grtrace_runtime_queue *logged = &joining->runtime->queues[index];
+	struct grtrace_queue *queue = joining->joined[index], *other;
+	struct grtrace_queues *queues = joining->queues;
+	int64_t pid;
+
+	if (!queue && logged->address) {
+		queue = grtrace_queue_new(queues);
+		if (!queue)
+			return grtrace_fail_memory();
+		if (is_only_a_ring(joining, logged))
+			queue->is.ring_base = (long long)logged->address;
+		queue->maybe_twice = queue->is.ring_base || find_best(joining, logged, &other);
+	}
+	if (queue)
+		merge(queue, logged);
+	if (queue && !queue->in_trace)
+		queue->is.pid = pid_of(joining, logged);
+	pid = queue && queue->is.pid >= 0 ? queue->is.pid : pid_of(joining, logged);
+	for (size_t i = 0; i < logged->nr_kernels; i++) {
+		struct grtrace_dispatches *row =
+			grtrace_array_add(queues->dispatches, queues->nr_dispatches);
+
+		if (!row)
+			return grtrace_fail_memory();
+		row->pid = pid;
+		row->ns_pid = logged->pid;
+		row->tally = &logged->kernels[i];
+		row->queue = queue;
+	}
+	return 0;
+}
+
+int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runtime *runtime)
+{
+	struct joining joining = {
+		.queues = queues,
+		.runtime = runtime,
+		.nr_in_trace = queues->nr_queues,
+		.joined = calloc(runtime->nr_queues + 1, sizeof(struct grtrace_queue *)),
+	};
+	int err = 0;
+
+	if (!joining.joined)
+		return grtrace_fail_memory();
+	pair_up(&joining);
+	for (size_t i = 0; !err && i < runtime->nr_queues; i++)
+		err = take_logged(&joining, i);
+	free(joining.joined);
+	return err ? err : joining.err;
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shared by the files of the queue model. */
+#ifndef GRTRACE_MODEL_QUEUES_STATE_H
+#define GRTRACE_MODEL_QUEUES_STATE_H
+
+#include "analysis/model/queues/queues.h"
+
+/* A KFD event, however it was recorded. */
+struct grtrace_kfd_news {
+	enum grtrace_kfd_event event;
+	struct grtrace_kfd_record record;
+	int64_t tid;
+	bool existing;
+	bool only_a_call;
+	/* For kprobe events: the driver's process, or 0. */
+	int64_t process;
+	/* Its call has not returned. */
+	bool open;
+};
+
+#define GRTRACE_PROBED_OPEN 1024
+
+/* What kprobe events and the function tracer say, until the end of the input shows if it is used. */
+struct grtrace_probed {
+	struct grtrace_kfd_news *news;
+	size_t nr_news;
+	/* The indices of the latest calls that have not returned, the oldest first. */
+	size_t open[GRTRACE_PROBED_OPEN];
+	size_t nr_open;
+	bool has_kprobes;
+	bool has_functions;
+};
+
+struct grtrace_queues_state {
+	struct grtrace_queue **live;
+	size_t nr_live;
+	/* Indices of evictions. */
+	size_t *open;
+	size_t nr_open;
+	struct grtrace_probed probed;
+
+	/* Of this input's KFD events, and of those before, which may hold the same ones. */
+	struct grtrace_kfd_span {
+		int64_t from_ns;
+		int64_t to_ns;
+	} span, *earlier;
+	size_t nr_earlier;
+	int64_t last_ns;
+	bool has_native;
+	bool has_mqds;
+
+	/* What some input could have shown. */
+	bool sees_existing;
+	bool sees_evictions;
+	bool sees_mqds;
+	bool sees_native;
+	bool sees_verbose;
+	bool sees_jobs;
+	bool sees_stock_jobs;
+	/* They are counted on a KCQ of their own, which stands for any GPU's of that name. */
+	bool jobs_lack_device;
+};
+
+/* queue_life.c */
+struct grtrace_queue *grtrace_queue_new(struct grtrace_queues *queues);
+int grtrace_queue_life_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
+
+/* evictions.c */
+int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
+/* Ends the open ones of a process that is gone, or with GRTRACE_UNKNOWN all, unrestored. */
+void grtrace_evictions_close(struct grtrace_queues *queues, int64_t pid, int64_t time_ns);
+/* @record tells that a queue was put on the hardware. */
+void grtrace_evictions_overtake(struct grtrace_queues *queues,
+				const struct grtrace_kfd_record *record);
+int grtrace_evictions_finish(struct grtrace_queues *queues);
+
+/* probed.c */
+int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event *event);
+/* Gives each piece of news its pid, and drops what is not to be used. */
+void grtrace_probed_finish(struct grtrace_probed *probed);
+
+/* join.c */
+int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runtime *runtime);
+
+#endif

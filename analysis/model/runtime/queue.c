@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a hardware queue, from request to deletion. */
+#include <errno.h>
+
+#include "analysis/model/runtime/state.h"
+#include "common/log.h"
+
+static struct queue_node *new_queue(struct grtrace_runtime_state *state,
+				    struct process_node *process, uint64_t address)
+{
+	struct queue_node *node = calloc(1, sizeof(*node));
+
+	if (!node) {
+		grtrace_fail_memory();
+		return NULL;
+	}
+	node->queue = (struct grtrace_runtime_queue){
+		.process = process->index,
+		.address = address,
+		.size_packets = GRTRACE_UNKNOWN,
+		.priority = GRTRACE_UNKNOWN,
+		.requested_ns = GRTRACE_UNKNOWN,
+		.created_ns = GRTRACE_UNKNOWN,
+		.destroyed_ns = GRTRACE_UNKNOWN,
+		.first_ns = GRTRACE_UNKNOWN,
+		.last_ns = GRTRACE_UNKNOWN,
+		.acquires = GRTRACE_UNKNOWN,
+		.most_sharers = GRTRACE_UNKNOWN,
+	};
+	node->process = process;
+	node->index = state->nr_queues++;
+	if (state->last_queue)
+		state->last_queue->next = node;
+	else
+		state->first_queue = node;
+	state->last_queue = node;
+	return node;
+}
+
+static void retire(struct queue_node *node)
+{
+	struct process_node *process = node->process;
+
+	if (node->deleted)
+		return;
+	node->deleted = true;
+	process->nr_live--;
+	process->sole = NULL;
+	if (process->nr_live != 1)
+		return;
+	for (node = process->queues; node && !process->sole; node = node->hh.next) {
+		if (!node->deleted)
+			process->sole = node;
+	}
+}
+
+static bool is_another(const struct queue_node *node, const struct grtrace_message *message)
+{
+	/* ROCm 3 and 4 log each deletion twice. */
+	if (node->deleted)
+		return message->type != GRTRACE_MESSAGE_DELETED;
+	if (message->handle && node->queue.handle && message->handle != node->queue.handle)
+		return true;
+	return message->type == GRTRACE_MESSAGE_CREATED;
+}
+
+static struct queue_node *find_queue(struct step *step)
+{
+	const struct grtrace_message *message = &step->message;
+	struct process_node *process = step->process;
+	struct queue_node *node;
+
+	HASH_FIND(hh, process->queues, &message->address, sizeof(message->address), node);
+	if (node && is_another(node, message)) {
+		/* With its deletion unseen, it may be another process's, and in use. */
+		if (!node->deleted)
+			process->from_start = false;
+		retire(node);
+		HASH_DELETE(hh, process->queues, node);
+		node = NULL;
+	}
+	if (!node) {
+		node = new_queue(step->state, process, message->address);
+		if (!node)
+			return NULL;
+		HASH_ADD(hh, process->queues, queue.address, sizeof(message->address), node);
+		if (!node->hh.tbl) {
+			grtrace_fail_memory();
+			return NULL;
+		}
+		process->sole = process->nr_live++ ? NULL : node;
+	}
+	if (message->handle)
+		node->queue.handle = message->handle;
+	grtrace_runtime_widen(&node->queue.first_ns, &node->queue.last_ns, step->time_ns);
+	return node;
+}
+
+static void request(struct step *step)
+{
+	struct thread_node *thread = step->thread;
+
+	if (step->message.first_request && !step->process->queues)
+		step->process->from_start = true;
+	step->process->open_requests++;
+	/* With no thread to go by, requests that overlap cannot be told apart. */
+	thread->open_requests = thread->id ? 1 : thread->open_requests + 1;
+	thread->requested_ns = thread->open_requests == 1 ? step->time_ns : GRTRACE_UNKNOWN;
+}
+
+/* Returns the time of the request that the step answers. */
+static int64_t answer(struct step *step)
+{
+	struct thread_node *thread = step->thread;
+
+	if (!thread->open_requests)
+		return GRTRACE_UNKNOWN;
+	thread->open_requests--;
+	step->process->open_requests--;
+	return thread->requested_ns <= step->time_ns ? thread->requested_ns : GRTRACE_UNKNOWN;
+}
+
+static void share(struct grtrace_runtime_queue *queue, int64_t sharers)
+{
+	if (sharers > queue->most_sharers)
+		queue->most_sharers = sharers;
+}
+
+static void acquire(struct grtrace_runtime_queue *queue, int64_t sharers)
+{
+	queue->acquires = queue->acquires < 0 ? 1 : queue->acquires + 1;
+	share(queue, sharers);
+}
+
+int grtrace_runtime_queue_step(struct step *step)
+{
+	const struct grtrace_message *message = &step->message;
+	int64_t requested_ns = GRTRACE_UNKNOWN;
+	struct queue_node *node;
+
+	if (message->type == GRTRACE_MESSAGE_REQUESTED)
+		request(step);
+	if (message->type == GRTRACE_MESSAGE_CREATED || message->type == GRTRACE_MESSAGE_REUSED)
+		requested_ns = answer(step);
+	if (!message->address)
+		return 0;
+	node = find_queue(step);
+	if (!node)
+		return -ENOMEM;
+
+	switch (message->type) {
+	case GRTRACE_MESSAGE_CREATED:
+		node->queue.requested_ns = requested_ns;
+		node->queue.created_ns = step->time_ns;
+		node->queue.size_packets = message->size_packets;
+		node->queue.priority = message->priority;
+		/* Not every release, nor every kind of queue, logs the first acquire. */
+		acquire(&node->queue, 1);
+		node->created = node->fresh = true;
+		break;
+	case GRTRACE_MESSAGE_ACQUIRED:
+		/* It ends a request, whose "created" line may be missing. */
+		if (!node->fresh) {
+			answer(step);
+			acquire(&node->queue, message->sharers);
+		}
+		node->fresh = false;
+		break;
+	case GRTRACE_MESSAGE_REUSED:
+		acquire(&node->queue, message->sharers);
+		break;
+	case GRTRACE_MESSAGE_RELEASED:
+		if (message->sharers >= 0)
+			share(&node->queue, message->sharers + 1);
+		break;
+	default:
+		if (!node->deleted)
+			node->queue.destroyed_ns = step->time_ns;
+		retire(node);
+	}
+	return 0;
+}
+
+struct queue_node *grtrace_runtime_queue_of_packet(struct step *step)
+{
+	struct queue_node *node =
+		step->message.address ? find_queue(step) :
+					grtrace_runtime_queue_unplaced(step->state, step->process);
+
+	if (!node)
+		return NULL;
+	node->has_packets = true;
+	if (node->created || node->queue.handle)
+		step->process->packets_match = true;
+	return node;
+}
+
+struct queue_node *grtrace_runtime_queue_certain(const struct process_node *process)
+{
+	return process->from_start && !process->open_requests ? process->sole : NULL;
+}
+
+struct queue_node *grtrace_runtime_queue_unplaced(struct grtrace_runtime_state *state,
+						  struct process_node *process)
+{
+	if (!process->unplaced)
+		process->unplaced = new_queue(state, process, 0);
+	return process->unplaced;
+}
+
+void grtrace_runtime_queue_close(struct queue_node *node)
+{
+	const struct process_node *process = node->process;
+	bool visible = node->has_packets || (process->packets_match && node->queue.address);
+
+	node->queue.pid = process->pid;
+	if (!visible)
+		node->queue.barriers = GRTRACE_UNKNOWN;
+	if (!visible && !node->queue.dispatches)
+		node->queue.dispatches = GRTRACE_UNKNOWN;
+	node->process = NULL;
+}

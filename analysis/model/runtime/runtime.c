@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/runtime/runtime.h"
+
+#include <errno.h>
+
+#include "analysis/model/capacity.h"
+#include "analysis/model/runtime/state.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+int grtrace_runtime_init(struct grtrace_runtime *runtime)
+{
+	*runtime = (struct grtrace_runtime){
+		.first_ns = GRTRACE_UNKNOWN,
+		.last_ns = GRTRACE_UNKNOWN,
+		.state = calloc(1, sizeof(*runtime->state)),
+	};
+	return runtime->state ? 0 : grtrace_fail_memory();
+}
+
+static int add_barrier(struct step *step)
+{
+	struct queue_node *node = grtrace_runtime_queue_of_packet(step);
+
+	if (!node)
+		return -ENOMEM;
+	node->queue.barriers++;
+	return 0;
+}
+
+static int take_step(struct step *step)
+{
+	switch (step->message.type) {
+	case GRTRACE_MESSAGE_REQUESTED:
+	case GRTRACE_MESSAGE_CREATED:
+	case GRTRACE_MESSAGE_ACQUIRED:
+	case GRTRACE_MESSAGE_REUSED:
+	case GRTRACE_MESSAGE_RELEASED:
+	case GRTRACE_MESSAGE_DELETED:
+		return grtrace_runtime_queue_step(step);
+	case GRTRACE_MESSAGE_BARRIER:
+		return add_barrier(step);
+	default:
+		return grtrace_runtime_launch_step(step);
+	}
+}
+
+int grtrace_runtime_add(void *data, const struct grtrace_log_record *record)
+{
+	struct grtrace_runtime *runtime = data;
+	struct step step;
+	int err;
+
+	grtrace_runtime_widen(&runtime->first_ns, &runtime->last_ns, record->time_ns);
+	grtrace_message_parse(&step.message, record);
+	if (step.message.type == GRTRACE_MESSAGE_OTHER)
+		return 0;
+	step.state = runtime->state;
+	step.time_ns = record->time_ns;
+	err = grtrace_runtime_identify(&step, record);
+	if (!err)
+		err = take_step(&step);
+	if (!err)
+		err = grtrace_capacity_check(GRTRACE_CAPACITY_PROCESSES, step.state->nr_processes);
+	return err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_QUEUES, step.state->nr_queues);
+}
+
+int grtrace_runtime_end_input(struct grtrace_runtime *runtime)
+{
+	struct grtrace_runtime_state *state = runtime->state;
+	int err = 0;
+
+	for (struct process_node *each = state->processes; each && !err; each = each->next)
+		err = grtrace_runtime_launch_flush(state, each);
+	for (struct queue_node *node = state->first_queue; node; node = node->next) {
+		if (node->process)
+			grtrace_runtime_queue_close(node);
+	}
+	grtrace_runtime_forget_processes(state);
+	return err;
+}
+
+struct place {
+	/* Unsigned, so that an unknown time comes last. */
+	uint64_t first_ns;
+	const struct queue_node *node;
+};
+
+static int by_first(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	if (a->first_ns != b->first_ns)
+		return GRTRACE_COMPARE(a->first_ns, b->first_ns);
+	return GRTRACE_COMPARE(a->node->index, b->node->index);
+}
+
+int grtrace_runtime_finish(struct grtrace_runtime *runtime)
+{
+	struct grtrace_runtime_state *state = runtime->state;
+	int err = grtrace_runtime_end_input(runtime);
+	struct place *order;
+	size_t count = 0;
+
+	for (struct queue_node *node = state->first_queue; node && !err; node = node->next)
+		err = grtrace_runtime_tally_finish(node);
+	if (err || !state->nr_queues)
+		return err;
+	free(runtime->queues);
+	runtime->nr_queues = 0;
+	runtime->queues = calloc(state->nr_queues, sizeof(*runtime->queues));
+	order = calloc(state->nr_queues, sizeof(*order));
+	if (!runtime->queues || !order) {
+		free(order);
+		return grtrace_fail_memory();
+	}
+	for (const struct queue_node *node = state->first_queue; node; node = node->next)
+		order[count++] = (struct place){ node->queue.first_ns, node };
+	qsort(order, count, sizeof(*order), by_first);
+	for (size_t i = 0; i < count; i++)
+		runtime->queues[i] = order[i].node->queue;
+	runtime->nr_queues = count;
+	free(order);
+	return 0;
+}
+
+void grtrace_runtime_free(struct grtrace_runtime *runtime)
+{
+	struct grtrace_runtime_state *state = runtime->state;
+
+	if (state) {
+		grtrace_runtime_forget_processes(state);
+		while (state->first_queue) {
+			struct queue_node *node = state->first_queue;
+
+			state->first_queue = node->next;
+			GRTRACE_HASH_FREE(node->tallies);
+			free(node->queue.kernels);
+			free(node);
+		}
+		GRTRACE_HASH_FREE(state->names);
+	}
+	free(state);
+	free(runtime->queues);
+	*runtime = (struct grtrace_runtime){};
+}

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * dma_fence's events. Most fences are no jobs: a job's hardware fence, say, or a display's.
+ *
+ * A scheduler's job has two, made one after the other. The scheduled one signals right after the
+ * run event, and the finished one right after the done event. Their events look alike.
+ */
+#include <string.h>
+
+#include "analysis/model/stock/state.h"
+
+#define MAX_SEARCH 4096
+
+static bool is_schedulers(const struct grtrace_stock *stock)
+{
+	const char *driver = STOCK_TEXT(stock, DRIVER);
+
+	return (driver[0] == 'd' && !strcmp(driver, "drm_sched")) ||
+	       (driver[0] == 'a' && !strcmp(driver, "amd_sched"));
+}
+
+static bool saw_runs(const struct grtrace_stock *stock)
+{
+	return STOCK_SAW(stock, RUN) || STOCK_SAW(stock, AMDGPU_RUN);
+}
+
+/* Takes the ring from the job's context, or else from the fence's timeline. */
+static void place(struct grtrace_stock *stock, struct stock_job *job)
+{
+	const struct stock_context *context;
+	struct stock_name *name;
+
+	if (job->ring && !job->ring->name->is_address)
+		return;
+	name = stock_name_of(stock, STOCK_TEXT(stock, RING));
+	if (job->ring) {
+		if (name && !name->is_address)
+			job->ring->name->alias = name;
+		return;
+	}
+	context = stock_context_find(stock, (uint32_t)job->key.ctx);
+	job->name = name;
+	job->ring = context && context->ring && context->ring->name == name ?
+			    context->ring :
+			    stock_ring_of(stock, name, NULL);
+	/* The old scheduler's rings go by its entities, which a fence does not name. */
+	if (!job->ring && name && name->per_entity && !stock->has_pointers && !job->unsure)
+		job->ring = stock_ring_of_entity(
+			stock, name, stock_context_of(stock, (uint32_t)job->key.ctx), NULL);
+}
+
+void stock_on_init(struct grtrace_stock *stock)
+{
+	struct stock_key key = stock_record_key(stock), before;
+	struct stock_thread *thread;
+	struct stock_job *job;
+	bool had_created;
+
+	if (!is_schedulers(stock))
+		return;
+	thread = stock_thread(stock);
+	before = thread->created;
+	had_created = thread->has_created;
+	thread->created = key;
+	thread->has_created = true;
+	/* A copy of the pair's second event, from another instance. */
+	if (!had_created && before.ctx == key.ctx && before.seqno == key.seqno)
+		thread->has_created = false;
+	if (!had_created || before.ctx + 1 != key.ctx || before.seqno != key.seqno)
+		return;
+	thread->has_created = false;
+	job = stock_job_of(stock, key, STOCK_SCHEDULER);
+	if (!job || job->name)
+		return;
+	job->name = stock_name_of(stock, STOCK_TEXT(stock, RING));
+	stock_submit(stock, job);
+	job->armed_only = true;
+	stock_arm(stock, key);
+}
+
+/* Drivers that have no scheduler announce a fence when they hand its work to the hardware. */
+void stock_on_emit(struct grtrace_stock *stock)
+{
+	bool virtio = !strcmp(STOCK_TEXT(stock, DRIVER), "virtio_gpu");
+	struct stock_context *context;
+	struct stock_job *job;
+
+	/* From a scheduler's thread it is the hardware fence of one of its jobs. */
+	if (!virtio && (stock_thread(stock)->has_run || is_schedulers(stock)))
+		return;
+	job = stock_job_of(stock, stock_record_key(stock), virtio ? STOCK_VIRTIO : STOCK_EMITTED);
+	if (!job || job->name)
+		return;
+	stock_submit(stock, job);
+	job->name = stock_name_of(stock, STOCK_TEXT(stock, RING));
+	stock_thread(stock)->has_emitted = true;
+	stock_thread(stock)->emitted = job->key;
+	/* Two GPUs have the same timelines, but not the same contexts. */
+	context = stock_context_of(stock, (uint32_t)job->key.ctx);
+	if (!context->ring && job->name)
+		context->ring = stock_ring_new(stock, job->name);
+	job->ring = context->ring;
+	stock_commit(stock, job);
+}
+
+static void scheduled(struct grtrace_stock *stock, struct stock_job *job)
+{
+	/* It also signals for a job that is killed in its queue, so it is the last resort. */
+	if (!saw_runs(stock)) {
+		place(stock, job);
+		stock_commit(stock, job);
+	}
+	if (stock->nr_waiting)
+		stock_wait_release(stock, job->key, false);
+}
+
+static void finished(struct grtrace_stock *stock, struct stock_job *job)
+{
+	bool unplaced = !job->ring;
+
+	place(stock, job);
+	if (unplaced && job->ring && stock_saw(job, GRTRACE_END) &&
+	    !stock_saw(job, GRTRACE_COMPLETE)) {
+		/* Now we know whose that stray end was. */
+		if (stock->stray_ns == job->at_ns[GRTRACE_END])
+			stock->stray_ns = stock_thread(stock)->stray_before_ns;
+		job->ring->last_end_ns = job->at_ns[GRTRACE_END];
+		job->ring->last_end_rough = false;
+	}
+	if (!job->held && (stock_saw(job, GRTRACE_COMMIT) || !stock_saw(job, GRTRACE_SUBMIT) ||
+			   !STOCK_SAW(stock, DONE))) {
+		job->rough_end = true;
+		/* With no commit it may have been killed, and then it did not free the ring. */
+		if (stock_saw(job, GRTRACE_COMMIT) || stock_thread(stock)->after_hardware) {
+			stock_end(stock, job, stock->now_ns);
+		} else {
+			job->at_ns[GRTRACE_END] = stock->now_ns;
+			stock_doubt(stock, job->ring);
+		}
+	}
+	job->armed_only = false;
+	stock_complete(stock, job);
+}
+
+/* The job of the run or done event that this thread has just written, if it lacks a key. */
+static struct stock_job *take_note(struct grtrace_stock *stock, uint64_t *pointer)
+{
+	struct stock_job *job = *pointer ? stock_find(stock, STOCK_BY_POINTER, *pointer, 0) : NULL;
+
+	*pointer = 0;
+	if (!job || job->keyed)
+		return NULL;
+	return !job->name || job->name->is_address ||
+			       job->name == stock_name_of(stock, STOCK_TEXT(stock, RING)) ?
+		       job :
+		       NULL;
+}
+
+/* @job has just been done, and @key's fence is the next to signal. */
+static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock_job *job,
+				       struct stock_key key)
+{
+	struct stock_job *known = stock_find_key(stock, key);
+	int64_t end_ns = job->at_ns[GRTRACE_END];
+
+	if (!known || job->entity) {
+		stock_identify(stock, job, key);
+		return job;
+	}
+	stock_job_drop(stock, job);
+	if (stock->stray_ns == end_ns)
+		stock->stray_ns = stock_thread(stock)->stray_before_ns;
+	known->had_pointer = true;
+	place(stock, known);
+	stock_end(stock, known, end_ns);
+	return known;
+}
+
+/*
+ * A job that is killed in its queue has no event but its signals, and so may have no key yet.
+ * An entity's jobs go in order. If we cannot tell which it is, it is left unfinished.
+ */
+static void killed(struct grtrace_stock *stock, struct stock_key key)
+{
+	const struct stock_context *context = stock_context_find(stock, (uint32_t)key.ctx);
+	struct stock_job *job = context && context->entity ? TAILQ_FIRST(&stock->in_flight) : NULL;
+
+	for (int left = MAX_SEARCH; job && left; job = TAILQ_NEXT(job, age), left--) {
+		if (job->entity == context->entity && !job->keyed &&
+		    !stock_saw(job, GRTRACE_COMMIT) &&
+		    job->at_ns[GRTRACE_SUBMIT] > stock->span.since_ns) {
+			stock_identify(stock, job, key);
+			finished(stock, job);
+			return;
+		}
+	}
+}
+
+/* Nothing is known of this fence, but its context may be known. */
+static void first_sight(struct grtrace_stock *stock, struct stock_key key)
+{
+	bool is_finished = stock_context_find(stock, (uint32_t)key.ctx);
+	struct stock_job *job, *earlier = stock_find_key(stock, stock_shifted(key, -1));
+
+	if (stock->has_pointers && STOCK_SAW(stock, DONE) && !stock_thread(stock)->after_hardware) {
+		killed(stock, key);
+		return;
+	}
+	if (!is_finished && stock_context_find(stock, (uint32_t)key.ctx + 1)) {
+		job = saw_runs(stock) ? NULL :
+					stock_job_of(stock, stock_shifted(key, 1), STOCK_SCHEDULER);
+		if (job)
+			scheduled(stock, job);
+		return;
+	}
+	job = stock_job_of(stock, key, STOCK_SCHEDULER);
+	if (!job)
+		return;
+	if (earlier && earlier->unsure) {
+		if (!saw_runs(stock))
+			job->at_ns[GRTRACE_COMMIT] = earlier->at_ns[GRTRACE_COMPLETE];
+		stock_job_drop(stock, earlier);
+		is_finished = true;
+	}
+	job->unsure = !is_finished && !stock_thread(stock)->after_hardware;
+	finished(stock, job);
+}
+
+static void on_schedulers(struct grtrace_stock *stock, struct stock_thread *thread)
+{
+	struct stock_key key = stock_record_key(stock);
+	struct stock_job *job = stock_find_key(stock, key), *noted;
+	struct stock_job *its_job = job ? NULL : stock_find_key(stock, stock_shifted(key, 1));
+
+	noted = its_job ? NULL : take_note(stock, &thread->done);
+	if (noted && stock_saw(noted, GRTRACE_END) && !(job && job->held))
+		job = identify_done(stock, noted, key);
+	if (job) {
+		finished(stock, job);
+		return;
+	}
+	noted = take_note(stock, &thread->ran);
+	if (noted && !noted->held && !(its_job && its_job->entity)) {
+		stock_identify(stock, noted, stock_shifted(key, 1));
+		its_job = noted;
+	}
+	if (its_job)
+		scheduled(stock, its_job);
+	else
+		first_sight(stock, key);
+}
+
+static void on_drivers(struct grtrace_stock *stock)
+{
+	struct stock_job *job = stock_find_key(stock, stock_record_key(stock));
+	const struct stock_context *context;
+
+	if (!job) {
+		/* An i915 request from before the trace. All of them have this timeline by now. */
+		if (strcmp(STOCK_TEXT(stock, RING), "signaled") != 0)
+			return;
+		context = stock_context_find(stock, (uint32_t)STOCK_VALUE(stock, CTX));
+		stock_doubt(stock, context ? context->ring : NULL);
+		return;
+	}
+	if (job->family == STOCK_SCHEDULER || stock_i915_signals_late(stock, job))
+		return;
+	if (!job->held) {
+		job->rough_end = true;
+		stock_end(stock, job, stock->now_ns);
+	}
+	stock_complete(stock, job);
+}
+
+void stock_on_signal(struct grtrace_stock *stock)
+{
+	struct stock_thread *thread = stock_thread(stock);
+	bool schedulers = is_schedulers(stock);
+
+	if (schedulers)
+		on_schedulers(stock, thread);
+	else if (stock->kinds & STOCK_DRIVER_KINDS)
+		on_drivers(stock);
+	thread->after_hardware = !schedulers;
+	if (stock->nr_waiting)
+		stock_wait_release(stock, stock_record_key(stock), true);
+}

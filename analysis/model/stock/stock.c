@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/model/capacity.h"
+#include "analysis/model/stock/state.h"
+#include "analysis/read/read.h"
+#include "analysis/read/schema.h"
+#include "common/log.h"
+#include "common/progress.h"
+
+/* How many jobs that are over stay, for later events that name them or ours that win. */
+#define MAX_HELD 256
+/* A job that is overdue is given up once this many more have come. */
+#define PATIENCE 8192
+
+static void (*const handlers[GRTRACE_NR_STOCK_KINDS])(struct grtrace_stock *stock) = {
+	[GRTRACE_STOCK_QUEUE] = stock_on_queue,
+	[GRTRACE_STOCK_RUN] = stock_on_run,
+	[GRTRACE_STOCK_DONE] = stock_on_done,
+	[GRTRACE_STOCK_DEPEND] = stock_on_depend,
+	[GRTRACE_STOCK_AMDGPU_CS] = stock_on_amdgpu_cs,
+	[GRTRACE_STOCK_AMDGPU_RUN] = stock_on_amdgpu_run,
+	[GRTRACE_STOCK_INIT] = stock_on_init,
+	[GRTRACE_STOCK_EMIT] = stock_on_emit,
+	[GRTRACE_STOCK_SIGNAL] = stock_on_signal,
+	[GRTRACE_STOCK_WAIT_START] = stock_on_wait_start,
+	[GRTRACE_STOCK_WAIT_END] = stock_on_wait_end,
+	[GRTRACE_STOCK_I915_QUEUE] = stock_on_i915,
+	[GRTRACE_STOCK_I915_ADD] = stock_on_i915,
+	[GRTRACE_STOCK_I915_READY] = stock_on_i915,
+	[GRTRACE_STOCK_I915_IN] = stock_on_i915,
+	[GRTRACE_STOCK_I915_OUT] = stock_on_i915,
+	[GRTRACE_STOCK_I915_RETIRE] = stock_on_i915,
+	[GRTRACE_STOCK_VIRTIO_QUEUE] = stock_on_virtio_queue,
+	[GRTRACE_STOCK_VIRTIO_RESPONSE] = stock_on_virtio_response,
+};
+
+int grtrace_stock_open(struct grtrace_stock **made, grtrace_event_fn fn, void *data)
+{
+	struct grtrace_stock *stock = calloc(1, sizeof(*stock));
+
+	*made = stock;
+	if (!stock)
+		return grtrace_fail_memory();
+	stock->findings.inputs = 1;
+	stock->fn = fn;
+	stock->data = data;
+	stock->stray_ns = GRTRACE_UNKNOWN;
+	stock->nr_ids = STOCK_NO_RING_ID;
+	stock->out = (struct grtrace_event){ .from_stock = true,
+					     .cpu = GRTRACE_UNKNOWN,
+					     .tid = GRTRACE_UNKNOWN };
+	TAILQ_INIT(&stock->in_flight);
+	TAILQ_INIT(&stock->held);
+	TAILQ_INIT(&stock->spare);
+	grtrace_progress_begin();
+	return 0;
+}
+
+static void give_up_overdue(struct grtrace_stock *stock)
+{
+	struct stock_job *job = TAILQ_FIRST(&stock->in_flight), *next;
+
+	for (; job && job->serial + PATIENCE < stock->serial; job = next) {
+		next = TAILQ_NEXT(job, age);
+		if (stock_is_overdue(stock, job))
+			stock_emit(stock, job);
+	}
+}
+
+/* A trace with no ends at all may be of any length: no job that is given up can come again. */
+static void limit_in_flight(struct grtrace_stock *stock)
+{
+	if (stock->nr_in_flight > GRTRACE_STOCK_JOBS_MAX) {
+		stock->nr_given_up++;
+		stock_emit(stock, TAILQ_FIRST(&stock->in_flight));
+	}
+	if (stock->nr_given_up && stock->nr_held && !stock->err)
+		stock->err = grtrace_capacity_check(GRTRACE_CAPACITY_STOCK_JOBS,
+						    GRTRACE_STOCK_JOBS_MAX + stock->nr_given_up);
+}
+
+static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *event)
+{
+	enum grtrace_stock_kind kind = event->stock->kind;
+	int64_t serial = stock->serial;
+
+	stock->findings.events++;
+	if (!handlers[kind]) {
+		stock->findings.damaged_events += kind == GRTRACE_STOCK_DAMAGED;
+		return;
+	}
+	stock->findings.in_ticks |= event->in_ticks;
+	stock->event = event;
+	stock->record = event->stock;
+	stock->kinds |= 1U << kind;
+	handlers[kind](stock);
+	while (stock->nr_held > MAX_HELD)
+		stock_emit(stock, TAILQ_FIRST(&stock->held));
+	limit_in_flight(stock);
+	if (serial / PATIENCE != stock->serial / PATIENCE)
+		give_up_overdue(stock);
+}
+
+/* Our modules write from the same tracepoints, so their events come just before or after. */
+static void add_native(struct grtrace_stock *stock, const struct grtrace_event *event)
+{
+	struct stock_key key = { event->field[GRTRACE_FIELD_CTX],
+				 event->field[GRTRACE_FIELD_SEQNO] };
+	struct stock_job *job = stock->kinds ? stock_find_key(stock, key) : NULL;
+	struct stock_name *name;
+
+	stock->has_native = true;
+	stock->native_keys[stock_key_bucket(key)] = key;
+	if (job)
+		job->native = true;
+	if (!grtrace_events[event->type].has_names)
+		return;
+	name = stock_name_of(stock, event->names.ring);
+	if (name)
+		name->native = true;
+}
+
+int grtrace_stock_add(void *data, const struct grtrace_event *event)
+{
+	struct grtrace_stock *stock = data;
+	struct grtrace_quality unused;
+
+	if (event->name) {
+		struct stock_cpu *cpu = stock_span_cpu(&stock->span, event->cpu);
+
+		stock->now_ns = MIN(event->stamp_ns, INT64_MAX / 2);
+		if (!cpu->seen || cpu->lost)
+			stock_span_begin_cpu(&stock->span, cpu, stock->now_ns);
+		cpu->last_ns = stock->span.last_ns = stock->now_ns;
+	}
+	if (event->stock) {
+		add_stock(stock, event);
+		return stock->err;
+	}
+	if (event->type == GRTRACE_EVENT_LOST)
+		stock_span_lose(&stock->span, event->cpu);
+	if (event->type <= GRTRACE_EVENT_COMPLETE)
+		add_native(stock, event);
+	if (event->type == GRTRACE_EVENT_MARK ||
+	    (stock->kinds && event->type <= GRTRACE_EVENT_KFD)) {
+		unused = (struct grtrace_quality){ 0 };
+		grtrace_source_add(&stock->source, &unused, event);
+	}
+	return stock->err ? stock->err : stock->fn(stock->data, event);
+}
+
+int grtrace_stock_close(struct grtrace_stock *stock, int err)
+{
+	const struct grtrace_event last = { .type = GRTRACE_EVENT_FINDINGS,
+					    .stamp_ns = stock->span.last_ns,
+					    .findings = &stock->findings };
+
+	grtrace_progress_end();
+	if (err)
+		stock->err = err;
+	while (stock->nr_held)
+		stock_emit(stock, TAILQ_FIRST(&stock->held));
+	while (stock->nr_in_flight)
+		stock_emit(stock, TAILQ_FIRST(&stock->in_flight));
+	stock_span_finish(&stock->span, &stock->findings);
+	err = stock->err;
+	if (!err)
+		err = stock->fn(stock->data, &last);
+	stock_tables_free(stock);
+	free(stock);
+	return err;
+}
+
+int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data)
+{
+	struct grtrace_stock *stock;
+	int err = grtrace_stock_open(&stock, fn, data);
+
+	return err ? err : grtrace_stock_close(stock, grtrace_read(path, grtrace_stock_add, stock));
+}

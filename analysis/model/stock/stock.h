@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The stage between a reader and whatever wants jobs. It turns the kernel's own ("stock") GPU
+ * events into the SUBMIT, COMMIT, START, END, COMPLETE, WAIT_ENTER and WAIT_EXIT events that our
+ * modules would have written, and leaves out the jobs that those did write. Everything else passes
+ * through at once, and FINDINGS comes last. Memory follows the jobs in flight. While it is open, a
+ * long read shows its progress on a terminal.
+ *
+ * Order
+ *   A stock job's events come together, a little after it completes: SUBMIT, its waits, COMMIT,
+ *   START, END, COMPLETE, less those that are unknown. So jobs come in the order of completion, as
+ *   at the summary level, and GRTRACE_FIELD_TIME, which equals stamp_ns, goes back and forth. An
+ *   unfinished job comes once it is given up, at the latest at the input's end. A thread's wait
+ *   comes as a pair when it ends. COMPLETE has the whole story, as ours has, and a job with every
+ *   step has no COMMIT, START or END beside it.
+ *
+ * Keys
+ *   (ctx, seqno) is the finished fence, wherever the trace tells it. Before Linux 6.17 the
+ *   scheduler's events hold only pointers. Without dma_fence events beside them the key is made up:
+ *   ctx is GRTRACE_STOCK_CTX plus a number for the scheduler entity, and seqno the scheduler's job
+ *   id. Waits name such a job by that same key.
+ *
+ * What stock events cannot give; these events have from_stock set
+ *   - The status. GRTRACE_FIELD_STATUS is 0, which here means unknown, unless a virtio host failed
+ * it.
+ *   - The process. GRTRACE_FIELD_PID is the thread's id, unless the trace has tgids.
+ *   - In most formats the device, which is then empty. A ring that is unknown has an empty name.
+ *   - Without dma_fence events, the completion. COMPLETE then bears the time of END, and its
+ *     GRTRACE_FIELD_T_COMPLETE is GRTRACE_UNKNOWN, not 0.
+ */
+#ifndef GRTRACE_MODEL_STOCK_STOCK_H
+#define GRTRACE_MODEL_STOCK_STOCK_H
+
+#include "analysis/read/event.h"
+
+#define GRTRACE_STOCK_CTX UINT64_C(9000000000)
+
+/* grtrace_read() through this stage. */
+int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data);
+
+/* For another reader: open, have it call grtrace_stock_add() for one input, and close. */
+struct grtrace_stock;
+
+int grtrace_stock_open(struct grtrace_stock **stock, grtrace_event_fn fn, void *data);
+/* A grtrace_event_fn. */
+int grtrace_stock_add(void *stock, const struct grtrace_event *event);
+/* @err is the reader's result. Unless it failed, passes on what is held. Returns the first error. */
+int grtrace_stock_close(struct grtrace_stock *stock, int err);
+
+#endif

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The stock stage's jobs, rings, contexts and threads. Every table has a limit. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/model/capacity.h"
+#include "analysis/model/stock/state.h"
+#include "common/log.h"
+#include "grtrace_engine.h"
+
+#define MAX_ID UINT16_MAX
+#define CONTEXT_PROBES 8
+
+static void *allocate(struct grtrace_stock *stock, size_t size)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory && !stock->err)
+		stock->err = grtrace_fail_memory();
+	return memory;
+}
+
+static void check_limit(struct grtrace_stock *stock, enum grtrace_capacity what, size_t count)
+{
+	if (!stock->err)
+		stock->err = grtrace_capacity_check(what, count);
+}
+
+void stock_unindex(struct stock_job *job, enum stock_index index)
+{
+	struct stock_link *link = &job->links[index];
+
+	if (stock_is_in(job, index))
+		LIST_REMOVE(link, chain);
+	link->chain.le_prev = NULL;
+}
+
+void stock_index(struct grtrace_stock *stock, struct stock_job *job, enum stock_index index,
+		 uint64_t high, uint64_t low)
+{
+	struct stock_link *link = &job->links[index];
+
+	stock_unindex(job, index);
+	link->high = high;
+	link->low = low;
+	LIST_INSERT_HEAD(&stock->buckets[index][stock_bucket(high, low)], link, chain);
+}
+
+struct stock_job *stock_job_new(struct grtrace_stock *stock, enum stock_family family)
+{
+	static const struct stock_job blank = {
+		.at_ns = { GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN,
+			   GRTRACE_UNKNOWN },
+		.pid = GRTRACE_UNKNOWN,
+	};
+	struct stock_job *job = TAILQ_FIRST(&stock->spare);
+
+	if (job)
+		TAILQ_REMOVE(&stock->spare, job, age);
+	else
+		job = allocate(stock, sizeof(*job));
+	if (!job)
+		return NULL;
+	*job = blank;
+	job->family = family;
+	job->serial = stock->serial++;
+	TAILQ_INSERT_TAIL(&stock->in_flight, job, age);
+	stock->nr_in_flight++;
+	return job;
+}
+
+void stock_job_set_key(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key)
+{
+	const struct stock_key *native = &stock->native_keys[stock_key_bucket(key)];
+
+	job->native |= stock->has_native && (uint32_t)native->ctx == (uint32_t)key.ctx &&
+		       (uint32_t)native->seqno == (uint32_t)key.seqno;
+	job->key = key;
+	job->keyed = true;
+	job->made_up = false;
+	stock_index(stock, job, STOCK_BY_KEY, (uint32_t)key.ctx, (uint32_t)key.seqno);
+}
+
+void stock_job_make_key(struct grtrace_stock *stock, struct stock_job *job, uint64_t tag,
+			uint64_t seqno)
+{
+	struct stock_context *context = stock_context_of(stock, tag);
+
+	if (!context->made_up_ctx)
+		context->made_up_ctx = GRTRACE_STOCK_CTX + ++stock->nr_made_up;
+	job->key = (struct stock_key){ context->made_up_ctx, seqno };
+	job->made_up = true;
+}
+
+struct stock_job *stock_job_of(struct grtrace_stock *stock, struct stock_key key,
+			       enum stock_family family)
+{
+	struct stock_job *job = stock_find_key(stock, key);
+
+	if (job && (key.ctx | key.seqno) > UINT32_MAX)
+		job->key = key;
+	if (job)
+		return job;
+	job = stock_job_new(stock, family);
+	if (job)
+		stock_job_set_key(stock, job, key);
+	return job;
+}
+
+/* Jobs that it passed point to it until they go. */
+void stock_job_release(struct grtrace_stock *stock, struct stock_job *job)
+{
+	if (job->dropped && !job->passed)
+		TAILQ_INSERT_HEAD(&stock->spare, job, age);
+}
+
+void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job)
+{
+	stock_abandon(stock, job);
+	stock->nr_waiting -= stock_is_in(job, STOCK_BY_WAIT);
+	for (int index = 0; index < STOCK_NR_INDEXES; index++)
+		stock_unindex(job, index);
+	if (job->held) {
+		TAILQ_REMOVE(&stock->held, job, age);
+		stock->nr_held--;
+	} else {
+		TAILQ_REMOVE(&stock->in_flight, job, age);
+		stock->nr_in_flight--;
+	}
+	free(job->waits);
+	job->dropped = true;
+	stock_job_release(stock, job);
+}
+
+static struct stock_name *add_name(struct grtrace_stock *stock, const char *text, size_t len)
+{
+	struct stock_name *name = stock->nr_ids < MAX_ID ? allocate(stock, sizeof(*name)) : NULL;
+
+	if (!name)
+		return NULL;
+	check_limit(stock, GRTRACE_CAPACITY_RINGS, ++stock->nr_names);
+	memcpy(name->text, text, len);
+	name->id = ++stock->nr_ids;
+	name->engine = grtrace_engine_from_ring(name->text);
+	name->is_address = len == 16 && strspn(name->text, "0123456789abcdef") == len;
+	name->per_entity = !strcmp(name->text, "nouveau_sched") ||
+			   !strcmp(name->text, "panthor-queue") || !strcmp(name->text, "pvr-queue");
+	return name;
+}
+
+struct stock_name *stock_name_of(struct grtrace_stock *stock, const char *text)
+{
+	struct stock_name *name = stock->last_name, **bucket;
+	uint32_t hash = 0;
+	size_t len = 0;
+
+	if (name && !strcmp(name->text, text))
+		return name->alias ? name->alias : name;
+	for (; text[len] && len < sizeof(name->text) - 1; len++)
+		hash = hash * 31 + (unsigned char)text[len];
+	bucket = &stock->names[hash % STOCK_NAME_BUCKETS];
+	for (name = *bucket; name && (name->text[len] || memcmp(name->text, text, len) != 0);)
+		name = name->next;
+	if (!name) {
+		name = len ? add_name(stock, text, len) : NULL;
+		if (!name)
+			return NULL;
+		name->next = *bucket;
+		*bucket = name;
+	}
+	stock->last_name = name;
+	return name->alias ? name->alias : name;
+}
+
+struct stock_ring *stock_ring_new(struct grtrace_stock *stock, struct stock_name *name)
+{
+	struct stock_ring *ring = stock->nr_ids < MAX_ID ? allocate(stock, sizeof(*ring)) : NULL;
+
+	if (!ring)
+		return NULL;
+	ring->name = name;
+	ring->id = ++stock->nr_ids;
+	ring->last_end_ns = ring->doubt_ns = GRTRACE_UNKNOWN;
+	TAILQ_INIT(&ring->committed);
+	TAILQ_INIT(&ring->passed);
+	ring->next = name->rings;
+	name->rings = ring;
+	return ring;
+}
+
+struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name *name,
+				 const char *device)
+{
+	struct stock_ring *ring;
+	size_t nr_devices = 0;
+
+	if (!name || name->per_entity)
+		return NULL;
+	if (!device && name->rings)
+		return name->rings->next ? NULL : name->rings;
+	for (ring = name->rings; ring; ring = ring->next) {
+		if (!strncmp(ring->device, device, sizeof(ring->device) - 1))
+			return ring;
+		nr_devices += !!ring->device[0];
+	}
+	check_limit(stock, GRTRACE_CAPACITY_DEVICES, nr_devices + 1);
+	/* One that was made from its name alone is this one. */
+	ring = name->rings && !name->rings->device[0] ? name->rings : stock_ring_new(stock, name);
+	if (ring && device)
+		snprintf(ring->device, sizeof(ring->device), "%s", device);
+	return ring;
+}
+
+struct stock_ring *stock_ring_of_entity(struct grtrace_stock *stock, struct stock_name *name,
+					struct stock_context *context, const char *device)
+{
+	if (!context->ring || context->ring->name != name) {
+		if (name->rings)
+			memcpy(stock->findings.shared_ring, name->text, sizeof(name->text));
+		context->ring = stock_ring_new(stock, name);
+	}
+	if (context->ring && device)
+		snprintf(context->ring->device, sizeof(context->ring->device), "%s", device);
+	return context->ring;
+}
+
+static struct stock_context *context_place(struct grtrace_stock *stock, uint64_t tag, int probe)
+{
+	return &stock->contexts[(stock_bucket(tag, 0) + probe) % STOCK_CONTEXTS];
+}
+
+struct stock_context *stock_context_find(struct grtrace_stock *stock, uint64_t tag)
+{
+	for (int probe = 0; probe < CONTEXT_PROBES; probe++) {
+		struct stock_context *context = context_place(stock, tag, probe);
+
+		if (!context->used || context->tag == tag)
+			return context->used ? context : NULL;
+	}
+	return NULL;
+}
+
+struct stock_context *stock_context_of(struct grtrace_stock *stock, uint64_t tag)
+{
+	struct stock_context *context = stock_context_find(stock, tag);
+
+	if (!context) {
+		context = context_place(stock, tag, 0);
+		for (int probe = 1; probe < CONTEXT_PROBES; probe++) {
+			if (context_place(stock, tag, probe)->used < context->used)
+				context = context_place(stock, tag, probe);
+		}
+		*context = (struct stock_context){ .tag = tag };
+	}
+	context->used = stock->serial + 1;
+	return context;
+}
+
+/* Each CPU has an idle task of its own, though all have the id 0. */
+struct stock_thread *stock_thread(struct grtrace_stock *stock)
+{
+	int64_t tid = stock->event->tid > 0 ? stock->event->tid : -2 - (int64_t)stock->event->cpu;
+	struct stock_thread *thread = &stock->threads[(uint64_t)tid % STOCK_THREADS];
+
+	if (thread->tid != tid)
+		*thread = (struct stock_thread){ .tid = tid };
+	/* The events that its notes were for may be among those lost. */
+	if (thread->losses != stock->span.losses) {
+		thread->losses = stock->span.losses;
+		thread->ran = thread->done = 0;
+		thread->nr_armed = 0;
+	}
+	return thread;
+}
+
+/* Every job has been dropped. */
+void stock_tables_free(struct grtrace_stock *stock)
+{
+	for (struct stock_job *job = TAILQ_FIRST(&stock->spare), *next; job; job = next) {
+		next = TAILQ_NEXT(job, age);
+		free(job);
+	}
+	for (int i = 0; i < STOCK_NAME_BUCKETS; i++) {
+		for (struct stock_name *name = stock->names[i], *next; name; name = next) {
+			for (struct stock_ring *ring = name->rings, *more; ring; ring = more) {
+				more = ring->next;
+				free(ring);
+			}
+			next = name->next;
+			free(name);
+		}
+	}
+}

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Judges one figure of one ring or process. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/model/summary/comparison.h"
+
+static bool is_count(const struct grtrace_metric *metric)
+{
+	return metric->kind == GRTRACE_METRIC_JOBS || metric->kind == GRTRACE_METRIC_FAILED ||
+	       metric->kind == GRTRACE_METRIC_UNFINISHED;
+}
+
+static int percent_of(const struct grtrace_metric *metric)
+{
+	return metric->kind == GRTRACE_METRIC_DURATION ?
+		       grtrace_statistic_percent(metric->statistic) :
+		       0;
+}
+
+static int64_t value_of(const struct grtrace_metric *metric, const struct grtrace_group *group)
+{
+	if (!group)
+		return is_count(metric) ? 0 : GRTRACE_UNKNOWN;
+	switch (metric->kind) {
+	case GRTRACE_METRIC_JOBS:
+		return group->jobs;
+	case GRTRACE_METRIC_FAILED:
+		return group->failed;
+	case GRTRACE_METRIC_UNFINISHED:
+		return group->unfinished;
+	case GRTRACE_METRIC_UTILISATION:
+		return grtrace_utilisation(group->occupancy.busy_ns,
+					   group->summary->coverage.span_ns);
+	case GRTRACE_METRIC_DEPTH:
+		return grtrace_group_mean_depth(group, group->occupancy.depth_ns,
+						group->summary->coverage.span_ns);
+	default:
+		return grtrace_group_statistic(group, metric->duration, metric->statistic);
+	}
+}
+
+/* A sample has every failed job, but tells neither how many others there were, nor the longest. */
+static bool is_hidden(const struct grtrace_metric *metric, const struct grtrace_summary *summary)
+{
+	if (metric->kind == GRTRACE_METRIC_DURATION)
+		return metric->statistic == GRTRACE_MAX &&
+		       summary->thinning & GRTRACE_THIN_SUMS & ~GRTRACE_THIN_LATENCY;
+	return summary->thinning &
+	       (metric->kind == GRTRACE_METRIC_FAILED ? GRTRACE_THIN_OFF : GRTRACE_THIN_SUMS);
+}
+
+static bool is_rounded(const struct grtrace_metric *metric)
+{
+	return metric->kind == GRTRACE_METRIC_UTILISATION || metric->kind == GRTRACE_METRIC_DEPTH;
+}
+
+/* Rounding alone would take a depth from 0.01 to 0.02. */
+static int64_t fine_value_of(const struct grtrace_metric *metric, const struct grtrace_group *group)
+{
+	int64_t value = value_of(metric, group), span_ns;
+
+	if (!group || value == GRTRACE_UNKNOWN || !is_rounded(metric))
+		return value;
+	span_ns = group->summary->coverage.span_ns;
+	if (metric->kind == GRTRACE_METRIC_DEPTH)
+		return grtrace_group_mean_depth(group, group->occupancy.depth_ns * GRTRACE_FINE,
+						span_ns);
+	return (int64_t)((__int128)group->occupancy.busy_ns * 10000 * GRTRACE_FINE / span_ns);
+}
+
+static int64_t jobs_of(const struct grtrace_metric *metric, const struct grtrace_group *group)
+{
+	if (!group)
+		return 0;
+	return metric->kind == GRTRACE_METRIC_DURATION ? group->durations[metric->duration].count :
+							 group->jobs;
+}
+
+/* A percentile needs a job beyond it, or it is just the maximum. */
+static int64_t jobs_needed(const struct grtrace_change *change)
+{
+	if (is_count(&change->metric))
+		return 0;
+	return MAX(change->comparison->min_jobs, 100 / (100 - percent_of(&change->metric)));
+}
+
+/*
+ * The number of jobs under the true percentile is binomial, whatever their distribution. So the
+ * values two standard deviations either side of its rank enclose it about 19 times in 20.
+ */
+static struct grtrace_interval percentile_range(const struct grtrace_distribution *dist,
+						int percent)
+{
+	int64_t rank = (dist->count * percent + 99) / 100, reach = 1;
+	struct grtrace_interval range;
+
+	while (reach * reach * 10000 < 4 * dist->count * percent * (100 - percent))
+		reach++;
+	range.from_ns = grtrace_distribution_at_rank(dist, rank - reach - 1);
+	range.to_ns = grtrace_distribution_at_rank(dist, rank + reach + 1);
+	/* These two are then known only to within 0.5%. */
+	if (dist->count > GRTRACE_EXACT_MAX) {
+		range.from_ns -= range.from_ns / 200;
+		range.to_ns += range.to_ns / 200;
+	}
+	return range;
+}
+
+static double variance_of_mean(const struct grtrace_distribution *dist)
+{
+	double count = (double)dist->count, mean = (double)dist->sum_ns / count;
+
+	return MAX(dist->squares / count - mean * mean, 0) / MAX(count - 1, 1);
+}
+
+/* It takes fine values. */
+static bool is_beyond(const struct grtrace_limit *limit, __int128 old, __int128 new)
+{
+	__int128 step = limit->falling ? old - new : new - old;
+	__int128 unit = is_rounded(&limit->metric) ? GRTRACE_FINE : 1;
+
+	return step > limit->amount * unit && step * 10000 > old * limit->basis_points;
+}
+
+/*
+ * Whether percentile @which moved as the figure did, and not by chance. A few stray jobs blur a
+ * high percentile, so a lower one may vouch for it: by moving half as far in proportion, or past
+ * the limit.
+ */
+static bool vouches(const struct grtrace_change *change, const struct grtrace_distribution *old,
+		    const struct grtrace_distribution *new, enum grtrace_statistic which)
+{
+	int percent = grtrace_statistic_percent(which);
+	struct grtrace_interval common = grtrace_interval_common(percentile_range(old, percent),
+								 percentile_range(new, percent));
+	int64_t from_ns = grtrace_distribution_get(old, which),
+		to_ns = grtrace_distribution_get(new, which);
+	int64_t step_ns = change->values[GRTRACE_NEW] - change->values[GRTRACE_OLD];
+
+	if (common.from_ns <= common.to_ns || (to_ns > from_ns) != (step_ns > 0))
+		return false;
+	return (__int128)2 * llabs(to_ns - from_ns) * change->values[GRTRACE_OLD] >=
+		       (__int128)llabs(step_ns) * from_ns ||
+	       (change->limit && is_beyond(change->limit, from_ns, to_ns));
+}
+
+/* Only means and percentiles are estimates. The other figures are what happened. */
+static bool is_noise(const struct grtrace_change *change, const struct grtrace_group *const *groups)
+{
+	const struct grtrace_metric *metric = &change->metric;
+	const struct grtrace_distribution *old = &groups[GRTRACE_OLD]->durations[metric->duration];
+	const struct grtrace_distribution *new = &groups[GRTRACE_NEW]->durations[metric->duration];
+	double step = (double)(change->values[GRTRACE_NEW] - change->values[GRTRACE_OLD]);
+
+	if (metric->kind == GRTRACE_METRIC_DURATION && metric->statistic == GRTRACE_MEAN)
+		return step * step <= 9 * (variance_of_mean(old) + variance_of_mean(new)) &&
+		       !vouches(change, old, new, GRTRACE_P50);
+	if (!percent_of(metric))
+		return false;
+	for (enum grtrace_statistic which = GRTRACE_P50; which <= metric->statistic; which++) {
+		if (vouches(change, old, new, which))
+			return false;
+	}
+	return true;
+}
+
+static enum grtrace_trend trend_of(const struct grtrace_change *change,
+				   const struct grtrace_group *const *groups)
+{
+	int64_t old = change->fine[GRTRACE_OLD], new = change->fine[GRTRACE_NEW];
+
+	if (!groups[GRTRACE_OLD] || !groups[GRTRACE_NEW])
+		return groups[GRTRACE_OLD] ? GRTRACE_TREND_GONE : GRTRACE_TREND_NEW;
+	if (old == GRTRACE_UNKNOWN || new == GRTRACE_UNKNOWN)
+		return GRTRACE_TREND_UNKNOWN;
+	if (MIN(change->jobs[GRTRACE_OLD], change->jobs[GRTRACE_NEW]) < jobs_needed(change))
+		return GRTRACE_TREND_TOO_FEW;
+	if (old == new)
+		return GRTRACE_TREND_SAME;
+	if (is_noise(change, groups))
+		return GRTRACE_TREND_NOISE;
+	return new > old ? GRTRACE_TREND_UP : GRTRACE_TREND_DOWN;
+}
+
+static enum grtrace_verdict verdict_of(const struct grtrace_change *change)
+{
+	bool known = change->values[GRTRACE_OLD] != GRTRACE_UNKNOWN &&
+		     change->values[GRTRACE_NEW] != GRTRACE_UNKNOWN;
+
+	if (!known || change->trend == GRTRACE_TREND_TOO_FEW ||
+	    change->comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
+		return GRTRACE_VERDICT_UNDECIDED;
+	if (is_beyond(change->limit, change->fine[GRTRACE_OLD], change->fine[GRTRACE_NEW]))
+		return change->trend == GRTRACE_TREND_NOISE ? GRTRACE_VERDICT_UNDECIDED :
+							      GRTRACE_VERDICT_EXCEEDED;
+	/* What did not run had no failures, which proves nothing. */
+	return change->trend == GRTRACE_TREND_GONE && change->metric.kind != GRTRACE_METRIC_JOBS ?
+		       GRTRACE_VERDICT_UNDECIDED :
+		       GRTRACE_VERDICT_WITHIN;
+}
+
+/* A program that crashed early must not pass for one that was too small to judge. */
+static bool has_vanished(const struct grtrace_change *change)
+{
+	int64_t old = change->jobs[GRTRACE_OLD];
+
+	if (change->values[GRTRACE_OLD] == GRTRACE_UNKNOWN || old < change->comparison->min_jobs)
+		return false;
+	if (change->trend == GRTRACE_TREND_TOO_FEW)
+		return old >= jobs_needed(change) && change->jobs[GRTRACE_NEW] < old / 2;
+	return change->trend == GRTRACE_TREND_GONE || change->trend == GRTRACE_TREND_UNKNOWN;
+}
+
+/* In a run of fixed length, a slowdown may itself be why the new trace has too few jobs. */
+static bool is_suspect(const struct grtrace_change *change)
+{
+	if (change->trend != GRTRACE_TREND_TOO_FEW)
+		return change->trend == GRTRACE_TREND_NOISE;
+	return change->jobs[GRTRACE_OLD] >= jobs_needed(change) &&
+	       is_beyond(change->limit, change->fine[GRTRACE_OLD], change->fine[GRTRACE_NEW]);
+}
+
+void grtrace_change_judge(struct grtrace_change *change,
+			  const struct grtrace_group *const groups[GRTRACE_NR_SIDES])
+{
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		change->values[side] = value_of(&change->metric, groups[side]);
+		change->fine[side] = fine_value_of(&change->metric, groups[side]);
+		if (is_hidden(&change->metric, change->comparison->sides[side]))
+			change->values[side] = change->fine[side] = GRTRACE_UNKNOWN;
+		change->jobs[side] = jobs_of(&change->metric, groups[side]);
+	}
+	change->trend = trend_of(change, groups);
+	if (!change->limit)
+		return;
+	change->verdict = verdict_of(change);
+	if (change->verdict == GRTRACE_VERDICT_UNDECIDED && has_vanished(change))
+		change->doubt = GRTRACE_DOUBT_VANISHED;
+	else if (change->verdict == GRTRACE_VERDICT_UNDECIDED && is_suspect(change))
+		change->doubt = GRTRACE_DOUBT_NOISE;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Matches the rings and processes of two summaries, and sums up the verdicts on them. */
+#include "analysis/model/summary/comparison.h"
+
+#include <sys/param.h>
+
+#include "common/array.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+/* These are shown with or without a limit. */
+static const struct grtrace_metric usual[] = {
+	{ .kind = GRTRACE_METRIC_JOBS },
+	{ .kind = GRTRACE_METRIC_FAILED },
+	{ .kind = GRTRACE_METRIC_UTILISATION },
+	{ GRTRACE_METRIC_DURATION, GRTRACE_T_EXEC, GRTRACE_P50 },
+	{ GRTRACE_METRIC_DURATION, GRTRACE_T_EXEC, GRTRACE_P99 },
+	{ GRTRACE_METRIC_DURATION, GRTRACE_LATENCY, GRTRACE_P50 },
+	{ GRTRACE_METRIC_DURATION, GRTRACE_LATENCY, GRTRACE_P99 },
+};
+
+static bool is_same_metric(const struct grtrace_metric *a, const struct grtrace_metric *b)
+{
+	return a->kind == b->kind && a->duration == b->duration && a->statistic == b->statistic;
+}
+
+static int add_change(struct grtrace_comparison *comparison,
+		      const struct grtrace_group *const *groups,
+		      const struct grtrace_metric *metric, const struct grtrace_limit *limit)
+{
+	struct grtrace_change *change =
+		grtrace_array_add(comparison->changes, comparison->nr_changes);
+
+	if (!change)
+		return grtrace_fail_memory();
+	change->group = groups[groups[GRTRACE_NEW] ? GRTRACE_NEW : GRTRACE_OLD];
+	change->comparison = comparison;
+	change->metric = *metric;
+	change->limit = limit;
+	grtrace_change_judge(change, groups);
+	comparison->nr_verdicts[change->verdict]++;
+	comparison->doubt = MAX(comparison->doubt, change->doubt);
+	return 0;
+}
+
+static int add_changes(struct grtrace_comparison *comparison, const struct grtrace_group *old,
+		       const struct grtrace_group *new)
+{
+	const struct grtrace_group *const groups[] = { old, new };
+	const struct grtrace_limit *limits = comparison->limits;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(usual); i++) {
+		bool limited = false;
+
+		for (size_t j = 0; j < comparison->nr_limits; j++)
+			limited |= is_same_metric(&limits[j].metric, &usual[i]);
+		if (!limited)
+			err = add_change(comparison, groups, &usual[i], NULL);
+	}
+	for (size_t i = 0; !err && i < comparison->nr_limits; i++)
+		err = add_change(comparison, groups, &limits[i].metric, &limits[i]);
+	return err;
+}
+
+/* NULL unless it has exactly one. */
+static const char *only_device(const struct grtrace_summary *summary)
+{
+	const char *device = NULL;
+
+	for (size_t i = 0; i < summary->nr_groups[GRTRACE_BY_RING]; i++) {
+		const struct grtrace_ring *ring = summary->groups[GRTRACE_BY_RING][i]->sample.ring;
+
+		if (ring && device && strcmp(ring->device, device) != 0)
+			return NULL;
+		device = ring ? ring->device : device;
+	}
+	return device;
+}
+
+static int by_name(const void *left, const void *right)
+{
+	return grtrace_group_compare(*(struct grtrace_group *const *)left,
+				     *(struct grtrace_group *const *)right);
+}
+
+/* Where each side has one device, this is the same order. */
+static int by_ring_name(const void *left, const void *right)
+{
+	const struct grtrace_ring *a = (*(struct grtrace_group *const *)left)->sample.ring;
+	const struct grtrace_ring *b = (*(struct grtrace_group *const *)right)->sample.ring;
+
+	return a && b ? strverscmp(a->name, b->name) : by_name(left, right);
+}
+
+/* Adds the changes of the old side's groups, or of those that only the new side has. */
+static int compare_side(struct grtrace_comparison *comparison, enum grtrace_scope scope,
+			enum grtrace_side side)
+{
+	const struct grtrace_summary *own = comparison->sides[side];
+	const struct grtrace_summary *other = comparison->sides[!side];
+	int (*compare)(const void *, const void *) =
+		comparison->device_renamed && scope == GRTRACE_BY_RING ? by_ring_name : by_name;
+	size_t count = other->nr_groups[scope], size = sizeof(struct grtrace_group *);
+	struct grtrace_group **sorted = calloc(count + 1, size);
+	int err = 0;
+
+	if (!sorted)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = other->groups[scope][i];
+	qsort(sorted, count, size, compare);
+	for (size_t i = 0; !err && i < own->nr_groups[scope]; i++) {
+		const struct grtrace_group *group = own->groups[scope][i];
+		struct grtrace_group **match = bsearch(&group, sorted, count, size, compare);
+
+		if (side == GRTRACE_OLD)
+			err = add_changes(comparison, group, match ? *match : NULL);
+		else if (!match)
+			err = add_changes(comparison, NULL, group);
+	}
+	free(sorted);
+	return err;
+}
+
+static int compare_scope(struct grtrace_comparison *comparison, enum grtrace_scope scope)
+{
+	int err = compare_side(comparison, scope, GRTRACE_OLD);
+
+	return err ? err : compare_side(comparison, scope, GRTRACE_NEW);
+}
+
+/* The jobs that such a recording lacks are seldom typical: events are lost when the GPU is busy. */
+static bool lacks_events(const struct grtrace_summary *summary)
+{
+	const struct grtrace_quality *quality = &summary->trace->quality;
+
+	return summary->jobs_missing || summary->ragged || quality->cut_short ||
+	       quality->damaged_events || quality->stock.damaged_events;
+}
+
+static bool is_tested(const struct grtrace_comparison *comparison,
+		      const struct grtrace_limit *limit)
+{
+	for (size_t i = 0; i < comparison->nr_changes; i++) {
+		if (comparison->changes[i].limit == limit &&
+		    comparison->changes[i].verdict != GRTRACE_VERDICT_UNDECIDED)
+			return true;
+	}
+	return false;
+}
+
+static enum grtrace_verdict sum_up(struct grtrace_comparison *comparison)
+{
+	for (size_t i = 0; !comparison->untested && i < comparison->nr_limits; i++) {
+		if (!is_tested(comparison, &comparison->limits[i]))
+			comparison->untested = &comparison->limits[i];
+	}
+	if (!comparison->nr_limits)
+		return GRTRACE_VERDICT_NONE;
+	if (comparison->nr_verdicts[GRTRACE_VERDICT_EXCEEDED])
+		return GRTRACE_VERDICT_EXCEEDED;
+	if (comparison->untested || comparison->doubt ||
+	    (comparison->strict && comparison->nr_verdicts[GRTRACE_VERDICT_UNDECIDED]))
+		return GRTRACE_VERDICT_UNDECIDED;
+	return GRTRACE_VERDICT_WITHIN;
+}
+
+int grtrace_comparison_make(struct grtrace_comparison *comparison)
+{
+	const struct grtrace_summary *old = comparison->sides[GRTRACE_OLD];
+	const struct grtrace_summary *new = comparison->sides[GRTRACE_NEW];
+	const char *old_device = only_device(old), *new_device = only_device(new);
+	int err = 0;
+
+	comparison->device_renamed = old_device && new_device &&
+				     strcmp(old_device, new_device) != 0;
+	if (!comparison->allow_incomplete && (lacks_events(old) || lacks_events(new)))
+		comparison->doubt = GRTRACE_DOUBT_INCOMPLETE;
+	for (int scope = 0; !err && scope < GRTRACE_NR_SCOPES; scope++) {
+		if (!comparison->skip_scope[scope])
+			err = compare_scope(comparison, scope);
+	}
+	comparison->verdict = sum_up(comparison);
+	return err;
+}
+
+void grtrace_comparison_free(struct grtrace_comparison *comparison)
+{
+	free(comparison->changes);
+}

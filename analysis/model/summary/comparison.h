@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What changed between two summaries, and whether that is within limits. */
+#ifndef GRTRACE_MODEL_SUMMARY_COMPARISON_H
+#define GRTRACE_MODEL_SUMMARY_COMPARISON_H
+
+#include "analysis/model/summary/summary.h"
+
+#define GRTRACE_MIN_JOBS 20
+#define GRTRACE_FINE 1000000
+
+enum grtrace_side { GRTRACE_OLD, GRTRACE_NEW, GRTRACE_NR_SIDES };
+
+struct grtrace_metric {
+	enum {
+		GRTRACE_METRIC_DURATION,
+		GRTRACE_METRIC_JOBS,
+		GRTRACE_METRIC_FAILED,
+		GRTRACE_METRIC_UNFINISHED,
+		GRTRACE_METRIC_UTILISATION,
+		GRTRACE_METRIC_DEPTH,
+	} kind;
+	enum grtrace_duration duration;
+	enum grtrace_statistic statistic;
+};
+
+/* It is exceeded by a change, in its direction, of more than both @basis_points and @amount. */
+struct grtrace_limit {
+	struct grtrace_metric metric;
+	bool falling;
+	/* Of the old value. */
+	int64_t basis_points;
+	/* In the metric's own unit. */
+	int64_t amount;
+	/* As the user wrote the two. */
+	const char *text;
+};
+
+/* The names are in analysis/output/report/diff.c. */
+enum grtrace_trend {
+	GRTRACE_TREND_UP,
+	GRTRACE_TREND_DOWN,
+	GRTRACE_TREND_SAME,
+	/* Sampling alone could make such a change. */
+	GRTRACE_TREND_NOISE,
+	GRTRACE_TREND_TOO_FEW,
+	/* The ring or the process is in one trace only. */
+	GRTRACE_TREND_GONE,
+	GRTRACE_TREND_NEW,
+	/* A trace does not tell this figure. */
+	GRTRACE_TREND_UNKNOWN,
+};
+
+enum grtrace_verdict {
+	GRTRACE_VERDICT_NONE,
+	GRTRACE_VERDICT_WITHIN,
+	GRTRACE_VERDICT_EXCEEDED,
+	GRTRACE_VERDICT_UNDECIDED,
+	GRTRACE_NR_VERDICTS,
+};
+
+/* Why a verdict is undecided, in rising order of weight. All but the first rule out a pass. */
+enum grtrace_doubt {
+	GRTRACE_DOUBT_SLIGHT,
+	/* A figure is beyond its limit, but perhaps by chance. */
+	GRTRACE_DOUBT_NOISE,
+	/* The new trace lacks what the old one had. */
+	GRTRACE_DOUBT_VANISHED,
+	/* A recording lacks events, and that is not allowed. */
+	GRTRACE_DOUBT_INCOMPLETE,
+};
+
+struct grtrace_change {
+	/* For its name: the new one, or failing that the old. */
+	const struct grtrace_group *group;
+	const struct grtrace_comparison *comparison;
+	struct grtrace_metric metric;
+	/* NULL if it is only shown. */
+	const struct grtrace_limit *limit;
+	/* Either may be GRTRACE_UNKNOWN. */
+	int64_t values[GRTRACE_NR_SIDES];
+	/* The same, but GRTRACE_FINE times as large for a figure whose value is rounded. */
+	int64_t fine[GRTRACE_NR_SIDES];
+	/* How many jobs each is of. */
+	int64_t jobs[GRTRACE_NR_SIDES];
+	enum grtrace_trend trend;
+	enum grtrace_verdict verdict;
+	enum grtrace_doubt doubt;
+};
+
+struct grtrace_comparison {
+	/* Set by the caller. The summaries are by name. */
+	const struct grtrace_summary *sides[GRTRACE_NR_SIDES];
+	const struct grtrace_limit *limits;
+	size_t nr_limits;
+	bool skip_scope[GRTRACE_NR_SCOPES];
+	int64_t min_jobs;
+	/* Judge even recordings that lack events. */
+	bool allow_incomplete;
+	/* One undecided row leaves the whole undecided. */
+	bool strict;
+
+	struct grtrace_change *changes;
+	size_t nr_changes;
+	/* Each trace has one device, and their names differ; rings are matched by name alone. */
+	bool device_renamed;
+	size_t nr_verdicts[GRTRACE_NR_VERDICTS];
+	/* The gravest. */
+	enum grtrace_doubt doubt;
+	/* The first for which no row could be decided, or NULL. */
+	const struct grtrace_limit *untested;
+	enum grtrace_verdict verdict;
+};
+
+/* Free it even if this fails. */
+int grtrace_comparison_make(struct grtrace_comparison *comparison);
+void grtrace_comparison_free(struct grtrace_comparison *comparison);
+
+/* Fills in the values, the trend and the verdict. One of @groups may be NULL. */
+void grtrace_change_judge(struct grtrace_change *change,
+			  const struct grtrace_group *const groups[GRTRACE_NR_SIDES]);
+
+#endif

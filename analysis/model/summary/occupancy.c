@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/summary/occupancy.h"
+
+#include <sys/param.h>
+
+#include "common/array.h"
+#include "common/macros.h"
+
+static int by_beginning(const void *left, const void *right)
+{
+	const struct grtrace_interval *a = left, *b = right;
+
+	return GRTRACE_COMPARE(a->from_ns, b->from_ns);
+}
+
+/* Leaves their union, in order, and returns how many it takes. */
+static size_t unite(struct grtrace_interval *spans, size_t count)
+{
+	size_t kept = 0;
+
+	if (count)
+		qsort(spans, count, sizeof(*spans), by_beginning);
+	for (size_t i = 0; i < count; i++) {
+		if (spans[i].from_ns > spans[i].to_ns)
+			continue;
+		if (kept && spans[i].from_ns <= spans[kept - 1].to_ns)
+			spans[kept - 1].to_ns = MAX(spans[kept - 1].to_ns, spans[i].to_ns);
+		else
+			spans[kept++] = spans[i];
+	}
+	return kept;
+}
+
+static int cut_slice(struct grtrace_coverage *coverage, int index,
+		     const struct grtrace_interval *spans, size_t count)
+{
+	struct grtrace_slice *slice = &coverage->slices[index];
+
+	for (size_t i = 0; i < count; i++) {
+		struct grtrace_interval time = grtrace_interval_common(spans[i], slice->time);
+		struct grtrace_piece *piece;
+
+		if (time.from_ns >= time.to_ns)
+			continue;
+		piece = grtrace_array_add(coverage->pieces, coverage->nr_pieces);
+		if (!piece)
+			return -ENOMEM;
+		*piece = (struct grtrace_piece){ time, index };
+		slice->span_ns += time.to_ns - time.from_ns;
+	}
+	coverage->span_ns += slice->span_ns;
+	return 0;
+}
+
+int grtrace_coverage_make(struct grtrace_coverage *coverage, struct grtrace_interval *spans,
+			  size_t count)
+{
+	__int128 length_ns;
+	int err = 0;
+
+	count = unite(spans, count);
+	*coverage = (struct grtrace_coverage){ .span_ns = count ? 0 : GRTRACE_UNKNOWN };
+	if (!count)
+		return 0;
+	length_ns = spans[count - 1].to_ns - spans[0].from_ns;
+	coverage->nr_slices = (int)MIN(length_ns, GRTRACE_NR_SLICES);
+	for (int i = 0; !err && i < coverage->nr_slices; i++) {
+		coverage->slices[i].time = (struct grtrace_interval){
+			spans[0].from_ns + (int64_t)(length_ns * i / coverage->nr_slices),
+			spans[0].from_ns + (int64_t)(length_ns * (i + 1) / coverage->nr_slices),
+		};
+		err = cut_slice(coverage, i, spans, count);
+	}
+	return err;
+}
+
+void grtrace_coverage_free(struct grtrace_coverage *coverage)
+{
+	free(coverage->pieces);
+	coverage->pieces = NULL;
+}
+
+int grtrace_occupancy_slice(struct grtrace_occupancy *occupancy)
+{
+	occupancy->activity = calloc(GRTRACE_NR_SLICES, sizeof(*occupancy->activity));
+	return occupancy->activity ? 0 : -ENOMEM;
+}
+
+/* The index of the first piece that ends after @time_ns, or nr_pieces. */
+static inline size_t find_piece(struct grtrace_occupancy *occupancy,
+				const struct grtrace_coverage *coverage, int64_t time_ns)
+{
+	size_t at = occupancy->piece;
+
+	while (at && coverage->pieces[at - 1].time.to_ns > time_ns)
+		at--;
+	while (at < coverage->nr_pieces && coverage->pieces[at].time.to_ns <= time_ns)
+		at++;
+	return occupancy->piece = at;
+}
+
+enum use { BUSY, QUEUED, ON_RING };
+
+/* Returns how much of @time is measured, and adds that to the slices. */
+static inline int64_t measure(struct grtrace_occupancy *occupancy,
+			      const struct grtrace_coverage *coverage, struct grtrace_interval time,
+			      enum use use)
+{
+	int64_t total_ns = 0;
+
+	for (size_t at = find_piece(occupancy, coverage, time.from_ns);
+	     at < coverage->nr_pieces && coverage->pieces[at].time.from_ns < time.to_ns; at++) {
+		const struct grtrace_piece *piece = &coverage->pieces[at];
+		struct grtrace_interval common = grtrace_interval_common(time, piece->time);
+		int64_t ns = common.to_ns - common.from_ns;
+
+		total_ns += ns;
+		if (occupancy->activity && use == BUSY)
+			occupancy->activity[piece->slice].busy_ns += ns;
+		else if (occupancy->activity && use == QUEUED)
+			occupancy->activity[piece->slice].depth_ns += (double)ns;
+	}
+	return total_ns;
+}
+
+/* Stretches come in the order of their beginnings. */
+static void count_stretch(struct grtrace_occupancy *occupancy,
+			  const struct grtrace_coverage *coverage, int64_t from_ns, int64_t to_ns)
+{
+	struct grtrace_interval time = { MAX(from_ns, occupancy->counted_to_ns), to_ns };
+
+	if (time.from_ns >= time.to_ns)
+		return;
+	occupancy->busy_ns += measure(occupancy, coverage, time, BUSY);
+	occupancy->counted_to_ns = to_ns;
+}
+
+/* No job that is still to come starts before @now_ns. */
+static void count_stretches(struct grtrace_occupancy *occupancy,
+			    const struct grtrace_coverage *coverage, int64_t now_ns)
+{
+	struct grtrace_heap *heap = &occupancy->stretches;
+
+	while (heap->count && heap->items[0].key <= now_ns) {
+		struct grtrace_pair first = grtrace_heap_pop(heap);
+
+		count_stretch(occupancy, coverage, first.key, first.value);
+	}
+}
+
+static int add_execution(struct grtrace_occupancy *occupancy,
+			 const struct grtrace_coverage *coverage, struct grtrace_interval time,
+			 int64_t now_ns)
+{
+	struct grtrace_interval *stretch = &occupancy->stretch;
+	int err;
+
+	occupancy->executed = true;
+	if (time.from_ns <= stretch->to_ns && time.to_ns >= stretch->from_ns) {
+		stretch->from_ns = MIN(stretch->from_ns, time.from_ns);
+		stretch->to_ns = MAX(stretch->to_ns, time.to_ns);
+		return 0;
+	}
+	err = grtrace_heap_push(&occupancy->stretches, stretch->from_ns, stretch->to_ns);
+	*stretch = time;
+	count_stretches(occupancy, coverage, now_ns);
+	return err;
+}
+
+static int add_to_queue(struct grtrace_occupancy *occupancy,
+			const struct grtrace_coverage *coverage, struct grtrace_interval time)
+{
+	struct grtrace_heap *leaving = &occupancy->leaving;
+	int64_t ns = measure(occupancy, coverage, time, QUEUED), now_ns;
+
+	if (!ns)
+		return 0;
+	occupancy->depth_ns += (double)ns;
+	/* The first moment of it that is measured. */
+	now_ns = MAX(time.from_ns, coverage->pieces[occupancy->piece].time.from_ns);
+	while (leaving->count && leaving->items[0].key <= now_ns)
+		grtrace_heap_pop(leaving);
+	occupancy->depth_max = MAX(occupancy->depth_max, (int64_t)leaving->count + 1);
+	return grtrace_heap_push(leaving, time.to_ns, 0);
+}
+
+int grtrace_occupancy_add(struct grtrace_occupancy *occupancy,
+			  const struct grtrace_coverage *coverage, const struct grtrace_job *job,
+			  int64_t left_ns)
+{
+	const int64_t *at_ns = job->at_ns;
+	struct grtrace_interval queued = { grtrace_job_first_ns(job, GRTRACE_SUBMIT), left_ns };
+	struct grtrace_interval on_ring = { at_ns[GRTRACE_COMMIT], left_ns };
+	struct grtrace_interval executing = { at_ns[GRTRACE_START], at_ns[GRTRACE_END] };
+	int err = add_to_queue(occupancy, coverage, queued);
+
+	if (grtrace_job_saw(job, GRTRACE_COMMIT))
+		occupancy->on_ring_ns += (double)measure(occupancy, coverage, on_ring, ON_RING);
+	if (err || !grtrace_job_saw(job, GRTRACE_START) || !grtrace_job_saw(job, GRTRACE_END))
+		return err;
+	return add_execution(occupancy, coverage, executing, queued.from_ns);
+}
+
+void grtrace_occupancy_finish(struct grtrace_occupancy *occupancy,
+			      const struct grtrace_coverage *coverage)
+{
+	const struct grtrace_interval *stretch = &occupancy->stretch;
+
+	count_stretches(occupancy, coverage, stretch->from_ns);
+	count_stretch(occupancy, coverage, stretch->from_ns, stretch->to_ns);
+	count_stretches(occupancy, coverage, INT64_MAX);
+	if (!occupancy->executed || coverage->span_ns == GRTRACE_UNKNOWN)
+		occupancy->busy_ns = GRTRACE_UNKNOWN;
+}
+
+void grtrace_occupancy_free(struct grtrace_occupancy *occupancy)
+{
+	free(occupancy->activity);
+	free(occupancy->stretches.items);
+	free(occupancy->leaving.items);
+}

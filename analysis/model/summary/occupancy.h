@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How busy a ring or a process was, and how many jobs it had waiting, over the time measured. */
+#ifndef GRTRACE_MODEL_SUMMARY_OCCUPANCY_H
+#define GRTRACE_MODEL_SUMMARY_OCCUPANCY_H
+
+#include "analysis/model/jobs/job.h"
+#include "common/heap.h"
+
+#define GRTRACE_NR_SLICES 64
+
+/* The time that is measured. It may have gaps, between inputs. */
+struct grtrace_coverage {
+	/* GRTRACE_UNKNOWN if there is none. */
+	int64_t span_ns;
+	/* Equal parts of the time from its beginning to its end. */
+	struct grtrace_slice {
+		struct grtrace_interval time;
+		/* How much of it is measured. */
+		int64_t span_ns;
+	} slices[GRTRACE_NR_SLICES];
+	int nr_slices;
+	/* In order, and each within one slice. */
+	struct grtrace_piece {
+		struct grtrace_interval time;
+		int slice;
+	} * pieces;
+	size_t nr_pieces;
+};
+
+/* A zeroed one is empty. */
+struct grtrace_occupancy {
+	/* While at least one job executed; unknown, once finished, if none has a start and an end. */
+	int64_t busy_ns;
+	/* The most jobs at once from submit to end, and their time there. */
+	int64_t depth_max;
+	double depth_ns;
+	/* Their time from commit to end. */
+	double on_ring_ns;
+	/* For each slice, if grtrace_occupancy_slice() was called. */
+	struct grtrace_activity {
+		int64_t busy_ns;
+		double depth_ns;
+	} * activity;
+
+	bool executed;
+	/* Execution that is not yet counted: the latest stretch, and the others by their beginning.
+	 */
+	struct grtrace_interval stretch;
+	struct grtrace_heap stretches;
+	int64_t counted_to_ns;
+	/* When the jobs in the queue leave it. */
+	struct grtrace_heap leaving;
+	/* Where the last search of the pieces ended. */
+	size_t piece;
+};
+
+/* All return 0 or -ENOMEM. @spans may overlap or be empty, and are sorted. */
+int grtrace_coverage_make(struct grtrace_coverage *coverage, struct grtrace_interval *spans,
+			  size_t count);
+void grtrace_coverage_free(struct grtrace_coverage *coverage);
+
+int grtrace_occupancy_slice(struct grtrace_occupancy *occupancy);
+/* Jobs come in the order of their first steps. This one left the queue at @left_ns. */
+int grtrace_occupancy_add(struct grtrace_occupancy *occupancy,
+			  const struct grtrace_coverage *coverage, const struct grtrace_job *job,
+			  int64_t left_ns);
+void grtrace_occupancy_finish(struct grtrace_occupancy *occupancy,
+			      const struct grtrace_coverage *coverage);
+void grtrace_occupancy_free(struct grtrace_occupancy *occupancy);
+
+#endif

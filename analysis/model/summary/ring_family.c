@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/summary/ring_family.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/hash.h"
+
+struct grtrace_family_node {
+	/* It is named with the pattern that selects its members, and is its own key. */
+	struct grtrace_ring ring;
+	size_t nr_members;
+	UT_hash_handle hh;
+};
+
+#define KEY_SIZE offsetof(struct grtrace_ring, engine)
+
+/* A name with dots, such as amdgpu's comp_1.0.1, is that of hardware, and has no family. */
+static bool name_family(const struct grtrace_ring *ring, struct grtrace_ring *family)
+{
+	size_t stem = ring ? strcspn(ring->name, "0123456789") : 0;
+
+	if (!stem || !ring->name[stem] ||
+	    ring->name[stem + strspn(ring->name + stem, "0123456789")])
+		return false;
+	*family = *ring;
+	memset(family->name + stem, 0, sizeof(family->name) - stem);
+	family->name[stem] = '*';
+	return true;
+}
+
+static struct grtrace_family_node *find(const struct grtrace_ring_families *families,
+					const struct grtrace_ring *family)
+{
+	struct grtrace_family_node *node;
+
+	HASH_FIND(hh, families->nodes, family, KEY_SIZE, node);
+	return node;
+}
+
+int grtrace_families_add(struct grtrace_ring_families *families, const struct grtrace_ring *ring)
+{
+	struct grtrace_family_node *node;
+	struct grtrace_ring family;
+
+	if (!name_family(ring, &family))
+		return 0;
+	node = find(families, &family);
+	if (!node) {
+		node = calloc(1, sizeof(*node));
+		if (!node)
+			return -ENOMEM;
+		node->ring = family;
+		HASH_ADD(hh, families->nodes, ring, KEY_SIZE, node);
+		if (!node->hh.tbl) {
+			free(node);
+			return -ENOMEM;
+		}
+	}
+	if (node->nr_members == GRTRACE_FAMILY_MOST_APART)
+		families->nr_folded += node->nr_members;
+	families->nr_folded += ++node->nr_members > GRTRACE_FAMILY_MOST_APART;
+	return 0;
+}
+
+const struct grtrace_ring *grtrace_families_fold(const struct grtrace_ring_families *families,
+						 const struct grtrace_ring *ring)
+{
+	struct grtrace_ring family;
+	const struct grtrace_family_node *node =
+		name_family(ring, &family) ? find(families, &family) : NULL;
+
+	return node && node->nr_members > GRTRACE_FAMILY_MOST_APART ? &node->ring : ring;
+}
+
+void grtrace_families_free(struct grtrace_ring_families *families)
+{
+	GRTRACE_HASH_FREE(families->nodes);
+	families->nr_folded = 0;
+}

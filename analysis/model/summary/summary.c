@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/summary/summary.h"
+
+#include <sys/param.h>
+
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+struct group_key {
+	/* The ring's address, or the pid. */
+	int64_t id;
+	char comm[GRTRACE_COMM_LEN];
+};
+
+struct group_node {
+	struct grtrace_group group;
+	struct group_key key;
+	UT_hash_handle hh;
+};
+
+struct making {
+	struct grtrace_summary *summary;
+	bool by_name;
+	struct group_node *nodes[GRTRACE_NR_SCOPES];
+};
+
+int64_t grtrace_utilisation(int64_t busy_ns, int64_t span_ns)
+{
+	if (busy_ns == GRTRACE_UNKNOWN || span_ns <= 0)
+		return GRTRACE_UNKNOWN;
+	return (int64_t)(((__int128)busy_ns * 10000 + span_ns / 2) / span_ns);
+}
+
+int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queued_ns,
+				 int64_t span_ns)
+{
+	if (!group->entered || !group->left || span_ns <= 0)
+		return GRTRACE_UNKNOWN;
+	return (int64_t)(queued_ns * 200 / (double)span_ns + 1) / 2;
+}
+
+int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_duration duration,
+				enum grtrace_statistic statistic)
+{
+	unsigned int thinning = group->summary->thinning;
+
+	if ((thinning & GRTRACE_THIN_SUMS && statistic == GRTRACE_SUM) ||
+	    (thinning & GRTRACE_THIN_SPREAD &&
+	     (statistic != GRTRACE_MAX || duration != GRTRACE_LATENCY)))
+		return GRTRACE_UNKNOWN;
+	return grtrace_distribution_get(&group->durations[duration], statistic);
+}
+
+int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_group *b)
+{
+	const struct grtrace_job *x = &a->sample, *y = &b->sample;
+	int order;
+
+	if (a->scope == GRTRACE_BY_PROCESS)
+		return x->pid != y->pid ? GRTRACE_COMPARE(x->pid, y->pid) :
+					  strcmp(x->comm, y->comm);
+	if (!x->ring || !y->ring)
+		return GRTRACE_COMPARE(!x->ring, !y->ring);
+	order = strverscmp(x->ring->device, y->ring->device);
+	return order ? order : strverscmp(x->ring->name, y->ring->name);
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct grtrace_group *a = *(struct grtrace_group *const *)left;
+	const struct grtrace_group *b = *(struct grtrace_group *const *)right;
+	int order = GRTRACE_COMPARE(
+		grtrace_distribution_get(&b->durations[GRTRACE_T_EXEC], GRTRACE_SUM),
+		grtrace_distribution_get(&a->durations[GRTRACE_T_EXEC], GRTRACE_SUM));
+
+	return order && a->scope == GRTRACE_BY_PROCESS ? order : grtrace_group_compare(a, b);
+}
+
+static const struct grtrace_ring *ring_of(const struct grtrace_summary *summary,
+					  const struct grtrace_job *job)
+{
+	return summary->families.nr_folded ? grtrace_families_fold(&summary->families, job->ring) :
+					     job->ring;
+}
+
+static struct group_node *add_group(struct making *making, enum grtrace_scope scope,
+				    const struct group_key *key, const struct grtrace_job *job)
+{
+	struct grtrace_summary *summary = making->summary;
+	struct group_node *node = calloc(1, sizeof(*node));
+	struct grtrace_group **slot = node ? grtrace_array_grow(&summary->groups[scope],
+								&summary->nr_groups[scope],
+								sizeof(struct grtrace_group *)) :
+					     NULL;
+
+	if (!slot) {
+		free(node);
+		return NULL;
+	}
+	*slot = &node->group;
+	node->key = *key;
+	node->group.summary = summary;
+	node->group.scope = scope;
+	node->group.sample = *job;
+	if (scope == GRTRACE_BY_RING)
+		node->group.sample.ring = ring_of(summary, job);
+	node->group.failed = GRTRACE_UNKNOWN;
+	node->group.busy_at_least = summary->jobs_missing || summary->ragged;
+	node->group.depth_at_least = node->group.busy_at_least;
+	if (making->by_name)
+		node->group.sample.pid = GRTRACE_UNKNOWN;
+	if (scope == GRTRACE_BY_RING && grtrace_occupancy_slice(&node->group.occupancy))
+		return NULL;
+	HASH_ADD(hh, making->nodes[scope], key, sizeof(*key), node);
+	return node->hh.tbl ? node : NULL;
+}
+
+static struct grtrace_group *find_group(struct making *making, enum grtrace_scope scope,
+					const struct grtrace_job *job)
+{
+	struct group_key key = { (int64_t)(intptr_t)ring_of(making->summary, job), "" };
+	struct group_node *node;
+
+	if (scope == GRTRACE_BY_PROCESS) {
+		key.id = making->by_name ? 0 : job->pid;
+		memcpy(key.comm, job->comm, strnlen(job->comm, sizeof(key.comm)));
+	}
+	HASH_FIND(hh, making->nodes[scope], &key, sizeof(key), node);
+	if (!node)
+		node = add_group(making, scope, &key, job);
+	return node ? &node->group : NULL;
+}
+
+/* When it ended or completed. Failing that it stayed to the end, if the trace would have shown it. */
+static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct grtrace_job *job)
+{
+	const struct grtrace_trace *trace = summary->trace;
+	int64_t left_ns = grtrace_job_first_ns(job, GRTRACE_END), last_ns;
+
+	if (left_ns != GRTRACE_UNKNOWN || summary->jobs_missing || job->from_stock ||
+	    trace->quality.damaged_events || trace->quality.errors[GRTRACE_ERROR_ABANDONED])
+		return left_ns;
+	last_ns = grtrace_job_last_ns(job);
+	for (size_t i = 0; i < trace->nr_spans; i++) {
+		if (trace->spans[i].from_ns <= last_ns)
+			left_ns = MAX(left_ns, trace->spans[i].to_ns);
+	}
+	return left_ns;
+}
+
+/* A stock job that ran, in the time that is measured, with no telling when it started. */
+static bool is_unplaced(const struct grtrace_coverage *coverage, const struct grtrace_job *job)
+{
+	return job->from_stock && !grtrace_job_saw(job, GRTRACE_START) &&
+	       grtrace_job_saw(job, GRTRACE_COMMIT) && coverage->nr_slices &&
+	       job->at_ns[GRTRACE_END] > coverage->slices[0].time.from_ns;
+}
+
+/* It ran, and nothing told when it ended: i915 and nouveau interrupt only for a waiter. */
+static bool end_was_missed(const struct grtrace_job *job)
+{
+	return !job->from_stock && grtrace_job_saw(job, GRTRACE_COMMIT) &&
+	       !grtrace_job_saw(job, GRTRACE_END) && grtrace_job_saw(job, GRTRACE_COMPLETE) &&
+	       !job->status;
+}
+
+static int add_to_group(struct grtrace_group *group, const struct grtrace_job *job,
+			const struct grtrace_sample *samples, int64_t left_ns)
+{
+	int err;
+
+	group->jobs++;
+	if (grtrace_job_has_status(job))
+		group->failed = MAX(group->failed, 0) + (job->status != 0);
+	group->unfinished += !grtrace_job_saw(job, GRTRACE_COMPLETE);
+	group->entered |= grtrace_job_saw(job, GRTRACE_SUBMIT);
+	group->left |= grtrace_job_saw(job, GRTRACE_END) || grtrace_job_saw(job, GRTRACE_COMPLETE);
+	group->busy_at_least |= is_unplaced(&group->summary->coverage, job) || end_was_missed(job);
+	if (left_ns == GRTRACE_UNKNOWN) {
+		group->depth_at_least = true;
+		left_ns = grtrace_job_last_ns(job);
+	}
+	err = grtrace_occupancy_add(&group->occupancy, &group->summary->coverage, job, left_ns);
+	for (int i = 0; !err && i < GRTRACE_NR_DURATIONS; i++) {
+		if (samples[i].ns != GRTRACE_UNKNOWN)
+			err = grtrace_distribution_add(&group->durations[i], samples[i]);
+	}
+	return err;
+}
+
+/* For a job whose submit was not seen, this is as much of its latency as is known. */
+static int64_t known_latency_ns(const struct grtrace_job *job)
+{
+	return job->at_ns[GRTRACE_COMPLETE] - grtrace_job_first_ns(job, GRTRACE_SUBMIT);
+}
+
+static void rank_slowest(struct grtrace_summary *summary, const struct grtrace_job *job)
+{
+	size_t place = summary->nr_slowest;
+
+	if (summary->nr_slowest < GRTRACE_NR_SLOWEST)
+		summary->nr_slowest++;
+	for (; place && known_latency_ns(&summary->slowest[place - 1]) < known_latency_ns(job);
+	     place--) {
+		if (place < GRTRACE_NR_SLOWEST)
+			summary->slowest[place] = summary->slowest[place - 1];
+	}
+	if (place < GRTRACE_NR_SLOWEST) {
+		summary->slowest[place] = *job;
+		summary->slowest[place].clock_offset_ns -= summary->selection->origin_ns;
+	}
+}
+
+/* Every failed job is kept, so a few timeouts could make a sample's p99. */
+static bool is_typical(const struct grtrace_summary *summary, const struct grtrace_job *job)
+{
+	return !job->status || !(summary->thinning & GRTRACE_THIN_JOBS) ||
+	       summary->thinning & GRTRACE_THIN_SPREAD;
+}
+
+static int add_job(void *data, const struct grtrace_job *job)
+{
+	struct making *making = data;
+	struct grtrace_summary *summary = making->summary;
+	struct grtrace_sample samples[GRTRACE_NR_DURATIONS];
+	int64_t left_ns;
+
+	summary->all_jobs++;
+	if (!grtrace_selection_has(summary->selection, job))
+		return 0;
+	summary->jobs++;
+	summary->states[grtrace_job_state(job)]++;
+	summary->inferred_starts += job->start_kind == GRTRACE_ORIGIN_INFERRED;
+	summary->missed_ends += end_was_missed(job);
+	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
+		rank_slowest(summary, job);
+	else if (grtrace_job_saw(job, GRTRACE_START) && !grtrace_job_saw(job, GRTRACE_END))
+		summary->executing++;
+	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++) {
+		int64_t ns = is_typical(summary, job) ? grtrace_job_duration_ns(job, i) :
+							GRTRACE_UNKNOWN;
+
+		samples[i] = ns == GRTRACE_UNKNOWN ? (struct grtrace_sample){ .ns = ns } :
+						     grtrace_sample_of(ns);
+	}
+	left_ns = left_queue_ns(summary, job);
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
+		struct grtrace_group *group = find_group(making, scope, job);
+
+		if (!group || add_to_group(group, job, samples, left_ns))
+			return grtrace_fail_memory();
+	}
+	return 0;
+}
+
+/* A range that the user chose is kept, trustworthy or not. */
+static struct grtrace_interval trim(struct grtrace_summary *summary, struct grtrace_interval span,
+				    struct grtrace_interval whole)
+{
+	struct grtrace_interval common = grtrace_interval_common(span, whole);
+
+	if (!grtrace_selection_is_timed(summary->selection) && common.from_ns < common.to_ns)
+		return common;
+	summary->ragged |= span.from_ns <= span.to_ns &&
+			   (span.from_ns < whole.from_ns || span.to_ns > whole.to_ns);
+	return span;
+}
+
+static int cover(struct grtrace_summary *summary, bool trimmed)
+{
+	const struct grtrace_trace *trace = summary->trace;
+	struct grtrace_interval *spans = calloc(trace->nr_inputs + 1, sizeof(*spans));
+	int64_t first_ns = INT64_MAX;
+	int err;
+
+	for (size_t i = 0; spans && i < trace->nr_inputs; i++) {
+		const struct grtrace_trace_input *input = &trace->inputs[i];
+
+		spans[i] = grtrace_interval_common(input->span,
+						   grtrace_selection_range(summary->selection,
+									   input->clock_offset_ns));
+		if (trimmed)
+			spans[i] = trim(summary, spans[i], input->whole);
+		if (spans[i].from_ns > spans[i].to_ns || spans[i].from_ns >= first_ns)
+			continue;
+		first_ns = spans[i].from_ns;
+		summary->clock_offset_ns = input->clock_offset_ns - summary->selection->origin_ns;
+	}
+	grtrace_coverage_free(&summary->coverage);
+	err = spans ? grtrace_coverage_make(&summary->coverage, spans, trace->nr_inputs) : -ENOMEM;
+	free(spans);
+	return err ? grtrace_fail_memory() : 0;
+}
+
+static void finish_group(struct grtrace_group *group)
+{
+	if (group->unfinished == group->jobs && !group->sample.from_stock)
+		group->failed = 0;
+	grtrace_occupancy_finish(&group->occupancy, &group->summary->coverage);
+	if (group->summary->thinning & GRTRACE_THIN_SUMS) {
+		group->occupancy.busy_ns = GRTRACE_UNKNOWN;
+		group->entered = false;
+	}
+	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++)
+		grtrace_distribution_finish(&group->durations[i]);
+}
+
+/* @summary has its selection and its families, and nothing else. */
+static int make(struct grtrace_summary *summary, struct grtrace_job_store *store, bool by_name)
+{
+	const struct grtrace_quality *quality = &store->trace.quality;
+	struct making making = { .summary = summary, .by_name = by_name };
+	int err;
+
+	summary->trace = &store->trace;
+	summary->thinning = quality->thinning.ways;
+	grtrace_thinning_name_ways(summary->thinning, summary->thinned_by);
+	summary->jobs_missing = summary->thinning & GRTRACE_THIN_JOBS ||
+				grtrace_quality_lost(quality) || quality->filtered ||
+				quality->errors[GRTRACE_ERROR_OVERFLOW];
+	err = cover(summary, false);
+	summary->span_ns = summary->coverage.span_ns;
+	if (!err)
+		err = cover(summary, true);
+	if (!err)
+		err = grtrace_job_store_walk(store, add_job, &making);
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
+		HASH_CLEAR(hh, making.nodes[scope]);
+		for (size_t i = 0; !err && i < summary->nr_groups[scope]; i++)
+			finish_group(summary->groups[scope][i]);
+		if (!err && summary->jobs)
+			qsort(summary->groups[scope], summary->nr_groups[scope],
+			      sizeof(struct grtrace_group *), by_place);
+	}
+	return err;
+}
+
+int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
+			 const struct grtrace_selection *selection, bool by_name)
+{
+	*summary = (struct grtrace_summary){ .selection = selection };
+	return make(summary, store, by_name);
+}
+
+int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store)
+{
+	struct grtrace_summary folded = { .selection = summary->selection };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < summary->nr_groups[GRTRACE_BY_RING]; i++)
+		err = grtrace_families_add(&folded.families,
+					   summary->groups[GRTRACE_BY_RING][i]->sample.ring);
+	if (err || !folded.families.nr_folded) {
+		grtrace_families_free(&folded.families);
+		return err ? grtrace_fail_memory() : 0;
+	}
+	grtrace_summary_free(summary);
+	*summary = folded;
+	return make(summary, store, false);
+}
+
+void grtrace_summary_free(struct grtrace_summary *summary)
+{
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
+		for (size_t i = 0; i < summary->nr_groups[scope]; i++) {
+			struct grtrace_group *group = summary->groups[scope][i];
+
+			grtrace_occupancy_free(&group->occupancy);
+			for (int which = 0; which < GRTRACE_NR_DURATIONS; which++)
+				grtrace_distribution_free(&group->durations[which]);
+			free(group);
+		}
+		free(summary->groups[scope]);
+	}
+	grtrace_coverage_free(&summary->coverage);
+	grtrace_families_free(&summary->families);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Statistics by ring and by process. Memory follows their number, and the jobs in flight. */
+#ifndef GRTRACE_MODEL_SUMMARY_SUMMARY_H
+#define GRTRACE_MODEL_SUMMARY_SUMMARY_H
+
+#include "analysis/model/summary/distribution.h"
+#include "analysis/model/jobs/job_store.h"
+#include "analysis/model/summary/occupancy.h"
+#include "analysis/model/summary/ring_family.h"
+#include "analysis/model/selection.h"
+
+#define GRTRACE_NR_SLOWEST 5
+
+enum grtrace_scope { GRTRACE_BY_RING, GRTRACE_BY_PROCESS, GRTRACE_NR_SCOPES };
+
+struct grtrace_group {
+	const struct grtrace_summary *summary;
+	enum grtrace_scope scope;
+	/* One of its jobs, for the ring or the owner that they share. */
+	struct grtrace_job sample;
+	int64_t jobs;
+	/* Unknown if it has completed jobs, and none of them tells its status. */
+	int64_t failed;
+	int64_t unfinished;
+	/* Only a ring's has activity. */
+	struct grtrace_occupancy occupancy;
+	/* Whether one of its jobs was seen to enter the queue, and one to leave it. */
+	bool entered;
+	bool left;
+	/* Jobs are missing, or when they started, so it was at least that busy. */
+	bool busy_at_least;
+	/* Jobs are missing, or when they left the queue, so it was at least that deep. */
+	bool depth_at_least;
+	/* Over the jobs for which the duration is known. */
+	struct grtrace_distribution durations[GRTRACE_NR_DURATIONS];
+};
+
+struct grtrace_summary {
+	const struct grtrace_trace *trace;
+	const struct grtrace_selection *selection;
+	/* That of the inputs, as far as it is selected. It may be GRTRACE_UNKNOWN. */
+	int64_t span_ns;
+	/* What utilisation, depth and activity are of: that, or only its trustworthy part. */
+	struct grtrace_coverage coverage;
+	/* It takes in time in which some buffers lack events. */
+	bool ragged;
+	/* Add this to the coverage's times for those that are shown. */
+	int64_t clock_offset_ns;
+	/* Events were lost, filtered or thinned. */
+	bool jobs_missing;
+	/* The ways in which it was thinned, and their names. */
+	unsigned int thinning;
+	char thinned_by[GRTRACE_WAYS_MAX];
+	/* In the inputs. All the rest is of those that are selected. */
+	int64_t all_jobs;
+	int64_t jobs;
+	int64_t states[GRTRACE_NR_STATES];
+	int64_t inferred_starts;
+	/* Unfinished jobs that had started and not ended. */
+	int64_t executing;
+	/* Jobs that had ended unseen by the time that they completed. */
+	int64_t missed_ends;
+	/* Empty unless grtrace_summary_fold() has folded some. */
+	struct grtrace_ring_families families;
+	/* Rings by device and name; processes by falling GPU time. */
+	struct grtrace_group **groups[GRTRACE_NR_SCOPES];
+	size_t nr_groups[GRTRACE_NR_SCOPES];
+	struct grtrace_job slowest[GRTRACE_NR_SLOWEST];
+	size_t nr_slowest;
+};
+
+/*
+ * With @by_name, processes of one name are one group, and have no pid. The summary may not move,
+ * and points into the store and the selection. Free it even if this fails.
+ */
+int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
+			 const struct grtrace_selection *selection, bool by_name);
+/* Makes it again, if need be, with each large family of rings as one ring. Not after @by_name. */
+int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store);
+void grtrace_summary_free(struct grtrace_summary *summary);
+
+/* Rings by device and name, an unknown one last; processes by pid and name. */
+int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_group *b);
+/* GRTRACE_UNKNOWN also if thinning would make it wrong. */
+int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_duration duration,
+				enum grtrace_statistic statistic);
+/* In hundredths of a percent, and of a job. Either may be GRTRACE_UNKNOWN. */
+int64_t grtrace_utilisation(int64_t busy_ns, int64_t span_ns);
+int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queued_ns,
+				 int64_t span_ns);
+
+#endif

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tables of 'grtrace explain'. */
+#include <inttypes.h>
+
+#include "analysis/output/explain/explain.h"
+
+const char *const grtrace_explain_part_names[] = { "path",   "reasons", "culprits",
+						   "delays", "ioctl",	NULL };
+
+static const struct {
+	const char *name;
+	const char *meaning;
+} reasons[] = {
+	[GRTRACE_REASON_CONTEXT] = { "context",
+				     "in the scheduler, behind its context's earlier jobs" },
+	[GRTRACE_REASON_FENCE] = { "fence", "in the scheduler, waiting for a fence" },
+	[GRTRACE_REASON_RING_BUSY] = { "ring_busy",
+				       "in the scheduler, waiting for room on the ring" },
+	[GRTRACE_REASON_SCHEDULER] = { "scheduler", "in the scheduler, with nothing in its way" },
+	[GRTRACE_REASON_QUEUE] = { "queue", "on the ring, behind other jobs" },
+	[GRTRACE_REASON_EXEC] = { "exec", "executing" },
+	[GRTRACE_REASON_COMPLETE] = { "complete", "completing" },
+	[GRTRACE_REASON_UNKNOWN] = { "unknown", "the trace does not tell" },
+};
+
+static const char *const cause_names[] = { "job", "scheduler", "fence", "unknown" };
+
+static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
+
+static struct grtrace_cell key(uint64_t value)
+{
+	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
+}
+
+static struct grtrace_cell duration(int64_t ns)
+{
+	return grtrace_cell_number(GRTRACE_CELL_DURATION, ns);
+}
+
+static struct grtrace_cell share(int64_t ns, int64_t of_ns)
+{
+	if (of_ns <= 0 || of_ns == INT64_MAX)
+		return empty;
+	return grtrace_cell_number(GRTRACE_CELL_BASIS_POINTS,
+				   (int64_t)(((__int128)ns * 10000 + of_ns / 2) / of_ns));
+}
+
+enum { CTX, SEQNO, PID, COMM, DEVICE, RING };
+
+static struct grtrace_cell of_job(const struct grtrace_job *job, int which)
+{
+	if (!job)
+		return empty;
+	switch (which) {
+	case CTX:
+		return key(job->ctx);
+	case SEQNO:
+		return key(job->seqno);
+	case PID:
+		return grtrace_cell_number(GRTRACE_CELL_COUNT, job->pid);
+	case COMM:
+		return grtrace_cell_text(job->comm);
+	default:
+		if (!job->ring)
+			return empty;
+		return grtrace_cell_text(which == DEVICE ? job->ring->device : job->ring->name);
+	}
+}
+
+static const struct grtrace_link *last_link(const struct grtrace_path_piece *piece)
+{
+	return &piece->links[piece->nr_links - 1];
+}
+
+static struct grtrace_cell of_next(const void *row, int which)
+{
+	const struct grtrace_path_piece *piece = row;
+
+	return of_job(piece->nr_links > 1 && piece->links[1].life ? piece->links[1].life->job :
+								    NULL,
+		      which);
+}
+
+static struct grtrace_cell of_last(const void *row, int which)
+{
+	const struct grtrace_link *link = last_link(row);
+
+	return of_job(grtrace_cause_of(link->reason) == GRTRACE_CAUSE_JOB ? link->life->job : NULL,
+		      which);
+}
+
+/* It lasts until the next call. */
+static const char *chain_of(const struct grtrace_path_piece *piece)
+{
+	static char text[(GRTRACE_MAX_HOPS + 1) * 64];
+	size_t len = 0;
+
+	for (const struct grtrace_link *link = piece->links; link <= last_link(piece); link++) {
+		len += sprintf(text + len, "%s", len ? " > " : "");
+		if (link->life)
+			len += sprintf(text + len, "%" PRIu64 ":%" PRIu64 " ", link->life->job->ctx,
+				       link->life->job->seqno);
+		len += sprintf(text + len, "%s", reasons[link->reason].name);
+	}
+	return text;
+}
+
+enum { FROM, TO, DURATION, REASON, KIND, FENCE_CTX, FENCE_SEQNO, CAUSE, CHAIN };
+
+static struct grtrace_cell of_piece(const void *row, int which)
+{
+	const struct grtrace_path_piece *piece = row;
+	const struct grtrace_link *first = piece->links;
+
+	switch (which) {
+	case FROM:
+	case TO:
+		return (struct grtrace_cell){ .type = GRTRACE_CELL_TIME,
+					      .number = (which == TO ? piece->to_ns :
+								       piece->from_ns) +
+							first->life->job->clock_offset_ns };
+	case DURATION:
+		return duration(piece->to_ns - piece->from_ns);
+	case REASON:
+		return grtrace_cell_text(reasons[first->reason].name);
+	case KIND:
+		if (first->reason == GRTRACE_REASON_UNKNOWN)
+			return empty;
+		return grtrace_cell_text(piece->inferred ? "inferred" : "measured");
+	case FENCE_CTX:
+		return first->wait ? key(first->wait->fence_ctx) : empty;
+	case FENCE_SEQNO:
+		return first->wait ? key(first->wait->fence_seqno) : empty;
+	case CAUSE:
+		return grtrace_cell_text(cause_names[grtrace_cause_of(last_link(piece)->reason)]);
+	default:
+		return grtrace_cell_text(chain_of(piece));
+	}
+}
+
+static const struct grtrace_column piece_columns[] = {
+	{ "from_ns", of_piece, FROM },
+	{ "to_ns", of_piece, TO },
+	{ "duration_ns", of_piece, DURATION },
+	{ "reason", of_piece, REASON },
+	{ "kind", of_piece, KIND },
+	{ "fence_ctx", of_piece, FENCE_CTX },
+	{ "fence_seqno", of_piece, FENCE_SEQNO },
+	{ "for_ctx", of_next, CTX },
+	{ "for_seqno", of_next, SEQNO },
+	{ "for_pid", of_next, PID },
+	{ "for_comm", of_next, COMM },
+	{ "cause", of_piece, CAUSE },
+	{ "by_ctx", of_last, CTX },
+	{ "by_seqno", of_last, SEQNO },
+	{ "by_pid", of_last, PID },
+	{ "by_comm", of_last, COMM },
+	{ "by_device", of_last, DEVICE },
+	{ "by_ring", of_last, RING },
+	{ "chain", of_piece, CHAIN },
+	{ 0 },
+};
+
+enum { NAME, SUM, SHARE, MEANING, JOBS, MEAN };
+
+static struct grtrace_cell of_reason(const void *data, int which)
+{
+	const struct grtrace_reason_row *row = data;
+	const struct grtrace_life *life = row->path->life;
+
+	switch (which) {
+	case NAME:
+		return grtrace_cell_text(reasons[row->reason].name);
+	case SUM:
+		return duration(row->path->sums_ns[row->reason]);
+	case SHARE:
+		return share(row->path->sums_ns[row->reason], life->to_ns - life->from_ns);
+	default:
+		return grtrace_cell_text(reasons[row->reason].meaning);
+	}
+}
+
+static const struct grtrace_column reason_columns[] = {
+	{ "reason", of_reason, NAME },
+	{ "duration_ns", of_reason, SUM },
+	{ "share_pct", of_reason, SHARE },
+	{ "meaning", of_reason, MEANING },
+	{ 0 },
+};
+
+static struct grtrace_cell of_victim(const void *row, int which)
+{
+	return of_job(((const struct grtrace_delay *)row)->victim, which);
+}
+
+static struct grtrace_cell of_culprit(const void *row, int which)
+{
+	return of_job(((const struct grtrace_delay *)row)->culprit, which);
+}
+
+/* A sum that has stopped at its limit is not known. */
+static struct grtrace_cell sum(int64_t ns, int64_t divisor)
+{
+	return ns == INT64_MAX ? empty : duration(ns / divisor);
+}
+
+static struct grtrace_cell of_delay(const void *row, int which)
+{
+	const struct grtrace_delay *delay = row;
+
+	switch (which) {
+	case NAME:
+		return grtrace_cell_text(cause_names[delay->cause]);
+	case SUM:
+		return sum(delay->delay_ns, 1);
+	case SHARE:
+		return share(delay->delay_ns, delay->lives_ns);
+	case JOBS:
+		return key(delay->jobs);
+	default:
+		return sum(delay->delay_ns, delay->jobs);
+	}
+}
+
+static struct grtrace_cell of_delay_by(const void *row, int reason)
+{
+	return sum(((const struct grtrace_delay *)row)->by_reason_ns[reason], 1);
+}
+
+static const struct grtrace_column delay_columns[] = {
+	{ "pid", of_victim, PID },
+	{ "comm", of_victim, COMM },
+	{ "jobs", of_delay, JOBS },
+	{ "cause", of_delay, NAME },
+	{ "by_pid", of_culprit, PID },
+	{ "by_comm", of_culprit, COMM },
+	{ "delay_ns", of_delay, SUM },
+	{ "mean_ns", of_delay, MEAN },
+	{ "share_pct", of_delay, SHARE },
+	{ "context_ns", of_delay_by, GRTRACE_REASON_CONTEXT },
+	{ "fence_ns", of_delay_by, GRTRACE_REASON_FENCE },
+	{ "ring_busy_ns", of_delay_by, GRTRACE_REASON_RING_BUSY },
+	{ "queue_ns", of_delay_by, GRTRACE_REASON_QUEUE },
+	{ 0 },
+};
+
+struct grtrace_table grtrace_explain_table(const struct grtrace_explanation *explanation,
+					   enum grtrace_explain_part part,
+					   struct grtrace_reason_rows *room)
+{
+	const struct grtrace_delays *delays =
+		part == GRTRACE_EXPLAIN_DELAYS ? &explanation->delays : &explanation->culprits;
+	const struct grtrace_path *path = &explanation->path;
+	size_t count = 0;
+
+	if (part == GRTRACE_EXPLAIN_IOCTL)
+		return grtrace_submission_table(&explanation->submission);
+	if (part == GRTRACE_EXPLAIN_PATH)
+		return (struct grtrace_table){ piece_columns, path->pieces, sizeof(*path->pieces),
+					       path->nr_pieces };
+	if (part != GRTRACE_EXPLAIN_REASONS)
+		return (struct grtrace_table){ delay_columns, delays->delays,
+					       sizeof(*delays->delays), delays->nr_delays };
+	for (int reason = 0; reason < GRTRACE_NR_REASONS; reason++) {
+		if (path->sums_ns[reason])
+			room->rows[count++] = (struct grtrace_reason_row){ path, reason };
+	}
+	return (struct grtrace_table){ reason_columns, room->rows, sizeof(*room->rows), count };
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/explain/explain.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/output/columns.h"
+#include "analysis/output/flight.h"
+#include "analysis/output/thinning.h"
+#include "common/names.h"
+#include "common/text.h"
+
+/* Text shows only the longest of each. */
+#define MAX_PIECES 16
+#define MAX_DELAYS 20
+
+static const struct grtrace_heading reason_headings[] = {
+	{ "duration_ns", "TIME" },
+	{ "share_pct", "SHARE" },
+	{ "reason", "REASON" },
+	{ "meaning", "MEANING" },
+	{ 0 },
+};
+
+static const struct grtrace_heading culprit_headings[] = {
+	{ "delay_ns", "TIME" }, { "share_pct", "SHARE" }, { "cause", "CAUSE" },
+	{ "by_pid", "PID" },	{ "by_comm", "COMM" },	  { 0 },
+};
+
+static const struct grtrace_heading delay_headings[] = {
+	{ "pid", "PID" },
+	{ "comm", "COMM" },
+	{ "cause", "DELAYED BY" },
+	{ "by_pid", "PID" },
+	{ "by_comm", "COMM" },
+	{ "delay_ns", "IN ALL" },
+	{ "mean_ns", "A JOB" },
+	{ "share_pct", "OF LATENCY" },
+	{ "context_ns", "CONTEXT" },
+	{ "fence_ns", "FENCE" },
+	{ "ring_busy_ns", "RING BUSY" },
+	{ "queue_ns", "QUEUE" },
+	{ 0 },
+};
+
+static void put_owner(FILE *out, const struct grtrace_job *job)
+{
+	grtrace_text_put(out, job->comm[0] ? job->comm : "an unknown process");
+	if (job->pid != GRTRACE_UNKNOWN)
+		fprintf(out, " (%d)", job->pid);
+}
+
+/* The ring is named if it is not that of @from. */
+static void put_job(FILE *out, const struct grtrace_job *job, const struct grtrace_job *from)
+{
+	fprintf(out, "%" PRIu64 ":%" PRIu64 " of ", job->ctx, job->seqno);
+	put_owner(out, job);
+	if (!job->ring || !job->ring->name[0] || (from && from->ring == job->ring))
+		return;
+	fputs(" on ", out);
+	grtrace_text_put(out, job->ring->name);
+	if (job->ring->device[0] &&
+	    (!from || !from->ring || strcmp(from->ring->device, job->ring->device) != 0)) {
+		fputs(" of ", out);
+		grtrace_text_put(out, job->ring->device);
+	}
+}
+
+static void put_heading(FILE *out, const struct grtrace_life *life)
+{
+	const struct grtrace_job *job = life->job;
+	bool completed = grtrace_job_saw(job, GRTRACE_COMPLETE);
+	bool submitted = grtrace_job_saw(job, GRTRACE_SUBMIT);
+
+	fputs("Job ", out);
+	put_job(out, job, NULL);
+	fprintf(out, "\n%s at %.6f, it %s %s%s", submitted ? "Submitted" : "First seen",
+		(double)(life->from_ns + job->clock_offset_ns) / GRTRACE_NS_PER_S,
+		completed   ? "took" :
+		life->stuck ? "was unfinished when the trace ended, after" :
+			      "was last seen after",
+		completed && !submitted ? "at least " : "",
+		grtrace_duration_label(life->to_ns - life->from_ns).text);
+	if (job->status)
+		fprintf(out, ", and failed with %s", grtrace_status_label(job->status).text);
+	fputs(".\n", out);
+}
+
+/* @next is the link that it waits for, or NULL. */
+static void put_link(FILE *out, const struct grtrace_link *link, const struct grtrace_link *next)
+{
+	static const char *const verbs[] = {
+		[GRTRACE_REASON_CONTEXT] = "waits in its context",
+		[GRTRACE_REASON_FENCE] = "waits for the fence",
+		[GRTRACE_REASON_RING_BUSY] = "waits for room on the ring",
+		[GRTRACE_REASON_SCHEDULER] = "waits for the scheduler",
+		[GRTRACE_REASON_QUEUE] = "waits on the ring",
+		[GRTRACE_REASON_EXEC] = "executes",
+		[GRTRACE_REASON_COMPLETE] = "completes",
+		[GRTRACE_REASON_UNKNOWN] = "is not accounted for",
+	};
+
+	fputs(verbs[link->reason], out);
+	if (next && next->life) {
+		fputs(link->wait ? " of " : " behind ", out);
+		put_job(out, next->life->job, link->life->job);
+		return;
+	}
+	if (link->wait)
+		fprintf(out, " %" PRIu64 ":%" PRIu64, link->wait->fence_ctx,
+			link->wait->fence_seqno);
+	if (next)
+		fputs(next->reason == GRTRACE_REASON_SCHEDULER ?
+			      " to be signalled" :
+			      ", and the trace does not tell why",
+		      out);
+	else if (link->wait)
+		fputs(", which is of no job in the trace", out);
+}
+
+static void put_piece(FILE *out, const struct grtrace_path_piece *piece, int64_t origin_ns)
+{
+	char time[sizeof(struct grtrace_label) + 1];
+
+	snprintf(time, sizeof(time), "%s%s", piece->inferred ? "~" : "",
+		 grtrace_duration_label(piece->to_ns - piece->from_ns).text);
+	fprintf(out, "%7s  %7s  ", grtrace_duration_label(piece->from_ns - origin_ns).text, time);
+	for (size_t i = 0; i < piece->nr_links && piece->links[i].life; i++) {
+		const struct grtrace_link *link = &piece->links[i];
+
+		if (i && link->reason == GRTRACE_REASON_EXEC) {
+			fputs(", which executes", out);
+			break;
+		}
+		if (i)
+			fprintf(out, ",\n%20swhich ", "");
+		put_link(out, link, i + 1 < piece->nr_links ? link + 1 : NULL);
+	}
+	fputc('\n', out);
+}
+
+static int64_t length_ns(const struct grtrace_path_piece *piece)
+{
+	return piece->to_ns - piece->from_ns;
+}
+
+/* The longest, in the order of time. Returns how many. */
+static size_t choose_pieces(const struct grtrace_path *path,
+			    const struct grtrace_path_piece **chosen)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < path->nr_pieces; i++) {
+		size_t shortest = 0;
+
+		chosen[count++] = &path->pieces[i];
+		if (count <= MAX_PIECES)
+			continue;
+		for (size_t j = 1; j < count; j++) {
+			if (length_ns(chosen[j]) <= length_ns(chosen[shortest]))
+				shortest = j;
+		}
+		for (count--; shortest < count; shortest++)
+			chosen[shortest] = chosen[shortest + 1];
+	}
+	return count;
+}
+
+static void put_path(FILE *out, const struct grtrace_path *path)
+{
+	const struct grtrace_path_piece *chosen[MAX_PIECES + 1];
+	int64_t rest_ns = path->life->to_ns - path->life->from_ns;
+	size_t count = choose_pieces(path, chosen);
+
+	if (count)
+		fprintf(out, "\nCritical path (~: inferred)\n%7s  %7s  THE JOB\n", "AFTER", "FOR");
+	for (size_t i = 0; i < count; i++) {
+		put_piece(out, chosen[i], path->life->from_ns);
+		rest_ns -= length_ns(chosen[i]);
+	}
+	if (count < path->nr_pieces)
+		fprintf(out, "%7s  %7s  in %zu shorter pieces; --format csv lists all\n", "",
+			grtrace_duration_label(rest_ns).text, path->nr_pieces - count);
+}
+
+static void put_delays(FILE *out, const char *title, const struct grtrace_explanation *explanation,
+		       enum grtrace_explain_part part)
+{
+	struct grtrace_table table = grtrace_explain_table(explanation, part, NULL);
+	size_t count = table.nr_rows;
+
+	table.nr_rows = MIN(count, MAX_DELAYS);
+	grtrace_table_put_section(out, title, table,
+				  part == GRTRACE_EXPLAIN_DELAYS ? delay_headings :
+								   culprit_headings);
+	if (count > MAX_DELAYS)
+		fprintf(out, "%zu shorter are left out; --format csv --table %s lists all\n",
+			count - MAX_DELAYS, grtrace_explain_part_names[part]);
+}
+
+void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *explanation,
+			      const char *const *warnings)
+{
+	struct grtrace_reason_rows room;
+	char title[512], shown[400];
+
+	put_heading(out, explanation->path.life);
+	grtrace_submission_put_text(out, &explanation->submission);
+	grtrace_flight_put_heading(out, explanation->quality);
+	grtrace_thinning_put_heading(out, explanation->thinning);
+	grtrace_table_put_section(out, "Where its time went",
+				  grtrace_explain_table(explanation, GRTRACE_EXPLAIN_REASONS,
+							&room),
+				  reason_headings);
+	put_delays(out, "What it was waiting for, in the end", explanation,
+		   GRTRACE_EXPLAIN_CULPRITS);
+	put_path(out, &explanation->path);
+	snprintf(title, sizeof(title), "Which process delayed which, summed over %s%s",
+		 *explanation->selection			 ? "the jobs of " :
+		 explanation->thinning->ways & GRTRACE_THIN_JOBS ? "the jobs that were kept" :
+								   "all jobs",
+		 grtrace_text_escape(shown, sizeof(shown), explanation->selection));
+	put_delays(out, title, explanation, GRTRACE_EXPLAIN_DELAYS);
+	if (*warnings)
+		fputc('\n', out);
+	for (; *warnings; warnings++) {
+		fputs("Warning: ", out);
+		grtrace_text_put(out, *warnings);
+		fputs(".\n", out);
+	}
+}
+
+void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *explanation,
+			      const char *const *warnings)
+{
+	const struct grtrace_life *life = explanation->path.life;
+	struct grtrace_table job = grtrace_jobs_table(&life->job, 1);
+	struct grtrace_reason_rows room;
+
+	fputs("{\n  \"job\": ", out);
+	grtrace_table_put_json_row(out, &job, 0);
+	fprintf(out, ",\n  \"accounted_ns\": %" PRId64 ",\n", life->to_ns - life->from_ns);
+	fputs("  ", out);
+	grtrace_thinning_put_json(out, explanation->thinning);
+	fputs(",\n", out);
+	grtrace_flight_put_json(out, explanation->quality);
+	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
+		grtrace_table_put_json_member(out, grtrace_explain_part_names[part],
+					      grtrace_explain_table(explanation, part, &room));
+	fputs("  \"warnings\": [", out);
+	for (; *warnings; warnings++) {
+		grtrace_text_put_json(out, *warnings);
+		fputs(warnings[1] ? ", " : "", out);
+	}
+	fputs("]\n}\n", out);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
+#define GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
+
+#include "analysis/model/explain/delays.h"
+#include "analysis/model/explain/path.h"
+#include "analysis/output/timeline/ioctls.h"
+
+struct grtrace_explanation {
+	struct grtrace_path path;
+	/* Of that job alone, and of all that are selected. */
+	struct grtrace_delays culprits;
+	struct grtrace_delays delays;
+	struct grtrace_submission submission;
+	/* As its options; empty if all jobs are selected. */
+	const char *selection;
+	const struct grtrace_quality *quality;
+	const struct grtrace_thinning *thinning;
+};
+
+enum grtrace_explain_part {
+	GRTRACE_EXPLAIN_PATH,
+	GRTRACE_EXPLAIN_REASONS,
+	GRTRACE_EXPLAIN_CULPRITS,
+	GRTRACE_EXPLAIN_DELAYS,
+	GRTRACE_EXPLAIN_IOCTL,
+	GRTRACE_NR_EXPLAIN_PARTS,
+};
+
+/* Ended by NULL. */
+extern const char *const grtrace_explain_part_names[];
+
+/* Room for the rows of the table of reasons. */
+struct grtrace_reason_rows {
+	struct grtrace_reason_row {
+		const struct grtrace_path *path;
+		enum grtrace_reason reason;
+	} rows[GRTRACE_NR_REASONS];
+};
+
+/* Scripts rely on these columns: add to them, change none. The table points into @room. */
+struct grtrace_table grtrace_explain_table(const struct grtrace_explanation *explanation,
+					   enum grtrace_explain_part part,
+					   struct grtrace_reason_rows *room);
+
+/* @warnings ends with NULL. */
+void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *explanation,
+			      const char *const *warnings);
+void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *explanation,
+			      const char *const *warnings);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/live/stats.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "common/units.h"
+
+enum { INSTANCE, HELD, LOST };
+
+/* clang-format off */
+#define FIGURE_HEADINGS \
+	{ "jobs", "jobs" }, { "failed", "failed" }, { "utilisation_pct", "util" }, \
+	{ "depth_mean", "depth" }, { "in_flight", "now" }, { "latency_mean_ns", "mean" }, \
+	{ "latency_p50_ns", "p50" }, { "latency_p99_ns", "p99" }, { "latency_max_ns", "max" }
+/* clang-format on */
+
+static struct grtrace_cell listener_cell(const void *row, int which)
+{
+	const struct grtrace_listener *listener = row;
+
+	if (which == INSTANCE)
+		return grtrace_cell_text(listener->instance[0] ? listener->instance : "/");
+	return grtrace_cell_number(GRTRACE_CELL_COUNT,
+				   which == HELD ? listener->held : listener->lost);
+}
+
+static struct grtrace_table listener_table(const struct grtrace_listeners *listeners)
+{
+	static const struct grtrace_column columns[] = {
+		{ "instance", listener_cell, INSTANCE },
+		{ "held", listener_cell, HELD },
+		{ "lost", listener_cell, LOST },
+		{ 0 },
+	};
+
+	return (struct grtrace_table){ columns, listeners->items, sizeof(*listeners->items),
+				       listeners->count };
+}
+
+static struct grtrace_table usage_table(const struct grtrace_usage_list *list,
+					const struct grtrace_column *columns)
+{
+	return (struct grtrace_table){ columns, list->rows, sizeof(*list->rows), list->count };
+}
+
+static void put_totals(FILE *out, const struct grtrace_stats *stats)
+{
+	const uint64_t *totals = stats->snapshot.totals;
+	uint64_t events = 0;
+
+	fprintf(out, "Statistics: %s; they cover %s\n",
+		totals[GRTRACE_TOTAL_ATTACHED] ? "running" : "not running",
+		grtrace_duration_label(stats->usage.span_ns).text);
+	fprintf(out,
+		"Jobs:       %" PRIu64 " seen = %" PRIu64 " written + %" PRIu64
+		" filtered + %" PRIu64 " sampled out + %" PRIu64 " rate-limited\n"
+		"            + %" PRIu64 " overflowed + %" PRIu64 " abandoned + %" PRIu64
+		" in flight\n",
+		totals[GRTRACE_TOTAL_SEEN], totals[GRTRACE_TOTAL_WRITTEN],
+		totals[GRTRACE_TOTAL_FILTERED], totals[GRTRACE_TOTAL_SAMPLED_OUT],
+		totals[GRTRACE_TOTAL_RATE_LIMITED], totals[GRTRACE_TOTAL_OVERFLOWED],
+		totals[GRTRACE_TOTAL_ABANDONED], totals[GRTRACE_TOTAL_IN_FLIGHT]);
+	for (size_t i = 0; i < stats->snapshot.nr_events; i++)
+		events += stats->snapshot.events[i].count;
+	fprintf(out, "Events:     %" PRIu64 " written to recorders, %" PRIu64 " rate-limited\n",
+		events, totals[GRTRACE_TOTAL_EVENTS_RATE_LIMITED]);
+	fprintf(out, "Lost:       %" PRIu64 " in the core, ", totals[GRTRACE_TOTAL_LOST_EVENTS]);
+	if (stats->listeners.known)
+		fprintf(out, "%" PRId64 " in trace buffers\n", stats->listeners.lost);
+	else
+		fputs("an unknown number in trace buffers\n", out);
+}
+
+void grtrace_stats_put_text(FILE *out, const struct grtrace_stats *stats)
+{
+	static const struct grtrace_heading rings[] = {
+		{ "ring_id", "id" },
+		{ "device", "device" },
+		{ "ring", "ring" },
+		FIGURE_HEADINGS,
+		{ 0 },
+	};
+	static const struct grtrace_heading processes[] = {
+		{ "pid", "pid" }, { "ring_id", "id" },	 { "ring", "ring" },
+		FIGURE_HEADINGS,  { "comm", "command" }, { 0 },
+	};
+	static const struct grtrace_heading listeners[] = {
+		{ "held", "held" },
+		{ "lost", "lost" },
+		{ "instance", "instance" },
+		{ 0 },
+	};
+
+	put_totals(out, stats);
+	grtrace_usage_put_notes(out, &stats->usage, &stats->coverage);
+	grtrace_table_put_section(out, "Rings (" GRTRACE_USAGE_LEGEND ")",
+				  usage_table(&stats->usage.rings, grtrace_usage_ring_columns),
+				  rings);
+	grtrace_table_put_section(
+		out, "Processes on rings",
+		usage_table(&stats->usage.processes, grtrace_usage_process_columns), processes);
+	grtrace_table_put_section(out, "Events in trace buffers", listener_table(&stats->listeners),
+				  listeners);
+}
+
+void grtrace_stats_put_json(FILE *out, const struct grtrace_stats *stats)
+{
+	const struct grtrace_snapshot *snapshot = &stats->snapshot;
+
+	fputs("{\n  ", out);
+	for (int i = 0; i < GRTRACE_NR_TOTALS; i++)
+		fprintf(out, "\"%s\": %" PRIu64 ",\n  ", grtrace_total_names[i],
+			snapshot->totals[i]);
+	grtrace_coverage_put_json(out, &stats->coverage, ",\n  ");
+	fputs("\"events\": {", out);
+	for (size_t i = 0; i < snapshot->nr_events; i++) {
+		fputs(i ? ", " : "", out);
+		grtrace_text_put_json(out, snapshot->events[i].name);
+		fprintf(out, ": %" PRIu64, snapshot->events[i].count);
+	}
+	fputs("},\n", out);
+	grtrace_table_put_json_member(out, "rings",
+				      usage_table(&stats->usage.rings, grtrace_usage_ring_columns));
+	grtrace_table_put_json_member(out, "processes",
+				      usage_table(&stats->usage.processes,
+						  grtrace_usage_process_columns));
+	grtrace_table_put_json_member(out, "buffers", listener_table(&stats->listeners));
+	if (stats->listeners.known)
+		fprintf(out, "  \"buffers_lost_events\": %" PRId64 "\n}\n", stats->listeners.lost);
+	else
+		fputs("  \"buffers_lost_events\": null\n}\n", out);
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/live/top.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/units.h"
+
+/* A blank line, a title and the headings. */
+#define TABLE_LINES 3
+/* The room kept for the last column, which is a name that may be cut. */
+#define LAST_WIDTH 12
+
+struct top_column {
+	struct grtrace_heading heading;
+	/* The highest is the first to go from a narrow terminal; 0 stays. */
+	int rank;
+};
+
+/* clang-format off */
+#define FIGURES \
+	{ { "utilisation_pct", "util" }, 0 }, \
+	{ { "jobs_per_s", "jobs/s" }, 2 }, \
+	{ { "depth_mean", "depth" }, 3 }, \
+	{ { "in_flight", "now" }, 6 }, \
+	{ { "latency_mean_ns", "mean" }, 10 }, \
+	{ { "latency_p50_ns", "p50" }, 5 }, \
+	{ { "latency_p90_ns", "p90" }, 11 }, \
+	{ { "latency_p99_ns", "p99" }, 1 }, \
+	{ { "latency_max_ns", "max" }, 9 }, \
+	{ { "failed", "failed" }, 8 }
+
+static const struct top_column ring_columns[] = {
+	{ { "ring_id", "id" }, 0 },
+	{ { "device", "device" }, 4 },
+	FIGURES,
+	{ { "ring", "ring" }, 0 },
+	{ { 0 }, 0 },
+};
+
+static const struct top_column process_columns[] = {
+	{ { "pid", "pid" }, 0 },
+	{ { "ring_id", "id" }, 4 },
+	{ { "ring", "ring" }, 7 },
+	FIGURES,
+	{ { "comm", "command" }, 0 },
+	{ { 0 }, 0 },
+};
+/* clang-format on */
+
+static const char *const sorted_by[] = {
+	[GRTRACE_BY_UTIL] = "utilisation_pct", [GRTRACE_BY_JOBS] = "jobs_per_s",
+	[GRTRACE_BY_DEPTH] = "depth_mean",     [GRTRACE_BY_LATENCY] = "latency_p99_ns",
+	[GRTRACE_BY_ID] = "ring_id",
+};
+
+static size_t nr_shown(const struct grtrace_frame *frame, const struct grtrace_usage_list *list)
+{
+	return list->count - (frame->with_idle ? 0 : list->nr_idle);
+}
+
+static int table_width(const struct grtrace_table *table, const struct grtrace_heading *headings)
+{
+	struct grtrace_rows rows;
+	int width = LAST_WIDTH;
+
+	grtrace_rows_init(&rows, NULL, GRTRACE_FORMAT_TEXT, table->columns, headings);
+	for (size_t i = 0; i < table->nr_rows; i++)
+		grtrace_rows_measure(&rows, (const struct grtrace_usage_row *)table->rows + i);
+	for (size_t i = 0; i + 1 < rows.nr_layouts; i++)
+		width += MAX(rows.layouts[i].width, (int)strlen(headings[i].title)) + 2;
+	return width;
+}
+
+static void put_fitted(FILE *out, const struct grtrace_frame *frame,
+		       const struct grtrace_table *table, const struct top_column *columns)
+{
+	struct grtrace_heading headings[GRTRACE_MAX_HEADINGS];
+
+	for (int rank = GRTRACE_MAX_HEADINGS; rank >= 0; rank--) {
+		struct grtrace_heading *heading = headings;
+
+		for (const struct top_column *column = columns; column->heading.name; column++) {
+			if (column->rank <= rank ||
+			    !strcmp(column->heading.name, sorted_by[frame->order]))
+				*heading++ = column->heading;
+		}
+		heading->name = NULL;
+		if (!frame->width || table_width(table, headings) <= frame->width)
+			break;
+	}
+	grtrace_table_put_text(out, table, headings);
+}
+
+static void put_list(FILE *out, const struct grtrace_frame *frame, bool of_rings, size_t room)
+{
+	const struct grtrace_usage_list *list = of_rings ? &frame->usage->rings :
+							   &frame->usage->processes;
+	struct grtrace_table table = {
+		of_rings ? grtrace_usage_ring_columns : grtrace_usage_process_columns,
+		list->rows,
+		sizeof(*list->rows),
+		MIN(room, nr_shown(frame, list)),
+	};
+
+	fprintf(out, "\n%s: %zu active, %zu idle", of_rings ? "Rings" : "Processes on rings",
+		list->count - list->nr_idle, list->nr_idle);
+	if (table.nr_rows < nr_shown(frame, list))
+		fprintf(out, "; %zu shown", table.nr_rows);
+	fputc('\n', out);
+	if (table.nr_rows)
+		put_fitted(out, frame, &table, of_rings ? ring_columns : process_columns);
+}
+
+void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
+{
+	size_t rings = nr_shown(frame, &frame->usage->rings);
+	size_t processes = nr_shown(frame, &frame->usage->processes);
+	char clock[16] = "";
+	struct tm local;
+	int lines = 1;
+
+	if (localtime_r(&frame->time, &local))
+		strftime(clock, sizeof(clock), "%T", &local);
+	fprintf(out, "%s  GPU jobs in %s, by %s; %s\n", clock,
+		grtrace_duration_label(frame->usage->span_ns).text,
+		grtrace_usage_order_names[frame->order], GRTRACE_USAGE_LEGEND);
+	lines += grtrace_usage_put_notes(out, frame->usage, frame->coverage);
+	if (frame->height) {
+		/* Each table gets half, and whatever the other does not need. */
+		size_t room = MAX(frame->height - lines - 2 * TABLE_LINES, 1);
+
+		rings = MIN(rings, MAX((room + 1) / 2, room - MIN(room, processes)));
+		processes = room - rings;
+	}
+	put_list(out, frame, true, rings);
+	put_list(out, frame, false, processes);
+}
+
+static void put_json_list(FILE *out, const struct grtrace_frame *frame,
+			  const struct grtrace_usage_list *list,
+			  const struct grtrace_column *columns)
+{
+	struct grtrace_table table = { columns, list->rows, sizeof(*list->rows),
+				       nr_shown(frame, list) };
+
+	fputc('[', out);
+	for (size_t i = 0; i < table.nr_rows; i++) {
+		fputs(i ? ", " : "", out);
+		grtrace_table_put_json_row(out, &table, i);
+	}
+	fputc(']', out);
+}
+
+void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
+{
+	fprintf(out,
+		"{\"time_ns\": %" PRIu64 ", \"interval_ns\": %" PRId64 ", \"overflowed\": %" PRId64
+		", ",
+		frame->time_ns, frame->usage->span_ns, frame->usage->overflowed);
+	fprintf(out, "\"unattributed\": %" PRId64 ", ", frame->usage->unattributed);
+	grtrace_coverage_put_json(out, frame->coverage, ", ");
+	fputs("\"rings\": ", out);
+	put_json_list(out, frame, &frame->usage->rings, grtrace_usage_ring_columns);
+	fputs(", \"processes\": ", out);
+	put_json_list(out, frame, &frame->usage->processes, grtrace_usage_process_columns);
+	fputs("}\n", out);
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/live/usage.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+
+enum { RING_ID, DEVICE, RING, ENGINE, PID, COMM };
+
+static struct grtrace_cell name_cell(const void *data, int which)
+{
+	const struct grtrace_usage_row *row = data;
+
+	if (which == RING_ID)
+		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->counters->ring_id);
+	if (which == PID)
+		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->counters->pid);
+	if (which == COMM)
+		return grtrace_cell_text(row->counters->comm);
+	if (!row->ring)
+		return grtrace_cell_text("");
+	return grtrace_cell_text(which == DEVICE ? row->ring->device :
+				 which == RING	 ? row->ring->ring :
+						   row->ring->engine);
+}
+
+static struct grtrace_cell figure_cell(const void *data, int which)
+{
+	const struct grtrace_usage_row *row = data;
+	struct grtrace_cell cell;
+	int type = GRTRACE_CELL_DURATION;
+
+	if (which == GRTRACE_USAGE_BASIS_POINTS)
+		type = GRTRACE_CELL_BASIS_POINTS;
+	else if (which == GRTRACE_USAGE_JOBS_PER_S || which == GRTRACE_USAGE_DEPTH_MEAN)
+		type = GRTRACE_CELL_HUNDREDTHS;
+	else if (which < GRTRACE_USAGE_BUSY_NS)
+		type = GRTRACE_CELL_COUNT;
+	cell = grtrace_cell_number(type, row->figures[which]);
+	if (which == GRTRACE_USAGE_MAX_NS ? row->max_estimated : which >= GRTRACE_USAGE_P50_NS)
+		cell.mark = "~";
+	else if (which == GRTRACE_USAGE_BASIS_POINTS && row->counters->busy_at_most)
+		cell.mark = "<=";
+	return cell;
+}
+
+static struct grtrace_cell bound_cell(const void *data, int which)
+{
+	const struct grtrace_usage_row *row = data;
+
+	return grtrace_cell_number(GRTRACE_CELL_COUNT, !!row->counters->busy_at_most);
+}
+
+/* clang-format off */
+#define FIGURE_COLUMNS \
+	{ "jobs", figure_cell, GRTRACE_USAGE_JOBS }, \
+	{ "failed", figure_cell, GRTRACE_USAGE_FAILED }, \
+	{ "jobs_per_s", figure_cell, GRTRACE_USAGE_JOBS_PER_S }, \
+	{ "busy_ns", figure_cell, GRTRACE_USAGE_BUSY_NS }, \
+	{ "utilisation_pct", figure_cell, GRTRACE_USAGE_BASIS_POINTS }, \
+	{ "depth_mean", figure_cell, GRTRACE_USAGE_DEPTH_MEAN }, \
+	{ "in_flight", figure_cell, GRTRACE_USAGE_IN_FLIGHT }, \
+	{ "latency_mean_ns", figure_cell, GRTRACE_USAGE_MEAN_NS }, \
+	{ "latency_p50_ns", figure_cell, GRTRACE_USAGE_P50_NS }, \
+	{ "latency_p90_ns", figure_cell, GRTRACE_USAGE_P90_NS }, \
+	{ "latency_p99_ns", figure_cell, GRTRACE_USAGE_P99_NS }, \
+	{ "latency_max_ns", figure_cell, GRTRACE_USAGE_MAX_NS }, \
+	{ "busy_at_most", bound_cell, 0 }
+
+const struct grtrace_column grtrace_usage_ring_columns[] = {
+	{ "ring_id", name_cell, RING_ID },
+	{ "device", name_cell, DEVICE },
+	{ "ring", name_cell, RING },
+	{ "engine", name_cell, ENGINE },
+	FIGURE_COLUMNS,
+	{ 0 },
+};
+
+const struct grtrace_column grtrace_usage_process_columns[] = {
+	{ "pid", name_cell, PID },
+	{ "comm", name_cell, COMM },
+	{ "ring_id", name_cell, RING_ID },
+	{ "device", name_cell, DEVICE },
+	{ "ring", name_cell, RING },
+	FIGURE_COLUMNS,
+	{ 0 },
+};
+/* clang-format on */
+
+static bool has_bounds(const struct grtrace_usage_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->rows[i].counters->busy_at_most)
+			return true;
+	}
+	return false;
+}
+
+int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
+			    const struct grtrace_coverage *coverage)
+{
+	bool bounds = has_bounds(&usage->rings);
+
+	if (bounds)
+		fputs("<= may be far too high: the driver does not tell when each job ran.\n", out);
+	if (coverage->kfd_queues)
+		fprintf(out,
+			"Excluded: work on user-mode queues. ROCm has %" PRId64
+			"; see 'grtrace queues'.\n",
+			coverage->kfd_queues);
+	if (coverage->has_nvidia)
+		fputs("Excluded: work on the user-mode queues of NVIDIA's driver.\n", out);
+	if (coverage->nr_untraced) {
+		fputs("Excluded: the jobs of ", out);
+		grtrace_text_put(out, coverage->untraced);
+		fputs("; 'grtrace status' says why.\n", out);
+	}
+	if (usage->overflowed)
+		fprintf(out,
+			"Excluded: %" PRId64 " jobs with no room; raise the module's max_jobs.\n",
+			usage->overflowed);
+	if (usage->unattributed)
+		fprintf(out,
+			"Excluded from processes: %" PRId64
+			" jobs, as too many were busy at once.\n",
+			usage->unattributed);
+	return !!coverage->kfd_queues + coverage->has_nvidia + !!coverage->nr_untraced +
+	       !!usage->overflowed + !!usage->unattributed + bounds;
+}
+
+void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,
+			       const char *between)
+{
+	fprintf(out, "\"nvidia_loaded\": %s%s", coverage->has_nvidia ? "true" : "false", between);
+	fprintf(out, "\"kfd_queues\": %" PRId64 "%s\"untraced\": ", coverage->kfd_queues, between);
+	if (coverage->nr_untraced)
+		grtrace_text_put_json(out, coverage->untraced);
+	else
+		fputs("null", out);
+	fputs(between, out);
+}

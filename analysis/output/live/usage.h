@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tables of rings and processes that 'grtrace top' and 'grtrace stats' share. */
+#ifndef GRTRACE_OUTPUT_LIVE_USAGE_H
+#define GRTRACE_OUTPUT_LIVE_USAGE_H
+
+#include "analysis/model/live/coverage.h"
+#include "analysis/model/live/usage.h"
+#include "analysis/output/table.h"
+
+/* Their rows are struct grtrace_usage_row. */
+extern const struct grtrace_column grtrace_usage_ring_columns[], grtrace_usage_process_columns[];
+
+#define GRTRACE_USAGE_LEGEND "~ is read from buckets, and within 12.5%"
+
+/* A line for each kind of work that is not counted. Returns how many. */
+int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
+			    const struct grtrace_coverage *coverage);
+/* The same as members of a JSON object, with @between after each. */
+void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,
+			       const char *between);
+
+#endif

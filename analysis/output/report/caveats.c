@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The words for what is missing from a trace. */
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "analysis/output/flight.h"
+#include "analysis/output/report/report.h"
+#include "analysis/output/thinning.h"
+#include "common/log.h"
+#include "common/units.h"
+
+struct listener {
+	void (*fn)(void *data, const char *sentence);
+	void *data;
+};
+
+static GRTRACE_PRINTF(2, 3) void tell(const struct listener *listener, const char *fmt, ...)
+{
+	char sentence[512];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(sentence, sizeof(sentence), fmt, args);
+	va_end(args);
+	listener->fn(listener->data, sentence);
+}
+
+static void tell_stock_span(const struct listener *to, const struct grtrace_stock_findings *stock)
+{
+	/* Rounded inwards, so that the times can be given to --from and --to. */
+	int64_t from_us = (stock->whole_from_ns + 999) / 1000, to_us = stock->whole_to_ns / 1000;
+
+	if (stock->ragged)
+		tell(to,
+		     "the trustworthy span is %" PRId64 ".%06" PRId64 " to %" PRId64 ".%06" PRId64
+		     " s: outside it a CPU's buffer had not begun, or lost events",
+		     from_us / 1000000, from_us % 1000000, to_us / 1000000, to_us % 1000000);
+	if (stock->holed_jobs)
+		tell(to,
+		     "%" PRId64
+		     " jobs lack events that should be in the trace, and show as partial or unfinished",
+		     stock->holed_jobs);
+	if (stock->unplaced_jobs)
+		tell(to,
+		     "%" PRId64
+		     " jobs have no start, t_queue or t_exec, because the end of the job ahead is not known",
+		     stock->unplaced_jobs);
+}
+
+static void tell_stock_limits(const struct listener *to, const struct grtrace_stock_findings *stock)
+{
+	tell(to,
+	     "%" PRId64
+	     " jobs are from the kernel's stock events, which do not tell of failures or timeouts%s%s; 'grtrace record' does, for the drivers that its modules cover",
+	     stock->jobs, stock->no_device ? ", or of the device" : "",
+	     stock->thread_owners ? ", and give a thread's id and name for the process's" : "");
+	if (stock->made_up_keys)
+		tell(to,
+		     "%" PRId64
+		     " jobs have a made-up ctx and seqno; record dma_fence's events too for the real ones",
+		     stock->made_up_keys);
+	if (stock->no_completion)
+		tell(to,
+		     "%" PRId64
+		     " jobs have one event for both end and completion, and so no t_complete",
+		     stock->no_completion);
+	if (stock->coarse_jobs)
+		tell(to,
+		     "t_exec of i915's jobs includes their waits for fences: the trace has no i915_request_submit or i915_request_in");
+	if (stock->retired_jobs)
+		tell(to,
+		     "%" PRId64
+		     " of i915's jobs were seen only to retire, so their latency is an upper bound; dma_fence_signaled gives the end of those that are waited for",
+		     stock->retired_jobs);
+	if (stock->shared_ring[0])
+		tell(to,
+		     "several GPUs or schedulers have a ring named %s, and its figures are for all of them together",
+		     stock->shared_ring);
+	if (stock->in_ticks)
+		tell(to,
+		     "the trace's clock counts ticks, and those jobs' times are in ticks whatever unit they show; record with the mono clock");
+}
+
+void grtrace_report_caveats(const struct grtrace_quality *quality,
+			    void (*fn)(void *data, const char *sentence), void *data)
+{
+	const struct listener to = { fn, data };
+	const int64_t *errors = quality->errors;
+
+	grtrace_thinning_caveats(quality, fn, data);
+	grtrace_flight_caveats(&quality->flight, fn, data);
+	if (quality->stock.jobs) {
+		tell_stock_limits(&to, &quality->stock);
+		tell_stock_span(&to, &quality->stock);
+	}
+	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
+	    !quality->events && !quality->damaged_events && !quality->no_modules)
+		tell(&to,
+		     "the kernel's own events can show jobs too: record dma_fence with gpu_scheduler, i915_request_* or virtio_gpu");
+	if (quality->stock.damaged_events)
+		tell(&to,
+		     "%" PRId64
+		     " GPU events could not be decoded and are left out; if this is text, give the trace.dat",
+		     quality->stock.damaged_events);
+	if (quality->undescribed_events)
+		tell(&to,
+		     "%" PRId64
+		     " events have no usable format in the file and are left out; it may be damaged",
+		     quality->undescribed_events);
+	if (quality->file_damaged)
+		tell(&to,
+		     "the file is cut short or damaged, so events were lost and any figure may be wrong; copy it again if you can");
+	else if (quality->stock.holed_jobs && !quality->lost_events)
+		tell(&to, "events were lost, so counts and utilisation may be too low");
+	else if (grtrace_quality_lost(quality))
+		tell(&to,
+		     "%s%" PRId64
+		     " events were lost, so counts and utilisation may be too low; use a larger --buffer, fewer events or --level summary",
+		     quality->lost_uncounted ? "more than " : "", quality->lost_events);
+	if (quality->damaged_events)
+		tell(&to,
+		     "%" PRId64
+		     " grtrace events could not be decoded and are left out; if this is text, make it with 'trace-cmd report -N', or give the trace.dat",
+		     quality->damaged_events);
+	if (quality->cut_short && !quality->file_damaged)
+		tell(&to, "the recording was cut short, so its last jobs may be missing");
+	if (quality->unended)
+		tell(&to,
+		     "the trace's last line has no end, so it may be cut short, and is left out; if it is whole, add a newline");
+	if (quality->filtered)
+		tell(&to,
+		     "the recording was filtered, so all figures cover only the jobs that passed");
+	if (quality->untraced[0] && !quality->stock.jobs)
+		tell(&to, "jobs of %s were not traced; 'grtrace doctor' on that machine says why",
+		     quality->untraced);
+	if (errors[GRTRACE_ERROR_OVERFLOW])
+		tell(&to,
+		     "%" PRId64
+		     " jobs found the kernel's table full and are partial or missing; load grtrace with a larger max_jobs",
+		     errors[GRTRACE_ERROR_OVERFLOW]);
+	if (errors[GRTRACE_ERROR_ABANDONED])
+		tell(&to,
+		     "%" PRId64
+		     " jobs were in flight when their adapter or driver was unloaded, and may show as unfinished",
+		     errors[GRTRACE_ERROR_ABANDONED]);
+	if (errors[GRTRACE_ERROR_WAIT_OVERFLOW])
+		tell(&to, "%" PRId64 " waits of threads were not recorded: too many waited at once",
+		     errors[GRTRACE_ERROR_WAIT_OVERFLOW]);
+	if (errors[GRTRACE_ERROR_KFD_OVERFLOW])
+		tell(&to,
+		     "KFD events are missing or incomplete: there were more queues, processes or calls at once than grtrace has room for");
+	if (errors[GRTRACE_ERROR_TSG_OVERFLOW])
+		tell(&to,
+		     "TSG events are missing or incomplete: there were more objects or calls at once than grtrace has room for; load grtrace_nvidia with a larger max_objects");
+	if (quality->no_modules && !quality->stock.jobs)
+		tell(&to,
+		     "the recording was made without grtrace's modules, so it has only the kernel's stock events, and less of KFD");
+	if (quality->foreign_clock)
+		tell(&to,
+		     "the trace's clock does not keep step with CLOCK_MONOTONIC, so times are given on the latter; record with the mono clock to match trace-cmd's");
+}
+
+void grtrace_report_warn(void *unused, const char *sentence)
+{
+	grtrace_warn("%s", sentence);
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/report/diff.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/output/report/diff_columns.h"
+#include "analysis/output/thinning.h"
+#include "analysis/output/report/views.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#define SENTENCE_MAX 1024
+
+static const char *const side_names[] = { "old", "new" };
+
+struct listener {
+	FILE *out;
+	enum grtrace_format format;
+	/* The trace that sentences are about, or NULL. */
+	const char *side;
+	int count;
+};
+
+static void tell(void *data, const char *sentence)
+{
+	struct listener *to = data;
+	char whole[SENTENCE_MAX];
+
+	snprintf(whole, sizeof(whole), "%s%s%s", to->side ? to->side : "",
+		 to->side ? " trace: " : "", sentence);
+	if (to->format == GRTRACE_FORMAT_TEXT) {
+		fputs(to->count++ ? "Warning: " : "\nWarning: ", to->out);
+		grtrace_text_put(to->out, whole);
+		fputs(".\n", to->out);
+		return;
+	}
+	grtrace_warn("%s", whole);
+	if (to->format == GRTRACE_FORMAT_JSON) {
+		fputs(to->count++ ? ", " : "", to->out);
+		grtrace_text_put_json(to->out, whole);
+	}
+}
+
+static bool is_thinned(const struct grtrace_comparison *comparison)
+{
+	return (comparison->sides[GRTRACE_OLD]->thinning |
+		comparison->sides[GRTRACE_NEW]->thinning) &
+	       GRTRACE_THIN_JOBS;
+}
+
+static void put_warnings(FILE *out, enum grtrace_format format,
+			 const struct grtrace_comparison *comparison)
+{
+	const struct grtrace_summary *const *sides = comparison->sides;
+	struct listener to = { .out = out, .format = format };
+
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		to.side = side_names[side];
+		grtrace_report_caveats(&sides[side]->trace->quality, tell, &to);
+		grtrace_report_busy_caveats(sides[side], tell, &to);
+	}
+	to.side = NULL;
+	if (is_thinned(comparison) && sides[GRTRACE_OLD]->thinning != sides[GRTRACE_NEW]->thinning)
+		tell(&to,
+		     "the traces were not thinned alike, so a change may be only in which jobs were kept; record both in the same way");
+	if (comparison->device_renamed)
+		tell(&to, "the two traces' devices have different names, and are taken to be one");
+	if (sides[GRTRACE_OLD]->groups[0][0]->sample.from_stock !=
+	    sides[GRTRACE_NEW]->groups[0][0]->sample.from_stock)
+		tell(&to,
+		     "one trace is of grtrace's events and one of stock events, which time a job's steps a little differently; record both in the same way");
+}
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* What follows the verdict. Returns @buf. */
+static const char *explain(const struct grtrace_comparison *comparison, char *buf, size_t size)
+{
+	size_t within = comparison->nr_verdicts[GRTRACE_VERDICT_WITHIN];
+	size_t exceeded = comparison->nr_verdicts[GRTRACE_VERDICT_EXCEEDED];
+	size_t undecided = comparison->nr_verdicts[GRTRACE_VERDICT_UNDECIDED];
+	size_t len = snprintf(buf, size, "%zu figure%s beyond a limit, %zu within, %zu undecided",
+			      exceeded, plural(exceeded), within, undecided);
+
+	buf += len;
+	size -= len;
+	if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
+		snprintf(
+			buf, size,
+			"; a recording is thinned, so record all of its jobs, or use --allow-incomplete");
+	else if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
+		snprintf(
+			buf, size,
+			"; a recording lacks events, so record it again, or use --allow-incomplete");
+	else if (comparison->doubt == GRTRACE_DOUBT_VANISHED)
+		snprintf(
+			buf, size,
+			"; the new trace lacks jobs or figures that the old one has; if it should, leave them out with --by, --comm or --ring");
+	else if (comparison->doubt == GRTRACE_DOUBT_NOISE)
+		snprintf(
+			buf, size,
+			"; a figure is beyond its limit, but with too few jobs to tell that from chance; record for longer");
+	else if (comparison->untested)
+		snprintf(
+			buf, size,
+			"; nothing could be judged by %s: there are too few jobs to tell, or the traces do not have that figure",
+			grtrace_metric_name(&comparison->untested->metric));
+	else if (undecided)
+		snprintf(buf, size, "; those have too few jobs to tell, or are in one trace only%s",
+			 comparison->strict || exceeded ? "" : ", which only --strict refuses");
+	return buf - len;
+}
+
+static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
+		      enum grtrace_scope scope)
+{
+	const struct grtrace_heading headings[] = {
+		{ "device", "DEVICE" },
+		{ scope == GRTRACE_BY_RING ? "ring" : "comm",
+		  scope == GRTRACE_BY_RING ? "RING" : "COMM" },
+		{ "metric", "FIGURE" },
+		{ "old", "OLD" },
+		{ "new", "NEW" },
+		{ "change_pct", "CHANGE" },
+		{ "trend", "TREND" },
+		{ comparison->nr_limits ? "limit" : NULL, "LIMIT" },
+		{ "verdict", "VERDICT" },
+		{ 0 },
+	};
+	const struct grtrace_change *first = comparison->changes;
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->nr_changes; i++) {
+		first += comparison->changes[i].group->scope < scope;
+		count += comparison->changes[i].group->scope == scope;
+	}
+	grtrace_table_put_section(out, scope == GRTRACE_BY_RING ? "Rings" : "Processes, by name",
+				  grtrace_changes_table(first, count),
+				  headings + (scope != GRTRACE_BY_RING));
+}
+
+static void put_text(FILE *out, const struct grtrace_comparison *comparison,
+		     const char *const *paths)
+{
+	char words[SENTENCE_MAX];
+
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		const struct grtrace_summary *summary = comparison->sides[side];
+
+		fprintf(out, "%s: %" PRId64 " GPU job%s in %s, from ", side ? "New" : "Old",
+			summary->jobs, plural(summary->jobs),
+			grtrace_duration_label(summary->span_ns).text);
+		grtrace_text_put(out, paths[side]);
+		fputc('\n', out);
+		grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
+	}
+	if (*grtrace_selection_describe(comparison->sides[0]->selection, words, sizeof(words))) {
+		fputs("Selected by ", out);
+		grtrace_text_put(out, words);
+		fputc('\n', out);
+	}
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
+		put_scope(out, comparison, scope);
+	put_warnings(out, GRTRACE_FORMAT_TEXT, comparison);
+	if (comparison->verdict)
+		fprintf(out, "\nVerdict: %s. %s.\n", grtrace_verdict_names[comparison->verdict],
+			explain(comparison, words, sizeof(words)));
+}
+
+static void put_json(FILE *out, const struct grtrace_comparison *comparison,
+		     const char *const *paths)
+{
+	fputs("{\n", out);
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		int64_t span_ns = comparison->sides[side]->span_ns;
+
+		fprintf(out, "  \"%s\": {\"input\": ", side_names[side]);
+		grtrace_text_put_json(out, paths[side]);
+		fputs(", ", out);
+		grtrace_thinning_put_json(out, &comparison->sides[side]->trace->quality.thinning);
+		fprintf(out, ", \"jobs\": %" PRId64, comparison->sides[side]->jobs);
+		if (span_ns == GRTRACE_UNKNOWN)
+			fputs(", \"span_ns\": null},\n", out);
+		else
+			fprintf(out, ", \"span_ns\": %" PRId64 "},\n", span_ns);
+	}
+	grtrace_table_put_json_member(
+		out, "changes", grtrace_changes_table(comparison->changes, comparison->nr_changes));
+	fputs("  \"warnings\": [", out);
+	put_warnings(out, GRTRACE_FORMAT_JSON, comparison);
+	if (comparison->verdict)
+		fprintf(out, "],\n  \"verdict\": \"%s\"\n}\n",
+			grtrace_verdict_names[comparison->verdict]);
+	else
+		fputs("],\n  \"verdict\": null\n}\n", out);
+}
+
+void grtrace_diff_put(FILE *out, enum grtrace_format format,
+		      const struct grtrace_comparison *comparison,
+		      const char *const paths[GRTRACE_NR_SIDES])
+{
+	struct grtrace_table table =
+		grtrace_changes_table(comparison->changes, comparison->nr_changes);
+	char words[SENTENCE_MAX];
+
+	if (format == GRTRACE_FORMAT_TEXT) {
+		put_text(out, comparison, paths);
+		return;
+	}
+	if (format == GRTRACE_FORMAT_JSON) {
+		put_json(out, comparison, paths);
+	} else {
+		grtrace_table_put_csv(out, &table, true);
+		put_warnings(out, format, comparison);
+	}
+	if (comparison->verdict)
+		grtrace_info("verdict: %s; %s", grtrace_verdict_names[comparison->verdict],
+			     explain(comparison, words, sizeof(words)));
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/report/diff_columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/output/columns.h"
+#include "common/macros.h"
+
+const char *const grtrace_verdict_names[] = { "", "within", "exceeded", "undecided" };
+
+static const char *const trend_names[] = {
+	[GRTRACE_TREND_UP] = "up",
+	[GRTRACE_TREND_DOWN] = "down",
+	[GRTRACE_TREND_SAME] = "same",
+	[GRTRACE_TREND_NOISE] = "within noise",
+	[GRTRACE_TREND_TOO_FEW] = "too few jobs",
+	[GRTRACE_TREND_GONE] = "only in old",
+	[GRTRACE_TREND_NEW] = "only in new",
+	[GRTRACE_TREND_UNKNOWN] = "not recorded",
+};
+
+static const struct {
+	const char *name;
+	const char *unit;
+	int cell_type;
+} kinds[] = {
+	[GRTRACE_METRIC_DURATION] = { NULL, "_ns", GRTRACE_CELL_DURATION },
+	[GRTRACE_METRIC_JOBS] = { "jobs", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_FAILED] = { "failed", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_UNFINISHED] = { "unfinished", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_UTILISATION] = { "utilisation_pct", "_pct", GRTRACE_CELL_BASIS_POINTS },
+	[GRTRACE_METRIC_DEPTH] = { "depth_mean", "", GRTRACE_CELL_HUNDREDTHS },
+};
+
+const char *grtrace_metric_name(const struct grtrace_metric *metric)
+{
+	const struct grtrace_column *column =
+		grtrace_statistic_column(metric->duration, metric->statistic);
+
+	return metric->kind == GRTRACE_METRIC_DURATION ? column->name : kinds[metric->kind].name;
+}
+
+static bool is_named(const struct grtrace_metric *metric, const char *name)
+{
+	const char *whole = grtrace_metric_name(metric);
+	size_t len = strlen(name);
+
+	return !strncmp(whole, name, len) &&
+	       (!whole[len] || !strcmp(whole + len, kinds[metric->kind].unit));
+}
+
+bool grtrace_metric_find(struct grtrace_metric *metric, const char *name)
+{
+	for (int i = 0; i < GRTRACE_NR_DURATIONS * GRTRACE_NR_STATISTICS; i++) {
+		*metric = (struct grtrace_metric){ GRTRACE_METRIC_DURATION,
+						   i / GRTRACE_NR_STATISTICS,
+						   i % GRTRACE_NR_STATISTICS };
+		if (is_named(metric, name))
+			return true;
+	}
+	for (size_t kind = GRTRACE_METRIC_JOBS; kind < ARRAY_SIZE(kinds); kind++) {
+		*metric = (struct grtrace_metric){ .kind = kind };
+		if (is_named(metric, name))
+			return true;
+	}
+	return false;
+}
+
+static struct grtrace_cell value(const void *row, int side)
+{
+	const struct grtrace_change *change = row;
+	const struct grtrace_summary *summary = change->comparison->sides[side];
+	struct grtrace_cell cell =
+		grtrace_cell_number(kinds[change->metric.kind].cell_type, change->values[side]);
+
+	if ((summary->jobs_missing || summary->ragged) &&
+	    change->metric.kind == GRTRACE_METRIC_UTILISATION)
+		cell.mark = ">=";
+	return cell;
+}
+
+static struct grtrace_cell jobs(const void *row, int side)
+{
+	return grtrace_cell_number(GRTRACE_CELL_COUNT,
+				   ((const struct grtrace_change *)row)->jobs[side]);
+}
+
+static struct grtrace_cell relative_change(const void *row, int unused)
+{
+	const struct grtrace_change *change = row;
+	int64_t old = change->fine[GRTRACE_OLD], new = change->fine[GRTRACE_NEW];
+	__int128 size = old > 0 ? ((__int128)llabs(new - old) * 10000 + old / 2) / old : 0;
+
+	if (old <= 0 || new == GRTRACE_UNKNOWN || size > INT64_MAX)
+		return grtrace_cell_text("");
+	return (struct grtrace_cell){ .type = GRTRACE_CELL_BASIS_POINTS,
+				      .number = (int64_t)(new < old ? -size : size),
+				      .mark = new > old ? "+" : NULL };
+}
+
+enum { METRIC, TREND, LIMIT, VERDICT, EXCLUDES };
+
+static struct grtrace_cell words(const void *row, int which)
+{
+	const struct grtrace_change *change = row;
+	const struct grtrace_summary *const *sides = change->comparison->sides;
+
+	switch (which) {
+	case METRIC:
+		return grtrace_cell_text(grtrace_metric_name(&change->metric));
+	case TREND:
+		return grtrace_cell_text(trend_names[change->trend]);
+	case LIMIT:
+		return grtrace_cell_text(change->limit ? change->limit->text : "");
+	case VERDICT:
+		return grtrace_cell_text(grtrace_verdict_names[change->verdict]);
+	default:
+		return grtrace_busy_excludes(change->metric.kind == GRTRACE_METRIC_UTILISATION &&
+					     (sides[GRTRACE_OLD]->trace->user_queues ||
+					      sides[GRTRACE_NEW]->trace->user_queues));
+	}
+}
+
+static const struct grtrace_column columns[] = {
+	{ "scope", grtrace_group_cell, GRTRACE_GROUP_SCOPE },
+	{ "device", grtrace_group_cell, GRTRACE_GROUP_DEVICE },
+	{ "ring", grtrace_group_cell, GRTRACE_GROUP_RING },
+	{ "comm", grtrace_group_cell, GRTRACE_GROUP_COMM },
+	{ "metric", words, METRIC },
+	{ "old", value, GRTRACE_OLD },
+	{ "new", value, GRTRACE_NEW },
+	{ "change_pct", relative_change, 0 },
+	{ "old_jobs", jobs, GRTRACE_OLD },
+	{ "new_jobs", jobs, GRTRACE_NEW },
+	{ "trend", words, TREND },
+	{ "limit", words, LIMIT },
+	{ "verdict", words, VERDICT },
+	{ "busy_excludes", words, EXCLUDES },
+	{ 0 },
+};
+
+struct grtrace_table grtrace_changes_table(const struct grtrace_change *changes, size_t count)
+{
+	return (struct grtrace_table){ columns, changes, sizeof(*changes), count };
+}

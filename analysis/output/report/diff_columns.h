@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table of changes. Scripts rely on these columns: add to them, change none. */
+#ifndef GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
+#define GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
+
+#include "analysis/model/summary/comparison.h"
+#include "analysis/output/table.h"
+
+/* The name of its column in a report. */
+const char *grtrace_metric_name(const struct grtrace_metric *metric);
+/* Takes that name, with or without its unit. */
+bool grtrace_metric_find(struct grtrace_metric *metric, const char *name);
+
+/* Indexed by enum grtrace_verdict. The first is empty. */
+extern const char *const grtrace_verdict_names[];
+
+struct grtrace_table grtrace_changes_table(const struct grtrace_change *changes, size_t count);
+
+#endif

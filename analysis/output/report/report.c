@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "analysis/output/report/charts.h"
+#include "analysis/output/columns.h"
+#include "analysis/output/flight.h"
+#include "analysis/output/thinning.h"
+#include "analysis/output/report/views.h"
+#include "common/names.h"
+#include "common/text.h"
+
+#define MOST_HISTOGRAMS 4
+#define SENTENCE_MAX 1024
+#define MISSED_ENDS \
+	"Their latency and queue depth are upper bounds, as is the t_exec of the job behind each"
+
+static const struct grtrace_heading ring_headings[] = {
+	{ "device", "DEVICE" },
+	{ "ring", "RING" },
+	{ "engine", "ENGINE" },
+	{ "jobs", "JOBS" },
+	{ "failed", "FAILED" },
+	{ "utilisation_pct", "BUSY" },
+	{ "t_exec_p50_ns", "EXEC p50" },
+	{ "t_exec_p99_ns", "p99" },
+	{ "t_exec_max_ns", "max" },
+	{ "latency_p50_ns", "LATENCY p50" },
+	{ "latency_p99_ns", "p99" },
+	{ "latency_max_ns", "max" },
+	{ 0 },
+};
+
+static const struct grtrace_heading process_headings[] = {
+	{ "pid", "PID" },
+	{ "comm", "COMM" },
+	{ "jobs", "JOBS" },
+	{ "failed", "FAILED" },
+	{ "t_exec_sum_ns", "GPU TIME" },
+	{ "t_exec_p50_ns", "EXEC p50" },
+	{ "t_exec_p99_ns", "p99" },
+	{ "latency_p50_ns", "LATENCY p50" },
+	{ "latency_p99_ns", "p99" },
+	{ "latency_max_ns", "max" },
+	{ 0 },
+};
+
+static const struct grtrace_heading mean_headings[] = {
+	{ "pid", "PID" },
+	{ "comm", "COMM" },
+	{ "latency_mean_ns", "LATENCY" },
+	{ "t_sched_mean_ns", "SCHED" },
+	{ "t_gpu_wait_mean_ns", "(ON FENCES)" },
+	{ "t_queue_mean_ns", "QUEUE" },
+	{ "t_exec_mean_ns", "EXEC" },
+	{ "t_complete_mean_ns", "COMPLETE" },
+	{ 0 },
+};
+
+static const struct grtrace_heading depth_headings[] = {
+	{ "device", "DEVICE" },
+	{ "ring", "RING" },
+	{ "depth_mean", "MEAN" },
+	{ "depth_max", "MAX" },
+	{ "on_ring_mean", "MEAN ON THE RING" },
+	{ 0 },
+};
+
+/* clang-format off */
+#define LATENCY_HEADINGS			\
+	{ "jobs", "JOBS" },			\
+	{ "latency_mean_ns", "MEAN" },		\
+	{ "latency_p50_ns", "p50" },		\
+	{ "latency_p90_ns", "p90" },		\
+	{ "latency_p99_ns", "p99" },		\
+	{ "latency_max_ns", "max" }
+
+static const struct grtrace_heading latency_headings[GRTRACE_NR_SCOPES][9] = {
+	{ { "device", "DEVICE" }, { "ring", "RING" }, LATENCY_HEADINGS },
+	{ { "pid", "PID" }, { "comm", "COMM" }, LATENCY_HEADINGS },
+};
+/* clang-format on */
+
+static const struct grtrace_heading job_headings[] = {
+	{ "submit_ns", "SUBMITTED" },
+	{ "device", "DEVICE" },
+	{ "ring", "RING" },
+	{ "ctx", "CTX" },
+	{ "seqno", "SEQNO" },
+	{ "pid", "PID" },
+	{ "comm", "COMM" },
+	{ "latency_ns", "LATENCY" },
+	{ "t_sched_ns", "SCHED" },
+	{ "t_gpu_wait_ns", "(ON FENCES)" },
+	{ "t_queue_ns", "QUEUE" },
+	{ "t_exec_ns", "EXEC" },
+	{ "status", "STATUS" },
+	{ "state", "STATE" },
+	{ 0 },
+};
+
+static void put_errors(FILE *out, const struct grtrace_summary *summary)
+{
+	const struct grtrace_quality *quality = &summary->trace->quality;
+	const char *title = grtrace_selection_is_all(summary->selection) ?
+				    "\nErrors: " :
+				    "\nErrors in the whole trace: ";
+	bool any = false;
+
+	for (int kind = 0; kind < GRTRACE_NR_ERRORS; kind++) {
+		if (!quality->errors[kind] || !GRTRACE_ERROR_IS_GPUS(kind))
+			continue;
+		fprintf(out, "%s%" PRId64 " %s", any ? ", " : title, quality->errors[kind],
+			grtrace_error_names[kind]);
+		any = true;
+	}
+	if (any)
+		fputc('\n', out);
+}
+
+static void put_text_caveat(void *out, const char *sentence)
+{
+	char shown[SENTENCE_MAX];
+
+	fprintf(out, "  Warning: %s.\n", grtrace_text_escape(shown, sizeof(shown), sentence));
+}
+
+static void put_text_quality(FILE *out, const struct grtrace_summary *summary, bool latency_only)
+{
+	const struct grtrace_quality *quality = &summary->trace->quality;
+
+	fprintf(out,
+		"\nData quality\n  Jobs: %" PRId64 " complete, %" PRId64 " partial, %" PRId64
+		" unfinished.%s\n",
+		summary->states[GRTRACE_STATE_COMPLETE], summary->states[GRTRACE_STATE_PARTIAL],
+		summary->states[GRTRACE_STATE_UNFINISHED],
+		grtrace_quality_lost(quality) || quality->cut_short || quality->damaged_events ||
+				quality->stock.damaged_events || quality->stock.ragged ?
+			"" :
+			" No events were lost.");
+	if (summary->inferred_starts)
+		fprintf(out,
+			"  Starts inferred (~) from the end of the job ahead on the ring: %" PRId64
+			".\n",
+			summary->inferred_starts);
+	if (summary->executing && !latency_only)
+		fprintf(out,
+			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
+			summary->executing);
+	if (summary->missed_ends)
+		fprintf(out, "  Not seen to end: %" PRId64 ". " MISSED_ENDS ".\n",
+			summary->missed_ends);
+	if (!latency_only)
+		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
+		      out);
+	grtrace_report_caveats(quality, put_text_caveat, out);
+}
+
+void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
+				 void (*fn)(void *data, const char *sentence), void *data)
+{
+	const struct grtrace_selection *selection = summary->selection;
+	char sentence[SENTENCE_MAX];
+
+	if (!summary->jobs)
+		return;
+	snprintf(
+		sentence, sizeof(sentence),
+		"utilisation and queue depth are of the trustworthy %s of the %s that the jobs span",
+		grtrace_duration_label(summary->coverage.span_ns).text,
+		grtrace_duration_label(summary->span_ns).text);
+	if (summary->coverage.span_ns != summary->span_ns)
+		fn(data, sentence);
+	if (summary->ragged)
+		fn(data,
+		   "utilisation and queue depth are lower bounds: they take in time outside the trustworthy span");
+	if (summary->missed_ends)
+		fn(data,
+		   "utilisation is a lower bound where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
+	if (summary->trace->user_queues)
+		fn(data,
+		   "utilisation excludes the KFD user queues in this trace, whose work the kernel cannot see; 'grtrace queues' lists them");
+	if (grtrace_selection_has_kind(selection, GRTRACE_TERM_PID) ||
+	    grtrace_selection_has_kind(selection, GRTRACE_TERM_COMM))
+		fn(data,
+		   "utilisation and queue depth count only the selected processes' jobs; others may have used the same rings");
+}
+
+static void put_note(void *out, const char *sentence)
+{
+	fprintf(out, "  Note: %s.\n", sentence);
+}
+
+static void put_title(FILE *out, const struct grtrace_summary *summary)
+{
+	char words[SENTENCE_MAX];
+
+	if (summary->jobs)
+		fprintf(out, "%" PRId64 " GPU job%s", summary->jobs, summary->jobs == 1 ? "" : "s");
+	else
+		fputs("No GPU jobs", out);
+	if (summary->jobs && summary->span_ns != GRTRACE_UNKNOWN)
+		fprintf(out, " in %s", grtrace_duration_label(summary->span_ns).text);
+	if (*grtrace_selection_describe(summary->selection, words, sizeof(words))) {
+		fprintf(out, ", selected from %" PRId64 " by ", summary->all_jobs);
+		grtrace_text_put(out, words);
+	}
+	fputc('\n', out);
+	grtrace_flight_put_heading(out, &summary->trace->quality);
+	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
+	if (summary->families.nr_folded)
+		fprintf(out,
+			"%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
+			summary->families.nr_folded);
+}
+
+static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
+{
+	struct grtrace_table rings = grtrace_groups_table(summary, GRTRACE_BY_RING, false);
+
+	grtrace_table_put_section(out, "Rings", rings, ring_headings);
+	if (summary->jobs && grtrace_selection_is_timed(summary->selection) &&
+	    summary->span_ns != GRTRACE_UNKNOWN)
+		fprintf(out,
+			"  Note: BUSY is of the %s selected. Jobs that reach into it keep their whole durations.\n",
+			grtrace_duration_label(summary->span_ns).text);
+	grtrace_report_busy_caveats(summary, put_note, out);
+	grtrace_activity_draw(out, summary);
+	if (!(summary->thinning & GRTRACE_THIN_SUMS))
+		grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended",
+					  rings, depth_headings);
+}
+
+static void put_text(FILE *out, const struct grtrace_summary *summary, bool latency_only)
+{
+	struct grtrace_table processes = grtrace_groups_table(summary, GRTRACE_BY_PROCESS, false);
+	const struct grtrace_job *slowest[GRTRACE_NR_SLOWEST];
+
+	put_title(out, summary);
+	if (latency_only) {
+		grtrace_table_put_section(out, "Latency by ring",
+					  grtrace_groups_table(summary, GRTRACE_BY_RING, true),
+					  latency_headings[GRTRACE_BY_RING]);
+		grtrace_table_put_section(out, "Latency by process", processes,
+					  latency_headings[GRTRACE_BY_PROCESS]);
+	} else {
+		put_text_rings(out, summary);
+		grtrace_table_put_section(out, "Processes", processes, process_headings);
+	}
+	if (!(summary->thinning & GRTRACE_THIN_SPREAD))
+		grtrace_table_put_section(out, "Where a job's time went, on average", processes,
+					  mean_headings);
+	grtrace_histograms_draw(out, summary, GRTRACE_BY_RING, GRTRACE_LATENCY, MOST_HISTOGRAMS);
+	grtrace_table_put_section(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
+				  job_headings);
+	put_errors(out, summary);
+	put_text_quality(out, summary, latency_only);
+}
+
+void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
+				const struct grtrace_summary *summary, bool latency_only)
+{
+	if (format == GRTRACE_FORMAT_TEXT) {
+		put_text(out, summary, latency_only);
+	} else if (format == GRTRACE_FORMAT_JSON) {
+		grtrace_report_put_json(out, summary, latency_only);
+	} else {
+		for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
+			struct grtrace_table table =
+				grtrace_groups_table(summary, scope, latency_only);
+
+			grtrace_table_put_csv(out, &table, !scope);
+		}
+	}
+}
+
+static void end_output(struct grtrace_rows *rows)
+{
+	grtrace_rows_end(rows);
+	if (rows->format == GRTRACE_FORMAT_JSON)
+		fputc('\n', rows->out);
+}
+
+void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
+				   const struct grtrace_summary *summary,
+				   enum grtrace_duration which)
+{
+	struct grtrace_rows rows;
+
+	if (format == GRTRACE_FORMAT_TEXT) {
+		put_title(out, summary);
+		for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
+			grtrace_histograms_draw(out, summary, scope, which, SIZE_MAX);
+		return;
+	}
+	grtrace_rows_init(&rows, out, format, grtrace_histogram_columns, NULL);
+	grtrace_histograms_put(&rows, summary, which);
+	end_output(&rows);
+}
+
+void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
+				 const struct grtrace_summary *summary)
+{
+	struct grtrace_rows rows;
+
+	if (format == GRTRACE_FORMAT_TEXT) {
+		put_title(out, summary);
+		grtrace_activity_draw(out, summary);
+		return;
+	}
+	grtrace_rows_init(&rows, out, format, grtrace_activity_columns, NULL);
+	grtrace_activity_put(&rows, summary);
+	end_output(&rows);
+}
+
+struct listing {
+	const struct grtrace_selection *selection;
+	struct grtrace_rows rows;
+	void (*take)(struct grtrace_rows *rows, const void *row);
+};
+
+static int list_job(void *data, const struct grtrace_job *job)
+{
+	struct listing *listing = data;
+	struct grtrace_job shown = *job;
+	const struct grtrace_job *row = &shown;
+
+	shown.clock_offset_ns -= listing->selection->origin_ns;
+	if (grtrace_selection_has(listing->selection, job))
+		listing->take(&listing->rows, &row);
+	return 0;
+}
+
+int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrace_job_store *store,
+			    const struct grtrace_selection *selection, size_t *nr_put)
+{
+	struct listing listing = { .selection = selection, .take = grtrace_rows_measure };
+	int err = 0;
+
+	grtrace_rows_init(&listing.rows, out, format, grtrace_jobs_table(NULL, 0).columns,
+			  job_headings);
+	if (format == GRTRACE_FORMAT_TEXT)
+		err = grtrace_job_store_walk(store, list_job, &listing);
+	listing.take = grtrace_rows_put;
+	if (!err)
+		err = grtrace_job_store_walk(store, list_job, &listing);
+	if (!err)
+		end_output(&listing.rows);
+	*nr_put = listing.rows.nr_put;
+	return err;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A span's fields by name, and its rows in the timeline. */
+#include "analysis/output/timeline/spans.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/log.h"
+
+/* A row's counters stop here, which leaves room for its name. */
+#define COUNTERS_END (GRTRACE_SPAN_DETAIL_MAX - GRTRACE_SPAN_TEXT_MAX - 512)
+#define WHOLE_MAX 1e19
+
+const char *const grtrace_span_kind_names[] = { "hip_api",   "hsa_api", "kfd_api", "marker",
+						"other_api", "kernel",	"copy",	   "operation" };
+
+static const char *const field_names[GRTRACE_NR_SPAN_FIELDS] = {
+	[GRTRACE_SPAN_DISPATCHED] = "dispatched_ns",
+	[GRTRACE_SPAN_COMPLETED] = "completed_ns",
+	[GRTRACE_SPAN_TID] = "tid",
+	[GRTRACE_SPAN_CORRELATION] = "correlation",
+	[GRTRACE_SPAN_DISPATCH] = "dispatch",
+	[GRTRACE_SPAN_AGENT] = "agent",
+	[GRTRACE_SPAN_QUEUE] = "queue",
+	[GRTRACE_SPAN_STREAM] = "stream",
+	[GRTRACE_SPAN_QUEUE_INDEX] = "queue_index",
+	[GRTRACE_SPAN_FROM_AGENT] = "from_agent",
+	[GRTRACE_SPAN_TO_AGENT] = "to_agent",
+	[GRTRACE_SPAN_BYTES] = "bytes",
+	[GRTRACE_SPAN_GRID] = "grid",
+	[GRTRACE_SPAN_WORKGROUP] = "workgroup",
+	[GRTRACE_SPAN_LDS] = "lds",
+	[GRTRACE_SPAN_SCRATCH] = "scratch",
+	[GRTRACE_SPAN_VGPR] = "vgpr",
+	[GRTRACE_SPAN_ACCUM_VGPR] = "accum_vgpr",
+	[GRTRACE_SPAN_SGPR] = "sgpr",
+	[GRTRACE_SPAN_FBAR] = "fbar",
+	[GRTRACE_SPAN_SIGNAL] = "signal",
+	[GRTRACE_SPAN_OBJECT] = "object",
+	[GRTRACE_SPAN_EVICTED] = "evicted_ns",
+};
+
+struct grtrace_label grtrace_counter_label(double value)
+{
+	bool whole = value >= 0 && value < WHOLE_MAX && value == (double)(uint64_t)value;
+	struct grtrace_label label;
+
+	if (whole)
+		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)value);
+	else
+		snprintf(label.text, sizeof(label.text), "%.15g", value);
+	return label;
+}
+
+void grtrace_span_each_field(const struct grtrace_rocm_span *span,
+			     void (*fn)(void *data, const char *name, struct grtrace_cell cell),
+			     void *data)
+{
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
+		const int64_t *value = &span->field[i];
+		struct grtrace_cell cell =
+			grtrace_cell_number(i == GRTRACE_SPAN_SIGNAL || i == GRTRACE_SPAN_OBJECT ?
+						    GRTRACE_CELL_ADDRESS :
+						    GRTRACE_CELL_COUNT,
+					    *value);
+		char sizes[64];
+
+		if (!field_names[i] || *value < 0 || cell.type == GRTRACE_CELL_EMPTY)
+			continue;
+		if ((i == GRTRACE_SPAN_GRID || i == GRTRACE_SPAN_WORKGROUP) && value[1] >= 0 &&
+		    value[2] >= 0 && value[3] >= 0) {
+			snprintf(sizes, sizeof(sizes), "%" PRId64 "x%" PRId64 "x%" PRId64, value[1],
+				 value[2], value[3]);
+			cell = grtrace_cell_text(sizes);
+		}
+		fn(data, field_names[i], cell);
+	}
+}
+
+struct detail {
+	char *text;
+	size_t len;
+};
+
+static GRTRACE_PRINTF(2, 3) void append(struct detail *detail, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	detail->len += vsnprintf(detail->text + detail->len, GRTRACE_SPAN_DETAIL_MAX - detail->len,
+				 fmt, args);
+	va_end(args);
+	detail->len = MIN(detail->len, GRTRACE_SPAN_DETAIL_MAX - 1);
+}
+
+static void append_field(void *detail, const char *name, struct grtrace_cell cell)
+{
+	if (cell.type == GRTRACE_CELL_TEXT)
+		append(detail, "%s=%s ", name, cell.text);
+	else if (cell.type == GRTRACE_CELL_ADDRESS)
+		append(detail, "%s=0x%" PRIx64 " ", name, (uint64_t)cell.number);
+	else
+		append(detail, "%s=%" PRId64 " ", name, cell.number);
+}
+
+static void describe_end(struct detail *detail, const struct grtrace_rocm_span *span)
+{
+	static const int kept[] = { GRTRACE_SPAN_TID, GRTRACE_SPAN_CORRELATION,
+				    GRTRACE_SPAN_DISPATCH, GRTRACE_SPAN_EVICTED };
+	size_t shown = 0;
+
+	for (size_t i = 0; i < sizeof(kept) / sizeof(*kept); i++) {
+		if (span->field[kept[i]] >= 0)
+			append(detail, "%s=%" PRId64 " ", field_names[kept[i]],
+			       span->field[kept[i]]);
+	}
+	append(detail, "duration_ns=%" PRId64 " ", grtrace_span_duration_ns(span));
+	if (*span->result)
+		append(detail, "ret=%s ", span->result);
+	for (; shown < span->nr_counters && detail->len < COUNTERS_END; shown++)
+		append(detail, "%s=%s ", span->counters[shown].name,
+		       grtrace_counter_label(span->counters[shown].value).text);
+	if (shown < span->nr_counters)
+		append(detail, "more_counters=%zu ", span->nr_counters - shown);
+	append(detail, "name=%s", span->name);
+}
+
+static void describe_begin(struct detail *detail, const struct grtrace_rocm_span *span)
+{
+	struct grtrace_rocm_span so_far = *span;
+
+	so_far.field[GRTRACE_SPAN_EVICTED] = GRTRACE_UNKNOWN;
+	grtrace_span_each_field(&so_far, append_field, detail);
+	append(detail, "name=%s", span->name);
+	if (*span->args)
+		append(detail, " args=(%s)", span->args);
+}
+
+void grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end, struct grtrace_row *row,
+		      char *detail)
+{
+	static char events[GRTRACE_NR_SPAN_KINDS][2][24];
+	char *event = events[span->kind][at_end];
+	struct detail written = { detail, 0 };
+
+	if (!*event)
+		snprintf(event, sizeof(events[0][0]), "%s_%s", grtrace_span_kind_names[span->kind],
+			 at_end ? "end" : "begin");
+	*row = (struct grtrace_row){ span->field[at_end ? GRTRACE_SPAN_END : GRTRACE_SPAN_BEGIN],
+				     span->from_tracer ? GRTRACE_SOURCE_ROCM :
+							 GRTRACE_SOURCE_ROCPROF,
+				     event, span->field[GRTRACE_SPAN_HOST_PID],
+				     detail ? detail : "" };
+	if (detail)
+		(at_end ? describe_end : describe_begin)(&written, span);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile's calls, kernels and copies, as the timeline and 'grtrace queues' show them. */
+#ifndef GRTRACE_OUTPUT_TIMELINE_SPANS_H
+#define GRTRACE_OUTPUT_TIMELINE_SPANS_H
+
+#include "analysis/model/profile/kernels.h"
+#include "analysis/model/timeline.h"
+#include "analysis/output/table.h"
+#include "common/units.h"
+
+#define GRTRACE_SPAN_DETAIL_MAX (16 << 10)
+
+/* Such as "kernel". Scripts rely on these. */
+extern const char *const grtrace_span_kind_names[GRTRACE_NR_SPAN_KINDS];
+
+/* With every digit if it is whole, and else with 15. */
+struct grtrace_label grtrace_counter_label(double value);
+/* Calls @fn with each of its numbers that is known, and is neither its time nor its process. */
+void grtrace_span_each_field(const struct grtrace_rocm_span *span,
+			     void (*fn)(void *data, const char *name, struct grtrace_cell cell),
+			     void *data);
+/* Its first row, or its last. Without @detail, of GRTRACE_SPAN_DETAIL_MAX bytes, that is empty. */
+void grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end, struct grtrace_row *row,
+		      char *detail);
+
+/* Scripts rely on their columns: add to them, change none. */
+struct grtrace_table grtrace_kernels_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_counters_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_copies_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_evicted_kernels_table(const struct grtrace_kernels *kernels);
+void grtrace_kernels_put_text(FILE *out, const struct grtrace_kernels *kernels);
+
+#endif

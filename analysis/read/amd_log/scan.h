@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Steps over terminated text, for a log too large for sscanf(). Each returns what follows the
+ * thing that it matched, or NULL, and passes NULL on, so that a chain needs one test.
+ */
+#ifndef GRTRACE_READ_AMD_LOG_SCAN_H
+#define GRTRACE_READ_AMD_LOG_SCAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline bool scan_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool scan_is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline const char *scan_blanks(const char *p)
+{
+	while (p && scan_is_blank(*p))
+		p++;
+	return p;
+}
+
+/* All that follow skip leading blanks, since pasting adds and removes them. */
+static inline const char *scan_word(const char *p, const char *word)
+{
+	p = scan_blanks(p);
+	if (!p)
+		return NULL;
+	for (; *word; word++, p++) {
+		if (*p != *word)
+			return NULL;
+	}
+	return p;
+}
+
+static inline const char *scan_optional(const char *p, const char *word)
+{
+	const char *after = scan_word(p, word);
+
+	return after ? after : p;
+}
+
+static inline const char *scan_decimal(const char *p, int64_t *value)
+{
+	int64_t sum = 0;
+	int digits = 0;
+
+	p = scan_blanks(p);
+	if (!p || !scan_is_digit(*p))
+		return NULL;
+	for (; scan_is_digit(*p); p++) {
+		if (++digits > 18)
+			return NULL;
+		sum = sum * 10 + (*p - '0');
+	}
+	*value = sum;
+	return p;
+}
+
+/* Windows and some releases write no 0x. */
+static inline const char *scan_hex(const char *p, uint64_t *value)
+{
+	uint64_t sum = 0;
+	int digits = 0;
+
+	p = scan_blanks(scan_optional(p, "0x"));
+	for (; p; p++, digits++) {
+		int lower = *p | 0x20;
+
+		if (scan_is_digit(*p))
+			sum = sum << 4 | (*p - '0');
+		else if (lower >= 'a' && lower <= 'f')
+			sum = sum << 4 | (lower - 'a' + 10);
+		else
+			break;
+	}
+	if (!digits || digits > 16)
+		return NULL;
+	*value = sum;
+	return p;
+}
+
+/* What follows the next @key. */
+static inline const char *scan_past(const char *p, const char *key)
+{
+	p = p ? strstr(p, key) : NULL;
+	return p ? p + strlen(key) : NULL;
+}
+
+#endif

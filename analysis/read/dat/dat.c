@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of a trace.dat, as events. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/read/dat/format.h"
+#include "analysis/read/dat/pages.h"
+#include "analysis/read/dat/print.h"
+#include "analysis/read/kfd.h"
+#include "analysis/read/read.h"
+#include "analysis/read/record.h"
+#include "analysis/read/schema.h"
+#include "analysis/read/stock/dat.h"
+#include "analysis/read/tsg.h"
+#include "common/log.h"
+#include "common/mark.h"
+
+/* An event's id has 16 bits. */
+#define NR_IDS (UINT16_MAX + 1)
+#define NR_COMMS 256
+
+/* Where the fields of one of our job events are in this file. */
+struct layout {
+	struct grtrace_place places[GRTRACE_NR_FIELDS];
+	int min_size;
+	struct tep_format_field *device, *ring, *comm, *settings;
+};
+
+/* How to read the records of one id. */
+struct format {
+	struct tep_event event;
+	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION } family;
+	/* Which of our job events, or of KFD's or NVIDIA's. */
+	int which;
+	union {
+		struct grtrace_stock_layout stock;
+		struct layout job;
+		struct grtrace_kfd_layout kfd;
+		struct tep_format_field *marker_text;
+		struct {
+			struct tep_format_field *function, *caller;
+		};
+	};
+};
+
+struct reader {
+	/* It has the symbols and the names of threads, and no events. */
+	struct tep_handle *tep;
+	struct grtrace_dat_printer *printer;
+	grtrace_event_fn fn;
+	void *data;
+	bool swapped;
+	/* The one being passed on. */
+	struct tep_record *record;
+	/* Kept from record to record, because clearing it takes as long as decoding one. */
+	struct grtrace_event event;
+	struct grtrace_stock_record stock;
+	char settings[GRTRACE_THINNING_TEXT_MAX];
+	struct known_comm {
+		int tid;
+		const char *comm;
+	} comms[NR_COMMS];
+	const struct grtrace_dat_format *texts[NR_IDS];
+	/* Each is made when its id first comes. */
+	struct format *formats[NR_IDS];
+};
+
+static void find_ours(struct format *format, struct tep_event *event)
+{
+	format->which = grtrace_schema_find(event->name);
+	if (format->which != GRTRACE_EVENT_OTHER) {
+		format->family = JOB;
+		for (int i = 0; i < GRTRACE_NR_FIELDS; i++) {
+			if (grtrace_schema_has(format->which, i) &&
+			    !grtrace_place_find(&format->job.places[i], event,
+						grtrace_fields[i].name, &format->job.min_size))
+				format->job.min_size = INT_MAX;
+		}
+		format->job.device = tep_find_field(event, "device");
+		format->job.ring = tep_find_field(event, "ring");
+		format->job.comm = tep_find_field(event, "comm");
+		format->job.settings = tep_find_field(event, "settings");
+		return;
+	}
+	format->which = grtrace_kfd_find(event->name);
+	if (format->which >= 0) {
+		format->family = KFD;
+		grtrace_kfd_layout_find(&format->kfd, format->which, event);
+		return;
+	}
+	format->which = grtrace_tsg_find(event->name);
+	if (format->which >= 0) {
+		format->family = TSG;
+		grtrace_listed_layout_find(&format->kfd, grtrace_tsg_events[format->which].fields,
+					   event);
+	}
+}
+
+static void find_family(struct format *format, struct tep_event *event)
+{
+	const struct grtrace_stock_schema *schema;
+
+	format->family = OTHER;
+	schema = grtrace_stock_find(event->name);
+	if (schema) {
+		format->family = STOCK;
+		grtrace_stock_layout_find(&format->stock, schema, event);
+	} else if (!strcmp(event->system, "grtrace")) {
+		find_ours(format, event);
+	} else if (!strcmp(event->system, "ftrace") && !strcmp(event->name, "print")) {
+		format->family = MARKER;
+		format->marker_text = tep_find_field(event, "buf");
+	} else if (!strcmp(event->system, "ftrace") && !strcmp(event->name, "function")) {
+		format->family = FUNCTION;
+		format->function = tep_find_field(event, "ip");
+		format->caller = tep_find_field(event, "parent_ip");
+	}
+}
+
+static int add_format(struct reader *reader, uint16_t id)
+{
+	struct format *format = calloc(1, sizeof(*format));
+
+	reader->formats[id] = format;
+	if (!format || (reader->texts[id] &&
+			grtrace_dat_format_parse(&format->event, reader->texts[id], reader->tep)))
+		return grtrace_fail_memory();
+	if (format->event.system && !(format->event.flags & TEP_EVENT_FL_FAILED))
+		find_family(format, &format->event);
+	return 0;
+}
+
+static bool decode(const struct layout *layout, const struct tep_record *record,
+		   struct grtrace_event *event)
+{
+	struct grtrace_names *names = &event->names;
+
+	if (record->size < layout->min_size)
+		return false;
+	for (uint32_t left = grtrace_events[event->type].fields; left; left &= left - 1) {
+		int i = __builtin_ctz(left);
+		int64_t value = grtrace_place_number(&layout->places[i], record->data);
+
+		if (value < grtrace_fields[i].min || value > grtrace_fields[i].max)
+			return false;
+		event->field[i] = value;
+	}
+	if (grtrace_events[event->type].has_names &&
+	    !(grtrace_record_text(record, layout->device, names->device, sizeof(names->device)) &&
+	      grtrace_record_text(record, layout->ring, names->ring, sizeof(names->ring)) &&
+	      grtrace_record_text(record, layout->comm, names->comm, sizeof(names->comm))))
+		return false;
+	return true;
+}
+
+static void print(const struct grtrace_event *event, char *buf, size_t size)
+{
+	const struct reader *reader = event->origin;
+
+	grtrace_dat_print(reader->printer, reader->record, buf, size);
+}
+
+static const char *function_at(const struct reader *reader, const struct tep_format_field *field)
+{
+	const char *name = NULL;
+	int64_t address;
+
+	if (grtrace_record_number(reader->record, field, &address))
+		name = tep_find_function(reader->tep, address);
+	return name ? name : "";
+}
+
+static const char *comm_of(struct reader *reader, int tid)
+{
+	struct known_comm *known = &reader->comms[(unsigned int)tid % NR_COMMS];
+
+	if (known->tid != tid) {
+		known->tid = tid;
+		known->comm = tep_data_comm_from_pid(reader->tep, tid);
+		if (!strcmp(known->comm, "<...>"))
+			known->comm = NULL;
+	}
+	return known->comm;
+}
+
+static int pass_stock(struct reader *reader, const struct grtrace_stock_layout *layout)
+{
+	struct grtrace_stock_record *stock = &reader->stock;
+
+	grtrace_stock_decode(stock, layout, reader->record);
+	if (layout->schema->submits)
+		stock->comm = comm_of(reader, (int)reader->event.tid);
+	reader->event.stock = stock;
+	return reader->fn(reader->data, &reader->event);
+}
+
+static int pass_job(struct reader *reader, const struct format *format)
+{
+	struct grtrace_event *event = &reader->event;
+	int err;
+
+	event->type = format->which;
+	if (!decode(&format->job, reader->record, event) ||
+	    (event->type == GRTRACE_EVENT_THINNING &&
+	     !grtrace_record_text(reader->record, format->job.settings, reader->settings,
+				  sizeof(reader->settings))))
+		event->type = GRTRACE_EVENT_DAMAGED;
+	err = reader->fn(reader->data, event);
+	event->type = GRTRACE_EVENT_OTHER;
+	for (uint32_t left = grtrace_events[format->which].fields; left; left &= left - 1)
+		event->field[__builtin_ctz(left)] = 0;
+	if (grtrace_events[format->which].has_names)
+		event->names = (struct grtrace_names){ 0 };
+	return err;
+}
+
+/* These fill in more, so they get an event of their own. */
+static int pass_decoded(struct reader *reader, const struct format *format)
+{
+	const struct tep_record *record = reader->record;
+	struct grtrace_event event = reader->event;
+	struct grtrace_kfd_record kfd;
+	struct grtrace_tsg_record tsg;
+	char text[GRTRACE_MARK_MAX];
+
+	if (format->family == KFD) {
+		bool whole = grtrace_kfd_decode(&kfd, format->which, &format->kfd, reader->record);
+
+		grtrace_schema_take_kfd(&event, format->which, whole ? &kfd : NULL);
+	} else if (format->family == TSG) {
+		bool whole = grtrace_tsg_decode(&tsg, format->which, &format->kfd, reader->record);
+
+		grtrace_schema_take_tsg(&event, format->which, whole ? &tsg : NULL);
+	} else if (format->family == FUNCTION) {
+		event.function = function_at(reader, format->function);
+		event.caller = function_at(reader, format->caller);
+	} else if (grtrace_record_text(record, format->marker_text, text, sizeof(text))) {
+		grtrace_schema_read_mark(&event, text, &kfd);
+	}
+	return reader->fn(reader->data, &event);
+}
+
+static int pass_record(struct reader *reader)
+{
+	struct grtrace_event *event = &reader->event;
+	const struct format *format;
+	struct {
+		uint16_t id;
+		uint16_t flags;
+		uint32_t tid;
+	} common = { 0 };
+	uint16_t id;
+
+	if (reader->record->size >= (int)sizeof(common))
+		memcpy(&common, reader->record->data, sizeof(common));
+	id = reader->swapped ? __builtin_bswap16(common.id) : common.id;
+	if (!reader->formats[id] && add_format(reader, id))
+		return -ENOMEM;
+	format = reader->formats[id];
+	event->name = format->event.name ?: "unknown";
+	event->damaged = format->family == UNKNOWN;
+	event->tid = (int32_t)(reader->swapped ? __builtin_bswap32(common.tid) : common.tid);
+	if (format->family == UNKNOWN)
+		event->tid = GRTRACE_UNKNOWN;
+	if (format->family == STOCK)
+		return pass_stock(reader, &format->stock);
+	event->stock = NULL;
+	if (format->family == JOB)
+		return pass_job(reader, format);
+	return format->family > JOB ? pass_decoded(reader, format) :
+				      reader->fn(reader->data, event);
+}
+
+static int pass_loss(const struct reader *reader, long long missed)
+{
+	const struct grtrace_event event = {
+		.type = GRTRACE_EVENT_LOST,
+		.stamp_ns = reader->event.stamp_ns,
+		.cpu = reader->event.cpu,
+		.lost_events = missed > 0 ? missed : GRTRACE_UNKNOWN,
+		.damaged = missed == GRTRACE_DAT_DAMAGED,
+	};
+
+	return reader->fn(reader->data, &event);
+}
+
+static int on_record(void *data, struct tep_record *record)
+{
+	struct reader *reader = data;
+	int err;
+
+	reader->record = record;
+	reader->event.stamp_ns = (int64_t)(record->ts & INT64_MAX);
+	reader->event.cpu = record->cpu;
+	err = record->missed_events ? pass_loss(reader, record->missed_events) : 0;
+	return err || !record->data ? err : pass_record(reader);
+}
+
+/* Returns false if two formats have one id. It is then neither's. */
+static bool find_ids(struct reader *reader, const struct grtrace_dat_index *index)
+{
+	bool distinct = true;
+
+	for (size_t i = 0; i < index->nr_formats; i++) {
+		const struct grtrace_dat_format *text = &index->formats[i];
+		int id = grtrace_dat_format_id(text);
+
+		if (id >= 0 && reader->texts[id] &&
+		    strcmp(reader->texts[id]->text, text->text) != 0) {
+			distinct = false;
+			text = NULL;
+		}
+		if (id >= 0)
+			reader->texts[id] = text;
+	}
+	return distinct;
+}
+
+static int read_records(struct reader *reader, const struct grtrace_dat_index *index)
+{
+	struct tep_handle *tep = reader->tep;
+	bool damaged = !find_ids(reader, index) || index->damaged;
+	int err;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_file_bigendian(tep, index->file.big_endian);
+	tep_set_local_bigendian(tep, tep_is_bigendian());
+	tep_set_long_size(tep, index->kernel_long_size);
+	if (index->symbols)
+		tep_parse_kallsyms(tep, index->symbols);
+	if (index->comms)
+		tep_parse_saved_cmdlines(tep, index->comms);
+	reader->swapped = tep_is_file_bigendian(tep) != tep_is_local_bigendian(tep);
+	reader->event.type = GRTRACE_EVENT_OTHER;
+	reader->event.in_ticks = index->clock.counts_ticks && !index->clock.multiplier;
+	reader->event.settings = reader->settings;
+	reader->event.print = print;
+	reader->event.origin = reader;
+	reader->stock.tgid = GRTRACE_UNKNOWN;
+	err = grtrace_dat_walk(index, on_record, reader);
+	return !err && damaged ? pass_loss(reader, GRTRACE_DAT_DAMAGED) : err;
+}
+
+static int read_indexed(const struct grtrace_dat_index *index, const char *name,
+			grtrace_event_fn fn, void *data)
+{
+	struct reader *reader = calloc(1, sizeof(*reader));
+	int err;
+
+	if (!reader)
+		return grtrace_fail_memory();
+	reader->fn = fn;
+	reader->data = data;
+	reader->tep = tep_alloc();
+	reader->printer = grtrace_dat_printer_new(index, reader->tep, name);
+	err = reader->tep && reader->printer ? read_records(reader, index) : grtrace_fail_memory();
+	for (int id = 0; id < NR_IDS; id++) {
+		if (reader->formats[id]) {
+			grtrace_dat_format_free(&reader->formats[id]->event);
+			free(reader->formats[id]);
+		}
+	}
+	grtrace_dat_printer_free(reader->printer);
+	tep_free(reader->tep);
+	free(reader);
+	return err;
+}
+
+int grtrace_read_dat(int fd, const char *name, grtrace_event_fn fn, void *data)
+{
+	struct grtrace_dat_index index;
+	int err = grtrace_dat_index_read(&index, fd, name);
+
+	if (!err && index.lacks_tail)
+		grtrace_warn("%s is cut short or damaged at its very end, after its events", name);
+	if (!err)
+		err = read_indexed(&index, name, fn, data);
+	grtrace_dat_index_free(&index);
+	return err;
+}

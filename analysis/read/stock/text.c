@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The fields of a stock event, from its text. */
+#include "analysis/read/stock/stock.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Returns what follows @word, where that begins a word of @text and @then comes after it. */
+static const char *after(const char *text, const char *word, const char *then)
+{
+	size_t len = strlen(word);
+
+	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+		if ((at == text || isblank((unsigned char)at[-1]) || at[-1] == ',') &&
+		    (!*then || at[len] == *then))
+			return at + len + strlen(then);
+	}
+	return NULL;
+}
+
+static const char *locate(const char *text, const struct grtrace_stock_field *field)
+{
+	const char *at = field->label ? after(text, field->label, "") : NULL;
+
+	if (!at)
+		return after(text, field->name, "=");
+	if (!field->second)
+		return at;
+	at += strspn(at, "0123456789");
+	return *at == ':' ? at + 1 : NULL;
+}
+
+/* A name may hold blanks. It ends at a comma, or where the next field begins. */
+static void copy_name(char *room, size_t size, const char *text)
+{
+	const char *end = text;
+
+	for (; *end && !(end[0] == ',' && isblank((unsigned char)end[1])); end++) {
+		if (isblank((unsigned char)*end) && end[1 + strcspn(end + 1, " \t=")] == '=')
+			break;
+	}
+	while (end > text && isblank((unsigned char)end[-1]))
+		end--;
+	size = (size_t)(end - text) < size ? (size_t)(end - text) : size - 1;
+	memcpy(room, text, size);
+	room[size] = '\0';
+}
+
+static bool parse_field(struct grtrace_stock_record *record, enum grtrace_stock_slot slot,
+			const char *text)
+{
+	bool hex = slot < GRTRACE_SLOT_CTX || !strncmp(text, "0x", 2);
+	char *end;
+
+	if (slot < GRTRACE_NR_TEXT_SLOTS) {
+		copy_name(record->room[slot], sizeof(record->room[0]), text);
+		record->text[slot] = record->room[slot];
+		return true;
+	}
+	errno = 0;
+	record->value[slot] = strtoull(text, &end, hex ? 16 : 10);
+	return end != text && !errno && strchr(" \t,:", *end);
+}
+
+void grtrace_stock_parse(struct grtrace_stock_record *record,
+			 const struct grtrace_stock_schema *schema, const char *text)
+{
+	record->kind = schema->kind;
+	record->slots = 0;
+	for (const struct grtrace_stock_field *field = schema->fields; field->name; field++) {
+		const char *at = locate(text, field);
+
+		if (at && parse_field(record, field->slot, at))
+			record->slots |= 1U << field->slot;
+		else if (!field->optional)
+			record->kind = GRTRACE_STOCK_DAMAGED;
+	}
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/report/diff.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/analyse/diff_limit.h"
+#include "cli/options/selection.h"
+#include "cli/input/stored.h"
+#include "common/names.h"
+
+struct request {
+	const char *paths[GRTRACE_NR_SIDES];
+	int nr_paths;
+	struct grtrace_selection selection;
+	enum grtrace_format format;
+	struct grtrace_limit *limits;
+	struct grtrace_comparison comparison;
+};
+
+struct side {
+	struct grtrace_selection selection;
+	struct grtrace_job_store store;
+	struct grtrace_summary summary;
+};
+
+static void take_path(struct request *request, const char *path)
+{
+	if (request->nr_paths == GRTRACE_NR_SIDES)
+		grtrace_usage_error("unexpected '%s'; give two traces, the old and the new", path);
+	request->paths[request->nr_paths++] = path;
+}
+
+static void take_scope(struct grtrace_comparison *comparison, const char *name)
+{
+	static const char *const scopes[] = { "ring", "process", NULL };
+	int chosen = grtrace_value_of(scopes, name);
+
+	if (chosen < 0)
+		grtrace_usage_error("cannot compare by '%s'; choose ring or process", name);
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
+		comparison->skip_scope[scope] = scope != chosen;
+}
+
+static void take_option(struct request *request, int option, const char *value)
+{
+	struct grtrace_comparison *comparison = &request->comparison;
+	char *end;
+
+	switch (option) {
+	case 'L':
+		grtrace_limit_parse(&request->limits[comparison->nr_limits++], value);
+		break;
+	case 'B':
+		take_scope(comparison, value);
+		break;
+	case 'M':
+		comparison->min_jobs = strtoll(value, &end, 10);
+		if (*end || comparison->min_jobs < 2)
+			grtrace_usage_error("'%s' is not a number of jobs from 2 up", value);
+		break;
+	case 'S':
+		comparison->strict = true;
+		break;
+	case 'I':
+		comparison->allow_incomplete = true;
+		break;
+	case 'F':
+		request->format = grtrace_parse_format(value);
+		break;
+	case GRTRACE_OPTION_TERM + GRTRACE_TERM_PID:
+		grtrace_usage_error("pids differ between runs; select a process with --comm");
+	default:
+		if (!grtrace_selection_option(&request->selection, option, value))
+			take_path(request, value);
+	}
+}
+
+static void parse(struct request *request, int argc, char **argv)
+{
+	static const struct option longs[] = {
+		{ "limit", required_argument, NULL, 'L' },
+		{ "by", required_argument, NULL, 'B' },
+		{ "min-jobs", required_argument, NULL, 'M' },
+		{ "strict", no_argument, NULL, 'S' },
+		{ "allow-incomplete", no_argument, NULL, 'I' },
+		{ "format", required_argument, NULL, 'F' },
+		GRTRACE_SELECTION_LONGS,
+		{ 0 },
+	};
+	int option;
+
+	grtrace_selection_init(&request->selection);
+	/* The runs were at different times. */
+	request->selection.relative = true;
+	/* With "-", the traces come as options too, so they may stand anywhere. */
+	while ((option = grtrace_next_option(argc, argv, "-:", longs)) != -1)
+		take_option(request, option, optarg);
+	while (optind < argc)
+		take_path(request, argv[optind++]);
+	if (request->nr_paths < GRTRACE_NR_SIDES)
+		grtrace_usage_error("give two traces, the old and the new");
+	if (!strcmp(request->paths[GRTRACE_OLD], "-") && !strcmp(request->paths[GRTRACE_NEW], "-"))
+		grtrace_usage_error("only one of the traces can be standard input");
+}
+
+static int read_side(struct side *side, const char *path, const struct request *request)
+{
+	char advice[256];
+	int err;
+
+	side->selection = request->selection;
+	err = grtrace_store_inputs(&side->store, &path, 1, &side->selection);
+	if (!err)
+		err = grtrace_summary_make(&side->summary, &side->store, &side->selection, true);
+	if (err || side->summary.jobs)
+		return err;
+	if (!side->summary.all_jobs)
+		return grtrace_fail(
+			ENODATA, "%s has no GPU jobs to compare; 'grtrace report' on it says more",
+			path);
+	return grtrace_fail(ENODATA, "no job of %s is selected; %s", path,
+			    grtrace_store_advise(&side->store, &side->selection, advice,
+						 sizeof(advice)));
+}
+
+static int run(int argc, char **argv)
+{
+	struct grtrace_limit limits[argc];
+	struct request request = {
+		.limits = limits, .comparison = { .limits = limits, .min_jobs = GRTRACE_MIN_JOBS }
+	};
+	struct grtrace_comparison *comparison = &request.comparison;
+	struct side sides[GRTRACE_NR_SIDES] = { 0 };
+	int err = 0;
+
+	parse(&request, argc, argv);
+	for (int i = 0; !err && i < GRTRACE_NR_SIDES; i++) {
+		err = read_side(&sides[i], request.paths[i], &request);
+		comparison->sides[i] = &sides[i].summary;
+	}
+	if (!err)
+		err = grtrace_comparison_make(comparison);
+	if (!err)
+		grtrace_diff_put(stdout, request.format, comparison, request.paths);
+	grtrace_comparison_free(comparison);
+	for (int i = 0; i < GRTRACE_NR_SIDES; i++) {
+		grtrace_summary_free(&sides[i].summary);
+		grtrace_job_store_free(&sides[i].store);
+	}
+	if (!err && comparison->verdict == GRTRACE_VERDICT_EXCEEDED)
+		return GRTRACE_EXIT_LIMIT;
+	return grtrace_exit_status(err || comparison->verdict == GRTRACE_VERDICT_UNDECIDED);
+}
+
+const struct grtrace_command grtrace_diff = {
+	.name = "diff",
+	.summary = "compare two traces by ring and process, and check limits",
+	.help = "usage: grtrace diff OLD NEW [--limit FIGURE=AMOUNT]... [OPTION...]\n"
+		"\n"
+		"Compares two traces, or two folders made by gpu-ftrace, by ring and by process.\n"
+		"Processes are matched by name. With limits it exits with 3 if one is exceeded, and with 1\n"
+		"if that cannot be told: too few jobs, lost events, or work that is missing from NEW.\n"
+		"\n"
+		"      --limit FIGURE=AMOUNT\n"
+		"                        how far a figure may rise (+) or fall (-); repeatable. AMOUNT is such\n"
+		"                        as +10%, +200us or -3; +10%,200us is exceeded only if both are.\n"
+		"                        FIGURE is jobs, failed, unfinished, utilisation, depth_mean, or one of\n"
+		"                        latency, t_sched, t_gpu_wait, t_queue, t_exec and t_complete followed\n"
+		"                        by _sum, _mean, _p50, _p90, _p99 or _max\n"
+		"      --by SCOPE        compare only by ring, or only by process\n"
+		"      --min-jobs N      judge no time on fewer jobs; the default is 20, and a p99 needs 100\n"
+		"      --strict          exit with 1 if any ring or process cannot be judged\n"
+		"      --allow-incomplete\n"
+		"                        judge recordings that lost events, or were filtered or cut short\n"
+		"      --format NAME     text (the default), csv or json\n" GRTRACE_NAMES_HELP
+		"      --from TIME       only jobs alive at or after this, from each trace's first record\n"
+		"      --to TIME         only jobs alive at or before this\n"
+		"      --relative        changes nothing, as those two always count so\n"
+		"      --pid PID         refused, as pids differ between runs; use --comm\n"
+		"\n"
+		"Examples:\n"
+		"  grtrace diff before.dat after.dat\n"
+		"  grtrace diff base/ new/ --comm game --from 2s --limit t_exec_p99=+10% --limit failed=0\n",
+	.run = run,
+};

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "common/names.h"
+#include "common/text.h"
+#include "tracefs-setup/buffer.h"
+#include "tracefs-setup/claim.h"
+#include "tracefs-setup/kernel/controls.h"
+#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/modules.h"
+#include "tracefs-setup/mount.h"
+
+static void print_module(void)
+{
+	struct grtrace_adapter_state states[GRTRACE_MAX_ADAPTERS];
+	size_t count = grtrace_adapters_read(states);
+
+	if (!grtrace_module_loaded(grtrace_module_names[0])) {
+		puts("Module:    not loaded");
+		return;
+	}
+	printf("Module:    loaded, level %s\n",
+	       grtrace_name_of(grtrace_level_names, grtrace_level_get()));
+	for (const struct grtrace_adapter_state *state = states; state < states + count; state++)
+		printf("Adapter:   %s on %s: %s%s%s\n", state->name, state->driver, state->state,
+		       state->reason[0] ? ": " : "", state->reason);
+}
+
+static void print_settings(void)
+{
+	const char *title = "Settings:  ";
+	bool lent[GRTRACE_NR_KEYS];
+	struct grtrace_values now;
+
+	if (grtrace_values_read(&now))
+		return;
+	grtrace_loans_list(lent);
+	for (int key = 0; key < GRTRACE_NR_KEYS; key++) {
+		if (!now.of[key] || (grtrace_setting_is_default(key, now.of[key]) && !lent[key]))
+			continue;
+		printf("%-11s%s=", title, grtrace_settings[key].key);
+		grtrace_text_put(stdout, now.of[key]);
+		puts(lent[key] ? ", for a capture; it is restored afterwards" : "");
+		title = "";
+	}
+	if (*title)
+		printf("%sall at their defaults\n", title);
+}
+
+static void print_buffer(struct tracefs_instance *instance)
+{
+	struct grtrace_buffer_counts counts = grtrace_buffer_count(instance);
+	int64_t size_kb = grtrace_buffer_size_kb(instance);
+
+	printf("           %s per CPU, %s in total; %" PRId64 " events held, %" PRId64 " lost\n",
+	       grtrace_size_label(size_kb).text,
+	       grtrace_size_label(size_kb * grtrace_memory_now().cpus).text, counts.unread,
+	       counts.lost);
+}
+
+static bool print_claim(const struct grtrace_claim *claim, void *data)
+{
+	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, claim->name);
+	char shown[GRTRACE_ESCAPED(PATH_MAX)];
+	bool *any_live = data;
+
+	if (!instance)
+		return false;
+	if (claim->kind != GRTRACE_CLAIM_RUN) {
+		printf("Live:      %s, in the instance %s\n",
+		       claim->kind == GRTRACE_CLAIM_LIVE ? "running" : "stopped", claim->name);
+		*any_live = true;
+	} else if (claim->held) {
+		printf("Recording: from the instance %s to %s\n", claim->name,
+		       grtrace_text_escape(shown, sizeof(shown), claim->note));
+	} else {
+		printf("Left over: the instance %s, of a killed run; 'grtrace stop' removes it\n",
+		       claim->name);
+	}
+	print_buffer(instance);
+	tracefs_instance_free(instance);
+	return false;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option longs[] = { { 0 } };
+	bool any_live = false;
+
+	grtrace_next_option(argc, argv, "+:", longs);
+	grtrace_expect_no_operands(argc, argv);
+	print_module();
+	if (geteuid()) {
+		puts("Live:      unknown; run this with sudo to see buffers and settings");
+		return GRTRACE_EXIT_OK;
+	}
+	if (grtrace_mount_use() || grtrace_claims_lock())
+		return GRTRACE_EXIT_FAILURE;
+	print_settings();
+	grtrace_claims_walk(print_claim, &any_live);
+	grtrace_claims_unlock();
+	if (!any_live)
+		puts("Live:      not started");
+	return GRTRACE_EXIT_OK;
+}
+
+const struct grtrace_command grtrace_status = {
+	.name = "status",
+	.summary = "show the modules, the live buffer and recordings under way",
+	.help = "usage: grtrace status\n"
+		"\n"
+		"Shows the module's level, each adapter's state and, for root, the settings that are not\n"
+		"at their defaults and grtrace's buffers.\n"
+		"\n"
+		"Example:\n"
+		"  sudo grtrace status\n",
+	.run = run,
+};

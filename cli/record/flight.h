@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The flight recorder: waits for triggers, and has a file written for each incident. */
+#ifndef GRTRACE_CLI_RECORD_FLIGHT_H
+#define GRTRACE_CLI_RECORD_FLIGHT_H
+
+#include <pwd.h>
+
+#include "analysis/model/live/stalls.h"
+#include "cli/record/flight_options.h"
+
+struct grtrace_flight_recorder {
+	/* Set these in a zeroed one. The user, who gets the files, may be NULL. */
+	struct grtrace_flight_options options;
+	const struct grtrace_config *config;
+	const char *output;
+	const struct passwd *user;
+	struct grtrace_capture *capture;
+
+	/* It is tracing no more: it has its files, or cannot go on. */
+	bool done;
+	/* Why it could not go on, or else why a file was not written; or 0. */
+	int error;
+
+	struct grtrace_tripwire wire;
+	struct grtrace_backlog backlog;
+	struct grtrace_stalls stalls;
+	/* When the tripwire may next wake it, and when the other work is due. */
+	int64_t listen_ns;
+	int64_t survey_ns;
+	int64_t check_ns;
+	/* The kernel may have erased the buffer at any time before this. */
+	int64_t erased_ns;
+	/* Those written or left as parts, and the number in the latest one's name. */
+	int files;
+	int number;
+	int unwritten;
+	/* It has warned of lost triggers since the latest incident began. */
+	bool told_of_loss;
+};
+
+/* Opens the capture and sets the triggers. Close it even if this fails. */
+int grtrace_flight_open(struct grtrace_flight_recorder *recorder);
+/* Waits at most @timeout_ms, or until @wake_fd can be read, and does what is due. Check ->done. */
+void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, int64_t timeout_ms);
+/* Takes a last look, writes the file of an incident that is still open, and sums up. */
+void grtrace_flight_finish(struct grtrace_flight_recorder *recorder);
+/* Removes the capture too. */
+int grtrace_flight_close(struct grtrace_flight_recorder *recorder);
+
+#endif

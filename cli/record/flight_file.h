@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Makes a flight recorder's files from its backlog. */
+#ifndef GRTRACE_CLI_RECORD_FLIGHT_FILE_H
+#define GRTRACE_CLI_RECORD_FLIGHT_FILE_H
+
+#include "cli/record/flight.h"
+
+/* Fails if no file could be written now. Leaves nothing behind. */
+int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder);
+/* Names the triggers, whether or not the file can be written, and counts it in @recorder. */
+int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
+			      struct grtrace_flight *incident);
+
+#endif

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Has 'trace-cmd restore' make a trace.dat from a folder of parts. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/dest.h"
+#include "common/draft.h"
+#include "common/file.h"
+#include "common/folder.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "tracefs-setup/recording/parts.h"
+
+#define TRACE_CMD "trace-cmd"
+#define RESULT "trace.dat"
+#define ARG_MAX_BYTES 48
+
+bool grtrace_have_trace_cmd(void)
+{
+	char path[PATH_MAX];
+
+	return grtrace_find_program(TRACE_CMD, path);
+}
+
+int grtrace_parts_check_output(const char *output)
+{
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
+
+	if (err)
+		return err;
+	grtrace_dest_close(&dest);
+	/* It is replaced by renaming, which must not happen to a link such as /dev/stdout. */
+	if (dest.exists && !S_ISREG(dest.st.st_mode))
+		return grtrace_fail(
+			EINVAL,
+			"'%s' cannot be a trace file; name a plain file, not a link or a device, with -o",
+			output);
+	if (!grtrace_have_trace_cmd())
+		return grtrace_fail(
+			ENOENT,
+			"trace-cmd writes the file, and is not installed; run 'sudo apt install trace-cmd'");
+	return 0;
+}
+
+/*
+ * trace-cmd labels the file with the top buffer's clock. So it gets a table of mounts in which the
+ * folder of parts is tracefs. Without the right to do this, only the label can be wrong.
+ */
+static void show_own_clock(void)
+{
+	/* In parts that someone else left, it could be another file's second name. */
+	unlink("mounts");
+	if (!grtrace_file_write(AT_FDCWD, "mounts", "tracefs /proc/self/cwd tracefs ro 0 0\n") &&
+	    !unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL))
+		mount("mounts", "/proc/self/mounts", NULL, MS_BIND, NULL);
+}
+
+static _Noreturn void exec_trace_cmd(char *const *argv, int parts_fd, int draft_fd, int log_fd)
+{
+	if (!fchdir(parts_fd) && !fcntl(draft_fd, F_SETFD, 0) && dup2(log_fd, STDOUT_FILENO) >= 0 &&
+	    dup2(log_fd, STDERR_FILENO) >= 0) {
+		show_own_clock();
+		/* With this it would mount tracefs, and lift kptr_restrict while it reads symbols. */
+		prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
+		execvp(argv[0], argv);
+	}
+	perror(argv[0]);
+	_exit(127);
+}
+
+/* Keeps the last two lines, in which trace-cmd gives the cause and what failed. */
+static void read_last_words(int fd, char *words, size_t size)
+{
+	char lines[2][200] = { "", "" }, line[sizeof(lines[0])];
+	FILE *log = fdopen(fd, "r");
+
+	while (log && fgets(line, sizeof(line), log)) {
+		line[strcspn(line, "\n")] = '\0';
+		strcpy(lines[0], lines[1]);
+		strcpy(lines[1], line + strspn(line, " "));
+	}
+	snprintf(words, size, "%s: %s", lines[0], lines[1]);
+	if (log)
+		fclose(log);
+	else
+		close(fd);
+}
+
+static int run(char *const *argv, const struct grtrace_parts *parts, int draft_fd)
+{
+	int log[2], status, err;
+	char words[512];
+	pid_t pid;
+
+	if (pipe2(log, O_CLOEXEC))
+		return grtrace_fail(errno, "cannot run " TRACE_CMD ": %s", strerror(errno));
+	pid = fork();
+	if (!pid)
+		exec_trace_cmd(argv, parts->fd, draft_fd, log[1]);
+	err = errno;
+	close(log[1]);
+	read_last_words(log[0], words, sizeof(words));
+	if (pid < 0)
+		return grtrace_fail(err, "cannot run " TRACE_CMD ": %s", strerror(err));
+	if (waitpid(pid, &status, 0) < 0 || status)
+		return grtrace_fail(EIO, TRACE_CMD " could not write the file (%s)", words);
+	return 0;
+}
+
+/* Returns the number of CPUs. */
+static int measure(const struct grtrace_parts *parts, int64_t *bytes)
+{
+	char name[ARG_MAX_BYTES];
+	struct stat st;
+
+	*bytes = 0;
+	for (int cpu = 0;; cpu++) {
+		snprintf(name, sizeof(name), GRTRACE_PART_CPU, cpu);
+		if (fstatat(parts->fd, name, &st, 0))
+			return cpu;
+		*bytes += st.st_size;
+	}
+}
+
+static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
+{
+	char head[ARG_MAX_BYTES], result[ARG_MAX_BYTES];
+	char *make_head[] = { TRACE_CMD, "restore",  "-c", "-t", ".",
+			      "-k",	 "kallsyms", "-o", head, NULL };
+	char *add_data[] = { TRACE_CMD, "restore", "-i", head, "-o", result };
+	const size_t fixed = ARRAY_SIZE(add_data);
+	char **argv = calloc(fixed + cpus + 1, sizeof(*argv));
+	char *names = calloc(cpus + 1, ARG_MAX_BYTES);
+	int err = argv && names ? 0 : grtrace_fail_memory();
+
+	snprintf(head, sizeof(head), "/proc/self/fd/%d/head", draft_fd);
+	snprintf(result, sizeof(result), "/proc/self/fd/%d/" RESULT, draft_fd);
+	if (argv && names) {
+		memcpy(argv, add_data, sizeof(add_data));
+		for (int cpu = 0; cpu < cpus; cpu++) {
+			argv[fixed + cpu] = names + (size_t)cpu * ARG_MAX_BYTES;
+			snprintf(argv[fixed + cpu], ARG_MAX_BYTES, GRTRACE_PART_CPU, cpu);
+		}
+		err = run(make_head, parts, draft_fd);
+		if (!err)
+			err = run(argv, parts, draft_fd);
+	}
+	free(names);
+	free(argv);
+	return err;
+}
+
+/* Makes RESULT in the draft, and has it on the disk before it replaces anything. */
+static int make(int draft_fd, const struct grtrace_parts *parts, const struct grtrace_dest *dest,
+		uid_t owner, gid_t group)
+{
+	int64_t data_bytes;
+	int err = restore(parts, draft_fd, measure(parts, &data_bytes));
+	struct stat st;
+
+	if (err)
+		return err;
+	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
+	if (fstatat(draft_fd, RESULT, &st, 0) || st.st_size <= data_bytes)
+		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
+	err = grtrace_folder_sync(draft_fd, RESULT);
+	if (err)
+		return grtrace_dest_fail(dest, -err);
+	if (owner != (uid_t)-1 && fchownat(draft_fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
+		grtrace_warn("cannot give %s to its user: %s", dest->path, strerror(errno));
+	return 0;
+}
+
+static int publish(int draft_fd, const struct grtrace_dest *dest)
+{
+	char old[sizeof(dest->name) + sizeof(GRTRACE_OLD)];
+	struct stat st;
+	/* An empty one is not worth replacing an older .old with. */
+	bool keeps = !fstatat(dest->dir_fd, dest->name, &st, AT_SYMLINK_NOFOLLOW) && st.st_size;
+	int err;
+
+	snprintf(old, sizeof(old), "%s" GRTRACE_OLD, dest->name);
+	if (keeps && renameat(dest->dir_fd, dest->name, dest->dir_fd, old))
+		return grtrace_fail(
+			errno, "cannot move the earlier %s aside: %s; choose another place with -o",
+			dest->path, strerror(errno));
+	if (!renameat(draft_fd, RESULT, dest->dir_fd, dest->name))
+		return 0;
+	err = errno;
+	if (keeps)
+		renameat(dest->dir_fd, old, dest->dir_fd, dest->name);
+	return grtrace_dest_fail(dest, err);
+}
+
+/* The number goes before the extension, if there is one. */
+static void name_next(struct grtrace_new_file *file)
+{
+	const char *first = file->first_name, *base = basename(first), *dot = strrchr(base, '.');
+
+	if (!dot || dot == base)
+		dot = base + strlen(base);
+	if (++file->number == 1)
+		snprintf(file->name, sizeof(file->name), "%s", first);
+	else
+		snprintf(file->name, sizeof(file->name), "%.*s-%d%s", (int)(dot - first), first,
+			 file->number, dot);
+}
+
+/* NFS has no such rename, and FAT no links. */
+static int move_unless_taken(int draft_fd, int dir_fd, const char *name)
+{
+	if (!renameat2(draft_fd, RESULT, dir_fd, name, RENAME_NOREPLACE))
+		return 0;
+	return errno == EEXIST || linkat(draft_fd, RESULT, dir_fd, name, 0) ? errno : 0;
+}
+
+static int publish_new(int draft_fd, const struct grtrace_dest *dest, struct grtrace_new_file *file)
+{
+	int err;
+
+	do {
+		name_next(file);
+		err = move_unless_taken(draft_fd, dest->dir_fd, basename(file->name));
+	} while (err == EEXIST);
+	if (err)
+		return grtrace_dest_fail(dest, err);
+	/* A GPU that hangs often takes the machine with it. */
+	grtrace_folder_sync(dest->dir_fd, ".");
+	return 0;
+}
+
+/* @file is NULL unless the output is one of a series. */
+static int assemble_at(const struct grtrace_parts *parts, const struct grtrace_dest *dest,
+		       struct grtrace_new_file *file, uid_t owner, gid_t group)
+{
+	struct grtrace_draft draft;
+	int err = grtrace_draft_open(&draft, dest->dir_fd);
+	sigset_t before;
+
+	if (err)
+		return grtrace_dest_fail(dest, -err);
+	err = make(draft.fd, parts, dest, owner, group);
+	grtrace_draft_hold_signals(&before);
+	if (!err)
+		err = file ? publish_new(draft.fd, dest, file) : publish(draft.fd, dest);
+	grtrace_draft_close(&draft);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return err;
+}
+
+static int assemble(const struct grtrace_parts *parts, const char *output,
+		    struct grtrace_new_file *file, uid_t owner, gid_t group)
+{
+	struct grtrace_dest dest;
+	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
+
+	if (!err)
+		err = assemble_at(parts, &dest, file, owner, group);
+	grtrace_dest_close(&dest);
+	return err;
+}
+
+int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output, uid_t owner,
+			   gid_t group)
+{
+	return assemble(parts, output, NULL, owner, group);
+}
+
+int grtrace_parts_assemble_new(const struct grtrace_parts *parts, struct grtrace_new_file *file,
+			       uid_t owner, gid_t group)
+{
+	return assemble(parts, file->first_name, file, owner, group);
+}

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tracefs-setup/recording/backlog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <kbuffer.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "common/units.h"
+#include "tracefs-setup/buffer.h"
+
+#define PAGE_MAX (64 << 10)
+/* A page begins with its time, and a long that holds its length and this flag. */
+#define PAGE_LENGTH_MASK ((1U << 27) - 1)
+#define PAGE_MISSED (1U << 31)
+/* kbuffer may look for a count of lost events behind the last record. */
+#define PAGE_SLACK 8
+
+struct page {
+	struct page *next;
+	int64_t first_ns;
+	/* From this time to first_ns the kernel overwrote events; or GRTRACE_UNKNOWN. */
+	int64_t gap_ns;
+	size_t size;
+	char data[];
+};
+
+struct grtrace_backlog_lane {
+	int fd;
+	struct page *oldest;
+	struct page *newest;
+	int64_t bytes;
+	/* Before the first, events have made room. Up to the second, all have been read. */
+	int64_t from_ns;
+	int64_t to_ns;
+	/* No record is later than this. */
+	int64_t read_ns;
+};
+
+static int read_page_layout(struct grtrace_backlog *backlog)
+{
+	int size;
+	char *text = tracefs_instance_file_read(NULL, "events/header_page", &size);
+
+	if (!text)
+		return grtrace_fail(errno, "cannot read events/header_page in tracefs: %s",
+				    strerror(errno));
+	tep_set_file_bigendian(backlog->tep, tep_is_bigendian());
+	tep_parse_header_page(backlog->tep, text, size, sizeof(long));
+	free(text);
+	backlog->long_size = tep_get_header_page_size(backlog->tep) == 4 ? 4 : 8;
+	tep_set_long_size(backlog->tep, backlog->long_size);
+	backlog->kbuffer =
+		kbuffer_alloc(backlog->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
+			      tep_is_bigendian() ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
+	return backlog->kbuffer ? 0 : grtrace_fail_memory();
+}
+
+int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instance *instance)
+{
+	int cpus = grtrace_buffer_cpus();
+
+	*backlog = (struct grtrace_backlog){
+		.tep = tep_alloc(),
+		.lanes = calloc(cpus, sizeof(*backlog->lanes)),
+		/* The kernel's figure lacks the pages' headers, and the reader's page. */
+		.buffer_bytes = grtrace_buffer_size_kb(instance) * (1024 + 16) + 2L * getpagesize(),
+	};
+	backlog->room_bytes = backlog->buffer_bytes;
+	if (!backlog->tep || !backlog->lanes)
+		return grtrace_fail_memory();
+	for (; backlog->cpus < cpus; backlog->cpus++) {
+		int fd = grtrace_buffer_open_pages(instance, backlog->cpus);
+
+		if (fd < 0 && errno)
+			return grtrace_fail(
+				errno,
+				"cannot open a file for each of %d CPUs: %s; check 'ulimit -n'",
+				cpus, strerror(errno));
+		backlog->lanes[backlog->cpus].fd = fd;
+	}
+	return read_page_layout(backlog);
+}
+
+struct tep_event *grtrace_backlog_format(struct grtrace_backlog *backlog, const char *system,
+					 const char *event)
+{
+	struct tep_event *format = NULL;
+	int size;
+	char *text = tracefs_event_file_read(NULL, system, event, "format", &size);
+
+	if (text && tep_parse_format(backlog->tep, &format, text, size, system))
+		format = NULL;
+	free(text);
+	if (!format)
+		grtrace_fail(EINVAL, "cannot read the format of the event %s:%s", system, event);
+	return format;
+}
+
+static void drop_oldest(struct grtrace_backlog *backlog, struct grtrace_backlog_lane *lane)
+{
+	struct page *page = lane->oldest;
+
+	lane->oldest = page->next;
+	if (!lane->oldest)
+		lane->newest = NULL;
+	lane->bytes -= (int64_t)page->size;
+	backlog->bytes -= (int64_t)page->size;
+	free(page);
+}
+
+static uint32_t commit_of(const struct grtrace_backlog *backlog, const char *raw)
+{
+	return (uint32_t)tep_read_number(backlog->tep, raw + sizeof(int64_t), backlog->long_size);
+}
+
+/* Returns false if the kernel has no more. A page that there is no memory for leaves a gap. */
+static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_lane *lane)
+{
+	size_t size = sizeof(int64_t) + backlog->long_size;
+	char raw[PAGE_MAX];
+	ssize_t got = read(lane->fd, raw, getpagesize());
+	struct page *page;
+	int64_t first_ns;
+
+	if (got < (ssize_t)size)
+		return false;
+	size = MIN(size + (commit_of(backlog, raw) & PAGE_LENGTH_MASK), (size_t)got);
+	memcpy(&first_ns, raw, sizeof(first_ns));
+	page = calloc(1, sizeof(*page) + size + PAGE_SLACK);
+	if (!page) {
+		lane->from_ns = lane->to_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+		return true;
+	}
+	page->first_ns = first_ns;
+	page->gap_ns = commit_of(backlog, raw) & PAGE_MISSED ? lane->to_ns : GRTRACE_UNKNOWN;
+	page->size = size;
+	memcpy(page->data, raw, size);
+	*(lane->newest ? &lane->newest->next : &lane->oldest) = page;
+	lane->newest = page;
+	lane->bytes += (int64_t)size;
+	backlog->bytes += (int64_t)size;
+	lane->to_ns = MAX(lane->to_ns, first_ns);
+	return true;
+}
+
+static void widen(struct grtrace_backlog_hole *hole, int64_t from_ns, int64_t to_ns)
+{
+	hole->from_ns = MIN(hole->from_ns, from_ns);
+	hole->to_ns = MAX(hole->to_ns, to_ns);
+}
+
+/* A busy CPU always has another page, so each is read only up to the time of the call. */
+static struct grtrace_backlog_hole read_lanes(struct grtrace_backlog *backlog, bool make_room)
+{
+	int64_t now_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+	struct grtrace_backlog_hole hole = { INT64_MAX, 0 };
+
+	for (struct grtrace_backlog_lane *lane = backlog->lanes;
+	     lane < backlog->lanes + backlog->cpus; lane++) {
+		while (lane->to_ns < now_ns &&
+		       (make_room || lane->bytes < backlog->room_bytes * 3 / 2)) {
+			if (!read_page(backlog, lane))
+				lane->to_ns = now_ns;
+			else if (lane->newest && lane->newest->gap_ns != GRTRACE_UNKNOWN)
+				widen(&hole, lane->newest->gap_ns, lane->newest->first_ns);
+			while (make_room && lane->bytes > backlog->room_bytes &&
+			       lane->oldest->next) {
+				lane->from_ns = MAX(lane->from_ns, lane->oldest->next->first_ns);
+				widen(&hole, lane->oldest->first_ns, lane->from_ns);
+				drop_oldest(backlog, lane);
+			}
+		}
+		if (lane->to_ns < now_ns)
+			widen(&hole, lane->to_ns, now_ns);
+		lane->read_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+	}
+	return hole;
+}
+
+bool grtrace_backlog_budget(struct grtrace_backlog *backlog)
+{
+	int64_t room_kb = grtrace_buffer_copy_room_kb(grtrace_memory_now(), backlog->bytes >> 10);
+
+	backlog->room_bytes = MIN(backlog->buffer_bytes, room_kb << 10);
+	return backlog->room_bytes == backlog->buffer_bytes;
+}
+
+struct grtrace_backlog_hole grtrace_backlog_take(struct grtrace_backlog *backlog)
+{
+	return read_lanes(backlog, true);
+}
+
+int64_t grtrace_backlog_extend(struct grtrace_backlog *backlog)
+{
+	return read_lanes(backlog, false).from_ns;
+}
+
+void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)
+{
+	backlog->floor_ns = MAX(backlog->floor_ns, before_ns);
+	for (struct grtrace_backlog_lane *lane = backlog->lanes;
+	     lane < backlog->lanes + backlog->cpus; lane++) {
+		while (lane->oldest && (lane->oldest->next ? lane->oldest->next->first_ns :
+							     lane->read_ns) < before_ns)
+			drop_oldest(backlog, lane);
+	}
+}
+
+int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace_backlog_fn fn,
+			 void *data)
+{
+	struct tep_record record = { .cpu = cpu };
+	struct kbuffer *kbuffer = backlog->kbuffer;
+	int err = 0;
+
+	for (struct page *page = backlog->lanes[cpu].oldest; !err && page; page = page->next) {
+		kbuffer_load_subbuffer(kbuffer, page->data);
+		for (record.data = kbuffer_read_event(kbuffer, &record.ts); !err && record.data;
+		     record.data = kbuffer_next_event(kbuffer, &record.ts)) {
+			record.size = kbuffer_event_size(kbuffer);
+			err = fn(data, &record);
+		}
+	}
+	return err;
+}
+
+/* A gap that begins after @time_ns ends the time. Any other puts off its beginning. */
+static void narrow(const struct grtrace_backlog *backlog, struct grtrace_flight *flight,
+		   int64_t time_ns)
+{
+	flight->from_ns = 0;
+	flight->to_ns = INT64_MAX;
+	for (const struct grtrace_backlog_lane *lane = backlog->lanes;
+	     lane < backlog->lanes + backlog->cpus; lane++) {
+		flight->from_ns = MAX(flight->from_ns, lane->from_ns);
+		flight->to_ns = MIN(flight->to_ns, lane->to_ns);
+		for (const struct page *page = lane->oldest; page; page = page->next) {
+			if (page->gap_ns >= time_ns)
+				flight->to_ns = MIN(flight->to_ns, page->gap_ns);
+			else if (page->gap_ns != GRTRACE_UNKNOWN)
+				flight->from_ns = MAX(flight->from_ns, page->first_ns);
+		}
+	}
+}
+
+void grtrace_backlog_find_time(const struct grtrace_backlog *backlog, struct grtrace_flight *flight,
+			       int64_t first_ns, int64_t wanted_ns)
+{
+	int64_t floor_ns = MAX(backlog->floor_ns, wanted_ns);
+
+	narrow(backlog, flight, first_ns);
+	if (flight->from_ns > flight->to_ns)
+		narrow(backlog, flight, INT64_MAX);
+	flight->wrapped = flight->from_ns > floor_ns;
+	flight->from_ns = MIN(MAX(flight->from_ns, floor_ns), flight->to_ns);
+}
+
+int64_t grtrace_backlog_measure(const struct grtrace_backlog *backlog,
+				const struct grtrace_flight *flight)
+{
+	int64_t bytes = 0;
+
+	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
+		for (const struct page *page = backlog->lanes[cpu].oldest;
+		     page && page->first_ns <= flight->to_ns; page = page->next) {
+			if (!page->next || page->next->first_ns >= flight->from_ns)
+				bytes += (int64_t)page->size;
+		}
+	}
+	/* No page is filled to its last byte, and each CPU's last may be almost empty. */
+	return bytes + bytes / 16 + (int64_t)backlog->cpus * getpagesize();
+}
+
+void grtrace_backlog_close(struct grtrace_backlog *backlog)
+{
+	grtrace_backlog_forget(backlog, INT64_MAX);
+	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
+		if (backlog->lanes[cpu].fd >= 0)
+			close(backlog->lanes[cpu].fd);
+	}
+	free(backlog->lanes);
+	if (backlog->kbuffer)
+		kbuffer_free(backlog->kbuffer);
+	tep_free(backlog->tep);
+	*backlog = (struct grtrace_backlog){ 0 };
+}
