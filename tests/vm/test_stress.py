@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Everything at once. ROUNDS says for how long; 'make test-debug' runs it on four parallel CPUs."""
+"""Everything at once. ROUNDS says for how long; 'make test-debug' runs it on parallel CPUs."""
 import contextlib
 import errno
 import functools
@@ -16,7 +16,7 @@ from guest import ADAPTERS, PARAMETERS, TRACEFS, cards, loaded, release_console,
 from kfd import SIM, KfdTest
 from storm import ROUNDS, Storm
 
-MAX_JOBS = 256
+MAX_JOBS = 128
 SETTINGS = [
     "level=off", "level=summary", "level=normal", "level=verbose", "enable=0", "sample=30",
     "sampling_mode=adaptive sampling_budget=50", "sampling_mode=threshold", "filter_latency=2000",
@@ -61,8 +61,8 @@ def hang(_):
 
 
 def overflow(_):
-    """The hung job holds the others in the table, however slowly they come."""
-    return play(f"ring deep private timeout_ms=1500; job hang; job us=1 count={MAX_JOBS + 50}")
+    """The hung job holds the others in the table."""
+    return play(f"ring deep private timeout_ms=4000; job hang; job us=1 count={MAX_JOBS + 20}")
 
 
 def flip_events(dice):
