@@ -35,6 +35,6 @@ const struct grtrace_command grtrace_recover = {
 		"  -o, --output FILE   default trace.dat; an earlier one becomes FILE.old\n"
 		"\n"
 		"Example:\n"
-		"  sudo grtrace recover trace.dat.parts-Ab12Cd -o /data/trace.dat\n",
+		"  sudo grtrace recover trace.dat.parts-Ab12Cd -o /var/tmp/trace.dat\n",
 	.run = run,
 };

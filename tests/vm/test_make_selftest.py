@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """'sudo make selftest', with the guest as a user's machine. Its virtio GPUs are other people's."""
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -70,5 +71,5 @@ class MakeSelftest(GuestTest):
         self.assertRegex(sh(["unshare", "--user", *SELFTEST], status=1, env=ENVIRONMENT).stdout, "needs root.*sudo")
         self.addCleanup(sh, "modprobe grtrace")
         before = self.unload_all()
-        self.assertRegex(refusal(KDIR="/nonexistent"), f"no headers.*linux-headers-{os.uname().release}")
+        self.assertRegex(refusal(KDIR="/nonexistent"), f"no headers.*linux-headers-{re.escape(os.uname().release)}")
         self.assertEqual(modules(), before)

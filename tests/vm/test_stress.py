@@ -23,6 +23,7 @@ SETTINGS = [
     "rate_limit=100", "rate_limit=50 rate_limit_mode=token_bucket rate_limit_burst=10",
     f"filter_pid={os.getpid()} filter_children=1", "filter_uid=1,2", "watchlist=gfx,sdma*", "filter_ring_id=!1",
     "filter_events=complete,wait", "aggregator_enable=1 aggregator_window=100"]
+OF_HOTPLUG = "IRQ.*affin|NOHZ tick-stop"
 # What a file of a module answers while that module comes or goes.
 GONE = errno.ENOENT, errno.ENODEV, errno.EIO, errno.ENXIO, errno.EBUSY
 
@@ -120,8 +121,7 @@ class Jobs(ControlsTest):
     def setUp(self):
         super().setUp()
         self.recordings = []
-        # Each of these comes of a hang or of a CPU going.
-        self.expected_log += ["IRQ.*affin", "NOHZ tick-stop"]
+        self.expected_log.append(OF_HOTPLUG)
         self.addCleanup(self.load_core, "")
         self.load_core(f"max_jobs={MAX_JOBS}")
 
@@ -137,7 +137,8 @@ class Jobs(ControlsTest):
 
     def record_a_while(self, name, dice):
         path = f"{name}-{len(self.recordings)}.dat"
-        done = sh(["grtrace", "record", "-o", path, "--", "sleep", f"{dice.uniform(1, 2):.1f}"], status=None)
+        command = f"grtrace-sim --jobs 20 --exec-us 50000; sleep {dice.uniform(0.5, 2):.1f}"
+        done = sh(["grtrace", "record", "-o", path, "--", "sh", "-c", command], status=None)
         self.assertIn(done.returncode, (0, 1), done)
         if done.returncode:
             self.refusals.append(done.stderr)
@@ -161,12 +162,16 @@ class Jobs(ControlsTest):
 
     def recorded(self):
         """The jobs of each recording. None is there twice, or has a negative time."""
+        found = []
         for path in self.recordings:
             jobs = self.jobs(path)
             self.assertEqual(len(jobs), len({job.key for job in jobs}), path)
             for job in jobs:
                 self.assertFalse([name for name in job if name.endswith("_ns") and (job[name] or 0) < 0], job)
-                yield job
+            found += jobs
+        print(f"# {len(found)} recorded jobs")
+        self.assertTrue(found)
+        return found
 
     def test_every_job_is_counted_once_and_timed_truly(self):
         with open(FILES / "hold"):
@@ -187,7 +192,8 @@ class Jobs(ControlsTest):
                 self.assertTrue(ours is None or least <= ours <= most, (job, truth))
 
     def test_the_same_while_drivers_adapters_and_the_core_come_and_go(self):
-        self.expected_log += ["Unknown symbol", "Modules linked"]
+        # Of an adapter that is loaded just as the core goes.
+        self.expected_log.append("Unknown symbol")
         self.addCleanup(unload, "nvidia")
         nvidia.load("open")
         storm = self.storm(ROUNDS)
@@ -198,8 +204,8 @@ class Jobs(ControlsTest):
         storm.add("virtio", reload_virtio, 0.5)
         storm.add("virtio jobs", use_virtio, 0.5)
         storm.run()
-        print("#", len(list(self.recorded())), "recorded jobs;", len(self.refusals), "recorders refused:",
-              *sorted({said.splitlines()[-1] for said in self.refusals}))
+        self.recorded()
+        print(f"# {len(self.refusals)} recorders refused", *{said.splitlines()[-1] for said in self.refusals})
         self.load_core("")
         self.sim_log()
         self.record("ring gfx; job count=50")
@@ -220,7 +226,7 @@ class Queues(KfdTest):
                 time.sleep(dice.uniform(0, 2))
                 victim.kill()
 
-        self.expected_log += ["IRQ.*affin", "NOHZ tick-stop"]
+        self.expected_log.append(OF_HOTPLUG)
         self.gpus("--gfx", "10", "--gpus", "2")
         storm = Storm(ROUNDS // 10 or 1)
         for number in range(3):
