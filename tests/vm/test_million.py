@@ -29,7 +29,9 @@ class Million(ControlsTest):
         self.assertEqual([load.returncode for load in loads], [0] * SUBMITTERS)
         self.assertEqual(self.change(), {"seen": JOBS, "written": JOBS})
         summary = self.summary()
-        print("#", summary)
+        quality = summary["quality"]
+        self.assertEqual((summary["jobs"], quality["complete"], quality["lost_events"], quality["warnings"]),
+                         (JOBS, JOBS, 0, []))
         # Jobs in flight come and go, so each fifth counts by its least.
         fifth = len(samples) // 5
         first, last = min(samples[:fifth]), min(samples[-fifth:])
