@@ -61,13 +61,14 @@ class Lifecycle(GuestTest):
         self.assertEqual((adapters()["drm_bridge gpu_sched"], kprobes()), ("ready", ""))
 
     def test_a_module_for_another_kernel_is_refused(self):
-        release = os.uname().release.encode()
+        # The compiler may compare it eight bytes at a time.
+        start = os.uname().release.encode()[:8]
         self.expected_log.append("built for kernel")
         self.addCleanup(sh, ["modprobe", "-a", "grtrace", *ADAPTERS])
         for name in "grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace":
             unload(*ADAPTERS, name)
             image = Path(sh(["modinfo", "-n", name]).stdout.strip()).read_bytes()
-            Path("stale.ko").write_bytes(image.replace(release + b"\0", b"5" + release[1:] + b"\0"))
+            Path("stale.ko").write_bytes(image.replace(start, b"5" + start[1:]).replace(b"vermagic=5", b"vermagic=" + start[:1]))
             sh("insmod stale.ko", status=1)
             self.assertIn(f"{name}: built for kernel 5", sh("dmesg").stdout)
 

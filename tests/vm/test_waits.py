@@ -9,7 +9,7 @@ class Waits(GuestTest):
         events = [event for event in self.events() if event.get("waiter") == waiter]
         enters, exits = named(events, "sync_wait_enter"), named(events, "sync_wait_exit")
         self.assertEqual(len(enters), len(exits))
-        for enter, leave in zip(enters, exits):
+        for enter, leave in zip(*(sorted(waits, key=lambda wait: wait.key) for waits in (enters, exits))):
             self.assertEqual((enter.key, enter.fence_ctx, enter.fence_seqno, enter.pid),
                              (leave.key, leave.fence_ctx, leave.fence_seqno, leave.pid))
             self.assertEqual(leave.wait_ns, leave.time_ns - enter.time_ns)

@@ -23,7 +23,7 @@ class Xe(DriverTest):
             puppet.replace_if_any("xe_hw_fence_irq_run", "xe_hw_fence_irq_start", "xe_hw_fence_irq_stop", "xe_devcoredump")
         device = puppet.devices[0] if puppet.devices else puppet.device(DEVICE)
         xe = puppet.new("xe_device", drm__dev=device).lists("ufence_wq.head")
-        guc = puppet.new("xe_guc_exec_queue")
+        guc = puppet.new("xe_guc_exec_queue").lists("suspend_wait.head")
         queue = puppet.new("xe_exec_queue", gt=puppet.new("xe_gt", tile=puppet.new("xe_tile", xe=xe)), guc=guc,
                            entity=guc.at("entity"), refcount=PINNED, width=1)
         guc["q"] = queue
