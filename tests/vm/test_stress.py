@@ -202,7 +202,7 @@ class Jobs(ControlsTest):
         storm.add("nvidia", reload(["nvidia"], "insmod nvidia.ko"), 0.5)
         storm.add("tsgs", unless_gone(use_nvidia))
         storm.add("virtio", reload_virtio, 0.5)
-        storm.add("virtio jobs", use_virtio, 0.5)
+        storm.add("virtio jobs", unless_gone(use_virtio), 0.5)
         storm.run()
         self.recorded()
         print(f"# {len(self.refusals)} recorders refused", *{said.splitlines()[-1] for said in self.refusals})
