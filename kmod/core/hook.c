@@ -80,12 +80,9 @@ int grtrace_hook_attach(struct grtrace_hook *hook, const struct module *driver)
 	return err;
 }
 
-/* The kernel skips a kprobe that interrupts another's handler, or has too many calls at once. */
 unsigned long grtrace_hook_missed(const struct grtrace_hook *hook)
 {
-	const struct kretprobe *probe = &hook->kretprobe;
-
-	return hook->attached ? READ_ONCE(probe->nmissed) + READ_ONCE(probe->kp.nmissed) : 0;
+	return hook->attached ? grtrace_kretprobe_missed(&hook->kretprobe) : 0;
 }
 
 /* A tracepoint's probe may run until the caller's tracepoint_synchronize_unregister(). */

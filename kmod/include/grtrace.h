@@ -48,6 +48,12 @@ struct grtrace_hook {
 	bool attached;
 };
 
+/* The kernel skips a kprobe that interrupts another's handler, or has too many calls at once. */
+static inline unsigned long grtrace_kretprobe_missed(const struct kretprobe *probe)
+{
+	return READ_ONCE(probe->nmissed) + READ_ONCE(probe->kp.nmissed);
+}
+
 /**
  * struct grtrace_ring_info - a hardware queue, as an adapter describes it
  * @id: tells apart queues that share @device and @name; never recorded

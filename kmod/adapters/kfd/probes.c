@@ -90,7 +90,7 @@ static bool begin(struct kfd_call *call)
 
 static void report_missed(struct probe *probe)
 {
-	unsigned long missed = READ_ONCE(probe->rp.nmissed) + READ_ONCE(probe->rp.kp.nmissed);
+	unsigned long missed = grtrace_kretprobe_missed(&probe->rp);
 
 	if (missed != probe->missed)
 		kfd_overflow();

@@ -140,7 +140,7 @@ static void report_missed(void)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(probes); i++)
-		missed += READ_ONCE(probes[i].rp.nmissed) + READ_ONCE(probes[i].rp.kp.nmissed);
+		missed += grtrace_kretprobe_missed(&probes[i].rp);
 	if (missed != reported)
 		nv_overflow();
 	reported = missed;
