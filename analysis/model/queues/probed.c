@@ -5,6 +5,7 @@
 #include "analysis/model/queues/state.h"
 #include "analysis/read/kfd.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/kprobes.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -232,42 +233,84 @@ int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event
 	return 0;
 }
 
-/* Gives one pid to all news of the process that news[@first] is of, up to its exit. */
-static void name_process(struct grtrace_probed *probed, size_t first)
+/* A process of the driver's, from its first news up to its exit. */
+struct owner {
+	int64_t process;
+	size_t first;
+	UT_hash_handle hh;
+};
+
+static struct owner *owner_of(struct owner **owners, int64_t process, size_t index)
 {
-	int64_t process = probed->news[first].process, pid = PID_OF_PROCESS(first);
-	size_t end = first;
+	struct owner *owner;
 
-	while (end < probed->nr_news) {
-		const struct grtrace_kfd_news *news = &probed->news[end++];
-
-		if (news->process == process && news->record.pid > 0)
-			pid = news->record.pid;
-		if (news->process == process && news->record.cause == GRTRACE_KFD_CAUSE_EXIT)
-			break;
-	}
-	for (struct grtrace_kfd_news *news = probed->news + first; news < probed->news + end;
-	     news++) {
-		if (news->process == process) {
-			news->record.pid = pid;
-			news->process = 0;
-		}
-	}
+	HASH_FIND(hh, *owners, &process, sizeof(process), owner);
+	if (owner)
+		return owner;
+	owner = calloc(1, sizeof(*owner));
+	if (!owner)
+		return NULL;
+	owner->process = process;
+	owner->first = index;
+	HASH_ADD(hh, *owners, process, sizeof(process), owner);
+	if (owner->hh.tbl)
+		return owner;
+	free(owner);
+	return NULL;
 }
 
-void grtrace_probed_finish(struct grtrace_probed *probed)
+/* Gives one pid to all news of a process: the last that any of them had. */
+static int name_processes(struct grtrace_probed *probed)
 {
+	size_t *firsts = calloc(probed->nr_news + 1, sizeof(*firsts));
+	struct owner *owners = NULL, *owner;
+	int err = 0;
+
+	if (!firsts)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < probed->nr_news; i++) {
+		struct grtrace_kfd_news *news = &probed->news[i];
+
+		firsts[i] = i;
+		if (!news->process)
+			continue;
+		owner = owner_of(&owners, news->process, i);
+		if (!owner) {
+			err = grtrace_fail_memory();
+			break;
+		}
+		firsts[i] = owner->first;
+		if (news->record.pid > 0)
+			probed->news[owner->first].record.pid = news->record.pid;
+		else if (owner->first == i)
+			news->record.pid = PID_OF_PROCESS(i);
+		if (news->record.cause == GRTRACE_KFD_CAUSE_EXIT) {
+			HASH_DEL(owners, owner);
+			free(owner);
+		}
+	}
+	for (size_t i = 0; !err && i < probed->nr_news; i++) {
+		probed->news[i].record.pid = probed->news[firsts[i]].record.pid;
+		probed->news[i].process = 0;
+	}
+	GRTRACE_HASH_FREE(owners);
+	free(firsts);
+	return err;
+}
+
+int grtrace_probed_finish(struct grtrace_probed *probed)
+{
+	int err = name_processes(probed);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < probed->nr_news; i++) {
 		const struct grtrace_kfd_news *news = &probed->news[i];
 
-		if (news->process)
-			name_process(probed, i);
 		if (!news->open && news->event != GRTRACE_KFD_NR_EVENTS &&
 		    !(probed->has_kprobes && news->only_a_call &&
 		      news->event == GRTRACE_KFD_CREATE))
 			probed->news[kept++] = *news;
 	}
 	probed->nr_news = kept;
+	return err;
 }

@@ -224,10 +224,9 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_probed *probed = &state->probed;
 	struct grtrace_kfd_span *span;
-	int err = 0;
+	int err = grtrace_probed_finish(probed);
 
 	grtrace_tsgs_end_input(&queues->nvidia);
-	grtrace_probed_finish(probed);
 	for (size_t i = 0; !err && !state->has_native && i < probed->nr_news; i++) {
 		err = add_news(queues, &probed->news[i]);
 		err = err ? err : check_limits(queues);

@@ -61,7 +61,7 @@ struct grtrace_queues_state {
 	bool jobs_lack_device;
 };
 
-/* queue_life.c */
+/* life.c */
 struct grtrace_queue *grtrace_queue_new(struct grtrace_queues *queues);
 int grtrace_queue_life_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
 
@@ -77,7 +77,7 @@ int grtrace_evictions_finish(struct grtrace_queues *queues);
 /* probed.c */
 int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event *event);
 /* Gives each piece of news its pid, and drops what is not to be used. */
-void grtrace_probed_finish(struct grtrace_probed *probed);
+int grtrace_probed_finish(struct grtrace_probed *probed);
 
 /* join.c */
 int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runtime *runtime);
