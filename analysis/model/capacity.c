@@ -24,6 +24,8 @@ static const struct {
 	[GRTRACE_CAPACITY_EVICTED] = { 8192, "evictions at once", SPLIT },
 	[GRTRACE_CAPACITY_KCQS] = { 4096, "compute rings", SPLIT },
 	[GRTRACE_CAPACITY_TSGS] = { 65536, "TSGs", SPLIT },
+	[GRTRACE_CAPACITY_TSG_ENDS] = { 1 << 26, "pairs of a TSG and an end that names none",
+					SPLIT },
 	[GRTRACE_CAPACITY_PROCESSES] = { 32768, "processes with queues or a log", FEWER_LOGS },
 	[GRTRACE_CAPACITY_PAIRS] = { 1 << 30,
 				     "pairs of queues, or of a queue and an eviction, to compare",

@@ -78,10 +78,19 @@ class Capacity(HostTest):
     def test_compute_rings(self):
         self.check("compute rings", "queues -i", lambda count: ring_each(count, ring="comp_"))
 
+    def tsg_event(self, name, key):
+        stored = re.search(rf"{name}: +(.*)", self.sh("trace-cmd report -N v1-tsgs.dat").stdout)[1]
+        return record(1, 7, name, re.sub(r"key=\d+", f"key={key}", stored))
+
     def test_tsgs(self):
-        made = re.search(r"grtrace_tsg_init: +(.*)", self.sh("trace-cmd report -N v1-tsgs.dat").stdout)[1]
-        made = record(1, 7, "grtrace_tsg_init", re.sub(r"key=\d+", "key=#", made))
+        made = self.tsg_event("grtrace_tsg_init", "#")
         self.check("TSGs", "queues -i", lambda count: repeated(made, count, "#"), passes=False)
+
+    def test_ends_that_name_no_tsg(self):
+        most = self.stated("pairs of a TSG")
+        self.write("in", repeated(self.tsg_event("grtrace_tsg_init", "#"), 2048, "#") +
+                   text(self.tsg_event("grtrace_tsg_destroy", 0)) * (most // 2048 + 1))
+        self.check_refused("queues -i in", "pairs of a TSG", most)
 
     def test_processes_in_a_log(self):
         self.check("processes with", "queues --amd-log", lambda count: repeated(Queue(pid=777).logged(1), count, 777))

@@ -96,6 +96,15 @@ class Tsgs(Stored):
             self.write("trace.txt", "".join(line for line in self.lines() if f"grtrace_tsg_{missing}:" not in line))
             self.assertEqual(values(self.queues("-i trace.txt").tsgs[:2], "existing state life_ns"), [expected] * 2)
 
+    def test_a_refused_call_does_not_show_that_a_tsg_outlived_an_end_with_no_key(self):
+        made, end, call = (next(line for line in self.lines() if f"_tsg_{name}:" in line)
+                           for name in ("init", "destroy", "schedule"))
+        end = re.sub(r"key=\d+", "key=0", end)
+        call = call.replace("via=hook", "via=ioctl").replace("allowed=1", "allowed=-1")
+        for status, state in (0, "open"), (0x57, "unknown"):
+            self.write("in", made + end + call.replace("status=0", f"status={status}"))
+            self.assertEqual([row.state for row in self.queues("-i in").tsgs], [state])
+
     def test_a_damaged_event_is_left_out_and_told(self):
         for damage in "token=x", "token=99999999999999999999", "":
             self.write("trace.txt", re.sub(r"token=\w+", damage, "".join(self.lines()), count=1))

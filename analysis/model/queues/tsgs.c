@@ -134,7 +134,8 @@ static int add_moment(struct grtrace_tsg *tsg, const struct grtrace_event *event
 		.scheduled = tsg->nr_moments > 1 ? moment[-1].scheduled : GRTRACE_UNKNOWN,
 	};
 	tsg->counts[event->tsg_event]++;
-	tsg->maybe_gone = false;
+	/* The driver also refuses a call about one that has gone. */
+	tsg->maybe_gone &= moment->failed && record->via != GRTRACE_TSG_VIA_HOOK;
 	if (event->tsg_event == GRTRACE_TSG_INIT) {
 		tsg->tid = event->tid;
 		tsg->created_ns = record->time_ns;
@@ -159,12 +160,15 @@ static int add_stray(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 	if (!stray)
 		return grtrace_fail_memory();
 	*stray = (struct grtrace_tsg_stray){ event->tsg_event, record->pid, record->ns_pid };
-	for (size_t i = 0; event->tsg_event == GRTRACE_TSG_DESTROY && i < tsgs->nr_tsgs; i++) {
+	if (event->tsg_event != GRTRACE_TSG_DESTROY)
+		return 0;
+	for (size_t i = 0; i < tsgs->nr_tsgs; i++) {
 		if (grtrace_tsg_is_open(&tsgs->tsgs[i]) &&
 		    tsgs->tsgs[i].is.tsg_id == record->tsg_id)
 			tsgs->tsgs[i].maybe_gone = true;
 	}
-	return 0;
+	tsgs->nr_compared += tsgs->nr_tsgs;
+	return grtrace_capacity_check(GRTRACE_CAPACITY_TSG_ENDS, tsgs->nr_compared);
 }
 
 static bool widen_span(struct grtrace_tsgs *tsgs, int64_t time_ns)

@@ -30,7 +30,7 @@ struct grtrace_tsg {
 	int64_t created_ns;
 	int64_t scheduled_ns;
 	int64_t destroyed_ns;
-	/* Since its last event, a TSG with its id was destroyed, and it is not known which. */
+	/* Since it was last seen, a TSG with its id was destroyed, and it is not known which. */
 	bool maybe_gone;
 	int64_t counts[GRTRACE_TSG_NR_EVENTS];
 	/* Unknown unless a hook gave a verdict. */
@@ -57,6 +57,7 @@ struct grtrace_tsgs {
 	bool seen;
 
 	struct grtrace_tsg_index *index;
+	size_t nr_compared;
 	/* The times that each input's events cover; the last may be that of the one being read. */
 	struct grtrace_tsg_span {
 		int64_t from_ns;
