@@ -145,6 +145,13 @@ static u32 construct(struct object *new, const struct object *parent, u32 __user
 	return 0;
 }
 
+static bool may_hold(const struct object *parent, u32 class)
+{
+	if (class == 0x80)
+		return parent->class == 0x41;
+	return parent->class == 0x80 || (parent->class == 0xa06c && (class & 0xff) == 0x6f);
+}
+
 static u32 alloc(void *file, u32 *request)
 {
 	struct object new = { .file = file, .client = request[0], .parent = request[1] }, *copy;
@@ -157,6 +164,8 @@ static u32 alloc(void *file, u32 *request)
 		new.client = new.handle;
 	else if (!parent)
 		return NO_OBJECT;
+	else if (!may_hold(parent, new.class))
+		return BAD_ARGUMENT;
 	else
 		new.gpu = parent->gpu;
 	if (find(new.client, new.handle))
