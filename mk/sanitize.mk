@@ -38,7 +38,8 @@ build/obj/tests/fuzz/grtrace-main.o: build/obj/cli/main.o
 FUZZ_WRAPS := exit btf__parse_raw grtrace_spill_new
 build/tests/fuzz/fuzzer: build/obj/tests/fuzz/grtrace-main.o $(call objects,tests/fuzz/*.c) \
 		$(filter-out %/main.o,$(CLI_OBJS)) $(LIB_OBJS) $(SHARK_OBJS) \
-		$(CTF_EXPORT_OBJS) $(CTF_OBJS) $(call present,analysis/read/ctf/*.c)
+		$(CTF_EXPORT_OBJS) $(CTF_OBJS) build/obj/plugins/rocm/launcher/spool.o \
+		$(call present,analysis/read/ctf/*.c)
 	$(call link,-fsanitize=fuzzer $(patsubst %,-Xlinker --wrap=%,$(FUZZ_WRAPS)) \
 		$(call pkg,--libs $(LIBS) babeltrace2))
 

@@ -17,7 +17,7 @@
 
 int grtrace_main(int argc, char **argv);
 
-static void save(const char *path, const char *bytes, size_t size)
+void fuzz_save(const char *path, const char *bytes, size_t size)
 {
 	int fd = open(path, O_WRONLY | O_CREAT, 0600);
 
@@ -53,7 +53,7 @@ void fuzz_trace(char *bytes, size_t size)
 		"export -o -",
 	};
 
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	run(commands[size % ARRAY_SIZE(commands)], "-i " INPUT);
 }
 
@@ -67,31 +67,31 @@ static void run_any(size_t size, const char *inputs)
 
 void fuzz_amd_log(char *bytes, size_t size)
 {
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	run_any(size, "--amd-log " INPUT);
 }
 
 void fuzz_rocprof(char *bytes, size_t size)
 {
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	run_any(size, "--rocprof " INPUT);
 }
 
 void fuzz_ioctls(char *bytes, size_t size)
 {
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	run("timeline", "--cpu " INPUT);
 }
 
 void fuzz_ctf_stream(char *bytes, size_t size)
 {
-	save("CTF_trace/1_hip_api_0", bytes, size);
+	fuzz_save("CTF_trace/1_hip_api_0", bytes, size);
 	run_any(size, "-i CTF_trace");
 }
 
 void fuzz_ctf_metadata(char *bytes, size_t size)
 {
-	save("CTF_trace/metadata", bytes, size);
+	fuzz_save("CTF_trace/metadata", bytes, size);
 	run("timeline", "-i CTF_trace");
 }
 
@@ -101,7 +101,7 @@ void fuzz_btf(char *bytes, size_t size)
 					       { "evict(trigger)", 0, 0 } };
 	struct grtrace_offsets offsets;
 
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	grtrace_btf_resolve(&offsets, INPUT);
 	grtrace_btf_find(INPUT, queries, ARRAY_SIZE(queries));
 }
@@ -127,7 +127,7 @@ void fuzz_dat_pages(char *bytes, size_t size)
 	unsigned int sum = 0;
 	int fd;
 
-	save(INPUT, bytes, size);
+	fuzz_save(INPUT, bytes, size);
 	fd = open(INPUT, O_RDONLY);
 	if (!grtrace_dat_index_read(&index, fd, INPUT)) {
 		for (size_t i = 0; i < index.nr_formats; i++) {

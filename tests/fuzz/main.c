@@ -27,6 +27,9 @@ static const struct {
 	{ "mqds", fuzz_mqds },
 	{ "statistics", fuzz_statistics },
 	{ "options", fuzz_options },
+	{ "live_log", fuzz_live_log },
+	{ "packet", fuzz_packet },
+	{ "process", fuzz_process },
 };
 
 static fuzz_fn *chosen;

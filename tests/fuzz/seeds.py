@@ -125,5 +125,20 @@ def options(folder):
             b"fpid==1 lamdgpu,a:b* Lverbose Fjson Orocm=-5 P7").split()
 
 
+def live_log(folder):
+    log, = stored("v1-kfd/rocm/amd_log_204")
+    return pieces(log, 4) + [b":3:a.cpp :1 : 2 us: 77: [tid:0x1] a\nb\n:3:a.cpp :1 : 3 us: [pid:78 tid:0x1] c"]
+
+
+def packet(folder):
+    return [struct.pack("<64s5Qi4x", b"stream", offset, 9, dropped, 0, 3 << 32 | size, 0) + bytes(52)
+            for offset, dropped, size in ((0, 0, 100), (0, 2, 0), (4096, 1, 128 * 1024))]
+
+
+def process(folder):
+    return [b"Name:\ta\nNSpid:\t70\t2\n", b"1 2 0:3 /a /b rw - tmpfs none rw\n"]
+
+
 TARGETS = {seeds.__name__: seeds for seeds in (dat, dat_pages, text, amd_log, ioctls, rocprof, ctf_stream,
-                                               ctf_metadata, btf, mqds, statistics, options)}
+                                               ctf_metadata, btf, mqds, statistics, options, live_log, packet,
+                                               process)}

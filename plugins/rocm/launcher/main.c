@@ -115,7 +115,7 @@ static int set_environment(const char *folder, const char *apis, const char *spo
 	return prepend("LD_PRELOAD", path) ?: prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-static void watch(struct grtrace_child *child, struct grtrace_spool *spool, int64_t duration_ns)
+static void watch(struct grtrace_child *child, struct grtrace_ctf_spool *spool, int64_t duration_ns)
 {
 	struct pollfd signals = { .fd = child->signal_fd, .events = POLLIN };
 	int64_t start_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
@@ -133,7 +133,7 @@ static void watch(struct grtrace_child *child, struct grtrace_spool *spool, int6
 		}
 		poll(&signals, 1, wait_ms < SWEEP_MS ? (int)wait_ms : SWEEP_MS);
 		grtrace_child_poll(child);
-		grtrace_spool_sweep(spool);
+		grtrace_ctf_spool_sweep(spool);
 	}
 	if (is_stopped && child->status == 128 + SIGTERM)
 		child->status = 0;
@@ -144,7 +144,7 @@ static int is_process_stream(const struct dirent *entry)
 	return entry->d_name[0] >= '0' && entry->d_name[0] <= '9';
 }
 
-static void tell(const struct grtrace_spool *spool, unsigned int live)
+static void tell(const struct grtrace_ctf_spool *spool, unsigned int live)
 {
 	struct dirent **streams = NULL;
 	int count = scandir(spool->folder, &streams, is_process_stream, NULL);
@@ -174,7 +174,7 @@ static void tell(const struct grtrace_spool *spool, unsigned int live)
 
 int main(int argc, char **argv)
 {
-	struct grtrace_spool spool;
+	struct grtrace_ctf_spool spool;
 	struct grtrace_child child;
 	int64_t duration_ns = 0;
 	char folder[PATH_MAX];
@@ -198,7 +198,7 @@ int main(int argc, char **argv)
 	}
 	if (grtrace_child_prepare(&child))
 		return 1;
-	err = grtrace_spool_create(&spool, folder);
+	err = grtrace_ctf_spool_create(&spool, folder);
 	if (err)
 		grtrace_warn(
 			"cannot use /dev/shm: %s; each call is written by itself, which is slow",
@@ -209,7 +209,7 @@ int main(int argc, char **argv)
 	err = err ?: grtrace_child_start(&child, argv + 4, NULL);
 	if (!err)
 		watch(&child, &spool, duration_ns);
-	live = grtrace_spool_finish(&spool);
+	live = grtrace_ctf_spool_finish(&spool);
 	if (!err)
 		tell(&spool, live);
 	return child.status;

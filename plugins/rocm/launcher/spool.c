@@ -12,9 +12,12 @@
 
 #include "ctf/packet.h"
 
-int grtrace_spool_create(struct grtrace_spool *spool, const char *folder)
+#define MAX_ERRNO 4095
+
+int grtrace_ctf_spool_create(struct grtrace_ctf_spool *spool, const char *folder)
 {
-	*spool = (struct grtrace_spool){ .path = "/dev/shm/grtrace-ctf-XXXXXX", .folder = folder };
+	*spool = (struct grtrace_ctf_spool){ .path = "/dev/shm/grtrace-ctf-XXXXXX",
+					     .folder = folder };
 	if (!mkdtemp(spool->path))
 		return -errno;
 	spool->dir = opendir(spool->path);
@@ -28,10 +31,11 @@ static bool is_sound(const struct grtrace_ctf_packet *packet, const char *name)
 
 	return !strncmp(packet->name, name, sizeof(packet->name)) &&
 	       strlen(name) < sizeof(packet->name) && size <= sizeof(packet->bytes) &&
-	       (!size || size > sizeof(packet->head));
+	       (!size || size > sizeof(packet->head)) && packet->error <= 0 &&
+	       packet->error >= -MAX_ERRNO;
 }
 
-static void save(struct grtrace_spool *spool, int fd, const char *name)
+static void save(struct grtrace_ctf_spool *spool, int fd, const char *name)
 {
 	static struct grtrace_ctf_packet packet;
 
@@ -49,7 +53,7 @@ static void save(struct grtrace_spool *spool, int fd, const char *name)
 }
 
 /* A writer locks its file before it gives it a size, so an empty one is left until the end. */
-static unsigned int sweep(struct grtrace_spool *spool, bool is_last)
+static unsigned int sweep(struct grtrace_ctf_spool *spool, bool is_last)
 {
 	unsigned int live = 0;
 	struct dirent *entry;
@@ -75,13 +79,13 @@ static unsigned int sweep(struct grtrace_spool *spool, bool is_last)
 	return live;
 }
 
-unsigned int grtrace_spool_sweep(struct grtrace_spool *spool)
+unsigned int grtrace_ctf_spool_sweep(struct grtrace_ctf_spool *spool)
 {
 	return spool->dir ? sweep(spool, false) : 0;
 }
 
 /* A writer may still come between the sweep and the removal. Later ones do without a spool. */
-static unsigned int try_to_remove(struct grtrace_spool *spool)
+static unsigned int try_to_remove(struct grtrace_ctf_spool *spool)
 {
 	unsigned int live = 0;
 
@@ -94,7 +98,7 @@ static unsigned int try_to_remove(struct grtrace_spool *spool)
 }
 
 /* It holds nothing that whoever started us might wait for. */
-static _Noreturn void stay_behind(struct grtrace_spool *spool)
+static _Noreturn void stay_behind(struct grtrace_ctf_spool *spool)
 {
 	closedir(spool->dir);
 	closefrom(0);
@@ -105,7 +109,7 @@ static _Noreturn void stay_behind(struct grtrace_spool *spool)
 	_exit(0);
 }
 
-unsigned int grtrace_spool_finish(struct grtrace_spool *spool)
+unsigned int grtrace_ctf_spool_finish(struct grtrace_ctf_spool *spool)
 {
 	unsigned int live;
 

@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <stdint.h>
 
-struct grtrace_spool {
+struct grtrace_ctf_spool {
 	char path[64];
 	DIR *dir; /* NULL if there is no spool */
 	const char *folder;
@@ -15,10 +15,10 @@ struct grtrace_spool {
 	int write_error;
 };
 
-int grtrace_spool_create(struct grtrace_spool *spool, const char *folder);
+int grtrace_ctf_spool_create(struct grtrace_ctf_spool *spool, const char *folder);
 /* Flushes and removes the packets whose writers are gone, and returns how many others there are. */
-unsigned int grtrace_spool_sweep(struct grtrace_spool *spool);
+unsigned int grtrace_ctf_spool_sweep(struct grtrace_ctf_spool *spool);
 /* Removes it: at once, or from the background when the last writer has ended. Returns as above. */
-unsigned int grtrace_spool_finish(struct grtrace_spool *spool);
+unsigned int grtrace_ctf_spool_finish(struct grtrace_ctf_spool *spool);
 
 #endif
