@@ -78,7 +78,7 @@ class Machine:
                 if not Path("/sys/module/gpu_sched").exists():
                     run("modprobe", "gpu_sched")
                     undo.callback(subprocess.run, ["modprobe", "-r", "gpu_sched"])
-                run("insmod", TOP / "build/tests/kmod" / os.uname().release / "grtrace_sim.ko")
+                run("insmod", TOP / "build/tests/kmod" / os.uname().release / "grtrace_sim.ko", "mode=0600")
                 undo.callback(run, "rmmod", "grtrace_sim")
             undo.callback(unload_core)
             INSTANCE.mkdir()
