@@ -48,7 +48,7 @@ struct grtrace_profile_state {
 	const struct grtrace_evicted *evicted;
 };
 
-/* profile_store.c */
+/* store.c */
 struct grtrace_spill *grtrace_span_store_new(grtrace_tie_fn tie);
 int grtrace_span_store(struct grtrace_profile_state *state, struct grtrace_spill *store,
 		       int64_t key, const struct grtrace_rocm_span *span);
@@ -59,12 +59,12 @@ void grtrace_span_unpack(const struct grtrace_profile_state *state,
 int64_t grtrace_packed_field(const struct grtrace_packed_span *packed, int field);
 void grtrace_counter_names_free(struct grtrace_profile_state *state);
 
-/* profile_halves.c */
+/* halves.c */
 bool grtrace_is_half(const struct grtrace_rocm_span *span);
 /* Moves them to the spans. */
 int grtrace_halves_pair(struct grtrace_profile *profile);
 
-/* profile_owners.c */
+/* owners.c */
 int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span);
 void grtrace_owners_finish(struct grtrace_profile_state *state);
 /* Sets both of its pids, as far as they are known. */

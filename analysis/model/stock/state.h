@@ -305,7 +305,7 @@ static inline struct stock_job *stock_find_key(const struct grtrace_stock *stock
 	return stock_find(stock, STOCK_BY_KEY, (uint32_t)key.ctx, (uint32_t)key.seqno);
 }
 
-/* stock_table.c. What returns NULL for want of memory also sets stock->err. */
+/* table.c. What returns NULL for want of memory also sets stock->err. */
 void stock_index(struct grtrace_stock *stock, struct stock_job *job, enum stock_index index,
 		 uint64_t high, uint64_t low);
 void stock_unindex(struct stock_job *job, enum stock_index index);
@@ -334,7 +334,7 @@ struct stock_context *stock_context_of(struct grtrace_stock *stock, uint64_t tag
 struct stock_thread *stock_thread(struct grtrace_stock *stock);
 void stock_tables_free(struct grtrace_stock *stock);
 
-/* stock_steps.c. Each takes the time of the record in hand, unless it is given one. */
+/* steps.c. Each takes the time of the record in hand, unless it is given one. */
 void stock_submit(struct grtrace_stock *stock, struct stock_job *job);
 void stock_commit(struct grtrace_stock *stock, struct stock_job *job);
 void stock_uncommit(struct stock_job *job);
@@ -345,7 +345,7 @@ void stock_doubt(struct grtrace_stock *stock, struct stock_ring *ring);
 /* Its end will not come. */
 void stock_abandon(struct grtrace_stock *stock, struct stock_job *job);
 
-/* stock_scheduler.c */
+/* scheduler.c */
 void stock_on_queue(struct grtrace_stock *stock);
 void stock_on_run(struct grtrace_stock *stock);
 void stock_on_done(struct grtrace_stock *stock);
@@ -355,19 +355,19 @@ void stock_arm(struct grtrace_stock *stock, struct stock_key key);
 /* @job, which had only a pointer, has @key. */
 void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key);
 
-/* stock_fence.c */
+/* fence.c */
 void stock_on_init(struct grtrace_stock *stock);
 void stock_on_emit(struct grtrace_stock *stock);
 void stock_on_signal(struct grtrace_stock *stock);
 
-/* stock_drivers.c */
+/* drivers.c */
 void stock_on_i915(struct grtrace_stock *stock);
 /* Returns true, having completed it, if a request's signal is too late to be its end. */
 bool stock_i915_signals_late(struct grtrace_stock *stock, struct stock_job *job);
 void stock_on_virtio_queue(struct grtrace_stock *stock);
 void stock_on_virtio_response(struct grtrace_stock *stock);
 
-/* stock_wait.c */
+/* wait.c */
 void stock_on_depend(struct grtrace_stock *stock);
 void stock_on_wait_start(struct grtrace_stock *stock);
 void stock_on_wait_end(struct grtrace_stock *stock);
@@ -376,7 +376,7 @@ void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job);
 /* The job or fence of @key has finished, or has only been committed. */
 void stock_wait_release(struct grtrace_stock *stock, struct stock_key key, bool finished);
 
-/* stock_emit.c. Passes it on, unless it is no job or one of our modules', and drops it. */
+/* emit.c. Passes it on, unless it is no job or one of our modules', and drops it. */
 void stock_emit(struct grtrace_stock *stock, struct stock_job *job);
 /* With no @job it is a thread's. */
 void stock_emit_wait(struct grtrace_stock *stock, const struct stock_job *job,
@@ -384,7 +384,7 @@ void stock_emit_wait(struct grtrace_stock *stock, const struct stock_job *job,
 /* A later job of its ring or context is over, so its own end is not merely yet to come. */
 bool stock_is_overdue(struct grtrace_stock *stock, const struct stock_job *job);
 
-/* stock_span.c */
+/* span.c */
 void stock_span_begin_cpu(struct stock_span *span, struct stock_cpu *cpu, int64_t now_ns);
 void stock_span_lose(struct stock_span *span, int cpu);
 /* An event that should have come after @after_ns is missing. */
