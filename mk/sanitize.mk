@@ -7,17 +7,26 @@ SANITIZED := build/sanitize
 SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=pointer-overflow \
 	-Wno-missing-field-initializers
-SANITIZE_GOALS ?= build/grtrace $(PLUGIN) unit-tests build/tests/fuzz/fuzzer
+SANITIZE_GOALS ?= build/grtrace $(PLUGIN) build/plugins/rocm/grtrace-ctf unit-tests build/tests/fuzz/fuzzer
+# The run-time tracer lives in programs that have no sanitizer's library, so its checks need none.
+TRACER_CFLAGS := -O1 -fsanitize=undefined -fsanitize-undefined-trap-on-error -fstack-protector-all \
+	-D_FORTIFY_SOURCE=3
+
+# $(call make_in,FOLDER,ARGUMENTS)
+define make_in
+	@mkdir -p $(1)
+	@ln -sfn -t $(1) $(addprefix ../../,$(filter-out build,$(wildcard *)))
+	+@$(MAKE) -s -C $(1) WERROR= $(2)
+endef
 
 .PHONY: sanitized test-sanitize fuzz
 
 # Without PIE, because Clang 14's ASan dies at random where the kernel randomises 32 bits.
 sanitized:
 	@scripts/install-deps build ctf test sanitize
-	@mkdir -p $(SANITIZED)
-	@ln -sfn -t $(SANITIZED) $(addprefix ../../,$(filter-out build,$(wildcard *)))
-	@$(MAKE) -s -C $(SANITIZED) CC=$(CLANG) CFLAGS='$(SANITIZE_CFLAGS)' \
-		LDFLAGS='-no-pie -Qunused-arguments' WERROR= $(SANITIZE_GOALS)
+	$(call make_in,$(SANITIZED),CC=$(CLANG) CFLAGS='$(SANITIZE_CFLAGS)' \
+		LDFLAGS='-no-pie -Qunused-arguments' $(SANITIZE_GOALS))
+	$(call make_in,$(SANITIZED)-tracer,CFLAGS='$(TRACER_CFLAGS)' build/plugins/rocm/libgrtrace-rocm.so)
 
 test-sanitize:
 	@scripts/install-deps build ctf test view desktop
@@ -44,5 +53,5 @@ build/tests/fuzz/fuzzer: build/obj/tests/fuzz/grtrace-main.o $(call objects,test
 		$(call pkg,--libs $(LIBS) babeltrace2))
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
-build/grtrace $(UNIT_TESTS): build/obj/tests/fuzz/defaults.o
+build/grtrace build/plugins/rocm/grtrace-ctf $(UNIT_TESTS): build/obj/tests/fuzz/defaults.o
 endif

@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from host import TOP, HostTest
+from host import SANITIZED, SANITIZER, TOP, HostTest
 from traces import Trace, args
 
 ONE_CPU = "env LD_PRELOAD=$PWD/rocm/one-cpu.so"
@@ -21,6 +21,9 @@ class TracerTest(HostTest):
     def setUp(self):
         super().setUp()
         shutil.copytree(TOP / "build/plugins/rocm", self.folder / "plugins/rocm")
+        if SANITIZER:
+            shutil.copy(SANITIZED / "plugins/rocm/grtrace-ctf", self.folder / "plugins/rocm")
+            shutil.copy(TOP / "build/sanitize-tracer/build/plugins/rocm/libgrtrace-rocm.so", self.folder / "plugins/rocm")
         shutil.copytree(TOP / "build/tests/rocm", self.folder / "rocm")
         self.folder.chmod(0o777)
         self.runs = 0
