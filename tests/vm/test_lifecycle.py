@@ -103,7 +103,7 @@ class Lifecycle(GuestTest):
     def test_adapters_reload_under_load_and_no_job_gets_a_wrong_time(self):
         with self.recording() as recorder:
             load = self.spawn(["grtrace-sim", "--script",
-                               "ring gfx depth=4; job us=20000 count=1500; touch queued"])
+                               "ring gfx depth=4; job us=30000 count=4000; touch queued"])
             appears("queued")
             for _ in range(8):
                 sh(f"rmmod {' '.join(ADAPTERS)}; modprobe -a {' '.join(ADAPTERS)}; sleep 0.2")
