@@ -81,6 +81,23 @@ class Btf:
                 found.update({inner: (bits + at, of) for inner, (at, of) in self.members(self.plain(member)).items()})
         return found
 
+    @functools.cache
+    def embedded(self, id, names):
+        """For each structure of those names within a type: its offset, its name, and its offset if
+        every array had one element."""
+        id = self.plain(id)
+        kind, name, _ = self.type(id)
+        if kind == ARRAY:
+            element, _, count = struct.unpack("III", ctypes.string_at(type_by_id(self.handle, id) + 12, 12))
+            return [(index * resolve_size(self.handle, element) + at, *rest)
+                    for at, *rest in self.embedded(element, names) for index in range(count)]
+        if kind != STRUCT:
+            return []
+        if name in names:
+            return [(0, name, 0)]
+        return [(bits // 8 + at, inner, bits // 8 + first) for bits, member in self.members(id).values()
+                for at, inner, first in self.embedded(member, names)]
+
     def locate(self, path):
         owner, *steps = path.split(".")
         bits, id = 0, self.id(owner, STRUCT)

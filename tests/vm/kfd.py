@@ -41,8 +41,8 @@ def stripped_module():
         original = Path(sh("modinfo -n amdgpu").stdout.strip())
         image = original.read_bytes()
         image = lzma.decompress(image) if original.suffix == ".xz" else image
-        for old, new in ((b".BTF\0", b".OFF\0"), (MISSING + b"\0", MISSING.upper() + b"\0"),
-                         (b"~Module signature appended~", b"~Module signature left out~")):
+        image = image.replace(b"~Module signature appended~", b"~Module signature left out~")
+        for old, new in (b".BTF\0", b".OFF\0"), (MISSING + b"\0", MISSING.upper() + b"\0"):
             assert old in image, old
             image = image.replace(old, new)
         path.write_bytes(image)

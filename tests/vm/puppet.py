@@ -5,6 +5,7 @@ import fcntl
 import os
 import struct
 import time
+import zlib
 
 import btf
 from guest import TEST_MODULES, TRACEFS, GuestTest, loaded, sh, unload, until
@@ -13,6 +14,8 @@ from guest import TEST_MODULES, TRACEFS, GuestTest, loaded, sh, unload, until
 NR_ARGUMENTS, NR_STUBS = 12, 24
 IRQS_OFF, IN_KPROBE = 1, 2
 CALL = struct.Struct(f"{NR_ARGUMENTS + 3}Q")
+# As in kmod/blank_lock.h.
+LOCKS = "spinlock", "raw_spinlock", "mutex", "rw_semaphore", "timer_list", "lockdep_map"
 MASK = 2**64 - 1
 # A count of references that never runs out.
 PINNED = 100000
@@ -158,7 +161,11 @@ class Puppet:
         return address
 
     def new(self, type, /, **values):
-        return Object(self, self.alloc(self.btf.sizeof(type)), type).set(**values)
+        address = self.alloc(self.btf.sizeof(type))
+        if self.btf.has("raw_spinlock.dep_map"):
+            for at, lock, first in self.btf.embedded(self.btf.id(type, btf.STRUCT), LOCKS):
+                self.call("puppet_lock_init", address + at, LOCKS.index(lock) + 1, zlib.crc32(f"{type} {first}".encode()))
+        return Object(self, address, type).set(**values)
 
     def stub(self, result=0):
         assert self.nr_stubs < NR_STUBS

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The buffer's size, on a guest with two CPUs and 1.5 GiB."""
 import re
+import unittest
 from pathlib import Path
 
+import checkers
 from guest import GuestTest, instances, sh
 
 
+@unittest.skipIf(checkers.KMEMLEAK.exists(), "the debug kernel has more memory, and takes minutes to fill it")
 class Buffer(GuestTest):
     def start(self, *options):
         """Returns what it said, and the size that the kernel has."""

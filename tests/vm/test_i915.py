@@ -49,8 +49,10 @@ class Context:
 
     def retire(self):
         head = self.timeline.at("requests")
+        self.puppet.call("puppet_mutex_lock", self.timeline.at("mutex"))
         while head["next"] != head:
             assert self.puppet.call("i915_request_retire", head["next"] - self.puppet.btf.offset("i915_request.link")) & 1
+        self.puppet.call("mutex_unlock", self.timeline.at("mutex"))
 
 
 class I915(DriverTest):
@@ -76,13 +78,16 @@ class I915(DriverTest):
         self.puppet.wait_for(request.at("fence"))
         return request
 
-    def submit(self, *requests):
+    def as_back_end(self, function, requests):
         for request in requests:
-            self.puppet.call("__i915_request_submit", request, irqs_off=True)
+            lock = request.follow("engine").follow("sched_engine").at("lock")
+            self.puppet.call("puppet_call_locked", lock, self.puppet.symbol(function), request, irqs_off=True)
+
+    def submit(self, *requests):
+        self.as_back_end("__i915_request_submit", requests)
 
     def unsubmit(self, *requests):
-        for request in requests:
-            self.puppet.call("__i915_request_unsubmit", request, irqs_off=True)
+        self.as_back_end("__i915_request_unsubmit", requests)
 
     def finish(self, context, request):
         """It ends, and the engine interrupts. Returns times from before and after."""

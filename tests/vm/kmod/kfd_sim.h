@@ -85,6 +85,8 @@ void *kfd_sim_container(void *member, const char *path);
 u64 kfd_sim_get(void *object, const char *path);
 void kfd_sim_set(void *object, const char *path, u64 value);
 void kfd_sim_set_if_any(void *object, const char *path, u64 value);
+/* For a zeroed structure of the driver's. */
+void kfd_sim_init_locks(void *object, const char *type);
 void *kfd_sim_find_symbol(const char *name, size_t *size);
 __printf(1, 2) void *kfd_sim_symbol(const char *format, ...);
 unsigned long kfd_sim_nothing(void);

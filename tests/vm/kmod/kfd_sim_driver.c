@@ -4,6 +4,7 @@
 #include <linux/sort.h>
 #include <linux/uaccess.h>
 
+#include "blank_lock.h"
 #include "kfd_sim.h"
 
 #define MAX_FACTS 100000
@@ -179,6 +180,44 @@ void kfd_sim_set_if_any(void *object, const char *path, u64 value)
 {
 	if (kfd_sim_has(path))
 		kfd_sim_set(object, path, value);
+}
+
+static const struct kfd_sim_fact *first_member(u32 owner)
+{
+	unsigned int low = 0, high = fact_count;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (facts[middle].owner < owner)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return facts + low;
+}
+
+static void init_locks(u8 *object, const struct kfd_sim_fact *fact, u32 class)
+{
+	const struct kfd_sim_fact *member = first_member(fact->type);
+	u32 at;
+
+	for (at = 0; fact->lock && at < fact->size; at += fact->stride)
+		blank_lock_init(object + at, fact->lock, class);
+	for (; !fact->lock && member < facts + fact_count && member->owner == fact->type;
+	     member++) {
+		for (at = 0; at < fact->size; at += fact->stride)
+			init_locks(object + at + member->value / 8, member,
+				   class * 31 + member->value + 1);
+	}
+}
+
+void kfd_sim_init_locks(void *object, const char *type)
+{
+	struct kfd_sim_fact fact = require(type);
+
+	if (IS_ENABLED(CONFIG_LOCKDEP))
+		init_locks(object, &fact, fact.type);
 }
 
 void *kfd_sim_find_symbol(const char *name, size_t *size)

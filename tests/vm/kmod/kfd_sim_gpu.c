@@ -128,6 +128,7 @@ static int add_drm_device(struct kfd_sim_gpu *gpu)
 	if (IS_ERR(adev))
 		return PTR_ERR(adev);
 	gpu->adev = adev;
+	kfd_sim_init_locks(adev, "amdgpu_device");
 	err = drm_dev_register(kfd_sim_at(adev, ADEV "ddev"), 0);
 	if (err)
 		return err;

@@ -62,7 +62,7 @@ static void raise_interrupt(const struct kfd_sim_owner *owner, u32 source, u64 d
 {
 	void *kfd = kfd_sim_pointer(owner->gpu->adev, ADEV "kfd.dev");
 	struct interrupt interrupt = {
-		.work = IRQ_WORK_INIT_HARD(interrupt_work),
+		.work = IRQ_WORK_INIT(interrupt_work),
 		.function = kfd_sim_symbol("amdgpu_amdkfd_interrupt"),
 		.adev = owner->gpu->adev,
 		.entry = { source | IH_VMID, 0, 0, owner->pasid, data, data >> 32 },

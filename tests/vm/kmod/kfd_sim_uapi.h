@@ -31,6 +31,7 @@ struct kfd_sim_fact {
 	__u32 bits; /* of a bit field, or 0 */
 	__u32 size;
 	__u32 stride; /* an array's element size; otherwise the same as size */
+	__u32 lock; /* its kind in blank_lock.h, or 0 */
 	char name[KFD_SIM_NAME_LEN];
 };
 

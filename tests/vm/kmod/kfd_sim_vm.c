@@ -125,6 +125,7 @@ static int file_to_fpriv(struct file *file, void **fpriv)
 	if (!vm->drm.driver_priv) {
 		err = -ENOMEM;
 	} else if (list_empty(&vm->link)) {
+		kfd_sim_init_locks(vm->drm.driver_priv, "amdgpu_fpriv");
 		vm->amdgpu_vm = kfd_sim_at(vm->drm.driver_priv, "amdgpu_fpriv.vm");
 		list_add(&vm->link, &vms);
 	}
@@ -174,6 +175,7 @@ static int acquire(struct vm *vm, void *adev, void **process_info, struct dma_fe
 	vm->process_info = kzalloc(kfd_sim_sizeof("amdkfd_process_info"), GFP_KERNEL);
 	if (!vm->process_info)
 		return -ENOMEM;
+	kfd_sim_init_locks(vm->process_info, "amdkfd_process_info");
 	*process_info = vm->process_info;
 	return renew_fence(vm, fence, NULL);
 }

@@ -8,8 +8,11 @@
 #include <linux/kprobes.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+
+#include "blank_lock.h"
 
 #define NR_ARGUMENTS 12
 #define NR_STUBS 24
@@ -120,6 +123,24 @@ static __used void *puppet_alloc(size_t size)
 	return memory;
 }
 
+static __used void puppet_lock_init(void *lock, unsigned int kind, u32 class)
+{
+	blank_lock_init(lock, kind, class);
+}
+
+/* With lockdep, that is a macro. */
+static __used void puppet_mutex_lock(struct mutex *mutex)
+{
+	mutex_lock(mutex);
+}
+
+static __used void puppet_call_locked(spinlock_t *lock, void (*function)(void *), void *argument)
+{
+	spin_lock(lock);
+	function(argument);
+	spin_unlock(lock);
+}
+
 static __used long puppet_read(void __user *to, const void *from, size_t size)
 {
 	u64 word = 0;
@@ -171,6 +192,28 @@ static __used void puppet_fence_await(struct dma_fence *fence)
 	dma_fence_add_callback(fence, puppet_alloc(sizeof(struct dma_fence_cb)), ignore_signal);
 }
 
+/*
+ * One call may take a lock for the next to drop. Lockdep lets no task return to user space with
+ * one, so between the two it is kept here. One thread makes all calls.
+ */
+static void swap_held_locks(void)
+{
+#ifdef CONFIG_LOCKDEP
+	static struct held_lock held[MAX_LOCK_DEPTH];
+	static u64 chain_key = INITIAL_CHAIN_KEY;
+	static int depth;
+	unsigned long flags;
+	int i;
+
+	raw_local_irq_save(flags);
+	for (i = 0; i < max(depth, current->lockdep_depth); i++)
+		swap(held[i], current->held_locks[i]);
+	swap(depth, current->lockdep_depth);
+	swap(chain_key, current->curr_chain_key);
+	raw_local_irq_restore(flags);
+#endif
+}
+
 static long puppet_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct call call;
@@ -186,7 +229,9 @@ static long puppet_ioctl(struct file *file, unsigned int command, unsigned long 
 		perform(&call);
 		kfree(name);
 	} else {
+		swap_held_locks();
 		perform(&call);
+		swap_held_locks();
 	}
 	return copy_to_user((void __user *)argument, &call, sizeof(call)) ? -EFAULT : 0;
 }

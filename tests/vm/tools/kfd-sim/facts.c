@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../kmod/blank_lock.h"
 #include "tool.h"
 
 #define MAX_FACTS 100000
@@ -34,6 +35,18 @@ static uint32_t unqualified(uint32_t id)
 	return id;
 }
 
+static uint32_t lock_kind(uint32_t id)
+{
+	static const char *const locks[] = { BLANK_LOCK_TYPES };
+	const char *name = btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
+
+	for (uint32_t i = 0; i < ARRAY_SIZE(locks); i++) {
+		if (!strcmp(name, locks[i]))
+			return i + 1;
+	}
+	return 0;
+}
+
 static void add_members(uint32_t owner, uint32_t id, uint32_t offset);
 
 static void set_type(struct kfd_sim_fact *fact, uint32_t id)
@@ -44,6 +57,7 @@ static void set_type(struct kfd_sim_fact *fact, uint32_t id)
 		id = unqualified(btf_array(btf__type_by_id(btf, id))->type);
 	fact->stride = btf__resolve_size(btf, id);
 	fact->type = id;
+	fact->lock = lock_kind(id);
 	if (listed[id])
 		return;
 	listed[id] = true;
