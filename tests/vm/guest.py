@@ -23,6 +23,7 @@ TOP = Path(__file__).resolve().parents[2]
 TRACEFS = Path("/sys/kernel/tracing")
 PARAMETERS = Path("/sys/module/grtrace/parameters")
 TEST_MODULES = TOP / "build/tests/kmod" / os.uname().release
+DEBUG_KERNEL = os.uname().release.endswith("-debug")
 SIM_DEVICE = "grtrace-sim."
 ADAPTERS = ["grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace_kfd", "grtrace_nvidia",
             "grtrace_amdgpu", "grtrace_i915", "grtrace_nouveau"]

@@ -4,11 +4,10 @@ import re
 import unittest
 from pathlib import Path
 
-import checkers
-from guest import GuestTest, instances, sh
+from guest import DEBUG_KERNEL, GuestTest, instances, sh
 
 
-@unittest.skipIf(checkers.KMEMLEAK.exists(), "the debug kernel has more memory, and takes minutes to fill it")
+@unittest.skipIf(DEBUG_KERNEL, "the debug kernel has more memory, and takes minutes to fill it")
 class Buffer(GuestTest):
     def start(self, *options):
         """Returns what it said, and the size that the kernel has."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from controls import latency
 from flight import FAILURE, SLOW, SLOW_JOB, FlightTest, files, play
-from guest import appears, sh
+from guest import DEBUG_KERNEL, appears, sh
 from outputs import check_job, named
 
 
@@ -99,8 +99,9 @@ class Triggers(FlightTest):
 
     def test_a_job_that_never_completes_triggers_once_and_its_timeout_again(self):
         with self.recording(*SLOW, "--on-error") as recorder:
-            hung = self.background("ring stuck timeout_ms=14000; job hang; touch /run/up", "hanger")
-            behind = self.background("ring stuck timeout_ms=14000; job count=3; touch /run/up", "behind")
+            ring = f"ring stuck timeout_ms={50000 if DEBUG_KERNEL else 14000}"
+            hung = self.background(f"{ring}; job hang; touch /run/up", "hanger")
+            behind = self.background(f"{ring}; job count=3; touch /run/up", "behind")
             self.hear(recorder, "wrote trace.dat")
             self.assertIsNone(hung.poll())
             hung.wait(120), behind.wait(120)
