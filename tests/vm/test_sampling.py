@@ -2,6 +2,7 @@
 """Sampling and rate limits keep or drop whole jobs, and say so."""
 import itertools
 import math
+import time
 from collections import Counter
 
 from controls import PARTS, STEPS, ControlsTest, configure, line_of, play, write
@@ -109,10 +110,15 @@ class Sampling(ControlsTest):
         with self.recording():
             play("ring adapts; job count=10")
             self.assertEqual(self.change(), {"seen": 10, "written": 10})
-            began_ns = self.stats().time_ns
+            began_ns, rates = self.stats().time_ns, []
             while self.stats().time_ns < began_ns + 4e9:
-                sh("grtrace-sim --ring adapts --jobs 1000 --exec-us 10")
-            self.assertLess(line_of("adapts", "sampling_stats").rate_ppm, 900000)
+                load = self.spawn(["grtrace-sim", "--ring", "adapts", "--jobs", "1000", "--exec-us", "10"])
+                # It relaxes as soon as the last is submitted.
+                while load.poll() is None:
+                    rates.append(line_of("adapts", "sampling_stats").rate_ppm)
+                    time.sleep(0.1)
+                self.assertEqual(load.returncode, 0)
+            self.assertLess(min(rates), 900000)
             until(lambda: line_of("adapts", "sampling_stats").rate_ppm == 10**6, "the whole share")
         kept = self.kept()
         seconds = (self.log[-1].finished_ns - self.log[0].push_ns) / 1e9
