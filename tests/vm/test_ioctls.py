@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import ioctl_lines
-from guest import ADAPTERS, GuestTest, cards, loaded, sh, unload
+from guest import DEBUG_KERNEL, ADAPTERS, GuestTest, cards, loaded, sh, unload
 from ioctls import GET_CAP, VERSION, VERSION_OF_32_BITS, Annotating, child_named
 
 
@@ -20,9 +20,10 @@ class Ioctls(GuestTest, Annotating):
         self.addCleanup(sh, "rmmod vgem")
         [(vgem, _)] = set(cards()) - set(before)
         process, call = self.caller()
+        # The debug kernel has no 32-bit calls.
         expected = [
             (call(virtio, VERSION), "DRM_IOCTL_VERSION", "caller"),
-            (call(virtio, VERSION_OF_32_BITS, how=32), "DRM_IOCTL_VERSION", "caller"),
+            (call(virtio, VERSION_OF_32_BITS, how=64 if DEBUG_KERNEL else 32), "DRM_IOCTL_VERSION", "caller"),
             (call(virtio, GET_CAP, how="thread", name="a cmd=\\\x1b\udcffé"), "DRM_IOCTL_GET_CAP",
              r"a\x20cmd=\x5c\x1b\xffé"),
             (call(virtio, 0xc0106443), "DRM_IOCTL_VIRTGPU_GETPARAM", "caller"),
