@@ -245,6 +245,17 @@ class Ioctls(NvidiaTest):
                 client.free(channel)
         self.assertEqual(set(self.of("tsg_schedule", "channels")), {(-1,)})
 
+    def test_no_probe_is_a_jump_that_could_outlive_the_driver(self):
+        probes = Path("/sys/kernel/debug/kprobes/list")
+        with self.tracing():
+            for _ in range(5):
+                time.sleep(0.5)
+                self.assertEqual(adapters()["nvidia nvidia"], "attached")
+                self.assertIn("rm_ioctl", probes.read_text())
+                self.assertNotIn("OPTIMIZED", probes.read_text())
+                unload("nvidia")
+                load()
+
     def test_the_driver_and_the_adapter_come_and_go_while_tracing(self):
         def use():
             self.assertEqual(adapters()["nvidia nvidia"], "attached")

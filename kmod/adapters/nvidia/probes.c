@@ -118,6 +118,7 @@ static struct probe {
 	kretprobe_handler_t enter;
 	nv_hook_fn *hook;
 	struct kretprobe rp;
+	struct kprobe pin; /* set if it has an address */
 	bool set;
 } probes[] = {
 	{ { IN_DRIVER "rm_cleanup_file_private" }, on_close },
@@ -180,6 +181,25 @@ static int on_hook_return(struct kretprobe_instance *instance, struct pt_regs *r
 	return 0;
 }
 
+static void after_step(struct kprobe *pin, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+/*
+ * The kernel turns a breakpoint into a jump, and after its removal undoes that in a worker. If the
+ * driver goes first, the probe stays in the kernel's table, which warns and refuses the next one at
+ * that address. A probe with a post-handler keeps it a breakpoint, which is removed at once.
+ */
+static void pin_breakpoint(struct probe *probe)
+{
+	if (kprobe_ftrace(&probe->rp.kp))
+		return;
+	probe->pin = (struct kprobe){ .symbol_name = probe->rp.kp.symbol_name,
+				      .post_handler = after_step };
+	if (register_kprobe(&probe->pin))
+		probe->pin.addr = NULL;
+}
+
 static int set_probe(struct probe *probe)
 {
 	int err = -ENOENT;
@@ -196,6 +216,8 @@ static int set_probe(struct probe *probe)
 		err = register_kretprobe(&probe->rp);
 	}
 	probe->set = !err;
+	if (probe->set)
+		pin_breakpoint(probe);
 	return err;
 }
 
@@ -239,8 +261,12 @@ void nv_probes_detach(void)
 	}
 	unregister_kretprobes(set, count);
 	report_missed();
-	for (i = 0; i < ARRAY_SIZE(probes); i++)
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (probes[i].pin.addr)
+			unregister_kprobe(&probes[i].pin);
+		probes[i].pin.addr = NULL;
 		probes[i].rp.nmissed = probes[i].rp.kp.nmissed = 0;
+	}
 	atomic_long_set(&no_slot, 0);
 	reported = 0;
 	for (i = 0; i < ARRAY_SIZE(slots); i++)
