@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import outputs
-from guest import TRACEFS, GuestTest, appears, loaded, sh, unload
+from guest import DEBUG_KERNEL, TRACEFS, GuestTest, appears, loaded, sh, unload
 
 SIM = "grtrace-kfd-sim"
 UNSUPPORTED = 77
@@ -41,8 +41,11 @@ def stripped_module():
         original = Path(sh("modinfo -n amdgpu").stdout.strip())
         image = original.read_bytes()
         image = lzma.decompress(image) if original.suffix == ".xz" else image
-        image = image.replace(b"~Module signature appended~", b"~Module signature left out~")
-        for old, new in (b".BTF\0", b".OFF\0"), (MISSING + b"\0", MISSING.upper() + b"\0"):
+        changes = [(b".BTF\0", b".OFF\0"), (MISSING + b"\0", MISSING.upper() + b"\0")]
+        # The debug kernel's modules are not signed.
+        if not DEBUG_KERNEL:
+            changes.append((b"~Module signature appended~", b"~Module signature left out~"))
+        for old, new in changes:
             assert old in image, old
             image = image.replace(old, new)
         path.write_bytes(image)
