@@ -228,7 +228,8 @@ class Queues(KfdTest):
 
         self.expected_log.append(OF_HOTPLUG)
         self.gpus("--gfx", "10", "--gpus", "2")
-        storm = Storm(ROUNDS // 10 or 1)
+        # A round sets and removes the probes three times, and ftrace walks all its records for each probe.
+        storm = Storm(ROUNDS // 20 or 1)
         for number in range(3):
             storm.add(f"process{number}", churn, None)
         storm.add("kills", killed)
