@@ -3,9 +3,11 @@
 #ifndef GRTRACE_COMMON_HASH_H
 #define GRTRACE_COMMON_HASH_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static inline uint64_t grtrace_hash_mix(uint64_t hash, const void *bytes, size_t size)
 {
@@ -30,6 +32,33 @@ static inline unsigned int grtrace_hash(const void *key, size_t size)
 #define HASH_FUNCTION(key, size, hash) ((hash) = grtrace_hash(key, size))
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
+
+/*
+ * Adds an item whose @field begins with the @size bytes at @key, and which is otherwise zeroed. If
+ * @field is a flexible array, a NUL follows them. Returns the item, or NULL without memory.
+ */
+#define grtrace_hash_add(head, field, key, size)                                    \
+	({                                                                          \
+		size_t size_ = (size), at_ = offsetof(typeof(*(head)), field);      \
+		typeof(head) new_ = calloc(1, MAX(sizeof(*new_), at_ + size_ + 1)); \
+		if (new_) {                                                         \
+			memcpy((char *)new_ + at_, key, size_);                     \
+			HASH_ADD_KEYPTR(hh, head, (char *)new_ + at_, size_, new_); \
+			if (!new_->hh.tbl) {                                        \
+				free(new_);                                         \
+				new_ = NULL;                                        \
+			}                                                           \
+		}                                                                   \
+		new_;                                                               \
+	})
+
+/* The same, unless there is an item with that key, which it then returns. */
+#define grtrace_hash_get(head, field, key, size)                    \
+	({                                                          \
+		typeof(head) found_;                                \
+		HASH_FIND(hh, head, key, size, found_);             \
+		found_ ?: grtrace_hash_add(head, field, key, size); \
+	})
 
 /* Frees the table and its items, whose handle is hh, and which own nothing. */
 #define GRTRACE_HASH_FREE(head)                     \

@@ -14,16 +14,13 @@ struct grtrace_ioctl_thread {
 
 static int add_thread(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl_record *entry)
 {
-	struct grtrace_ioctl_thread *thread = calloc(1, sizeof(*thread));
+	struct grtrace_ioctl_thread *thread =
+		grtrace_hash_add(ioctls->threads, entry.tid, &entry->tid, sizeof(entry->tid));
 
 	if (!thread)
 		return grtrace_fail_memory();
 	thread->entry = *entry;
-	HASH_ADD(hh, ioctls->threads, entry.tid, sizeof(entry->tid), thread);
-	if (thread->hh.tbl)
-		return 0;
-	free(thread);
-	return grtrace_fail_memory();
+	return 0;
 }
 
 /* After dropped lines, an exit may follow another call's entry. Its duration tells. */

@@ -60,16 +60,11 @@ static int note_owner(struct grtrace_belonging **table, int64_t key, int64_t pid
 		entry->pid = entry->pid == pid ? pid : GRTRACE_UNKNOWN;
 		return 0;
 	}
-	entry = calloc(1, sizeof(*entry));
+	entry = grtrace_hash_add(*table, key, &key, sizeof(key));
 	if (!entry)
 		return grtrace_fail_memory();
-	entry->key = key;
 	entry->pid = pid;
-	HASH_ADD(hh, *table, key, sizeof(key), entry);
-	if (entry->hh.tbl)
-		return 0;
-	free(entry);
-	return grtrace_fail_memory();
+	return 0;
 }
 
 static int note_namespace(struct grtrace_timeline *timeline, struct grtrace_owner seen)

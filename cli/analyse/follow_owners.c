@@ -48,21 +48,13 @@ static void forget(struct grtrace_known_owner **table, struct grtrace_known_owne
 static void note(struct grtrace_known_owner **table, struct key key,
 		 const struct grtrace_live_owner *owner, int64_t now_ns)
 {
-	struct grtrace_known_owner *known = find(*table, key);
+	struct grtrace_known_owner *known = grtrace_hash_get(*table, key, &key, sizeof(key));
 
-	if (known) {
-		known->owner = *owner;
-		known->noted_ns = now_ns;
-		return;
-	}
-	known = malloc(sizeof(*known));
 	if (!known)
 		return;
-	*known = (struct grtrace_known_owner){ .key = key, .owner = *owner, .noted_ns = now_ns };
-	HASH_ADD(hh, *table, key, sizeof(key), known);
-	if (!known->hh.tbl)
-		free(known);
-	else if (HASH_COUNT(*table) > MAX_KNOWN)
+	known->owner = *owner;
+	known->noted_ns = now_ns;
+	if (HASH_COUNT(*table) > MAX_KNOWN)
 		forget(table, *table);
 }
 

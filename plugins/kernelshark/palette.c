@@ -25,20 +25,10 @@ struct grtrace_palette {
 
 static int charge(struct grtrace_palette **palette, int64_t pid, int64_t busy_ns)
 {
-	struct grtrace_palette *node;
+	struct grtrace_palette *node = grtrace_hash_get(*palette, pid, &pid, sizeof(pid));
 
-	HASH_FIND(hh, *palette, &pid, sizeof(pid), node);
-	if (!node) {
-		node = calloc(1, sizeof(*node));
-		if (!node)
-			return grtrace_fail_memory();
-		node->pid = pid;
-		HASH_ADD(hh, *palette, pid, sizeof(pid), node);
-		if (!node->hh.tbl) {
-			free(node);
-			return grtrace_fail_memory();
-		}
-	}
+	if (!node)
+		return grtrace_fail_memory();
 	node->busy_ns += (double)MAX(busy_ns, 0);
 	return 0;
 }

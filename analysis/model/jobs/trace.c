@@ -121,22 +121,15 @@ void grtrace_trace_stream(struct grtrace_trace *trace,
 static int enter_ring(struct ring_node **table, const struct grtrace_ring *ring,
 		      enum grtrace_capacity limit, struct ring_node **found)
 {
-	struct ring_node *node;
-
 	HASH_FIND(hh, *table, ring, RING_KEY_SIZE, *found);
 	if (*found)
 		return 0;
-	node = calloc(1, sizeof(*node));
-	if (node) {
-		node->ring = *ring;
-		HASH_ADD(hh, *table, ring, RING_KEY_SIZE, node);
-	}
-	if (!node || !node->hh.tbl) {
-		free(node);
+	*found = grtrace_hash_add(*table, ring, ring, RING_KEY_SIZE);
+	if (!*found) {
 		grtrace_fail_memory();
 		return -ENOMEM;
 	}
-	*found = node;
+	(*found)->ring = *ring;
 	return grtrace_capacity_check(limit, HASH_COUNT(*table));
 }
 

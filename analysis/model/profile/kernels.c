@@ -35,10 +35,9 @@ static struct grtrace_work *work_of(struct grtrace_kernels *kernels,
 	HASH_FIND(hh, kernels->table, id, size, entry);
 	if (entry)
 		return &entry->work;
-	entry = calloc(1, sizeof(*entry) + size + 1);
+	entry = grtrace_hash_add(kernels->table, id, id, size);
 	if (!entry)
 		return NULL;
-	memcpy(entry->id, id, size);
 	entry->work = (struct grtrace_work){ .key = key,
 					     .name = entry->id + sizeof(key),
 					     .total_ns = GRTRACE_UNKNOWN,
@@ -46,11 +45,7 @@ static struct grtrace_work *work_of(struct grtrace_kernels *kernels,
 					     .max_ns = GRTRACE_UNKNOWN,
 					     .evicted = GRTRACE_UNKNOWN,
 					     .evicted_ns = GRTRACE_UNKNOWN };
-	HASH_ADD_KEYPTR(hh, kernels->table, entry->id, size, entry);
-	if (entry->hh.tbl)
-		return &entry->work;
-	free(entry);
-	return NULL;
+	return &entry->work;
 }
 
 static void add_up(int64_t *sum, int64_t more)

@@ -39,6 +39,7 @@ static struct grtrace_profile_thread *thread_of(const struct grtrace_profile_sta
 int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span)
 {
 	int64_t pid = span->field[GRTRACE_SPAN_PID], tid = span->field[GRTRACE_SPAN_TID];
+	const struct thread_key key = { state->run, tid };
 	struct grtrace_profile_thread *thread;
 
 	agree(&state->runs[state->run].pid, pid);
@@ -49,16 +50,11 @@ int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrac
 		agree(&thread->pid, pid);
 		return 0;
 	}
-	thread = calloc(1, sizeof(*thread));
+	thread = grtrace_hash_add(state->threads, key, &key, sizeof(key));
 	if (!thread)
 		return grtrace_fail_memory();
-	thread->key = (struct thread_key){ state->run, tid };
 	thread->pid = pid;
-	HASH_ADD(hh, state->threads, key, sizeof(thread->key), thread);
-	if (thread->hh.tbl)
-		return 0;
-	free(thread);
-	return grtrace_fail_memory();
+	return 0;
 }
 
 /* A number in a file's name may as well be a rank, so something else has to bear it out. */

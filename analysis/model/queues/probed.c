@@ -247,16 +247,10 @@ static struct owner *owner_of(struct owner **owners, int64_t process, size_t ind
 	HASH_FIND(hh, *owners, &process, sizeof(process), owner);
 	if (owner)
 		return owner;
-	owner = calloc(1, sizeof(*owner));
-	if (!owner)
-		return NULL;
-	owner->process = process;
-	owner->first = index;
-	HASH_ADD(hh, *owners, process, sizeof(process), owner);
-	if (owner->hh.tbl)
-		return owner;
-	free(owner);
-	return NULL;
+	owner = grtrace_hash_add(*owners, process, &process, sizeof(process));
+	if (owner)
+		owner->first = index;
+	return owner;
 }
 
 /* Gives one pid to all news of a process: the last that any of them had. */

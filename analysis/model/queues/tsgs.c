@@ -40,22 +40,11 @@ static struct grtrace_tsg *find(const struct grtrace_tsgs *tsgs, struct name nam
 
 static bool put(struct grtrace_tsgs *tsgs, struct name name, const struct grtrace_tsg *tsg)
 {
-	struct grtrace_tsg_index *entry;
+	struct grtrace_tsg_index *entry = grtrace_hash_get(tsgs->index, name, &name, sizeof(name));
 
-	HASH_FIND(hh, tsgs->index, &name, sizeof(name), entry);
-	if (!entry) {
-		entry = calloc(1, sizeof(*entry));
-		if (!entry)
-			return false;
-		entry->name = name;
-		HASH_ADD(hh, tsgs->index, name, sizeof(name), entry);
-		if (!entry->hh.tbl) {
-			free(entry);
-			return false;
-		}
-	}
-	entry->place = tsg - tsgs->tsgs;
-	return true;
+	if (entry)
+		entry->place = tsg - tsgs->tsgs;
+	return entry;
 }
 
 /* Between two recordings the kernel forgets a TSG, and gives it a new key when it meets it again. */

@@ -40,20 +40,14 @@ struct grtrace_log_thread *grtrace_log_calls_thread(struct grtrace_log_calls *ca
 
 	if (origin && *origin)
 		snprintf(key.name + len, sizeof(key.name) - len, " %s", origin);
-	HASH_FIND(hh, calls->callers, &key, KEY_SIZE, thread);
-	if (thread)
-		return &thread->is;
-	thread = calloc(1, sizeof(*thread));
-	if (thread) {
-		thread->is = key;
-		thread->is.number = ++calls->nr_threads;
-		HASH_ADD(hh, calls->callers, is, KEY_SIZE, thread);
+	thread = grtrace_hash_get(calls->callers, is, &key, KEY_SIZE);
+	if (!thread) {
+		grtrace_fail_memory();
+		return NULL;
 	}
-	if (thread && thread->hh.tbl)
-		return &thread->is;
-	free(thread);
-	grtrace_fail_memory();
-	return NULL;
+	if (!thread->is.number)
+		thread->is.number = ++calls->nr_threads;
+	return &thread->is;
 }
 
 static void put_call(struct grtrace_log_calls *calls, const struct grtrace_log_caller *thread,

@@ -33,24 +33,12 @@ static struct source_node *find_source(struct grtrace_runtime_state *state, int6
 				       const struct grtrace_log_record *record)
 {
 	const char *origin = pid == GRTRACE_UNKNOWN ? record->origin : NULL;
-	struct source_node *node;
 	struct source_key key;
 	size_t len;
 
 	key.pid = pid;
 	len = put_label(put_label(key.labels, record->container), origin) - (char *)&key;
-	HASH_FIND(hh, state->sources, &key, len, node);
-	if (node)
-		return node;
-	node = calloc(1, sizeof(*node));
-	if (!node)
-		return NULL;
-	memcpy(&node->key, &key, len);
-	HASH_ADD(hh, state->sources, key, len, node);
-	if (node->hh.tbl)
-		return node;
-	free(node);
-	return NULL;
+	return grtrace_hash_get(state->sources, key, &key, len);
 }
 
 static struct process_node *new_process(struct grtrace_runtime_state *state, int64_t pid)
@@ -89,22 +77,7 @@ static struct process_node *new_sparse_process(struct grtrace_runtime_state *sta
 
 static struct thread_node *find_thread(struct process_node *process, uint64_t id)
 {
-	struct thread_node *thread;
-
-	if (!id)
-		return &process->no_thread;
-	HASH_FIND(hh, process->threads, &id, sizeof(id), thread);
-	if (thread)
-		return thread;
-	thread = calloc(1, sizeof(*thread));
-	if (!thread)
-		return NULL;
-	thread->id = id;
-	HASH_ADD(hh, process->threads, id, sizeof(id), thread);
-	if (thread->hh.tbl)
-		return thread;
-	free(thread);
-	return NULL;
+	return id ? grtrace_hash_get(process->threads, id, &id, sizeof(id)) : &process->no_thread;
 }
 
 int grtrace_runtime_identify(struct step *step, const struct grtrace_log_record *record)

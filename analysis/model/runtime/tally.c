@@ -9,38 +9,19 @@
 struct name_node *grtrace_runtime_name(struct grtrace_runtime_state *state, const char *text,
 				       size_t len)
 {
-	struct name_node *name;
+	struct name_node *name = grtrace_hash_get(state->names, text, text, len);
 
-	HASH_FIND(hh, state->names, text, len, name);
-	if (name)
-		return name;
-	name = calloc(1, sizeof(*name) + len + 1);
-	if (name) {
-		memcpy(name->text, text, len);
-		HASH_ADD_KEYPTR(hh, state->names, name->text, len, name);
-		if (name->hh.tbl)
-			return name;
-	}
-	free(name);
-	grtrace_fail_memory();
-	return NULL;
+	if (!name)
+		grtrace_fail_memory();
+	return name;
 }
 
 static struct grtrace_kernel_tally *find_tally(struct queue_node *queue, char *name)
 {
-	struct tally_node *node;
+	struct tally_node *node = grtrace_hash_get(queue->tallies, tally.name, &name, sizeof(name));
 
-	HASH_FIND_PTR(queue->tallies, &name, node);
 	if (node)
 		return &node->tally;
-	node = calloc(1, sizeof(*node));
-	if (node) {
-		node->tally.name = name;
-		HASH_ADD_PTR(queue->tallies, tally.name, node);
-		if (node->hh.tbl)
-			return &node->tally;
-	}
-	free(node);
 	grtrace_fail_memory();
 	return NULL;
 }

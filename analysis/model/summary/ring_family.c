@@ -46,18 +46,10 @@ int grtrace_families_add(struct grtrace_ring_families *families, const struct gr
 
 	if (!name_family(ring, &family))
 		return 0;
-	node = find(families, &family);
-	if (!node) {
-		node = calloc(1, sizeof(*node));
-		if (!node)
-			return -ENOMEM;
-		node->ring = family;
-		HASH_ADD(hh, families->nodes, ring, KEY_SIZE, node);
-		if (!node->hh.tbl) {
-			free(node);
-			return -ENOMEM;
-		}
-	}
+	node = grtrace_hash_get(families->nodes, ring, &family, KEY_SIZE);
+	if (!node)
+		return -ENOMEM;
+	node->ring = family;
 	if (node->nr_members == GRTRACE_FAMILY_MOST_APART)
 		families->nr_folded += node->nr_members;
 	families->nr_folded += ++node->nr_members > GRTRACE_FAMILY_MOST_APART;

@@ -84,16 +84,8 @@ static bool take_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
 
 static int add_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
 {
-	struct waiting_call *call = calloc(1, sizeof(*call));
-
-	if (!call)
+	if (!grtrace_hash_add(compass->waiting, id, &id, sizeof(id)))
 		return grtrace_fail_memory();
-	call->id = id;
-	HASH_ADD(hh, compass->waiting, id, sizeof(id), call);
-	if (!call->hh.tbl) {
-		free(call);
-		return grtrace_fail_memory();
-	}
 	if (HASH_COUNT(compass->waiting) > WAITING_MAX)
 		take_waiting(compass, compass->waiting->id);
 	return 0;

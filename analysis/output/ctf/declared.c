@@ -161,16 +161,10 @@ static const struct event_class *class_of(struct grtrace_ctf_declared *declared)
 	HASH_FIND(hh, declared->classes, declared->declaration, len, class);
 	if (class)
 		return class;
-	class = calloc(1, sizeof(*class) + len + 1);
-	if (!class)
-		return NULL;
-	class->id = HASH_COUNT(declared->classes);
-	memcpy(class->text, declared->declaration, len);
-	HASH_ADD_KEYPTR(hh, declared->classes, class->text, len, class);
-	if (class->hh.tbl)
-		return class;
-	free(class);
-	return NULL;
+	class = grtrace_hash_add(declared->classes, text, declared->declaration, len);
+	if (class)
+		class->id = HASH_COUNT(declared->classes) - 1;
+	return class;
 }
 
 int grtrace_ctf_end(struct grtrace_ctf_output *output, int64_t time_ns)

@@ -55,20 +55,8 @@ static uint64_t correlation(const struct grtrace_rocm_span *span)
 static struct entry *entry_of(struct entry **table, const char *name)
 {
 	size_t len = strlen(name);
-	struct entry *entry;
 
-	HASH_FIND(hh, *table, name, len, entry);
-	if (entry)
-		return entry;
-	entry = calloc(1, sizeof(*entry) + len + 1);
-	if (!entry)
-		return NULL;
-	memcpy(entry->name, name, len);
-	HASH_ADD_KEYPTR(hh, *table, entry->name, len, entry);
-	if (entry->hh.tbl)
-		return entry;
-	free(entry);
-	return NULL;
+	return grtrace_hash_get(*table, name, name, len);
 }
 
 static const char *stream_name(const struct grtrace_rocm_span *span)

@@ -96,19 +96,10 @@ static struct grtrace_json_group *group_of(struct grtrace_json_trace *json, int6
 	size_t size = offsetof(struct group_key, name) + strnlen(name, NAME_SIZE - 1);
 
 	strncpy(key.name, name, NAME_SIZE - 1);
-	HASH_FIND(hh, json->groups, &key, size, group);
-	if (group)
-		return group;
-	group = calloc(1, sizeof(*group));
-	if (group) {
-		group->key = key;
-		HASH_ADD(hh, json->groups, key, size, group);
-	}
-	if (group && group->hh.tbl)
-		return group;
-	free(group);
-	fail(json);
-	return NULL;
+	group = grtrace_hash_get(json->groups, key, &key, size);
+	if (!group)
+		fail(json);
+	return group;
 }
 
 struct grtrace_json_place grtrace_json_process(struct grtrace_json_trace *json, int64_t pid,
