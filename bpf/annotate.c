@@ -91,7 +91,7 @@ static void take_option(struct annotator *annotator, int option, const char *wor
 		take_pid(&annotator->tracer, optarg);
 		break;
 	case 'o':
-		annotator->output = strcmp(optarg, "-") != 0 ? optarg : NULL;
+		annotator->output = optarg;
 		break;
 	case 'd':
 		if (grtrace_duration_parse(optarg, GRTRACE_NS_PER_S, &annotator->duration_ns))

@@ -28,7 +28,7 @@ class Annotate(GuestTest, Annotating):
         _, call = self.caller()
         full = self.annotator("-o", "/dev/full")
         reader, writer = os.pipe()
-        piped = self.annotator(stdout=writer)
+        piped = self.annotator("-o", "-", stdout=writer)
         os.close(writer)
         call(self.node, VERSION)
         self.assertIn(b"IOCTL_ENTER", os.read(reader, 4096))
