@@ -36,10 +36,8 @@ static void refuse_path(const struct output *output, const char *path, const cha
 static void refuse_files(const struct output *output, const struct grtrace_input *list,
 			 size_t count)
 {
-	for (size_t i = 0; i < count && S_ISREG(output->st.st_mode); i++) {
+	for (size_t i = 0; i < count && S_ISREG(output->st.st_mode); i++)
 		refuse_path(output, list[i].path, "");
-		refuse_path(output, list[i].path, "/trace.dat");
-	}
 }
 
 static int refuse_file(void *output, const char *path)

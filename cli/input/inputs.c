@@ -111,7 +111,7 @@ static int add_folder(struct grtrace_inputs *inputs, const char *folder)
 	if (!err && has_ctf)
 		inputs->ctf_folders[inputs->nr_ctf_folders - 1].beside_trace |= has_trace;
 	if (!err && (has_trace || !has_ctf))
-		err = add_once(&inputs->traces, &inputs->nr_traces, folder);
+		err = add_once(&inputs->traces, &inputs->nr_traces, has_trace ? trace : folder);
 	err = err ? err : add_ioctls_in(inputs, folder, false);
 	return err ? err : add_logs_in(inputs, folder, false);
 }
