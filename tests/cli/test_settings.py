@@ -54,7 +54,8 @@ class Settings(HostTest):
                 ("gpu-ftrace --sample", "--sample needs a value"),
                 ("gpu-ftrace --sampl 10 true", "unknown option"),
                 ("gpu-ftrace '--*' 10 true", "unknown option"),
-                ("gpu-ftrace --follow=1 true", "takes no value")]:
+                ("gpu-ftrace --follow=1 true", "takes no value"),
+                ("gpu-ftrace --dump-mqds=true -- false", "takes no value")]:
             with self.subTest(command):
                 self.assertRegex(self.sh(command, status=2).stderr, words)
 
