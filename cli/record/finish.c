@@ -34,12 +34,18 @@ int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int
 	struct tally tally = { 0 };
 	struct stat st = { 0 };
 
-	if (!err)
-		err = grtrace_read_jobs(output, count, &tally);
-	if (err)
+	grtrace_text_quote(word, sizeof(word), parts->path);
+	if (err) {
 		grtrace_info(
 			"what was recorded is kept; with room on a disk, run: grtrace recover %s -o FILE",
-			grtrace_text_quote(word, sizeof(word), parts->path));
+			word);
+	} else {
+		err = grtrace_read_jobs(output, count, &tally);
+		if (err)
+			grtrace_info(
+				"%s was written, but cannot be read back; its parts are kept in %s. An earlier file of that name now ends in .old: rename it before you write there again",
+				output, word);
+	}
 	grtrace_parts_close(parts, !err);
 	if (err)
 		return err;
