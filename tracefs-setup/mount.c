@@ -76,17 +76,23 @@ static int mount_privately(const char *type, char *path, size_t size)
 	if (context >= 0)
 		close(context);
 	/* The descriptor stays open: it is the mount. */
-	snprintf(path, size, "/proc/self/fd/%d", root);
+	if (!err)
+		snprintf(path, size, "%s", grtrace_fd_path(root).text);
 	return -err;
 }
 
 bool grtrace_mount_debugfs(char *path, size_t size)
 {
+	static struct grtrace_fd_path own;
 	struct statfs fs;
 
 	snprintf(path, size, "/sys/kernel/debug");
-	return (!statfs(path, &fs) && fs.f_type == DEBUGFS_MAGIC) ||
-	       !mount_privately("debugfs", path, size);
+	if (!statfs(path, &fs) && fs.f_type == DEBUGFS_MAGIC)
+		return true;
+	if (!own.text[0] && mount_privately("debugfs", own.text, sizeof(own.text)))
+		return false;
+	snprintf(path, size, "%s", own.text);
+	return true;
 }
 
 int grtrace_mount_use(void)

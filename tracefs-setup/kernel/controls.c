@@ -43,7 +43,6 @@ int grtrace_controls_check(void)
 	return has_settings() ? 0 : grtrace_fail_older("config");
 }
 
-/* A private mount is made only once. */
 static const char *find_debugfs(void)
 {
 	static char path[PATH_MAX];
