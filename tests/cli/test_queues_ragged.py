@@ -75,6 +75,15 @@ class Ragged(Stored):
         ownerless = self.scene(capture(9, 60, modules=0) + A.listed(9.1) + A.probed(12, "evict", tid=29))
         self.assertEqual(values(ownerless.queues, "evictions"), [(None,)])
 
+    def test_processes_without_pids_in_two_traces_are_not_one(self):
+        def made(at, queue):
+            return queue.probed(at, "create", f"ring_base={queue.ring:#x} gpu_id=100")
+        other = Queue(1, pid=300)
+        found = self.scene(capture(9, 20, modules=0) + made(10, A),
+                           capture(29, 40, modules=0) + made(30, other) +
+                           record(35, 300, "grtrace_kp_exit", "(0) process=0xaa00"))
+        self.assertEqual(values(found.queues, "cause destroyed_ns"), [(None, None), ("exit", 35 * 10**9)])
+
     def test_a_kprobe_event_in_a_worker_is_its_owners_and_an_offset_changes_no_duration(self):
         arguments = self.inputs(capture(9, 60, modules=0) + A.probed(10, "create", "pid=200") +
                                 A.probed(12, "evict", "pid=200", tid=29))

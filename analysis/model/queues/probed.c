@@ -10,7 +10,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 
-/* Below every pid, and apart from one another. */
+/* Below every pid, and apart from one another, also those of different inputs. */
 #define PID_OF_PROCESS(index) (GRTRACE_UNKNOWN - 1 - (int64_t)(index))
 
 static const struct {
@@ -62,8 +62,8 @@ static struct grtrace_kfd_news *add(struct grtrace_probed *probed, enum grtrace_
 }
 
 /*
- * One MQD function calls another, and a tail call hides its caller. So the update that follows an
- * init or an update in the same thread, with nothing else of KFD between, is taken to be inside it.
+ * One MQD function calls another, and a tail call hides its caller. So an init or an update that
+ * follows an init in the same thread, with nothing else of KFD between, is taken to be inside it.
  */
 static bool is_inner(const struct grtrace_probed *probed, const struct grtrace_event *event,
 		     enum grtrace_kfd_op op)
@@ -277,7 +277,7 @@ static int name_processes(struct grtrace_probed *probed)
 		if (news->record.pid > 0)
 			probed->news[owner->first].record.pid = news->record.pid;
 		else if (owner->first == i)
-			news->record.pid = PID_OF_PROCESS(i);
+			news->record.pid = PID_OF_PROCESS(probed->nr_before + i);
 		if (news->record.cause == GRTRACE_KFD_CAUSE_EXIT) {
 			HASH_DEL(owners, owner);
 			free(owner);
@@ -305,6 +305,7 @@ int grtrace_probed_finish(struct grtrace_probed *probed)
 		      news->event == GRTRACE_KFD_CREATE))
 			probed->news[kept++] = *news;
 	}
+	probed->nr_before += probed->nr_news;
 	probed->nr_news = kept;
 	return err;
 }

@@ -15,7 +15,7 @@
 static void begin_input(struct grtrace_queues_state *state)
 {
 	free(state->probed.news);
-	state->probed = (struct grtrace_probed){ 0 };
+	state->probed = (struct grtrace_probed){ .nr_before = state->probed.nr_before };
 	state->span = (struct grtrace_kfd_span){ INT64_MAX, INT64_MIN };
 	state->has_native = state->has_mqds = false;
 	state->last_ns = 0;

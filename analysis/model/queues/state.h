@@ -27,6 +27,8 @@ struct grtrace_probed {
 	/* The indices of the latest calls that have not returned, the oldest first. */
 	size_t open[GRTRACE_PROBED_OPEN];
 	size_t nr_open;
+	/* How much news earlier inputs had. */
+	size_t nr_before;
 	bool has_kprobes;
 	bool has_functions;
 };
