@@ -173,13 +173,13 @@ static void warn_of_joins(struct grtrace_inputs *inputs, const struct grtrace_qu
 			"%" PRId64
 			" rows are only the rings of other rows' queues, and are not counted: this ROCm's log names a queue in two ways, which only a trace can join",
 			twice - queues->ambiguous);
-	if (queues->repeats)
+	if (queues->repeats.count)
 		grtrace_inputs_warn(
 			inputs,
 			"%" PRId64
 			" events lie within the time of an earlier trace, and are left out as repeats; look at traces of different machines or boots one by one",
-			queues->repeats);
-	if (queues->out_of_order)
+			queues->repeats.count);
+	if (queues->repeats.out_of_order)
 		grtrace_inputs_warn(
 			inputs,
 			"the traces are not in time order, so a queue that is in several is listed for each; name the oldest first");

@@ -91,6 +91,13 @@ class Tsgs(Stored):
             for table in "tsgs", "xids", "tsg_counts":
                 self.assertEqual(found[table], whole[table], inputs)
 
+    def test_traces_that_are_out_of_order_are_warned_of(self):
+        lines = [line for line in self.lines() if "grtrace_tsg_" in line]
+        self.write("first", "".join(lines[:3]))
+        self.write("second", "".join(lines[3:]))
+        self.assertIn("oldest first", "".join(self.queues("-i second -i first").warnings))
+        self.assertNotIn("oldest first", "".join(self.queues("-i first -i second").warnings))
+
     def test_a_life_whose_ends_are_missing_has_no_length(self):
         for missing, expected in ("init", (1, "destroyed", None)), ("destroy", (0, "open", None)):
             self.write("trace.txt", "".join(line for line in self.lines() if f"grtrace_tsg_{missing}:" not in line))

@@ -16,7 +16,7 @@ static void begin_input(struct grtrace_queues_state *state)
 {
 	free(state->probed.news);
 	state->probed = (struct grtrace_probed){ .nr_before = state->probed.nr_before };
-	state->span = (struct grtrace_kfd_span){ INT64_MAX, INT64_MIN };
+	state->span = (struct grtrace_interval){ INT64_MAX, INT64_MIN };
 	state->has_native = state->has_mqds = false;
 	state->last_ns = 0;
 }
@@ -104,13 +104,8 @@ static bool is_repeat(struct grtrace_queues *queues, int64_t time_ns)
 {
 	struct grtrace_queues_state *state = queues->state;
 
-	for (size_t i = 0; i < state->nr_earlier; i++) {
-		if (time_ns >= state->earlier[i].from_ns && time_ns <= state->earlier[i].to_ns) {
-			queues->repeats++;
-			return true;
-		}
-		queues->out_of_order |= time_ns < state->earlier[i].to_ns;
-	}
+	if (grtrace_repeats_add(&queues->repeats, state->earlier, state->nr_earlier, time_ns))
+		return true;
 	state->span.from_ns = MIN(state->span.from_ns, time_ns);
 	state->span.to_ns = MAX(state->span.to_ns, time_ns);
 	return false;
@@ -223,7 +218,7 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 {
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_probed *probed = &state->probed;
-	struct grtrace_kfd_span *span;
+	struct grtrace_interval *span;
 	int err = grtrace_probed_finish(probed);
 
 	grtrace_tsgs_end_input(&queues->nvidia);

@@ -154,10 +154,7 @@ struct grtrace_queues {
 	struct grtrace_kernels kernels;
 	/* Queues of the log that fit several of the kernel's, and so were joined to none. */
 	int64_t ambiguous;
-	/* Records that were left out, as an earlier input covers their time. */
-	int64_t repeats;
-	/* An input is older than one before it. */
-	bool out_of_order;
+	struct grtrace_repeats repeats;
 	/* Of the pid namespace in which the traced command ran, or 0. */
 	int64_t workload_ns;
 

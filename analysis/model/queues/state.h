@@ -42,10 +42,7 @@ struct grtrace_queues_state {
 	struct grtrace_probed probed;
 
 	/* Of this input's KFD events, and of those before, which may hold the same ones. */
-	struct grtrace_kfd_span {
-		int64_t from_ns;
-		int64_t to_ns;
-	} span, *earlier;
+	struct grtrace_interval span, *earlier;
 	size_t nr_earlier;
 	int64_t last_ns;
 	bool has_native;

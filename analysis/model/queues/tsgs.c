@@ -162,7 +162,7 @@ static int add_stray(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 
 static bool widen_span(struct grtrace_tsgs *tsgs, int64_t time_ns)
 {
-	struct grtrace_tsg_span *span;
+	struct grtrace_interval *span;
 
 	if (tsgs->nr_spans == tsgs->nr_ended_spans) {
 		span = grtrace_array_add(tsgs->spans, tsgs->nr_spans);
@@ -176,20 +176,16 @@ static bool widen_span(struct grtrace_tsgs *tsgs, int64_t time_ns)
 	return true;
 }
 
-int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event, int64_t *repeats)
+int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event,
+		     struct grtrace_repeats *repeats)
 {
 	const struct grtrace_tsg_record *record = event->tsg;
 	struct grtrace_tsg_record *xid;
 	struct grtrace_tsg *tsg;
 	int err;
 
-	for (size_t i = 0; i < tsgs->nr_ended_spans; i++) {
-		if (record->time_ns >= tsgs->spans[i].from_ns &&
-		    record->time_ns <= tsgs->spans[i].to_ns) {
-			++*repeats;
-			return 0;
-		}
-	}
+	if (grtrace_repeats_add(repeats, tsgs->spans, tsgs->nr_ended_spans, record->time_ns))
+		return 0;
 	tsgs->seen = true;
 	if (!widen_span(tsgs, record->time_ns))
 		return grtrace_fail_memory();

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_MODEL_QUEUES_TSGS_H
 #define GRTRACE_MODEL_QUEUES_TSGS_H
 
+#include "analysis/model/queues/repeats.h"
 #include "analysis/read/event.h"
 
 /* One of a TSG's events, and the state that it left it in. */
@@ -59,17 +60,14 @@ struct grtrace_tsgs {
 	struct grtrace_tsg_index *index;
 	size_t nr_compared;
 	/* The times that each input's events cover; the last may be that of the one being read. */
-	struct grtrace_tsg_span {
-		int64_t from_ns;
-		int64_t to_ns;
-	} * spans;
+	struct grtrace_interval *spans;
 	size_t nr_spans;
 	size_t nr_ended_spans;
 };
 
-/* @event is a GRTRACE_EVENT_TSG. One that an earlier input covers is only counted, in *@repeats. */
+/* @event is a GRTRACE_EVENT_TSG. One that an earlier input covers is only counted, in @repeats. */
 int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event,
-		     int64_t *repeats);
+		     struct grtrace_repeats *repeats);
 void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs);
 /* After the last input: leaves those of a process, by either of its pids, and all Xid errors. */
 void grtrace_tsgs_select(struct grtrace_tsgs *tsgs, int64_t pid);
