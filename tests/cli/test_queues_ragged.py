@@ -37,6 +37,10 @@ class Ragged(Stored):
         self.assertRegex("".join(self.scene(later.create(30), first).warnings), "oldest first")
         self.assertEqual(self.scene(first, later.create(30)).warnings, [])
 
+    def test_a_trace_that_is_named_by_its_folder_too_counts_once(self):
+        self.assertEqual(self.sh("grtrace timeline -i v1-kfd -i v1-kfd/trace.dat --format csv").stdout,
+                         self.sh("grtrace timeline -i v1-kfd --format csv").stdout)
+
     def test_a_restarted_container_has_the_same_pid_and_another_on_the_host(self):
         old, new = Queue(pid=5001, ns_pid=7), Queue(pid=6001, ns_pid=7)
         found = self.scene(old.create(10) + old.destroy(11, "exit") + new.create(12),

@@ -67,10 +67,11 @@ class AnyUser(WritesTest):
 
     def test_an_input_is_refused_by_any_name(self):
         self.sh("cp log out/log; ln out/log out/second; ln -s log out/link; cp -r v1-ctf v1-kfd out;"
-                "ln -s v1-ctf/CTF_trace/metadata out/metadata")
+                "ln -s v1-ctf/CTF_trace/metadata out/metadata; cp -r v1-kfd out/packed; gzip out/packed/trace.dat")
         before = snapshot(self.out)
         for options in ("--amd-log out/log -o out/second", "--amd-log out/log -o out/link", "--amd-log - -o out/log <out/log",
                         "--amd-log out/log -o - >>out/log", "-i out/v1-ctf -o out/metadata",
+                        "-i out/v1-kfd -o out/v1-kfd/trace.dat", "-i out/packed -o out/packed/trace.dat.gz",
                         "-i out/v1-kfd -o $(ls out/v1-kfd/rocm/* | head -n 1)"):
             self.assertIn("is an input", self.sh(f"grtrace export {options}", 2).stderr)
         self.assertEqual(snapshot(self.out), before)
