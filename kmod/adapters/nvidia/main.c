@@ -6,39 +6,34 @@
 
 DEFINE_RAW_SPINLOCK(nv_lock);
 
-static struct grtrace_adapter adapter;
-
 void nv_overflow(void)
 {
 	const struct grtrace_job_id none = {};
 
-	grtrace_error(&adapter, &none, GRTRACE_ERROR_TSG_OVERFLOW, -ENOSPC);
+	grtrace_error(&nv_adapter, &none, GRTRACE_ERROR_TSG_OVERFLOW, -ENOSPC);
 }
 
 /* The core calls these two in turn, and keeps @driver in place from the one to the other. */
 static int attach(const struct module *driver, const char **missing)
 {
-	int err = nv_xid_attach(driver, &adapter);
-
-	if (err)
-		*missing = "nvidia_dev_xid";
 	nv_ioctl_init(driver);
-	return nv_probes_attach(missing) ?: err;
+	return nv_probes_attach(missing);
 }
 
 static void detach(void)
 {
 	nv_probes_detach();
-	nv_xid_detach();
 	/* What happens to them from now on is not seen. */
 	raw_spin_lock(&nv_lock);
 	nv_objects_clear();
 	raw_spin_unlock(&nv_lock);
 }
 
-static struct grtrace_adapter adapter = {
+struct grtrace_adapter nv_adapter = {
 	.name = "nvidia",
 	.driver = "nvidia",
+	.hooks = &nv_xid_hook,
+	.nr_hooks = 1,
 	.attach = attach,
 	.detach = detach,
 };
@@ -48,13 +43,13 @@ static int __init nvidia_adapter_init(void)
 	int err = nv_objects_init();
 
 	if (!err)
-		grtrace_adapter_register(&adapter);
+		grtrace_adapter_register(&nv_adapter);
 	return err;
 }
 
 static void __exit nvidia_adapter_exit(void)
 {
-	grtrace_adapter_unregister(&adapter);
+	grtrace_adapter_unregister(&nv_adapter);
 	nv_objects_exit();
 }
 

@@ -80,6 +80,7 @@ struct nv_call {
 /* main.c */
 extern raw_spinlock_t nv_lock;
 
+extern struct grtrace_adapter nv_adapter;
 void nv_overflow(void);
 
 /* probes.c; nv_call_current() needs no lock. */
@@ -130,7 +131,6 @@ typedef void nv_hook_fn(const void *before, const void *after);
 nv_hook_fn nv_hook_init, nv_hook_bind, nv_hook_token, nv_hook_destroy;
 
 /* xid.c */
-int nv_xid_attach(const struct module *driver, struct grtrace_adapter *adapter);
-void nv_xid_detach(void);
+extern struct grtrace_hook nv_xid_hook;
 
 #endif

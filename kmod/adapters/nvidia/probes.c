@@ -261,6 +261,7 @@ void nv_probes_detach(void)
 	}
 	unregister_kretprobes(set, count);
 	report_missed();
+	/* Only now: a probe that outlived its pin would become a jump after all. */
 	for (i = 0; i < ARRAY_SIZE(probes); i++) {
 		if (probes[i].pin.addr)
 			unregister_kprobe(&probes[i].pin);

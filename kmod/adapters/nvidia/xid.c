@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Xid errors. Only the open driver has their tracepoint, from release 575, so none is no failure. */
 #include <linux/ctype.h>
-#include <linux/module.h>
 #include <linux/pci.h>
-#include <linux/tracepoint.h>
 
+#include "grtrace_layout.h"
 #include "nvidia.h"
 
-static struct tracepoint *attached;
-static void *attached_data;
-
 /* In any context: it shares nothing with the rest of the adapter. */
-static void on_xid(void *adapter, const struct pci_dev *pdev, u32 xid, const char *message)
+static void on_xid(void *unused, const struct pci_dev *pdev, u32 xid, const char *message)
 {
 	const struct grtrace_job_id none = {};
 	struct grtrace_tsg_record record = { .time_ns = grtrace_now_ns(), .xid = xid };
@@ -25,31 +21,12 @@ static void on_xid(void *adapter, const struct pci_dev *pdev, u32 xid, const cha
 	while (at > record.message && at[-1] == ' ')
 		*--at = '\0';
 	grtrace_tsg_emit(GRTRACE_TSG_XID, &record);
-	grtrace_error(adapter, &none, GRTRACE_ERROR_XID, xid);
+	grtrace_error(&nv_adapter, &none, GRTRACE_ERROR_XID, xid);
 }
 
-int nv_xid_attach(const struct module *driver, struct grtrace_adapter *adapter)
-{
-	unsigned int i;
-
-	for (i = 0; i < driver->num_tracepoints; i++) {
-		struct tracepoint *tp = tracepoint_ptr_deref(&driver->tracepoints_ptrs[i]);
-		int err;
-
-		if (strcmp(tp->name, "nvidia_dev_xid"))
-			continue;
-		err = tracepoint_probe_register(tp, on_xid, adapter);
-		attached = err ? NULL : tp;
-		attached_data = adapter;
-		return err;
-	}
-	return 0;
-}
-
-/* The core waits for the probe afterwards. */
-void nv_xid_detach(void)
-{
-	if (attached)
-		tracepoint_probe_unregister(attached, on_xid, attached_data);
-	attached = NULL;
-}
+struct grtrace_hook nv_xid_hook = {
+	.tracepoint = { GRTRACE_PRIVATE("nvidia_dev_xid") },
+	.probe = on_xid,
+	.optional = true,
+	.often_absent = true,
+};
