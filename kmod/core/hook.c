@@ -45,6 +45,8 @@ static int attach_kprobe(struct grtrace_hook *hook, const struct module *driver)
 	char *symbol;
 	int err;
 
+	if (!GRTRACE_KPROBES_ARE_SAFE)
+		return -EOPNOTSUPP;
 	/* Another module, or the kernel, may have a function of the same name. */
 	symbol = kasprintf(GFP_KERNEL, "%s%s%s", driver ? driver->name : "", driver ? ":" : "",
 			   hook->function);

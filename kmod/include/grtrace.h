@@ -48,6 +48,12 @@ struct grtrace_hook {
 	bool attached;
 };
 
+/*
+ * A kprobe that is not on ftrace's site runs its handler as an NMI, where the core's locks cannot
+ * be taken; or it becomes a jump, which the kernel mishandles if the driver goes soon after it.
+ */
+#define GRTRACE_KPROBES_ARE_SAFE IS_ENABLED(CONFIG_KPROBES_ON_FTRACE)
+
 /* The kernel skips a kprobe that interrupts another's handler, or has too many calls at once. */
 static inline unsigned long grtrace_kretprobe_missed(const struct kretprobe *probe)
 {

@@ -166,7 +166,7 @@ static int add_probe(const struct kfd_hook *hook, const struct kfd_symbol *symbo
 	probe->rp.handler = on_return;
 	probe->rp.data_size = sizeof(struct kfd_call);
 	probe->rp.maxactive = inner ? MAX_INNER_CALLS : MAX_OUTER_CALLS;
-	err = register_kretprobe(&probe->rp);
+	err = GRTRACE_KPROBES_ARE_SAFE ? register_kretprobe(&probe->rp) : -EOPNOTSUPP;
 	if (err)
 		kfree(probe);
 	else
