@@ -88,9 +88,10 @@ static bool begin(struct kfd_call *call)
 	return hook->leave;
 }
 
+/* Not the kprobe's own count: only an interrupt can be skipped so, and those are not wanted. */
 static void report_missed(struct probe *probe)
 {
-	unsigned long missed = grtrace_kretprobe_missed(&probe->rp);
+	unsigned long missed = READ_ONCE(probe->rp.nmissed);
 
 	if (missed != probe->missed)
 		kfd_overflow();
