@@ -83,6 +83,9 @@ static int parse(const char *text, const struct unit *units, int64_t scale, int6
 			units++;
 		scale = units->scale;
 	}
+	/* Or the product would outgrow the mantissa, and could lose the last digit. */
+	for (; divisor > 1 && scale && scale % 10 == 0; scale /= 10)
+		divisor /= 10;
 	value = value * (long double)scale / divisor;
 	if (!has_digit || !scale || !(value >= least && value < 1e18))
 		return -EINVAL;

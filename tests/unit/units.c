@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/units.h"
 
+#include <stdio.h>
+
 #include "tests/unit/unit.h"
 
 static void durations_show_three_digits_across_units(void **state)
@@ -42,6 +44,18 @@ static void quantities_take_units_and_fractions(void **state)
 	assert_int_equal(value, 4096);
 }
 
+static void a_time_keeps_its_last_digit(void **state)
+{
+	char text[32];
+	int64_t ns;
+
+	for (int fraction = 123456700; fraction < 123456800; fraction++) {
+		snprintf(text, sizeof(text), "12345.%d", fraction);
+		assert_int_equal(grtrace_time_parse(text, &ns), 0);
+		assert_int_equal(ns, 12345 * GRTRACE_NS_PER_S + fraction);
+	}
+}
+
 static void what_is_no_quantity_is_refused(void **state)
 {
 	static const char *const bad[] = { "",	"0",   "-1", "1,5",   "1e3",
@@ -59,6 +73,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(durations_show_three_digits_across_units),
 		cmocka_unit_test(quantities_take_units_and_fractions),
+		cmocka_unit_test(a_time_keeps_its_last_digit),
 		cmocka_unit_test(what_is_no_quantity_is_refused),
 	};
 
