@@ -115,9 +115,10 @@ bool grtrace_find_program(const char *name, char path[PATH_MAX])
 
 	for (;;) {
 		int length = (int)strcspn(rest, ":");
+		struct stat st;
 
 		snprintf(path, PATH_MAX, "%.*s%s%s", length, rest, length ? "/" : "./", name);
-		if (!access(path, X_OK))
+		if (!access(path, X_OK) && !stat(path, &st) && S_ISREG(st.st_mode))
 			return true;
 		if (!rest[length])
 			return false;
