@@ -116,4 +116,18 @@ static inline bool grtrace_quality_lost(const struct grtrace_quality *quality)
 	return quality->lost_events || quality->lost_uncounted;
 }
 
+/* The input has events that could not be read, and which may be any job's. */
+static inline bool grtrace_quality_undecoded(const struct grtrace_quality *quality)
+{
+	return quality->damaged_events || quality->stock.damaged_events ||
+	       quality->undescribed_events;
+}
+
+/* Any job may lack its later steps, at any time. So one with no end need not have hung. */
+static inline bool grtrace_quality_hides_steps(const struct grtrace_quality *quality)
+{
+	return grtrace_quality_undecoded(quality) || quality->filtered || quality->cut_short ||
+	       quality->errors[GRTRACE_ERROR_OVERFLOW] || quality->errors[GRTRACE_ERROR_ABANDONED];
+}
+
 #endif

@@ -172,8 +172,8 @@ static struct grtrace_interval tail_of(const struct grtrace_shark_rows *rows)
 					 rows->last_ns };
 
 	/* Nothing says where these are missing. */
-	if ((grtrace_quality_lost(quality) && !tail.from_ns) || quality->damaged_events ||
-	    quality->stock.damaged_events || quality->cut_short ||
+	if ((grtrace_quality_lost(quality) && !tail.from_ns) ||
+	    grtrace_quality_hides_steps(quality) ||
 	    quality->thinning.ways & (GRTRACE_THIN_STEPS | GRTRACE_THIN_COMPLETIONS))
 		tail.from_ns = INT64_MAX;
 	return tail;

@@ -97,6 +97,8 @@ class Changes(DamageTest):
             done = self.run_on(whole[:start] + whole[start:].replace(old, new, 1))
             self.assertIn("events have no usable format", done.stderr)
             self.assertEqual(len(outputs.rows(done.stdout)), len(self.jobs("v1-record.dat")))
+        self.assertNotIn("No events were lost", self.sh("grtrace report -i bad.dat").stdout)
+        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-record.dat bad.dat --limit jobs=+1", 1).stdout)
 
     def test_what_kills_libtraceevent_costs_only_the_text(self):
         whole = self.form("v6")

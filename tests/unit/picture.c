@@ -256,6 +256,15 @@ static void nor_is_any_where_events_were_lost(void **state)
 	assert_true(height_at(100) && !height_at(101));
 }
 
+static void nor_one_that_was_abandoned_with_its_adapter(void **state)
+{
+	add_job((struct scripted){ .pid = 1, .at_ns = { 100, 100, 100, NONE } });
+	rows.trace.quality.errors[GRTRACE_ERROR_ABANDONED] = 1;
+	finish(900);
+	draw(0, 0, 1);
+	assert_true(height_at(100) && !height_at(101));
+}
+
 /* As in a buffer that was overwritten until the hang was noticed. */
 static void but_a_hang_after_the_last_loss_is_one(void **state)
 {
@@ -398,6 +407,7 @@ int main(void)
 		TEST(a_thinned_ring_says_that_its_gaps_are_not_idle),
 		TEST(a_missing_end_is_no_hang),
 		TEST(nor_is_any_where_events_were_lost),
+		TEST(nor_one_that_was_abandoned_with_its_adapter),
 		TEST(but_a_hang_after_the_last_loss_is_one),
 		TEST(labels_shrink_to_fit_and_hold_only_ascii),
 		TEST(queues_are_drawn_evicted_for_as_long_as_the_model_says),

@@ -60,9 +60,7 @@ static struct grtrace_interval whole_time(const struct grtrace_quality *quality,
 	const struct grtrace_interval none = { INT64_MAX, INT64_MIN };
 	const struct grtrace_stock_findings *stock = &quality->stock;
 
-	if (quality->damaged_events || stock->damaged_events || quality->filtered ||
-	    grtrace_thinning_hides_jobs(&quality->thinning) || quality->cut_short ||
-	    quality->errors[GRTRACE_ERROR_OVERFLOW] || quality->errors[GRTRACE_ERROR_ABANDONED])
+	if (grtrace_quality_hides_steps(quality) || grtrace_thinning_hides_jobs(&quality->thinning))
 		return none;
 	if (!grtrace_quality_lost(quality) && !stock->ragged && !stock->holed_jobs)
 		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };

@@ -301,7 +301,8 @@ static enum grtrace_outcome judge(const struct grtrace_agreement *agreement)
 		return GRTRACE_THINNED;
 	if (quality->foreign_clock)
 		return GRTRACE_OTHER_CLOCK;
-	if (grtrace_quality_lost(quality) || quality->cut_short || quality->damaged_events)
+	if (grtrace_quality_lost(quality) || quality->cut_short ||
+	    grtrace_quality_undecoded(quality))
 		return GRTRACE_EVENTS_LOST;
 	if (agreement->keyless && !all->both)
 		return GRTRACE_NO_KEYS;

@@ -136,7 +136,7 @@ static bool lacks_events(const struct grtrace_summary *summary)
 	const struct grtrace_quality *quality = &summary->trace->quality;
 
 	return summary->jobs_missing || summary->ragged || quality->cut_short ||
-	       quality->damaged_events || quality->stock.damaged_events;
+	       grtrace_quality_undecoded(quality);
 }
 
 static bool is_tested(const struct grtrace_comparison *comparison,

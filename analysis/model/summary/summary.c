@@ -140,7 +140,8 @@ static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct
 	int64_t left_ns = grtrace_job_first_ns(job, GRTRACE_END), last_ns;
 
 	if (left_ns != GRTRACE_UNKNOWN || summary->jobs_missing || job->from_stock ||
-	    trace->quality.damaged_events || trace->quality.errors[GRTRACE_ERROR_ABANDONED])
+	    grtrace_quality_undecoded(&trace->quality) ||
+	    trace->quality.errors[GRTRACE_ERROR_ABANDONED])
 		return left_ns;
 	last_ns = grtrace_job_last_ns(job);
 	for (size_t i = 0; i < trace->nr_spans; i++) {

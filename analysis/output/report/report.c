@@ -133,8 +133,8 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 		" unfinished.%s\n",
 		summary->states[GRTRACE_STATE_COMPLETE], summary->states[GRTRACE_STATE_PARTIAL],
 		summary->states[GRTRACE_STATE_UNFINISHED],
-		grtrace_quality_lost(quality) || quality->cut_short || quality->damaged_events ||
-				quality->stock.damaged_events || quality->stock.ragged ?
+		grtrace_quality_lost(quality) || quality->cut_short ||
+				grtrace_quality_undecoded(quality) || quality->stock.ragged ?
 			"" :
 			" No events were lost.");
 	if (summary->inferred_starts)
