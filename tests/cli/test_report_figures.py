@@ -81,6 +81,12 @@ class Charts(FigureTest):
         self.assertIn(f"1.00ms to a character\nDEVICE  RING  1.000000{' ' * 48}1.064000\n"
                       f"card0   gfx   #+:._____#{'?' * 50}#__#\n", text)
 
+    def test_the_picture_does_not_call_a_hung_ring_idle(self):
+        hung = Job(99, *[SECOND] * 3, None, None, ring="sdma0")
+        for more, legend in ([], "_ idle  "), ([hung], "_ idle, or in a job with no end"):
+            self.write("t.txt", scenes.text(scenes.in_turn([MS] * 10) + more))
+            self.assertIn(legend, self.sh("grtrace report -i t.txt --activity").stdout)
+
     def test_a_job_that_never_ends_stays_in_the_queue_unless_its_end_may_be_lost(self):
         stuck = [Job(i, SECOND + i, *[None] * 4) for i in (1, 2, 3)]
         text = scenes.text(stuck + scenes.in_turn([MS] * 10, first=10))

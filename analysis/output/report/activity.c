@@ -24,6 +24,14 @@ static int64_t busy_ns(const struct grtrace_group *group, int slice)
 	return group->occupancy.activity[slice].busy_ns;
 }
 
+static const char *meaning_of_blank(const struct grtrace_summary *summary)
+{
+	if (summary->jobs_missing || summary->ragged || summary->selection->nr_terms)
+		return "no job seen";
+	return summary->executing || summary->missed_ends ? "idle, or in a job with no end" :
+							    "idle";
+}
+
 static void paint(struct picture_row *row, const struct grtrace_group *group)
 {
 	const struct grtrace_coverage *coverage = &group->summary->coverage;
@@ -89,10 +97,7 @@ void grtrace_activity_draw(FILE *out, const struct grtrace_summary *summary)
 		grtrace_rows_put(&rows, &row);
 	}
 	fprintf(out, "  _ %s   . under 25%% busy   : under 50%%   + under 75%%   # more%s\n",
-		summary->jobs_missing || summary->ragged || summary->selection->nr_terms ?
-			"no job seen" :
-			"idle",
-		gaps ? "   ? not traced" : "");
+		meaning_of_blank(summary), gaps ? "   ? not traced" : "");
 }
 
 enum { FROM, TO, SPAN, BUSY, UTILISATION, DEPTH };
