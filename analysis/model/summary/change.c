@@ -50,6 +50,12 @@ static bool is_hidden(const struct grtrace_metric *metric, const struct grtrace_
 	       (metric->kind == GRTRACE_METRIC_FAILED ? GRTRACE_THIN_OFF : GRTRACE_THIN_SUMS);
 }
 
+static bool is_lower_bound(const struct grtrace_metric *metric, const struct grtrace_group *group)
+{
+	return group && ((metric->kind == GRTRACE_METRIC_UTILISATION && group->busy_at_least) ||
+			 (metric->kind == GRTRACE_METRIC_DEPTH && group->depth_at_least));
+}
+
 static bool is_rounded(const struct grtrace_metric *metric)
 {
 	return metric->kind == GRTRACE_METRIC_UTILISATION || metric->kind == GRTRACE_METRIC_DEPTH;
@@ -229,6 +235,7 @@ void grtrace_change_judge(struct grtrace_change *change,
 		change->fine[side] = fine_value_of(&change->metric, groups[side]);
 		if (is_hidden(&change->metric, change->comparison->sides[side]))
 			change->values[side] = change->fine[side] = GRTRACE_UNKNOWN;
+		change->at_least[side] = is_lower_bound(&change->metric, groups[side]);
 		change->jobs[side] = jobs_of(&change->metric, groups[side]);
 	}
 	change->trend = trend_of(change, groups);

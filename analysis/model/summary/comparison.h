@@ -35,7 +35,7 @@ struct grtrace_limit {
 	const char *text;
 };
 
-/* The names are in analysis/output/report/diff.c. */
+/* The names are in analysis/output/report/diff_columns.c. */
 enum grtrace_trend {
 	GRTRACE_TREND_UP,
 	GRTRACE_TREND_DOWN,
@@ -80,6 +80,8 @@ struct grtrace_change {
 	int64_t values[GRTRACE_NR_SIDES];
 	/* The same, but GRTRACE_FINE times as large for a figure whose value is rounded. */
 	int64_t fine[GRTRACE_NR_SIDES];
+	/* The value is only a lower bound. */
+	bool at_least[GRTRACE_NR_SIDES];
 	/* How many jobs each is of. */
 	int64_t jobs[GRTRACE_NR_SIDES];
 	enum grtrace_trend trend;

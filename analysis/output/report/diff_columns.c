@@ -70,13 +70,10 @@ bool grtrace_metric_find(struct grtrace_metric *metric, const char *name)
 static struct grtrace_cell value(const void *row, int side)
 {
 	const struct grtrace_change *change = row;
-	const struct grtrace_summary *summary = change->comparison->sides[side];
 	struct grtrace_cell cell =
 		grtrace_cell_number(kinds[change->metric.kind].cell_type, change->values[side]);
 
-	if ((summary->jobs_missing || summary->ragged) &&
-	    change->metric.kind == GRTRACE_METRIC_UTILISATION)
-		cell.mark = ">=";
+	cell.mark = change->at_least[side] ? ">=" : NULL;
 	return cell;
 }
 
