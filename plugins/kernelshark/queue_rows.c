@@ -21,6 +21,8 @@ static struct grtrace_interval life_of(const struct grtrace_shark_rows *rows,
 								    queue->first_ns;
 	if (queue->ended)
 		life.to_ns = MAX(queue->destroyed_ns, queue->last_ns);
+	else if (queue->maybe_gone)
+		life.to_ns = MAX(queue->maybe_gone_ns, queue->last_ns);
 	return life;
 }
 

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections import Counter, defaultdict
 
+import kfd_scenes
 import outputs
 from host import NOBODY, TOP, HostTest
 from stories import job, other, text
@@ -165,6 +166,13 @@ class Rocm(Export):
         self.assertEqual([event.ph for event in found["hip"]], ["X"] * written.count(": Returned"))
         self.assertEqual(Counter(event.name for event in found["kernel"]), {"gemm": 3, "softmax": 2})
         self.assertEqual([(event.pid, event.args.grid) for event in found["dispatch"]], [(204, "1024x1x1")] * 5)
+
+    def test_a_queue_that_may_have_gone_is_not_drawn_beyond_then(self):
+        queue = kfd_scenes.Queue()
+        self.write("t.txt", kfd_scenes.text(
+            kfd_scenes.capture(9, 60, modules=0), queue.probed(10, "create", "pid=200 ring_base=0x1000"),
+            queue.probed(11, "create", "pid=200 ring_base=0x2000"), queue.probed(12, "destroy", "pid=200 queue_id=0")))
+        self.assertEqual([event.at + event.ns for event in self.export("-i t.txt")["queue"]], [kfd_scenes.ns(12.001)] * 2)
 
     def test_a_process_or_a_ring_selects_queues_and_calls(self):
         self.assertEqual(set(self.export("-i v1-kfd --comm server")), {"queue", "eviction"})

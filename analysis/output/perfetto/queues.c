@@ -78,7 +78,8 @@ static struct grtrace_interval life_of(const struct grtrace_perfetto_rocm *rocm,
 
 	if (!queue->ended && queue->in_trace && !queue->is.status && !queue->only_a_call &&
 	    queue->join != GRTRACE_JOIN_TIME)
-		life.to_ns = MAX(life.to_ns, rocm->end_ns);
+		life.to_ns =
+			MAX(life.to_ns, queue->maybe_gone ? queue->maybe_gone_ns : rocm->end_ns);
 	life.to_ns = MAX(life.to_ns, MAX(life.from_ns, queue->ioctl_ns));
 	return life;
 }
