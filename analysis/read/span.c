@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/read/span.h"
 
-#include <string.h>
-
 #include "common/names.h"
 
 void grtrace_span_init(struct grtrace_rocm_span *span, enum grtrace_span_kind kind)
@@ -41,12 +39,18 @@ bool grtrace_activity_is_nameless(const char *name)
 	return grtrace_value_of(names, name) >= 0;
 }
 
-const struct grtrace_counter *grtrace_span_counter(const struct grtrace_rocm_span *span,
-						   const char *name)
+static void multiply(int64_t *total)
 {
-	for (size_t i = 0; i < span->nr_counters; i++) {
-		if (!strcmp(span->counters[i].name, name))
-			return &span->counters[i];
-	}
-	return NULL;
+	int64_t product;
+
+	if (*total < 0 && total[1] >= 0 && total[2] >= 0 && total[3] >= 0 &&
+	    !__builtin_mul_overflow(total[1], total[2], &product) &&
+	    !__builtin_mul_overflow(product, total[3], &product))
+		*total = product;
+}
+
+void grtrace_span_total_sizes(struct grtrace_rocm_span *span)
+{
+	multiply(&span->field[GRTRACE_SPAN_GRID]);
+	multiply(&span->field[GRTRACE_SPAN_WORKGROUP]);
 }

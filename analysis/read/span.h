@@ -101,9 +101,8 @@ void grtrace_span_init(struct grtrace_rocm_span *span, enum grtrace_span_kind ki
 enum grtrace_span_kind grtrace_activity_kind(const char *name);
 /* Whether that is only the runtime's word for any kernel. */
 bool grtrace_activity_is_nameless(const char *name);
-/* NULL if there is none with that name. */
-const struct grtrace_counter *grtrace_span_counter(const struct grtrace_rocm_span *span,
-						   const char *name);
+/* Where only the three dimensions of its grid or workgroup are known, fills in their product. */
+void grtrace_span_total_sizes(struct grtrace_rocm_span *span);
 
 static inline bool grtrace_span_is_call(const struct grtrace_rocm_span *span)
 {

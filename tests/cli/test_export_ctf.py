@@ -8,7 +8,7 @@ from collections import Counter
 import outputs
 from host import TOP
 from kfd_scenes import ns, record
-from profiles import GEMM, SLEPT, ProfileTest, call, counts, kernel, trace
+from profiles import GEMM, SLEPT, ProfileTest, call, counts, kernel, table, trace
 
 NONE32, NONE64 = 2**32 - 1, 2**64 - 1
 LOG = "".join(f":3:hip.cpp :1 : {us:010} us: [pid:200 tid: 0xabc] {message}\n" for us, message in (
@@ -83,6 +83,11 @@ class ExportCtf(ProfileTest):
         self.assertHas(by_name["ioctl_exit"], at=ns(16) + 500, tid=201, cmd="AMDKFD_IOC_CREATE_QUEUE", ret=-22, duration_ns=500)
         self.assertHas(by_name["grtrace_tsg_destroy"], at=ns(17), pid=300, timeslice_us=2048, client=0xc1d00001, cause="free")
         self.assertEqual(counts(self.export("--amd-log log --rocprof run"))["hip_api_begin"], 2)
+
+    def test_a_grid_of_more_than_32_bits_is_read_back(self):
+        self.write("huge_kernel_trace.csv", table("kernel_trace", kernel(1, 12, 13)[:-3] + (65536, 65536, 2)))
+        self.export("--rocprof huge_kernel_trace.csv")
+        self.assertIn("65536x65536x2", self.sh("grtrace timeline -i out/ctf").stdout)
 
     def test_options_choose_what_is_written(self):
         events = self.export("-i run.txt --rocprof run --from 12.6 --to 12.8")

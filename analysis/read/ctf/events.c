@@ -265,6 +265,7 @@ int grtrace_ctf_events_break(struct grtrace_ctf_events *events)
 	if (!events->open)
 		return 0;
 	events->open = NULL;
+	grtrace_span_total_sizes(&events->span);
 	events->info->unended += events->span.field[GRTRACE_SPAN_END] < 0;
 	return events->fn(events->data, &events->span);
 }

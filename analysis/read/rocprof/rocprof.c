@@ -52,16 +52,6 @@ bool grtrace_rocprof_damaged(struct grtrace_rocprof_reader *reader, const char *
 	return false;
 }
 
-static void multiply(int64_t *total)
-{
-	int64_t product;
-
-	if (*total < 0 && total[1] >= 0 && total[2] >= 0 && total[3] >= 0 &&
-	    !__builtin_mul_overflow(total[1], total[2], &product) &&
-	    !__builtin_mul_overflow(product, total[3], &product))
-		*total = product;
-}
-
 static const char *fault_of(const struct grtrace_rocm_span *span)
 {
 	int64_t begin_ns = span->field[GRTRACE_SPAN_BEGIN], end_ns = span->field[GRTRACE_SPAN_END];
@@ -93,8 +83,7 @@ int grtrace_rocprof_emit(struct grtrace_rocprof_reader *reader, struct grtrace_r
 	fault = fault_of(span);
 	if (fault)
 		return grtrace_rocprof_damaged(reader, "%s", fault);
-	multiply(&span->field[GRTRACE_SPAN_GRID]);
-	multiply(&span->field[GRTRACE_SPAN_WORKGROUP]);
+	grtrace_span_total_sizes(span);
 	reader->info->records++;
 	return reader->fn(reader->data, span);
 }
