@@ -94,7 +94,7 @@ class Charts(FigureTest):
             [ring] = self.summary(self.write("t.txt", source) + " --from 1.005")["rings"]
             self.assertEqual((ring["depth_max"], ring["unfinished"]), (most, 3))
         self.assertRegex(self.sh("grtrace report -i t.txt").stdout, r"card0 +gfx +>=1.00 +>=1 ")
-        self.assertRegex(self.sh("grtrace diff t.txt t.txt --limit depth_mean=+10% --allow-incomplete --all", (0, 1)).stdout,
+        self.assertRegex(self.sh("grtrace diff t.txt t.txt --limit depth_mean=+10% --allow-incomplete", (0, 1)).stdout,
                          r"depth_mean +>=1.00 +>=1.00 ")
 
     def test_histograms_count_every_job_once(self):
