@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#define GRTRACE_OLD ".old"
+#define GRTRACE_OLD_SUFFIX ".old"
 
 enum {
 	/* It may end in a slash. */

@@ -13,8 +13,8 @@
 
 #define OUR_PREFIX "grtrace_"
 
-const char *const grtrace_source_names[] = { "gpu",    "kfd", "nvidia",	 "rocm",
-					     "ftrace", "cpu", "rocprof", NULL };
+const char *const grtrace_row_source_names[] = { "gpu",	   "kfd", "nvidia",  "rocm",
+						 "ftrace", "cpu", "rocprof", NULL };
 
 /* The owner of a fence context or of a thread. */
 struct grtrace_belonging {
@@ -28,7 +28,7 @@ static bool starts(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-enum grtrace_row_source grtrace_source_of(const struct grtrace_event *event)
+enum grtrace_row_source grtrace_row_source_of(const struct grtrace_event *event)
 {
 	if (event->type == GRTRACE_EVENT_TSG ||
 	    (event->type == GRTRACE_EVENT_ERROR &&
@@ -164,7 +164,7 @@ void grtrace_timeline_event_row(struct grtrace_timeline *timeline,
 	row->time_ns = ours ? event->field[GRTRACE_FIELD_TIME] :
 			      (int64_t)((uint64_t)event->stamp_ns - (uint64_t)timeline->offset_ns);
 	row->time_ns = MIN(MAX(row->time_ns, 0), GRTRACE_TIME_MAX);
-	row->source = grtrace_source_of(event);
+	row->source = grtrace_row_source_of(event);
 	row->event = event->name + (starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
 	row->pid = pid_of(timeline, event);
 	row->detail = "";

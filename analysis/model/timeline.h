@@ -18,9 +18,9 @@ enum grtrace_row_source {
 };
 
 /* Ended by NULL. */
-extern const char *const grtrace_source_names[];
+extern const char *const grtrace_row_source_names[];
 
-enum grtrace_row_source grtrace_source_of(const struct grtrace_event *event);
+enum grtrace_row_source grtrace_row_source_of(const struct grtrace_event *event);
 
 /* Its texts last as long as what it was made from. */
 struct grtrace_row {

@@ -110,7 +110,8 @@ static void put_steps(FILE *out, const struct grtrace_agreement *agreement)
 	}
 }
 
-static void put_strays(FILE *out, const struct grtrace_agreement *agreement, enum grtrace_side side)
+static void put_strays(FILE *out, const struct grtrace_agreement *agreement,
+		       enum grtrace_witness side)
 {
 	const struct grtrace_job *job = agreement->strays[side];
 

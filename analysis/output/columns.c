@@ -165,7 +165,7 @@ static struct grtrace_cell group_fact(const void *row, int which)
 {
 	const struct grtrace_group *group = group_of(row);
 	const struct grtrace_occupancy *occupancy = &group->occupancy;
-	int64_t span_ns = group->summary->coverage.span_ns;
+	int64_t span_ns = group->summary->slicing.span_ns;
 	int64_t depth = grtrace_group_mean_depth(
 		group, which == ON_RING_MEAN ? occupancy->on_ring_ns : occupancy->depth_ns,
 		span_ns);

@@ -131,7 +131,7 @@ static void take_offset(struct grtrace_inputs *inputs, const char *text)
 	int source;
 
 	snprintf(name, sizeof(name), "%.*s", (int)(equals - text), text);
-	source = grtrace_value_of(grtrace_source_names, name);
+	source = grtrace_value_of(grtrace_row_source_names, name);
 	if (source < 0 || !*equals ||
 	    !parse_integer(equals + 1, -GRTRACE_TIME_MAX, GRTRACE_TIME_MAX,
 			   &inputs->offsets_ns[source]))
@@ -247,7 +247,7 @@ struct study {
 static int on_event(void *data, const struct grtrace_event *event)
 {
 	struct study *study = data;
-	enum grtrace_row_source source = grtrace_source_of(event);
+	enum grtrace_row_source source = grtrace_row_source_of(event);
 
 	grtrace_source_add(&study->trace->source, &study->inputs->quality, event);
 	if (event->type <= GRTRACE_EVENT_KFD)
@@ -370,7 +370,7 @@ static void warn_of_gap(struct grtrace_inputs *inputs, const char *what,
 		" would start them together",
 		what, (double)log->first_ns / GRTRACE_NS_PER_S,
 		(double)log->last_ns / GRTRACE_NS_PER_S, (double)trace->first_ns / GRTRACE_NS_PER_S,
-		(double)trace->last_ns / GRTRACE_NS_PER_S, grtrace_source_names[source],
+		(double)trace->last_ns / GRTRACE_NS_PER_S, grtrace_row_source_names[source],
 		trace->first_ns - log->first_ns + inputs->offsets_ns[source]);
 }
 

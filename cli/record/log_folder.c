@@ -42,14 +42,14 @@ void grtrace_logs_remove(int dir_fd)
 }
 
 struct old_name {
-	char text[NAME_MAX + sizeof(GRTRACE_OLD)];
+	char text[NAME_MAX + sizeof(GRTRACE_OLD_SUFFIX)];
 };
 
 static struct old_name old_name(const struct grtrace_log_folder *folder)
 {
 	struct old_name old;
 
-	snprintf(old.text, sizeof(old.text), "%s" GRTRACE_OLD, folder->dest.name);
+	snprintf(old.text, sizeof(old.text), "%s" GRTRACE_OLD_SUFFIX, folder->dest.name);
 	return old;
 }
 
@@ -85,7 +85,7 @@ static int move_aside(struct grtrace_log_folder *folder)
 		err = -errno;
 	if (err)
 		return grtrace_fail(-err,
-				    "cannot move the earlier %s to %s" GRTRACE_OLD
+				    "cannot move the earlier %s to %s" GRTRACE_OLD_SUFFIX
 				    ": %s; choose another folder with --rocm-dir",
 				    folder->path, folder->path, strerror(-err));
 	folder->replaced = true;

@@ -121,7 +121,7 @@ class RowShape : public KsPlot::PlotObject
 	const kshark_trace_histo *_histo;
 	int _stream_id;
 	int _pid;
-	grtrace_frame _frame{};
+	grtrace_shark_frame _frame{};
 	mutable int _x = 0;
 	mutable int _y = 0;
 };

@@ -11,7 +11,7 @@
 #include "common/macros.h"
 #include "common/names.h"
 
-static GRTRACE_PRINTF(2, 3) void add(struct grtrace_words *words, const char *fmt, ...)
+static GRTRACE_PRINTF(2, 3) void add(struct grtrace_caption *words, const char *fmt, ...)
 {
 	size_t used = strlen(words->text);
 	char word[64];
@@ -26,7 +26,7 @@ static GRTRACE_PRINTF(2, 3) void add(struct grtrace_words *words, const char *fm
 	words->ends[words->count++] = (int)strlen(words->text);
 }
 
-static void add_name(struct grtrace_words *words, const char *prefix, const char *comm)
+static void add_name(struct grtrace_caption *words, const char *prefix, const char *comm)
 {
 	char name[GRTRACE_COMM_LEN];
 
@@ -35,13 +35,13 @@ static void add_name(struct grtrace_words *words, const char *prefix, const char
 		add(words, "%s%s", prefix, grtrace_keep_ascii(name));
 }
 
-static void add_status(struct grtrace_words *words, const struct grtrace_job *job)
+static void add_status(struct grtrace_caption *words, const struct grtrace_job *job)
 {
 	if (job->status)
 		add(words, "%s", grtrace_status_label(job->status).text);
 }
 
-static void of_job(struct grtrace_words *words, const struct grtrace_job *job)
+static void of_job(struct grtrace_caption *words, const struct grtrace_job *job)
 {
 	int64_t exec_ns = grtrace_job_duration_ns(job, GRTRACE_T_EXEC);
 
@@ -57,7 +57,7 @@ static void of_job(struct grtrace_words *words, const struct grtrace_job *job)
 	add(words, "%" PRIu64 ":%" PRIu64, job->ctx, job->seqno);
 }
 
-static void of_queue(struct grtrace_words *words, const struct grtrace_kfd_record *is)
+static void of_queue(struct grtrace_caption *words, const struct grtrace_kfd_record *is)
 {
 	add_name(words, "", is->comm);
 	if (is->type > 0)
@@ -66,7 +66,7 @@ static void of_queue(struct grtrace_words *words, const struct grtrace_kfd_recor
 		add(words, "id %lld", is->queue_id);
 }
 
-static void of_eviction(struct grtrace_words *words, const struct grtrace_eviction *eviction)
+static void of_eviction(struct grtrace_caption *words, const struct grtrace_eviction *eviction)
 {
 	add(words, "evicted");
 	if (eviction->evicted_ns != GRTRACE_UNKNOWN)
@@ -79,7 +79,7 @@ static void of_eviction(struct grtrace_words *words, const struct grtrace_evicti
 }
 
 /* @moment is what began the box, if anything that was seen. */
-static void of_tsg(struct grtrace_words *words, const struct grtrace_tsg_record *is,
+static void of_tsg(struct grtrace_caption *words, const struct grtrace_tsg_record *is,
 		   const struct grtrace_tsg_moment *moment)
 {
 	add_name(words, "", is->comm);
@@ -96,10 +96,10 @@ static void of_tsg(struct grtrace_words *words, const struct grtrace_tsg_record 
 		add(words, "runlist %lld", is->runlist);
 }
 
-void grtrace_words_of_span(struct grtrace_words *words, const struct grtrace_shark_row *row,
-			   int lane, const struct grtrace_span *span)
+void grtrace_caption_of_span(struct grtrace_caption *words, const struct grtrace_shark_row *row,
+			     int lane, const struct grtrace_lane_span *span)
 {
-	*words = (struct grtrace_words){ 0 };
+	*words = (struct grtrace_caption){ 0 };
 	if (row->of_xids)
 		add(words, "Xid %lld", ((const struct grtrace_tsg_record *)span->subject)->xid);
 	else if (row->tsg && lane == GRTRACE_LANE_FAILED)
@@ -119,9 +119,9 @@ void grtrace_words_of_span(struct grtrace_words *words, const struct grtrace_sha
 		of_queue(words, &row->queue->is);
 }
 
-void grtrace_words_of_owner(struct grtrace_words *words, const struct grtrace_row_owner *owner)
+void grtrace_caption_of_owner(struct grtrace_caption *words, const struct grtrace_row_owner *owner)
 {
-	*words = (struct grtrace_words){ 0 };
+	*words = (struct grtrace_caption){ 0 };
 	add_name(words, "", owner->comm);
 	if (owner->pid >= 0)
 		add(words, "%" PRId64, owner->pid);

@@ -9,9 +9,9 @@
 
 #define GROUP 8
 
-int grtrace_lane_add(struct grtrace_lane *lane, struct grtrace_span span)
+int grtrace_lane_add(struct grtrace_lane *lane, struct grtrace_lane_span span)
 {
-	struct grtrace_span *slot = grtrace_array_add(lane->spans, lane->nr_spans);
+	struct grtrace_lane_span *slot = grtrace_array_add(lane->spans, lane->nr_spans);
 
 	if (!slot)
 		return grtrace_fail_memory();
@@ -23,14 +23,14 @@ int grtrace_lane_add(struct grtrace_lane *lane, struct grtrace_span span)
 /* Of two that begin together the shorter comes last, so that both show. */
 static int by_beginning(const void *left, const void *right)
 {
-	const struct grtrace_span *a = left, *b = right;
+	const struct grtrace_lane_span *a = left, *b = right;
 
 	return a->from_ns != b->from_ns ? GRTRACE_COMPARE(a->from_ns, b->from_ns) :
 					  GRTRACE_COMPARE(b->to_ns, a->to_ns);
 }
 
 /* It spoils @spans, which are in order. */
-static int part(struct grtrace_lane *lane, struct grtrace_span *spans, size_t count)
+static int part(struct grtrace_lane *lane, struct grtrace_lane_span *spans, size_t count)
 {
 	int64_t now_ns = INT64_MIN, covered_ns = 0;
 	/* Those that have begun are stacked in the part of the array that has been read. */
@@ -41,7 +41,7 @@ static int part(struct grtrace_lane *lane, struct grtrace_span *spans, size_t co
 		int64_t next_ns = i < count ? spans[i].from_ns : INT64_MAX;
 
 		while (!err && open && now_ns < next_ns) {
-			struct grtrace_span piece = spans[open - 1];
+			struct grtrace_lane_span piece = spans[open - 1];
 
 			open -= piece.to_ns <= next_ns;
 			piece.from_ns = now_ns;

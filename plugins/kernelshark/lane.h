@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct grtrace_span {
+struct grtrace_lane_span {
 	int64_t from_ns;
 	int64_t to_ns;
 	/* The length of all the spans before it. */
@@ -19,14 +19,14 @@ struct grtrace_span {
 };
 
 struct grtrace_lane {
-	struct grtrace_span *spans;
+	struct grtrace_lane_span *spans;
 	size_t nr_spans;
 	/* Where each group of spans ends: few enough to stay in the processor's cache. */
 	int64_t *group_ends_ns;
 };
 
 /* In any order. An instant is given a nanosecond. These two return 0 or -ENOMEM. */
-int grtrace_lane_add(struct grtrace_lane *lane, struct grtrace_span span);
+int grtrace_lane_add(struct grtrace_lane *lane, struct grtrace_lane_span span);
 /* Sorts the spans and parts them: where they overlap, the one that began last is kept. */
 int grtrace_lane_finish(struct grtrace_lane *lane);
 void grtrace_lane_free(struct grtrace_lane *lane);

@@ -35,7 +35,7 @@
 
 struct painter {
 	const struct grtrace_shark_row *row;
-	const struct grtrace_frame *frame;
+	const struct grtrace_shark_frame *frame;
 	const struct grtrace_canvas *canvas;
 	/* The lane in hand. */
 	int kind;
@@ -52,7 +52,7 @@ static void box(const struct painter *painter, int left, int top, int right, int
 }
 
 /* As many of the words as fit. Returns their width. */
-static int write_words(const struct painter *painter, struct grtrace_words *words, int left,
+static int write_words(const struct painter *painter, struct grtrace_caption *words, int left,
 		       int right, int baseline, uint32_t rgb)
 {
 	const struct grtrace_canvas *canvas = painter->canvas;
@@ -83,7 +83,7 @@ static uint32_t mix(uint32_t rgb, uint32_t other, double share)
 }
 
 /* The pixel whose left edge is nearest. */
-static int edge_of(const struct grtrace_frame *frame, int64_t time_ns)
+static int edge_of(const struct grtrace_shark_frame *frame, int64_t time_ns)
 {
 	int64_t x = (time_ns - frame->from_ns + frame->pixel_ns / 2) / frame->pixel_ns;
 
@@ -93,7 +93,7 @@ static int edge_of(const struct grtrace_frame *frame, int64_t time_ns)
 /* The top of a row's wait lanes may reach into the gap above it, as far as the key there. */
 static void choose_lane(struct painter *painter, int kind)
 {
-	const struct grtrace_frame *frame = painter->frame;
+	const struct grtrace_shark_frame *frame = painter->frame;
 	int lanes = (int)MAX(1, MIN(painter->row->nr_owners, GRTRACE_WAIT_LANES));
 	int room = frame->height + ROW_GAP - KEY_HEIGHT - BOX_HEIGHT - 2;
 	int pitch = MAX(2, MIN(room / lanes, 7));
@@ -112,7 +112,7 @@ static void choose_lane(struct painter *painter, int kind)
 	}
 }
 
-static uint32_t fill_of(const struct painter *painter, const struct grtrace_span *span)
+static uint32_t fill_of(const struct painter *painter, const struct grtrace_lane_span *span)
 {
 	if (painter->kind >= GRTRACE_LANE_QUEUED)
 		return mix(span->rgb, WHITE, 0.6);
@@ -126,12 +126,12 @@ static uint32_t fill_of(const struct painter *painter, const struct grtrace_span
 	return painter->row->queue || painter->row->tsg ? mix(span->rgb, WHITE, 0.6) : span->rgb;
 }
 
-static void draw_span(const struct painter *painter, const struct grtrace_span *span, int left,
+static void draw_span(const struct painter *painter, const struct grtrace_lane_span *span, int left,
 		      int right)
 {
 	uint32_t fill = fill_of(painter, span), edge = mix(fill, BLACK, 0.6);
 	int top = painter->top, bottom = painter->bottom;
-	struct grtrace_words words;
+	struct grtrace_caption words;
 
 	if (painter->kind >= GRTRACE_LANE_SCHED) {
 		box(painter, left, top, right, bottom, fill);
@@ -159,7 +159,7 @@ static void draw_span(const struct painter *painter, const struct grtrace_span *
 		if (next < evicted->nr_spans)
 			right = MIN(right, edge_of(painter->frame, evicted->spans[next].from_ns));
 	}
-	grtrace_words_of_span(&words, painter->row, painter->kind, span);
+	grtrace_caption_of_span(&words, painter->row, painter->kind, span);
 	write_words(painter, &words, left + PAD, right - 1, bottom - 4,
 		    fill == RED || fill == EVICTED ? WHITE : BLACK);
 }
@@ -173,7 +173,7 @@ static int by_value(const void *left, const void *right)
 static void draw_column(const struct painter *painter, int x, size_t first, size_t last)
 {
 	const struct grtrace_lane *lane = &painter->row->lanes[painter->kind];
-	const struct grtrace_span *a = &lane->spans[first], *b = &lane->spans[last];
+	const struct grtrace_lane_span *a = &lane->spans[first], *b = &lane->spans[last];
 	int64_t pixel_ns = painter->frame->pixel_ns;
 	int64_t time_ns = painter->frame->from_ns + x * pixel_ns;
 	int64_t before_ns = a->before_ns + MAX(time_ns - a->from_ns, 0);
@@ -203,7 +203,7 @@ static void draw_column(const struct painter *painter, int x, size_t first, size
 	}
 }
 
-static bool is_wide(const struct grtrace_frame *frame, const struct grtrace_span *span)
+static bool is_wide(const struct grtrace_shark_frame *frame, const struct grtrace_lane_span *span)
 {
 	return (span->to_ns - span->from_ns) / BOX_MIN_WIDTH >= frame->pixel_ns;
 }
@@ -212,14 +212,14 @@ static bool is_wide(const struct grtrace_frame *frame, const struct grtrace_span
 static void draw_lane(const struct painter *painter)
 {
 	const struct grtrace_lane *lane = &painter->row->lanes[painter->kind];
-	const struct grtrace_frame *frame = painter->frame;
-	const struct grtrace_span *spans = lane->spans;
+	const struct grtrace_shark_frame *frame = painter->frame;
+	const struct grtrace_lane_span *spans = lane->spans;
 	size_t first = 0, end;
 
 	for (int x = 0; x < frame->width; x++) {
 		int64_t time_ns = frame->from_ns + x * frame->pixel_ns;
 		int64_t next_ns = time_ns + frame->pixel_ns;
-		const struct grtrace_span *wide = NULL;
+		const struct grtrace_lane_span *wide = NULL;
 
 		first = grtrace_lane_find(lane, first, time_ns);
 		if (first == lane->nr_spans)
@@ -255,13 +255,13 @@ static void draw_lane(const struct painter *painter)
 
 static void draw_doubt(const struct painter *painter, int left, int right)
 {
-	const struct grtrace_frame *frame = painter->frame;
-	struct grtrace_words words = { "events may be missing", { 21 }, 1 };
+	const struct grtrace_shark_frame *frame = painter->frame;
+	struct grtrace_caption words = { "events may be missing", { 21 }, 1 };
 
 	if (left >= right)
 		return;
 	if (painter->row->thinned)
-		words = (struct grtrace_words){ "thinned: gaps may hide jobs", { 8, 27 }, 2 };
+		words = (struct grtrace_caption){ "thinned: gaps may hide jobs", { 8, 27 }, 2 };
 	box(painter, left, frame->base - frame->height, right, frame->base - 1, SHADE);
 	write_words(painter, &words, left + PAD, right,
 		    frame->base - frame->height + GRTRACE_FONT_SIZE - 1, GREY);
@@ -271,17 +271,17 @@ static void draw_doubt(const struct painter *painter, int left, int right)
 static void draw_failures(const struct painter *painter)
 {
 	const struct grtrace_lane *lane = &painter->row->lanes[GRTRACE_LANE_FAILED];
-	const struct grtrace_frame *frame = painter->frame;
+	const struct grtrace_shark_frame *frame = painter->frame;
 	int64_t end_ns = frame->from_ns + frame->width * frame->pixel_ns;
 	size_t i = grtrace_lane_find(lane, 0, frame->from_ns);
 	int top = frame->base - frame->height - (ROW_GAP - KEY_HEIGHT), free_from = 0;
 
 	while (i < lane->nr_spans && lane->spans[i].from_ns <= end_ns) {
 		int x = edge_of(frame, lane->spans[i].from_ns), width;
-		struct grtrace_words words;
+		struct grtrace_caption words;
 
 		box(painter, x - 1, top, x + 1, painter->bottom, RED);
-		grtrace_words_of_span(&words, painter->row, GRTRACE_LANE_FAILED, &lane->spans[i]);
+		grtrace_caption_of_span(&words, painter->row, GRTRACE_LANE_FAILED, &lane->spans[i]);
 		width = painter->canvas->text_width(painter->canvas->data, words.text) + 2 * PAD;
 		/* It flies to the left at the right edge. */
 		if (MIN(x, frame->width - width) >= free_from) {
@@ -299,13 +299,13 @@ static void draw_failures(const struct painter *painter)
 /* KernelShark's own label has the made-up pid in it, so it is covered. */
 static void draw_name(const struct painter *painter)
 {
-	const struct grtrace_frame *frame = painter->frame;
+	const struct grtrace_shark_frame *frame = painter->frame;
 	const char *lines[] = { painter->row->name, painter->row->detail };
 	int left = MARGIN - frame->left, count = lines[1][0] ? 2 : 1;
 
 	box(painter, left, frame->base - frame->height, -MARGIN, frame->base, SHADE);
 	for (int i = 0; i < count; i++) {
-		struct grtrace_words words = { .count = 1 };
+		struct grtrace_caption words = { .count = 1 };
 		size_t length = strlen(lines[i]);
 
 		/* Names differ at their ends, so a long one loses its beginning. */
@@ -329,10 +329,10 @@ static void draw_key(const struct painter *painter)
 	const struct grtrace_canvas *canvas = painter->canvas;
 	int baseline = painter->frame->base + KEY_HEIGHT - 2, swatch = 8, x = 0;
 	int right = painter->frame->width - canvas->text_width(canvas->data, "and 00000 more");
-	struct grtrace_words words;
+	struct grtrace_caption words;
 
 	for (size_t i = 0; i < row->nr_owners; i++) {
-		grtrace_words_of_owner(&words, &row->owners[i]);
+		grtrace_caption_of_owner(&words, &row->owners[i]);
 		if (x + swatch + PAD + canvas->text_width(canvas->data, words.text) > right) {
 			words.count = 1;
 			words.ends[0] = snprintf(words.text, sizeof(words.text), "and %zu more",
@@ -359,7 +359,8 @@ static int lane_in_turn(int turn)
 
 #define NR_TURNS (GRTRACE_NR_LANES - 1)
 
-void grtrace_picture_draw(const struct grtrace_shark_row *row, const struct grtrace_frame *frame,
+void grtrace_picture_draw(const struct grtrace_shark_row *row,
+			  const struct grtrace_shark_frame *frame,
 			  const struct grtrace_canvas *canvas)
 {
 	struct painter painter = { .row = row, .frame = frame, .canvas = canvas };
@@ -384,7 +385,7 @@ void grtrace_picture_draw(const struct grtrace_shark_row *row, const struct grtr
 
 /* The span at the pixel, or failing that one within @reach pixels of it. */
 static const struct grtrace_job *job_near(const struct grtrace_lane *lane,
-					  const struct grtrace_frame *frame, int x, int reach)
+					  const struct grtrace_shark_frame *frame, int x, int reach)
 {
 	int64_t time_ns = frame->from_ns + x * frame->pixel_ns + frame->pixel_ns / 2;
 	size_t i = grtrace_lane_find(lane, 0, time_ns - reach * frame->pixel_ns);
@@ -395,7 +396,8 @@ static const struct grtrace_job *job_near(const struct grtrace_lane *lane,
 }
 
 const struct grtrace_job *grtrace_picture_job_at(const struct grtrace_shark_row *row,
-						 const struct grtrace_frame *frame, int x, int y)
+						 const struct grtrace_shark_frame *frame, int x,
+						 int y)
 {
 	struct painter painter = { .row = row, .frame = frame };
 	const struct grtrace_job *job = NULL;

@@ -10,7 +10,7 @@ struct grtrace_job;
 struct grtrace_shark_row;
 
 /* Where a row is on the screen. y grows downwards. */
-struct grtrace_frame {
+struct grtrace_shark_frame {
 	/* The time at the left edge, on the trace's clock. */
 	int64_t from_ns;
 	int64_t pixel_ns;
@@ -34,10 +34,12 @@ struct grtrace_canvas {
 
 #define GRTRACE_FONT_SIZE 12
 
-void grtrace_picture_draw(const struct grtrace_shark_row *row, const struct grtrace_frame *frame,
+void grtrace_picture_draw(const struct grtrace_shark_row *row,
+			  const struct grtrace_shark_frame *frame,
 			  const struct grtrace_canvas *canvas);
 /* The job that is drawn at a point, or NULL. */
 const struct grtrace_job *grtrace_picture_job_at(const struct grtrace_shark_row *row,
-						 const struct grtrace_frame *frame, int x, int y);
+						 const struct grtrace_shark_frame *frame, int x,
+						 int y);
 
 #endif

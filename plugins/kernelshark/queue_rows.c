@@ -35,10 +35,11 @@ static int add(const struct grtrace_shark_rows *rows, struct grtrace_shark_row *
 	if (from_ns > to_ns)
 		return 0;
 	return grtrace_lane_add(&row->lanes[lane],
-				(struct grtrace_span){ .from_ns = from_ns + rows->queue_offset_ns,
-						       .to_ns = to_ns + rows->queue_offset_ns,
-						       .subject = subject,
-						       .rgb = row->owners->rgb });
+				(struct grtrace_lane_span){ .from_ns =
+								    from_ns + rows->queue_offset_ns,
+							    .to_ns = to_ns + rows->queue_offset_ns,
+							    .subject = subject,
+							    .rgb = row->owners->rgb });
 }
 
 static int add_evictions(const struct grtrace_shark_rows *rows, struct grtrace_shark_row *row)

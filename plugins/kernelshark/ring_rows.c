@@ -36,11 +36,11 @@ static int add(const struct filling *filling, int lane, const struct grtrace_job
 	       int64_t from_ns, int64_t to_ns)
 {
 	const struct grtrace_shark_row *row = filling->row;
-	const struct grtrace_span span = { .from_ns = from_ns,
-					   .to_ns = to_ns,
-					   .subject = job,
-					   .rgb = row->owners[row->nr_owners - 1].rgb,
-					   .failed = job->status != 0 };
+	const struct grtrace_lane_span span = { .from_ns = from_ns,
+						.to_ns = to_ns,
+						.subject = job,
+						.rgb = row->owners[row->nr_owners - 1].rgb,
+						.failed = job->status != 0 };
 
 	if (lane >= GRTRACE_LANE_SCHED) {
 		if (from_ns >= to_ns)

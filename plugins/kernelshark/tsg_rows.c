@@ -15,10 +15,11 @@
 static int add(const struct grtrace_shark_rows *rows, struct grtrace_shark_row *row, int lane,
 	       struct grtrace_interval time, const void *subject)
 {
-	struct grtrace_span span = { .from_ns = time.from_ns + rows->queue_offset_ns,
-				     .to_ns = MAX(time.to_ns, time.from_ns) + rows->queue_offset_ns,
-				     .subject = subject,
-				     .rgb = row->nr_owners ? row->owners->rgb : 0 };
+	struct grtrace_lane_span span = { .from_ns = time.from_ns + rows->queue_offset_ns,
+					  .to_ns = MAX(time.to_ns, time.from_ns) +
+						   rows->queue_offset_ns,
+					  .subject = subject,
+					  .rgb = row->nr_owners ? row->owners->rgb : 0 };
 
 	return grtrace_lane_add(&row->lanes[lane], span);
 }

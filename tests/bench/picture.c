@@ -32,7 +32,7 @@ static void measure(const struct grtrace_shark_rows *rows, int zoom)
 	int64_t began_ns = grtrace_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	long boxes = 0;
 	const struct grtrace_canvas canvas = { count_box, skip_text, text_width, &boxes };
-	struct grtrace_frame frame = { 0, whole_ns / zoom / WIDTH + 1, 150, WIDTH, 100, 30 };
+	struct grtrace_shark_frame frame = { 0, whole_ns / zoom / WIDTH + 1, 150, WIDTH, 100, 30 };
 
 	for (int i = 0; i < FRAMES; i++) {
 		frame.from_ns = rows->first_ns + (whole_ns - whole_ns / zoom) / FRAMES * i;

@@ -20,7 +20,7 @@
 #define NONE GRTRACE_UNKNOWN
 
 static struct grtrace_shark_rows rows;
-static struct grtrace_frame frame;
+static struct grtrace_shark_frame frame;
 static struct {
 	uint32_t pixels[BASE + 20][LEFT + WIDTH + 2];
 	char texts[1 << 14];
@@ -110,7 +110,7 @@ static void draw(size_t row, int64_t from_ns, int64_t pixel_ns)
 
 	memset(&screen, 0, sizeof(screen));
 	put_box(NULL, 0, 0, LEFT + WIDTH + 1, BASE + 20, WHITE);
-	frame = (struct grtrace_frame){ from_ns, pixel_ns, LEFT, WIDTH, BASE, 30 };
+	frame = (struct grtrace_shark_frame){ from_ns, pixel_ns, LEFT, WIDTH, BASE, 30 };
 	assert_in_range(row, 0, rows.nr_rows - 1);
 	grtrace_picture_draw(&rows.rows[row], &frame, &canvas);
 }
@@ -148,7 +148,7 @@ static void of_overlapping_spans_the_latest_shows(void **state)
 		int64_t covered_ns = 0;
 
 		for (int from = 0; from < LENGTH; from += 1 + (int)(next_random() % round)) {
-			struct grtrace_span span = { .from_ns = from, .rgb = from + 1 };
+			struct grtrace_lane_span span = { .from_ns = from, .rgb = from + 1 };
 
 			span.to_ns = from + 1 + next_random() % 99;
 			assert_int_equal(grtrace_lane_add(&lane, span), 0);

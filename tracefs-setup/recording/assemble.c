@@ -184,13 +184,13 @@ static int make(int draft_fd, const struct grtrace_parts *parts, const struct gr
 
 static int publish(int draft_fd, const struct grtrace_dest *dest)
 {
-	char old[sizeof(dest->name) + sizeof(GRTRACE_OLD)];
+	char old[sizeof(dest->name) + sizeof(GRTRACE_OLD_SUFFIX)];
 	struct stat st;
 	/* An empty one is not worth replacing an older .old with. */
 	bool keeps = !fstatat(dest->dir_fd, dest->name, &st, AT_SYMLINK_NOFOLLOW) && st.st_size;
 	int err;
 
-	snprintf(old, sizeof(old), "%s" GRTRACE_OLD, dest->name);
+	snprintf(old, sizeof(old), "%s" GRTRACE_OLD_SUFFIX, dest->name);
 	if (keeps && renameat(dest->dir_fd, dest->name, dest->dir_fd, old))
 		return grtrace_fail(
 			errno, "cannot move the earlier %s aside: %s; choose another place with -o",

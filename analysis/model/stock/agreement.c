@@ -21,7 +21,7 @@ int grtrace_agreement_init(struct grtrace_agreement *agreement)
 	int err = 0;
 
 	*agreement = (struct grtrace_agreement){ .span = { INT64_MAX, 0 } };
-	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++)
+	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++)
 		err = grtrace_trace_init(&agreement->sides[side]);
 	return err ? err :
 		     grtrace_stock_open(&agreement->stage, grtrace_trace_add,
@@ -184,7 +184,7 @@ static int add_shared(struct grtrace_agreement *agreement, const struct grtrace_
 static int add_stray(struct grtrace_agreement *agreement, const struct grtrace_job *native,
 		     const struct grtrace_job *stock)
 {
-	enum grtrace_side side = is_over(native) ? GRTRACE_NATIVE : GRTRACE_STOCK;
+	enum grtrace_witness side = is_over(native) ? GRTRACE_NATIVE : GRTRACE_STOCK;
 	const struct grtrace_job *job = side == GRTRACE_NATIVE ? native : stock;
 	const struct grtrace_job **first = &agreement->strays[side];
 	struct grtrace_agreement_tally *tally;
@@ -279,7 +279,7 @@ static void sum_up(struct grtrace_agreement *agreement)
 		const struct grtrace_agreement_tally *ring = &agreement->rings[i];
 
 		all->both += ring->both;
-		for (int side = 0; side < GRTRACE_NR_SIDES; side++)
+		for (int side = 0; side < GRTRACE_NR_WITNESSES; side++)
 			all->only[side] += ring->only[side];
 		for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
 			all->compared[step] += ring->compared[step];
@@ -322,7 +322,7 @@ int grtrace_agreement_finish(struct grtrace_agreement *agreement, int err)
 {
 	err = grtrace_stock_close(agreement->stage, err);
 	agreement->stage = NULL;
-	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++) {
+	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++) {
 		struct grtrace_trace *trace = &agreement->sides[side];
 
 		err = grtrace_trace_end_input(trace);
@@ -344,7 +344,7 @@ int grtrace_agreement_finish(struct grtrace_agreement *agreement, int err)
 
 void grtrace_agreement_free(struct grtrace_agreement *agreement)
 {
-	for (int side = 0; side < GRTRACE_NR_SIDES; side++)
+	for (int side = 0; side < GRTRACE_NR_WITNESSES; side++)
 		grtrace_trace_free(&agreement->sides[side]);
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++)
 		grtrace_distribution_free(&agreement->differences[step]);

@@ -11,7 +11,7 @@
 #define GRTRACE_AGREEMENT_NS GRTRACE_NS_PER_MS
 #define GRTRACE_AGREEMENT_MIN_JOBS 10
 
-enum grtrace_side { GRTRACE_NATIVE, GRTRACE_STOCK, GRTRACE_NR_SIDES };
+enum grtrace_witness { GRTRACE_NATIVE, GRTRACE_STOCK, GRTRACE_NR_WITNESSES };
 
 enum grtrace_outcome {
 	GRTRACE_AGREED,
@@ -33,7 +33,7 @@ struct grtrace_agreement_tally {
 	/* A ring whose name may be a process's has none here. */
 	struct grtrace_ring ring;
 	int64_t both;
-	int64_t only[GRTRACE_NR_SIDES];
+	int64_t only[GRTRACE_NR_WITNESSES];
 	/* Jobs of which each step was compared; and those where it is too far off, or we lack it. */
 	int64_t compared[GRTRACE_NR_STEPS];
 	int64_t apart[GRTRACE_NR_STEPS];
@@ -50,7 +50,7 @@ struct grtrace_agreement {
 	/* Either way round, where both sides have the step. */
 	struct grtrace_distribution differences[GRTRACE_NR_STEPS];
 	/* The first that each side alone saw. */
-	const struct grtrace_job *strays[GRTRACE_NR_SIDES];
+	const struct grtrace_job *strays[GRTRACE_NR_WITNESSES];
 	/* Left out, as they began before the recording or ended after it. */
 	int64_t at_edges;
 	int64_t keyless;
@@ -58,7 +58,7 @@ struct grtrace_agreement {
 	/* From the first record to the last GPU event, on the trace's clock. */
 	struct grtrace_interval span;
 	/* The native one's quality is that of the recording. */
-	struct grtrace_trace sides[GRTRACE_NR_SIDES];
+	struct grtrace_trace sides[GRTRACE_NR_WITNESSES];
 
 	struct grtrace_stock *stage;
 	/* It is a capture of ours, so our events were on even if it has none. */

@@ -31,10 +31,10 @@ static int64_t value_of(const struct grtrace_metric *metric, const struct grtrac
 		return group->unfinished;
 	case GRTRACE_METRIC_UTILISATION:
 		return grtrace_utilisation(group->occupancy.busy_ns,
-					   group->summary->coverage.span_ns);
+					   group->summary->slicing.span_ns);
 	case GRTRACE_METRIC_DEPTH:
 		return grtrace_group_mean_depth(group, group->occupancy.depth_ns,
-						group->summary->coverage.span_ns);
+						group->summary->slicing.span_ns);
 	default:
 		return grtrace_group_statistic(group, metric->duration, metric->statistic);
 	}
@@ -68,7 +68,7 @@ static int64_t fine_value_of(const struct grtrace_metric *metric, const struct g
 
 	if (!group || value == GRTRACE_UNKNOWN || !is_rounded(metric))
 		return value;
-	span_ns = group->summary->coverage.span_ns;
+	span_ns = group->summary->slicing.span_ns;
 	if (metric->kind == GRTRACE_METRIC_DEPTH)
 		return grtrace_group_mean_depth(group, group->occupancy.depth_ns * GRTRACE_FINE,
 						span_ns);

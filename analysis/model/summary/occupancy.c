@@ -31,10 +31,10 @@ static size_t unite(struct grtrace_interval *spans, size_t count)
 	return kept;
 }
 
-static int cut_slice(struct grtrace_coverage *coverage, int index,
+static int cut_slice(struct grtrace_slicing *slicing, int index,
 		     const struct grtrace_interval *spans, size_t count)
 {
-	struct grtrace_slice *slice = &coverage->slices[index];
+	struct grtrace_slice *slice = &slicing->slices[index];
 
 	for (size_t i = 0; i < count; i++) {
 		struct grtrace_interval time = grtrace_interval_common(spans[i], slice->time);
@@ -42,42 +42,42 @@ static int cut_slice(struct grtrace_coverage *coverage, int index,
 
 		if (time.from_ns >= time.to_ns)
 			continue;
-		piece = grtrace_array_add(coverage->pieces, coverage->nr_pieces);
+		piece = grtrace_array_add(slicing->pieces, slicing->nr_pieces);
 		if (!piece)
 			return -ENOMEM;
 		*piece = (struct grtrace_piece){ time, index };
 		slice->span_ns += time.to_ns - time.from_ns;
 	}
-	coverage->span_ns += slice->span_ns;
+	slicing->span_ns += slice->span_ns;
 	return 0;
 }
 
-int grtrace_coverage_make(struct grtrace_coverage *coverage, struct grtrace_interval *spans,
-			  size_t count)
+int grtrace_slicing_make(struct grtrace_slicing *slicing, struct grtrace_interval *spans,
+			 size_t count)
 {
 	__int128 length_ns;
 	int err = 0;
 
 	count = unite(spans, count);
-	*coverage = (struct grtrace_coverage){ .span_ns = count ? 0 : GRTRACE_UNKNOWN };
+	*slicing = (struct grtrace_slicing){ .span_ns = count ? 0 : GRTRACE_UNKNOWN };
 	if (!count)
 		return 0;
 	length_ns = spans[count - 1].to_ns - spans[0].from_ns;
-	coverage->nr_slices = (int)MIN(length_ns, GRTRACE_NR_SLICES);
-	for (int i = 0; !err && i < coverage->nr_slices; i++) {
-		coverage->slices[i].time = (struct grtrace_interval){
-			spans[0].from_ns + (int64_t)(length_ns * i / coverage->nr_slices),
-			spans[0].from_ns + (int64_t)(length_ns * (i + 1) / coverage->nr_slices),
+	slicing->nr_slices = (int)MIN(length_ns, GRTRACE_NR_SLICES);
+	for (int i = 0; !err && i < slicing->nr_slices; i++) {
+		slicing->slices[i].time = (struct grtrace_interval){
+			spans[0].from_ns + (int64_t)(length_ns * i / slicing->nr_slices),
+			spans[0].from_ns + (int64_t)(length_ns * (i + 1) / slicing->nr_slices),
 		};
-		err = cut_slice(coverage, i, spans, count);
+		err = cut_slice(slicing, i, spans, count);
 	}
 	return err;
 }
 
-void grtrace_coverage_free(struct grtrace_coverage *coverage)
+void grtrace_slicing_free(struct grtrace_slicing *slicing)
 {
-	free(coverage->pieces);
-	coverage->pieces = NULL;
+	free(slicing->pieces);
+	slicing->pieces = NULL;
 }
 
 int grtrace_occupancy_slice(struct grtrace_occupancy *occupancy)
@@ -88,13 +88,13 @@ int grtrace_occupancy_slice(struct grtrace_occupancy *occupancy)
 
 /* The index of the first piece that ends after @time_ns, or nr_pieces. */
 static inline size_t find_piece(struct grtrace_occupancy *occupancy,
-				const struct grtrace_coverage *coverage, int64_t time_ns)
+				const struct grtrace_slicing *slicing, int64_t time_ns)
 {
 	size_t at = occupancy->piece;
 
-	while (at && coverage->pieces[at - 1].time.to_ns > time_ns)
+	while (at && slicing->pieces[at - 1].time.to_ns > time_ns)
 		at--;
-	while (at < coverage->nr_pieces && coverage->pieces[at].time.to_ns <= time_ns)
+	while (at < slicing->nr_pieces && slicing->pieces[at].time.to_ns <= time_ns)
 		at++;
 	return occupancy->piece = at;
 }
@@ -103,14 +103,14 @@ enum use { BUSY, QUEUED, ON_RING };
 
 /* Returns how much of @time is measured, and adds that to the slices. */
 static inline int64_t measure(struct grtrace_occupancy *occupancy,
-			      const struct grtrace_coverage *coverage, struct grtrace_interval time,
+			      const struct grtrace_slicing *slicing, struct grtrace_interval time,
 			      enum use use)
 {
 	int64_t total_ns = 0;
 
-	for (size_t at = find_piece(occupancy, coverage, time.from_ns);
-	     at < coverage->nr_pieces && coverage->pieces[at].time.from_ns < time.to_ns; at++) {
-		const struct grtrace_piece *piece = &coverage->pieces[at];
+	for (size_t at = find_piece(occupancy, slicing, time.from_ns);
+	     at < slicing->nr_pieces && slicing->pieces[at].time.from_ns < time.to_ns; at++) {
+		const struct grtrace_piece *piece = &slicing->pieces[at];
 		struct grtrace_interval common = grtrace_interval_common(time, piece->time);
 		int64_t ns = common.to_ns - common.from_ns;
 
@@ -125,32 +125,31 @@ static inline int64_t measure(struct grtrace_occupancy *occupancy,
 
 /* Stretches come in the order of their beginnings. */
 static void count_stretch(struct grtrace_occupancy *occupancy,
-			  const struct grtrace_coverage *coverage, int64_t from_ns, int64_t to_ns)
+			  const struct grtrace_slicing *slicing, int64_t from_ns, int64_t to_ns)
 {
 	struct grtrace_interval time = { MAX(from_ns, occupancy->counted_to_ns), to_ns };
 
 	if (time.from_ns >= time.to_ns)
 		return;
-	occupancy->busy_ns += measure(occupancy, coverage, time, BUSY);
+	occupancy->busy_ns += measure(occupancy, slicing, time, BUSY);
 	occupancy->counted_to_ns = to_ns;
 }
 
 /* No job that is still to come starts before @now_ns. */
 static void count_stretches(struct grtrace_occupancy *occupancy,
-			    const struct grtrace_coverage *coverage, int64_t now_ns)
+			    const struct grtrace_slicing *slicing, int64_t now_ns)
 {
 	struct grtrace_heap *heap = &occupancy->stretches;
 
 	while (heap->count && heap->items[0].key <= now_ns) {
 		struct grtrace_pair first = grtrace_heap_pop(heap);
 
-		count_stretch(occupancy, coverage, first.key, first.value);
+		count_stretch(occupancy, slicing, first.key, first.value);
 	}
 }
 
-static int add_execution(struct grtrace_occupancy *occupancy,
-			 const struct grtrace_coverage *coverage, struct grtrace_interval time,
-			 int64_t now_ns)
+static int add_execution(struct grtrace_occupancy *occupancy, const struct grtrace_slicing *slicing,
+			 struct grtrace_interval time, int64_t now_ns)
 {
 	struct grtrace_interval *stretch = &occupancy->stretch;
 	int err;
@@ -163,21 +162,21 @@ static int add_execution(struct grtrace_occupancy *occupancy,
 	}
 	err = grtrace_heap_push(&occupancy->stretches, stretch->from_ns, stretch->to_ns);
 	*stretch = time;
-	count_stretches(occupancy, coverage, now_ns);
+	count_stretches(occupancy, slicing, now_ns);
 	return err;
 }
 
-static int add_to_queue(struct grtrace_occupancy *occupancy,
-			const struct grtrace_coverage *coverage, struct grtrace_interval time)
+static int add_to_queue(struct grtrace_occupancy *occupancy, const struct grtrace_slicing *slicing,
+			struct grtrace_interval time)
 {
 	struct grtrace_heap *leaving = &occupancy->leaving;
-	int64_t ns = measure(occupancy, coverage, time, QUEUED), now_ns;
+	int64_t ns = measure(occupancy, slicing, time, QUEUED), now_ns;
 
 	if (!ns)
 		return 0;
 	occupancy->depth_ns += (double)ns;
 	/* The first moment of it that is measured. */
-	now_ns = MAX(time.from_ns, coverage->pieces[occupancy->piece].time.from_ns);
+	now_ns = MAX(time.from_ns, slicing->pieces[occupancy->piece].time.from_ns);
 	while (leaving->count && leaving->items[0].key <= now_ns)
 		grtrace_heap_pop(leaving);
 	occupancy->depth_max = MAX(occupancy->depth_max, (int64_t)leaving->count + 1);
@@ -185,31 +184,31 @@ static int add_to_queue(struct grtrace_occupancy *occupancy,
 }
 
 int grtrace_occupancy_add(struct grtrace_occupancy *occupancy,
-			  const struct grtrace_coverage *coverage, const struct grtrace_job *job,
+			  const struct grtrace_slicing *slicing, const struct grtrace_job *job,
 			  int64_t left_ns)
 {
 	const int64_t *at_ns = job->at_ns;
 	struct grtrace_interval queued = { grtrace_job_first_ns(job, GRTRACE_SUBMIT), left_ns };
 	struct grtrace_interval on_ring = { at_ns[GRTRACE_COMMIT], left_ns };
 	struct grtrace_interval executing = { at_ns[GRTRACE_START], at_ns[GRTRACE_END] };
-	int err = add_to_queue(occupancy, coverage, queued);
+	int err = add_to_queue(occupancy, slicing, queued);
 
 	if (grtrace_job_saw(job, GRTRACE_COMMIT))
-		occupancy->on_ring_ns += (double)measure(occupancy, coverage, on_ring, ON_RING);
+		occupancy->on_ring_ns += (double)measure(occupancy, slicing, on_ring, ON_RING);
 	if (err || !grtrace_job_saw(job, GRTRACE_START) || !grtrace_job_saw(job, GRTRACE_END))
 		return err;
-	return add_execution(occupancy, coverage, executing, queued.from_ns);
+	return add_execution(occupancy, slicing, executing, queued.from_ns);
 }
 
 void grtrace_occupancy_finish(struct grtrace_occupancy *occupancy,
-			      const struct grtrace_coverage *coverage)
+			      const struct grtrace_slicing *slicing)
 {
 	const struct grtrace_interval *stretch = &occupancy->stretch;
 
-	count_stretches(occupancy, coverage, stretch->from_ns);
-	count_stretch(occupancy, coverage, stretch->from_ns, stretch->to_ns);
-	count_stretches(occupancy, coverage, INT64_MAX);
-	if (!occupancy->executed || coverage->span_ns == GRTRACE_UNKNOWN)
+	count_stretches(occupancy, slicing, stretch->from_ns);
+	count_stretch(occupancy, slicing, stretch->from_ns, stretch->to_ns);
+	count_stretches(occupancy, slicing, INT64_MAX);
+	if (!occupancy->executed || slicing->span_ns == GRTRACE_UNKNOWN)
 		occupancy->busy_ns = GRTRACE_UNKNOWN;
 }
 

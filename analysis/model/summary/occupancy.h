@@ -9,7 +9,7 @@
 #define GRTRACE_NR_SLICES 64
 
 /* The time that is measured. It may have gaps, between inputs. */
-struct grtrace_coverage {
+struct grtrace_slicing {
 	/* GRTRACE_UNKNOWN if there is none. */
 	int64_t span_ns;
 	/* Equal parts of the time from its beginning to its end. */
@@ -55,17 +55,17 @@ struct grtrace_occupancy {
 };
 
 /* All return 0 or -ENOMEM. @spans may overlap or be empty, and are sorted. */
-int grtrace_coverage_make(struct grtrace_coverage *coverage, struct grtrace_interval *spans,
-			  size_t count);
-void grtrace_coverage_free(struct grtrace_coverage *coverage);
+int grtrace_slicing_make(struct grtrace_slicing *slicing, struct grtrace_interval *spans,
+			 size_t count);
+void grtrace_slicing_free(struct grtrace_slicing *slicing);
 
 int grtrace_occupancy_slice(struct grtrace_occupancy *occupancy);
 /* Jobs come in the order of their first steps. This one left the queue at @left_ns. */
 int grtrace_occupancy_add(struct grtrace_occupancy *occupancy,
-			  const struct grtrace_coverage *coverage, const struct grtrace_job *job,
+			  const struct grtrace_slicing *slicing, const struct grtrace_job *job,
 			  int64_t left_ns);
 void grtrace_occupancy_finish(struct grtrace_occupancy *occupancy,
-			      const struct grtrace_coverage *coverage);
+			      const struct grtrace_slicing *slicing);
 void grtrace_occupancy_free(struct grtrace_occupancy *occupancy);
 
 #endif

@@ -152,11 +152,11 @@ static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct
 }
 
 /* A stock job that ran, in the time that is measured, with no telling when it started. */
-static bool is_unplaced(const struct grtrace_coverage *coverage, const struct grtrace_job *job)
+static bool is_unplaced(const struct grtrace_slicing *slicing, const struct grtrace_job *job)
 {
 	return job->from_stock && !grtrace_job_saw(job, GRTRACE_START) &&
-	       grtrace_job_saw(job, GRTRACE_COMMIT) && coverage->nr_slices &&
-	       job->at_ns[GRTRACE_END] > coverage->slices[0].time.from_ns;
+	       grtrace_job_saw(job, GRTRACE_COMMIT) && slicing->nr_slices &&
+	       job->at_ns[GRTRACE_END] > slicing->slices[0].time.from_ns;
 }
 
 /* It ran, and nothing told when it ended: i915 and nouveau interrupt only for a waiter. */
@@ -178,12 +178,12 @@ static int add_to_group(struct grtrace_group *group, const struct grtrace_job *j
 	group->unfinished += !grtrace_job_saw(job, GRTRACE_COMPLETE);
 	group->entered |= grtrace_job_saw(job, GRTRACE_SUBMIT);
 	group->left |= grtrace_job_saw(job, GRTRACE_END) || grtrace_job_saw(job, GRTRACE_COMPLETE);
-	group->busy_at_least |= is_unplaced(&group->summary->coverage, job) || end_was_missed(job);
+	group->busy_at_least |= is_unplaced(&group->summary->slicing, job) || end_was_missed(job);
 	if (left_ns == GRTRACE_UNKNOWN) {
 		group->depth_at_least = true;
 		left_ns = grtrace_job_last_ns(job);
 	}
-	err = grtrace_occupancy_add(&group->occupancy, &group->summary->coverage, job, left_ns);
+	err = grtrace_occupancy_add(&group->occupancy, &group->summary->slicing, job, left_ns);
 	for (int i = 0; !err && i < GRTRACE_NR_DURATIONS; i++) {
 		if (samples[i].ns != GRTRACE_UNKNOWN)
 			err = grtrace_distribution_add(&group->durations[i], samples[i]);
@@ -289,8 +289,8 @@ static int cover(struct grtrace_summary *summary, bool trimmed)
 		first_ns = spans[i].from_ns;
 		summary->clock_offset_ns = input->clock_offset_ns - summary->selection->origin_ns;
 	}
-	grtrace_coverage_free(&summary->coverage);
-	err = spans ? grtrace_coverage_make(&summary->coverage, spans, trace->nr_inputs) : -ENOMEM;
+	grtrace_slicing_free(&summary->slicing);
+	err = spans ? grtrace_slicing_make(&summary->slicing, spans, trace->nr_inputs) : -ENOMEM;
 	free(spans);
 	return err ? grtrace_fail_memory() : 0;
 }
@@ -299,7 +299,7 @@ static void finish_group(struct grtrace_group *group)
 {
 	if (group->unfinished == group->jobs && !group->sample.from_stock)
 		group->failed = 0;
-	grtrace_occupancy_finish(&group->occupancy, &group->summary->coverage);
+	grtrace_occupancy_finish(&group->occupancy, &group->summary->slicing);
 	if (group->summary->thinning & GRTRACE_THIN_SUMS) {
 		group->occupancy.busy_ns = GRTRACE_UNKNOWN;
 		group->entered = false;
@@ -322,7 +322,7 @@ static int make(struct grtrace_summary *summary, struct grtrace_job_store *store
 				grtrace_quality_lost(quality) || quality->filtered ||
 				quality->errors[GRTRACE_ERROR_OVERFLOW];
 	err = cover(summary, false);
-	summary->span_ns = summary->coverage.span_ns;
+	summary->span_ns = summary->slicing.span_ns;
 	if (!err)
 		err = cover(summary, true);
 	if (!err)
@@ -375,6 +375,6 @@ void grtrace_summary_free(struct grtrace_summary *summary)
 		}
 		free(summary->groups[scope]);
 	}
-	grtrace_coverage_free(&summary->coverage);
+	grtrace_slicing_free(&summary->slicing);
 	grtrace_families_free(&summary->families);
 }

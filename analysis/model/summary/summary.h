@@ -41,10 +41,10 @@ struct grtrace_summary {
 	/* That of the inputs, as far as it is selected. It may be GRTRACE_UNKNOWN. */
 	int64_t span_ns;
 	/* What utilisation, depth and activity are of: that, or only its trustworthy part. */
-	struct grtrace_coverage coverage;
+	struct grtrace_slicing slicing;
 	/* It takes in time in which some buffers lack events. */
 	bool ragged;
-	/* Add this to the coverage's times for those that are shown. */
+	/* Add this to the slicing's times for those that are shown. */
 	int64_t clock_offset_ns;
 	/* Events were lost, filtered or thinned. */
 	bool jobs_missing;

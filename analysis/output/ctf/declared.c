@@ -196,7 +196,7 @@ static void start_stream(struct grtrace_ctf_packet *packet, int stream, int64_t 
 
 	if (stream < GRTRACE_CTF_HIP_STREAM)
 		snprintf(packet->name, sizeof(packet->name), "%s_events",
-			 grtrace_source_names[stream]);
+			 grtrace_row_source_names[stream]);
 	else
 		strcpy(packet->name, amd_names[stream - GRTRACE_CTF_HIP_STREAM]);
 	packet->head = (struct grtrace_ctf_head){ .magic = GRTRACE_CTF_MAGIC,

@@ -19,7 +19,7 @@ struct picture_row {
 static int64_t busy_ns(const struct grtrace_group *group, int slice)
 {
 	if (group->occupancy.busy_ns == GRTRACE_UNKNOWN ||
-	    !group->summary->coverage.slices[slice].span_ns)
+	    !group->summary->slicing.slices[slice].span_ns)
 		return GRTRACE_UNKNOWN;
 	return group->occupancy.activity[slice].busy_ns;
 }
@@ -34,10 +34,10 @@ static const char *meaning_of_blank(const struct grtrace_summary *summary)
 
 static void paint(struct picture_row *row, const struct grtrace_group *group)
 {
-	const struct grtrace_coverage *coverage = &group->summary->coverage;
+	const struct grtrace_slicing *slicing = &group->summary->slicing;
 
 	*row = (struct picture_row){ .group = group };
-	for (int i = 0; group->occupancy.busy_ns != GRTRACE_UNKNOWN && i < coverage->nr_slices;
+	for (int i = 0; group->occupancy.busy_ns != GRTRACE_UNKNOWN && i < slicing->nr_slices;
 	     i++) {
 		int64_t ns = busy_ns(group, i);
 
@@ -46,7 +46,7 @@ static void paint(struct picture_row *row, const struct grtrace_group *group)
 		else if (!ns)
 			row->text[i] = '_';
 		else
-			row->text[i] = ".:+##"[4 * ns / coverage->slices[i].span_ns];
+			row->text[i] = ".:+##"[4 * ns / slicing->slices[i].span_ns];
 	}
 }
 
@@ -67,8 +67,8 @@ void grtrace_activity_draw(FILE *out, const struct grtrace_summary *summary)
 		{ "picture", picture, 0 },
 		{ 0 },
 	};
-	const struct grtrace_slice *slices = summary->coverage.slices;
-	int count = summary->coverage.nr_slices, len;
+	const struct grtrace_slice *slices = summary->slicing.slices;
+	int count = summary->slicing.nr_slices, len;
 	char axis[GRTRACE_NR_SLICES + 1];
 	const struct grtrace_heading headings[] = {
 		{ "device", "DEVICE" }, { "ring", "RING" }, { "picture", axis }, { 0 }
@@ -106,7 +106,7 @@ static struct grtrace_cell slice_fact(const void *data, int which)
 {
 	const struct slice_row *row = data;
 	const struct grtrace_group *group = row->group;
-	const struct grtrace_slice *slice = &group->summary->coverage.slices[row->slice];
+	const struct grtrace_slice *slice = &group->summary->slicing.slices[row->slice];
 
 	switch (which) {
 	case FROM:
@@ -151,7 +151,7 @@ void grtrace_activity_put(struct grtrace_rows *rows, const struct grtrace_summar
 	for (size_t i = 0; i < summary->nr_groups[GRTRACE_BY_RING]; i++) {
 		struct slice_row row = { .group = summary->groups[GRTRACE_BY_RING][i] };
 
-		for (; row.slice < summary->coverage.nr_slices; row.slice++)
+		for (; row.slice < summary->slicing.nr_slices; row.slice++)
 			grtrace_rows_put(rows, &row);
 	}
 }

@@ -166,9 +166,9 @@ void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
 	snprintf(
 		sentence, sizeof(sentence),
 		"utilisation and queue depth are of the trustworthy %s of the %s that the jobs span",
-		grtrace_duration_label(summary->coverage.span_ns).text,
+		grtrace_duration_label(summary->slicing.span_ns).text,
 		grtrace_duration_label(summary->span_ns).text);
-	if (summary->coverage.span_ns != summary->span_ns)
+	if (summary->slicing.span_ns != summary->span_ns)
 		fn(data, sentence);
 	if (summary->ragged)
 		fn(data,

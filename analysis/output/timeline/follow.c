@@ -22,7 +22,7 @@ static struct grtrace_cell of_live(const void *data, int which)
 
 	switch (which) {
 	case SOURCE:
-		return grtrace_cell_text(grtrace_source_names[live->row.source]);
+		return grtrace_cell_text(grtrace_row_source_names[live->row.source]);
 	case EVENT:
 		return grtrace_cell_text(live->row.event);
 	case DETAIL:

@@ -61,7 +61,7 @@ static struct grtrace_cell of_row(const void *data, int which)
 	case TIME:
 		return time_cell(row->time_ns);
 	case SOURCE:
-		return grtrace_cell_text(grtrace_source_names[row->source]);
+		return grtrace_cell_text(grtrace_row_source_names[row->source]);
 	case PID:
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->pid);
 	default:
@@ -96,7 +96,7 @@ static void put_text_row(FILE *out, const struct grtrace_row *row)
 		 ns / GRTRACE_NS_PER_S, ns % GRTRACE_NS_PER_S / 1000);
 	if (row->pid >= 0)
 		snprintf(pid, sizeof(pid), "%" PRId64, row->pid);
-	fprintf(out, "%16s  %-7s %-18s  %7s  ", time, grtrace_source_names[row->source],
+	fprintf(out, "%16s  %-7s %-18s  %7s  ", time, grtrace_row_source_names[row->source],
 		grtrace_text_escape(event, sizeof(event), row->event), pid);
 	grtrace_text_put(out, row->detail);
 	fputc('\n', out);
@@ -159,7 +159,7 @@ static struct grtrace_cell of_count(const void *data, int which)
 
 	switch (which) {
 	case SOURCE:
-		return grtrace_cell_text(grtrace_source_names[count->source]);
+		return grtrace_cell_text(grtrace_row_source_names[count->source]);
 	case EVENT:
 		return grtrace_cell_text(count->event);
 	case COUNT:

@@ -197,9 +197,9 @@ static int sync_file(const struct grtrace_ctf_folder *folder, const char *name)
 static void put_back(const struct grtrace_ctf_folder *folder)
 {
 	const struct grtrace_dest *dest = &folder->dest;
-	char aside[sizeof(folder->draft.name) + sizeof(GRTRACE_OLD)];
+	char aside[sizeof(folder->draft.name) + sizeof(GRTRACE_OLD_SUFFIX)];
 
-	snprintf(aside, sizeof(aside), "%s" GRTRACE_OLD, folder->draft.name);
+	snprintf(aside, sizeof(aside), "%s" GRTRACE_OLD_SUFFIX, folder->draft.name);
 	if (renameat(folder->draft.fd, EARLIER, dest->dir_fd, dest->name) &&
 	    !renameat(folder->draft.fd, EARLIER, dest->dir_fd, aside))
 		grtrace_warn("the earlier %s is now %s, in the same folder", dest->path, aside);
