@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/lines.h"
 #include "analysis/read/pasted.h"
+#include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
 #include "common/log.h"
 #include "common/units.h"

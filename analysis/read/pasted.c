@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/read/amd_log/scan.h"
+#include "analysis/read/scan.h"
 #include "common/macros.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "analysis/output/columns.h"
-#include "analysis/output/report/views.h"
+#include "analysis/output/report/report.h"
 #include "cli/cli.h"
-#include "cli/options/selection.h"
 #include "cli/input/stored.h"
+#include "cli/options/selection.h"
 #include "common/names.h"
 
 /* Each but the first is its option. */

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/output/report/report.h"
+#include "analysis/output/report/caveats.h"
 #include "analysis/read/bytes.h"
 #include "analysis/read/ctf.h"
 #include "analysis/read/ioctls.h"

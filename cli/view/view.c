@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/output/report/report.h"
+#include "analysis/output/report/caveats.h"
 #include "analysis/read/unreadable.h"
 #include "cli/cli.h"
 #include "cli/view/shark.h"

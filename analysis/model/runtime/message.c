@@ -2,7 +2,7 @@
 /* A number counts only with the text that follows it, since a message may have been cut. */
 #include "analysis/model/runtime/message.h"
 
-#include "analysis/read/amd_log/scan.h"
+#include "analysis/read/scan.h"
 #include "common/macros.h"
 #include "grtrace_abi.h"
 

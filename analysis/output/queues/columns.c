@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/output/queues/kernels.h"
 #include "analysis/output/queues/queues.h"
-#include "analysis/output/timeline/spans.h"
 #include "analysis/output/queues/tsgs.h"
+#include "analysis/output/timeline/spans.h"
 #include "common/names.h"
 
 const char *const grtrace_part_names[] = {

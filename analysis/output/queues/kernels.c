@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "analysis/output/queues/kernels.h"
 #include "analysis/output/timeline/spans.h"
 
 /* Of each table, text shows this many rows. */

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/output/timeline/spans.h"
+#include "analysis/output/queues/kernels.h"
 #include "analysis/output/queues/tsgs.h"
+#include "analysis/output/timeline/spans.h"
 #include "common/macros.h"
 #include "common/names.h"
 #include "common/text.h"

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "analysis/output/flight.h"
-#include "analysis/output/report/report.h"
+#include "analysis/output/report/caveats.h"
 #include "analysis/output/thinning.h"
 #include "common/log.h"
 #include "common/units.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analysis/output/report/diff_columns.h"
+#include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
-#include "analysis/output/report/views.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "common/units.h"

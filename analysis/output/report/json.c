@@ -2,11 +2,11 @@
 /* The summary as JSON. */
 #include <inttypes.h>
 
-#include "analysis/output/report/charts.h"
 #include "analysis/output/columns.h"
 #include "analysis/output/flight.h"
+#include "analysis/output/report/charts.h"
+#include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
-#include "analysis/output/report/views.h"
 #include "common/names.h"
 #include "common/text.h"
 

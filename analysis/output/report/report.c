@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "analysis/output/report/charts.h"
 #include "analysis/output/columns.h"
 #include "analysis/output/flight.h"
+#include "analysis/output/report/charts.h"
+#include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
-#include "analysis/output/report/views.h"
 #include "common/names.h"
 #include "common/text.h"
 

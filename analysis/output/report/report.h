@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What 'grtrace report' can show. */
 #ifndef GRTRACE_OUTPUT_REPORT_REPORT_H
 #define GRTRACE_OUTPUT_REPORT_REPORT_H
 
-#include "analysis/model/jobs/trace.h"
-#include "analysis/output/table.h"
+#include "analysis/model/summary/summary.h"
+#include "analysis/output/report/caveats.h"
 
-/* Calls @fn with a sentence for each way in which the figures are not the whole truth. */
-void grtrace_report_caveats(const struct grtrace_quality *quality,
-			    void (*fn)(void *data, const char *sentence), void *data);
-/* A function for it that warns on standard error. */
-void grtrace_report_warn(void *unused, const char *sentence);
+void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
+				const struct grtrace_summary *summary, bool latency_only);
+void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary, bool latency_only);
+void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
+				   const struct grtrace_summary *summary,
+				   enum grtrace_duration which);
+void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
+				 const struct grtrace_summary *summary);
+/* Sets *@nr_put to the number of rows. */
+int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrace_job_store *store,
+			    const struct grtrace_selection *selection, size_t *nr_put);
+
+/* As grtrace_report_caveats(), for what a reader must know of utilisation and queue depth. */
+void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
+				 void (*fn)(void *data, const char *sentence), void *data);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile's calls, kernels and copies, as the timeline and 'grtrace queues' show them. */
+/* A profile's calls, kernels and copies, as the timeline shows them. */
 #ifndef GRTRACE_OUTPUT_TIMELINE_SPANS_H
 #define GRTRACE_OUTPUT_TIMELINE_SPANS_H
 
@@ -22,12 +22,5 @@ void grtrace_span_each_field(const struct grtrace_rocm_span *span,
 /* Its first row, or its last. Without @detail, of GRTRACE_SPAN_DETAIL_MAX bytes, that is empty. */
 void grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end, struct grtrace_row *row,
 		      char *detail);
-
-/* Scripts rely on their columns: add to them, change none. */
-struct grtrace_table grtrace_kernels_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_counters_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_copies_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_evicted_kernels_table(const struct grtrace_kernels *kernels);
-void grtrace_kernels_put_text(FILE *out, const struct grtrace_kernels *kernels);
 
 #endif

@@ -5,9 +5,9 @@
 #include <errno.h>
 
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/lines.h"
 #include "analysis/read/pasted.h"
+#include "analysis/read/scan.h"
 #include "common/log.h"
 #include "grtrace_abi.h"
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/read.h"
+#include "analysis/read/scan.h"
 #include "common/log.h"
 #include "grtrace_abi.h"
 

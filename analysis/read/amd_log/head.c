@@ -8,7 +8,7 @@
  *	: LEVEL:FILE: LINE: (TIME) us message		counted from its own first use
  */
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/amd_log/scan.h"
+#include "analysis/read/scan.h"
 #include "common/macros.h"
 #include "grtrace_abi.h"
 

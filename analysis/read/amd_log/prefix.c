@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/amd_log/scan.h"
+#include "analysis/read/scan.h"
 
 #define DIGITS "0123456789"
 #define PREFIX_MAX 512

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What must come off or be replaced before a line can be searched for records. */
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/amd_log/scan.h"
+#include "analysis/read/scan.h"
 #include "common/macros.h"
 
 /* Docker splits a longer line into pieces of this size. */

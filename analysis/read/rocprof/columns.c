@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/rocprof/parts.h"
+#include "analysis/read/scan.h"
 #include "common/macros.h"
 
 #define DIGITS "0123456789"

@@ -5,9 +5,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/read.h"
 #include "analysis/read/rocprof/parts.h"
+#include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
 #include "common/macros.h"
 

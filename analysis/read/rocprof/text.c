@@ -2,8 +2,8 @@
 /* The text of rocprof v1. It may be standard output, with the program's own lines among it. */
 #include <stdlib.h>
 
-#include "analysis/read/amd_log/scan.h"
 #include "analysis/read/rocprof/parts.h"
+#include "analysis/read/scan.h"
 
 #define DISPATCH "dispatch["
 #define KERNEL_NAME "kernel-name(\""

@@ -3,8 +3,8 @@
  * Steps over terminated text, for a log too large for sscanf(). Each returns what follows the
  * thing that it matched, or NULL, and passes NULL on, so that a chain needs one test.
  */
-#ifndef GRTRACE_READ_AMD_LOG_SCAN_H
-#define GRTRACE_READ_AMD_LOG_SCAN_H
+#ifndef GRTRACE_READ_SCAN_H
+#define GRTRACE_READ_SCAN_H
 
 #include <stdbool.h>
 #include <stdint.h>

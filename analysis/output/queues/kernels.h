@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile's kernels and copies, as 'grtrace queues' sums them up. */
+#ifndef GRTRACE_OUTPUT_QUEUES_KERNELS_H
+#define GRTRACE_OUTPUT_QUEUES_KERNELS_H
+
+#include "analysis/model/profile/kernels.h"
+#include "analysis/output/table.h"
+
+/* Scripts rely on their columns: add to them, change none. */
+struct grtrace_table grtrace_kernels_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_counters_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_copies_table(const struct grtrace_kernels *kernels);
+struct grtrace_table grtrace_evicted_kernels_table(const struct grtrace_kernels *kernels);
+void grtrace_kernels_put_text(FILE *out, const struct grtrace_kernels *kernels);
+
+#endif

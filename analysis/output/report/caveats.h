@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GRTRACE_OUTPUT_REPORT_CAVEATS_H
+#define GRTRACE_OUTPUT_REPORT_CAVEATS_H
+
+#include "analysis/model/jobs/trace.h"
+#include "analysis/output/table.h"
+
+/* Calls @fn with a sentence for each way in which the figures are not the whole truth. */
+void grtrace_report_caveats(const struct grtrace_quality *quality,
+			    void (*fn)(void *data, const char *sentence), void *data);
+/* A function for it that warns on standard error. */
+void grtrace_report_warn(void *unused, const char *sentence);
+
+#endif
