@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/names.h"
+
 #define RANDOM_CHARS 6
 #define MOST_TRIES 100
 /* Deeper than any folder of ours. It bounds the stack. */
@@ -85,8 +87,7 @@ bool grtrace_folder_has_only(int fd, const char *prefix)
 	bool only = dir;
 
 	while (only && (entry = readdir(dir)))
-		only = is_dots(entry->d_name) ||
-		       (prefix && !strncmp(entry->d_name, prefix, strlen(prefix)));
+		only = is_dots(entry->d_name) || (prefix && grtrace_starts(entry->d_name, prefix));
 	if (dir)
 		closedir(dir);
 	else if (own_fd >= 0)

@@ -7,6 +7,9 @@
 #include "grtrace_kfd.h"
 #include "grtrace_tsg.h"
 
+#include <stdbool.h>
+#include <string.h>
+
 /* Indexed by value, and ended by NULL. */
 extern const char *const grtrace_level_names[];
 extern const char *const grtrace_engine_names[];
@@ -31,5 +34,10 @@ int grtrace_value_of(const char *const *names, const char *name);
 
 /* "ok", an errno's name, or the number. */
 struct grtrace_label grtrace_status_label(int64_t status);
+
+static inline bool grtrace_starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
 
 #endif

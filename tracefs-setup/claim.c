@@ -100,8 +100,7 @@ static bool load(const char *name, struct grtrace_claim *claim)
 	char text[sizeof(claim->note)], *note = text;
 	int fd, kind;
 
-	if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0 ||
-	    strlen(name) >= sizeof(claim->name))
+	if (!grtrace_starts(name, NAME_PREFIX) || strlen(name) >= sizeof(claim->name))
 		return false;
 	fd = openat(state_fd, name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)

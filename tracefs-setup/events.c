@@ -14,6 +14,7 @@
 #include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 #include "grtrace_abi.h"
 
 #define OURS GRTRACE_SYSTEM "/"
@@ -34,7 +35,7 @@ static const struct {
 
 static bool is_ours(const char *path)
 {
-	return !strncmp(path, OURS, strlen(OURS));
+	return grtrace_starts(path, OURS);
 }
 
 static bool within_level(const char *path, int level)

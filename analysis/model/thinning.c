@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "common/macros.h"
+#include "common/names.h"
 #include "common/words.h"
 
 /* No real count comes near this, and sums of them cannot overflow. */
@@ -26,8 +27,8 @@ bool grtrace_thinning_is_filter(enum grtrace_key key)
 {
 	const char *name = grtrace_settings[key].key;
 
-	return key != GRTRACE_KEY_filter_enabled && (!strncmp(name, "filter_", strlen("filter_")) ||
-						     !strncmp(name, "watch", strlen("watch")));
+	return key != GRTRACE_KEY_filter_enabled &&
+	       (grtrace_starts(name, "filter_") || grtrace_starts(name, "watch"));
 }
 
 static unsigned int ways_of_mask(uint64_t mask)

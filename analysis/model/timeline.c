@@ -10,6 +10,7 @@
 #include "common/hash.h"
 #include "common/kprobes.h"
 #include "common/log.h"
+#include "common/names.h"
 
 #define OUR_PREFIX "grtrace_"
 
@@ -23,11 +24,6 @@ struct grtrace_belonging {
 	UT_hash_handle hh;
 };
 
-static bool starts(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 enum grtrace_row_source grtrace_row_source_of(const struct grtrace_event *event)
 {
 	if (event->type == GRTRACE_EVENT_TSG ||
@@ -37,7 +33,7 @@ enum grtrace_row_source grtrace_row_source_of(const struct grtrace_event *event)
 	if (event->type < GRTRACE_EVENT_KFD || event->stock)
 		return GRTRACE_SOURCE_GPU;
 	if (event->type == GRTRACE_EVENT_KFD ||
-	    (event->name && starts(event->name, GRTRACE_KPROBE_PREFIX)))
+	    (event->name && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX)))
 		return GRTRACE_SOURCE_KFD;
 	return GRTRACE_SOURCE_FTRACE;
 }
@@ -121,8 +117,9 @@ void grtrace_timeline_begin(struct grtrace_timeline *timeline, const struct grtr
 static int64_t pid_of_probe(struct grtrace_timeline *timeline, const struct grtrace_event *event)
 {
 	const char *name = event->name + strlen(GRTRACE_KPROBE_PREFIX), *pid;
-	bool in_worker = starts(name, GRTRACE_KPROBE_EVICT) ||
-			 starts(name, GRTRACE_KPROBE_RESTORE) || starts(name, GRTRACE_KPROBE_EXIT);
+	bool in_worker = grtrace_starts(name, GRTRACE_KPROBE_EVICT) ||
+			 grtrace_starts(name, GRTRACE_KPROBE_RESTORE) ||
+			 grtrace_starts(name, GRTRACE_KPROBE_EXIT);
 	char text[512];
 
 	event->print(event, text, sizeof(text));
@@ -138,7 +135,7 @@ static int64_t pid_of_probe(struct grtrace_timeline *timeline, const struct grtr
 
 static int64_t pid_of(struct grtrace_timeline *timeline, const struct grtrace_event *event)
 {
-	if (event->type > GRTRACE_EVENT_KFD && starts(event->name, GRTRACE_KPROBE_PREFIX))
+	if (event->type > GRTRACE_EVENT_KFD && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX))
 		return pid_of_probe(timeline, event);
 	if (event->type == GRTRACE_EVENT_KFD)
 		return event->kfd->pid;
@@ -165,7 +162,8 @@ void grtrace_timeline_event_row(struct grtrace_timeline *timeline,
 			      (int64_t)((uint64_t)event->stamp_ns - (uint64_t)timeline->offset_ns);
 	row->time_ns = MIN(MAX(row->time_ns, 0), GRTRACE_TIME_MAX);
 	row->source = grtrace_row_source_of(event);
-	row->event = event->name + (starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
+	row->event =
+		event->name + (grtrace_starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
 	row->pid = pid_of(timeline, event);
 	row->detail = "";
 }

@@ -24,7 +24,7 @@ const struct grtrace_kfd_schema grtrace_kfd_events[] = { GRTRACE_KFD_EVENTS(AS_S
 
 int grtrace_kfd_find(const char *name)
 {
-	if (strncmp(name, GRTRACE_KFD_PREFIX, strlen(GRTRACE_KFD_PREFIX)) != 0)
+	if (!grtrace_starts(name, GRTRACE_KFD_PREFIX))
 		return -1;
 	for (int event = 0; event < GRTRACE_KFD_NR_EVENTS; event++) {
 		if (!strcmp(name, grtrace_kfd_events[event].name))

@@ -7,6 +7,7 @@
 
 #include "analysis/read/unreadable.h"
 #include "common/file.h"
+#include "common/names.h"
 #include "common/progress.h"
 
 #define BOM "\xef\xbb\xbf"
@@ -130,7 +131,7 @@ bool grtrace_lines_next(struct grtrace_lines *lines)
 		lines->end = lines->next < lines->used ? GRTRACE_LINE_NUL : GRTRACE_LINE_UNENDED;
 	}
 	/* Files that were joined have one each. */
-	while (*lines->text == BOM[0] && !strncmp(lines->text, BOM, strlen(BOM))) {
+	while (*lines->text == BOM[0] && grtrace_starts(lines->text, BOM)) {
 		lines->text += strlen(BOM);
 		lines->len -= strlen(BOM);
 	}

@@ -123,11 +123,11 @@ void grtrace_schema_read_mark(struct grtrace_event *event, char *text,
 {
 	static const char existing[] = GRTRACE_MARK_EXISTING " ";
 
-	if (strncmp(text, GRTRACE_MARK_PREFIX, strlen(GRTRACE_MARK_PREFIX)) != 0)
+	if (!grtrace_starts(text, GRTRACE_MARK_PREFIX))
 		return;
 	text += strlen(GRTRACE_MARK_PREFIX);
 	event->type = GRTRACE_EVENT_MARK;
 	event->mark = text;
-	if (!strncmp(text, existing, strlen(existing)))
+	if (grtrace_starts(text, existing))
 		read_existing(event, text + strlen(existing), record);
 }

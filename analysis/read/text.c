@@ -217,7 +217,7 @@ static void parse_body(const char *body, char *name, struct grtrace_event *event
 	} else if (kfd_event >= 0) {
 		grtrace_schema_take_kfd(event, kfd_event,
 					grtrace_kfd_parse(kfd, kfd_event, rest) ? kfd : NULL);
-	} else if (!strncmp(name, "grtrace_", strlen("grtrace_")) && grtrace_tsg_find(name) >= 0) {
+	} else if (grtrace_starts(name, "grtrace_") && grtrace_tsg_find(name) >= 0) {
 		parse_tsg(rest, event, &parsed->tsg);
 	} else if (!strcmp(name, "function")) {
 		parse_function(rest, event);
@@ -241,7 +241,7 @@ static bool parse_loss(const char *line, struct grtrace_event *event)
 	event->type = GRTRACE_EVENT_LOST;
 	event->cpu = gap ? (int)(strtoul(gap + strlen("CPU:"), NULL, 10) & INT32_MAX) :
 			   GRTRACE_UNKNOWN;
-	if (!strncmp(line, header, strlen(header))) {
+	if (grtrace_starts(line, header)) {
 		kept = strtoll(line + strlen(header), &end, 10);
 		event->lost_events = *end == '/' && kept >= 0 ? strtoll(end + 1, NULL, 10) : 0;
 		if (event->lost_events <= kept || kept < 0)
@@ -264,7 +264,7 @@ static bool parse_perf_loss(const char *body, struct grtrace_event *event)
 {
 	static const char label[] = "PERF_RECORD_LOST lost ";
 
-	if (strncmp(body, label, strlen(label)) != 0)
+	if (!grtrace_starts(body, label))
 		return false;
 	event->type = GRTRACE_EVENT_LOST;
 	event->lost_events = strtoll(body + strlen(label), NULL, 10);

@@ -6,6 +6,7 @@
 
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 #define TAR_MAGIC_AT 257
 
@@ -26,14 +27,9 @@ static const struct {
 	  "a database; make CSV of it with 'rocpd convert -i FILE --output-format csv', or run rocprofv3 with --output-format csv" },
 };
 
-static bool starts(const char *head, const char *magic)
-{
-	return !strncmp(head, magic, strlen(magic));
-}
-
 bool grtrace_is_dat(const char *head)
 {
-	return starts(head, GRTRACE_DAT_MAGIC);
+	return grtrace_starts(head, GRTRACE_DAT_MAGIC);
 }
 
 bool grtrace_is_utf32(const char *head, size_t len)
@@ -44,13 +40,14 @@ bool grtrace_is_utf32(const char *head, size_t len)
 const char *grtrace_unreadable(const char *head, size_t len)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unreadable); i++) {
-		if (starts(head, unreadable[i].magic))
+		if (grtrace_starts(head, unreadable[i].magic))
 			return unreadable[i].what;
 	}
 	/* The rest would pass for text with holes. */
 	if (grtrace_is_utf32(head, len))
 		return "UTF-32; save it as UTF-8";
-	if (len > TAR_MAGIC_AT && !head[TAR_MAGIC_AT - 1] && starts(head + TAR_MAGIC_AT, "ustar"))
+	if (len > TAR_MAGIC_AT && !head[TAR_MAGIC_AT - 1] &&
+	    grtrace_starts(head + TAR_MAGIC_AT, "ustar"))
 		return "an archive; unpack it with 'tar -xf'";
 	if (len >= 4 && !head[0] == !head[2] && !head[1] == !head[3] && !head[0] != !head[1])
 		return "binary, or UTF-16 with no byte order mark; save it as UTF-8";

@@ -20,6 +20,7 @@
 #include "cli/cli.h"
 #include "cli/analyse/follow_owners.h"
 #include "cli/options/setup.h"
+#include "common/names.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/mount.h"
@@ -81,11 +82,6 @@ void grtrace_follow_check_options(const struct grtrace_follow_options *options, 
 			"--follow shows what happens from now on, so it takes no input, --from, --to, --relative or --clock-offset");
 }
 
-static bool starts(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool is_xid_error(struct tep_event *event, const struct tep_record *record)
 {
 	int64_t kind;
@@ -101,7 +97,7 @@ static enum grtrace_row_source source_of(struct tep_event *event, const struct t
 {
 	if (!ours)
 		return grtrace_stock_find(event->name) ? GRTRACE_SOURCE_GPU : GRTRACE_SOURCE_FTRACE;
-	if (starts(event->name, GRTRACE_KFD_PREFIX))
+	if (grtrace_starts(event->name, GRTRACE_KFD_PREFIX))
 		return GRTRACE_SOURCE_KFD;
 	if (grtrace_tsg_find(event->name) >= 0 || is_xid_error(event, record))
 		return GRTRACE_SOURCE_NVIDIA;
@@ -157,7 +153,8 @@ static int take_record(struct following *following, struct tep_record *record)
 	    owner.ns_pid != following->pid)
 		return 0;
 	live.row.source = source_of(event, record, ours);
-	live.row.event = event->name + (starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
+	live.row.event =
+		event->name + (grtrace_starts(event->name, OUR_PREFIX) ? strlen(OUR_PREFIX) : 0);
 	live.row.pid = owner.pid;
 	live.comm = owner.comm;
 	if (following->printing) {

@@ -16,6 +16,7 @@
 #include "cli/doctor/self_test.h"
 #include "common/file.h"
 #include "common/macros.h"
+#include "common/names.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
@@ -296,7 +297,7 @@ static void check_card(const char *card)
 
 	if (!*module)
 		module = link_name(card, "device/driver", module_path);
-	if (!strncmp(module, "virtio", strlen("virtio"))) {
+	if (grtrace_starts(module, "virtio")) {
 		say(OK, "GPU %s (virtio_gpu): its jobs can be traced", device);
 	} else if (!strcmp(module, "i915") || !strcmp(module, "nouveau")) {
 		check_own_adapter(device, module);

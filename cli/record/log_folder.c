@@ -16,6 +16,7 @@
 #include "common/folder.h"
 #include "common/hash.h"
 #include "common/log.h"
+#include "common/names.h"
 
 #define MOST_MARGIN_BYTES (INT64_C(1) << 30)
 #define MOST_FILES 16384
@@ -36,7 +37,7 @@ void grtrace_logs_remove(int dir_fd)
 	if (!dir)
 		return;
 	while ((entry = readdir(dir)))
-		if (!strncmp(entry->d_name, GRTRACE_LOG_NAME, strlen(GRTRACE_LOG_NAME)))
+		if (grtrace_starts(entry->d_name, GRTRACE_LOG_NAME))
 			unlinkat(dir_fd, entry->d_name, 0);
 	closedir(dir);
 }
@@ -231,7 +232,7 @@ static pid_t pid_of_record(const char *line, size_t size)
 	if (!at)
 		return 0;
 	at += strlen(" us: ");
-	named = !strncmp(at, "[pid:", strlen("[pid:"));
+	named = grtrace_starts(at, "[pid:");
 	pid = strtol(named ? at + strlen("[pid:") : at, &end, 10);
 	end += strspn(end, " ");
 	if (pid <= 0 || pid > INT_MAX || strncmp(end, named ? "tid" : ": [", 3) != 0)

@@ -20,6 +20,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 #define FORMAT "{{.State.Status}} {{.State.Pid}} {{.Id}}"
 #define TAG "GRTRACE_RUN="
@@ -289,7 +290,7 @@ char **grtrace_container_command(const struct grtrace_container *container, char
 	words[used++] = container->tag;
 	/* By name alone, since anyone can read a command line, and the log's path is a secret. */
 	for (char **variable = environ; with_log && *variable; variable++) {
-		if (strncmp(*variable, "AMD_LOG_", strlen("AMD_LOG_")) != 0)
+		if (!grtrace_starts(*variable, "AMD_LOG_"))
 			continue;
 		words[used++] = "--env";
 		words[used++] = strndup(*variable, strcspn(*variable, "="));

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/names.h"
 
 /* In proc(5), the state is the third field and the time of the start the 22nd. */
 #define FIELDS_FROM_STATE_TO_START 19
@@ -47,7 +48,7 @@ static char *find_item(int process_fd, const char *file, int end, const char *te
 	size_t size = 0;
 
 	while (in && !found && getdelim(&item, &size, end, in) > 0)
-		found = at_start ? !strncmp(item, text, strlen(text)) : !!strstr(item, text);
+		found = at_start ? grtrace_starts(item, text) : !!strstr(item, text);
 	if (in)
 		fclose(in);
 	else if (fd >= 0)

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/names.h"
+
 #define TIMEOUT_MS 10000
 
 static struct grtrace_dumped_mqd *add(struct grtrace_mqd_dump *dump)
@@ -52,7 +54,7 @@ int grtrace_mqd_dump_parse(struct grtrace_mqd_dump *dump, FILE *in)
 	while (fgets(line, sizeof(line), in)) {
 		const char *gpu = strstr(line, device);
 
-		if (!strncmp(line, process, strlen(process))) {
+		if (grtrace_starts(line, process)) {
 			pid = strtoll(line + strlen(process), NULL, 10);
 			mqd = NULL;
 		} else if (gpu && (strstr(line, "DIQ") || strstr(line, "kernel"))) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/names.h"
 
 #define LOOKS 25
 #define PAUSE_US 20000
@@ -20,7 +21,7 @@ static bool is_blocked(const char *stat_path)
 
 	grtrace_file_read(AT_FDCWD, stat_path, text, sizeof(text));
 	name_end = strrchr(text, ')');
-	return name_end && !strncmp(name_end, ") D", strlen(") D"));
+	return name_end && grtrace_starts(name_end, ") D");
 }
 
 bool grtrace_threads_stuck(const char *folder)

@@ -17,6 +17,7 @@
 #include "common/kprobes.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 /* uthash would let chains grow to ten jobs before it made more buckets. */
 #undef HASH_INITIAL_NUM_BUCKETS
@@ -289,7 +290,7 @@ static bool tells_of_user_queue(const struct grtrace_event *event)
 		return event->kfd_event <= GRTRACE_KFD_MAP;
 	return event->type == GRTRACE_EVENT_OTHER && event->name &&
 	       event->name[0] == GRTRACE_KPROBE_PREFIX[0] &&
-	       !strncmp(event->name, GRTRACE_KPROBE_PREFIX, strlen(GRTRACE_KPROBE_PREFIX));
+	       grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX);
 }
 
 int grtrace_trace_add(void *data, const struct grtrace_event *event)

@@ -133,11 +133,11 @@ static void add_window(struct grtrace_flight *flight, const struct grtrace_words
 
 void grtrace_flight_add_mark(struct grtrace_flight *flight, const char *mark)
 {
-	bool is_trigger = !strncmp(mark, TRIGGER, strlen(TRIGGER));
+	bool is_trigger = grtrace_starts(mark, TRIGGER);
 	char text[GRTRACE_MARK_MAX];
 	struct grtrace_words words;
 
-	if (is_trigger ? !flight->count : strncmp(mark, FLIGHT, strlen(FLIGHT)) != 0)
+	if (is_trigger ? !flight->count : !grtrace_starts(mark, FLIGHT))
 		return;
 	snprintf(text, sizeof(text), "%s", mark);
 	grtrace_words_split(&words, text);

@@ -9,6 +9,7 @@
 #include "common/kprobes.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 /* Below every pid, and apart from one another, also those of different inputs. */
 #define PID_OF_PROCESS(index) (GRTRACE_UNKNOWN - 1 - (int64_t)(index))
@@ -227,8 +228,7 @@ int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event
 {
 	if (event->function)
 		return add_function(probed, event);
-	if (event->name &&
-	    !strncmp(event->name, GRTRACE_KPROBE_PREFIX, strlen(GRTRACE_KPROBE_PREFIX)))
+	if (event->name && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX))
 		return add_kprobe(probed, event->name + strlen(GRTRACE_KPROBE_PREFIX), event);
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 /* How amdgpu's compute rings are named. */
 #define KCQ_PREFIX "comp_"
@@ -140,7 +141,7 @@ static int add_job(struct grtrace_queues *queues, const struct grtrace_event *ev
 {
 	struct grtrace_kcq *kcq;
 
-	if (strncmp(event->names.ring, KCQ_PREFIX, strlen(KCQ_PREFIX)) != 0 ||
+	if (!grtrace_starts(event->names.ring, KCQ_PREFIX) ||
 	    is_repeat(queues, event->field[GRTRACE_FIELD_TIME]))
 		return 0;
 	kcq = get_kcq(queues, event->names.device, event->names.ring);

@@ -12,6 +12,7 @@
 
 #include "analysis/model/runtime/state.h"
 #include "common/log.h"
+#include "common/names.h"
 
 #define NR_COMMANDS 4096
 #define OWN_KERNELS "__amd_rocclr_"
@@ -109,7 +110,7 @@ static struct command take_latest(struct process_node *process, struct launch *l
 static bool may_run(const struct command *command, const struct name_node *name)
 {
 	if (command->kind == GRTRACE_COMMAND_TRANSFER)
-		return name && !strncmp(name->text, OWN_KERNELS, strlen(OWN_KERNELS));
+		return name && grtrace_starts(name->text, OWN_KERNELS);
 	return command->kind != GRTRACE_COMMAND_MARKER;
 }
 

@@ -9,6 +9,7 @@
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 /* Tracing may go on or off between the two sides' records of one step. */
 #define EDGE_NS (20 * GRTRACE_NS_PER_MS)
@@ -123,7 +124,7 @@ static bool is_same_step(const struct grtrace_job *stock, enum grtrace_step step
 {
 	if (step == GRTRACE_COMPLETE)
 		return true;
-	return !stock->ring || strncmp(stock->ring->device, "card", strlen("card")) != 0;
+	return !stock->ring || !grtrace_starts(stock->ring->device, "card");
 }
 
 static bool is_inside(const struct grtrace_agreement *agreement, int64_t at_ns)

@@ -15,6 +15,7 @@
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/log.h"
+#include "common/names.h"
 
 #define LAUNCH "hipLaunchKernel"
 #define COPY "hipMemcpy"
@@ -41,11 +42,6 @@ struct grtrace_ctf_compass {
 	int opening;
 	bool launches_have_ids;
 };
-
-static bool starts(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span,
 		   uint64_t *id)
@@ -119,14 +115,14 @@ static int put_call(struct grtrace_ctf_output *output, int stream,
 	char name[256];
 	int err;
 
-	snprintf(name, sizeof(name), "%s%s%s", starts(bare, api) ? "" : api,
-		 starts(bare, api) ? "" : "_", bare);
+	snprintf(name, sizeof(name), "%s%s%s", grtrace_starts(bare, api) ? "" : api,
+		 grtrace_starts(bare, api) ? "" : "_", bare);
 	grtrace_ctf_begin(output, stream, name, is_hip ? "Begin" : "_begin", context);
 	put_pid(output, span);
 	grtrace_ctf_text(output, "args", span->args);
 	grtrace_ctf_text(output, "retval", span->result);
 	/* Where this is empty, the analysis takes the operation's own name. */
-	if (starts(name, COPY))
+	if (grtrace_starts(name, COPY))
 		grtrace_ctf_text(output, "kind", "");
 	err = grtrace_ctf_end(output, span->field[GRTRACE_SPAN_BEGIN]);
 	return err ? err : put_end(output, stream, name, is_hip ? "End" : "_end", context, span);
@@ -245,7 +241,7 @@ int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *spa
 	if (id >= FIRST_MADE_UP_ID ||
 	    (!strcmp(span->name, LAUNCH) && !output->compass->launches_have_ids))
 		return put_call(output, GRTRACE_CTF_BARE_STREAM, &context, span);
-	if (!strcmp(span->name, LAUNCH) || starts(span->name, COPY))
+	if (!strcmp(span->name, LAUNCH) || grtrace_starts(span->name, COPY))
 		err = add_waiting(output->compass, id);
 	return err ? err : put_call(output, GRTRACE_CTF_HIP_STREAM, &context, span);
 }

@@ -123,7 +123,7 @@ static bool is(const struct grtrace_kfd_field *field, const char *name)
 static bool is_left_out(const struct grtrace_kfd_field *field, const struct grtrace_kfd_record *r)
 {
 	return is(field, "time_ns") || is(field, "pid_ns") || is(field, "has_registers") ||
-	       !strncmp(field->name, "cp_hqd_", strlen("cp_hqd_")) ||
+	       grtrace_starts(field->name, "cp_hqd_") ||
 	       (is(field, "ns_pid") && r->ns_pid == r->pid) ||
 	       (is(field, "status") && !r->status) || (is(field, "gone") && !r->status) ||
 	       (is(field, "count") && r->scope == GRTRACE_KFD_SCOPE_QUEUE);

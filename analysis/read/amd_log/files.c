@@ -10,6 +10,7 @@
 #include "analysis/read/read.h"
 #include "analysis/read/scan.h"
 #include "common/log.h"
+#include "common/names.h"
 #include "grtrace_abi.h"
 
 #define STEM "amd_log"
@@ -47,7 +48,7 @@ int64_t grtrace_log_pid_of_path(const char *path)
 
 static int is_log(const struct dirent *entry)
 {
-	return !strncmp(entry->d_name, STEM, strlen(STEM));
+	return grtrace_starts(entry->d_name, STEM);
 }
 
 static int add_path(struct grtrace_log_list *list, const char *folder, const char *name)

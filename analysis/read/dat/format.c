@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/names.h"
+
 #define NAME_LABEL "name: "
 #define MAX_FIELDS 1024
 
 /* Passes over @text, if that is what comes. */
 static bool skip(const char **at, const char *text)
 {
-	if (strncmp(*at, text, strlen(text)) != 0)
+	if (!grtrace_starts(*at, text))
 		return false;
 	*at += strlen(text);
 	return true;
@@ -61,7 +63,7 @@ static size_t take_field(const char **at, struct tep_format_field *field)
 	end = *at += strcspn(type, ";\n");
 	if (memchr(type, '[', end - type))
 		field->flags |= TEP_FIELD_IS_ARRAY;
-	if (!strncmp(type, "__data_loc", strlen("__data_loc")))
+	if (grtrace_starts(type, "__data_loc"))
 		field->flags |= TEP_FIELD_IS_DYNAMIC;
 	if (end > type && end[-1] == ']')
 		end = memchr(type, '[', end - type) ?: type;

@@ -10,6 +10,7 @@
 #include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
 #define DEPTH_MAX 5
@@ -199,7 +200,7 @@ size_t grtrace_rocprof_stem(const char *path, int64_t *pid)
 	/* The first part is the user's, and may have such a word too. */
 	for (const char *at = base; *at; at++) {
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-			if (!strncmp(at, kinds[i], strlen(kinds[i])))
+			if (grtrace_starts(at, kinds[i]))
 				end = at;
 		}
 	}

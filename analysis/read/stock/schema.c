@@ -4,6 +4,7 @@
 
 #include "analysis/read/stock/stock.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 #define S(name) .slot = GRTRACE_SLOT_##name
 
@@ -125,9 +126,8 @@ const struct grtrace_stock_schema *grtrace_stock_find(const char *name)
 
 		if (name[0] != schema->name[0])
 			continue;
-		if (schema->kind == GRTRACE_STOCK_IDLE ?
-			    !strncmp(name, schema->name, strlen(schema->name)) :
-			    !strcmp(name, schema->name))
+		if (schema->kind == GRTRACE_STOCK_IDLE ? grtrace_starts(name, schema->name) :
+							 !strcmp(name, schema->name))
 			return schema;
 	}
 	return NULL;

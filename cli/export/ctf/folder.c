@@ -14,6 +14,7 @@
 #include "analysis/read/ctf.h"
 #include "common/folder.h"
 #include "common/log.h"
+#include "common/names.h"
 #include "ctf/trace.h"
 
 #define KERNEL_STREAM "_kernel_events_"
@@ -273,7 +274,7 @@ static int add(const struct grtrace_ctf_folder *folder)
 	char *own = grtrace_ctf_metadata_read(folder->path.text);
 	const char *ours = own ? strstr(own, SCHEMA_START) : NULL;
 	const char *theirs = strstr(folder->metadata, SCHEMA_START);
-	bool fits = ours && theirs && !strncmp(theirs, ours, strlen(ours));
+	bool fits = ours && theirs && grtrace_starts(theirs, ours);
 	int err;
 
 	free(own);
