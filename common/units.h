@@ -8,6 +8,14 @@
 #define GRTRACE_NS_PER_MS INT64_C(1000000)
 #define GRTRACE_NS_PER_S INT64_C(1000000000)
 
+/* No real count comes near this, and sums of them cannot overflow. */
+#define GRTRACE_COUNT_MAX (INT64_C(1) << 48)
+
+static inline void grtrace_count_add(int64_t *sum, int64_t count)
+{
+	*sum = count < GRTRACE_COUNT_MAX - *sum ? *sum + count : GRTRACE_COUNT_MAX;
+}
+
 /* Returned by value, so that several can stand in one printf(). */
 struct grtrace_label {
 	char text[32];

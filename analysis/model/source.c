@@ -9,29 +9,25 @@
 #include "analysis/read/schema.h"
 #include "common/mark.h"
 #include "common/names.h"
+#include "common/units.h"
+#include "common/words.h"
 
 /* A record is stamped just after its time is taken: within this, the clocks are the same. */
 #define SAME_CLOCK_NS 20000
-/* No real count comes near this, and sums of them cannot overflow. */
-#define COUNT_MAX (INT64_C(1) << 48)
-
-static void add_count(int64_t *sum, int64_t count)
-{
-	*sum = count < COUNT_MAX - *sum ? *sum + count : COUNT_MAX;
-}
 
 static void add_mark(struct grtrace_source *source, struct grtrace_quality *quality,
 		     const char *mark)
 {
-	char words[512], *rest;
+	char text[GRTRACE_MARK_MAX];
+	struct grtrace_words words;
 
 	source->marked = true;
 	grtrace_flight_add_mark(&source->flight, mark);
-	snprintf(words, sizeof(words), "%s", mark);
-	for (char *key = strtok_r(words, " \n", &rest); key; key = strtok_r(NULL, " \n", &rest)) {
-		char *value = key;
+	snprintf(text, sizeof(text), "%s", mark);
+	grtrace_words_split(&words, text);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *key = words.items[i].key, *value = words.items[i].value;
 
-		strsep(&value, "=");
 		if (!value) {
 			source->begun |= !strcmp(key, GRTRACE_MARK_BEGIN);
 			source->ended |= !strcmp(key, GRTRACE_MARK_END);
@@ -142,7 +138,7 @@ void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *q
 		else if (event->lost_events < 0)
 			source->gap_uncounted = true;
 		else
-			add_count(&source->gap_events, event->lost_events);
+			grtrace_count_add(&source->gap_events, event->lost_events);
 		break;
 	case GRTRACE_EVENT_DAMAGED:
 		quality->damaged_events++;
@@ -183,7 +179,8 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 {
 	bool counted = source->ended && source->marked_lost >= source->gap_events;
 
-	add_count(&quality->lost_events, counted ? source->marked_lost : source->gap_events);
+	grtrace_count_add(&quality->lost_events,
+			  counted ? source->marked_lost : source->gap_events);
 	quality->lost_uncounted |= source->gap_uncounted && !(counted && source->marked_lost);
 	/* The begin mark is gone and was not overwritten: the kernel erased the buffer. */
 	quality->lost_uncounted |= source->marked && !source->begun && !source->gap_events &&

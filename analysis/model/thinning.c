@@ -7,10 +7,8 @@
 
 #include "common/macros.h"
 #include "common/names.h"
+#include "common/units.h"
 #include "common/words.h"
-
-/* No real count comes near this, and sums of them cannot overflow. */
-#define COUNT_MAX (INT64_C(1) << 48)
 
 #define BIT(name) (1U << GRTRACE_BIT_##name)
 #define STEP_BITS (BIT(SUBMIT) | BIT(COMMIT) | BIT(START) | BIT(END) | BIT(WAIT))
@@ -114,11 +112,6 @@ char *grtrace_thinning_name_ways(unsigned int ways, char buf[GRTRACE_WAYS_MAX])
 	return buf;
 }
 
-static void add_count(int64_t *sum, int64_t count)
-{
-	*sum = MIN(*sum + MIN(count, COUNT_MAX), COUNT_MAX);
-}
-
 void grtrace_thinning_add(struct grtrace_thinning_input *input, const struct grtrace_event *event)
 {
 	struct grtrace_thinning *told = &input->told;
@@ -126,10 +119,10 @@ void grtrace_thinning_add(struct grtrace_thinning_input *input, const struct grt
 	input->completions += event->type == GRTRACE_EVENT_COMPLETE;
 	if (event->type != GRTRACE_EVENT_THINNING)
 		return;
-	add_count(&told->written, event->field[GRTRACE_FIELD_WRITTEN]);
-	add_count(&told->filtered, event->field[GRTRACE_FIELD_FILTERED]);
-	add_count(&told->sampled_out, event->field[GRTRACE_FIELD_SAMPLED_OUT]);
-	add_count(&told->rate_limited, event->field[GRTRACE_FIELD_RATE_LIMITED]);
+	grtrace_count_add(&told->written, event->field[GRTRACE_FIELD_WRITTEN]);
+	grtrace_count_add(&told->filtered, event->field[GRTRACE_FIELD_FILTERED]);
+	grtrace_count_add(&told->sampled_out, event->field[GRTRACE_FIELD_SAMPLED_OUT]);
+	grtrace_count_add(&told->rate_limited, event->field[GRTRACE_FIELD_RATE_LIMITED]);
 	told->hidden = MAX(event->field[GRTRACE_FIELD_HIDDEN], 0);
 	if (!strcmp(event->settings, told->settings))
 		return;
@@ -193,9 +186,9 @@ void grtrace_thinning_merge(struct grtrace_thinning *all,
 	all->possible |= told.possible | told.ways;
 	all->ways |= told.ways;
 	memcpy(all->settings, told.settings, sizeof(all->settings));
-	add_count(&all->written, told.written);
-	add_count(&all->filtered, told.filtered);
-	add_count(&all->sampled_out, told.sampled_out);
-	add_count(&all->rate_limited, told.rate_limited);
-	add_count(&all->hidden, told.hidden);
+	grtrace_count_add(&all->written, told.written);
+	grtrace_count_add(&all->filtered, told.filtered);
+	grtrace_count_add(&all->sampled_out, told.sampled_out);
+	grtrace_count_add(&all->rate_limited, told.rate_limited);
+	grtrace_count_add(&all->hidden, told.hidden);
 }

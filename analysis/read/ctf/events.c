@@ -10,9 +10,9 @@
 #include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/units.h"
 
 /* No real count comes near this, and sums of them cannot overflow. */
-#define COUNT_MAX (INT64_C(1) << 48)
 
 enum step { BEGINS, ENDS, DETAILS, NAMES_FUNCTION, NAMES_METRICS, HAS_METRICS };
 /* Besides the calls' own kinds. */
@@ -349,7 +349,8 @@ int grtrace_ctf_events_add(struct grtrace_ctf_events *events, const bt_message *
 	if (bt_message_discarded_events_get_count(message, &count) ==
 	    BT_PROPERTY_AVAILABILITY_AVAILABLE)
 		events->info->discarded =
-			MIN(events->info->discarded + (int64_t)MIN(count, COUNT_MAX), COUNT_MAX);
+			MIN(events->info->discarded + (int64_t)MIN(count, GRTRACE_COUNT_MAX),
+			    GRTRACE_COUNT_MAX);
 	/* The next end may be another call's. */
 	return grtrace_ctf_events_break(events);
 }
