@@ -14,4 +14,12 @@ static inline bool grtrace_in_pid_namespace(struct stat *ns)
 	return !stat("/proc/self/ns/pid", ns) && ns->st_ino != GRTRACE_HOST_PID_NS;
 }
 
+/* False in a container that has pids of its own. */
+static inline bool grtrace_sees_host_pids(void)
+{
+	struct stat ns;
+
+	return !grtrace_in_pid_namespace(&ns);
+}
+
 #endif

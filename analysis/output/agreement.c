@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/table.h"
+#include "common/macros.h"
 #include "common/names.h"
 
 #define MOST_RINGS 24
@@ -100,7 +101,7 @@ static void put_steps(FILE *out, const struct grtrace_agreement *agreement)
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
 		fprintf(out, "%-8s %8" PRId64 " %8" PRId64, step_names[step], all->compared[step],
 			all->apart[step]);
-		for (size_t i = 0; i < sizeof(shown) / sizeof(*shown); i++)
+		for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
 			fprintf(out, " %8s",
 				grtrace_duration_label(
 					grtrace_distribution_get(&agreement->differences[step],

@@ -186,8 +186,7 @@ static int take_turn(struct following *following)
 	struct tep_record *record = NULL;
 	int err = 0;
 
-	following->wall_offset_ns =
-		grtrace_clock_ns(CLOCK_REALTIME) - grtrace_clock_ns(CLOCK_MONOTONIC);
+	following->wall_offset_ns = grtrace_wall_offset_ns();
 	for (int i = 0; !err && i < TURN_RECORDS && (record = grtrace_tail_next(&following->tail));
 	     i++) {
 		err = take_record(following, record);

@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "common/names.h"
+#include "common/namespace.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/events.h"
 #include "tracefs-setup/kernel/tuning.h"

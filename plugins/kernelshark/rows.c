@@ -89,7 +89,6 @@ int grtrace_shark_rows_make(struct grtrace_shark_rows *rows)
 
 	if (!err)
 		err = grtrace_shark_rows_add_rings(rows, palette);
-	rows->nr_rings = rows->nr_rows;
 	if (!err)
 		err = grtrace_shark_rows_add_queues(rows, palette);
 	if (!err)

@@ -57,7 +57,6 @@ struct grtrace_shark_rows {
 	/* Rings by device and name, then queues in order of creation, Xid errors and TSGs. */
 	struct grtrace_shark_row *rows;
 	size_t nr_rows;
-	size_t nr_rings;
 	/* The trace's first and last records. */
 	int64_t first_ns;
 	int64_t last_ns;

@@ -27,13 +27,6 @@ static const struct need {
 	{ GRTRACE_KEY_aggregator_window, GRTRACE_KEY_aggregator_enable, "1" },
 };
 
-bool grtrace_sees_host_pids(void)
-{
-	struct stat st;
-
-	return !grtrace_in_pid_namespace(&st);
-}
-
 static bool is_changed(const char *const *values, enum grtrace_key key)
 {
 	return values[key] && !grtrace_setting_is_default(key, values[key]);

@@ -19,7 +19,5 @@ int grtrace_tuning_follow(struct grtrace_capture *capture, pid_t host_pid);
 /* Warns of @asked settings that do nothing beside the others, or not what they may seem to. */
 void grtrace_tuning_advise(const char *const asked[GRTRACE_NR_KEYS],
 			   const struct grtrace_values *now);
-/* False in a container that has pids of its own. */
-bool grtrace_sees_host_pids(void);
 
 #endif

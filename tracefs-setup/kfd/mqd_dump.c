@@ -12,24 +12,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/array.h"
+#include "common/macros.h"
+
 #include "common/names.h"
 
 #define TIMEOUT_MS 10000
 
-static struct grtrace_dumped_mqd *add(struct grtrace_mqd_dump *dump)
-{
-	void *grown = reallocarray(dump->mqds, dump->nr_mqds + 1, sizeof(*dump->mqds));
-
-	if (!grown)
-		return NULL;
-	dump->mqds = grown;
-	return memset(&dump->mqds[dump->nr_mqds++], 0, sizeof(*dump->mqds));
-}
-
 /* "OFFSET: DWORD...", in hex. A GPU of several parts has a copy for each; the first is taken. */
 static void take_dwords(struct grtrace_dumped_mqd *mqd, char *line)
 {
-	const size_t room = sizeof(mqd->dwords) / sizeof(*mqd->dwords);
+	const size_t room = ARRAY_SIZE(mqd->dwords);
 	char *end;
 
 	if (strtoul(line, &end, 16) != mqd->nr_dwords * sizeof(*mqd->dwords) || *end != ':')
@@ -60,7 +53,7 @@ int grtrace_mqd_dump_parse(struct grtrace_mqd_dump *dump, FILE *in)
 		} else if (gpu && (strstr(line, "DIQ") || strstr(line, "kernel"))) {
 			mqd = NULL;
 		} else if (gpu) {
-			mqd = add(dump);
+			mqd = grtrace_array_add(dump->mqds, dump->nr_mqds);
 			if (!mqd)
 				return -ENOMEM;
 			mqd->pid = pid;

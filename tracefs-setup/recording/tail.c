@@ -41,13 +41,9 @@ static int read_format(struct grtrace_tail *tail, struct tracefs_instance *insta
 
 static int open_cpu(struct grtrace_tail_cpu *cpu, struct tracefs_instance *instance, int number)
 {
-	char file[64];
-
-	snprintf(file, sizeof(file), "per_cpu/cpu%d/trace_pipe_raw", number);
 	cpu->record.cpu = number;
-	cpu->fd = tracefs_instance_file_open(instance, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	/* CPU numbers may have holes. */
-	if (cpu->fd < 0 && errno != ENOENT && errno != ENODEV)
+	cpu->fd = grtrace_buffer_open_pages(instance, number);
+	if (cpu->fd < 0 && errno)
 		return grtrace_fail(errno,
 				    "cannot open the buffer of CPU %d: %s; check 'ulimit -n'",
 				    number, strerror(errno));

@@ -13,8 +13,8 @@
 #include "common/file.h"
 #include "common/macros.h"
 #include "common/names.h"
+#include "common/namespace.h"
 #include "common/words.h"
-#include "tracefs-setup/kernel/tuning.h"
 
 /* For each CPU. In a storm it keeps the latest. */
 #define BUFFER_KB 256

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "common/log.h"
+#include "common/macros.h"
 
 /* A row's counters stop here, which leaves room for its name. */
 #define COUNTERS_END (GRTRACE_SPAN_DETAIL_MAX - GRTRACE_SPAN_TEXT_MAX - 512)
@@ -111,7 +112,7 @@ static void describe_end(struct detail *detail, const struct grtrace_rocm_span *
 				    GRTRACE_SPAN_DISPATCH, GRTRACE_SPAN_EVICTED };
 	size_t shown = 0;
 
-	for (size_t i = 0; i < sizeof(kept) / sizeof(*kept); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
 		if (span->field[kept[i]] >= 0)
 			append(detail, "%s=%" PRId64 " ", field_names[kept[i]],
 			       span->field[kept[i]]);

@@ -9,6 +9,7 @@
 #include "analysis/read/amd_log/parts.h"
 #include "analysis/read/read.h"
 #include "analysis/read/scan.h"
+#include "common/array.h"
 #include "common/log.h"
 #include "common/names.h"
 #include "grtrace_abi.h"
@@ -63,13 +64,12 @@ static int add_path(struct grtrace_log_list *list, const char *folder, const cha
 		free(path);
 		return 0;
 	}
-	paths = reallocarray(list->paths, list->nr_paths + 1, sizeof(*paths));
+	paths = grtrace_array_add(list->paths, list->nr_paths);
 	if (!paths) {
 		free(path);
 		return grtrace_fail_memory();
 	}
-	list->paths = paths;
-	paths[list->nr_paths++] = path;
+	*paths = path;
 	return 0;
 }
 
