@@ -28,14 +28,8 @@ extern const struct grtrace_command grtrace_config_command, grtrace_diff, grtrac
 
 /* Says what is wrong and where the help is, and exits. Only for use before anything is changed. */
 _Noreturn void grtrace_usage_error(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
-/* getopt_long(), which also answers --help and refuses bad options. @shorts begins with "+:". */
+/* getopt_long(), which also answers --help and refuses bad options. @shorts begins "+:" or "-:". */
 int grtrace_next_option(int argc, char **argv, const char *shorts, const struct option *longs);
-/* The value of --from or --to. Exits if it is bad. */
-int64_t grtrace_parse_time(const char *text, const char *shown_by);
-/* The value of @option, from @least up. Exits if it is bad. */
-int64_t grtrace_parse_count(const char *text, const char *option, int least);
-/* The value of --format. Exits if it is bad. */
-enum grtrace_format grtrace_parse_format(const char *name);
 void grtrace_expect_no_operands(int argc, char **argv);
 
 static inline int grtrace_exit_status(int err)

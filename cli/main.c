@@ -8,8 +8,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "common/names.h"
-#include "common/units.h"
 
 static const struct grtrace_command *const commands[] = {
 	&grtrace_record,
@@ -46,37 +44,6 @@ void grtrace_usage_error(const char *fmt, ...)
 	grtrace_fail(EINVAL, "%s; see 'grtrace %s%s--help'", message, chosen ? chosen->name : "",
 		     chosen ? " " : "");
 	exit(GRTRACE_EXIT_USAGE);
-}
-
-int64_t grtrace_parse_time(const char *text, const char *shown_by)
-{
-	int64_t ns;
-
-	if (grtrace_time_parse(text, &ns))
-		grtrace_usage_error(
-			"'%s' is not a time; write seconds as %s shows them, like 812.25, or 500ms",
-			text, shown_by);
-	return ns;
-}
-
-int64_t grtrace_parse_count(const char *text, const char *option, int least)
-{
-	char *end;
-	long long count = strtoll(text, &end, 10);
-
-	if (end == text || *end || count < least)
-		grtrace_usage_error("%s takes a number from %d up, not '%s'", option, least, text);
-	return count;
-}
-
-enum grtrace_format grtrace_parse_format(const char *name)
-{
-	static const char *const formats[] = { "text", "csv", "json", NULL };
-	int format = grtrace_value_of(formats, name);
-
-	if (format < 0)
-		grtrace_usage_error("there is no format '%s'; choose text, csv or json", name);
-	return format;
 }
 
 int grtrace_next_option(int argc, char **argv, const char *shorts, const struct option *longs)

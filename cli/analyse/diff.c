@@ -9,6 +9,7 @@
 #include "cli/analyse/diff_limit.h"
 #include "cli/options/selection.h"
 #include "cli/input/stored.h"
+#include "cli/options/values.h"
 #include "common/names.h"
 
 struct request {

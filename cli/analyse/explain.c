@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/explain/explain.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include "cli/input/cpu.h"
 #include "cli/input/history.h"
 #include "cli/options/selection.h"
+#include "cli/options/values.h"
 #include "common/names.h"
 
 struct request {
@@ -29,21 +29,9 @@ struct request {
 	struct grtrace_explanation explanation;
 };
 
-/* Returns what follows @next, or NULL. */
-static const char *parse_number(const char *text, char next, uint64_t *value)
-{
-	char *end;
-
-	if (!text || !isdigit((unsigned char)*text))
-		return NULL;
-	errno = 0;
-	*value = strtoull(text, &end, 10);
-	return !errno && *end == next ? end + 1 : NULL;
-}
-
 static void take_job(struct request *request, const char *text)
 {
-	if (!parse_number(parse_number(text, ':', &request->ctx), '\0', &request->seqno))
+	if (!grtrace_parse_job(text, &request->ctx, &request->seqno))
 		grtrace_usage_error(
 			"'%s' is not a job; give CTX:SEQNO as 'grtrace report --jobs' shows them, like 14:3, and name an input with -i",
 			text);

@@ -20,6 +20,7 @@
 #include "cli/cli.h"
 #include "cli/analyse/follow_owners.h"
 #include "cli/options/setup.h"
+#include "cli/options/values.h"
 #include "common/names.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
@@ -66,9 +67,8 @@ bool grtrace_follow_option(struct grtrace_follow_options *options, int option, c
 		options->wanted = true;
 	else if (option != 'd')
 		grtrace_setup_option(&options->config, option, value);
-	else if (grtrace_duration_parse(value, GRTRACE_NS_PER_S, &options->duration_ns))
-		grtrace_usage_error("'%s' is not a duration; write it like 10, 2.5 or 500ms",
-				    value);
+	else
+		options->duration_ns = grtrace_parse_duration(value);
 	return true;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/input/stored.h"
 #include "cli/options/selection.h"
+#include "cli/options/values.h"
 #include "common/names.h"
 
 /* Each but the first is its option. */

@@ -13,6 +13,7 @@
 #include "cli/input/cpu.h"
 #include "cli/analyse/follow.h"
 #include "cli/input/profiles.h"
+#include "cli/options/values.h"
 #include "common/units.h"
 
 #define DETAIL_MAX 4096

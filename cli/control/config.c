@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/options/settings.h"
+#include "cli/options/values.h"
 #include "common/text.h"
 #include "tracefs-setup/kernel/loans.h"
 #include "tracefs-setup/kernel/modules.h"

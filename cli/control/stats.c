@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/options/values.h"
 #include "common/names.h"
 #include "common/output_file.h"
 #include "tracefs-setup/kernel/controls.h"

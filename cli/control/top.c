@@ -10,6 +10,7 @@
 
 #include "cli/cli.h"
 #include "cli/control/screen.h"
+#include "cli/options/values.h"
 #include "common/macros.h"
 #include "common/names.h"
 #include "tracefs-setup/kernel/controls.h"

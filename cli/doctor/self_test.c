@@ -18,6 +18,7 @@
 #include "cli/cli.h"
 #include "cli/record/record.h"
 #include "cli/options/setup.h"
+#include "cli/options/values.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "tracefs-setup/kernel/modules.h"
@@ -54,9 +55,8 @@ void grtrace_self_test_parse(struct grtrace_self_test *test, int argc, char **ar
 			test->output = optarg;
 		else if (option == 'b')
 			grtrace_setup_option(&test->config, option, optarg);
-		else if (grtrace_duration_parse(optarg, GRTRACE_NS_PER_S, &test->duration_ns))
-			grtrace_usage_error(
-				"'%s' is not a duration; write it like 10, 2.5 or 500ms", optarg);
+		else
+			test->duration_ns = grtrace_parse_duration(optarg);
 	}
 	if (!test->wanted && (for_recording || test->input))
 		grtrace_usage_error(

@@ -15,6 +15,7 @@
 #include "analysis/read/schema.h"
 #include "cli/cli.h"
 #include "cli/input/live.h"
+#include "cli/options/values.h"
 #include "common/array.h"
 #include "common/file.h"
 #include "common/names.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/options/values.h"
 #include "common/units.h"
 
 static void take_time(struct grtrace_selection *selection, int64_t *time_ns, const char *text)

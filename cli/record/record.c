@@ -13,6 +13,7 @@
 #include "cli/record/flight.h"
 #include "cli/record/log_capture.h"
 #include "cli/options/setup.h"
+#include "cli/options/values.h"
 #include "cli/record/finish.h"
 #include "common/mark.h"
 #include "common/units.h"
@@ -70,9 +71,7 @@ static void take_option(struct recording *rec, int option, char *value)
 		rec->user = find_user(value);
 		break;
 	case 'd':
-		if (grtrace_duration_parse(value, GRTRACE_NS_PER_S, &rec->duration_ns))
-			grtrace_usage_error(
-				"'%s' is not a duration; write it like 10, 2.5 or 500ms", value);
+		rec->duration_ns = grtrace_parse_duration(value);
 		break;
 	case OPTION_ROCM:
 		rec->config.rocm = true;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +10,7 @@
 #include "analysis/output/report/caveats.h"
 #include "analysis/read/unreadable.h"
 #include "cli/cli.h"
+#include "cli/options/values.h"
 #include "cli/view/shark.h"
 #include "common/file.h"
 #include "common/units.h"
@@ -28,22 +28,9 @@ struct request {
 	uint64_t seqno;
 };
 
-/* Returns what follows the number, or NULL. */
-static const char *parse_number(const char *text, uint64_t *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, 10);
-	return isdigit((unsigned char)*text) && !errno ? end : NULL;
-}
-
 static void take_job(struct request *request, const char *text)
 {
-	const char *rest = parse_number(text, &request->ctx);
-
-	rest = rest && *rest == ':' ? parse_number(rest + 1, &request->seqno) : NULL;
-	if (!rest || *rest)
+	if (!grtrace_parse_job(text, &request->ctx, &request->seqno))
 		grtrace_usage_error(
 			"'%s' is not a job; write CTX:SEQNO, as 'grtrace report' shows them", text);
 	request->job = text;
