@@ -47,7 +47,7 @@ build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) build/obj/ctf/stream.o build
 
 build/plugins/rocm/grtrace-ctf: $(LAUNCHER_OBJS) build/obj/$(CTF_GEN)/barectf.o \
 		$(call objects,ctf/packet.c ctf/stream.c ctf/trace.c cli/run/child.c cli/run/container.c \
-		cli/run/process.c) build/obj/libgrtrace.a
+		cli/run/process.c cli/run/user.c) build/obj/libgrtrace.a
 	$(call link,-Xlinker --as-needed $(call pkg,--libs $(LIBS)))
 
 .PHONY: deps-ctf bench-ctf

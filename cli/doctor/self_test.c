@@ -19,6 +19,7 @@
 #include "cli/record/record.h"
 #include "cli/options/setup.h"
 #include "cli/options/values.h"
+#include "cli/run/user.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "tracefs-setup/kernel/modules.h"

@@ -15,6 +15,7 @@
 #include "cli/options/setup.h"
 #include "cli/options/values.h"
 #include "cli/record/finish.h"
+#include "cli/run/user.h"
 #include "common/mark.h"
 #include "common/units.h"
 #include "tracefs-setup/mount.h"

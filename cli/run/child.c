@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "cli/run/process.h"
+#include "cli/run/user.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "tracefs-setup/kernel/tuning.h"
@@ -52,27 +52,6 @@ int grtrace_child_prepare(struct grtrace_child *child)
 	most = (struct rlimit){ child->files.rlim_max, child->files.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &most);
 	return 0;
-}
-
-const struct passwd *grtrace_sudo_caller(void)
-{
-	const char *caller = getenv("SUDO_UID");
-
-	return caller ? getpwuid(strtoul(caller, NULL, 10)) : NULL;
-}
-
-int grtrace_become(const struct passwd *user)
-{
-	char runtime[64];
-
-	if (initgroups(user->pw_name, user->pw_gid) || setgid(user->pw_gid) || setuid(user->pw_uid))
-		return -1;
-	/* sudo drops this, and Wayland and sound need it. */
-	snprintf(runtime, sizeof(runtime), "/run/user/%u", user->pw_uid);
-	if (!access(runtime, W_OK))
-		setenv("XDG_RUNTIME_DIR", runtime, 1);
-	return setenv("HOME", user->pw_dir, 1) || setenv("USER", user->pw_name, 1) ||
-	       setenv("LOGNAME", user->pw_name, 1);
 }
 
 /*

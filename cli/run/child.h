@@ -46,11 +46,6 @@ struct grtrace_child {
 	struct rlimit files;
 };
 
-/* The user who called sudo, or NULL. */
-const struct passwd *grtrace_sudo_caller(void);
-/* Takes on @user's ids and environment for good. Returns 0, or nonzero and errno. */
-int grtrace_become(const struct passwd *user);
-
 /* From here on no signal but SIGKILL ends this process, so it always gets to clean up. */
 int grtrace_child_prepare(struct grtrace_child *child);
 /* @user may be NULL, and is not used in a container. After a failure ->status is 126 or 127. */

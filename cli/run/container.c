@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/run/child.h"
 #include "cli/run/process.h"
+#include "cli/run/user.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"

@@ -12,8 +12,6 @@
 #include "common/macros.h"
 #include "common/units.h"
 
-/* No real count comes near this, and sums of them cannot overflow. */
-
 enum step { BEGINS, ENDS, DETAILS, NAMES_FUNCTION, NAMES_METRICS, HAS_METRICS };
 /* Besides the calls' own kinds. */
 enum { HIP_ACTIVITY = GRTRACE_NR_SPAN_KINDS, HSA_ACTIVITY };
