@@ -147,3 +147,13 @@ void grtrace_text_put_json(FILE *out, const char *text)
 	}
 	fputc('"', out);
 }
+
+void grtrace_text_put_json_list(FILE *out, const char *const *texts)
+{
+	fputc('[', out);
+	for (; *texts; texts++) {
+		grtrace_text_put_json(out, *texts);
+		fputs(texts[1] ? ", " : "", out);
+	}
+	fputc(']', out);
+}

@@ -13,16 +13,6 @@ const char *const grtrace_duration_names[] = { "t_sched",    "t_queue", "t_exec"
 
 static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
 
-static struct grtrace_cell text(const char *value)
-{
-	return *value ? (struct grtrace_cell){ .type = GRTRACE_CELL_TEXT, .text = value } : empty;
-}
-
-static struct grtrace_cell count(uint64_t value)
-{
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
-}
-
 static struct grtrace_cell duration(int64_t ns)
 {
 	if (ns == GRTRACE_UNKNOWN)
@@ -42,30 +32,31 @@ static struct grtrace_cell job_fact(const void *row, int which)
 
 	switch (which) {
 	case DEVICE:
-		return job->ring ? text(job->ring->device) : empty;
+		return job->ring ? grtrace_cell_text(job->ring->device) : empty;
 	case RING:
-		return job->ring ? text(job->ring->name) : empty;
+		return job->ring ? grtrace_cell_text(job->ring->name) : empty;
 	case ENGINE:
-		return job->ring ? text(grtrace_name_of(grtrace_engine_names, job->ring->engine)) :
+		return job->ring ? grtrace_cell_text(grtrace_name_of(grtrace_engine_names,
+								     job->ring->engine)) :
 				   empty;
 	case PID:
-		return job->pid == GRTRACE_UNKNOWN ? empty : count(job->pid);
+		return job->pid == GRTRACE_UNKNOWN ? empty : grtrace_cell_unsigned(job->pid);
 	case COMM:
-		return text(job->comm);
+		return grtrace_cell_text(job->comm);
 	case CTX:
-		return count(job->ctx);
+		return grtrace_cell_unsigned(job->ctx);
 	case SEQNO:
-		return count(job->seqno);
+		return grtrace_cell_unsigned(job->seqno);
 	case START_KIND:
 		if (!grtrace_job_saw(job, GRTRACE_START))
 			return empty;
-		return text(grtrace_name_of(grtrace_origin_names, job->start_kind));
+		return grtrace_cell_text(grtrace_name_of(grtrace_origin_names, job->start_kind));
 	case STATUS:
 		if (!grtrace_job_has_status(job))
 			return empty;
 		return (struct grtrace_cell){ .type = GRTRACE_CELL_STATUS, .number = job->status };
 	default:
-		return text(states[grtrace_job_state(job)]);
+		return grtrace_cell_text(states[grtrace_job_state(job)]);
 	}
 }
 
@@ -137,7 +128,7 @@ static const struct grtrace_group *group_of(const void *row)
 
 struct grtrace_cell grtrace_busy_excludes(bool user_queues)
 {
-	return text(user_queues ? "kfd_user_queues" : "");
+	return grtrace_cell_text(user_queues ? "kfd_user_queues" : "");
 }
 
 struct grtrace_cell grtrace_group_cell(const void *row, int which)
@@ -147,7 +138,7 @@ struct grtrace_cell grtrace_group_cell(const void *row, int which)
 	bool of_owner = which == PID || which == COMM;
 
 	if (which == GRTRACE_GROUP_SCOPE)
-		return text(group->scope == GRTRACE_BY_RING ? "ring" : "process");
+		return grtrace_cell_text(group->scope == GRTRACE_BY_RING ? "ring" : "process");
 	if (which == GRTRACE_GROUP_EXCLUDES)
 		return grtrace_busy_excludes(group->summary->trace->user_queues);
 	return of_owner == (group->scope == GRTRACE_BY_PROCESS) ? job_fact(&sample, which) : empty;
@@ -172,11 +163,11 @@ static struct grtrace_cell group_fact(const void *row, int which)
 
 	switch (which) {
 	case JOBS:
-		return count(group->jobs);
+		return grtrace_cell_unsigned(group->jobs);
 	case FAILED:
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, group->failed);
 	case UNFINISHED:
-		return count(group->unfinished);
+		return grtrace_cell_unsigned(group->unfinished);
 	case BUSY:
 		return duration(occupancy->busy_ns);
 	case SPAN:
@@ -210,7 +201,7 @@ static struct grtrace_cell group_statistic(const void *row, int which)
 
 static struct grtrace_cell group_thinning(const void *row, int unused)
 {
-	return text(group_of(row)->summary->thinned_by);
+	return grtrace_cell_text(group_of(row)->summary->thinned_by);
 }
 
 /* clang-format off */

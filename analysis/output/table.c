@@ -27,6 +27,16 @@ struct grtrace_cell grtrace_cell_number(int type, int64_t number)
 	return (struct grtrace_cell){ .type = known ? type : GRTRACE_CELL_EMPTY, .number = number };
 }
 
+struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value)
+{
+	return grtrace_cell_text(value ? grtrace_name_of(names, value) : "");
+}
+
+struct grtrace_cell grtrace_cell_unsigned(uint64_t value)
+{
+	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
+}
+
 static struct grtrace_label plain_number(struct grtrace_cell cell)
 {
 	struct grtrace_label label;

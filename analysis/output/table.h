@@ -32,6 +32,10 @@ struct grtrace_cell {
 /* Each of these is empty for what is unknown: an empty text, a negative number, address 0. */
 struct grtrace_cell grtrace_cell_text(const char *text);
 struct grtrace_cell grtrace_cell_number(int type, int64_t number);
+/* The name of @value among @names, of which the first is that of the unknown. */
+struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value);
+/* Never empty, as every value is a possible one. */
+struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
 
 struct grtrace_column {
 	/* For CSV and JSON. */

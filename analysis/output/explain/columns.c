@@ -27,11 +27,6 @@ static const char *const cause_names[] = { "job", "scheduler", "fence", "unknown
 
 static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
 
-static struct grtrace_cell key(uint64_t value)
-{
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
-}
-
 static struct grtrace_cell duration(int64_t ns)
 {
 	return grtrace_cell_number(GRTRACE_CELL_DURATION, ns);
@@ -53,9 +48,9 @@ static struct grtrace_cell of_job(const struct grtrace_job *job, int which)
 		return empty;
 	switch (which) {
 	case CTX:
-		return key(job->ctx);
+		return grtrace_cell_unsigned(job->ctx);
 	case SEQNO:
-		return key(job->seqno);
+		return grtrace_cell_unsigned(job->seqno);
 	case PID:
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, job->pid);
 	case COMM:
@@ -128,9 +123,9 @@ static struct grtrace_cell of_piece(const void *row, int which)
 			return empty;
 		return grtrace_cell_text(piece->inferred ? "inferred" : "measured");
 	case FENCE_CTX:
-		return first->wait ? key(first->wait->fence_ctx) : empty;
+		return first->wait ? grtrace_cell_unsigned(first->wait->fence_ctx) : empty;
 	case FENCE_SEQNO:
-		return first->wait ? key(first->wait->fence_seqno) : empty;
+		return first->wait ? grtrace_cell_unsigned(first->wait->fence_seqno) : empty;
 	case CAUSE:
 		return grtrace_cell_text(cause_names[grtrace_cause_of(last_link(piece)->reason)]);
 	default:
@@ -216,7 +211,7 @@ static struct grtrace_cell of_delay(const void *row, int which)
 	case SHARE:
 		return share(delay->delay_ns, delay->lives_ns);
 	case JOBS:
-		return key(delay->jobs);
+		return grtrace_cell_unsigned(delay->jobs);
 	default:
 		return sum(delay->delay_ns, delay->jobs);
 	}

@@ -248,10 +248,7 @@ void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *expla
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
 		grtrace_table_put_json_member(out, grtrace_explain_part_names[part],
 					      grtrace_explain_table(explanation, part, &room));
-	fputs("  \"warnings\": [", out);
-	for (; *warnings; warnings++) {
-		grtrace_text_put_json(out, *warnings);
-		fputs(warnings[1] ? ", " : "", out);
-	}
-	fputs("]\n}\n", out);
+	fputs("  \"warnings\": ", out);
+	grtrace_text_put_json_list(out, warnings);
+	fputs("\n}\n", out);
 }

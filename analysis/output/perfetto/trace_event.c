@@ -47,13 +47,10 @@ int grtrace_json_end(struct grtrace_json_trace *json, const char *const *warning
 
 	fprintf(json->out,
 		"\n],\"otherData\":{\"version\":\"grtrace " GRTRACE_VERSION
-		"\",\"origin_ns\":\"%" PRId64 "\",\"warnings\":[",
+		"\",\"origin_ns\":\"%" PRId64 "\",\"warnings\":",
 		json->origin_ns);
-	for (size_t i = 0; warnings[i]; i++) {
-		fputs(i ? "," : "", json->out);
-		grtrace_text_put_json(json->out, warnings[i]);
-	}
-	fputs("]}}\n", json->out);
+	grtrace_text_put_json_list(json->out, warnings);
+	fputs("}}\n", json->out);
 	HASH_CLEAR(hh, json->groups);
 	for (; group; group = next) {
 		next = group->hh.next;

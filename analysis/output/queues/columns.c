@@ -22,11 +22,6 @@ enum { OFFSET_BITS = 16, AS_TYPE = 64, AS_TRIGGER, AS_GEN, AS_CAUSE, AS_FLAG };
 
 #define AT(how, type, member) ((how) << OFFSET_BITS | offsetof(type, member))
 
-static struct grtrace_cell named(const char *const *names, int64_t value)
-{
-	return value ? grtrace_cell_text(grtrace_name_of(names, value)) : empty;
-}
-
 static struct grtrace_cell member(const void *row, int which)
 {
 	const char *at = (const char *)row + (which & ((1 << OFFSET_BITS) - 1));
@@ -40,13 +35,13 @@ static struct grtrace_cell member(const void *row, int which)
 	memcpy(&value, at, sizeof(value));
 	switch (how) {
 	case AS_TYPE:
-		return named(grtrace_kfd_type_names, value);
+		return grtrace_cell_name(grtrace_kfd_type_names, value);
 	case AS_TRIGGER:
-		return named(grtrace_kfd_trigger_names, value);
+		return grtrace_cell_name(grtrace_kfd_trigger_names, value);
 	case AS_GEN:
-		return named(grtrace_kfd_gen_names, value);
+		return grtrace_cell_name(grtrace_kfd_gen_names, value);
 	case AS_CAUSE:
-		return named(grtrace_kfd_cause_names, value);
+		return grtrace_cell_name(grtrace_kfd_cause_names, value);
 	default:
 		return grtrace_cell_number(how, value);
 	}

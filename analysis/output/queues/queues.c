@@ -247,10 +247,7 @@ void grtrace_queues_put_json(FILE *out, const struct grtrace_queues *queues,
 		grtrace_table_put_json_row(out, &table, 0);
 		fputs(",\n", out);
 	}
-	fputs("  \"warnings\": [", out);
-	for (; *warnings; warnings++) {
-		grtrace_text_put_json(out, *warnings);
-		fputs(warnings[1] ? ", " : "", out);
-	}
-	fputs("]\n}\n", out);
+	fputs("  \"warnings\": ", out);
+	grtrace_text_put_json_list(out, warnings);
+	fputs("\n}\n", out);
 }

@@ -44,11 +44,6 @@ static struct grtrace_cell hex(const void *row, int offset)
 	return cell.number >= 0 ? cell : empty;
 }
 
-static struct grtrace_cell named(const char *const *names, int64_t value)
-{
-	return value ? grtrace_cell_text(grtrace_name_of(names, value)) : empty;
-}
-
 enum { ENGINE, LEVEL, MADE_BY, VIA, STATE, CAUSE, EXISTING, LIFE };
 
 static const char *state_of(const struct grtrace_tsg *tsg)
@@ -75,13 +70,13 @@ static struct grtrace_cell derived(const void *row, int which)
 			return grtrace_cell_number(GRTRACE_CELL_COUNT, tsg->is.interleave);
 		return grtrace_cell_text(grtrace_tsg_interleave_names[tsg->is.interleave]);
 	case MADE_BY:
-		return named(grtrace_tsg_maker_names, tsg->is.made_by);
+		return grtrace_cell_name(grtrace_tsg_maker_names, tsg->is.made_by);
 	case VIA:
-		return named(grtrace_tsg_route_names, tsg->is.via);
+		return grtrace_cell_name(grtrace_tsg_route_names, tsg->is.via);
 	case STATE:
 		return grtrace_cell_text(state_of(tsg));
 	case CAUSE:
-		return named(grtrace_tsg_cause_names, tsg->is.cause);
+		return grtrace_cell_name(grtrace_tsg_cause_names, tsg->is.cause);
 	case EXISTING:
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, tsg->created_ns == GRTRACE_UNKNOWN);
 	default:
