@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files of --cpu, which timeline and explain read. */
+/* The files of --cpu, which hold the annotator's ioctls. */
 #ifndef GRTRACE_CLI_INPUT_CPU_H
 #define GRTRACE_CLI_INPUT_CPU_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The traces and logs that queues and timeline read, and what there is to say of them. */
+/* The traces and logs that a command reads, and what there is to say of them. */
 #ifndef GRTRACE_CLI_INPUT_INPUTS_H
 #define GRTRACE_CLI_INPUT_INPUTS_H
 

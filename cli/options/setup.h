@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The options that say what to trace, which record and start share. */
+/* The options that say what to trace, of every command that traces. */
 #ifndef GRTRACE_CLI_OPTIONS_SETUP_H
 #define GRTRACE_CLI_OPTIONS_SETUP_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives KernelShark a made-up task for each ring and KFD queue of a file. No entry is changed. */
+/* Gives KernelShark a made-up task for each row of a file. No entry is changed. */
 #include "plugins/kernelshark/plugin.h"
 
 #include <event-parse.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A trace's rings and KFD queues as rows of lanes, on the trace's own clock. */
+/* A trace's rings, KFD queues, TSGs and Xids as rows of lanes, on the trace's own clock. */
 #ifndef GRTRACE_SHARK_ROWS_H
 #define GRTRACE_SHARK_ROWS_H
 

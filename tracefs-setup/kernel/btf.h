@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds the members of amdgpu's private structures in BTF. */
+/* Finds the members of drivers' private structures in BTF. */
 #ifndef GRTRACE_SETUP_KERNEL_BTF_H
 #define GRTRACE_SETUP_KERNEL_BTF_H
 

@@ -15,7 +15,7 @@
 #define GRTRACE_STALLS_PAUSE_NS GRTRACE_NS_PER_S
 #define GRTRACE_STALLS_LONGEST_NS (5 * GRTRACE_NS_PER_S)
 
-/* Set the first two in a zeroed one. */
+/* Set the first three in a zeroed one. */
 struct grtrace_stalls {
 	/* From this age a job is slow, or hung; INT64_MAX for never. */
 	int64_t slow_ns;

@@ -30,7 +30,7 @@ struct grtrace_rocprof_info {
 
 /*
  * "-" is standard input. A row of counters is a kernel with one counter. Unless @optional, a file
- * of another kind is an error, as is always one whose every record is damaged.
+ * of another kind is an error, as is one whose every record is damaged.
  */
 int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info,
 			 grtrace_span_fn fn, void *data);
