@@ -14,16 +14,16 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/mark.h"
-#include "common/text.h"
 #include "common/names.h"
+#include "common/text.h"
 #include "tracefs-setup/buffer.h"
-#include "tracefs-setup/kfd/existing.h"
-#include "tracefs-setup/kfd/fallback.h"
 #include "tracefs-setup/kernel/loans.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/offsets.h"
-#include "tracefs-setup/stock.h"
 #include "tracefs-setup/kernel/tuning.h"
+#include "tracefs-setup/kfd/existing.h"
+#include "tracefs-setup/kfd/fallback.h"
+#include "tracefs-setup/stock.h"
 
 #define DESTROY_TRIES 20
 #define DESTROY_PAUSE_US 100000
@@ -228,7 +228,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 	if (!err)
 		err = grtrace_tuning_apply(capture, config);
 	if (!err && capture->has_modules)
-		err = grtrace_claims_raise_level(config->level);
+		err = grtrace_loans_raise_level(config->level);
 	if (!err)
 		err = grtrace_events_enable(&capture->events, capture->instance, config,
 					    capture->has_modules);

@@ -14,12 +14,9 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/names.h"
-#include "tracefs-setup/kernel/modules.h"
 
 #define STATE_DIR "/run/grtrace"
 #define NAME_PREFIX "grtrace-"
-/* Two digits: the level that we found, and the one that we set. */
-#define LEVEL_FILE "level"
 #define NEW_FILE "new"
 
 static const char *const kinds[] = { "run", "live", "stopped", NULL };
@@ -130,29 +127,6 @@ bool grtrace_claims_walk(bool (*fn)(const struct grtrace_claim *claim, void *dat
 	return found;
 }
 
-int grtrace_claims_raise_level(int level)
-{
-	int now = grtrace_level_get(), err;
-	char saved[8];
-
-	if (now >= level)
-		return 0;
-	if (grtrace_file_read(state_fd, LEVEL_FILE, saved, sizeof(saved)) || strlen(saved) != 2 ||
-	    saved[1] != '0' + now)
-		saved[0] = (char)('0' + now);
-	saved[1] = (char)('0' + level);
-	saved[2] = '\0';
-	err = grtrace_file_write(state_fd, LEVEL_FILE, saved);
-	if (err)
-		return fail_state(-err);
-	err = grtrace_level_set(level);
-	if (err)
-		return grtrace_fail(-err,
-				    "cannot set the module's level: %s; /sys must be writable",
-				    strerror(-err));
-	return 0;
-}
-
 static bool is_tracing(const struct grtrace_claim *claim, void *data)
 {
 	return grtrace_claim_is_tracing(claim);
@@ -178,22 +152,4 @@ int grtrace_claims_write(const char *name, const char *text)
 int grtrace_claims_read(const char *name, char *text, size_t size)
 {
 	return grtrace_file_read(state_fd, name, text, size);
-}
-
-void grtrace_claims_restore_level(void)
-{
-	char saved[8];
-
-	if (grtrace_file_read(state_fd, LEVEL_FILE, saved, sizeof(saved)) ||
-	    grtrace_claims_tracing())
-		return;
-	/* If someone has changed it since, it is theirs now. */
-	if (strlen(saved) == 2 && grtrace_level_get() == saved[1] - '0')
-		grtrace_level_set(saved[0] - '0');
-	grtrace_claims_keep_level();
-}
-
-void grtrace_claims_keep_level(void)
-{
-	unlinkat(state_fd, LEVEL_FILE, 0);
 }

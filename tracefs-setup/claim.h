@@ -54,13 +54,4 @@ int grtrace_claims_write(const char *name, const char *text);
 /* As grtrace_file_read(). */
 int grtrace_claims_read(const char *name, char *text, size_t size);
 
-/*
- * The level is the module's, and so everyone's. A capture that needs less just leaves events off.
- * One that needs more raises it, until the last of our captures ends.
- */
-int grtrace_claims_raise_level(int level);
-void grtrace_claims_restore_level(void);
-/* It was set for good, so it is not to be restored. */
-void grtrace_claims_keep_level(void);
-
 #endif

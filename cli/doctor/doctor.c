@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <event-parse.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/doctor/cards.h"
 #include "cli/doctor/self_test.h"
 #include "common/file.h"
 #include "common/macros.h"
@@ -22,8 +21,8 @@
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/kernel/layouts.h"
 #include "tracefs-setup/kernel/modules.h"
-#include "tracefs-setup/mount.h"
 #include "tracefs-setup/kernel/offsets.h"
+#include "tracefs-setup/mount.h"
 #include "tracefs-setup/recording/parts.h"
 
 #define PLUGIN "plugin_grtrace.so"
@@ -245,14 +244,6 @@ static void check_nvidia(void)
 		    "its Xid errors are only in dmesg; the open driver has a tracepoint for them from release 575");
 }
 
-static const char *link_name(const char *dir, const char *link, char *buf)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", dir, link);
-	return realpath(path, buf) ? basename(buf) : "";
-}
-
 /* These two are traced only with their BTF, and put no job on the scheduler, or only some. */
 static void check_own_adapter(const char *device, const char *module)
 {
@@ -292,11 +283,11 @@ static void check_layouts(void)
 static void check_card(const char *card)
 {
 	char device_path[PATH_MAX], module_path[PATH_MAX];
-	const char *device = link_name(card, "device", device_path);
-	const char *module = link_name(card, "device/driver/module", module_path);
+	const char *device = grtrace_card_link(card, "device", device_path);
+	const char *module = grtrace_card_link(card, "device/driver/module", module_path);
 
 	if (!*module)
-		module = link_name(card, "device/driver", module_path);
+		module = grtrace_card_link(card, "device/driver", module_path);
 	if (grtrace_starts(module, "virtio")) {
 		say(OK, "GPU %s (virtio_gpu): its jobs can be traced", device);
 	} else if (!strcmp(module, "i915") || !strcmp(module, "nouveau")) {
@@ -318,19 +309,7 @@ static void check_card(const char *card)
 
 static void check_gpus(void)
 {
-	glob_t cards = { 0 };
-	int count = 0;
-
-	glob("/sys/class/drm/card[0-9]*", 0, NULL, &cards);
-	for (size_t i = 0; i < cards.gl_pathc; i++) {
-		/* card0-DP-1 is a connector. */
-		if (strchr(cards.gl_pathv[i], '-'))
-			continue;
-		check_card(cards.gl_pathv[i]);
-		count++;
-	}
-	globfree(&cards);
-	if (!count && !grtrace_module_loaded("nvidia")) {
+	if (!grtrace_cards_walk(check_card) && !grtrace_module_loaded("nvidia")) {
 		say(NOTE, "no GPU driver is bound to a device, so there may be no jobs to trace");
 		say(FIX, "load the GPU's driver, or try grtrace without one: make demo");
 	}

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <libgen.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +12,12 @@
 
 #include "analysis/output/agreement.h"
 #include "analysis/read/read.h"
-#include "cli/run/child.h"
 #include "cli/cli.h"
-#include "cli/record/record.h"
+#include "cli/doctor/cards.h"
 #include "cli/options/setup.h"
 #include "cli/options/values.h"
+#include "cli/record/record.h"
+#include "cli/run/child.h"
 #include "cli/run/user.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -101,14 +100,13 @@ static struct fact read_fact(const char *folder, const char *file)
 	return fact;
 }
 
-static struct fact link_fact(const char *folder, const char *link)
+static struct fact link_fact(const char *card, const char *link)
 {
-	char path[PATH_MAX], target[PATH_MAX];
+	char target[PATH_MAX];
+	const char *name = grtrace_card_link(card, link, target);
 	struct fact fact;
 
-	snprintf(path, sizeof(path), "%s/%s", folder, link);
-	snprintf(fact.text, sizeof(fact.text), "%s",
-		 realpath(path, target) ? basename(target) : "?");
+	snprintf(fact.text, sizeof(fact.text), "%s", *name ? name : "?");
 	return fact;
 }
 
@@ -126,19 +124,7 @@ static void put_gpu(const char *card)
 
 static void put_gpus(void)
 {
-	glob_t cards = { 0 };
-	bool any = false;
-
-	glob("/sys/class/drm/card[0-9]*", 0, NULL, &cards);
-	for (size_t i = 0; i < cards.gl_pathc; i++) {
-		/* card0-DP-1 is a connector. */
-		if (!strchr(cards.gl_pathv[i], '-')) {
-			put_gpu(cards.gl_pathv[i]);
-			any = true;
-		}
-	}
-	globfree(&cards);
-	if (!any)
+	if (!grtrace_cards_walk(put_gpu))
 		put_line("gpu:", "no DRM device");
 }
 

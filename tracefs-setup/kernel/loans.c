@@ -9,10 +9,13 @@
 #include "common/log.h"
 #include "tracefs-setup/claim.h"
 #include "tracefs-setup/kernel/controls.h"
+#include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/recorders.h"
 
 /* A line for each loan: the key, the value found, the value set and the captures. */
 #define LEDGER_FILE "settings"
+/* Two digits: the level that we found, and the one that we set. */
+#define LEVEL_FILE "level"
 /* For the value set, until the core has read it back. It stands for any. */
 #define PENDING "?"
 
@@ -240,13 +243,48 @@ static bool is_due(const struct loan *loan, enum grtrace_key key)
 	return !lifts_thinning(loan, key) || !grtrace_claims_tracing();
 }
 
+int grtrace_loans_raise_level(int level)
+{
+	int now = grtrace_level_get(), err;
+	char saved[8];
+
+	if (now >= level)
+		return 0;
+	if (grtrace_claims_read(LEVEL_FILE, saved, sizeof(saved)) || strlen(saved) != 2 ||
+	    saved[1] != '0' + now)
+		saved[0] = (char)('0' + now);
+	saved[1] = (char)('0' + level);
+	saved[2] = '\0';
+	err = grtrace_claims_write(LEVEL_FILE, saved);
+	if (err)
+		return err;
+	err = grtrace_level_set(level);
+	if (err)
+		return grtrace_fail(-err,
+				    "cannot set the module's level: %s; /sys must be writable",
+				    strerror(-err));
+	return 0;
+}
+
+static void restore_level(void)
+{
+	char saved[8];
+
+	if (grtrace_claims_read(LEVEL_FILE, saved, sizeof(saved)) || grtrace_claims_tracing())
+		return;
+	/* If someone has changed it since, it is theirs now. */
+	if (strlen(saved) == 2 && grtrace_level_get() == saved[1] - '0')
+		grtrace_level_set(saved[0] - '0');
+	grtrace_claims_write(LEVEL_FILE, "");
+}
+
 void grtrace_loans_return(void)
 {
 	const char *due[GRTRACE_NR_KEYS] = { 0 };
 	struct ledger *ledger;
 	char any[2];
 
-	grtrace_claims_restore_level();
+	restore_level();
 	if (grtrace_claims_read(LEDGER_FILE, any, sizeof(any)))
 		return;
 	ledger = load();
@@ -268,7 +306,7 @@ void grtrace_loans_cancel(const char *const values[GRTRACE_NR_KEYS])
 	struct ledger *ledger = load();
 
 	if (values[GRTRACE_KEY_level])
-		grtrace_claims_keep_level();
+		grtrace_claims_write(LEVEL_FILE, "");
 	if (!ledger)
 		return;
 	for (int key = 0; key < GRTRACE_NR_KEYS; key++) {

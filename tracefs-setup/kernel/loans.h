@@ -16,6 +16,11 @@
 int grtrace_loans_take(const char *name, const char *const values[GRTRACE_NR_KEYS]);
 /* Changes one that @name has borrowed, whoever has begun to record since. */
 int grtrace_loans_amend(const char *name, enum grtrace_key key, const char *value);
+/*
+ * The level is the module's, and so everyone's. A capture that needs less just leaves events off.
+ * One that needs more raises it, until the last of our captures ends.
+ */
+int grtrace_loans_raise_level(int level);
 /* Restores those, and the level, whose captures have ended, unless someone has changed them since. */
 void grtrace_loans_return(void);
 /* The @values that are not NULL were set for good, so nothing restores those settings. */
