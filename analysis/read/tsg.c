@@ -11,7 +11,7 @@
 		     GRTRACE_LEVEL_SUMMARY, \
 		     { AS_FIELD(LONG, time_ns) GRTRACE_TSG_FIELDS_##name(AS_FIELD) } },
 
-const struct grtrace_kfd_schema grtrace_tsg_events[] = { GRTRACE_TSG_EVENTS(AS_SCHEMA) };
+const struct grtrace_listed_schema grtrace_tsg_events[] = { GRTRACE_TSG_EVENTS(AS_SCHEMA) };
 
 int grtrace_tsg_find(const char *name)
 {
@@ -30,7 +30,7 @@ static bool valid(const struct grtrace_tsg_record *record)
 }
 
 bool grtrace_tsg_decode(struct grtrace_tsg_record *record, enum grtrace_tsg_event event,
-			const struct grtrace_kfd_layout *layout, const struct tep_record *raw)
+			const struct grtrace_listed_layout *layout, const struct tep_record *raw)
 {
 	grtrace_tsg_record_init(record);
 	return grtrace_listed_decode(record, grtrace_tsg_events[event].fields, layout, raw) &&

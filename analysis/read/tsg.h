@@ -6,14 +6,14 @@
 #include "analysis/read/kfd.h"
 #include "grtrace_tsg.h"
 
-extern const struct grtrace_kfd_schema grtrace_tsg_events[GRTRACE_TSG_NR_EVENTS];
+extern const struct grtrace_listed_schema grtrace_tsg_events[GRTRACE_TSG_NR_EVENTS];
 
 /* Returns -1 if @name is none of them. */
 int grtrace_tsg_find(const char *name);
 
 /* Both fail if a field is missing, or holds what the kernel never writes. */
 bool grtrace_tsg_decode(struct grtrace_tsg_record *record, enum grtrace_tsg_event event,
-			const struct grtrace_kfd_layout *layout, const struct tep_record *raw);
+			const struct grtrace_listed_layout *layout, const struct tep_record *raw);
 /* It cuts up @text. */
 bool grtrace_tsg_parse(struct grtrace_tsg_record *record, enum grtrace_tsg_event event, char *text);
 

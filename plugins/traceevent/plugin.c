@@ -316,11 +316,11 @@ static int handle_kfd(struct trace_seq *out, struct tep_record *record, struct t
 		      void *context)
 {
 	int which = grtrace_kfd_find(event->name);
-	struct grtrace_kfd_layout layout;
+	struct grtrace_listed_layout layout;
 	struct grtrace_kfd_record kfd;
 	char text[GRTRACE_KFD_TEXT_MAX];
 
-	grtrace_kfd_layout_find(&layout, which, event);
+	grtrace_listed_layout_find(&layout, grtrace_kfd_events[which].fields, event);
 	if (!grtrace_kfd_decode(&kfd, which, &layout, record))
 		return 1;
 	grtrace_kfd_describe(text, which, &kfd);
@@ -332,7 +332,7 @@ static int handle_tsg(struct trace_seq *out, struct tep_record *record, struct t
 		      void *context)
 {
 	int which = grtrace_tsg_find(event->name);
-	struct grtrace_kfd_layout layout;
+	struct grtrace_listed_layout layout;
 	struct grtrace_tsg_record tsg;
 	char text[GRTRACE_TSG_TEXT_MAX];
 

@@ -111,7 +111,7 @@ static int add_function(struct grtrace_probed *probed, const struct grtrace_even
 
 static void take_field(struct grtrace_kfd_news *news, const char *name, long long value)
 {
-	const struct grtrace_kfd_field *field = grtrace_kfd_events[GRTRACE_KFD_CREATE].fields;
+	const struct grtrace_listed_field *field = grtrace_kfd_events[GRTRACE_KFD_CREATE].fields;
 
 	if (!strcmp(name, "process"))
 		news->process = value;
@@ -123,8 +123,8 @@ static void take_field(struct grtrace_kfd_news *news, const char *name, long lon
 		return;
 	/* The first two are times. */
 	for (field += 2; field->name; field++) {
-		if (field->kind != GRTRACE_KFD_TEXT && !strcmp(name, field->name))
-			grtrace_kfd_store(&news->record, field, value);
+		if (field->kind != GRTRACE_LISTED_TEXT && !strcmp(name, field->name))
+			grtrace_listed_store(&news->record, field, value);
 	}
 }
 

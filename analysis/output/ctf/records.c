@@ -15,23 +15,23 @@ static void put_signed(struct grtrace_ctf_output *output, const char *name, int6
 	grtrace_ctf_number(output, name, GRTRACE_CTF_SIGNED, value);
 }
 
-static void put_listed(struct grtrace_ctf_output *output, const struct grtrace_kfd_field *field,
+static void put_listed(struct grtrace_ctf_output *output, const struct grtrace_listed_field *field,
 		       const void *record)
 {
 	for (; field->name; field++) {
-		if (field->kind == GRTRACE_KFD_TEXT)
+		if (field->kind == GRTRACE_LISTED_TEXT)
 			grtrace_ctf_text(output, field->name, (const char *)record + field->offset);
-		else if (field->kind == GRTRACE_KFD_NAMED)
+		else if (field->kind == GRTRACE_LISTED_NAMED)
 			grtrace_ctf_text(output, field->name,
 					 grtrace_name_of(field->value_names,
-							 grtrace_kfd_number(record, field)));
+							 grtrace_listed_number(record, field)));
 		else
 			grtrace_ctf_number(output, field->name,
-					   field->kind == GRTRACE_KFD_ADDRESS ||
-							   field->kind == GRTRACE_KFD_REGISTER ?
+					   field->kind == GRTRACE_LISTED_ADDRESS ||
+							   field->kind == GRTRACE_LISTED_REGISTER ?
 						   GRTRACE_CTF_HEX :
 						   GRTRACE_CTF_SIGNED,
-					   grtrace_kfd_number(record, field));
+					   grtrace_listed_number(record, field));
 	}
 }
 

@@ -114,13 +114,14 @@ static void put_registers(struct text *text, const struct grtrace_kfd_record *r)
 		     r->gen);
 }
 
-static bool is(const struct grtrace_kfd_field *field, const char *name)
+static bool is(const struct grtrace_listed_field *field, const char *name)
 {
 	return !strcmp(field->name, name);
 }
 
 /* Those that say nothing here, or are put in words elsewhere. */
-static bool is_left_out(const struct grtrace_kfd_field *field, const struct grtrace_kfd_record *r)
+static bool is_left_out(const struct grtrace_listed_field *field,
+			const struct grtrace_kfd_record *r)
 {
 	return is(field, "time_ns") || is(field, "pid_ns") || is(field, "has_registers") ||
 	       grtrace_starts(field->name, "cp_hqd_") ||
@@ -129,21 +130,21 @@ static bool is_left_out(const struct grtrace_kfd_field *field, const struct grtr
 	       (is(field, "count") && r->scope == GRTRACE_KFD_SCOPE_QUEUE);
 }
 
-static void put_field(struct text *text, const struct grtrace_kfd_field *field,
+static void put_field(struct text *text, const struct grtrace_listed_field *field,
 		      const struct grtrace_kfd_record *record)
 {
 	const char *name = field->name, *string = (const char *)record + field->offset;
 	char shown[GRTRACE_ESCAPED(GRTRACE_DEVICE_LEN)];
 	long long value;
 
-	if (field->kind == GRTRACE_KFD_TEXT) {
+	if (field->kind == GRTRACE_LISTED_TEXT) {
 		if (*string)
 			put(text, " %s=%s", name,
 			    grtrace_text_escape(shown, sizeof(shown), string));
 		return;
 	}
-	value = grtrace_kfd_number(record, field);
-	if (field->kind == GRTRACE_KFD_NAMED || field->kind == GRTRACE_KFD_ADDRESS) {
+	value = grtrace_listed_number(record, field);
+	if (field->kind == GRTRACE_LISTED_NAMED || field->kind == GRTRACE_LISTED_ADDRESS) {
 		if (value && field->value_names)
 			put(text, " %s=%s", name, grtrace_name_of(field->value_names, value));
 		else if (value)
@@ -164,17 +165,17 @@ static void put_field(struct text *text, const struct grtrace_kfd_field *field,
 void grtrace_kfd_describe(char *buf, enum grtrace_kfd_event event,
 			  const struct grtrace_kfd_record *record)
 {
-	const struct grtrace_kfd_field *fields = grtrace_kfd_events[event].fields, *field;
+	const struct grtrace_listed_field *fields = grtrace_kfd_events[event].fields, *field;
 	struct text text = { buf, 0 };
 
 	put(&text, "%s", record->status ? " FAILED" : "");
 	/* What kind of thing it was comes first. */
 	for (field = fields; field->name; field++) {
-		if (field->kind == GRTRACE_KFD_NAMED)
+		if (field->kind == GRTRACE_LISTED_NAMED)
 			put_field(&text, field, record);
 	}
 	for (field = fields; field->name; field++) {
-		if (field->kind != GRTRACE_KFD_NAMED && !is_left_out(field, record))
+		if (field->kind != GRTRACE_LISTED_NAMED && !is_left_out(field, record))
 			put_field(&text, field, record);
 	}
 	if (event == GRTRACE_KFD_MQD && record->has_registers &&

@@ -20,14 +20,14 @@ struct grtrace_label grtrace_tsg_engine_label(int64_t engine_type)
 	return label;
 }
 
-static bool is(const struct grtrace_kfd_field *field, const char *name)
+static bool is(const struct grtrace_listed_field *field, const char *name)
 {
 	return !strcmp(field->name, name);
 }
 
-static void put_number(FILE *out, const struct grtrace_kfd_field *field, long long value)
+static void put_number(FILE *out, const struct grtrace_listed_field *field, long long value)
 {
-	if (field->kind == GRTRACE_KFD_REGISTER || is(field, "token") || is(field, "status"))
+	if (field->kind == GRTRACE_LISTED_REGISTER || is(field, "token") || is(field, "status"))
 		fprintf(out, " %s=0x%llx", field->name, value);
 	else if (is(field, "duration_ns"))
 		fprintf(out, " took=%s", grtrace_duration_label(value).text);
@@ -41,23 +41,23 @@ static void put_number(FILE *out, const struct grtrace_kfd_field *field, long lo
 		fprintf(out, " %s=%lld", field->name, value);
 }
 
-static void put_field(FILE *out, const struct grtrace_kfd_field *field,
+static void put_field(FILE *out, const struct grtrace_listed_field *field,
 		      const struct grtrace_tsg_record *record)
 {
 	const char *text = (const char *)record + field->offset;
 	long long value;
 
-	if (field->kind == GRTRACE_KFD_TEXT) {
+	if (field->kind == GRTRACE_LISTED_TEXT) {
 		if (*text)
 			fprintf(out, " %s=", field->name);
 		grtrace_text_put(out, text);
 		return;
 	}
-	value = grtrace_kfd_number(record, field);
+	value = grtrace_listed_number(record, field);
 	if (value < 0 || is(field, "time_ns") || is(field, "engine") ||
 	    (is(field, "ns_pid") && value == record->pid))
 		return;
-	if (!value && (field->value_names || field->kind == GRTRACE_KFD_REGISTER ||
+	if (!value && (field->value_names || field->kind == GRTRACE_LISTED_REGISTER ||
 		       is(field, "key") || is(field, "status")))
 		return;
 	if (field->value_names)
@@ -67,12 +67,12 @@ static void put_field(FILE *out, const struct grtrace_kfd_field *field,
 }
 
 /* What happened comes before the TSG's state, and that before what only identifies it. */
-static int turn_of(const struct grtrace_kfd_field *field)
+static int turn_of(const struct grtrace_listed_field *field)
 {
 	if (is(field, "op") || is(field, "cause") || is(field, "token") || is(field, "xid"))
 		return 0;
 	if (is(field, "key") || is(field, "client") || is(field, "handle") ||
-	    is(field, "channel") || is(field, "via") || field->kind == GRTRACE_KFD_TEXT)
+	    is(field, "channel") || is(field, "via") || field->kind == GRTRACE_LISTED_TEXT)
 		return 2;
 	return 1;
 }
@@ -88,7 +88,7 @@ void grtrace_tsg_describe(char buf[GRTRACE_TSG_TEXT_MAX], enum grtrace_tsg_event
 	if (!record->allowed || record->status > 0)
 		fputs(record->allowed ? " FAILED" : " DENIED", out);
 	for (int turn = 0; turn < 3; turn++) {
-		const struct grtrace_kfd_field *field = grtrace_tsg_events[event].fields;
+		const struct grtrace_listed_field *field = grtrace_tsg_events[event].fields;
 
 		for (; field->name; field++) {
 			if (turn_of(field) == turn)

@@ -37,7 +37,7 @@ struct format {
 	union {
 		struct grtrace_stock_layout stock;
 		struct layout job;
-		struct grtrace_kfd_layout kfd;
+		struct grtrace_listed_layout kfd;
 		struct tep_format_field *marker_text;
 		struct {
 			struct tep_format_field *function, *caller;
@@ -87,7 +87,8 @@ static void find_ours(struct format *format, struct tep_event *event)
 	format->which = grtrace_kfd_find(event->name);
 	if (format->which >= 0) {
 		format->family = KFD;
-		grtrace_kfd_layout_find(&format->kfd, format->which, event);
+		grtrace_listed_layout_find(&format->kfd, grtrace_kfd_events[format->which].fields,
+					   event);
 		return;
 	}
 	format->which = grtrace_tsg_find(event->name);
