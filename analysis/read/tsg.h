@@ -3,7 +3,7 @@
 #ifndef GRTRACE_READ_TSG_H
 #define GRTRACE_READ_TSG_H
 
-#include "analysis/read/kfd.h"
+#include "analysis/read/listed.h"
 #include "grtrace_tsg.h"
 
 extern const struct grtrace_listed_schema grtrace_tsg_events[GRTRACE_TSG_NR_EVENTS];

@@ -4,6 +4,7 @@
 
 #include "analysis/output/ctf/parts.h"
 #include "analysis/output/timeline/timeline.h"
+#include "analysis/read/kfd.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/tsg.h"
 #include "common/names.h"
