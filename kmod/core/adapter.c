@@ -206,7 +206,8 @@ static void detach_if_idle(struct work_struct *work)
 	mutex_lock(&adapters_lock);
 	if (!atomic_read(&holders) && observing) {
 		/* The bridge came first and goes last: it must not be blind while KFD's probes go. */
-		list_for_each_entry_reverse(adapter, &adapters, node) detach(adapter);
+		list_for_each_entry_reverse(adapter, &adapters, node)
+			detach(adapter);
 		grtrace_aggregator_attached(false);
 		observing = false;
 		paused_ns = grtrace_now_ns();

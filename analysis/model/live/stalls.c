@@ -59,8 +59,7 @@ static void learn_all(struct grtrace_stalls *stalls, const struct grtrace_trigge
 {
 	for (size_t i = 0; i < stalls->incident.nr_triggers; i++)
 		learn(&stalls->incident.triggers[i], news);
-	for_each(culprit, stalls->culprits)
-	{
+	for_each(culprit, stalls->culprits) {
 		if (!is_same_job(&culprit->trigger, news))
 			continue;
 		learn(&culprit->trigger, news);
@@ -76,8 +75,7 @@ static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger
 	bool in_flight = news->kind == GRTRACE_TRIGGER_HANG;
 
 	/* One that is in flight would trigger again. */
-	for_each(culprit, stalls->culprits)
-	{
+	for_each(culprit, stalls->culprits) {
 		if (culprit->in_flight != oldest->in_flight ? oldest->in_flight :
 							      culprit->named_ns < oldest->named_ns)
 			oldest = culprit;
@@ -117,13 +115,11 @@ static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_t
 
 static bool is_repeat(const struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
 {
-	for_each(culprit, stalls->culprits)
-	{
+	for_each(culprit, stalls->culprits) {
 		if (is_due_to(culprit, news))
 			return true;
 	}
-	for_each(run, stalls->runs)
-	{
+	for_each(run, stalls->runs) {
 		if (is_in_place_of(run, news) && grtrace_trigger_from_ns(news) <= run->until_ns &&
 		    !is_much_worse(news, run->worst_ns))
 			return true;
@@ -135,8 +131,7 @@ static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigg
 {
 	struct grtrace_run *found = stalls->runs;
 
-	for_each(run, stalls->runs)
-	{
+	for_each(run, stalls->runs) {
 		if (is_in_place_of(run, news)) {
 			found = run;
 			break;
@@ -153,8 +148,7 @@ static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigg
 
 void grtrace_stalls_bridge(struct grtrace_stalls *stalls, int64_t from_ns, int64_t to_ns)
 {
-	for_each(run, stalls->runs)
-	{
+	for_each(run, stalls->runs) {
 		if (run->until_ns && run->until_ns >= from_ns)
 			run->until_ns = MAX(run->until_ns, to_ns + stalls->rearm_ns);
 	}
@@ -184,8 +178,7 @@ static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *ne
 /* Returns whether the job was among them. */
 static bool strike_overdue(struct grtrace_stalls *stalls, const struct grtrace_trigger *completed)
 {
-	for_each(job, stalls->overdue)
-	{
+	for_each(job, stalls->overdue) {
 		if (is_same_job(job, completed)) {
 			*job = (struct grtrace_trigger){ 0 };
 			return true;
@@ -236,8 +229,7 @@ static void renew_overdue(struct grtrace_stalls *stalls, const struct grtrace_tr
 {
 	size_t kept = 0;
 
-	for_each(job, stalls->overdue)
-	{
+	for_each(job, stalls->overdue) {
 		struct grtrace_trigger last = *job;
 
 		if (grtrace_trigger_has_job(&last) && note_gone(&last, jobs, count))
@@ -258,7 +250,8 @@ bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_t
 	const struct grtrace_trigger *oldest = NULL;
 	bool was_open = incident->count;
 
-	for_each(culprit, stalls->culprits) culprit->in_flight = false;
+	for_each(culprit, stalls->culprits)
+		culprit->in_flight = false;
 	for (size_t i = 0; i < count; i++)
 		learn_all(stalls, &jobs[i]);
 	renew_overdue(stalls, jobs, count);
@@ -304,8 +297,7 @@ struct grtrace_flight grtrace_stalls_close(struct grtrace_stalls *stalls)
 
 static bool is_named(const struct grtrace_stalls *stalls, const struct grtrace_trigger *job)
 {
-	for_each(culprit, stalls->culprits)
-	{
+	for_each(culprit, stalls->culprits) {
 		if (is_same_job(&culprit->trigger, job))
 			return true;
 	}
@@ -316,8 +308,7 @@ int64_t grtrace_stalls_unfiled(const struct grtrace_stalls *stalls)
 {
 	int64_t count = stalls->repeats;
 
-	for_each(job, stalls->overdue)
-	{
+	for_each(job, stalls->overdue) {
 		count += grtrace_trigger_has_job(job) && !is_named(stalls, job);
 	}
 	return count;

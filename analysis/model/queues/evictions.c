@@ -184,8 +184,7 @@ static void charge_all(struct grtrace_queue *queue, struct range own)
 {
 	/* Those that name no GPU count only if none names the queue's. */
 	queue->evicted_from = GRTRACE_UNKNOWN;
-	for_each_eviction(at, own)
-	{
+	for_each_eviction(at, own) {
 		/* Nothing says whether it was on that GPU, or still there. */
 		if ((queue->is.gpu_id == GRTRACE_UNKNOWN && (*at)->gpu_id != GRTRACE_UNKNOWN) ||
 		    (queue->maybe_gone && (*at)->until_ns >= queue->maybe_gone_ns))
@@ -194,8 +193,7 @@ static void charge_all(struct grtrace_queue *queue, struct range own)
 			queue->evicted_from = queue->is.gpu_id;
 	}
 	queue->evictions = queue->evicted_ns = 0;
-	for_each_eviction(at, own)
-	{
+	for_each_eviction(at, own) {
 		(*at)->accounted = true;
 		if ((*at)->gpu_id == queue->evicted_from)
 			charge(queue, *at);
@@ -227,7 +225,8 @@ static int charge_queues(struct grtrace_queues *queues)
 		if (queue->in_trace && !queue->is.status && !queue->only_a_call)
 			charge_all(queue, of_process(all, queue->is.pid));
 	}
-	for_each_eviction(at, all) ownerless |= (*at)->pid < 0 && !(*at)->accounted;
+	for_each_eviction(at, all)
+		ownerless |= (*at)->pid < 0 && !(*at)->accounted;
 	/* It may have been any older queue's. */
 	for (size_t i = 0; ownerless && i < queues->nr_queues; i++) {
 		if (queues->queues[i]->existing)

@@ -31,8 +31,7 @@ static struct module *get_amdgpu(void)
 	struct module *module, *found = NULL;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(module, &THIS_MODULE->list, list)
-	{
+	list_for_each_entry_rcu(module, &THIS_MODULE->list, list) {
 		if ((unsigned long)module >= MODULES_VADDR && !strcmp(module->name, "amdgpu") &&
 		    module->state == MODULE_STATE_LIVE && try_module_get(module))
 			found = module;

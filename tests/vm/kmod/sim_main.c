@@ -216,8 +216,7 @@ static int cpu_time(u64 __user *user)
 	u64 busy_ns = 0;
 	int cpu;
 
-	for_each_online_cpu(cpu)
-	{
+	for_each_online_cpu(cpu) {
 		u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
 
 		if (idle_us == U64_MAX)
