@@ -14,6 +14,7 @@
 #define container_of(ptr, type, member) ((type *)(ptr))
 #define list_entry(ptr, type, member) ((type *)(ptr))
 #define list_for_each_entry(pos, head, member) for (pos = first(head); pos; pos = following(pos))
+#define list_for_each_entry_reverse(pos, head, member) list_for_each_entry(pos, head, member)
 #define hlist_for_each_entry(pos, head, member) list_for_each_entry(pos, head, member)
 #define list_for_each_entry_safe(pos, n, head, member) \
 	for (pos = first(head); pos && (n = following(pos), 1); pos = n)
