@@ -13,8 +13,11 @@
 #define PAGE 4096UL
 #define DOORBELL_BYTES 8192UL
 
-/* Every process uses the same addresses, as the workers of one job tend to. */
-#define HANDLES 0x7f1200000000UL
+/*
+ * Every process uses the same addresses, as the workers of one job tend to. They lie below those
+ * from which the kernel draws a place for libraries.
+ */
+#define HANDLES 0x7c0000000000UL
 #define EVENT_PAGE 0x7d0000000000UL
 #define SAVE_AREAS 0x7e0000000000UL
 #define SAVE_AREA_SPACING 0x10000000UL
