@@ -14,7 +14,7 @@ from collections import namedtuple
 
 from recordings import TOP, UNPRIVILEGED, recording
 
-KINDS = ("stock", "stock-zstd", "native")
+KINDS = ("stock", "stock-zstd", "native", "native-sealed")
 SIZES = (200_000, 2_000_000)
 ROUNDS = 5
 # libtracecmd 1.3 needs many minutes for the long compressed recording.
@@ -79,7 +79,7 @@ def main():
             os.chmod(shutil.copy(TOP / tool, folder), 0o755)
         for kind in sys.argv[1:] or KINDS:
             ratios, peaks = zip(*(measure(folder, kind, jobs) for jobs in SIZES))
-            if kind != "native" and max(ratios) > MOST_TIMES_WALK:
+            if kind.startswith("stock") and max(ratios) > MOST_TIMES_WALK:
                 missed.append(f"{kind} takes {max(ratios):.2f} x the walk")
             if peaks[-1] > MOST_GROWTH * peaks[0]:
                 missed.append(f"{kind} takes {peaks[-1] / peaks[0]:.2f} x the memory when ten times as long")

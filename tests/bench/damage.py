@@ -30,8 +30,8 @@ def main():
     test, chance = DamageTest(), random.Random(1)
     test.setUp()
     print("file", "damage", *OUTCOMES, sep=" | ")
-    for name in FORMS:
-        data = test.form(name)
+    for name in "grtrace", *FORMS:
+        data = test.form(name) if name in FORMS else test.read("v1-sealed.dat")
         whole = test.run_on(data)
         # Not the padding.
         used = [at for at in range(len(data)) if any(data[max(at - 8, 0):at + 8])]

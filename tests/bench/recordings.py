@@ -3,7 +3,8 @@
 
 trace-cmd records a seed of 20,000 real jobs in the guest. A long recording is the seed's pages
 over and over, with every time and sequence number moved on; nothing else in them is changed.
-KIND is stock (the kernel's own events), stock-zstd (the same, compressed) or native (grtrace's).
+KIND is stock (the kernel's own events), stock-zstd (the same, compressed), native (grtrace's)
+or native-sealed (the same, with the checksum that grtrace gives its files).
 """
 import os
 import re
@@ -12,6 +13,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
@@ -113,6 +115,15 @@ def compress(source, path):
         shutil.copyfile(f"{folder}/zstd.dat", path)
 
 
+def seal(source, target):
+    crc = 0
+    with open(source, "rb") as plain, open(target, "wb") as sealed:
+        while chunk := plain.read(1 << 20):
+            crc = zlib.crc32(chunk, crc)
+            sealed.write(chunk)
+        sealed.write(struct.pack("<HHIQ12sI", 0x7267, 0, 0, 16, b"grtrace-crc", crc))
+
+
 def recording(kind, jobs):
     """Its path. It is made if it is not there."""
     path, part = FOLDER / f"{kind}-{jobs}.dat", FOLDER / "part.dat"
@@ -120,6 +131,8 @@ def recording(kind, jobs):
         return path
     if kind == "stock-zstd":
         compress(recording("stock", jobs), part)
+    elif kind == "native-sealed":
+        seal(recording("native", jobs), part)
     else:
         if not (FOLDER / f"seed-{kind}.dat").exists():
             record_seeds()

@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import struct
+import zlib
 from pathlib import Path
 
 from guest import TOP, GuestTest, sh
@@ -19,6 +21,11 @@ class Storage(GuestTest):
         self.assertGreater(Path("trace.dat").stat().st_size, 2 * 2 * 256 << 10)
         self.assertEqual(self.summary()["quality"]["lost_events"], 0)
         self.checked_jobs(4000)
+
+    def test_a_recording_ends_with_its_checksum(self):
+        sh("grtrace record -- grtrace-sim --jobs 300 --exec-us 100")
+        data = Path("trace.dat").read_bytes()
+        self.assertEqual(data[-32:], struct.pack("<HHIQ12sI", 0x7267, 0, 0, 16, b"grtrace-crc", zlib.crc32(data[:-32])))
 
     def test_lost_events_are_counted_exactly_and_spoil_no_job(self):
         with self.recording("--buffer", "16K", "--level", "summary") as recorder:

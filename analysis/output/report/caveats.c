@@ -109,7 +109,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     quality->undescribed_events);
 	if (quality->file_damaged)
 		tell(&to,
-		     "the file is cut short or damaged, so events were lost and any figure may be wrong; copy it again if you can");
+		     "the file is cut short or damaged, so events may be lost and any figure may be wrong; copy it again if you can");
 	else if (quality->stock.holed_jobs && !quality->lost_events)
 		tell(&to, "events were lost, so counts and utilisation may be too low");
 	else if (grtrace_quality_lost(quality))

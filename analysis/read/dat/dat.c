@@ -16,6 +16,7 @@
 #include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/mark.h"
+#include "common/seal.h"
 
 /* An event's id has 16 bits. */
 #define NR_IDS (UINT16_MAX + 1)
@@ -341,7 +342,9 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	reader->event.origin = reader;
 	reader->stock.tgid = GRTRACE_UNKNOWN;
 	err = grtrace_dat_walk(index, on_record, reader);
-	return !err && damaged ? pass_loss(reader, GRTRACE_DAT_DAMAGED) : err;
+	if (!err && (damaged || grtrace_seal_is_broken(index->file.fd, index->file.size)))
+		return pass_loss(reader, GRTRACE_DAT_DAMAGED);
+	return err;
 }
 
 static int read_indexed(const struct grtrace_dat_index *index, const char *name,
