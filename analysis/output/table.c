@@ -280,6 +280,19 @@ void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_tabl
 	grtrace_table_put_text(out, &table, headings);
 }
 
+void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
+			     const struct grtrace_heading *headings, size_t most, const char *name)
+{
+	if (table.nr_rows <= most) {
+		grtrace_table_put_section(out, title, table, headings);
+		return;
+	}
+	fprintf(out, "\n%s: the first %zu of %zu (all: --format csv --table %s)\n", title, most,
+		table.nr_rows, name);
+	table.nr_rows = most;
+	grtrace_table_put_text(out, &table, headings);
+}
+
 void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row)
 {
 	put_json_row(out, table->columns, row_at(table, row));

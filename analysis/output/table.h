@@ -65,6 +65,9 @@ void grtrace_table_put_csv(FILE *out, const struct grtrace_table *table, bool he
 /* Under @title, after a blank line; nothing if it has no rows. */
 void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_table table,
 			       const struct grtrace_heading *headings);
+/* A section of at most @most rows. If there are more, it says that '--table @name' gives all. */
+void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
+			     const struct grtrace_heading *headings, size_t most, const char *name);
 void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row);
 /* As the member @name of an object, with a comma after it. */
 void grtrace_table_put_json_member(FILE *out, const char *name, struct grtrace_table table);

@@ -79,6 +79,14 @@ class Tsgs(Stored):
                 self.assertIn(f"`{word}`", manual)
         self.assertIn("--table tsgs", self.sh(f"grtrace queues -i {TRACE} --format csv").stderr)
 
+    def test_text_shows_the_first_twenty_xids_and_says_where_the_rest_are(self):
+        for count, title in (20, "Xid errors"), (21, "Xid errors: the first 20 of 21 (all: --format csv --table xids)"):
+            self.write("many.txt", "".join(line * (count if " xid=31" in line else 1) for line in self.lines()))
+            shown = self.sh("grtrace queues -i many.txt").stdout
+            self.assertIn(title, shown.splitlines())
+            self.assertEqual(shown.count("MMU Fault"), 20)
+            self.assertEqual(len(outputs.rows(self.sh("grtrace queues -i many.txt --format csv --table xids").stdout)), count)
+
     def test_a_pid_narrows_all_but_the_xids(self):
         found = self.queues(f"-i {TRACE} --pid {self.steps('init')[0].pid}")
         self.assertEqual((values(found.tsgs, "comm"), list(found.tsg_counts.values())), ([("trainer",)], [1, 3, 2, 1, 1]))

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tables of 'grtrace queues' that come from profiles. */
 #include <math.h>
-#include <sys/param.h>
 
 #include "analysis/output/queues/kernels.h"
 #include "analysis/output/timeline/spans.h"
@@ -190,25 +189,17 @@ struct grtrace_table grtrace_evicted_kernels_table(const struct grtrace_kernels 
 				       kernels->nr_evicted };
 }
 
-static void put_first(FILE *out, const char *title, const char *name, struct grtrace_table table,
-		      const struct grtrace_heading *headings)
-{
-	char longer[192];
-
-	snprintf(longer, sizeof(longer), "%s: the first %d of %zu (all: --format csv --table %s)",
-		 title, MAX_ROWS, table.nr_rows, name);
-	title = table.nr_rows > MAX_ROWS ? longer : title;
-	table.nr_rows = MIN(table.nr_rows, MAX_ROWS);
-	grtrace_table_put_section(out, title, table, headings);
-}
-
 void grtrace_kernels_put_text(FILE *out, const struct grtrace_kernels *kernels)
 {
-	put_first(out, "Kernels that lay across an eviction, the longest held up first",
-		  "evicted_kernels", grtrace_evicted_kernels_table(kernels), run_headings);
-	put_first(out, "Kernels by their time on the GPU", "kernels",
-		  grtrace_kernels_table(kernels), kernel_headings);
-	put_first(out, "Their counters", "counters", grtrace_counters_table(kernels),
-		  counter_headings);
-	put_first(out, "Copies", "copies", grtrace_copies_table(kernels), copy_headings);
+	grtrace_table_put_first(out,
+				"Kernels that lay across an eviction, the longest held up first",
+				grtrace_evicted_kernels_table(kernels), run_headings, MAX_ROWS,
+				"evicted_kernels");
+	grtrace_table_put_first(out, "Kernels by their time on the GPU",
+				grtrace_kernels_table(kernels), kernel_headings, MAX_ROWS,
+				"kernels");
+	grtrace_table_put_first(out, "Their counters", grtrace_counters_table(kernels),
+				counter_headings, MAX_ROWS, "counters");
+	grtrace_table_put_first(out, "Copies", grtrace_copies_table(kernels), copy_headings,
+				MAX_ROWS, "copies");
 }

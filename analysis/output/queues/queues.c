@@ -137,20 +137,6 @@ static void put_evictions(FILE *out, const struct grtrace_queues *queues)
 	free(sorted);
 }
 
-static void put_faults(FILE *out, const struct grtrace_queues *queues)
-{
-	struct grtrace_table table = grtrace_queues_table(queues, GRTRACE_PART_FAULTS);
-	char title[128] = "VM faults";
-
-	if (table.nr_rows > MAX_FAULTS) {
-		snprintf(title, sizeof(title),
-			 "The first %d of %zu VM faults (all: --format csv --table faults)",
-			 MAX_FAULTS, table.nr_rows);
-		table.nr_rows = MAX_FAULTS;
-	}
-	grtrace_table_put_section(out, title, table, faults);
-}
-
 static void put_some(FILE *out, const char *title, struct grtrace_table table,
 		     const struct grtrace_heading *headings, bool (*wanted)(const void *row))
 {
@@ -226,7 +212,8 @@ void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
 				  grtrace_queues_table(queues, GRTRACE_PART_DISPATCHES), kernels);
 	put_evictions(out, queues);
 	grtrace_kernels_put_text(out, &queues->kernels);
-	put_faults(out, queues);
+	grtrace_table_put_first(out, "VM faults", grtrace_queues_table(queues, GRTRACE_PART_FAULTS),
+				faults, MAX_FAULTS, "faults");
 	put_some(out, "Kernel compute queues that were used or mapped",
 		 grtrace_queues_table(queues, GRTRACE_PART_KCQS), kcqs, is_busy_kcq);
 	put_warnings(out, warnings);

@@ -187,7 +187,6 @@ static void put_counts(FILE *out, const struct grtrace_tsgs *tsgs)
 void grtrace_tsgs_put_text(FILE *out, const struct grtrace_tsgs *tsgs)
 {
 	struct grtrace_table table = grtrace_tsgs_table(tsgs), errors = grtrace_xids_table(tsgs);
-	char title[128] = "Xid errors";
 	size_t failed = 0;
 
 	for (size_t i = 0; i < tsgs->nr_tsgs; i++)
@@ -201,12 +200,6 @@ void grtrace_tsgs_put_text(FILE *out, const struct grtrace_tsgs *tsgs)
 	grtrace_table_put_section(out, "Lives of TSGs", table, life);
 	grtrace_table_put_section(out, "Scheduling (- where the driver did not tell)", table,
 				  scheduling);
-	if (errors.nr_rows > MAX_XIDS) {
-		snprintf(title, sizeof(title),
-			 "The first %d of %zu Xid errors (all: --format csv --table xids)",
-			 MAX_XIDS, errors.nr_rows);
-		errors.nr_rows = MAX_XIDS;
-	}
-	grtrace_table_put_section(out, title, errors, xids);
+	grtrace_table_put_first(out, "Xid errors", errors, xids, MAX_XIDS, "xids");
 	put_counts(out, tsgs);
 }
