@@ -7,7 +7,8 @@ SANITIZED := build/sanitize
 SANITIZE_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=pointer-overflow \
 	-Wno-missing-field-initializers
-SANITIZE_GOALS ?= build/grtrace $(PLUGIN) build/plugins/rocm/grtrace-ctf unit-tests build/tests/fuzz/fuzzer
+SANITIZE_GOALS ?= build/grtrace $(PLUGIN) $(ANNOTATE) build/plugins/rocm/grtrace-ctf unit-tests \
+	build/tests/fuzz/fuzzer
 # The run-time tracer lives in programs that have no sanitizer's library, so its checks need none.
 TRACER_CFLAGS := -O1 -fsanitize=undefined -fsanitize-undefined-trap-on-error -fstack-protector-all \
 	-D_FORTIFY_SOURCE=3
@@ -53,5 +54,5 @@ build/tests/fuzz/fuzzer: build/obj/tests/fuzz/grtrace-main.o $(call objects,test
 		$(call pkg,--libs $(LIBS) babeltrace2))
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
-build/grtrace build/plugins/rocm/grtrace-ctf $(UNIT_TESTS): build/obj/tests/fuzz/defaults.o
+build/grtrace $(ANNOTATE) build/plugins/rocm/grtrace-ctf $(UNIT_TESTS): build/obj/tests/fuzz/defaults.o
 endif

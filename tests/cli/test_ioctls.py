@@ -7,7 +7,7 @@ import shutil
 
 import ioctl_lines
 import outputs
-from host import TOP, HostTest, make
+from host import GRTRACE, TOP, HostTest, make
 
 TRACE, IOCTLS = "v1-ioctls/trace.dat", "v1-ioctls/ioctls.txt"
 
@@ -133,7 +133,7 @@ class Ioctls(HostTest):
             self.assertIn(words, self.sh(command, status=status).stderr)
 
     def test_the_annotator_refuses_bad_usage_and_its_options_are_in_the_manual(self):
-        shutil.copy(TOP / "build/grtrace-bpf-annotate", self.folder)
+        shutil.copy(GRTRACE.with_name("grtrace-bpf-annotate"), self.folder)
         for options, status, words in [("", 1, "sudo"), ("-p x", 2, "not a pid"), ("-p 1 -p 2", 2, "one --pid"),
                                        ("-b 2G", 2, "up to 1G"), ("-o", 2, "needs a value"),
                                        ("glxgears", 2, "gpu-ftrace --ioctls")]:
