@@ -25,15 +25,22 @@ class Canaries(unittest.TestCase):
         self.puppet.call("__mutex_init", mutex, self.puppet.text("canary"), key)
         return mutex
 
+    def nest(self, outer, inner):
+        for function, mutex in (("puppet_mutex_lock", outer), ("puppet_mutex_lock", inner),
+                                ("mutex_unlock", inner), ("mutex_unlock", outer)):
+            self.puppet.call(function, mutex)
+
     def test_a_leak(self):
         for _ in range(10):
             self.copy()
         self.assertIn("canary", "".join(checkers.leaks()))
 
-    def test_a_lock_that_is_kept(self):
+    def test_a_pair_of_locks_taken_in_both_orders(self):
+        first, second = self.mutex(), self.mutex()
+        self.nest(first, second)
         self.assertTrue(checkers.lockdep_is_on())
-        self.puppet.call("mutex_lock_nested", self.mutex(), 0)
-        self.assertIn("lock held when returning to user space", "".join(self.log.read()))
+        self.nest(second, first)
+        self.assertIn("possible circular locking dependency", "".join(self.log.read()))
         self.assertFalse(checkers.lockdep_is_on())
 
     def test_a_sleep_with_interrupts_off(self):
