@@ -115,6 +115,7 @@ class Amdgpu(DriverTest):
         self.log_faults(1000)
         gpu = Gpu(self.puppet, DEVICES[0])
         pasid = gpu.add_address_space()
+        self.addCleanup(self.puppet.call, "amdgpu_pasid_free", pasid)
         generations = [name for name in ("v9_0", "v10_0", "v11_0", "v12_0", "v12_1")
                        if self.puppet.find(f"gmc_{name}_irq_funcs")]
         earlier = len(re.findall(LOGGED, sh("dmesg").stdout))

@@ -12,7 +12,8 @@ class Leaks(unittest.TestCase):
             instance.rmdir()
         (TRACEFS / "events/enable").write_text("0")
         unload(*ADAPTERS, "grtrace")
-        self.assertEqual("".join(checkers.leaks()), "")
+        leaks = checkers.leaks()
+        self.assertEqual(len(leaks), 0, "".join(leaks))
 
     def test_lockdep_has_watched_to_the_end(self):
         self.assertTrue(checkers.lockdep_is_on())
