@@ -304,6 +304,8 @@ class Refusals(ViewTest):
 
     def test_what_is_missing_is_named_with_its_remedy(self):
         self.refused("v1-record.dat", "apt install kernelshark", prefix="PATH=/nonexistent")
+        (self.folder / "folders/kernelshark").mkdir(parents=True)
+        self.refused("v1-record.dat", "apt install kernelshark", prefix="PATH=folders")
         self.refused("v1-record.dat", "there is no display", prefix="")
         plugin = self.folder / "tree/plugins/kernelshark" / PLUGIN.name
         plugin.write_bytes(plugin.read_bytes().replace(b"libkshark-plot.so", b"libkshark-gone.so"))
