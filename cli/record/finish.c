@@ -43,7 +43,7 @@ int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int
 		err = grtrace_read_jobs(output, count, &tally);
 		if (err)
 			grtrace_info(
-				"%s was written, but cannot be read back; its parts are kept in %s. An earlier file of that name now ends in .old: rename it before you write there again",
+				"%s was written, but cannot be read back; its parts are kept in %s. Any earlier file of that name now ends in .old: rename it before you write there again",
 				output, word);
 	}
 	grtrace_parts_close(parts, !err);

@@ -2,6 +2,7 @@
 """Streaming to disk: long recordings, lost events and full disks."""
 import os
 import re
+import shutil
 import signal
 import struct
 import zlib
@@ -60,6 +61,18 @@ class Storage(GuestTest):
         sh(re.search("run: (grtrace recover .*) FILE", said)[1] + " saved.dat")
         self.assertGreater(len(self.jobs("saved.dat")), 200)
         self.assertEqual(os.listdir("disk"), ["other"])
+
+    def test_a_file_that_cannot_be_read_back_keeps_its_parts_and_the_earlier_file(self):
+        Path("t.dat").write_text("earlier")
+        Path("trace-cmd").write_text(f"""#!/bin/sh -e
+            {shutil.which("trace-cmd")} "$@"
+            [ "$2" != -i ] || printf spoilt | dd of="$5" conv=notrunc""")
+        Path("trace-cmd").chmod(0o755)
+        said = sh("PATH=$PWD:$PATH grtrace record -o t.dat -- grtrace-sim --jobs 20", status=1).stderr
+        self.assertRegex(said, r"t.dat was written, but cannot be read back; .* ends in \.old")
+        self.assertEqual(Path("t.dat.old").read_text(), "earlier")
+        sh("grtrace recover -o saved.dat " + re.search(r"parts are kept in (\S+)\. ", said)[1])
+        self.checked_jobs(20, "saved.dat")
 
     def test_a_disk_that_is_full_already_runs_nothing(self):
         self.small_disk("64k")
