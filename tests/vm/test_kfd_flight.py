@@ -31,6 +31,20 @@ class Evictions(KfdTest, FlightTest):
                          [(victim.pid, created.queue_id, created.ring_base, 1)])
         self.assertEqual([values(row, "pid by_pid queues") for row in found.evictions], [(victim.pid, culprit.pid, 1)])
 
+    def test_incidents_leave_no_more_mounts_of_debugfs_open(self):
+        self.gpus()
+        sh("umount /sys/kernel/debug")
+        self.addCleanup(sh, "mount -t debugfs debugfs /sys/kernel/debug")
+        held = []
+        with self.recording("--on-evict", "--rearm", "1s") as recorder:
+            for _ in range(3):
+                self.script("create; evict trigger=1; restore; destroy")
+                self.hear(recorder, "wrote")
+                held.append(sh(f"stat -f -c %T /proc/{recorder.pid}/fd/*", status=None).stdout.count("debugfs"))
+                sh("sleep 1.5")
+        self.assertEqual(held, [held[0]] * 3)
+        self.assertGreater(held[0], 0)
+
     def test_nested_evictions_are_one_trigger_and_a_queue_made_just_before_is_listed_once(self):
         self.gpus("--gfx", "11")
         with self.recording("--on-evict") as recorder:
