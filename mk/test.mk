@@ -25,7 +25,7 @@ build/tests/bench/walk: build/obj/tests/bench/walk.o
 build/tests/bin/promtool:
 	@tests/get-promtool $@
 
-.PHONY: vm-tools unit-tests test test-quick bench bench-overhead lint
+.PHONY: vm-tools unit-tests test test-quick bench bench-analysis bench-overhead lint
 
 vm-tools: $(VM_TOOLS)
 
@@ -67,16 +67,21 @@ bench-overhead:
 	@scripts/install-deps build vm test
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
 
+# KINDS takes those of tests/bench/recordings.py.
+bench-analysis:
+	@scripts/install-deps build vm test bench
+	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
+	@python3 -B tests/bench/analysis.py $(KINDS)
+
 bench:
 	@scripts/install-deps build ctf vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/flight.py
-	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
+	@$(MAKE) -s -j$$(nproc) all
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py
 	@python3 -B tests/bench/rocprof.py
-	@python3 -B tests/bench/analysis.py
-	@$(MAKE) -s -k -j1 bench-ctf bench-overhead
+	@$(MAKE) -s -k -j1 bench-analysis bench-ctf bench-overhead
 
 lint:
 	@scripts/install-deps build vm test lint view
