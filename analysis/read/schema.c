@@ -34,6 +34,9 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_SAMPLED_OUT] = { "sampled_out", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_RATE_LIMITED] = { "rate_limited", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_HIDDEN] = { "hidden", NULL, 0, INT64_MAX },
+	[GRTRACE_FIELD_SHARED] = { "shared", NULL, GRTRACE_UNKNOWN, 1 },
+	[GRTRACE_FIELD_BATCHED] = { "batched", NULL, GRTRACE_UNKNOWN, 1 },
+	[GRTRACE_FIELD_WITH_RUN_JOB] = { "with_run_job", NULL, GRTRACE_UNKNOWN, 1 },
 };
 
 #define F(name) (1U << GRTRACE_FIELD_##name)
@@ -48,7 +51,9 @@ const struct grtrace_event_schema grtrace_events[] = {
 	[GRTRACE_EVENT_START] = { "grtrace_job_start", STEP | F(START_KIND), false },
 	[GRTRACE_EVENT_END] = { "grtrace_job_end", STEP, false },
 	[GRTRACE_EVENT_COMPLETE] = { "grtrace_job_complete",
-				     OWNED | DURATIONS | F(STATUS) | F(START_KIND), true },
+				     OWNED | DURATIONS | F(STATUS) | F(START_KIND) |
+					     GRTRACE_OPTIONAL_FIELDS,
+				     true },
 	[GRTRACE_EVENT_WAIT_ENTER] = { "grtrace_sync_wait_enter", WAIT, false },
 	[GRTRACE_EVENT_WAIT_EXIT] = { "grtrace_sync_wait_exit", WAIT, false },
 	[GRTRACE_EVENT_CTX_SWITCH] = { "grtrace_ctx_switch", STEP, false },

@@ -118,7 +118,9 @@ static bool parse_fields(char *text, struct grtrace_event *event)
 			missing &= ~(1U << i);
 		}
 	}
-	return !missing && grtrace_schema_valid(event);
+	for (uint32_t left = missing; left; left &= left - 1)
+		event->field[__builtin_ctz(left)] = GRTRACE_UNKNOWN;
+	return !(missing & ~GRTRACE_OPTIONAL_FIELDS) && grtrace_schema_valid(event);
 }
 
 /* Ends @text at its first colon, and returns what follows. */

@@ -173,6 +173,9 @@ static void send_complete(struct grtrace_stock *stock, struct stock_job *job)
 	field[GRTRACE_FIELD_T_QUEUE] = between(at_ns, GRTRACE_COMMIT, GRTRACE_START);
 	field[GRTRACE_FIELD_T_EXEC] = between(at_ns, GRTRACE_START, GRTRACE_END);
 	field[GRTRACE_FIELD_T_GPU_WAIT] = waited_ns(stock, job);
+	field[GRTRACE_FIELD_SHARED] = GRTRACE_UNKNOWN;
+	field[GRTRACE_FIELD_BATCHED] = GRTRACE_UNKNOWN;
+	field[GRTRACE_FIELD_WITH_RUN_JOB] = GRTRACE_UNKNOWN;
 	send(stock, GRTRACE_EVENT_COMPLETE, at_ns[GRTRACE_COMPLETE]);
 }
 

@@ -25,6 +25,8 @@
 /* Where the fields of one of our job events are in this file. */
 struct layout {
 	struct grtrace_place places[GRTRACE_NR_FIELDS];
+	/* A bit for each optional field that the file lacks. */
+	uint32_t absent;
 	int min_size;
 	struct tep_format_field *device, *ring, *comm, *settings;
 };
@@ -74,9 +76,13 @@ static void find_ours(struct format *format, struct tep_event *event)
 	if (format->which != GRTRACE_EVENT_OTHER) {
 		format->family = JOB;
 		for (int i = 0; i < GRTRACE_NR_FIELDS; i++) {
-			if (grtrace_schema_has(format->which, i) &&
-			    !grtrace_place_find(&format->job.places[i], event,
-						grtrace_fields[i].name, &format->job.min_size))
+			if (!grtrace_schema_has(format->which, i) ||
+			    grtrace_place_find(&format->job.places[i], event,
+					       grtrace_fields[i].name, &format->job.min_size))
+				continue;
+			if (GRTRACE_OPTIONAL_FIELDS & 1U << i)
+				format->job.absent |= 1U << i;
+			else
 				format->job.min_size = INT_MAX;
 		}
 		format->job.device = tep_find_field(event, "device");
@@ -143,7 +149,9 @@ static bool decode(const struct layout *layout, const struct tep_record *record,
 		return false;
 	for (uint32_t left = grtrace_events[event->type].fields; left; left &= left - 1) {
 		int i = __builtin_ctz(left);
-		int64_t value = grtrace_place_number(&layout->places[i], record->data);
+		int64_t value = layout->absent & 1U << i ?
+					GRTRACE_UNKNOWN :
+					grtrace_place_number(&layout->places[i], record->data);
 
 		if (value < grtrace_fields[i].min || value > grtrace_fields[i].max)
 			return false;
