@@ -25,7 +25,7 @@ build/tests/bench/walk: build/obj/tests/bench/walk.o
 build/tests/bin/promtool:
 	@tests/get-promtool $@
 
-.PHONY: vm-tools unit-tests test test-quick bench bench-analysis bench-overhead lint
+.PHONY: vm-tools unit-tests test test-full test-quick bench bench-analysis bench-overhead lint
 
 vm-tools: $(VM_TOOLS)
 
@@ -34,20 +34,25 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@scripts/install-deps build ctf vm test view desktop
 	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
+	@tests/run test
+
+test-full:
+	@scripts/install-deps build ctf vm test view desktop
+	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
 	@$(MAKE) -s -j$$(nproc) sanitized
-	@tests/run unit cli sanitize vm
+	@tests/run full sanitize
 
 test-quick:
 	@scripts/install-deps build ctf test view desktop
 	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools
-	@tests/run unit cli
+	@tests/run -n auto tests/cli tests/unit
 
 .PHONY: test-debug
 test-debug:
 	@scripts/install-deps build ctf vm test view desktop debug
 	@MAKEFLAGS= scripts/vm/kernel root debug >/dev/null
 	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools build/tests/bin/promtool
-	@tests/run debug
+	@tests/run debug stress
 
 .PHONY: selftest selftest-parts
 selftest:
@@ -60,7 +65,7 @@ test-export:
 	@scripts/install-deps build test browser
 	@$(MAKE) -s -j$$(nproc) all
 	@mkdir -p build/tests
-	@python3 -B tests/tap.py tests/viewer
+	@tests/run tests/viewer
 
 # OVERHEAD takes the options of tests/bench/overhead.py.
 bench-overhead:

@@ -11,7 +11,7 @@ from pathlib import Path
 import outputs
 
 TOP = Path(__file__).resolve().parents[2]
-# 'tests/run sanitize' sets these, and looks for reports where they say.
+# pytest's --sanitized sets these, and looks for reports where they say.
 SANITIZER = {name: os.environ[name] for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS") if "GRTRACE_SANITIZED" in os.environ}
 SANITIZED = TOP / "build/sanitize/build"
 GRTRACE = (SANITIZED if SANITIZER else TOP / "build") / "grtrace"

@@ -117,9 +117,9 @@ def run_tests():
     # Recordings show everyone's GPU activity, and this folder is root's alone.
     with tempfile.TemporaryDirectory(prefix="grtrace-selftest.", dir="/run") as folder:
         tests = subprocess.Popen(
-            [sys.executable, "-B", TOP / "tests/tap.py", TOP / "tests/selftest"], start_new_session=True,
+            [sys.executable, "-B", TOP / "tests/selftest/test_machine.py"], start_new_session=True,
             env={"PATH": f"{TOP}/build:{TOP}/build/tests/bin:{os.environ['PATH']}", "LANG": "C.UTF-8",
-                 "PYTHONPATH": str(TOP / "tests/vm"), "GRTRACE_SELFTEST": folder})
+                 "PYTHONPATH": f"{TOP}/tests/vm:{TOP}/tests", "GRTRACE_SELFTEST": folder})
         while tests.poll() is None and not signals:
             time.sleep(0.1)
         # A recorder removes its instance on SIGTERM.

@@ -2,8 +2,10 @@
 """Those of the guest's tests that can run on a machine with other users. run.py starts them."""
 import os
 import signal
-import unittest
+import sys
+import time
 
+import agent
 import test_filters
 import test_jobs
 import test_sampling
@@ -67,6 +69,19 @@ class Watchlist(BesideOthers, test_filters.Filters):
     chosen = ["by_engine_and_ring", "by_context"]
 
 
-def load_tests(*_):
-    return unittest.TestSuite(group("test_" + name) for group in (Smoke, Sampling, RateLimit, Watchlist)
-                              for name in group.chosen)
+def main():
+    """Prints TAP. A user's machine need not have pytest."""
+    tests = [group("test_" + name) for group in (Smoke, Sampling, RateLimit, Watchlist) for name in group.chosen]
+    print(f"1..{len(tests)}", flush=True)
+    passed = True
+    for number, test in enumerate(tests, 1):
+        began = time.monotonic()
+        failure, skip = agent.run(test)
+        note = f"{time.monotonic() - began:.0f}s" if skip is None else f"SKIP {skip}"
+        print(f"{'not ok' if failure else 'ok'} {number} - {test.id().replace('_', ' ')} # {note}",
+              *("# " + line for line in failure.splitlines()), sep="\n", flush=True)
+        passed = passed and not failure
+    return passed
+
+
+sys.exit(not main())

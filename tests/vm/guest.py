@@ -16,8 +16,10 @@ import outputs
 
 # 'make selftest' names a folder for its files.
 SCRATCH = os.environ.get("GRTRACE_SELFTEST") or (os.environ.get("GRTRACE_VM") and "/run")
-if not SCRATCH:
-    raise SystemExit("These tests load modules: run them with 'make test', never on the host.")
+NEVER_ON_THE_HOST = "These tests load modules: run them with tests/run, never on the host."
+# The host imports the tests to list them.
+if not SCRATCH and "GRTRACE_LIST_TESTS" not in os.environ:
+    raise SystemExit(NEVER_ON_THE_HOST)
 
 TOP = Path(__file__).resolve().parents[2]
 TRACEFS = Path("/sys/kernel/tracing")
@@ -33,6 +35,7 @@ HARMLESS = "taint|hrtimer: interrupt took|clocksource|hogged CPU|sched: .*(throt
 
 def sh(command, status=0, **options):
     """Runs a shell command or a list of words, and checks its status unless that is None."""
+    assert SCRATCH, NEVER_ON_THE_HOST
     done = subprocess.run(command, shell=isinstance(command, str), capture_output=True, text=True,
                           errors="surrogateescape", timeout=300, **options)
     assert status in (None, done.returncode), \

@@ -98,7 +98,7 @@ class Files(FlightTest):
         self.assertTrue(self.flight("disk/t").shortened)
 
     def test_a_network_file_system_has_nothing_replaced_either(self):
-        shared = Path(tempfile.mkdtemp(dir=TOP / "build/tests"))
+        shared = Path(tempfile.mkdtemp(dir=TOP / "build/tests/results"))
         self.addCleanup(shutil.rmtree, shared)
         (shared / "t.dat").write_text("mine")
         self.record(FAILURE, "--on-error", "-o", shared / "t.dat")

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which tests run in which suite, on which kernel, and in which guest.
+
+A test is named FOLDER/FILE.CLASS.TEST here, without the two test_ prefixes. A test that this file
+does not mention runs in 'make test', and on the other kernels in 'make test-full'.
+"""
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Optional
+
+MAIN_KERNEL = "6.12"
+STOCK_KERNELS = [MAIN_KERNEL, "6.1", "latest"]
+KERNELS = [*STOCK_KERNELS, "debug"]
+SUITES = ["test", "full", "debug", "stress"]
+
+
+@dataclass
+class Machine:
+    """One boot of a guest. It runs these files of tests/vm in this order."""
+    files: str
+    options: str = ""
+
+
+# The slowest come first, and start first.
+MACHINES = {
+    "canaries": Machine("canaries"),
+    "kfd": Machine("kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd kfd_fallback "
+                   "kfd_offsets"),
+    # Lockdown cannot be undone, so it comes last.
+    "tools": Machine("record buffer storage live explain wrapper doctor self_test stock lockdown"),
+    "drivers": Machine("nouveau i915 xe amdgpu"),
+    "kernel": Machine("jobs waits failures api lifecycle"),
+    "flight": Machine("flight"),
+    "controls": Machine("settings settings_garbled filters sampling statistics"),
+    "ctf": Machine("ctf"),
+    "unattended": Machine("flight_unattended"),
+    "capture": Machine("rocm_log container annotate writes follow"),
+    "config": Machine("config static"),
+    "watch": Machine("top stats bench"),
+    "manual": Machine("manual"),
+    "selftest": Machine("make_selftest", "--gpus 2"),
+    "opengl": Machine("opengl ioctls_opengl", "--gl"),
+    "virtio": Machine("ioctls self_test_virtio virtio", "--gpus 2"),
+    "nvidia": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example"),
+    # For the files that no other machine names.
+    "other": Machine(""),
+    "million": Machine("million", "--memory 4096"),
+    "stress": Machine("stress", f"--gpus 1 --cpus {2 if len(os.sched_getaffinity(0)) < 4 else 4} --parallel --timeout 0"),
+}
+
+# These files test user space, so the main kernel is enough.
+MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follow config static top stats bench
+    manual make_selftest""".split()
+
+# What 'make test' runs on the other stock kernels.
+SMOKE = [
+    "vm/jobs.*.contended_jobs_match_the_hardware_log_and_the_stock_events",
+]
+
+# What 'make test' leaves to 'make test-full'.
+SLOW: list[str] = [
+]
+
+# These run nothing that is built with the sanitizers.
+NOT_SANITIZED = ["cli/install.*", "cli/nvidia_abi.*"]
+
+
+def matches(test: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(test, pattern) for pattern in patterns)
+
+
+def machines_of(file: str, kernel: str) -> list[str]:
+    if file == "leaks":
+        return [name for name, machine in MACHINES.items() if kernel == "debug" and name != "canaries"]
+    return [name for name, machine in MACHINES.items() if file in machine.files.split()] or ["other"]
+
+
+def position(machine: str, file: str) -> tuple[int, int]:
+    """The place of a file in the run. One that the machine does not name comes last."""
+    files = MACHINES[machine].files.split()
+    return list(MACHINES).index(machine), files.index(file) if file in files else len(files) + (file == "leaks")
+
+
+def host_suite(test: str) -> str:
+    return "full" if matches(test, SLOW) else "test"
+
+
+def guest_suite(test: str, file: str, kernel: str, machine: str) -> Optional[str]:
+    """None if the test does not run on this kernel."""
+    if machine == "million":
+        return "debug" if kernel == MAIN_KERNEL else None
+    if kernel != MAIN_KERNEL and file in MAIN_KERNEL_ONLY:
+        return None
+    if kernel == "debug":
+        return "stress" if machine == "stress" else "debug"
+    if machine in ("canaries", "stress"):
+        return None
+    if kernel == MAIN_KERNEL:
+        return host_suite(test)
+    return "test" if matches(test, SMOKE) else "full"
