@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/columns.h"
 
+#include <string.h>
+
+#include "analysis/model/jobs/bounds.h"
 #include "common/names.h"
 
-enum { DEVICE, RING, ENGINE, PID, COMM, CTX, SEQNO, START_KIND, STATUS, STATE };
-enum { JOBS, FAILED, UNFINISHED, BUSY, SPAN, UTILISATION, DEPTH_MEAN, DEPTH_MAX, ON_RING_MEAN };
+enum { DEVICE, RING, ENGINE, PID, COMM, CTX, SEQNO, START_KIND, STATUS, STATE, BOUND_REASON };
+enum {
+	JOBS,
+	FAILED,
+	UNFINISHED,
+	HUNG,
+	BUSY,
+	SPAN,
+	UTILISATION,
+	DEPTH_MEAN,
+	DEPTH_MAX,
+	ON_RING_MEAN
+};
 
 _Static_assert((int)COMM == (int)GRTRACE_GROUP_COMM, "a group is named by the facts of a job");
 
@@ -55,6 +69,8 @@ static struct grtrace_cell job_fact(const void *row, int which)
 		if (!grtrace_job_has_status(job))
 			return empty;
 		return (struct grtrace_cell){ .type = GRTRACE_CELL_STATUS, .number = job->status };
+	case BOUND_REASON:
+		return grtrace_cell_text(grtrace_job_bound_reason(job));
 	default:
 		return grtrace_cell_text(states[grtrace_job_state(job)]);
 	}
@@ -80,7 +96,13 @@ static struct grtrace_cell job_duration(const void *row, int which)
 	if (job->start_kind == GRTRACE_ORIGIN_INFERRED &&
 	    (which == GRTRACE_T_QUEUE || which == GRTRACE_T_EXEC))
 		cell.mark = "~";
+	cell.bound = grtrace_job_bound(job, which);
 	return cell;
+}
+
+static struct grtrace_cell job_bound(const void *row, int which)
+{
+	return grtrace_cell_bound_of(job_duration(row, which));
 }
 
 static const struct grtrace_column job_columns[] = {
@@ -105,8 +127,21 @@ static const struct grtrace_column job_columns[] = {
 	{ "status", job_fact, STATUS },
 	{ "state", job_fact, STATE },
 	{ "latency_ns", job_duration, GRTRACE_LATENCY },
+	{ "t_queue_bound", job_bound, GRTRACE_T_QUEUE },
+	{ "t_exec_bound", job_bound, GRTRACE_T_EXEC },
+	{ "latency_bound", job_bound, GRTRACE_LATENCY },
+	{ "bound_reason", job_fact, BOUND_REASON },
 	{ 0 },
 };
+
+struct grtrace_cell grtrace_job_cell(const struct grtrace_job *job, const char *name)
+{
+	const struct grtrace_column *column = job_columns;
+
+	while (strcmp(column->name, name) != 0)
+		column++;
+	return column->cell(&job, column->which);
+}
 
 struct grtrace_table grtrace_jobs_table(const struct grtrace_job *const *jobs, size_t nr_jobs)
 {
@@ -144,14 +179,6 @@ struct grtrace_cell grtrace_group_cell(const void *row, int which)
 	return of_owner == (group->scope == GRTRACE_BY_PROCESS) ? job_fact(&sample, which) : empty;
 }
 
-static struct grtrace_cell at_least(int type, int64_t number, bool is_bound)
-{
-	struct grtrace_cell cell = grtrace_cell_number(type, number);
-
-	cell.mark = is_bound ? ">=" : NULL;
-	return cell;
-}
-
 static struct grtrace_cell group_fact(const void *row, int which)
 {
 	const struct grtrace_group *group = group_of(row);
@@ -168,22 +195,27 @@ static struct grtrace_cell group_fact(const void *row, int which)
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, group->failed);
 	case UNFINISHED:
 		return grtrace_cell_unsigned(group->unfinished);
+	case HUNG:
+		return grtrace_cell_bounded(GRTRACE_CELL_COUNT, group->hung,
+					    grtrace_bound_of(false, group->possibly_hung));
 	case BUSY:
-		return duration(occupancy->busy_ns);
+		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, occupancy->busy_ns,
+					    group->busy_bound);
 	case SPAN:
 		return duration(span_ns);
 	case UTILISATION:
-		return at_least(GRTRACE_CELL_BASIS_POINTS,
-				grtrace_utilisation(occupancy->busy_ns, span_ns),
-				group->busy_at_least);
+		return grtrace_cell_bounded(GRTRACE_CELL_BASIS_POINTS,
+					    grtrace_utilisation(occupancy->busy_ns, span_ns),
+					    group->busy_bound);
 	case DEPTH_MAX:
-		return depth == GRTRACE_UNKNOWN ? empty :
-						  at_least(GRTRACE_CELL_COUNT, occupancy->depth_max,
-							   group->depth_at_least);
+		return depth == GRTRACE_UNKNOWN ?
+			       empty :
+			       grtrace_cell_bounded(GRTRACE_CELL_COUNT, occupancy->depth_max,
+						    group->depth_bound);
 	default:
-		if (which == ON_RING_MEAN && !group->durations[GRTRACE_T_SCHED].count)
+		if (which == ON_RING_MEAN && !group->durations[GRTRACE_T_SCHED].values.count)
 			return empty;
-		return at_least(GRTRACE_CELL_HUNDREDTHS, depth, group->depth_at_least);
+		return grtrace_cell_bounded(GRTRACE_CELL_HUNDREDTHS, depth, group->depth_bound);
 	}
 }
 
@@ -191,12 +223,18 @@ static struct grtrace_cell group_statistic(const void *row, int which)
 {
 	const struct grtrace_group *group = group_of(row);
 	enum grtrace_statistic statistic = which % GRTRACE_NR_STATISTICS;
-	unsigned int thinning = group->summary->thinning & GRTRACE_THIN_JOBS;
+	enum grtrace_duration of = which / GRTRACE_NR_STATISTICS;
 
-	return at_least(GRTRACE_CELL_DURATION,
-			grtrace_group_statistic(group, which / GRTRACE_NR_STATISTICS, statistic),
-			(statistic == GRTRACE_SUM && thinning) ||
-				(statistic == GRTRACE_MAX && thinning & ~GRTRACE_THIN_LATENCY));
+	return grtrace_cell_bounded(GRTRACE_CELL_DURATION,
+				    grtrace_group_statistic(group, of, statistic),
+				    grtrace_group_bound(group, of, statistic));
+}
+
+static struct grtrace_cell group_bounds(const void *row, int latency_only)
+{
+	return grtrace_cell_bounds(
+		grtrace_groups_table(group_of(row)->summary, GRTRACE_BY_RING, latency_only).columns,
+		group_bounds, row);
 }
 
 static struct grtrace_cell group_thinning(const void *row, int unused)
@@ -237,15 +275,14 @@ static const struct grtrace_column group_columns[] = {
 	{ "on_ring_mean", group_fact, ON_RING_MEAN },
 	{ "busy_excludes", grtrace_group_cell, GRTRACE_GROUP_EXCLUDES },
 	{ "thinned_by", group_thinning, 0 },
+	{ "hung", group_fact, HUNG },
+	{ "bounds", group_bounds, false },
 	{ 0 },
 };
 
 static const struct grtrace_column latency_columns[] = {
-	GRTRACE_GROUP_NAME_COLUMNS,
-	{ "jobs", group_fact, JOBS },
-	ALL_STATISTICS,
-	{ "thinned_by", group_thinning, 0 },
-	{ 0 },
+	GRTRACE_GROUP_NAME_COLUMNS,	     { "jobs", group_fact, JOBS },     ALL_STATISTICS,
+	{ "thinned_by", group_thinning, 0 }, { "bounds", group_bounds, true }, { 0 },
 };
 
 const struct grtrace_column *grtrace_statistic_column(enum grtrace_duration duration,

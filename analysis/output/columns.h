@@ -9,6 +9,8 @@
 /* Indexed by enum grtrace_duration, and ended by NULL. */
 extern const char *const grtrace_duration_names[];
 
+/* For a table whose rows name a job: the cell of that job's column @name in the table of jobs. */
+struct grtrace_cell grtrace_job_cell(const struct grtrace_job *job, const char *name);
 struct grtrace_table grtrace_jobs_table(const struct grtrace_job *const *jobs, size_t nr_jobs);
 /* @jobs has room for GRTRACE_NR_SLOWEST, and lasts as long as the table. */
 struct grtrace_table grtrace_slowest_table(const struct grtrace_summary *summary,

@@ -27,6 +27,39 @@ struct grtrace_cell grtrace_cell_number(int type, int64_t number)
 	return (struct grtrace_cell){ .type = known ? type : GRTRACE_CELL_EMPTY, .number = number };
 }
 
+struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound)
+{
+	struct grtrace_cell cell = grtrace_cell_number(type, number);
+
+	cell.bound = cell.type == GRTRACE_CELL_EMPTY ? GRTRACE_EXACT : bound;
+	return cell;
+}
+
+struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell)
+{
+	return grtrace_cell_text(grtrace_bound_name(cell.bound));
+}
+
+struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
+					struct grtrace_cell (*own)(const void *row, int which),
+					const void *row)
+{
+	static char words[2048];
+	size_t len = 0;
+
+	words[0] = '\0';
+	for (; columns->name && len < sizeof(words); columns++) {
+		enum grtrace_bound bound = columns->cell == own ?
+						   GRTRACE_EXACT :
+						   columns->cell(row, columns->which).bound;
+
+		if (bound)
+			len += snprintf(words + len, sizeof(words) - len, "%s%s=%s", len ? " " : "",
+					columns->name, grtrace_bound_name(bound));
+	}
+	return grtrace_cell_text(words);
+}
+
 struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value)
 {
 	return grtrace_cell_text(value ? grtrace_name_of(names, value) : "");
@@ -69,7 +102,7 @@ static void show_text(const char *text, char *buf)
 
 static const char *show(struct grtrace_cell cell, char *buf)
 {
-	const char *mark = cell.mark ? cell.mark : "";
+	const char *mark = cell.mark && !cell.bound ? cell.mark : grtrace_bound_mark(cell.bound);
 
 	switch (cell.type) {
 	case GRTRACE_CELL_EMPTY:

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/bound.h"
+
 enum grtrace_format { GRTRACE_FORMAT_TEXT, GRTRACE_FORMAT_CSV, GRTRACE_FORMAT_JSON };
 
 struct grtrace_cell {
@@ -25,8 +27,9 @@ struct grtrace_cell {
 	} type;
 	const char *text;
 	int64_t number;
-	/* Goes before it in text. */
+	/* Goes before it in text, unless it has a bound, whose mark then does. */
 	const char *mark;
+	enum grtrace_bound bound;
 };
 
 /* Each of these is empty for what is unknown: an empty text, a negative number, address 0. */
@@ -34,6 +37,10 @@ struct grtrace_cell grtrace_cell_text(const char *text);
 struct grtrace_cell grtrace_cell_number(int type, int64_t number);
 /* The name of @value among @names, of which the first is that of the unknown. */
 struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value);
+/* A number that may be only a bound. */
+struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound);
+/* For a column that gives the bound of another. */
+struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell);
 /* Never empty, as every value is a possible one. */
 struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
 
@@ -43,6 +50,14 @@ struct grtrace_column {
 	struct grtrace_cell (*cell)(const void *row, int which);
 	int which;
 };
+
+/*
+ * For the column @own, which lists the other figures of its row that are bounds, as NAME=BOUND
+ * words. The text lasts until the next call.
+ */
+struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
+					struct grtrace_cell (*own)(const void *row, int which),
+					const void *row);
 
 /* A column that text shows. */
 struct grtrace_heading {

@@ -87,6 +87,9 @@ void grtrace_limit_parse(struct grtrace_limit *limit, const char *text)
 			limit->text, name,
 			limit->metric.kind == GRTRACE_METRIC_DURATION ? "a time like +200us" :
 									"a number like +3");
+	if (limit->metric.kind == GRTRACE_METRIC_HUNG && (limit->falling || limit->basis_points))
+		grtrace_usage_error(
+			"'%s' is not a limit; give the most jobs that may hang, like hung=1", text);
 	if (limit->falling && limit->basis_points >= 10000)
 		grtrace_usage_error("no figure can fall by more than 100%%, so '%s' is no limit",
 				    text);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/output/columns.h"
+#include "analysis/output/report/hangs.h"
 #include "analysis/output/report/report.h"
 #include "cli/cli.h"
 #include "cli/input/stored.h"
@@ -107,6 +108,8 @@ static void print_summary(const struct request *request, const struct grtrace_su
 {
 	enum view view = request->view;
 
+	if (request->format != GRTRACE_FORMAT_TEXT)
+		grtrace_hangs_describe(&summary->hangs, grtrace_report_warn, NULL);
 	/* The text summary has them in it. */
 	if (request->format != GRTRACE_FORMAT_TEXT || view == HISTOGRAM || view == ACTIVITY) {
 		grtrace_report_caveats(&summary->trace->quality, grtrace_report_warn, NULL);

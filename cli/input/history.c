@@ -26,10 +26,9 @@ int grtrace_history_read(struct grtrace_history *history, const struct grtrace_i
 	}
 	if (!err)
 		err = grtrace_waits_finish(&history->waits);
-	if (err)
-		return err;
-	grtrace_trace_finish(&history->trace);
-	return grtrace_lives_make(&history->lives, &history->trace, &history->waits);
+	if (!err)
+		err = grtrace_trace_finish(&history->trace);
+	return err ? err : grtrace_lives_make(&history->lives, &history->trace, &history->waits);
 }
 
 int grtrace_history_select(struct grtrace_history *history,

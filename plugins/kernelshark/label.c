@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "analysis/output/timeline/tsg_text.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -44,10 +45,14 @@ static void add_status(struct grtrace_caption *words, const struct grtrace_job *
 static void of_job(struct grtrace_caption *words, const struct grtrace_job *job)
 {
 	int64_t exec_ns = grtrace_job_duration_ns(job, GRTRACE_T_EXEC);
+	enum grtrace_bound bound = grtrace_job_bound(job, GRTRACE_T_EXEC);
 
 	add_status(words, job);
 	add_name(words, "", job->comm);
-	if (exec_ns != GRTRACE_UNKNOWN)
+	if (bound)
+		add(words, "%s%s (%s)", grtrace_bound_mark(bound),
+		    grtrace_duration_label(exec_ns).text, grtrace_job_bound_reason(job));
+	else if (exec_ns != GRTRACE_UNKNOWN)
 		add(words, "%s%s", job->start_kind == GRTRACE_ORIGIN_MEASURED ? "" : "~",
 		    grtrace_duration_label(exec_ns).text);
 	else if (grtrace_job_saw(job, GRTRACE_END))

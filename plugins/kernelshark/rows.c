@@ -40,9 +40,10 @@ static int read_models(struct grtrace_shark_rows *rows, const char *path)
 
 	if (!err)
 		err = grtrace_trace_end_input(&rows->trace);
+	if (!err)
+		err = grtrace_trace_finish(&rows->trace);
 	if (err)
 		return err;
-	grtrace_trace_finish(&rows->trace);
 	rows->queue_offset_ns = grtrace_source_finish(&reading.source, &reading.quality);
 	if (reading.quality.foreign_clock || rows->last_ns > 2 * GRTRACE_TIME_MAX)
 		return grtrace_fail(

@@ -240,6 +240,50 @@ static void add_scheduling(struct builder *builder)
 	add_ready(builder, left_ns(life), grtrace_job_saw(life->job, GRTRACE_COMMIT));
 }
 
+/* On an idle ring, a job starts once the driver's run_job() has handed it to the hardware. */
+static void add_queueing(struct builder *builder, int64_t to_ns, struct grtrace_cause_span span)
+{
+	const struct grtrace_life *life = builder->life;
+	const struct ring_lanes *ring = builder->lanes->ring;
+
+	span.next = ring ? &ring->queued : &unknown_lane;
+	if (ring && life->whole && life->job->start_kind == GRTRACE_ORIGIN_INFERRED) {
+		size_t ended = grtrace_cause_lane_search(span.next, to_ns);
+
+		if (ended)
+			advance(builder, span.next->spans[ended - 1].to_ns, span);
+		/* Where contexts share an engine, what goes on executing was not in its way. */
+		if (ended == span.next->nr_spans || span.next->spans[ended].from_ns >= to_ns ||
+		    life->job->inexact & GRTRACE_INEXACT_SHARED)
+			span.next = &scheduler_lane;
+	}
+	advance(builder, to_ns, span);
+}
+
+/* The time in which another context had work on the engine is that context's, for all we know. */
+static void add_shared(struct builder *builder, struct grtrace_cause_span own)
+{
+	const struct grtrace_causes *causes = builder->causes;
+	struct grtrace_cause_span shared = { .reason = GRTRACE_REASON_SHARED, .inferred = true };
+	const struct grtrace_cause_lane *second;
+	const struct grtrace_turn *turn;
+
+	if (!causes->sharing.turns || !(builder->life->job->inexact & GRTRACE_INEXACT_SHARED))
+		return;
+	turn = &causes->sharing.turns[builder->life - causes->lives->lives];
+	if (!turn->engine)
+		return;
+	advance(builder, turn->time.from_ns, own);
+	shared.next = &turn->engine->oldest;
+	advance(builder, turn->oldest_ns, shared);
+	shared.next = second = &turn->engine->second;
+	for (size_t i = grtrace_cause_lane_search(second, turn->oldest_ns);
+	     i < second->nr_spans && builder->now_ns < turn->time.to_ns; i++) {
+		advance(builder, MIN(second->spans[i].from_ns, turn->time.to_ns), own);
+		advance(builder, MIN(second->spans[i].to_ns, turn->time.to_ns), shared);
+	}
+}
+
 static int make_job(const struct grtrace_causes *causes, const struct grtrace_life *life)
 {
 	static const enum grtrace_reason reasons[] = {
@@ -263,8 +307,9 @@ static int make_job(const struct grtrace_causes *causes, const struct grtrace_li
 		span.inferred = step != GRTRACE_END &&
 				life->job->start_kind != GRTRACE_ORIGIN_MEASURED;
 		if (step == GRTRACE_COMMIT)
-			span.next = builder.lanes->ring ? &builder.lanes->ring->queued :
-							  &unknown_lane;
+			add_queueing(&builder, life->until_ns[step], span);
+		else if (step == GRTRACE_START)
+			add_shared(&builder, span);
 		advance(&builder, life->until_ns[step], span);
 	}
 	advance_for(&builder, life->to_ns, GRTRACE_REASON_UNKNOWN);
@@ -282,6 +327,8 @@ int grtrace_causes_make(struct grtrace_causes *causes, const struct grtrace_live
 	err = make_rings(causes);
 	if (!err)
 		err = make_contexts(causes);
+	if (!err)
+		err = grtrace_sharing_make(&causes->sharing, lives);
 	for (size_t i = 0; !err && i < lives->nr_lives; i++)
 		err = make_job(causes, &lives->lives[i]);
 	return err;
@@ -299,4 +346,5 @@ void grtrace_causes_free(struct grtrace_causes *causes)
 		free(lanes->own.spans);
 	}
 	free(causes->of_jobs);
+	grtrace_sharing_free(&causes->sharing);
 }

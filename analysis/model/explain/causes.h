@@ -10,7 +10,7 @@
 #ifndef GRTRACE_MODEL_EXPLAIN_CAUSES_H
 #define GRTRACE_MODEL_EXPLAIN_CAUSES_H
 
-#include "analysis/model/explain/cause_lane.h"
+#include "analysis/model/explain/sharing.h"
 
 /* After this many spans, as in a cycle, the cause is unknown. */
 #define GRTRACE_MAX_HOPS 64
@@ -19,6 +19,7 @@ struct grtrace_causes {
 	const struct grtrace_lives *lives;
 	/* One for each life. */
 	struct grtrace_job_lanes *of_jobs;
+	struct grtrace_sharing sharing;
 };
 
 /* @lives must outlast @causes. Returns 0 or -ENOMEM; free it either way. */

@@ -93,6 +93,11 @@ static void read_story(struct grtrace_job *job, const int64_t *field)
 				field[GRTRACE_FIELD_T_COMPLETE] == GRTRACE_UNKNOWN;
 	job->gpu_wait_ns = field[GRTRACE_FIELD_T_GPU_WAIT];
 	job->status = (int)field[GRTRACE_FIELD_STATUS];
+	job->sharing_told = field[GRTRACE_FIELD_SHARED] != GRTRACE_UNKNOWN;
+	job->batching_told = field[GRTRACE_FIELD_BATCHED] != GRTRACE_UNKNOWN;
+	job->inexact = (field[GRTRACE_FIELD_SHARED] > 0 ? GRTRACE_INEXACT_SHARED : 0) |
+		       (field[GRTRACE_FIELD_BATCHED] > 0 ? GRTRACE_INEXACT_BATCHED : 0) |
+		       (field[GRTRACE_FIELD_WITH_RUN_JOB] > 0 ? GRTRACE_INEXACT_RUN_JOB : 0);
 }
 
 void grtrace_job_from_event(struct grtrace_job *job, const struct grtrace_event *event)
@@ -179,6 +184,9 @@ void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news)
 	job->status = news->status;
 	job->from_stock = news->from_stock;
 	job->completed_at_end = news->completed_at_end;
+	job->inexact = news->inexact;
+	job->sharing_told = news->sharing_told;
+	job->batching_told = news->batching_told;
 }
 
 /* Only damage puts a step after a later one. Unknown is better than a negative duration. */

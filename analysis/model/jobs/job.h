@@ -4,8 +4,10 @@
 #define GRTRACE_MODEL_JOBS_JOB_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#include "common/bound.h"
 #include "grtrace_abi.h"
 
 enum grtrace_step {
@@ -34,6 +36,20 @@ enum grtrace_state {
 	GRTRACE_NR_STATES,
 };
 
+/* Why the time from a job's start to its end may not be the time for which it executed. */
+enum grtrace_inexact {
+	/* Other work was on its engine, which the hardware time-slices unseen. */
+	GRTRACE_INEXACT_SHARED = 1 << 0,
+	/* The next job's end was noticed together with its own, so its own was noticed late. */
+	GRTRACE_INEXACT_BATCH_FIRST = 1 << 1,
+	/* Its end was noticed together with that of the job ahead. */
+	GRTRACE_INEXACT_BATCHED = 1 << 2,
+	/* Its start is the end of a batch, which may have been noticed late. */
+	GRTRACE_INEXACT_AFTER_BATCH = 1 << 3,
+	/* It includes the driver's time in run_job(). */
+	GRTRACE_INEXACT_RUN_JOB = 1 << 4,
+};
+
 struct grtrace_interval {
 	int64_t from_ns;
 	int64_t to_ns;
@@ -51,6 +67,14 @@ struct grtrace_ring {
 	char device[GRTRACE_DEVICE_LEN];
 	char name[GRTRACE_RING_LEN];
 	enum grtrace_engine engine;
+	/* From 0, among the rings of a trace. */
+	size_t index;
+	/* Equal for rings that take turns on the same hardware; it is the index of one of them. */
+	size_t hardware;
+	/* Its driver is known to let contexts take turns unseen. */
+	bool time_sliced;
+	/* It is one context's queue, and not a whole engine. */
+	bool is_queue;
 };
 
 struct grtrace_job {
@@ -70,14 +94,24 @@ struct grtrace_job {
 	int status;
 	/* An enum grtrace_origin. */
 	uint8_t start_kind;
+	/* Bits of enum grtrace_inexact. Some are known only once bounds.h has seen the job. */
+	uint8_t inexact;
+	/* Its completion event said whether it was shared, and whether it was batched. */
+	bool sharing_told : 1;
+	bool batching_told : 1;
 	/* The kernel's own events tell no status. */
-	bool from_stock;
+	bool from_stock : 1;
 	/* Nor may they tell the completion, which then has the time of the end. */
-	bool completed_at_end;
+	bool completed_at_end : 1;
 	/* Its last step is before its input's trustworthy span, so the next may have been lost. */
-	bool before_whole;
+	bool before_whole : 1;
 	char comm[GRTRACE_COMM_LEN];
+	/* In or after a batch: the true start may be this much earlier. Set by bounds.h. */
+	int64_t start_slack_ns;
 };
+
+/* The part of a job that pairing fills in. */
+#define GRTRACE_JOB_PAIRED_SIZE offsetof(struct grtrace_job, start_slack_ns)
 
 static inline bool grtrace_job_saw(const struct grtrace_job *job, enum grtrace_step step)
 {
@@ -94,6 +128,13 @@ static inline bool grtrace_job_misses_waits(const struct grtrace_job *job)
 static inline bool grtrace_job_has_status(const struct grtrace_job *job)
 {
 	return grtrace_job_saw(job, GRTRACE_COMPLETE) && (!job->from_stock || job->status);
+}
+
+/* It ran, and nothing told when it ended: i915 and nouveau interrupt only for a waiter. */
+static inline bool grtrace_job_missed_end(const struct grtrace_job *job)
+{
+	return grtrace_job_saw(job, GRTRACE_COMMIT) && !grtrace_job_saw(job, GRTRACE_END) &&
+	       grtrace_job_saw(job, GRTRACE_COMPLETE) && !job->status;
 }
 
 int64_t grtrace_job_duration_ns(const struct grtrace_job *job, enum grtrace_duration which);

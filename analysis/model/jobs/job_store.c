@@ -6,20 +6,28 @@
 #include "analysis/model/jobs/job_store.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "common/spill.h"
 
 /* Until the walk, a job's clock_offset_ns holds the index of its input. */
 static int keep(struct grtrace_spill *spill, int64_t key, const struct grtrace_job *job,
 		int64_t input)
 {
-	struct grtrace_job *kept = grtrace_spill_add(spill, key, sizeof(*job));
+	struct grtrace_job *kept = grtrace_spill_add(spill, key, GRTRACE_JOB_PAIRED_SIZE);
 
 	if (!kept)
 		return -ENOMEM;
-	*kept = *job;
+	memcpy(kept, job, GRTRACE_JOB_PAIRED_SIZE);
 	kept->clock_offset_ns = input;
 	return 0;
+}
+
+static void restore(struct grtrace_job *job, const void *record)
+{
+	memcpy(job, record, GRTRACE_JOB_PAIRED_SIZE);
+	job->start_slack_ns = 0;
 }
 
 static int keep_by_time(void *data, const struct grtrace_job *job, size_t input)
@@ -43,7 +51,7 @@ int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory)
 	if (err)
 		return err;
 	grtrace_trace_stream(&store->trace, keep_by_time, store);
-	store->spill = grtrace_spill_new(memory, sizeof(struct grtrace_job), by_fence);
+	store->spill = grtrace_spill_new(memory, GRTRACE_JOB_PAIRED_SIZE, by_fence);
 	return store->spill ? 0 : -ENOMEM;
 }
 
@@ -82,7 +90,7 @@ static int merge_piece(void *data, int64_t key, const void *record)
 		grtrace_job_merge(&merging->job, piece);
 	} else {
 		err = release(merging);
-		merging->job = *piece;
+		restore(&merging->job, piece);
 		merging->holding = true;
 	}
 	merging->input = piece->clock_offset_ns;
@@ -92,14 +100,13 @@ static int merge_piece(void *data, int64_t key, const void *record)
 static int merge_pieces(struct grtrace_job_store *store)
 {
 	struct grtrace_spill *pieces =
-		grtrace_spill_new(store->memory, sizeof(struct grtrace_job), by_fence);
+		grtrace_spill_new(store->memory, GRTRACE_JOB_PAIRED_SIZE, by_fence);
 	struct merging merging = { .store = store };
 	int err = pieces ? grtrace_spill_walk(store->spill, keep_by_fence, pieces) : -ENOMEM;
 
 	if (!err) {
 		grtrace_spill_free(store->spill);
-		store->spill =
-			grtrace_spill_new(store->memory, sizeof(struct grtrace_job), by_fence);
+		store->spill = grtrace_spill_new(store->memory, GRTRACE_JOB_PAIRED_SIZE, by_fence);
 		err = store->spill ? grtrace_spill_walk(pieces, merge_piece, &merging) : -ENOMEM;
 	}
 	grtrace_spill_free(pieces);
@@ -109,25 +116,30 @@ static int merge_pieces(struct grtrace_job_store *store)
 
 struct walk {
 	const struct grtrace_trace *trace;
-	grtrace_job_fn fn;
-	void *data;
+	struct grtrace_bounds *bounds;
 };
 
 static int pass_on(void *data, int64_t key, const void *record)
 {
-	struct grtrace_job job = *(const struct grtrace_job *)record;
 	const struct walk *walk = data;
+	struct grtrace_job job;
 
+	restore(&job, record);
 	grtrace_trace_input_place(&walk->trace->inputs[job.clock_offset_ns], &job);
-	return walk->fn(walk->data, &job);
+	return grtrace_bounds_add(walk->bounds, &job);
 }
 
 int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data)
 {
-	struct walk walk = { &store->trace, fn, data };
+	struct walk walk = { .trace = &store->trace };
 	int err = store->trace.in_pieces && !store->merged ? merge_pieces(store) : 0;
 
-	return err ? err : grtrace_spill_walk(store->spill, pass_on, &walk);
+	if (err)
+		return err;
+	walk.bounds = grtrace_bounds_new(&store->trace, fn, data);
+	if (!walk.bounds)
+		return -ENOMEM;
+	return grtrace_bounds_close(walk.bounds, grtrace_spill_walk(store->spill, pass_on, &walk));
 }
 
 void grtrace_job_store_free(struct grtrace_job_store *store)

@@ -16,9 +16,6 @@ struct grtrace_job_store {
 	bool merged;
 };
 
-/* The job lasts as long as the call. A negative errno ends the walk, which returns it. */
-typedef int (*grtrace_job_fn)(void *data, const struct grtrace_job *job);
-
 /* @memory is in bytes. The store may not move. Free it even if this fails. */
 int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory);
 /* After the last input: each job once, in the order of their first steps. It can be repeated. */

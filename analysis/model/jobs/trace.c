@@ -11,7 +11,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/model/capacity.h"
+#include "analysis/model/jobs/bounds.h"
+#include "analysis/model/jobs/rings.h"
+#include "analysis/read/schema.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/kprobes.h"
@@ -46,21 +48,13 @@ struct job_node {
 #define JOB_KEY_SIZE (2 * sizeof(uint64_t))
 _Static_assert(offsetof(struct job_node, job.seqno) == sizeof(uint64_t), "the key comes first");
 
-struct ring_node {
-	struct grtrace_ring ring;
-	UT_hash_handle hh;
-};
-
-#define RING_KEY_SIZE offsetof(struct grtrace_ring, engine)
-
 struct grtrace_pairing {
 	struct job_node *jobs;
-	struct ring_node *rings;
-	/* As rings with no name. */
-	struct ring_node *devices;
-	/* Those of the previous event, which are often those of the next. */
+	struct grtrace_rings rings;
+	/* That of the previous event, which is often that of the next. */
 	struct job_node *latest;
-	struct ring_node *latest_ring;
+	/* The latest stamp of what is no record: a stock event, or the live buffer's mark. */
+	int64_t other_stamp_ns;
 
 	/* For streaming. */
 	int (*fn)(void *data, const struct grtrace_job *job, size_t input);
@@ -95,6 +89,7 @@ static void begin_input(struct grtrace_trace *trace)
 	pairing->first_job = trace->nr_jobs;
 	pairing->source = (struct grtrace_source){ 0 };
 	pairing->findings = (struct grtrace_stock_findings){ 0 };
+	pairing->other_stamp_ns = 0;
 	pairing->span = (struct grtrace_interval){ INT64_MAX, 0 };
 	if (pairing->input)
 		memset(pairing->ring_ids, 0, sizeof(pairing->ring_ids));
@@ -118,45 +113,17 @@ void grtrace_trace_stream(struct grtrace_trace *trace,
 	trace->pairing->data = data;
 }
 
-/* Finds the table's entry for @ring, or makes it. */
-static int enter_ring(struct ring_node **table, const struct grtrace_ring *ring,
-		      enum grtrace_capacity limit, struct ring_node **found)
-{
-	HASH_FIND(hh, *table, ring, RING_KEY_SIZE, *found);
-	if (*found)
-		return 0;
-	*found = grtrace_hash_add(*table, ring, ring, RING_KEY_SIZE);
-	if (!*found) {
-		grtrace_fail_memory();
-		return -ENOMEM;
-	}
-	(*found)->ring = *ring;
-	return grtrace_capacity_check(limit, HASH_COUNT(*table));
-}
-
 static int name_ring(struct grtrace_pairing *pairing, const struct grtrace_event *event,
 		     struct grtrace_job *job)
 {
-	struct grtrace_ring ring = { .engine = event->field[GRTRACE_FIELD_ENGINE] };
 	int64_t id = event->field[GRTRACE_FIELD_RING_ID];
-	struct ring_node *node = pairing->latest_ring, *device;
-	unsigned int nr_rings = HASH_COUNT(pairing->rings);
-	int err = 0;
+	int err = grtrace_rings_assign(&pairing->rings, event, job);
 
-	memcpy(ring.device, event->names.device, sizeof(ring.device));
-	memcpy(ring.name, event->names.ring, sizeof(ring.name));
-	if (!node || memcmp(&node->ring, &ring, RING_KEY_SIZE) != 0)
-		err = enter_ring(&pairing->rings, &ring, GRTRACE_CAPACITY_RINGS, &node);
-	if (!err && HASH_COUNT(pairing->rings) > nr_rings) {
-		memset(ring.name, 0, sizeof(ring.name));
-		err = enter_ring(&pairing->devices, &ring, GRTRACE_CAPACITY_DEVICES, &device);
-	}
 	if (err)
 		return err;
-	pairing->latest_ring = node;
-	if (pairing->ring_ids[id].ring && pairing->ring_ids[id].ring != &node->ring)
+	if (pairing->ring_ids[id].ring && pairing->ring_ids[id].ring != job->ring)
 		pairing->ring_ids[id].reused = true;
-	job->ring = pairing->ring_ids[id].ring = &node->ring;
+	pairing->ring_ids[id].ring = job->ring;
 	return 0;
 }
 
@@ -305,6 +272,8 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	if (event->type > GRTRACE_EVENT_COMPLETE) {
 		if (event->type == GRTRACE_EVENT_FINDINGS)
 			pairing->findings = *event->findings;
+		if (event->type == GRTRACE_EVENT_FINDINGS || event->type == GRTRACE_EVENT_MARK)
+			pairing->other_stamp_ns = MAX(pairing->other_stamp_ns, event->stamp_ns);
 		trace->user_queues |= tells_of_user_queue(event);
 		return 0;
 	}
@@ -359,6 +328,20 @@ static struct grtrace_interval whole_of(const struct grtrace_stock_findings *fin
 					  findings->whole_to_ns - offset_ns };
 }
 
+static int64_t end_of(const struct grtrace_trace *trace, int64_t offset_ns)
+{
+	const struct grtrace_pairing *pairing = trace->pairing;
+	int64_t stamp_ns = MAX(pairing->source.last_stamp_ns, pairing->other_stamp_ns);
+
+	/* The stamps of a clock that counts no nanoseconds are of no use. */
+	if (trace->quality.foreign_clock || stamp_ns > 2 * GRTRACE_TIME_MAX)
+		return pairing->span.to_ns;
+	/* Its last marks tell of the moment of writing. */
+	if (pairing->source.flight.count)
+		return MAX(pairing->span.to_ns, pairing->source.flight.to_ns);
+	return MAX(pairing->span.to_ns, stamp_ns - offset_ns);
+}
+
 int grtrace_trace_end_input(struct grtrace_trace *trace)
 {
 	struct grtrace_pairing *pairing = trace->pairing;
@@ -369,7 +352,9 @@ int grtrace_trace_end_input(struct grtrace_trace *trace)
 	if (!input)
 		return grtrace_fail_memory();
 	*input = (struct grtrace_trace_input){ offset_ns, pairing->span,
-					       whole_of(&pairing->findings, offset_ns) };
+					       whole_of(&pairing->findings, offset_ns),
+					       end_of(trace, offset_ns) };
+	trace->nr_rings = pairing->rings.count;
 	if (pairing->source.flight.count)
 		input->whole.from_ns = MAX(input->whole.from_ns, pairing->source.flight.from_ns);
 	note_origin(trace, offset_ns);
@@ -411,12 +396,30 @@ static int by_first_step(const void *left, const void *right)
 	return grtrace_job_compare_fences(a, b);
 }
 
-void grtrace_trace_finish(struct grtrace_trace *trace)
+/* Jobs come back in the order in which they went. */
+static int take_back(void *data, const struct grtrace_job *job)
 {
+	struct grtrace_job ***next = data;
+
+	**(*next)++ = *job;
+	return 0;
+}
+
+int grtrace_trace_finish(struct grtrace_trace *trace)
+{
+	struct grtrace_job **next = trace->jobs;
+	struct grtrace_bounds *bounds = grtrace_bounds_new(trace, take_back, &next);
+	int err = 0;
+
+	if (!bounds)
+		return -ENOMEM;
 	for (size_t i = 0; i < trace->nr_jobs; i++)
 		grtrace_steps_drop_impossible(trace->jobs[i]->at_ns);
 	if (trace->nr_jobs)
 		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_first_step);
+	for (size_t i = 0; !err && i < trace->nr_jobs; i++)
+		err = grtrace_bounds_add(bounds, trace->jobs[i]);
+	return grtrace_bounds_close(bounds, err);
 }
 
 void grtrace_trace_free(struct grtrace_trace *trace)
@@ -425,8 +428,7 @@ void grtrace_trace_free(struct grtrace_trace *trace)
 		if (trace->pairing->fn)
 			GRTRACE_HASH_FREE(trace->pairing->jobs);
 		HASH_CLEAR(hh, trace->pairing->jobs);
-		GRTRACE_HASH_FREE(trace->pairing->rings);
-		GRTRACE_HASH_FREE(trace->pairing->devices);
+		grtrace_rings_free(&trace->pairing->rings);
 	}
 	for (size_t i = 0; i < trace->nr_jobs; i++)
 		free(trace->jobs[i]);

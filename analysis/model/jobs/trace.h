@@ -15,6 +15,8 @@ struct grtrace_trace_input {
 	struct grtrace_interval span;
 	/* Outside this, some of its buffers lack events. Most inputs are whole at all times. */
 	struct grtrace_interval whole;
+	/* When the recording ended, as far as it shows. */
+	int64_t end_ns;
 };
 
 /* Gives a job what is known only once its input has ended. */
@@ -34,6 +36,7 @@ struct grtrace_trace {
 	size_t nr_spans;
 	struct grtrace_trace_input *inputs;
 	size_t nr_inputs;
+	size_t nr_rings;
 	/* The inputs' first record, on the trace's clock; INT64_MAX if they have none. */
 	int64_t origin_ns;
 	struct grtrace_quality quality;
@@ -44,6 +47,18 @@ struct grtrace_trace {
 
 	struct grtrace_pairing *pairing;
 };
+
+/* The job lasts as long as the call. A negative errno ends the walk, which returns it. */
+typedef int (*grtrace_job_fn)(void *data, const struct grtrace_job *job);
+
+/* Jobs were lost, filtered or thinned. */
+static inline bool grtrace_trace_lacks_jobs(const struct grtrace_trace *trace)
+{
+	const struct grtrace_quality *quality = &trace->quality;
+
+	return quality->thinning.ways & GRTRACE_THIN_JOBS || grtrace_quality_lost(quality) ||
+	       quality->filtered || quality->errors[GRTRACE_ERROR_OVERFLOW];
+}
 
 /* These return 0, -ENOMEM, or -E2BIG past a limit. After any failure the trace can only be freed. */
 int grtrace_trace_init(struct grtrace_trace *trace);
@@ -58,7 +73,7 @@ void grtrace_trace_stream(struct grtrace_trace *trace,
 int grtrace_trace_add(void *trace, const struct grtrace_event *event);
 /* Call it after each input's last event. */
 int grtrace_trace_end_input(struct grtrace_trace *trace);
-void grtrace_trace_finish(struct grtrace_trace *trace);
+int grtrace_trace_finish(struct grtrace_trace *trace);
 void grtrace_trace_free(struct grtrace_trace *trace);
 
 #endif

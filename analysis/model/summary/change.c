@@ -8,7 +8,7 @@
 static bool is_count(const struct grtrace_metric *metric)
 {
 	return metric->kind == GRTRACE_METRIC_JOBS || metric->kind == GRTRACE_METRIC_FAILED ||
-	       metric->kind == GRTRACE_METRIC_UNFINISHED;
+	       metric->kind == GRTRACE_METRIC_UNFINISHED || metric->kind == GRTRACE_METRIC_HUNG;
 }
 
 static int percent_of(const struct grtrace_metric *metric)
@@ -29,6 +29,8 @@ static int64_t value_of(const struct grtrace_metric *metric, const struct grtrac
 		return group->failed;
 	case GRTRACE_METRIC_UNFINISHED:
 		return group->unfinished;
+	case GRTRACE_METRIC_HUNG:
+		return group->hung;
 	case GRTRACE_METRIC_UTILISATION:
 		return grtrace_utilisation(group->occupancy.busy_ns,
 					   group->summary->slicing.span_ns);
@@ -46,14 +48,27 @@ static bool is_hidden(const struct grtrace_metric *metric, const struct grtrace_
 	if (metric->kind == GRTRACE_METRIC_DURATION)
 		return metric->statistic == GRTRACE_MAX &&
 		       summary->thinning & GRTRACE_THIN_SUMS & ~GRTRACE_THIN_LATENCY;
+	if (metric->kind == GRTRACE_METRIC_HUNG)
+		return false;
 	return summary->thinning &
 	       (metric->kind == GRTRACE_METRIC_FAILED ? GRTRACE_THIN_OFF : GRTRACE_THIN_SUMS);
 }
 
-static bool is_lower_bound(const struct grtrace_metric *metric, const struct grtrace_group *group)
+static enum grtrace_bound bound_of(const struct grtrace_metric *metric,
+				   const struct grtrace_group *group)
 {
-	return group && ((metric->kind == GRTRACE_METRIC_UTILISATION && group->busy_at_least) ||
-			 (metric->kind == GRTRACE_METRIC_DEPTH && group->depth_at_least));
+	switch (metric->kind) {
+	case GRTRACE_METRIC_DURATION:
+		return grtrace_group_bound(group, metric->duration, metric->statistic);
+	case GRTRACE_METRIC_HUNG:
+		return grtrace_bound_of(false, group->possibly_hung);
+	case GRTRACE_METRIC_UTILISATION:
+		return group->busy_bound;
+	case GRTRACE_METRIC_DEPTH:
+		return group->depth_bound;
+	default:
+		return GRTRACE_EXACT;
+	}
 }
 
 static bool is_rounded(const struct grtrace_metric *metric)
@@ -75,12 +90,43 @@ static int64_t fine_value_of(const struct grtrace_metric *metric, const struct g
 	return (int64_t)((__int128)group->occupancy.busy_ns * 10000 * GRTRACE_FINE / span_ns);
 }
 
+/* The busy time is as uncertain as the sum of the jobs' execution. */
+static struct grtrace_interval utilisation_range(const struct grtrace_group *group, int64_t fine)
+{
+	const struct grtrace_durations *exec = &group->durations[GRTRACE_T_EXEC];
+	struct grtrace_interval sums = grtrace_durations_range(exec, GRTRACE_SUM);
+	double per_ns = 10000.0 * GRTRACE_FINE / (double)group->summary->slicing.span_ns;
+	double sum_ns = (double)exec->values.sum_ns, full = 10000.0 * GRTRACE_FINE;
+	double less = group->busy_bound & GRTRACE_UPPER ? sum_ns - (double)sums.from_ns : 0;
+	double more = group->busy_bound & GRTRACE_LOWER ? (double)sums.to_ns - sum_ns : 0;
+
+	return (struct grtrace_interval){ fine - (int64_t)MIN(less * per_ns, (double)fine),
+					  fine + (int64_t)MIN(more * per_ns, full - (double)fine) };
+}
+
+static struct grtrace_interval range_of(const struct grtrace_metric *metric,
+					const struct grtrace_group *group, int64_t fine)
+{
+	switch (metric->kind) {
+	case GRTRACE_METRIC_DURATION:
+		return grtrace_durations_range(&group->durations[metric->duration],
+					       metric->statistic);
+	case GRTRACE_METRIC_HUNG:
+		return (struct grtrace_interval){ fine, fine + group->possibly_hung };
+	case GRTRACE_METRIC_UTILISATION:
+		return utilisation_range(group, fine);
+	default:
+		return (struct grtrace_interval){ fine, fine };
+	}
+}
+
 static int64_t jobs_of(const struct grtrace_metric *metric, const struct grtrace_group *group)
 {
 	if (!group)
 		return 0;
-	return metric->kind == GRTRACE_METRIC_DURATION ? group->durations[metric->duration].count :
-							 group->jobs;
+	return metric->kind == GRTRACE_METRIC_DURATION ?
+		       group->durations[metric->duration].values.count :
+		       group->jobs;
 }
 
 /* A percentile needs a job beyond it, or it is just the maximum. */
@@ -155,8 +201,10 @@ static bool vouches(const struct grtrace_change *change, const struct grtrace_di
 static bool is_noise(const struct grtrace_change *change, const struct grtrace_group *const *groups)
 {
 	const struct grtrace_metric *metric = &change->metric;
-	const struct grtrace_distribution *old = &groups[GRTRACE_OLD]->durations[metric->duration];
-	const struct grtrace_distribution *new = &groups[GRTRACE_NEW]->durations[metric->duration];
+	const struct grtrace_distribution *old =
+		&groups[GRTRACE_OLD]->durations[metric->duration].values;
+	const struct grtrace_distribution *new =
+		&groups[GRTRACE_NEW]->durations[metric->duration].values;
 	double step = (double)(change->values[GRTRACE_NEW] - change->values[GRTRACE_OLD]);
 
 	if (metric->kind == GRTRACE_METRIC_DURATION && metric->statistic == GRTRACE_MEAN)
@@ -169,6 +217,28 @@ static bool is_noise(const struct grtrace_change *change, const struct grtrace_g
 			return false;
 	}
 	return true;
+}
+
+static bool ranges_overlap(const struct grtrace_change *change)
+{
+	struct grtrace_interval common =
+		grtrace_interval_common(change->ranges[GRTRACE_OLD], change->ranges[GRTRACE_NEW]);
+
+	return common.from_ns <= common.to_ns;
+}
+
+/* With the true values as far beyond the limit as the bounds allow, or else as far within it. */
+static bool is_beyond_at(const struct grtrace_change *change, bool worst)
+{
+	const struct grtrace_interval *old = &change->ranges[GRTRACE_OLD];
+	const struct grtrace_interval *new = &change->ranges[GRTRACE_NEW];
+
+	/* One hang is too many, whether or not the old run had one. */
+	if (change->metric.kind == GRTRACE_METRIC_HUNG)
+		return (worst ? new->to_ns : new->from_ns) > change->limit->amount;
+	return worst != change->limit->falling ?
+		       is_beyond(change->limit, old->from_ns, new->to_ns) :
+		       is_beyond(change->limit, old->to_ns, new->from_ns);
 }
 
 static enum grtrace_trend trend_of(const struct grtrace_change *change,
@@ -184,6 +254,8 @@ static enum grtrace_trend trend_of(const struct grtrace_change *change,
 		return GRTRACE_TREND_TOO_FEW;
 	if (old == new)
 		return GRTRACE_TREND_SAME;
+	if (ranges_overlap(change))
+		return GRTRACE_TREND_OVERLAP;
 	if (is_noise(change, groups))
 		return GRTRACE_TREND_NOISE;
 	return new > old ? GRTRACE_TREND_UP : GRTRACE_TREND_DOWN;
@@ -194,12 +266,15 @@ static enum grtrace_verdict verdict_of(const struct grtrace_change *change)
 	bool known = change->values[GRTRACE_OLD] != GRTRACE_UNKNOWN &&
 		     change->values[GRTRACE_NEW] != GRTRACE_UNKNOWN;
 
+	if (change->metric.kind == GRTRACE_METRIC_HUNG && is_beyond_at(change, false))
+		return GRTRACE_VERDICT_EXCEEDED;
 	if (!known || change->trend == GRTRACE_TREND_TOO_FEW ||
 	    change->comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
 		return GRTRACE_VERDICT_UNDECIDED;
-	if (is_beyond(change->limit, change->fine[GRTRACE_OLD], change->fine[GRTRACE_NEW]))
-		return change->trend == GRTRACE_TREND_NOISE ? GRTRACE_VERDICT_UNDECIDED :
-							      GRTRACE_VERDICT_EXCEEDED;
+	if (is_beyond_at(change, true))
+		return change->trend == GRTRACE_TREND_NOISE || !is_beyond_at(change, false) ?
+			       GRTRACE_VERDICT_UNDECIDED :
+			       GRTRACE_VERDICT_EXCEEDED;
 	/* What did not run had no failures, which proves nothing. */
 	return change->trend == GRTRACE_TREND_GONE && change->metric.kind != GRTRACE_METRIC_JOBS ?
 		       GRTRACE_VERDICT_UNDECIDED :
@@ -227,23 +302,47 @@ static bool is_suspect(const struct grtrace_change *change)
 	       is_beyond(change->limit, change->fine[GRTRACE_OLD], change->fine[GRTRACE_NEW]);
 }
 
+static enum grtrace_doubt doubt_of(const struct grtrace_change *change)
+{
+	bool straddles = change->values[GRTRACE_OLD] != GRTRACE_UNKNOWN &&
+			 change->values[GRTRACE_NEW] != GRTRACE_UNKNOWN &&
+			 is_beyond_at(change, true) && !is_beyond_at(change, false);
+
+	if (straddles && change->metric.kind == GRTRACE_METRIC_HUNG)
+		return GRTRACE_DOUBT_HANG;
+	if (has_vanished(change))
+		return GRTRACE_DOUBT_VANISHED;
+	if (straddles && change->trend != GRTRACE_TREND_TOO_FEW)
+		return GRTRACE_DOUBT_BOUND;
+	return is_suspect(change) ? GRTRACE_DOUBT_NOISE : GRTRACE_DOUBT_SLIGHT;
+}
+
+static void measure(struct grtrace_change *change, enum grtrace_side side,
+		    const struct grtrace_group *group)
+{
+	const struct grtrace_metric *metric = &change->metric;
+	bool hidden = is_hidden(metric, change->comparison->sides[side]);
+	int64_t fine = hidden ? GRTRACE_UNKNOWN : fine_value_of(metric, group);
+
+	change->values[side] = hidden ? GRTRACE_UNKNOWN : value_of(metric, group);
+	change->fine[side] = fine;
+	change->jobs[side] = jobs_of(metric, group);
+	change->ranges[side] = (struct grtrace_interval){ fine, fine };
+	if (!group || fine == GRTRACE_UNKNOWN)
+		return;
+	change->bounds[side] = bound_of(metric, group);
+	change->ranges[side] = range_of(metric, group, fine);
+}
+
 void grtrace_change_judge(struct grtrace_change *change,
 			  const struct grtrace_group *const groups[GRTRACE_NR_SIDES])
 {
-	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
-		change->values[side] = value_of(&change->metric, groups[side]);
-		change->fine[side] = fine_value_of(&change->metric, groups[side]);
-		if (is_hidden(&change->metric, change->comparison->sides[side]))
-			change->values[side] = change->fine[side] = GRTRACE_UNKNOWN;
-		change->at_least[side] = is_lower_bound(&change->metric, groups[side]);
-		change->jobs[side] = jobs_of(&change->metric, groups[side]);
-	}
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++)
+		measure(change, side, groups[side]);
 	change->trend = trend_of(change, groups);
 	if (!change->limit)
 		return;
 	change->verdict = verdict_of(change);
-	if (change->verdict == GRTRACE_VERDICT_UNDECIDED && has_vanished(change))
-		change->doubt = GRTRACE_DOUBT_VANISHED;
-	else if (change->verdict == GRTRACE_VERDICT_UNDECIDED && is_suspect(change))
-		change->doubt = GRTRACE_DOUBT_NOISE;
+	if (change->verdict == GRTRACE_VERDICT_UNDECIDED)
+		change->doubt = doubt_of(change);
 }

@@ -19,6 +19,9 @@ static const struct grtrace_metric usual[] = {
 	{ GRTRACE_METRIC_DURATION, GRTRACE_LATENCY, GRTRACE_P99 },
 };
 
+/* It applies beside any other limit, unless one is given for this figure. */
+static const struct grtrace_limit no_hang = { .metric.kind = GRTRACE_METRIC_HUNG, .text = "0" };
+
 static bool is_same_metric(const struct grtrace_metric *a, const struct grtrace_metric *b)
 {
 	return a->kind == b->kind && a->duration == b->duration && a->statistic == b->statistic;
@@ -40,7 +43,27 @@ static int add_change(struct grtrace_comparison *comparison,
 	grtrace_change_judge(change, groups);
 	comparison->nr_verdicts[change->verdict]++;
 	comparison->doubt = MAX(comparison->doubt, change->doubt);
+	if (metric->kind == GRTRACE_METRIC_HUNG)
+		comparison->hung |= change->verdict == GRTRACE_VERDICT_EXCEEDED;
+	else if (limit && change->verdict != GRTRACE_VERDICT_UNDECIDED)
+		comparison->nr_bounds_judged += change->bounds[GRTRACE_OLD] ||
+						change->bounds[GRTRACE_NEW];
 	return 0;
+}
+
+static bool is_limited(const struct grtrace_comparison *comparison,
+		       const struct grtrace_metric *metric)
+{
+	for (size_t i = 0; i < comparison->nr_limits; i++) {
+		if (is_same_metric(&comparison->limits[i].metric, metric))
+			return true;
+	}
+	return false;
+}
+
+static bool has_hang(const struct grtrace_group *group)
+{
+	return group && (group->hung || group->possibly_hung);
 }
 
 static int add_changes(struct grtrace_comparison *comparison, const struct grtrace_group *old,
@@ -50,12 +73,11 @@ static int add_changes(struct grtrace_comparison *comparison, const struct grtra
 	const struct grtrace_limit *limits = comparison->limits;
 	int err = 0;
 
+	if ((has_hang(old) || has_hang(new)) && !is_limited(comparison, &no_hang.metric))
+		err = add_change(comparison, groups, &no_hang.metric,
+				 comparison->nr_limits ? &no_hang : NULL);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(usual); i++) {
-		bool limited = false;
-
-		for (size_t j = 0; j < comparison->nr_limits; j++)
-			limited |= is_same_metric(&limits[j].metric, &usual[i]);
-		if (!limited)
+		if (!is_limited(comparison, &usual[i]))
 			err = add_change(comparison, groups, &usual[i], NULL);
 	}
 	for (size_t i = 0; !err && i < comparison->nr_limits; i++)

@@ -16,6 +16,7 @@ struct grtrace_metric {
 		GRTRACE_METRIC_JOBS,
 		GRTRACE_METRIC_FAILED,
 		GRTRACE_METRIC_UNFINISHED,
+		GRTRACE_METRIC_HUNG,
 		GRTRACE_METRIC_UTILISATION,
 		GRTRACE_METRIC_DEPTH,
 	} kind;
@@ -42,6 +43,8 @@ enum grtrace_trend {
 	GRTRACE_TREND_SAME,
 	/* Sampling alone could make such a change. */
 	GRTRACE_TREND_NOISE,
+	/* The figures are bounds, and the true values may be the same. */
+	GRTRACE_TREND_OVERLAP,
 	GRTRACE_TREND_TOO_FEW,
 	/* The ring or the process is in one trace only. */
 	GRTRACE_TREND_GONE,
@@ -63,8 +66,12 @@ enum grtrace_doubt {
 	GRTRACE_DOUBT_SLIGHT,
 	/* A figure is beyond its limit, but perhaps by chance. */
 	GRTRACE_DOUBT_NOISE,
+	/* A figure is a bound, and its true value may be beyond the limit. */
+	GRTRACE_DOUBT_BOUND,
 	/* The new trace lacks what the old one had. */
 	GRTRACE_DOUBT_VANISHED,
+	/* A job of the new trace may have hung. */
+	GRTRACE_DOUBT_HANG,
 	/* A recording lacks events, and that is not allowed. */
 	GRTRACE_DOUBT_INCOMPLETE,
 };
@@ -80,8 +87,9 @@ struct grtrace_change {
 	int64_t values[GRTRACE_NR_SIDES];
 	/* The same, but GRTRACE_FINE times as large for a figure whose value is rounded. */
 	int64_t fine[GRTRACE_NR_SIDES];
-	/* The value is only a lower bound. */
-	bool at_least[GRTRACE_NR_SIDES];
+	enum grtrace_bound bounds[GRTRACE_NR_SIDES];
+	/* The least and the greatest that each fine value may truly be, as far as that is known. */
+	struct grtrace_interval ranges[GRTRACE_NR_SIDES];
 	/* How many jobs each is of. */
 	int64_t jobs[GRTRACE_NR_SIDES];
 	enum grtrace_trend trend;
@@ -106,6 +114,10 @@ struct grtrace_comparison {
 	/* Each trace has one device, and their names differ; rings are matched by name alone. */
 	bool device_renamed;
 	size_t nr_verdicts[GRTRACE_NR_VERDICTS];
+	/* Rows that were decided though a value is a bound. */
+	size_t nr_bounds_judged;
+	/* The new trace has more hung jobs than are allowed. */
+	bool hung;
 	/* The gravest. */
 	enum grtrace_doubt doubt;
 	/* The first for which no row could be decided, or NULL. */

@@ -70,6 +70,30 @@ int grtrace_distribution_add(struct grtrace_distribution *dist, struct grtrace_s
 						     keep_or_give_up(dist, ns);
 }
 
+int grtrace_distribution_copy(struct grtrace_distribution *copy,
+			      const struct grtrace_distribution *dist)
+{
+	int err = 0;
+
+	*copy = (struct grtrace_distribution){ 0 };
+	for (int64_t i = 0; !err && dist->values && i < dist->count; i++)
+		err = grtrace_distribution_add(copy, grtrace_sample_of(dist->values[i]));
+	if (dist->values)
+		return err;
+	*copy = *dist;
+	for (int decade = 0; decade < GRTRACE_NR_DECADES; decade++) {
+		if (!dist->decades[decade])
+			continue;
+		copy->decades[decade] = malloc(DECADE_SIZE * sizeof(int64_t));
+		if (copy->decades[decade])
+			memcpy(copy->decades[decade], dist->decades[decade],
+			       DECADE_SIZE * sizeof(int64_t));
+		else
+			err = -ENOMEM;
+	}
+	return err;
+}
+
 static int by_value(const void *a, const void *b)
 {
 	return GRTRACE_COMPARE(*(const int64_t *)a, *(const int64_t *)b);

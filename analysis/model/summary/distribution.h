@@ -44,6 +44,9 @@ struct grtrace_sample {
 struct grtrace_sample grtrace_sample_of(int64_t ns);
 /* Returns 0 or -ENOMEM. */
 int grtrace_distribution_add(struct grtrace_distribution *dist, struct grtrace_sample sample);
+/* Returns 0 or -ENOMEM; free @copy either way. */
+int grtrace_distribution_copy(struct grtrace_distribution *copy,
+			      const struct grtrace_distribution *dist);
 /* Call it after the last value, and before the rest of these. */
 void grtrace_distribution_finish(struct grtrace_distribution *dist);
 /* GRTRACE_UNKNOWN if it is empty. Only percentiles, which are by nearest rank, may be inexact. */

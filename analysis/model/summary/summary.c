@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -50,7 +51,24 @@ int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_
 	    (thinning & GRTRACE_THIN_SPREAD &&
 	     (statistic != GRTRACE_MAX || duration != GRTRACE_LATENCY)))
 		return GRTRACE_UNKNOWN;
-	return grtrace_distribution_get(&group->durations[duration], statistic);
+	return grtrace_distribution_get(&group->durations[duration].values, statistic);
+}
+
+enum grtrace_bound grtrace_group_bound(const struct grtrace_group *group,
+				       enum grtrace_duration duration,
+				       enum grtrace_statistic statistic)
+{
+	const struct grtrace_summary *summary = group->summary;
+	/* A latency threshold keeps the slowest job. */
+	bool has_slowest = (summary->thinning & GRTRACE_THIN_JOBS) == GRTRACE_THIN_LATENCY;
+	bool lacks_jobs = summary->jobs_missing && !(statistic == GRTRACE_MAX && has_slowest);
+	/* A job that never finished is in no statistic. */
+	bool lacks_hang = group->never_finished &&
+			  (duration == GRTRACE_LATENCY || duration == GRTRACE_T_EXEC);
+
+	return grtrace_durations_bound(&group->durations[duration], statistic) |
+	       grtrace_bound_of(false, (statistic == GRTRACE_SUM || statistic == GRTRACE_MAX) &&
+					       (lacks_jobs || lacks_hang));
 }
 
 int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_group *b)
@@ -72,8 +90,8 @@ static int by_place(const void *left, const void *right)
 	const struct grtrace_group *a = *(struct grtrace_group *const *)left;
 	const struct grtrace_group *b = *(struct grtrace_group *const *)right;
 	int order = GRTRACE_COMPARE(
-		grtrace_distribution_get(&b->durations[GRTRACE_T_EXEC], GRTRACE_SUM),
-		grtrace_distribution_get(&a->durations[GRTRACE_T_EXEC], GRTRACE_SUM));
+		grtrace_distribution_get(&b->durations[GRTRACE_T_EXEC].values, GRTRACE_SUM),
+		grtrace_distribution_get(&a->durations[GRTRACE_T_EXEC].values, GRTRACE_SUM));
 
 	return order && a->scope == GRTRACE_BY_PROCESS ? order : grtrace_group_compare(a, b);
 }
@@ -107,8 +125,8 @@ static struct group_node *add_group(struct making *making, enum grtrace_scope sc
 	if (scope == GRTRACE_BY_RING)
 		node->group.sample.ring = ring_of(summary, job);
 	node->group.failed = GRTRACE_UNKNOWN;
-	node->group.busy_at_least = summary->jobs_missing || summary->ragged;
-	node->group.depth_at_least = node->group.busy_at_least;
+	node->group.busy_bound = grtrace_bound_of(false, summary->jobs_missing || summary->ragged);
+	node->group.depth_bound = node->group.busy_bound;
 	if (making->by_name)
 		node->group.sample.pid = GRTRACE_UNKNOWN;
 	if (scope == GRTRACE_BY_RING && grtrace_occupancy_slice(&node->group.occupancy))
@@ -159,16 +177,26 @@ static bool is_unplaced(const struct grtrace_slicing *slicing, const struct grtr
 	       job->at_ns[GRTRACE_END] > slicing->slices[0].time.from_ns;
 }
 
-/* It ran, and nothing told when it ended: i915 and nouveau interrupt only for a waiter. */
-static bool end_was_missed(const struct grtrace_job *job)
+/* How the job's execution makes the busy time of @group a bound. */
+static enum grtrace_bound busy_bound_of(const struct grtrace_group *group,
+					const struct grtrace_job *job,
+					enum grtrace_bound exec_bound)
 {
-	return !job->from_stock && grtrace_job_saw(job, GRTRACE_COMMIT) &&
-	       !grtrace_job_saw(job, GRTRACE_END) && grtrace_job_saw(job, GRTRACE_COMPLETE) &&
-	       !job->status;
+	bool is_ring = group->scope == GRTRACE_BY_RING && !group->summary->selection->nr_terms;
+
+	if (is_unplaced(&group->summary->slicing, job) || grtrace_job_missed_end(job))
+		return GRTRACE_LOWER;
+	if (!is_ring || !exec_bound)
+		return exec_bound;
+	/* An engine is busy whichever of its jobs has it. A queue that shares one need not be. */
+	if (job->inexact == GRTRACE_INEXACT_SHARED)
+		return grtrace_bound_of(job->ring && job->ring->is_queue, false);
+	/* What one job of a batch lacks, another job of the ring has. */
+	return exec_bound & GRTRACE_UPPER;
 }
 
 static int add_to_group(struct grtrace_group *group, const struct grtrace_job *job,
-			const struct grtrace_sample *samples, int64_t left_ns)
+			const struct grtrace_duration_sample *samples, int64_t left_ns)
 {
 	int err;
 
@@ -178,15 +206,17 @@ static int add_to_group(struct grtrace_group *group, const struct grtrace_job *j
 	group->unfinished += !grtrace_job_saw(job, GRTRACE_COMPLETE);
 	group->entered |= grtrace_job_saw(job, GRTRACE_SUBMIT);
 	group->left |= grtrace_job_saw(job, GRTRACE_END) || grtrace_job_saw(job, GRTRACE_COMPLETE);
-	group->busy_at_least |= is_unplaced(&group->summary->slicing, job) || end_was_missed(job);
+	group->hung += grtrace_job_timed_out(job, &group->summary->trace->quality);
+	group->busy_bound |= busy_bound_of(group, job, samples[GRTRACE_T_EXEC].bound);
+	group->depth_bound |= grtrace_bound_of(grtrace_job_missed_end(job), false);
 	if (left_ns == GRTRACE_UNKNOWN) {
-		group->depth_at_least = true;
+		group->depth_bound |= GRTRACE_LOWER;
 		left_ns = grtrace_job_last_ns(job);
 	}
 	err = grtrace_occupancy_add(&group->occupancy, &group->summary->slicing, job, left_ns);
 	for (int i = 0; !err && i < GRTRACE_NR_DURATIONS; i++) {
-		if (samples[i].ns != GRTRACE_UNKNOWN)
-			err = grtrace_distribution_add(&group->durations[i], samples[i]);
+		if (samples[i].value.ns != GRTRACE_UNKNOWN)
+			err = grtrace_durations_add(&group->durations[i], &samples[i]);
 	}
 	return err;
 }
@@ -221,30 +251,40 @@ static bool is_typical(const struct grtrace_summary *summary, const struct grtra
 	       summary->thinning & GRTRACE_THIN_SPREAD;
 }
 
+static void count_bound(struct grtrace_summary *summary, const struct grtrace_job *job)
+{
+	if (!job->inexact || !grtrace_job_bound(job, GRTRACE_T_EXEC))
+		return;
+	summary->shared += !!(job->inexact & GRTRACE_INEXACT_SHARED);
+	summary->with_run_job += !!(job->inexact & GRTRACE_INEXACT_RUN_JOB);
+	summary->batched += !!(job->inexact & ~(GRTRACE_INEXACT_SHARED | GRTRACE_INEXACT_RUN_JOB));
+}
+
 static int add_job(void *data, const struct grtrace_job *job)
 {
 	struct making *making = data;
 	struct grtrace_summary *summary = making->summary;
-	struct grtrace_sample samples[GRTRACE_NR_DURATIONS];
+	struct grtrace_duration_sample samples[GRTRACE_NR_DURATIONS];
+	bool selected = grtrace_selection_has(summary->selection, job);
+	int err = grtrace_hangs_add(&summary->hangs, job, selected);
 	int64_t left_ns;
 
 	summary->all_jobs++;
-	if (!grtrace_selection_has(summary->selection, job))
-		return 0;
+	if (err || !selected)
+		return err;
 	summary->jobs++;
 	summary->states[grtrace_job_state(job)]++;
 	summary->inferred_starts += job->start_kind == GRTRACE_ORIGIN_INFERRED;
-	summary->missed_ends += end_was_missed(job);
+	summary->missed_ends += !job->from_stock && grtrace_job_missed_end(job);
+	count_bound(summary, job);
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		rank_slowest(summary, job);
 	else if (grtrace_job_saw(job, GRTRACE_START) && !grtrace_job_saw(job, GRTRACE_END))
 		summary->executing++;
 	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++) {
-		int64_t ns = is_typical(summary, job) ? grtrace_job_duration_ns(job, i) :
-							GRTRACE_UNKNOWN;
-
-		samples[i] = ns == GRTRACE_UNKNOWN ? (struct grtrace_sample){ .ns = ns } :
-						     grtrace_sample_of(ns);
+		samples[i] = grtrace_duration_sample_of(job, i);
+		if (!is_typical(summary, job))
+			samples[i].value.ns = GRTRACE_UNKNOWN;
 	}
 	left_ns = left_queue_ns(summary, job);
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
@@ -305,7 +345,30 @@ static void finish_group(struct grtrace_group *group)
 		group->entered = false;
 	}
 	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++)
-		grtrace_distribution_finish(&group->durations[i]);
+		grtrace_durations_finish(&group->durations[i]);
+}
+
+/* Timeouts were counted with their jobs. */
+static int count_hangs(struct making *making)
+{
+	struct grtrace_summary *summary = making->summary;
+	int err = grtrace_hangs_finish(&summary->hangs);
+
+	for (size_t i = 0; !err && i < summary->hangs.nr_hangs; i++) {
+		struct grtrace_hang *hang = &summary->hangs.hangs[i];
+
+		for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
+			struct grtrace_group *group = find_group(making, scope, &hang->job);
+
+			if (!group)
+				return grtrace_fail_memory();
+			group->hung += hang->kind == GRTRACE_HANG_UNFINISHED;
+			group->possibly_hung += hang->kind == GRTRACE_HANG_POSSIBLE;
+			group->never_finished |= hang->kind != GRTRACE_HANG_TIMED_OUT;
+		}
+		hang->job.clock_offset_ns -= summary->selection->origin_ns;
+	}
+	return err;
 }
 
 /* @summary has its selection and its families, and nothing else. */
@@ -318,15 +381,17 @@ static int make(struct grtrace_summary *summary, struct grtrace_job_store *store
 	summary->trace = &store->trace;
 	summary->thinning = quality->thinning.ways;
 	grtrace_thinning_name_ways(summary->thinning, summary->thinned_by);
-	summary->jobs_missing = summary->thinning & GRTRACE_THIN_JOBS ||
-				grtrace_quality_lost(quality) || quality->filtered ||
-				quality->errors[GRTRACE_ERROR_OVERFLOW];
+	summary->jobs_missing = grtrace_trace_lacks_jobs(&store->trace);
 	err = cover(summary, false);
 	summary->span_ns = summary->slicing.span_ns;
 	if (!err)
 		err = cover(summary, true);
 	if (!err)
+		err = grtrace_hangs_init(&summary->hangs, &store->trace);
+	if (!err)
 		err = grtrace_job_store_walk(store, add_job, &making);
+	if (!err)
+		err = count_hangs(&making);
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
 		HASH_CLEAR(hh, making.nodes[scope]);
 		for (size_t i = 0; !err && i < summary->nr_groups[scope]; i++)
@@ -370,11 +435,12 @@ void grtrace_summary_free(struct grtrace_summary *summary)
 
 			grtrace_occupancy_free(&group->occupancy);
 			for (int which = 0; which < GRTRACE_NR_DURATIONS; which++)
-				grtrace_distribution_free(&group->durations[which]);
+				grtrace_durations_free(&group->durations[which]);
 			free(group);
 		}
 		free(summary->groups[scope]);
 	}
+	grtrace_hangs_free(&summary->hangs);
 	grtrace_slicing_free(&summary->slicing);
 	grtrace_families_free(&summary->families);
 }

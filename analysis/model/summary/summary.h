@@ -3,7 +3,8 @@
 #ifndef GRTRACE_MODEL_SUMMARY_SUMMARY_H
 #define GRTRACE_MODEL_SUMMARY_SUMMARY_H
 
-#include "analysis/model/summary/distribution.h"
+#include "analysis/model/summary/durations.h"
+#include "analysis/model/summary/hangs.h"
 #include "analysis/model/jobs/job_store.h"
 #include "analysis/model/summary/occupancy.h"
 #include "analysis/model/summary/ring_family.h"
@@ -22,17 +23,19 @@ struct grtrace_group {
 	/* Unknown if it has completed jobs, and none of them tells its status. */
 	int64_t failed;
 	int64_t unfinished;
+	/* Jobs that timed out or surely hung, and those that may have hung. */
+	int64_t hung;
+	int64_t possibly_hung;
+	bool never_finished;
 	/* Only a ring's has activity. */
 	struct grtrace_occupancy occupancy;
 	/* Whether one of its jobs was seen to enter the queue, and one to leave it. */
 	bool entered;
 	bool left;
-	/* Jobs are missing, or when they started, so it was at least that busy. */
-	bool busy_at_least;
-	/* Jobs are missing, or when they left the queue, so it was at least that deep. */
-	bool depth_at_least;
+	enum grtrace_bound busy_bound;
+	enum grtrace_bound depth_bound;
 	/* Over the jobs for which the duration is known. */
-	struct grtrace_distribution durations[GRTRACE_NR_DURATIONS];
+	struct grtrace_durations durations[GRTRACE_NR_DURATIONS];
 };
 
 struct grtrace_summary {
@@ -60,6 +63,11 @@ struct grtrace_summary {
 	int64_t executing;
 	/* Jobs that had ended unseen by the time that they completed. */
 	int64_t missed_ends;
+	/* Jobs whose t_exec is a bound, for each reason. */
+	int64_t shared;
+	int64_t batched;
+	int64_t with_run_job;
+	struct grtrace_hangs hangs;
 	/* Empty unless grtrace_summary_fold() has folded some. */
 	struct grtrace_ring_families families;
 	/* Rings by device and name; processes by falling GPU time. */
@@ -84,6 +92,9 @@ int grtrace_group_compare(const struct grtrace_group *a, const struct grtrace_gr
 /* GRTRACE_UNKNOWN also if thinning would make it wrong. */
 int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_duration duration,
 				enum grtrace_statistic statistic);
+enum grtrace_bound grtrace_group_bound(const struct grtrace_group *group,
+				       enum grtrace_duration duration,
+				       enum grtrace_statistic statistic);
 /* In hundredths of a percent, and of a job. Either may be GRTRACE_UNKNOWN. */
 int64_t grtrace_utilisation(int64_t busy_ns, int64_t span_ns);
 int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queued_ns,

@@ -2,6 +2,7 @@
 /* The tables of 'grtrace explain'. */
 #include <inttypes.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "analysis/output/explain/explain.h"
 
 const char *const grtrace_explain_part_names[] = { "path",   "reasons", "culprits",
@@ -17,7 +18,8 @@ static const struct {
 	[GRTRACE_REASON_RING_BUSY] = { "ring_busy",
 				       "in the scheduler, waiting for room on the ring" },
 	[GRTRACE_REASON_SCHEDULER] = { "scheduler", "in the scheduler, with nothing in its way" },
-	[GRTRACE_REASON_QUEUE] = { "queue", "on the ring, behind other jobs" },
+	[GRTRACE_REASON_QUEUE] = { "queue", "on the ring, behind other jobs or in the driver" },
+	[GRTRACE_REASON_SHARED] = { "shared", "taking turns on its engine with another context" },
 	[GRTRACE_REASON_EXEC] = { "exec", "executing" },
 	[GRTRACE_REASON_COMPLETE] = { "complete", "completing" },
 	[GRTRACE_REASON_UNKNOWN] = { "unknown", "the trace does not tell" },
@@ -100,6 +102,21 @@ static const char *chain_of(const struct grtrace_path_piece *piece)
 	return text;
 }
 
+static enum grtrace_bound reason_bound(const struct grtrace_path *path, enum grtrace_reason reason)
+{
+	struct grtrace_job job = *path->life->job;
+
+	if (reason == GRTRACE_REASON_SHARED)
+		return GRTRACE_UPPER;
+	/* What is left is the time in which it had the engine to itself. */
+	if (path->sums_ns[GRTRACE_REASON_SHARED] && path->life->whole)
+		job.inexact &= ~GRTRACE_INEXACT_SHARED;
+	if (reason == GRTRACE_REASON_EXEC)
+		return grtrace_job_bound(&job, GRTRACE_T_EXEC);
+	return reason == GRTRACE_REASON_QUEUE ? grtrace_job_bound(&job, GRTRACE_T_QUEUE) :
+						GRTRACE_EXACT;
+}
+
 enum { FROM, TO, DURATION, REASON, KIND, FENCE_CTX, FENCE_SEQNO, CAUSE, CHAIN };
 
 static struct grtrace_cell of_piece(const void *row, int which)
@@ -156,18 +173,22 @@ static const struct grtrace_column piece_columns[] = {
 	{ 0 },
 };
 
-enum { NAME, SUM, SHARE, MEANING, JOBS, MEAN };
+enum { NAME, SUM, SHARE, MEANING, JOBS, MEAN, BOUND };
 
 static struct grtrace_cell of_reason(const void *data, int which)
 {
 	const struct grtrace_reason_row *row = data;
 	const struct grtrace_life *life = row->path->life;
+	enum grtrace_bound bound = reason_bound(row->path, row->reason);
 
 	switch (which) {
 	case NAME:
 		return grtrace_cell_text(reasons[row->reason].name);
 	case SUM:
-		return duration(row->path->sums_ns[row->reason]);
+		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, row->path->sums_ns[row->reason],
+					    bound);
+	case BOUND:
+		return grtrace_cell_text(grtrace_bound_name(bound));
 	case SHARE:
 		return share(row->path->sums_ns[row->reason], life->to_ns - life->from_ns);
 	default:
@@ -176,11 +197,9 @@ static struct grtrace_cell of_reason(const void *data, int which)
 }
 
 static const struct grtrace_column reason_columns[] = {
-	{ "reason", of_reason, NAME },
-	{ "duration_ns", of_reason, SUM },
-	{ "share_pct", of_reason, SHARE },
-	{ "meaning", of_reason, MEANING },
-	{ 0 },
+	{ "reason", of_reason, NAME },	   { "duration_ns", of_reason, SUM },
+	{ "share_pct", of_reason, SHARE }, { "meaning", of_reason, MEANING },
+	{ "bound", of_reason, BOUND },	   { 0 },
 };
 
 static struct grtrace_cell of_victim(const void *row, int which)
@@ -202,24 +221,35 @@ static struct grtrace_cell sum(int64_t ns, int64_t divisor)
 static struct grtrace_cell of_delay(const void *row, int which)
 {
 	const struct grtrace_delay *delay = row;
+	/* The delayed job had some of the turns in the time that it shared. */
+	enum grtrace_bound bound =
+		grtrace_bound_of(delay->by_reason_ns[GRTRACE_REASON_SHARED], false);
+	struct grtrace_cell cell;
 
 	switch (which) {
 	case NAME:
 		return grtrace_cell_text(cause_names[delay->cause]);
-	case SUM:
-		return sum(delay->delay_ns, 1);
-	case SHARE:
-		return share(delay->delay_ns, delay->lives_ns);
 	case JOBS:
 		return grtrace_cell_unsigned(delay->jobs);
+	case BOUND:
+		return grtrace_cell_text(grtrace_bound_name(bound));
+	case SHARE:
+		cell = share(delay->delay_ns, delay->lives_ns);
+		break;
 	default:
-		return sum(delay->delay_ns, delay->jobs);
+		cell = sum(delay->delay_ns, which == SUM ? 1 : delay->jobs);
 	}
+	cell.bound = bound;
+	return cell;
 }
 
 static struct grtrace_cell of_delay_by(const void *row, int reason)
 {
-	return sum(((const struct grtrace_delay *)row)->by_reason_ns[reason], 1);
+	struct grtrace_cell cell =
+		sum(((const struct grtrace_delay *)row)->by_reason_ns[reason], 1);
+
+	cell.bound = grtrace_bound_of(reason == GRTRACE_REASON_SHARED && cell.number, false);
+	return cell;
 }
 
 static const struct grtrace_column delay_columns[] = {
@@ -236,6 +266,8 @@ static const struct grtrace_column delay_columns[] = {
 	{ "fence_ns", of_delay_by, GRTRACE_REASON_FENCE },
 	{ "ring_busy_ns", of_delay_by, GRTRACE_REASON_RING_BUSY },
 	{ "queue_ns", of_delay_by, GRTRACE_REASON_QUEUE },
+	{ "shared_ns", of_delay_by, GRTRACE_REASON_SHARED },
+	{ "bound", of_delay, BOUND },
 	{ 0 },
 };
 

@@ -41,6 +41,7 @@ static const struct grtrace_heading delay_headings[] = {
 	{ "fence_ns", "FENCE" },
 	{ "ring_busy_ns", "RING BUSY" },
 	{ "queue_ns", "QUEUE" },
+	{ "shared_ns", "SHARED" },
 	{ 0 },
 };
 
@@ -96,14 +97,23 @@ static void put_link(FILE *out, const struct grtrace_link *link, const struct gr
 		[GRTRACE_REASON_RING_BUSY] = "waits for room on the ring",
 		[GRTRACE_REASON_SCHEDULER] = "waits for the scheduler",
 		[GRTRACE_REASON_QUEUE] = "waits on the ring",
+		[GRTRACE_REASON_SHARED] = "shares its engine",
 		[GRTRACE_REASON_EXEC] = "executes",
 		[GRTRACE_REASON_COMPLETE] = "completes",
 		[GRTRACE_REASON_UNKNOWN] = "is not accounted for",
 	};
 
+	if (link->reason == GRTRACE_REASON_QUEUE && next &&
+	    next->reason == GRTRACE_REASON_SCHEDULER && !next->life) {
+		fputs("waits for the driver to hand it to the hardware", out);
+		return;
+	}
 	fputs(verbs[link->reason], out);
 	if (next && next->life) {
-		fputs(link->wait ? " of " : " behind ", out);
+		fputs(link->wait			    ? " of " :
+		      link->reason == GRTRACE_REASON_SHARED ? " with " :
+							      " behind ",
+		      out);
 		put_job(out, next->life->job, link->life->job);
 		return;
 	}

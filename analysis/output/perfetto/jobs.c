@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "analysis/output/columns.h"
 #include "analysis/output/perfetto/perfetto.h"
 #include "common/log.h"
@@ -65,6 +66,10 @@ static void put_on_ring(struct drawing *drawing, const struct grtrace_life *life
 		note = (struct grtrace_label){ "unfinished" };
 	else if (to_ns == GRTRACE_UNKNOWN)
 		note = (struct grtrace_label){ "execution not seen" };
+	else if (grtrace_job_bound(job, GRTRACE_T_EXEC))
+		snprintf(note.text, sizeof(note.text), "%s %s",
+			 grtrace_bound_mark(grtrace_job_bound(job, GRTRACE_T_EXEC)),
+			 grtrace_job_bound_reason(job));
 	snprintf(name, sizeof(name), "%s%s%s", owner_name(job), *note.text ? ": " : "", note.text);
 	if (to_ns == GRTRACE_UNKNOWN) {
 		place = grtrace_json_first_row(json, place, ring_name(job->ring));

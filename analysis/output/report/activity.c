@@ -119,18 +119,26 @@ static struct grtrace_cell slice_fact(const void *data, int which)
 	case SPAN:
 		return grtrace_cell_number(GRTRACE_CELL_DURATION, slice->span_ns);
 	case BUSY:
-		return grtrace_cell_number(GRTRACE_CELL_DURATION, busy_ns(group, row->slice));
+		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, busy_ns(group, row->slice),
+					    group->busy_bound);
 	case UTILISATION:
-		return grtrace_cell_number(GRTRACE_CELL_BASIS_POINTS,
-					   grtrace_utilisation(busy_ns(group, row->slice),
-							       slice->span_ns));
+		return grtrace_cell_bounded(GRTRACE_CELL_BASIS_POINTS,
+					    grtrace_utilisation(busy_ns(group, row->slice),
+								slice->span_ns),
+					    group->busy_bound);
 	default:
-		return grtrace_cell_number(
+		return grtrace_cell_bounded(
 			GRTRACE_CELL_HUNDREDTHS,
 			grtrace_group_mean_depth(group,
 						 group->occupancy.activity[row->slice].depth_ns,
-						 slice->span_ns));
+						 slice->span_ns),
+			group->depth_bound);
 	}
+}
+
+static struct grtrace_cell slice_bounds(const void *row, int unused)
+{
+	return grtrace_cell_bounds(grtrace_activity_columns, slice_bounds, row);
 }
 
 const struct grtrace_column grtrace_activity_columns[] = {
@@ -143,6 +151,7 @@ const struct grtrace_column grtrace_activity_columns[] = {
 	{ "utilisation_pct", slice_fact, UTILISATION },
 	{ "depth_mean", slice_fact, DEPTH },
 	{ "busy_excludes", grtrace_group_cell, GRTRACE_GROUP_EXCLUDES },
+	{ "bounds", slice_bounds, 0 },
 	{ 0 },
 };
 

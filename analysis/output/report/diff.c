@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/output/report/diff_columns.h"
+#include "analysis/output/report/hangs.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
 #include "common/log.h"
@@ -58,6 +59,9 @@ static void put_warnings(FILE *out, enum grtrace_format format,
 
 	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
 		to.side = side_names[side];
+		/* Text has them at its top. */
+		if (format != GRTRACE_FORMAT_TEXT)
+			grtrace_hangs_describe(&sides[side]->hangs, tell, &to);
 		grtrace_report_caveats(&sides[side]->trace->quality, tell, &to);
 		grtrace_report_busy_caveats(sides[side], tell, &to);
 	}
@@ -87,9 +91,21 @@ static const char *explain(const struct grtrace_comparison *comparison, char *bu
 	size_t len = snprintf(buf, size, "%zu figure%s beyond a limit, %zu within, %zu undecided",
 			      exceeded, plural(exceeded), within, undecided);
 
+	if (comparison->nr_bounds_judged)
+		len += snprintf(buf + len, size - len, " (%zu judged on bounds)",
+				comparison->nr_bounds_judged);
 	buf += len;
 	size -= len;
-	if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
+	if (comparison->hung)
+		snprintf(buf, size, "; the new run hung, which only --limit hung=N allows");
+	else if (comparison->doubt == GRTRACE_DOUBT_HANG)
+		snprintf(buf, size,
+			 "; the new run may have hung, which only --limit hung=N allows");
+	else if (comparison->doubt == GRTRACE_DOUBT_BOUND)
+		snprintf(
+			buf, size,
+			"; a figure is only a bound, and its true value may be beyond the limit; limit latency instead, or widen the limit");
+	else if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
 		snprintf(
 			buf, size,
 			"; a recording is thinned, so record all of its jobs, or use --allow-incomplete");
@@ -144,6 +160,13 @@ static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
 				  headings + (scope != GRTRACE_BY_RING));
 }
 
+static void put_hang(void *out, const char *sentence)
+{
+	fputs("  ", out);
+	grtrace_text_put(out, sentence);
+	fputs(".\n", out);
+}
+
 static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 		     const char *const *paths)
 {
@@ -157,6 +180,7 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 			grtrace_duration_label(summary->span_ns).text);
 		grtrace_text_put(out, paths[side]);
 		fputc('\n', out);
+		grtrace_hangs_describe(&summary->hangs, put_hang, out);
 		grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 	}
 	if (*grtrace_selection_describe(comparison->sides[0]->selection, words, sizeof(words))) {

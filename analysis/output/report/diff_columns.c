@@ -14,6 +14,7 @@ static const char *const trend_names[] = {
 	[GRTRACE_TREND_DOWN] = "down",
 	[GRTRACE_TREND_SAME] = "same",
 	[GRTRACE_TREND_NOISE] = "within noise",
+	[GRTRACE_TREND_OVERLAP] = "bounds overlap",
 	[GRTRACE_TREND_TOO_FEW] = "too few jobs",
 	[GRTRACE_TREND_GONE] = "only in old",
 	[GRTRACE_TREND_NEW] = "only in new",
@@ -29,6 +30,7 @@ static const struct {
 	[GRTRACE_METRIC_JOBS] = { "jobs", "", GRTRACE_CELL_COUNT },
 	[GRTRACE_METRIC_FAILED] = { "failed", "", GRTRACE_CELL_COUNT },
 	[GRTRACE_METRIC_UNFINISHED] = { "unfinished", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_HUNG] = { "hung", "", GRTRACE_CELL_COUNT },
 	[GRTRACE_METRIC_UTILISATION] = { "utilisation_pct", "_pct", GRTRACE_CELL_BASIS_POINTS },
 	[GRTRACE_METRIC_DEPTH] = { "depth_mean", "", GRTRACE_CELL_HUNDREDTHS },
 };
@@ -70,11 +72,14 @@ bool grtrace_metric_find(struct grtrace_metric *metric, const char *name)
 static struct grtrace_cell value(const void *row, int side)
 {
 	const struct grtrace_change *change = row;
-	struct grtrace_cell cell =
-		grtrace_cell_number(kinds[change->metric.kind].cell_type, change->values[side]);
 
-	cell.mark = change->at_least[side] ? ">=" : NULL;
-	return cell;
+	return grtrace_cell_bounded(kinds[change->metric.kind].cell_type, change->values[side],
+				    change->bounds[side]);
+}
+
+static struct grtrace_cell bound(const void *row, int side)
+{
+	return grtrace_cell_bound_of(value(row, side));
 }
 
 static struct grtrace_cell jobs(const void *row, int side)
@@ -85,15 +90,18 @@ static struct grtrace_cell jobs(const void *row, int side)
 
 static struct grtrace_cell relative_change(const void *row, int unused)
 {
+	static const char *const marks[2][2] = { { "", "+" }, { "<>", "<>+" } };
 	const struct grtrace_change *change = row;
 	int64_t old = change->fine[GRTRACE_OLD], new = change->fine[GRTRACE_NEW];
 	__int128 size = old > 0 ? ((__int128)llabs(new - old) * 10000 + old / 2) / old : 0;
 
 	if (old <= 0 || new == GRTRACE_UNKNOWN || size > INT64_MAX)
 		return grtrace_cell_text("");
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_BASIS_POINTS,
-				      .number = (int64_t)(new < old ? -size : size),
-				      .mark = new > old ? "+" : NULL };
+	return (struct grtrace_cell){
+		.type = GRTRACE_CELL_BASIS_POINTS,
+		.number = (int64_t)(new < old ? -size : size),
+		.mark = marks[change->bounds[GRTRACE_OLD] || change->bounds[GRTRACE_NEW]][new > old]
+	};
 }
 
 enum { METRIC, TREND, LIMIT, VERDICT, EXCLUDES };
@@ -134,6 +142,8 @@ static const struct grtrace_column columns[] = {
 	{ "limit", words, LIMIT },
 	{ "verdict", words, VERDICT },
 	{ "busy_excludes", words, EXCLUDES },
+	{ "old_bound", bound, GRTRACE_OLD },
+	{ "new_bound", bound, GRTRACE_NEW },
 	{ 0 },
 };
 

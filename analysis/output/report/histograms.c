@@ -57,12 +57,15 @@ static void put_name(FILE *out, const struct grtrace_group *group)
 
 static void draw(FILE *out, const struct grtrace_group *group, enum grtrace_duration which)
 {
-	int64_t jobs = group->durations[which].count;
+	int64_t jobs = group->durations[which].values.count;
 	struct histogram histogram;
 
-	make(&histogram, &group->durations[which]);
+	make(&histogram, &group->durations[which].values);
 	fprintf(out, "\nJobs by %s ", grtrace_duration_names[which]);
 	put_name(out, group);
+	if (group->durations[which].nr_bounds)
+		fprintf(out, "; for %" PRId64 " of the %" PRId64 " jobs it is only a bound",
+			group->durations[which].nr_bounds, jobs);
 	fputc('\n', out);
 	for (int bin = histogram.first; bin <= histogram.last; bin++) {
 		int64_t count = histogram.counts[bin];
@@ -81,11 +84,11 @@ static void draw(FILE *out, const struct grtrace_group *group, enum grtrace_dura
 static bool is_outnumbered(struct grtrace_group *const *groups, size_t count, size_t index,
 			   enum grtrace_duration which, size_t most)
 {
-	int64_t jobs = groups[index]->durations[which].count;
+	int64_t jobs = groups[index]->durations[which].values.count;
 	size_t ahead = 0;
 
 	for (size_t i = 0; most < count && ahead < most && i < count; i++)
-		ahead += groups[i]->durations[which].count + (i < index) > jobs;
+		ahead += groups[i]->durations[which].values.count + (i < index) > jobs;
 	return ahead >= most;
 }
 
@@ -96,7 +99,7 @@ void grtrace_histograms_draw(FILE *out, const struct grtrace_summary *summary,
 	size_t left_out = 0;
 
 	for (size_t i = 0; i < summary->nr_groups[scope]; i++) {
-		if (!groups[i]->durations[which].count)
+		if (!groups[i]->durations[which].values.count)
 			continue;
 		if (is_outnumbered(groups, summary->nr_groups[scope], i, which, most))
 			left_out++;
@@ -108,7 +111,7 @@ void grtrace_histograms_draw(FILE *out, const struct grtrace_summary *summary,
 			left_out, grtrace_duration_names[which]);
 }
 
-enum { DURATION, FROM, TO, JOBS };
+enum { DURATION, FROM, TO, JOBS, BOUNDS };
 
 static struct grtrace_cell bin_fact(const void *data, int which)
 {
@@ -116,6 +119,8 @@ static struct grtrace_cell bin_fact(const void *data, int which)
 
 	if (which == DURATION)
 		return grtrace_cell_text(grtrace_duration_names[row->which]);
+	if (which == BOUNDS)
+		return grtrace_cell_unsigned(row->group->durations[row->which].nr_bounds);
 	if (which == JOBS)
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->jobs);
 	return grtrace_cell_number(GRTRACE_CELL_DURATION,
@@ -123,9 +128,13 @@ static struct grtrace_cell bin_fact(const void *data, int which)
 }
 
 const struct grtrace_column grtrace_histogram_columns[] = {
-	GRTRACE_GROUP_NAME_COLUMNS,    { "duration", bin_fact, DURATION },
-	{ "from_ns", bin_fact, FROM }, { "to_ns", bin_fact, TO },
-	{ "jobs", bin_fact, JOBS },    { 0 },
+	GRTRACE_GROUP_NAME_COLUMNS,
+	{ "duration", bin_fact, DURATION },
+	{ "from_ns", bin_fact, FROM },
+	{ "to_ns", bin_fact, TO },
+	{ "jobs", bin_fact, JOBS },
+	{ "bounded_jobs", bin_fact, BOUNDS },
+	{ 0 },
 };
 
 void grtrace_histograms_put(struct grtrace_rows *rows, const struct grtrace_summary *summary,
@@ -136,7 +145,7 @@ void grtrace_histograms_put(struct grtrace_rows *rows, const struct grtrace_summ
 			struct bin_row row = { .group = summary->groups[scope][i], .which = which };
 			struct histogram histogram;
 
-			make(&histogram, &row.group->durations[which]);
+			make(&histogram, &row.group->durations[which].values);
 			for (row.bin = histogram.first; row.bin <= histogram.last; row.bin++) {
 				row.jobs = histogram.counts[row.bin];
 				grtrace_rows_put(rows, &row);

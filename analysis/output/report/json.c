@@ -5,6 +5,7 @@
 #include "analysis/output/columns.h"
 #include "analysis/output/flight.h"
 #include "analysis/output/report/charts.h"
+#include "analysis/output/report/hangs.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
 #include "common/names.h"
@@ -51,7 +52,9 @@ void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary, b
 	struct json_list warnings = { out, false };
 	char words[1024];
 
-	fprintf(out, "{\n  \"jobs\": %" PRId64 ",\n  \"span_ns\": ", summary->jobs);
+	fputs("{\n", out);
+	grtrace_table_put_json_member(out, "hangs", grtrace_hangs_table(&summary->hangs));
+	fprintf(out, "  \"jobs\": %" PRId64 ",\n  \"span_ns\": ", summary->jobs);
 	if (summary->span_ns != GRTRACE_UNKNOWN)
 		fprintf(out, "%" PRId64, summary->span_ns);
 	else

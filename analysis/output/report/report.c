@@ -4,15 +4,15 @@
 #include "analysis/output/columns.h"
 #include "analysis/output/flight.h"
 #include "analysis/output/report/charts.h"
+#include "analysis/output/report/hangs.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
+#include "common/macros.h"
 #include "common/names.h"
 #include "common/text.h"
 
 #define MOST_HISTOGRAMS 4
 #define SENTENCE_MAX 1024
-#define MISSED_ENDS \
-	"Their latency and queue depth are upper bounds, as is the t_exec of the job behind each"
 
 static const struct grtrace_heading ring_headings[] = {
 	{ "device", "DEVICE" },
@@ -124,6 +124,34 @@ static void put_text_caveat(void *out, const char *sentence)
 	fprintf(out, "  Warning: %s.\n", grtrace_text_escape(shown, sizeof(shown), sentence));
 }
 
+static void put_bounds(FILE *out, const struct grtrace_summary *summary)
+{
+	const struct {
+		int64_t jobs;
+		const char *what, *effect;
+	} reasons[] = {
+		{ summary->shared, "Shared an engine with other work",
+		  "Their t_exec includes the turns of others; 'grtrace explain' names them" },
+		{ summary->batched, "In or just after a batch of ends",
+		  "One interrupt told of several ends, so the trace cannot divide the time between those jobs" },
+		{ summary->with_run_job, "With the driver's time in run_job()",
+		  "To take that time out of t_exec, record dma_fence_signaled too" },
+		{ summary->missed_ends, "Not seen to end",
+		  "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each" },
+	};
+	bool any = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		if (reasons[i].jobs)
+			fprintf(out, "  %s: %" PRId64 ". %s.\n", reasons[i].what, reasons[i].jobs,
+				reasons[i].effect);
+		any |= reasons[i].jobs;
+	}
+	if (any)
+		fputs("  The true value is at most (<=), at least (>=), or on either side of (<>) a marked figure.\n",
+		      out);
+}
+
 static void put_text_quality(FILE *out, const struct grtrace_summary *summary, bool latency_only)
 {
 	const struct grtrace_quality *quality = &summary->trace->quality;
@@ -146,9 +174,7 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 		fprintf(out,
 			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
 			summary->executing);
-	if (summary->missed_ends)
-		fprintf(out, "  Not seen to end: %" PRId64 ". " MISSED_ENDS ".\n",
-			summary->missed_ends);
+	put_bounds(out, summary);
 	if (!latency_only)
 		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
 		      out);
@@ -194,6 +220,8 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 {
 	char words[SENTENCE_MAX];
 
+	if (grtrace_hangs_put_text(out, &summary->hangs))
+		fputc('\n', out);
 	if (summary->jobs)
 		fprintf(out, "%" PRId64 " GPU job%s", summary->jobs, summary->jobs == 1 ? "" : "s");
 	else

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finds the jobs whose times are only bounds. A job's execution is taken to run from its start to
+ * its end, which is wrong if it shared its engine or if one interrupt told of several ends. Both
+ * show only in how a job lies among its neighbours.
+ */
+#ifndef GRTRACE_MODEL_JOBS_BOUNDS_H
+#define GRTRACE_MODEL_JOBS_BOUNDS_H
+
+#include "analysis/model/jobs/trace.h"
+
+/*
+ * A queued job that ends this soon after the job ahead counts as batched, unless its input tells.
+ * A driver takes 2 to 10 us to signal each fence of a batch.
+ */
+#define GRTRACE_BATCH_GAP_NS 20000
+
+/* Passes each job on to @fn in the order in which it came, once its neighbours are known. */
+struct grtrace_bounds *grtrace_bounds_new(const struct grtrace_trace *trace, grtrace_job_fn fn,
+					  void *data);
+/* A grtrace_job_fn. Jobs must come in the order of their first steps. */
+int grtrace_bounds_add(void *bounds, const struct grtrace_job *job);
+/* Unless @err is set, passes on the rest. Frees @bounds, and returns the first error. */
+int grtrace_bounds_close(struct grtrace_bounds *bounds, int err);
+
+/* The rest is for jobs that have been passed on. This is GRTRACE_EXACT for an unknown duration. */
+enum grtrace_bound grtrace_job_bound(const struct grtrace_job *job, enum grtrace_duration which);
+/*
+ * The least and the greatest that a known duration may truly be. The driver's time in run_job()
+ * does not widen it, since a trace that includes that time has no limit for it.
+ */
+struct grtrace_interval grtrace_job_range(const struct grtrace_job *job,
+					  enum grtrace_duration which);
+/* "shared", "batched", "run_job" or "end_not_seen"; empty if all its durations are exact. */
+const char *grtrace_job_bound_reason(const struct grtrace_job *job);
+
+#endif
