@@ -59,7 +59,7 @@ class Changes(DiffTest):
         self.assertTrue(text.endswith("Verdict: within. 0 figures beyond a limit, 2 within, 0 undecided.\n"))
 
     def test_a_recording_does_not_differ_from_itself(self):
-        done = self.sh("grtrace diff v1-record.dat v1-record.dat --format csv --limit failed=0 --min-jobs 2")
+        done = self.sh("grtrace diff v1-record.dat v1-record.dat --format csv --limit failed=0 --limit hung=1 --min-jobs 2")
         self.assertEqual({row.trend for row in outputs.rows(done.stdout)}, {"same", "too few jobs"})
 
     def test_a_warm_up_is_skipped_in_each_trace(self):

@@ -140,7 +140,8 @@ class Jobs(Export):
             job("2:1", "a\"\\\udcff", "gfx", [100, 100, 100, 300, 300]), job("4:1", "hog", "gfx", [100, 200, 200, 400, 400]),
             job("4:2", "hog", "gfx", [100, 400, 400]), other(900))))
         self.assertEqual([(event.name, event.track, event.ns) for event in found["job"]],
-                         [("a\"\\\ufffd", "gfx", 200), ("hog", "gfx (2)", 200), ("hog: unfinished", "gfx", 500)])
+                         [("a\"\\\ufffd: upper bound", "gfx", 200), ("hog: upper bound", "gfx (2)", 200),
+                          ("hog: unfinished", "gfx", 500)])
         self.assertCountEqual(self.arrows([event for event in found["submit"] if event.ph != "X"]),
                               [(name, name) for name in ("2:1", "4:1", "4:2")])
 

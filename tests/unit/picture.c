@@ -88,6 +88,7 @@ static void add_job(struct scripted job)
 	field[GRTRACE_FIELD_START_KIND] = GRTRACE_ORIGIN_INFERRED;
 	for (int i = GRTRACE_FIELD_LATENCY; i <= GRTRACE_FIELD_T_COMPLETE; i++)
 		field[i] = NONE;
+	field[GRTRACE_FIELD_SHARED] = field[GRTRACE_FIELD_BATCHED] = NONE;
 	for (int step = 0; step <= GRTRACE_EVENT_COMPLETE; step++) {
 		event.type = step;
 		event.stamp_ns = field[GRTRACE_FIELD_TIME] = at_ns[step < 4 ? step : 3];
@@ -100,7 +101,7 @@ static void finish(int64_t last_ns)
 {
 	rows.last_ns = last_ns;
 	assert_int_equal(grtrace_trace_end_input(&rows.trace), 0);
-	grtrace_trace_finish(&rows.trace);
+	assert_int_equal(grtrace_trace_finish(&rows.trace), 0);
 	assert_int_equal(grtrace_shark_rows_make(&rows), 0);
 }
 
@@ -294,6 +295,16 @@ static void labels_shrink_to_fit_and_hold_only_ascii(void **state)
 	assert_non_null(strstr(screen.texts, "[???%s]"));
 }
 
+static void a_label_marks_a_time_that_is_only_a_bound(void **state)
+{
+	add_job((struct scripted){ .pid = 7, .at_ns = { 0, 0, 0, 1000000 } });
+	add_job((struct scripted){ .pid = 8, .at_ns = { 0, 0, 900000, 2000000 } });
+	finish(2000000);
+	draw(0, 0, 2000);
+	assert_non_null(strstr(screen.texts, "[app <=1.00ms (shared) 7:"));
+	assert_non_null(strstr(screen.texts, "[app <=1.10ms (shared) 8:"));
+}
+
 static void add_kfd(enum grtrace_kfd_event which, int64_t time_ns, int64_t pid, int64_t gpu_id,
 		    int64_t depth)
 {
@@ -410,6 +421,7 @@ int main(void)
 		TEST(nor_one_that_was_abandoned_with_its_adapter),
 		TEST(but_a_hang_after_the_last_loss_is_one),
 		TEST(labels_shrink_to_fit_and_hold_only_ascii),
+		TEST(a_label_marks_a_time_that_is_only_a_bound),
 		TEST(queues_are_drawn_evicted_for_as_long_as_the_model_says),
 		TEST(a_tsg_is_filled_only_while_it_may_be_scheduled),
 	};

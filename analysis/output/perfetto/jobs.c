@@ -57,6 +57,7 @@ static void put_on_ring(struct drawing *drawing, const struct grtrace_life *life
 	struct grtrace_json_place place = device_of(drawing, job->ring);
 	struct grtrace_table table = grtrace_jobs_table(&life->job, 1);
 	int64_t from_ns = job->at_ns[GRTRACE_START], to_ns = life->until_ns[GRTRACE_START];
+	enum grtrace_bound bound = grtrace_job_bound(job, GRTRACE_T_EXEC);
 	struct grtrace_label note = { "" };
 	char name[NAME_SIZE];
 
@@ -66,10 +67,9 @@ static void put_on_ring(struct drawing *drawing, const struct grtrace_life *life
 		note = (struct grtrace_label){ "unfinished" };
 	else if (to_ns == GRTRACE_UNKNOWN)
 		note = (struct grtrace_label){ "execution not seen" };
-	else if (grtrace_job_bound(job, GRTRACE_T_EXEC))
-		snprintf(note.text, sizeof(note.text), "%s %s",
-			 grtrace_bound_mark(grtrace_job_bound(job, GRTRACE_T_EXEC)),
-			 grtrace_job_bound_reason(job));
+	else if (bound)
+		snprintf(note.text, sizeof(note.text), "%s%s", grtrace_bound_name(bound),
+			 bound == GRTRACE_ESTIMATE ? "" : " bound");
 	snprintf(name, sizeof(name), "%s%s%s", owner_name(job), *note.text ? ": " : "", note.text);
 	if (to_ns == GRTRACE_UNKNOWN) {
 		place = grtrace_json_first_row(json, place, ring_name(job->ring));
