@@ -8,22 +8,6 @@
 
 enum { LEAST, MOST, NR_EXTREMES };
 
-struct grtrace_duration_sample grtrace_duration_sample_of(const struct grtrace_job *job,
-							  enum grtrace_duration which)
-{
-	int64_t ns = grtrace_job_duration_ns(job, which);
-	struct grtrace_duration_sample sample = { .value.ns = ns, .range = { ns, ns } };
-
-	if (ns == GRTRACE_UNKNOWN)
-		return sample;
-	sample.value = grtrace_sample_of(ns);
-	if (!job->inexact && grtrace_job_saw(job, GRTRACE_END))
-		return sample;
-	sample.bound = grtrace_job_bound(job, which);
-	sample.range = grtrace_job_range(job, which);
-	return sample;
-}
-
 /* Call it before the sample is among the values. */
 static int add_extreme(struct grtrace_durations *durations, int which, int64_t ns,
 		       struct grtrace_sample value)
@@ -40,20 +24,21 @@ static int add_extreme(struct grtrace_durations *durations, int which, int64_t n
 	return grtrace_distribution_add(*extreme, ns == value.ns ? value : grtrace_sample_of(ns));
 }
 
-int grtrace_durations_add(struct grtrace_durations *durations,
-			  const struct grtrace_duration_sample *sample)
+int grtrace_durations_add_bounds(struct grtrace_durations *durations, const struct grtrace_job *job,
+				 enum grtrace_duration which, struct grtrace_sample value)
 {
-	struct grtrace_sample value = sample->value;
+	enum grtrace_bound bound = grtrace_job_bound(job, which);
+	struct grtrace_interval range = { value.ns, value.ns };
+	int err;
 
-	if (sample->bound) {
+	if (bound) {
+		range = grtrace_job_range(job, which);
 		durations->nr_bounds++;
-		if (sample->range.from_ns == sample->range.to_ns)
-			durations->unranged |= sample->bound;
+		if (job->inexact & GRTRACE_INEXACT_RUN_JOB)
+			durations->unranged |= bound;
 	}
-	if (add_extreme(durations, LEAST, sample->range.from_ns, value) ||
-	    add_extreme(durations, MOST, sample->range.to_ns, value))
-		return -ENOMEM;
-	return grtrace_distribution_add(&durations->values, value);
+	err = add_extreme(durations, LEAST, range.from_ns, value);
+	return err ? err : add_extreme(durations, MOST, range.to_ns, value);
 }
 
 void grtrace_durations_finish(struct grtrace_durations *durations)

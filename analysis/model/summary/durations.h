@@ -6,16 +6,10 @@
 #ifndef GRTRACE_MODEL_SUMMARY_DURATIONS_H
 #define GRTRACE_MODEL_SUMMARY_DURATIONS_H
 
+#include <errno.h>
+
 #include "analysis/model/jobs/job.h"
 #include "analysis/model/summary/distribution.h"
-
-/* One job's duration, made once for all the groups that it goes to. */
-struct grtrace_duration_sample {
-	/* Its ns is GRTRACE_UNKNOWN if there is none. */
-	struct grtrace_sample value;
-	struct grtrace_interval range;
-	enum grtrace_bound bound;
-};
 
 /* A zeroed one is empty. */
 struct grtrace_durations {
@@ -28,11 +22,24 @@ struct grtrace_durations {
 	struct grtrace_distribution *extremes[2];
 };
 
-struct grtrace_duration_sample grtrace_duration_sample_of(const struct grtrace_job *job,
-							  enum grtrace_duration which);
-/* Returns 0 or -ENOMEM. */
-int grtrace_durations_add(struct grtrace_durations *durations,
-			  const struct grtrace_duration_sample *sample);
+int grtrace_durations_add_bounds(struct grtrace_durations *durations, const struct grtrace_job *job,
+				 enum grtrace_duration which, struct grtrace_sample value);
+
+/* @value is duration @which of @job, and is known. Returns 0 or -ENOMEM. */
+static inline int grtrace_durations_add(struct grtrace_durations *durations,
+					const struct grtrace_job *job, enum grtrace_duration which,
+					struct grtrace_sample value)
+{
+	bool may_be_bound = which == GRTRACE_LATENCY ? !grtrace_job_saw(job, GRTRACE_END) :
+						       job->inexact && (which == GRTRACE_T_QUEUE ||
+									which == GRTRACE_T_EXEC);
+
+	if ((may_be_bound || durations->nr_bounds) &&
+	    grtrace_durations_add_bounds(durations, job, which, value))
+		return -ENOMEM;
+	return grtrace_distribution_add(&durations->values, value);
+}
+
 /* Call it after the last value, and before the next two. */
 void grtrace_durations_finish(struct grtrace_durations *durations);
 struct grtrace_interval grtrace_durations_range(const struct grtrace_durations *durations,

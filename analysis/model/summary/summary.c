@@ -179,9 +179,10 @@ static bool is_unplaced(const struct grtrace_slicing *slicing, const struct grtr
 
 /* How the job's execution makes the busy time of @group a bound. */
 static enum grtrace_bound busy_bound_of(const struct grtrace_group *group,
-					const struct grtrace_job *job,
-					enum grtrace_bound exec_bound)
+					const struct grtrace_job *job)
 {
+	enum grtrace_bound exec_bound = job->inexact ? grtrace_job_bound(job, GRTRACE_T_EXEC) :
+						       GRTRACE_EXACT;
 	bool is_ring = group->scope == GRTRACE_BY_RING && !group->summary->selection->nr_terms;
 
 	if (is_unplaced(&group->summary->slicing, job) || grtrace_job_missed_end(job))
@@ -196,7 +197,7 @@ static enum grtrace_bound busy_bound_of(const struct grtrace_group *group,
 }
 
 static int add_to_group(struct grtrace_group *group, const struct grtrace_job *job,
-			const struct grtrace_duration_sample *samples, int64_t left_ns)
+			const struct grtrace_sample *samples, int64_t left_ns)
 {
 	int err;
 
@@ -207,7 +208,7 @@ static int add_to_group(struct grtrace_group *group, const struct grtrace_job *j
 	group->entered |= grtrace_job_saw(job, GRTRACE_SUBMIT);
 	group->left |= grtrace_job_saw(job, GRTRACE_END) || grtrace_job_saw(job, GRTRACE_COMPLETE);
 	group->hung += grtrace_job_timed_out(job, &group->summary->trace->quality);
-	group->busy_bound |= busy_bound_of(group, job, samples[GRTRACE_T_EXEC].bound);
+	group->busy_bound |= busy_bound_of(group, job);
 	group->depth_bound |= grtrace_bound_of(grtrace_job_missed_end(job), false);
 	if (left_ns == GRTRACE_UNKNOWN) {
 		group->depth_bound |= GRTRACE_LOWER;
@@ -215,8 +216,8 @@ static int add_to_group(struct grtrace_group *group, const struct grtrace_job *j
 	}
 	err = grtrace_occupancy_add(&group->occupancy, &group->summary->slicing, job, left_ns);
 	for (int i = 0; !err && i < GRTRACE_NR_DURATIONS; i++) {
-		if (samples[i].value.ns != GRTRACE_UNKNOWN)
-			err = grtrace_durations_add(&group->durations[i], &samples[i]);
+		if (samples[i].ns != GRTRACE_UNKNOWN)
+			err = grtrace_durations_add(&group->durations[i], job, i, samples[i]);
 	}
 	return err;
 }
@@ -264,7 +265,7 @@ static int add_job(void *data, const struct grtrace_job *job)
 {
 	struct making *making = data;
 	struct grtrace_summary *summary = making->summary;
-	struct grtrace_duration_sample samples[GRTRACE_NR_DURATIONS];
+	struct grtrace_sample samples[GRTRACE_NR_DURATIONS];
 	bool selected = grtrace_selection_has(summary->selection, job);
 	int err = grtrace_hangs_add(&summary->hangs, job, selected);
 	int64_t left_ns;
@@ -282,9 +283,11 @@ static int add_job(void *data, const struct grtrace_job *job)
 	else if (grtrace_job_saw(job, GRTRACE_START) && !grtrace_job_saw(job, GRTRACE_END))
 		summary->executing++;
 	for (int i = 0; i < GRTRACE_NR_DURATIONS; i++) {
-		samples[i] = grtrace_duration_sample_of(job, i);
-		if (!is_typical(summary, job))
-			samples[i].value.ns = GRTRACE_UNKNOWN;
+		int64_t ns = is_typical(summary, job) ? grtrace_job_duration_ns(job, i) :
+							GRTRACE_UNKNOWN;
+
+		samples[i] = ns == GRTRACE_UNKNOWN ? (struct grtrace_sample){ .ns = ns } :
+						     grtrace_sample_of(ns);
 	}
 	left_ns = left_queue_ns(summary, job);
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
