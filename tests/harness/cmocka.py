@@ -14,11 +14,13 @@ from . import TOP
 class UnitFile(pytest.File):
     @functools.cached_property
     def cases(self) -> list[str]:
-        return re.findall(r"\bcmocka_unit_test\w*\(\s*(\w+)", self.path.read_text())
+        """The first argument of each entry in the program's array of tests."""
+        arrays = re.findall(r"struct CMUnitTest \w+\[\] = \{(.*?)\};", self.path.read_text(), re.S)
+        return re.findall(r"\w\(\s*(\w+)", "".join(arrays))
 
     def collect(self) -> Iterator[pytest.Item]:
         if not self.cases:
-            raise self.CollectError(f"{self.path} has no cmocka_unit_test()")
+            raise self.CollectError(f"{self.path} has no array of struct CMUnitTest")
         return (UnitCase.from_parent(self, name=name) for name in self.cases)
 
     @functools.cached_property
