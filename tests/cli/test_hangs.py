@@ -46,6 +46,13 @@ class Hangs(HostTest):
         self.assertEqual((hang["kind"], hang["ctx"], hang["seqno"]), ("timed_out", *truth.key))
         self.sh("grtrace diff v1-record.dat v1-record.dat --limit jobs=0", 3)
 
+    def test_only_the_guilty_request_of_an_i915_reset_failed(self):
+        """Context 38 hung. The other four were on the engine, and ran again."""
+        found = self.summary("v1-i915-reset.dat")
+        self.assertEqual((found["rings"][0]["failed"], found["errors"]["failed"]), (1, 1))
+        self.assertEqual([(hang["kind"], hang["ctx"]) for hang in found["hangs"]], [("timed_out", 38)])
+        self.assertEqual([job.status for job in self.jobs("v1-i915-reset.dat")], [-5, 0, 0, 0, 0])
+
     def test_jobs_in_flight_at_the_end_are_no_hang(self):
         running = job("4:1", "hog", "gfx", [151 * MS] * 3)
         self.assertEqual(self.hangs(*steady(), running, other(240 * MS)), [])

@@ -260,6 +260,20 @@ static bool tells_of_user_queue(const struct grtrace_event *event)
 	       grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX);
 }
 
+/*
+ * A reset marks i915's innocent requests with EAGAIN, and runs them again. Recordings of format 1
+ * give that as the status, just after an error event. The job's t_exec includes the reset.
+ */
+static void clear_innocent(struct grtrace_quality *quality, struct grtrace_job *job)
+{
+	if (job->status != -EAGAIN || !grtrace_job_misses_waits(job))
+		return;
+	job->status = 0;
+	job->inexact |= GRTRACE_INEXACT_SHARED;
+	if (quality->errors[GRTRACE_ERROR_FAILED])
+		quality->errors[GRTRACE_ERROR_FAILED]--;
+}
+
 int grtrace_trace_add(void *data, const struct grtrace_event *event)
 {
 	struct grtrace_trace *trace = data;
@@ -280,6 +294,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	err = read_job(pairing, event, &news);
 	if (err)
 		return err;
+	clear_innocent(&trace->quality, &news);
 	/* The span holds all execution, so that no ring can be more than wholly busy. */
 	widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
 	if (grtrace_job_saw(&news, GRTRACE_START))
