@@ -121,7 +121,10 @@ static void add_findings(struct grtrace_quality *quality, const struct grtrace_s
 void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *quality,
 			const struct grtrace_event *event)
 {
-	if (event->from_stock)
+	grtrace_filter_signs_add(&source->filter_signs, event);
+	if (event->notes)
+		source->read_stamp_ns = event->notes->read_stamp_ns;
+	if (event->from_stock || event->notes)
 		return;
 	if (event->name) {
 		if (!source->records++)
@@ -188,6 +191,10 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
 	quality->foreign_clock |= is_foreign(source);
+	quality->unmarked |= !source->marked;
+	if (!quality->filter_sign)
+		quality->filter_sign = grtrace_filter_signs_judge(&source->filter_signs);
+	quality->filtered |= quality->filter_sign != GRTRACE_SIGN_NONE;
 	if (source->flight.count && !quality->flights++)
 		quality->flight = source->flight;
 	if (source->flight.from_ns > quality->flights_from_ns)

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_MODEL_SOURCE_H
 #define GRTRACE_MODEL_SOURCE_H
 
+#include "analysis/model/filter_signs.h"
 #include "analysis/model/live/flight.h"
 #include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
@@ -60,6 +61,10 @@ struct grtrace_quality {
 	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
 	struct grtrace_thinning thinning;
+	/* An input is not grtrace's own recording, so only its events can show a filter. */
+	bool unmarked;
+	/* How they showed one. It sets filtered too. */
+	enum grtrace_filter_sign filter_sign;
 	/* Made without our modules, so it has only what the kernel's own events and tools see. */
 	bool no_modules;
 	/* Its clock counts no nanoseconds, so times stay on CLOCK_MONOTONIC. */
@@ -89,11 +94,14 @@ struct grtrace_source {
 	bool has_boot_offset;
 	int64_t boot_offset_ns;
 	struct grtrace_thinning_input thinning;
+	struct grtrace_filter_signs filter_signs;
 	struct grtrace_flight flight;
 	/* Of the records, on the trace's clock. */
 	int64_t records;
 	int64_t first_stamp_ns;
 	int64_t last_stamp_ns;
+	/* As in struct grtrace_file_notes. */
+	int64_t read_stamp_ns;
 	int64_t gap_events;
 	bool gap_uncounted;
 	/* The kernel's own count, from the end mark. */

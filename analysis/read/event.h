@@ -55,6 +55,7 @@ enum grtrace_field {
 	GRTRACE_FIELD_WAITER,
 	GRTRACE_FIELD_FENCE_CTX,
 	GRTRACE_FIELD_FENCE_SEQNO,
+	GRTRACE_FIELD_SIGNALED,
 	GRTRACE_FIELD_WRITTEN,
 	GRTRACE_FIELD_FILTERED,
 	GRTRACE_FIELD_SAMPLED_OUT,
@@ -71,6 +72,18 @@ struct grtrace_names {
 	char device[GRTRACE_DEVICE_LEN];
 	char ring[GRTRACE_RING_LEN];
 	char comm[GRTRACE_COMM_LEN];
+};
+
+/* What 'trace-cmd record' saves beside the records. */
+struct grtrace_file_notes {
+	/* The file has the formats of the enabled events alone. If not, the rest is 0. */
+	bool lists_events;
+	/* A bit for each of our event types up to COMPLETE. */
+	unsigned int enabled_steps;
+	/* Ours, or a stock event that tells that a job is over. */
+	bool completions_enabled;
+	/* When the buffers were last read, just after tracing stopped, on the trace's clock; or 0. */
+	int64_t read_stamp_ns;
 };
 
 struct grtrace_event {
@@ -106,6 +119,8 @@ struct grtrace_event {
 	bool existing;
 	const struct grtrace_stock_record *stock;
 	const struct grtrace_stock_findings *findings;
+	/* In an OTHER that is no record, after a trace.dat's last. */
+	const struct grtrace_file_notes *notes;
 
 	/* Its event's name, "function" for the function tracer's, or NULL if it is no record. */
 	const char *name;

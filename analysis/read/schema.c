@@ -29,6 +29,7 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_WAITER] = { "waiter", grtrace_waiter_names, 0, UINT8_MAX },
 	[GRTRACE_FIELD_FENCE_CTX] = { "fence_ctx", NULL, ANY },
 	[GRTRACE_FIELD_FENCE_SEQNO] = { "fence_seqno", NULL, ANY },
+	[GRTRACE_FIELD_SIGNALED] = { "signaled", NULL, GRTRACE_UNKNOWN, 1 },
 	[GRTRACE_FIELD_WRITTEN] = { "written", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_FILTERED] = { "filtered", NULL, 0, INT64_MAX },
 	[GRTRACE_FIELD_SAMPLED_OUT] = { "sampled_out", NULL, 0, INT64_MAX },
@@ -51,11 +52,11 @@ const struct grtrace_event_schema grtrace_events[] = {
 	[GRTRACE_EVENT_START] = { "grtrace_job_start", STEP | F(START_KIND), false },
 	[GRTRACE_EVENT_END] = { "grtrace_job_end", STEP, false },
 	[GRTRACE_EVENT_COMPLETE] = { "grtrace_job_complete",
-				     OWNED | DURATIONS | F(STATUS) | F(START_KIND) |
-					     GRTRACE_OPTIONAL_FIELDS,
+				     OWNED | DURATIONS | F(STATUS) | F(START_KIND) | F(SHARED) |
+					     F(BATCHED) | F(WITH_RUN_JOB),
 				     true },
 	[GRTRACE_EVENT_WAIT_ENTER] = { "grtrace_sync_wait_enter", WAIT, false },
-	[GRTRACE_EVENT_WAIT_EXIT] = { "grtrace_sync_wait_exit", WAIT, false },
+	[GRTRACE_EVENT_WAIT_EXIT] = { "grtrace_sync_wait_exit", WAIT | F(SIGNALED), false },
 	[GRTRACE_EVENT_CTX_SWITCH] = { "grtrace_ctx_switch", STEP, false },
 	[GRTRACE_EVENT_IRQ] = { "grtrace_irq", F(TIME), false },
 	[GRTRACE_EVENT_ERROR] = { "grtrace_error", STEP | F(KIND) | F(PID), false },

@@ -14,8 +14,11 @@ def record(time, event, text, skew=0):
 
 
 def events(job, steps, skew):
+    # A gap in one context's seqnos would show a filter, so each million of them has its own.
+    ctx = 5 + job.seqno // 10**6
+
     def step(name, time, rest=""):
-        return record(time, "grtrace_job_" + name, f"ctx=5 seqno={job.seqno} time_ns={time} "
+        return record(time, "grtrace_job_" + name, f"ctx={ctx} seqno={job.seqno} time_ns={time} "
                       f"ring_id={sum((job.device + job.ring).encode())}{rest}", skew)
 
     names = f" pid={job.pid} ns_pid={job.pid} engine=graphics device={job.device} ring={job.ring} comm={job.comm}"

@@ -66,7 +66,7 @@ class Batches(BoundsTest):
         self.assertEqual([mark[0] for mark in self.marks(trace)], [None, "upper", "lower"])
 
     def test_a_statistic_is_marked_only_if_the_bounds_can_move_it(self):
-        slow = [ran(f"2:{10 + i}", (20 + 10 * i) * MS, (29 + 10 * i) * MS) for i in range(20)]
+        slow = [ran(f"2:{5 + i}", (20 + 10 * i) * MS, (29 + 10 * i) * MS) for i in range(20)]
         [ring] = self.summary(self.write("story.txt", text(*batch(), *slow)))["rings"]
         bounds = dict(word.split("=") for word in ring["bounds"].split())
         self.assertEqual((ring["t_exec_p50_ns"], ring["t_exec_max_ns"]), (9 * MS, 9 * MS))

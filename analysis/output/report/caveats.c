@@ -9,6 +9,27 @@
 #include "common/log.h"
 #include "common/units.h"
 
+#define BOUNDS "; utilisation is a lower bound, and all figures cover only the events that passed"
+
+static const char *const filter_sentences[] = {
+	[GRTRACE_SIGN_NONE] =
+		"the recording was filtered, so all figures cover only the jobs that passed",
+	[GRTRACE_SIGN_ENDS_DISABLED] =
+		"the recording was filtered: no event that tells of a job's completion was enabled, so unfinished jobs need not have hung; record all of '-e grtrace', or add '-e dma_fence_signaled'",
+	[GRTRACE_SIGN_PID] =
+		"a pid filter (trace-cmd's -F or -P) dropped the jobs' later steps, which run in kernel threads and interrupts, so unfinished jobs need not have hung; record without it, and select with --pid",
+	[GRTRACE_SIGN_ONLY_SUBMITS] =
+		"no job is seen to reach a ring: a pid filter (trace-cmd's -F or -P) or an event filter dropped the later steps, unless the ring was stuck before the recording began; record without filters, and select with --pid",
+	[GRTRACE_SIGN_STEPS_MISSING] =
+		"the recording was filtered, by event, CPU or pid: jobs lack steps that other events show to have happened, so unfinished jobs need not have hung" BOUNDS,
+	[GRTRACE_SIGN_SEQNO_GAPS] =
+		"the recording was filtered: jobs are missing from their contexts' seqnos" BOUNDS,
+	[GRTRACE_SIGN_JOB_AHEAD_MISSING] =
+		"the recording was filtered: jobs started at the ends of others that are not in it" BOUNDS,
+	[GRTRACE_SIGN_LATENCY_THRESHOLD] =
+		"the recording seems to be filtered by latency: its first job is about the fastest, and waited behind others that are not in it" BOUNDS,
+};
+
 struct listener {
 	void (*fn)(void *data, const char *sentence);
 	void *data;
@@ -111,7 +132,8 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		tell(&to,
 		     "the file is cut short or damaged, so events may be lost and any figure may be wrong; copy it again if you can");
 	else if (quality->stock.holed_jobs && !quality->lost_events)
-		tell(&to, "events were lost, so counts and utilisation may be too low");
+		tell(&to, "events were lost%s, so counts and utilisation may be too low",
+		     quality->unmarked ? " or filtered out" : "");
 	else if (grtrace_quality_lost(quality))
 		tell(&to,
 		     "%s%" PRId64
@@ -128,8 +150,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		tell(&to,
 		     "the trace's last line has no end, so it may be cut short, and is left out; if it is whole, add a newline");
 	if (quality->filtered)
-		tell(&to,
-		     "the recording was filtered, so all figures cover only the jobs that passed");
+		tell(&to, "%s", filter_sentences[quality->filter_sign]);
 	if (quality->untraced[0] && !quality->stock.jobs)
 		tell(&to, "jobs of %s were not traced; 'grtrace doctor' on that machine says why",
 		     quality->untraced);

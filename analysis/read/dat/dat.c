@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/read/dat/format.h"
+#include "analysis/read/dat/notes.h"
 #include "analysis/read/dat/pages.h"
 #include "analysis/read/dat/print.h"
 #include "analysis/read/kfd.h"
@@ -296,6 +297,19 @@ static int pass_loss(const struct reader *reader, long long missed)
 	return reader->fn(reader->data, &event);
 }
 
+static int pass_notes(const struct reader *reader, const struct grtrace_dat_index *index)
+{
+	const struct grtrace_file_notes notes = grtrace_dat_notes(index);
+	const struct grtrace_event event = {
+		.type = GRTRACE_EVENT_OTHER,
+		.stamp_ns = reader->event.stamp_ns,
+		.cpu = GRTRACE_UNKNOWN,
+		.notes = &notes,
+	};
+
+	return notes.lists_events ? reader->fn(reader->data, &event) : 0;
+}
+
 static int on_record(void *data, struct tep_record *record)
 {
 	struct reader *reader = data;
@@ -352,7 +366,7 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	err = grtrace_dat_walk(index, on_record, reader);
 	if (!err && (damaged || grtrace_seal_is_broken(index->file.fd, index->file.size)))
 		return pass_loss(reader, GRTRACE_DAT_DAMAGED);
-	return err;
+	return err ? err : pass_notes(reader, index);
 }
 
 static int read_indexed(const struct grtrace_dat_index *index, const char *name,

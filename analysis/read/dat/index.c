@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/read/scan.h"
 #include "common/array.h"
 #include "common/log.h"
 
@@ -22,6 +23,7 @@
 enum {
 	OPTION_DONE = 0,
 	OPTION_DATE = 1,
+	OPTION_CPU_STATS = 2,
 	OPTION_BUFFER = 3,
 	OPTION_OFFSET = 7,
 	OPTION_CPU_COUNT = 8,
@@ -272,12 +274,27 @@ static void note_instance_v6(struct walk *walk, struct grtrace_dat_cursor *optio
 		*instance = (int64_t)(grtrace_dat_take(option, 8) & INT64_MAX);
 }
 
+/* The text of a CPU's "stats" file. Its times have no fraction if the clock counts ticks. */
+static void read_cpu_stats(struct grtrace_dat_index *index, struct grtrace_dat_cursor option)
+{
+	int64_t seconds = 0, us = 0;
+	const char *fraction;
+	char text[512];
+
+	grtrace_dat_take_word(&option, text, sizeof(text));
+	fraction = scan_word(scan_decimal(scan_past(text, "now ts:"), &seconds), ".");
+	if (fraction && scan_decimal(fraction, &us) == fraction + 6 && seconds <= INT32_MAX)
+		index->read_ns = MAX(index->read_ns, (uint64_t)(seconds * 1000000 + us) * 1000);
+}
+
 static void read_option(struct walk *walk, struct grtrace_dat_cursor *option, int id)
 {
 	struct grtrace_dat_clock *clock = &walk->index->clock;
 
 	if (id == OPTION_DATE || id == OPTION_OFFSET)
 		grtrace_dat_clock_take_offset(clock, option, id == OPTION_DATE ? 1000 : 1);
+	else if (id == OPTION_CPU_STATS)
+		read_cpu_stats(walk->index, *option);
 	else if (id == OPTION_TIME_SHIFT)
 		grtrace_dat_clock_take_host(clock, option);
 	else if (id == OPTION_TSC2NSEC)

@@ -38,6 +38,8 @@ struct grtrace_dat_index {
 	char *symbols;
 	char *strings;
 	char *comms;
+	/* The latest "now ts" in the CPUs' statistics, before the clock's corrections; or 0. */
+	uint64_t read_ns;
 	/* Where an option is that libtracecmd would misread, or 0. */
 	int64_t misread_at;
 	/* It can be read, but its parts do not add up, so some may have been overlooked. */
