@@ -233,10 +233,11 @@ static void find_boot_offset(struct grtrace_profile_inputs *profiles, struct grt
 	}
 	if (!inputs->nr_rocprof_paths || inputs->moves_rocprof)
 		return;
+	profiles->clock_unknown = at_odds || !profiles->has_boot_offset;
 	if (at_odds)
 		grtrace_inputs_warn(
 			inputs,
-			"the machine was suspended or booted between the traces, so rocprof's times are placed rightly only for the first; look at them one by one");
+			"the machine was suspended or booted between the traces, so rocprof's times are placed rightly only for the first, and no kernel's evicted time is given; look at them one by one");
 	if (!profiles->has_boot_offset &&
 	    inputs->nr_traces + inputs->nr_logs + inputs->nr_cpu_files + inputs->nr_ctf_folders)
 		grtrace_inputs_warn(inputs, GRTRACE_NO_BOOT_OFFSET);
@@ -300,7 +301,7 @@ int grtrace_profile_inputs_finish(struct grtrace_profile_inputs *profiles,
 {
 	int err = grtrace_evicted_learn(&profiles->evicted, queues, kfd_offset_ns);
 
-	for (size_t i = 0; !err && i < inputs->nr_traces; i++)
+	for (size_t i = 0; !err && !profiles->clock_unknown && i < inputs->nr_traces; i++)
 		err = grtrace_evicted_cover(&profiles->evicted, inputs->traces[i].times.first_ns,
 					    inputs->traces[i].times.last_ns);
 	err = err ? err : grtrace_profile_finish(&profiles->profile, timeline, &profiles->evicted);

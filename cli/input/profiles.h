@@ -9,7 +9,7 @@
 #include "cli/input/inputs.h"
 
 #define GRTRACE_NO_BOOT_OFFSET \
-	"no input tells how far rocprof's boot clock is ahead of CLOCK_MONOTONIC, so its times are not moved, which is right only if the machine was never suspended; record with gpu-ftrace, or use --clock-offset rocprof=NS"
+	"no input tells how far rocprof's boot clock is ahead of CLOCK_MONOTONIC, so its times are not moved, and no kernel's evicted time is given; record with gpu-ftrace, or use --clock-offset rocprof=NS, with 0 if the machine was never suspended"
 
 /* All zeros is a valid start. */
 struct grtrace_profile_inputs {
@@ -17,6 +17,8 @@ struct grtrace_profile_inputs {
 	struct grtrace_evicted evicted;
 	/* CLOCK_BOOTTIME less CLOCK_MONOTONIC, if the caller or an input knows it. */
 	bool has_boot_offset;
+	/* rocprof's times may be off, so they cannot be set against evictions. */
+	bool clock_unknown;
 	int64_t boot_offset_ns;
 };
 

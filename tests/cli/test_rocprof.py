@@ -93,6 +93,12 @@ class Rocprof(ProfileTest):
         self.assertEqual(self.evicted("-i run.txt --rocprof run --clock-offset kfd=250000000"), [(200, 2, ns(0.125))])
         self.write("later.txt", trace(slept=SLEPT + ns(5)))
         self.timeline("-i run.txt -i later.txt --rocprof run", "suspended or booted between the traces")
+        (self.folder / "awake").mkdir()
+        for path in (self.folder / "run/host").iterdir():
+            self.write(f"awake/{path.name}", re.sub(r"\d{13,}", lambda time: str(int(time[0]) - SLEPT), path.read_text()))
+        self.assertEqual(self.evicted("-i plain.txt --rocprof awake --clock-offset rocprof=0"), [(200, 2, ns(0.25))])
+        found = json.loads(self.sh("grtrace queues -i plain.txt --rocprof awake --format json").stdout)
+        self.assertEqual((found["evicted_kernels"], {row["evicted_ns"] for row in found["kernels"]}), ([], {None}))
         self.write("long.txt", trace(slept=2 * SLEPT))
         self.assertEqual(self.timeline("-i long.txt --rocprof run", "before the clock's zero"), [])
 
