@@ -147,10 +147,11 @@ static int read_inputs(struct request *request)
 
 static void warn_of_joins(struct grtrace_inputs *inputs, const struct grtrace_queues *queues)
 {
-	int64_t by_time = 0, unjoined = 0, in_trace = 0, twice = 0;
+	int64_t by_time = 0, proxies = 0, unjoined = 0, in_trace = 0, twice = 0;
 
 	for (size_t i = 0; i < queues->nr_queues; i++) {
 		by_time += queues->queues[i]->join == GRTRACE_JOIN_TIME;
+		proxies += queues->queues[i]->join == GRTRACE_JOIN_PROXY;
 		unjoined += !queues->queues[i]->in_trace && !queues->queues[i]->maybe_twice;
 		twice += queues->queues[i]->maybe_twice;
 		in_trace += queues->queues[i]->in_trace;
@@ -161,6 +162,12 @@ static void warn_of_joins(struct grtrace_inputs *inputs, const struct grtrace_qu
 			"%" PRId64
 			" queues are joined by time alone, as function tracing shows no addresses",
 			by_time);
+	if (proxies)
+		grtrace_inputs_warn(
+			inputs,
+			"%" PRId64
+			" queues are joined by process, size and time: the log gives them other addresses than the kernel, as it does under a profiler",
+			proxies);
 	if (queues->ambiguous)
 		grtrace_inputs_warn(
 			inputs,

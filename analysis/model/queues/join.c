@@ -2,6 +2,9 @@
 /*
  * Joins the log's queues to the kernel's. Workers of one program use the same addresses, so a pair
  * must also agree in time and in process, and a queue that fits several is joined to none.
+ *
+ * A profiler gives the runtime a proxy queue, whose handle and ring the kernel never sees. So a
+ * second pass joins what is left by process, ring size and time.
  */
 #include <sys/param.h>
 
@@ -21,7 +24,11 @@ struct joining {
 	const struct grtrace_runtime *runtime;
 	size_t nr_in_trace;
 	/* For each of the runtime's queues. */
-	struct grtrace_queue **joined;
+	struct match {
+		struct grtrace_queue *queue;
+		/* The first pass found no candidate for it. */
+		bool proxy;
+	} * matches;
 	size_t nr_pairs;
 	int err;
 };
@@ -40,10 +47,36 @@ static bool same_address(const struct grtrace_runtime_queue *logged,
 {
 	uint64_t handle = logged->handle ? logged->handle : logged->address;
 
-	if (logged->address == (uint64_t)is->ring_base)
-		return true;
-	/* A profiler shows the program a ring of its own, so the handle is tried too. */
-	return handle + READ_PTR_OFFSET == (uint64_t)is->read_ptr;
+	return logged->address == (uint64_t)is->ring_base ||
+	       handle + READ_PTR_OFFSET == (uint64_t)is->read_ptr;
+}
+
+static bool same_size(const struct grtrace_runtime_queue *logged,
+		      const struct grtrace_kfd_record *is)
+{
+	return logged->size_packets > 0 && logged->size_packets == is->ring_size / PACKET_BYTES;
+}
+
+/* A proxy's ring is as large as the real one. The runtime's own helper queues are smaller. */
+static bool may_stand_for(const struct grtrace_runtime_queue *logged,
+			  const struct grtrace_queue *queue)
+{
+	const struct grtrace_kfd_record *is = &queue->is;
+
+	if (queue->only_a_call || queue->join ||
+	    (is->type != GRTRACE_KFD_TYPE_AQL && is->type != GRTRACE_KFD_TYPE_UNKNOWN))
+		return false;
+	return same_size(logged, is) || logged->size_packets <= 0 || is->ring_size <= 0;
+}
+
+/* Without addresses, being the only candidate proves it only if these facts are known too. */
+static bool surely_stands_for(const struct grtrace_runtime_queue *logged,
+			      const struct grtrace_queue *queue)
+{
+	if (!same_size(logged, &queue->is))
+		return false;
+	return queue->existing ? logged->pid >= 0 && logged->pid == queue->is.ns_pid :
+				 logged->requested_ns >= 0 && logged->created_ns >= 0;
 }
 
 static bool same_time(const struct grtrace_runtime_queue *logged, const struct grtrace_queue *queue)
@@ -92,7 +125,7 @@ static bool fits_others(struct joining *joining, const struct grtrace_runtime_qu
 {
 	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
-		const struct grtrace_queue *its = joining->joined[i];
+		const struct grtrace_queue *its = joining->matches[i].queue;
 
 		if (!its)
 			continue;
@@ -109,17 +142,42 @@ static bool fits_others(struct joining *joining, const struct grtrace_runtime_qu
 	return true;
 }
 
+static bool may_share_pid(const struct grtrace_runtime_queue *logged,
+			  const struct grtrace_kfd_record *is)
+{
+	return logged->pid < 0 || is->ns_pid < 0 || logged->pid == is->ns_pid;
+}
+
+/* The number in a name such as batch_4096 is no pid, if both address and creation tell otherwise. */
+static bool is_misnamed(const struct grtrace_runtime_queue *logged,
+			const struct grtrace_queue *queue)
+{
+	return !logged->pid_stated && logged->requested_ns >= 0 && !queue->existing &&
+	       !queue->join && same_address(logged, &queue->is);
+}
+
+static bool looks_alike(const struct joining *joining, const struct grtrace_runtime_queue *logged,
+			const struct grtrace_queue *queue)
+{
+	bool proxy = joining->matches[logged - joining->runtime->queues].proxy;
+
+	if (!may_share_pid(logged, &queue->is))
+		return proxy && is_misnamed(logged, queue);
+	if (proxy)
+		return may_stand_for(logged, queue);
+	if (queue->only_a_call)
+		return logged->requested_ns >= 0 && logged->created_ns >= 0;
+	return same_address(logged, &queue->is);
+}
+
 /* 0 if they cannot be the same queue, and else higher the more that speaks for it. */
 static int fit(struct joining *joining, const struct grtrace_runtime_queue *logged,
 	       const struct grtrace_queue *queue)
 {
 	const struct grtrace_kfd_record *is = &queue->is;
 
-	if (is->status || (!queue->only_a_call && !same_address(logged, is)) ||
-	    (queue->only_a_call && (logged->requested_ns < 0 || logged->created_ns < 0)) ||
-	    (logged->pid >= 0 && is->ns_pid >= 0 && logged->pid != is->ns_pid) ||
-	    !same_time(logged, queue) || !made_in_time(logged, queue) ||
-	    !fits_others(joining, logged, queue))
+	if (is->status || !looks_alike(joining, logged, queue) || !same_time(logged, queue) ||
+	    !made_in_time(logged, queue) || !fits_others(joining, logged, queue))
 		return 0;
 	if (logged->pid >= 0 && is->ns_pid < 0)
 		return 1 + (logged->pid == is->pid || logged->pid == queue->tid);
@@ -152,7 +210,10 @@ static int find_best(struct joining *joining, const struct grtrace_runtime_queue
 	return count;
 }
 
-/* Whether another process's queue has no other candidate either, so that neither is certain. */
+/*
+ * Whether another queue has no other candidate either, so that neither is certain. Two of one
+ * process may be a ring and its handle, unless they are proxies.
+ */
 static bool is_contested(struct joining *joining, size_t index, const struct grtrace_queue *queue)
 {
 	const struct grtrace_runtime_queue *all = joining->runtime->queues;
@@ -160,13 +221,23 @@ static bool is_contested(struct joining *joining, size_t index, const struct grt
 
 	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		struct grtrace_queue *its;
+		bool is_rival = all[i].process != all[index].process ||
+				(i != index && joining->matches[i].proxy && all[i].created_ns >= 0);
 
-		if (all[i].process != all[index].process && !joining->joined[i] &&
+		if (is_rival && !joining->matches[i].queue &&
 		    fit(joining, &all[i], queue) >= own_fit &&
 		    find_best(joining, &all[i], &its) == 1 && its == queue)
 			return true;
 	}
 	return false;
+}
+
+static enum grtrace_join way_of(const struct match *match,
+				const struct grtrace_runtime_queue *logged)
+{
+	if (match->proxy && !same_address(logged, &match->queue->is))
+		return GRTRACE_JOIN_PROXY;
+	return match->queue->only_a_call ? GRTRACE_JOIN_TIME : GRTRACE_JOIN_ADDRESS;
 }
 
 /* Each join may settle others. */
@@ -176,19 +247,38 @@ static void pair_up(struct joining *joining)
 		progress = false;
 		joining->queues->ambiguous = 0;
 		for (size_t i = 0; i < joining->runtime->nr_queues; i++) {
+			const struct grtrace_runtime_queue *logged = &joining->runtime->queues[i];
+			struct match *match = &joining->matches[i];
 			struct grtrace_queue *best;
-			int count = joining->joined[i] ?
-					    0 :
-					    find_best(joining, &joining->runtime->queues[i], &best);
+			int count = match->queue ? 0 : find_best(joining, logged, &best);
 
-			if (count == 1 && !is_contested(joining, i, best)) {
-				joining->joined[i] = best;
+			if (count == 1 && (!match->proxy || surely_stands_for(logged, best)) &&
+			    !is_contested(joining, i, best)) {
+				match->queue = best;
+				best->join = best->join ? best->join : way_of(match, logged);
 				progress = true;
 			} else if (count) {
 				joining->queues->ambiguous++;
 			}
 		}
 	}
+}
+
+/* Returns whether there are any. */
+static bool find_proxies(struct joining *joining)
+{
+	bool any = false;
+
+	for (size_t i = 0; joining->nr_in_trace && i < joining->runtime->nr_queues; i++) {
+		const struct grtrace_runtime_queue *logged = &joining->runtime->queues[i];
+		struct match *match = &joining->matches[i];
+		struct grtrace_queue *best;
+
+		match->proxy = !match->queue && logged->address &&
+			       !find_best(joining, logged, &best);
+		any |= match->proxy;
+	}
+	return any;
 }
 
 static void add_known(int64_t *sum, int64_t count)
@@ -220,8 +310,6 @@ static void take_identity(struct grtrace_queue *queue, const struct grtrace_runt
 
 static void merge(struct grtrace_queue *queue, const struct grtrace_runtime_queue *logged)
 {
-	if (queue->in_trace && !queue->join)
-		queue->join = queue->only_a_call ? GRTRACE_JOIN_TIME : GRTRACE_JOIN_ADDRESS;
 	take_identity(queue, logged);
 	if (logged->handle || logged->address != (uint64_t)queue->is.ring_base)
 		queue->handle = (int64_t)(logged->handle ? logged->handle : logged->address);
@@ -232,6 +320,7 @@ static void merge(struct grtrace_queue *queue, const struct grtrace_runtime_queu
 	add_known(&queue->streams, logged->acquires);
 	queue->most_streams = MAX(queue->most_streams, logged->most_sharers);
 	add_known(&queue->dispatches, logged->dispatches);
+	queue->more_dispatches |= logged->more_dispatches;
 	add_known(&queue->barriers, logged->barriers);
 }
 
@@ -244,7 +333,7 @@ static int64_t pid_of(struct joining *joining, const struct grtrace_runtime_queu
 		return logged->pid;
 	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
 		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
-		const struct grtrace_queue *queue = joining->joined[i];
+		const struct grtrace_queue *queue = joining->matches[i].queue;
 
 		if (queue && queue->is.pid >= 0 && other->process == logged->process &&
 		    (pid == GRTRACE_UNKNOWN || other->first_ns <= logged->first_ns))
@@ -271,7 +360,7 @@ static bool is_only_a_ring(struct joining *joining, const struct grtrace_runtime
 static int take_logged(struct joining *joining, size_t index)
 {
 	const struct grtrace_runtime_queue *logged = &joining->runtime->queues[index];
-	struct grtrace_queue *queue = joining->joined[index], *other;
+	struct grtrace_queue *queue = joining->matches[index].queue, *other;
 	struct grtrace_queues *queues = joining->queues;
 	int64_t pid;
 
@@ -308,15 +397,17 @@ int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runt
 		.queues = queues,
 		.runtime = runtime,
 		.nr_in_trace = queues->nr_queues,
-		.joined = calloc(runtime->nr_queues + 1, sizeof(struct grtrace_queue *)),
+		.matches = calloc(runtime->nr_queues + 1, sizeof(struct match)),
 	};
 	int err = 0;
 
-	if (!joining.joined)
+	if (!joining.matches)
 		return grtrace_fail_memory();
 	pair_up(&joining);
+	if (find_proxies(&joining))
+		pair_up(&joining);
 	for (size_t i = 0; !err && i < runtime->nr_queues; i++)
 		err = take_logged(&joining, i);
-	free(joining.joined);
+	free(joining.matches);
 	return err ? err : joining.err;
 }

@@ -11,7 +11,14 @@
 #include "analysis/model/source.h"
 #include "analysis/model/queues/tsgs.h"
 
-enum grtrace_join { GRTRACE_JOIN_NONE, GRTRACE_JOIN_ADDRESS, GRTRACE_JOIN_TIME };
+enum grtrace_join {
+	GRTRACE_JOIN_NONE,
+	GRTRACE_JOIN_ADDRESS,
+	/* The trace has only a function's call, with no addresses. */
+	GRTRACE_JOIN_TIME,
+	/* Also by time: the log has other addresses than the kernel, as under a profiler. */
+	GRTRACE_JOIN_PROXY,
+};
 
 struct grtrace_queue {
 	/* From 1, in order of creation. */
@@ -62,6 +69,8 @@ struct grtrace_queue {
 	int64_t most_streams;
 	int64_t dispatches;
 	int64_t barriers;
+	/* Some launches with no known queue may be its own. */
+	bool more_dispatches;
 
 	/* An event has given its id, so the kernel will name it when it ends. */
 	bool named;

@@ -30,13 +30,27 @@ static bool parse_request(struct grtrace_message *message, const char *p)
 	return true;
 }
 
+/* A number that a comma or another word follows. */
+static void parse_inner_number(const char *p, int64_t *value)
+{
+	int64_t number = 0;
+
+	p = scan_blanks(scan_decimal(p, &number));
+	if (p && (*p == ',' || (*p >= 'a' && *p <= 'z')))
+		*value = number;
+}
+
+/* "P with size N with priority N, ..." or "P size N priority N ...". */
 static bool parse_created(struct grtrace_message *message, const char *p)
 {
-	p = scan_word(scan_hex(p, &message->address), "with");
-	parse_number(scan_word(p, "size"), ",", &message->size_packets);
-	parse_number(scan_word(p, "size"), "with", &message->size_packets);
-	parse_number(scan_past(p, "priority"), ",", &message->priority);
-	return p;
+	const char *with, *size;
+
+	p = scan_hex(p, &message->address);
+	with = scan_word(p, "with");
+	size = scan_word(with ? with : p, "size");
+	parse_inner_number(size, &message->size_packets);
+	parse_inner_number(scan_past(p, "priority"), &message->priority);
+	return with || size;
 }
 
 static bool parse_created_pair(struct grtrace_message *message, const char *p)
@@ -51,10 +65,18 @@ static bool parse_refcount(struct grtrace_message *message, const char *p)
 	return p;
 }
 
+/* "...: P refCount: N", where N may end the message. A cut one is too low, and so harmless. */
+static bool parse_refcount_last(struct grtrace_message *message, const char *p)
+{
+	p = scan_word(scan_hex(scan_past(p, ":"), &message->address), "refCount:");
+	scan_decimal(p, &message->sharers);
+	return p;
+}
+
 /* It answers a request even if it is worded in a way that hides the queue. */
 static bool parse_reused(struct grtrace_message *message, const char *p)
 {
-	if (!parse_refcount(message, p))
+	if (!parse_refcount_last(message, p) && !parse_refcount(message, p))
 		message->address = 0;
 	return true;
 }
@@ -62,6 +84,11 @@ static bool parse_reused(struct grtrace_message *message, const char *p)
 static bool parse_deleted(struct grtrace_message *message, const char *p)
 {
 	return scan_word(scan_hex(p, &message->address), "with");
+}
+
+static bool parse_deferred(struct grtrace_message *message, const char *p)
+{
+	return scan_word(scan_hex(p, &message->address), "destroy");
 }
 
 static bool parse_address(struct grtrace_message *message, const char *p)
@@ -182,7 +209,10 @@ static const struct {
 	{ "created SWq=", GRTRACE_MESSAGE_CREATED, parse_created_pair },
 	{ "acquireQueue", GRTRACE_MESSAGE_ACQUIRED, parse_refcount },
 	{ "selected queue", GRTRACE_MESSAGE_REUSED, parse_reused },
+	{ "reusing preferred queue", GRTRACE_MESSAGE_REUSED, parse_reused },
 	{ "releaseQueue", GRTRACE_MESSAGE_RELEASED, parse_refcount },
+	{ "deferring CG enabled hardware queue", GRTRACE_MESSAGE_RELEASED, parse_deferred },
+	{ "deleting deferred hardware queue", GRTRACE_MESSAGE_DELETED, parse_address },
 	{ "deleting hardware queue", GRTRACE_MESSAGE_DELETED, parse_deleted },
 	{ "deleting CG enabled hardware queue", GRTRACE_MESSAGE_DELETED, parse_address },
 };

@@ -90,6 +90,8 @@ int grtrace_runtime_identify(struct step *step, const struct grtrace_log_record 
 		source->process = record->sparse_pid ? new_sparse_process(step->state, record) :
 						       new_process(step->state, record->pid);
 	step->process = source->process;
+	if (step->process)
+		step->process->pid_stated |= !record->pid_from_name;
 	step->thread = step->process ? find_thread(step->process, record->thread) : NULL;
 	return step->thread ? 0 : grtrace_fail_memory();
 }

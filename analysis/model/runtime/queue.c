@@ -208,15 +208,46 @@ struct queue_node *grtrace_runtime_queue_unplaced(struct grtrace_runtime_state *
 	return process->unplaced;
 }
 
+static bool lived_during(const struct grtrace_runtime_queue *queue,
+			 const struct grtrace_runtime_queue *launches)
+{
+	if (launches->first_ns == GRTRACE_UNKNOWN)
+		return true;
+	return queue->created_ns <= launches->last_ns &&
+	       (queue->destroyed_ns == GRTRACE_UNKNOWN ||
+		queue->destroyed_ns >= launches->first_ns);
+}
+
+/* Marks the counts to which launches with no known queue may belong. */
+static void bound_dispatches(struct queue_node *node, const struct queue_node *unplaced)
+{
+	bool nameless = false;
+
+	if (!unplaced || unplaced == node || !unplaced->tallies ||
+	    !lived_during(&node->queue, &unplaced->queue))
+		return;
+	node->queue.more_dispatches = node->queue.dispatches != GRTRACE_UNKNOWN;
+	for (const struct tally_node *each = unplaced->tallies; each; each = each->hh.next)
+		nameless |= !each->tally.name[0];
+	for (struct tally_node *each = node->tallies; each; each = each->hh.next) {
+		struct tally_node *same;
+
+		HASH_FIND(hh, unplaced->tallies, &each->tally.name, sizeof(char *), same);
+		each->tally.more_dispatches = same || nameless;
+	}
+}
+
 void grtrace_runtime_queue_close(struct queue_node *node)
 {
 	const struct process_node *process = node->process;
 	bool visible = node->has_packets || (process->packets_match && node->queue.address);
 
 	node->queue.pid = process->pid;
+	node->queue.pid_stated = process->pid_stated;
 	if (!visible)
 		node->queue.barriers = GRTRACE_UNKNOWN;
 	if (!visible && !node->queue.dispatches)
 		node->queue.dispatches = GRTRACE_UNKNOWN;
+	bound_dispatches(node, process->unplaced);
 	node->process = NULL;
 }

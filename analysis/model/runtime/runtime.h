@@ -10,6 +10,8 @@ struct grtrace_kernel_tally {
 	/* Empty if the log gave none. It lasts until grtrace_runtime_free(). */
 	char *name;
 	int64_t dispatches;
+	/* As in its queue, of launches with this name or none. */
+	bool more_dispatches;
 	/* Of the first dispatch that gave them; 0 if none did. */
 	uint32_t grid[3];
 	uint32_t workgroup[3];
@@ -25,6 +27,8 @@ struct grtrace_runtime_queue {
 	/* Equal for queues of one process, even if its pid is unknown or is another's too. */
 	int process;
 	int64_t pid;
+	/* If not, the pid is a number in the file's name, which may be something else. */
+	bool pid_stated;
 	/* The ring, or the hsa_queue_t in older releases; 0 for launches with no known queue. */
 	uint64_t address;
 	/* The hsa_queue_t, if the log gives both; else 0. */
@@ -43,6 +47,8 @@ struct grtrace_runtime_queue {
 	/* Unknown, rather than 0, unless the log would have shown them under this address. */
 	int64_t dispatches;
 	int64_t barriers;
+	/* Some launches with no known queue may be its own. */
+	bool more_dispatches;
 	/* The most dispatched first. */
 	struct grtrace_kernel_tally *kernels;
 	size_t nr_kernels;

@@ -83,6 +83,8 @@ struct thread_node {
 struct process_node {
 	int index;
 	int64_t pid;
+	/* A record gave it, and not only the file's name. */
+	bool pid_stated;
 	struct thread_node *threads;
 	struct thread_node no_thread;
 

@@ -66,7 +66,7 @@ static struct grtrace_cell of_mqd(const void *row, int which)
 	return queue_of(row)->is.has_registers ? cell : empty;
 }
 
-enum { STATE, STATUS, SOURCE, JOIN, EXISTING, EVICTED, CREATED, OUTCOME };
+enum { STATE, STATUS, SOURCE, JOIN, EXISTING, EVICTED, CREATED, OUTCOME, DISPATCHED };
 
 static const char *state_of(const struct grtrace_queue *queue)
 {
@@ -92,9 +92,17 @@ static struct grtrace_cell outcome_of(const struct grtrace_queue *queue)
 	return queue->destroyed_ns >= 0 ? cell : grtrace_cell_text(state_of(queue));
 }
 
+static struct grtrace_cell dispatch_count(int64_t count, bool maybe_more)
+{
+	struct grtrace_cell cell = grtrace_cell_number(GRTRACE_CELL_COUNT, count);
+
+	cell.mark = maybe_more ? ">=" : NULL;
+	return cell;
+}
+
 static struct grtrace_cell queue_fact(const void *row, int which)
 {
-	static const char *const joins[] = { "", "address", "time" };
+	static const char *const joins[] = { "", "address", "time", "time" };
 	const struct grtrace_queue *queue = queue_of(row);
 	struct grtrace_cell cell;
 
@@ -120,6 +128,8 @@ static struct grtrace_cell queue_fact(const void *row, int which)
 		return cell;
 	case OUTCOME:
 		return outcome_of(queue);
+	case DISPATCHED:
+		return dispatch_count(queue->dispatches, queue->more_dispatches);
 	default:
 		cell = grtrace_cell_number(GRTRACE_CELL_DURATION, queue->evicted_ns);
 		cell.mark = queue->evicted_longer ? ">=" : NULL;
@@ -164,7 +174,8 @@ static const struct grtrace_column queue_columns[] = {
 	MQD(COUNT, cp_hqd_queue_priority),
 	OWN(COUNT, updates), OWN(COUNT, maps), OWN(COUNT, evictions),
 	{ "evicted_ns", queue_fact, EVICTED }, OWN(AS_FLAG, evicted_longer),
-	OWN(COUNT, streams), OWN(COUNT, most_streams), OWN(COUNT, dispatches), OWN(COUNT, barriers),
+	OWN(COUNT, streams), OWN(COUNT, most_streams), { "dispatches", queue_fact, DISPATCHED },
+	OWN(COUNT, barriers), OWN(AS_FLAG, more_dispatches),
 	{ 0 },
 };
 
@@ -202,7 +213,7 @@ static const struct grtrace_column total_columns[] = {
 };
 /* clang-format on */
 
-enum { NAME, DISPATCHES, GRID, WORKGROUP, VARY, LATENCIES, MEAN, LONGEST };
+enum { NAME, DISPATCHES, MORE, GRID, WORKGROUP, VARY, LATENCIES, MEAN, LONGEST };
 
 /* The text lasts until the next call. */
 static struct grtrace_cell sizes(const uint32_t size[3])
@@ -221,7 +232,9 @@ static struct grtrace_cell of_kernel(const void *row, int which)
 	case NAME:
 		return grtrace_cell_text(tally->name);
 	case DISPATCHES:
-		return grtrace_cell_number(COUNT, tally->dispatches);
+		return dispatch_count(tally->dispatches, tally->more_dispatches);
+	case MORE:
+		return grtrace_cell_number(COUNT, tally->more_dispatches);
 	case GRID:
 		return sizes(tally->grid);
 	case WORKGROUP:
@@ -250,6 +263,7 @@ static const struct grtrace_column dispatch_columns[] = {
 	{ "latencies", of_kernel, LATENCIES },
 	{ "latency_mean_ns", of_kernel, MEAN },
 	{ "latency_max_ns", of_kernel, LONGEST },
+	{ "more_dispatches", of_kernel, MORE },
 	{ 0 },
 };
 

@@ -61,6 +61,7 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 		.container = reader->prefix.container,
 		.origin = reader->prefix.origin,
 		.sparse_pid = head->sparse_pid,
+		.pid_from_name = head->pid == GRTRACE_UNKNOWN,
 	};
 
 	if (len > MESSAGE_MAX)

@@ -27,6 +27,8 @@ struct grtrace_log_record {
 	const char *origin;
 	/* The pid is in the form of ROCm 3 and 4, which leave it out of most of their records. */
 	bool sparse_pid;
+	/* The pid is only a number at the end of the file's name. */
+	bool pid_from_name;
 };
 
 /* What one file says of itself. */
