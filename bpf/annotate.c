@@ -18,6 +18,7 @@
 #include "bpf/tracer.h"
 #include "common/log.h"
 #include "common/output_file.h"
+#include "common/signals.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -217,16 +218,8 @@ static int watch_signals(struct annotator *annotator)
 {
 	sigset_t signals;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGQUIT);
-	/* Unless this is under nohup. */
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	grtrace_signals_that_stop(&signals);
+	grtrace_signals_block(&signals, NULL);
 	annotator->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 	if (annotator->signal_fd < 0)
 		return grtrace_fail(errno, "cannot watch for signals: %s", strerror(errno));
@@ -294,7 +287,7 @@ static int run(struct annotator *annotator)
 	if (err)
 		return err;
 	/* Only now, so that a failure leaves no file. */
-	err = grtrace_output_file_open_log(&annotator->file, annotator->output);
+	err = grtrace_output_file_open(&annotator->file, annotator->output, GRTRACE_OUTPUT_LOG);
 	if (err)
 		return err;
 	err = watch_signals(annotator);

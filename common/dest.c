@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -28,9 +27,7 @@ struct walk {
 
 static bool is_ours(uid_t owner)
 {
-	const char *caller = geteuid() ? NULL : getenv("SUDO_UID");
-
-	return !owner || owner == geteuid() || (caller && owner == strtoul(caller, NULL, 10));
+	return !owner || owner == geteuid() || owner == grtrace_recipient_of(NULL).uid;
 }
 
 static bool is_planted(const struct stat *st, const struct stat *dir)
@@ -194,31 +191,64 @@ int grtrace_dest_open(const struct grtrace_dest *dest, int flags)
 {
 	int fd = openat(dest->dir_fd, dest->name,
 			flags | O_CLOEXEC | O_NOCTTY | (dest->is_descriptor ? 0 : O_NOFOLLOW),
-			0666);
+			GRTRACE_PRIVATE_FILE);
 
 	return fd < 0 ? -errno : fd;
 }
 
-int grtrace_dest_use_folder(const struct grtrace_dest *dest, bool *made)
+/* Closing another user's folder would lock the recipient out, and a sticky one is everybody's. */
+static void close_to_others(int fd, struct grtrace_recipient recipient)
 {
-	int fd = grtrace_folder_make(dest->dir_fd, dest->name, 0777);
+	uid_t user = recipient.uid == (uid_t)-1 ? geteuid() : recipient.uid;
+	struct stat st;
+
+	if (!fstat(fd, &st) && st.st_uid == user && !(st.st_mode & S_ISVTX))
+		grtrace_private_set_mode(fd);
+}
+
+int grtrace_dest_use_folder(const struct grtrace_dest *dest, struct grtrace_recipient recipient,
+			    bool *made)
+{
+	int fd = grtrace_folder_make(dest->dir_fd, dest->name);
 
 	*made = fd >= 0;
 	if (fd == -EEXIST)
 		fd = grtrace_dest_open(dest, O_RDONLY | O_DIRECTORY);
 	if (fd < 0)
 		return grtrace_dest_fail(dest, -fd);
-	if (grtrace_folder_has_only(fd, NULL))
+	if (grtrace_folder_has_only(fd, NULL)) {
+		close_to_others(fd, recipient);
 		return fd;
+	}
 	close(fd);
 	return grtrace_fail(ENOTEMPTY, "%s is not empty; choose another folder with %s", dest->path,
 			    dest->option);
 }
 
+struct grtrace_recipient grtrace_dest_recipient(const struct grtrace_dest *dest)
+{
+	if (!geteuid() && dest->exists && !dest->is_planted && dest->st.st_uid)
+		return (struct grtrace_recipient){ dest->st.st_uid, dest->st.st_gid };
+	return grtrace_recipient_of(NULL);
+}
+
+void grtrace_dest_protect(int dir_fd, const char *name)
+{
+	int fd = openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat st;
+
+	if (fd < 0)
+		return;
+	/* A file with a second name may be anything that someone has linked here. */
+	if (!fstat(fd, &st) && (S_ISDIR(st.st_mode) || (S_ISREG(st.st_mode) && st.st_nlink == 1)))
+		grtrace_private_set_mode(fd);
+	close(fd);
+}
+
 void grtrace_dest_inherit(const struct grtrace_dest *dest, int fd)
 {
 	const struct stat *st = &dest->st;
-	mode_t mode = st->st_mode & (S_ISDIR(st->st_mode) ? 07777 : 0777);
+	mode_t mode = st->st_mode & 0777;
 
 	if (!dest->exists || dest->is_planted)
 		return;

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "common/private.h"
+
 #define GRTRACE_OLD_SUFFIX ".old"
 
 enum {
@@ -38,8 +40,16 @@ struct grtrace_dest {
 int grtrace_dest_find(struct grtrace_dest *dest, const char *path, const char *option, int flags);
 /* Opens what is there. Returns a descriptor or a negative errno, and says nothing. */
 int grtrace_dest_open(const struct grtrace_dest *dest, int flags);
-/* Makes a folder there, or takes an empty one. Returns a descriptor, or says why it cannot. */
-int grtrace_dest_use_folder(const struct grtrace_dest *dest, bool *made);
+/*
+ * Makes a private folder there, or takes an empty one, which becomes private if it is @recipient's.
+ * Returns a descriptor, or says why it cannot.
+ */
+int grtrace_dest_use_folder(const struct grtrace_dest *dest, struct grtrace_recipient recipient,
+			    bool *made);
+/* The user whose output is replaced, unless that was planted; otherwise the caller of sudo. */
+struct grtrace_recipient grtrace_dest_recipient(const struct grtrace_dest *dest);
+/* Makes an earlier result private, once it has been moved aside to @name. */
+void grtrace_dest_protect(int dir_fd, const char *name);
 /* Gives @fd the owner and mode of what it is to replace, unless that was planted. */
 void grtrace_dest_inherit(const struct grtrace_dest *dest, int fd);
 /* Says that it cannot be written, and what to do. Returns -@err. */

@@ -10,7 +10,8 @@
 #include "common/file.h"
 #include "common/folder.h"
 
-static const int endings[GRTRACE_DRAFT_SIGNALS] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
+static const int endings[GRTRACE_DRAFT_SIGNALS] = { SIGHUP,  SIGINT,  SIGPIPE, SIGQUIT, SIGTERM,
+						    SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2 };
 static struct grtrace_draft *latest;
 
 void grtrace_draft_hold_signals(sigset_t *before)

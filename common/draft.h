@@ -10,7 +10,7 @@
 #include <signal.h>
 
 #define GRTRACE_DRAFT_PREFIX ".grtrace-"
-#define GRTRACE_DRAFT_SIGNALS 5
+#define GRTRACE_DRAFT_SIGNALS 9
 
 struct grtrace_draft {
 	int fd;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/names.h"
+#include "common/private.h"
 
 #define RANDOM_CHARS 6
 #define MOST_TRIES 100
@@ -37,12 +38,15 @@ static bool is_ours(int fd)
 	return same;
 }
 
-int grtrace_folder_make(int parent_fd, const char *name, mode_t mode)
+int grtrace_folder_make(int parent_fd, const char *name)
 {
-	int fd, err;
+	/* With a umask that takes our own rights away, we could not use it. */
+	mode_t mask = umask(0);
+	int fd, err = mkdirat(parent_fd, name, GRTRACE_PRIVATE_FOLDER) ? -errno : 0;
 
-	if (mkdirat(parent_fd, name, mode))
-		return -errno;
+	umask(mask);
+	if (err)
+		return err;
 	fd = openat(parent_fd, name, GRTRACE_FOLDER_FLAGS);
 	if (fd >= 0 && is_ours(fd) && grtrace_folder_has_only(fd, NULL))
 		return fd;
@@ -69,7 +73,7 @@ int grtrace_folder_make_private(int parent_fd, const char *prefix, char name[NAM
 			return -errno;
 		for (int i = 0; i < RANDOM_CHARS; i++)
 			tail[i] = letters[(unsigned char)tail[i] % (sizeof(letters) - 1)];
-		fd = grtrace_folder_make(parent_fd, name, 0700);
+		fd = grtrace_folder_make(parent_fd, name);
 	}
 	return fd;
 }

@@ -13,9 +13,9 @@
 
 #define GRTRACE_FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
-/* Fails with EEXIST also if what it then opens is not ours. */
-int grtrace_folder_make(int parent_fd, const char *name, mode_t mode);
-/* One that only we can enter. Its @name is @prefix and six random characters. */
+/* Only we can enter it. Fails with EEXIST also if what it then opens is not ours. */
+int grtrace_folder_make(int parent_fd, const char *name);
+/* The same with a new name. Its @name is @prefix and six random characters. */
 int grtrace_folder_make_private(int parent_fd, const char *prefix, char name[NAME_MAX + 1]);
 /* Whether it has no entry, but for those whose names begin with @prefix unless that is NULL. */
 bool grtrace_folder_has_only(int fd, const char *prefix);

@@ -15,6 +15,9 @@
 /* Never written: the reader of the live buffer begins with it. */
 #define GRTRACE_MARK_LIVE "live"
 #define GRTRACE_MARK_EXISTING "existing"
+/* Before the random word of a capture whose buffer also has applications' markers. */
+#define GRTRACE_MARK_KEY " key="
+#define GRTRACE_MARK_KEY_MAX 24
 /* The longest that every kernel takes. */
 #define GRTRACE_MARK_MAX 1024
 

@@ -19,7 +19,7 @@ static bool is_standard_output(const struct grtrace_dest *dest)
 }
 
 /* These return a descriptor or a negative errno. */
-static int open_draft(struct grtrace_output_file *file)
+static int open_draft(struct grtrace_output_file *file, mode_t mode)
 {
 	const struct grtrace_dest *dest = &file->dest;
 	int err, fd;
@@ -30,11 +30,8 @@ static int open_draft(struct grtrace_output_file *file)
 	if (err)
 		return err;
 	file->is_drafted = true;
-	fd = openat(file->draft.fd, DRAFT_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return -errno;
-	grtrace_dest_inherit(dest, fd);
-	return fd;
+	fd = openat(file->draft.fd, DRAFT_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	return fd < 0 ? -errno : fd;
 }
 
 static int open_directly(const struct grtrace_dest *dest)
@@ -49,16 +46,22 @@ static int open_directly(const struct grtrace_dest *dest)
 	return -ESTALE;
 }
 
-static int open_dest(struct grtrace_output_file *file, bool is_log)
+static int open_dest(struct grtrace_output_file *file, enum grtrace_output_kind kind)
 {
 	const struct grtrace_dest *dest = &file->dest;
+	int fd;
 
-	if (!dest->exists)
-		return is_log ? grtrace_dest_open(dest, O_WRONLY | O_CREAT | O_EXCL) :
-				open_draft(file);
-	if (S_ISREG(dest->st.st_mode) && !dest->is_descriptor)
-		return open_draft(file);
-	return open_directly(dest);
+	if (dest->exists && (!S_ISREG(dest->st.st_mode) || dest->is_descriptor))
+		return open_directly(dest);
+	if (!dest->exists && kind == GRTRACE_OUTPUT_LOG)
+		fd = grtrace_dest_open(dest, O_WRONLY | O_CREAT | O_EXCL);
+	else
+		fd = open_draft(file, kind == GRTRACE_OUTPUT_SHARED ? 0666 : GRTRACE_PRIVATE_FILE);
+	if (fd >= 0 && kind == GRTRACE_OUTPUT_SHARED)
+		grtrace_dest_inherit(dest, fd);
+	else if (fd >= 0)
+		grtrace_private_give(fd, dest->path, grtrace_dest_recipient(dest));
+	return fd;
 }
 
 static void release(struct grtrace_output_file *file)
@@ -68,7 +71,7 @@ static void release(struct grtrace_output_file *file)
 	grtrace_dest_close(&file->dest);
 }
 
-static int open_stream(struct grtrace_output_file *file, bool is_log)
+static int open_stream(struct grtrace_output_file *file, enum grtrace_output_kind kind)
 {
 	const struct grtrace_dest *dest = &file->dest;
 	int fd;
@@ -78,7 +81,7 @@ static int open_stream(struct grtrace_output_file *file, bool is_log)
 			EACCES,
 			"cannot write %s: it is another user's pipe in a shared folder; choose another place with -o",
 			dest->path);
-	fd = open_dest(file, is_log);
+	fd = open_dest(file, kind);
 	if (fd < 0)
 		return grtrace_dest_fail(dest, -fd);
 	file->out = fdopen(fd, "w");
@@ -88,7 +91,8 @@ static int open_stream(struct grtrace_output_file *file, bool is_log)
 	return grtrace_fail_memory();
 }
 
-static int open_output(struct grtrace_output_file *file, const char *name, bool is_log)
+int grtrace_output_file_open(struct grtrace_output_file *file, const char *name,
+			     enum grtrace_output_kind kind)
 {
 	int err;
 
@@ -97,20 +101,10 @@ static int open_output(struct grtrace_output_file *file, const char *name, bool 
 		return 0;
 	err = grtrace_dest_find(&file->dest, name, "-o", 0);
 	if (!err && !is_standard_output(&file->dest))
-		err = open_stream(file, is_log);
+		err = open_stream(file, kind);
 	if (err)
 		release(file);
 	return err;
-}
-
-int grtrace_output_file_open(struct grtrace_output_file *file, const char *name)
-{
-	return open_output(file, name, false);
-}
-
-int grtrace_output_file_open_log(struct grtrace_output_file *file, const char *name)
-{
-	return open_output(file, name, true);
 }
 
 /* Returns 0 or an errno. */

@@ -16,10 +16,17 @@ struct grtrace_output_file {
 	struct grtrace_draft draft;
 };
 
+enum grtrace_output_kind {
+	GRTRACE_OUTPUT_PRIVATE,
+	/* Private too. A part of it is worth having, so with no earlier file it grows in place. */
+	GRTRACE_OUTPUT_LOG,
+	/* For another user's program. It follows the umask, or keeps an earlier file's mode. */
+	GRTRACE_OUTPUT_SHARED,
+};
+
 /* @name is the value of -o, where "-" is standard output. */
-int grtrace_output_file_open(struct grtrace_output_file *file, const char *name);
-/* The same for a log, of which a part is worth having: with no earlier file it grows in place. */
-int grtrace_output_file_open_log(struct grtrace_output_file *file, const char *name);
+int grtrace_output_file_open(struct grtrace_output_file *file, const char *name,
+			     enum grtrace_output_kind kind);
 /* Keeps it unless @err is set or writing failed, and returns that. Standard output stays open. */
 int grtrace_output_file_close(struct grtrace_output_file *file, int err);
 

@@ -9,6 +9,8 @@
 
 #include "ctf/packet.h"
 
+#include "common/private.h"
+
 #define PADDING_BYTES 4096
 
 /* libc's open, pwrite and close would let a pending cancellation end the caller's thread. */
@@ -20,7 +22,8 @@ static int open_file(const char *folder, const char *name, int flags)
 
 	*(char *)mempcpy(path, folder, folder_len) = '/';
 	memcpy(path + folder_len + 1, name, name_len + 1);
-	fd = syscall(SYS_openat, AT_FDCWD, path, flags | O_WRONLY | O_CLOEXEC | O_NOFOLLOW, 0666);
+	fd = syscall(SYS_openat, AT_FDCWD, path, flags | O_WRONLY | O_CLOEXEC | O_NOFOLLOW,
+		     GRTRACE_PRIVATE_FILE);
 	return fd < 0 ? -errno : (int)fd;
 }
 

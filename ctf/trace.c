@@ -24,9 +24,11 @@ int grtrace_ctf_metadata_write(const char *folder, const char *environment)
 	int err = join(path, folder, "metadata");
 	FILE *file;
 
+	if (!err)
+		err = grtrace_ctf_file_create(folder, "metadata");
 	if (err)
 		return err;
-	file = fopen(path, "wxe");
+	file = fopen(path, "we");
 	if (!file)
 		return -errno;
 	if (fprintf(file, "%.*s%s%s", (int)(rest - metadata), metadata, environment, rest) < 0)

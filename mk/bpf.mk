@@ -46,7 +46,7 @@ build/tests/unit/requests: build/obj/bpf/requests.o
 
 $(ANNOTATE): $(filter-out %.bpf.o,$(call objects,bpf/*.c)) \
 		$(call objects,$(addprefix common/,dest.c draft.c file.c folder.c log.c output_file.c \
-		text.c units.c))
+		private.c signals.c text.c units.c))
 	$(call link,$(call pkg,--libs libbpf))
 
 .PHONY: force bpf-headers no-bpf

@@ -27,3 +27,10 @@ def snapshot(folder):
         return (st.st_uid, st.st_mode, os.readlink(path) if stat.S_ISLNK(st.st_mode) else
                 path.read_bytes() if stat.S_ISREG(st.st_mode) else None)
     return {str(path.relative_to(folder)): facts(path) for path in [folder, *folder.rglob("*")]}
+
+
+def not_private(path, owner=None):
+    """What is not 0600 or 0700, or not the owner's, at the path or below it."""
+    found = [(str(each), each.stat()) for each in [path, *(path.rglob("*") if path.is_dir() else [])]]
+    return [(name, oct(st.st_mode), st.st_uid) for name, st in found
+            if st.st_mode not in (stat.S_IFREG | 0o600, stat.S_IFDIR | 0o700) or owner not in (None, st.st_uid)]

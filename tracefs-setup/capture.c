@@ -23,6 +23,8 @@
 #include "tracefs-setup/kernel/tuning.h"
 #include "tracefs-setup/kfd/existing.h"
 #include "tracefs-setup/kfd/fallback.h"
+#include "tracefs-setup/markers.h"
+#include "tracefs-setup/recording/salvage.h"
 #include "tracefs-setup/stock.h"
 
 #define DESTROY_TRIES 20
@@ -51,6 +53,7 @@ static const struct {
 
 static void halt(struct tracefs_instance *instance)
 {
+	grtrace_markers_end(instance);
 	tracefs_trace_off(instance);
 	tracefs_event_disable(instance, NULL, NULL);
 }
@@ -88,10 +91,15 @@ static int remove_instance(struct tracefs_instance *instance, const struct grtra
 static bool sweep(const struct grtrace_claim *claim, void *data)
 {
 	struct tracefs_instance *instance;
+	const bool *advise = data;
 
 	if (claim->held)
 		return false;
 	instance = tracefs_instance_alloc(NULL, claim->name);
+	if (instance && claim->kind == GRTRACE_CLAIM_RUN) {
+		halt(instance);
+		grtrace_salvage(instance, claim->note);
+	}
 	if (claim->kind != GRTRACE_CLAIM_RUN) {
 		if (!instance)
 			remove_instance(NULL, claim);
@@ -99,7 +107,7 @@ static bool sweep(const struct grtrace_claim *claim, void *data)
 		char word[GRTRACE_ESCAPED(sizeof(claim->note))];
 
 		grtrace_info("cleaned up after a run that was killed (%s)", claim->name);
-		if (claim->note[0] && !access(claim->note, F_OK))
+		if (*advise && claim->note[0] && !access(claim->note, F_OK))
 			grtrace_info("to keep what it recorded, run: grtrace recover %s",
 				     grtrace_text_quote(word, sizeof(word), claim->note));
 	}
@@ -107,9 +115,9 @@ static bool sweep(const struct grtrace_claim *claim, void *data)
 	return false;
 }
 
-void grtrace_captures_sweep(void)
+void grtrace_captures_sweep(bool advise)
 {
-	grtrace_claims_walk(sweep, NULL);
+	grtrace_claims_walk(sweep, &advise);
 	grtrace_loans_return();
 }
 
@@ -198,13 +206,14 @@ void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtr
 	list_untraced(untraced, sizeof(untraced));
 	snprintf(capture->words, sizeof(capture->words),
 		 "version=" GRTRACE_VERSION " clock=%s boot_offset_ns=%" PRId64
-		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d untraced=%s",
+		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d untraced=%s%s%s",
 		 config->clock, boot_offset_ns(), grtrace_name_of(grtrace_level_names, level),
 		 capture->has_modules,
 		 level != GRTRACE_LEVEL_OFF && grtrace_module_loaded("grtrace_kfd"),
 		 capture->events.filtered,
 		 level != GRTRACE_LEVEL_OFF && capture->thinning & GRTRACE_THIN_JOBS,
-		 !(capture->thinning & GRTRACE_THIN_OFF), untraced);
+		 !(capture->thinning & GRTRACE_THIN_OFF), untraced,
+		 *capture->mark_key ? GRTRACE_MARK_KEY : "", capture->mark_key);
 }
 
 static int set_up_kfd(struct grtrace_capture *capture, const struct grtrace_config *config)
@@ -219,7 +228,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 {
 	int err;
 
-	grtrace_captures_sweep();
+	grtrace_captures_sweep(true);
 	capture->has_modules = !grtrace_modules_load();
 	capture->functions = config->nr_functions;
 	err = create(capture);
@@ -240,6 +249,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 		err = set_up_kfd(capture, config);
 	if (err)
 		return err;
+	grtrace_markers_prepare(capture);
 	grtrace_buffer_resize(capture->instance, config->buffer_kb, config->buffer_copied);
 	grtrace_capture_describe(capture, config);
 	return 0;
@@ -332,10 +342,12 @@ int grtrace_capture_begin(struct grtrace_capture *capture)
 	grtrace_tuning_flush();
 	err = mark(capture, GRTRACE_MARK_BEGIN, "");
 	grtrace_tuning_flush();
+	if (err)
+		return err;
 	/* With tracing on, so that no queue falls between the list and the events. */
-	if (!err)
-		grtrace_capture_list_existing(capture);
-	return err;
+	grtrace_capture_list_existing(capture);
+	grtrace_markers_begin(capture);
+	return 0;
 }
 
 void grtrace_capture_halt(struct grtrace_capture *capture)
@@ -344,6 +356,7 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	size_t used = strlen(capture->words);
 
 	grtrace_tuning_flush();
+	grtrace_markers_end(capture->instance);
 	tracefs_trace_off(capture->instance);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
 	if (gone) {

@@ -7,6 +7,7 @@
 #ifndef GRTRACE_SETUP_CAPTURE_H
 #define GRTRACE_SETUP_CAPTURE_H
 
+#include "common/mark.h"
 #include "tracefs-setup/kernel/controls.h"
 #include "tracefs-setup/claim.h"
 #include "tracefs-setup/events.h"
@@ -24,12 +25,14 @@ struct grtrace_capture {
 	unsigned int thinning;
 	/* Those settings, as of the latest grtrace_tuning_refresh(). */
 	char thinned_by[GRTRACE_SETTINGS_MAX];
+	/* Empty unless the kernel copies applications' markers; see markers.h. */
+	char mark_key[GRTRACE_MARK_KEY_MAX];
 	/* What both marks say. */
-	char words[256];
+	char words[288];
 };
 
-/* Cleans up after killed runs. The caller holds the claims' lock. */
-void grtrace_captures_sweep(void);
+/* Cleans up after killed runs; @advise: say how to recover them. Hold the claims' lock. */
+void grtrace_captures_sweep(bool advise);
 
 /* Sweeps, loads the modules and sets everything up, with tracing off. */
 int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_config *config);

@@ -66,6 +66,8 @@ struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *t
 	struct grtrace_label age = grtrace_duration_label(trigger->age_ns);
 	struct grtrace_sentence sentence = grtrace_trigger_name(trigger);
 
+	if (trigger->kind == GRTRACE_TRIGGER_SIGNAL)
+		return (struct grtrace_sentence){ "the recorder got SIGUSR1" };
 	if (trigger->kind == GRTRACE_TRIGGER_EVICT) {
 		append_eviction(&sentence, trigger);
 		return sentence;

@@ -10,6 +10,7 @@
 #include "analysis/read/unreadable.h"
 #include "common/array.h"
 #include "common/file.h"
+#include "common/private.h"
 
 #define CHUNK GRTRACE_BYTES_CHUNK
 #define GZIP_ONLY (MAX_WBITS + 16)
@@ -92,11 +93,11 @@ int grtrace_bytes_open(struct grtrace_bytes *bytes, const char *path, const char
 		return 0;
 	}
 	in = !strcmp(path, "-") ? stdin : fopen(path, "re");
+	if (!in && errno == EACCES)
+		return grtrace_private_fail_read(errno, path);
 	if (!in)
 		return grtrace_fail(errno, "cannot open %s: %s%s", path, strerror(errno),
-				    errno == ENOENT ? if_absent :
-				    errno == EACCES ? "; make it readable with chmod, or use sudo" :
-						      "");
+				    errno == ENOENT ? if_absent : "");
 	grtrace_bytes_attach(bytes, in, grtrace_input_name(path));
 	bytes->owns_in = in != stdin;
 	bytes->is_plain_file = bytes->owns_in && bytes->size;

@@ -6,10 +6,13 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/read/lines.h"
+#include "analysis/read/own_marks.h"
 #include "common/file.h"
 #include "common/log.h"
+#include "common/private.h"
 
 #define GZ ".gz"
 
@@ -52,12 +55,15 @@ static int read_dat(struct grtrace_lines *lines, const char *path, grtrace_event
 
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data)
 {
+	struct grtrace_own_marks marks = { .fn = fn, .data = data };
 	struct grtrace_lines lines;
 	char inside[PATH_MAX];
 	struct stat st;
 	int err;
 
 	if (strcmp(path, "-") != 0 && !stat(path, &st) && S_ISDIR(st.st_mode)) {
+		if (access(path, X_OK))
+			return grtrace_private_fail_read(errno, path);
 		if (!grtrace_folder_has(path, "trace.dat", inside))
 			return grtrace_fail(
 				ENOENT,
@@ -69,6 +75,6 @@ int grtrace_read(const char *path, grtrace_event_fn fn, void *data)
 	if (err)
 		return err;
 	if (lines.is_dat)
-		return read_dat(&lines, path, fn, data);
-	return grtrace_read_text_lines(&lines, INT64_MAX, fn, data);
+		return read_dat(&lines, path, grtrace_own_marks_add, &marks);
+	return grtrace_read_text_lines(&lines, INT64_MAX, grtrace_own_marks_add, &marks);
 }

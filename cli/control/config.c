@@ -193,7 +193,7 @@ static int run(int argc, char **argv)
 	if (grtrace_controls_check() || grtrace_mount_use() || grtrace_claims_lock())
 		return GRTRACE_EXIT_FAILURE;
 	/* What a killed run left is not the machine's own. */
-	grtrace_captures_sweep();
+	grtrace_captures_sweep(true);
 	if (changes) {
 		sigfillset(&all);
 		sigprocmask(SIG_BLOCK, &all, NULL);

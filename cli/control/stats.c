@@ -56,7 +56,10 @@ static struct request parse(int argc, char **argv)
 static int put(const struct request *request, const struct grtrace_stats *stats)
 {
 	struct grtrace_output_file file;
-	int err = grtrace_output_file_open(&file, request->output);
+	/* A collector runs as another user. Only the other formats name processes. */
+	int err = grtrace_output_file_open(&file, request->output,
+					   request->format == PROMETHEUS ? GRTRACE_OUTPUT_SHARED :
+									   GRTRACE_OUTPUT_PRIVATE);
 
 	if (err)
 		return err;

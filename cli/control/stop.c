@@ -30,7 +30,7 @@ static int run(int argc, char **argv)
 	grtrace_expect_no_operands(argc, argv);
 	if (grtrace_mount_use() || grtrace_claims_lock())
 		return GRTRACE_EXIT_FAILURE;
-	grtrace_captures_sweep();
+	grtrace_captures_sweep(true);
 	err = grtrace_capture_find_live(&live);
 	if (!err) {
 		err = discard ? grtrace_capture_remove(&live) : stop(&live);

@@ -77,7 +77,7 @@ static int put_perfetto(struct grtrace_export_request *request, FILE *out)
 int grtrace_export_perfetto(struct grtrace_export_request *request)
 {
 	struct grtrace_output_file file;
-	int err = grtrace_output_file_open(&file, request->output);
+	int err = grtrace_output_file_open(&file, request->output, GRTRACE_OUTPUT_PRIVATE);
 
 	if (err)
 		return err;

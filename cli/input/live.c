@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/model/stock/stock.h"
+#include "analysis/read/own_marks.h"
 #include "analysis/read/read.h"
 #include "common/log.h"
 #include "common/mark.h"
@@ -39,8 +40,10 @@ static int add_if_recent(void *data, const struct grtrace_event *event)
 static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *data)
 {
 	char words[sizeof(live->words) + 8];
-	const struct grtrace_event mark = { .type = GRTRACE_EVENT_MARK, .mark = words };
-	struct reading reading = { fn, data, grtrace_buffer_window(live->instance) };
+	struct grtrace_event mark = { .type = GRTRACE_EVENT_MARK, .mark = words };
+	struct grtrace_own_marks marks = { .fn = fn, .data = data };
+	struct reading reading = { grtrace_own_marks_add, &marks,
+				   grtrace_buffer_window(live->instance) };
 	int fd = tracefs_instance_file_open(live->instance, "trace", O_RDONLY | O_CLOEXEC), err;
 	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
 
@@ -48,7 +51,10 @@ static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *
 		return grtrace_fail(errno, "cannot read the live buffer: %s", strerror(errno));
 	/* The buffer's own marks may have been overwritten. */
 	snprintf(words, sizeof(words), GRTRACE_MARK_LIVE " %s", live->words);
-	err = fn(data, &mark);
+	/* A job that is unfinished in a running buffer is so until now. */
+	if (live->claim.kind == GRTRACE_CLAIM_LIVE && reading.window.to_ns != INT64_MAX)
+		mark.stamp_ns = reading.window.to_ns;
+	err = grtrace_own_marks_add(&marks, &mark);
 	if (!err)
 		err = grtrace_read_text(in, "the live buffer", reading.window.to_ns, add_if_recent,
 					&reading);

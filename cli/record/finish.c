@@ -62,9 +62,9 @@ int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int
 	return 0;
 }
 
-int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid_t owner,
-			    gid_t group)
+int grtrace_write_recording(struct grtrace_parts *parts, const char *output,
+			    struct grtrace_recipient recipient)
 {
 	return grtrace_check_recording(parts, output,
-				       grtrace_parts_assemble(parts, output, owner, group));
+				       grtrace_parts_assemble(parts, output, recipient));
 }

@@ -10,8 +10,8 @@
  * Makes @output from the parts, reads it back, and says what is in it and what was lost.
  * Closes the parts, and removes them only if all that worked.
  */
-int grtrace_write_recording(struct grtrace_parts *parts, const char *output, uid_t owner,
-			    gid_t group);
+int grtrace_write_recording(struct grtrace_parts *parts, const char *output,
+			    struct grtrace_recipient recipient);
 /* All of that but the making, whose result is @err. */
 int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int err);
 

@@ -206,21 +206,39 @@ static void forget(struct grtrace_flight_recorder *recorder)
 	malloc_trim(0);
 }
 
-static void begin_incident(struct grtrace_flight_recorder *recorder)
+static void take_buffer(struct grtrace_flight_recorder *recorder)
 {
-	const struct grtrace_trigger *trigger = recorder->stalls.incident.triggers;
 	bool fits = grtrace_backlog_budget(&recorder->backlog);
 
 	grtrace_backlog_take(&recorder->backlog);
+	if (!fits)
+		grtrace_warn(
+			"memory is short, so only %s of each CPU's buffer is kept; free some memory",
+			grtrace_size_label(recorder->backlog.room_bytes >> 10).text);
+}
+
+static void write_file(struct grtrace_flight_recorder *recorder, struct grtrace_flight *incident,
+		       int64_t opened_ns)
+{
+	int err;
+
+	check(recorder);
+	err = grtrace_flight_file_write(recorder, incident, opened_ns);
+	malloc_trim(0);
+	if (err && !recorder->done)
+		recorder->error = err;
+}
+
+static void begin_incident(struct grtrace_flight_recorder *recorder)
+{
+	const struct grtrace_trigger *trigger = recorder->stalls.incident.triggers;
+
+	take_buffer(recorder);
 	recorder->told_of_loss = false;
 	/* At once, as this may be the last that the machine says. */
 	grtrace_info("triggered at %s by %s",
 		     grtrace_flight_date(trigger->time_ns, grtrace_wall_offset_ns()).text,
 		     grtrace_trigger_name(trigger).text);
-	if (!fits)
-		grtrace_warn(
-			"memory is short, so only %s of each CPU's buffer is kept; free some memory",
-			grtrace_size_label(recorder->backlog.room_bytes >> 10).text);
 	/* The queues that were made long ago are in no event that is left. */
 	grtrace_capture_list_existing(recorder->capture);
 }
@@ -228,16 +246,28 @@ static void begin_incident(struct grtrace_flight_recorder *recorder)
 static void end_incident(struct grtrace_flight_recorder *recorder)
 {
 	struct grtrace_flight incident = grtrace_stalls_close(&recorder->stalls);
-	int err;
 
 	grtrace_tuning_flush();
 	grtrace_backlog_extend(&recorder->backlog);
-	check(recorder);
-	err = grtrace_flight_file_write(recorder, &incident);
-	malloc_trim(0);
-	if (err && !recorder->done)
-		recorder->error = err;
+	write_file(recorder, &incident, recorder->stalls.opened_ns);
 	recorder->done |= recorder->files == recorder->options.max_files;
+}
+
+void grtrace_flight_dump(struct grtrace_flight_recorder *recorder)
+{
+	struct grtrace_flight dump = { .nr_triggers = 1, .count = 1 };
+
+	if (recorder->done)
+		return;
+	dump.triggers[0] = grtrace_trigger_make(GRTRACE_TRIGGER_SIGNAL, now_ns());
+	grtrace_capture_list_existing(recorder->capture);
+	grtrace_tuning_flush();
+	/* Making room would cost an open incident its beginning. */
+	if (is_open(recorder))
+		grtrace_backlog_extend(&recorder->backlog);
+	else
+		take_buffer(recorder);
+	write_file(recorder, &dump, dump.triggers[0].time_ns);
 }
 
 static void note_loss(struct grtrace_flight_recorder *recorder)
@@ -355,7 +385,7 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 	if (recorder->files == recorder->options.max_files)
 		grtrace_info("stopped after %d file%s; --max-files allows more", recorder->files,
 			     plural(recorder->files));
-	else if (!recorder->files && !recorder->unwritten)
+	else if (!recorder->files && !recorder->dumps && !recorder->unwritten)
 		grtrace_info("nothing triggered, so no file was written");
 }
 

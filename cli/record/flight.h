@@ -34,6 +34,8 @@ struct grtrace_flight_recorder {
 	int files;
 	int number;
 	int unwritten;
+	/* Files that SIGUSR1 asked for. They do not count towards --max-files. */
+	int dumps;
 	/* It has warned of lost triggers since the latest incident began. */
 	bool told_of_loss;
 };
@@ -42,6 +44,8 @@ struct grtrace_flight_recorder {
 int grtrace_flight_open(struct grtrace_flight_recorder *recorder);
 /* Waits at most @timeout_ms, or until @wake_fd can be read, and does what is due. Check ->done. */
 void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, int64_t timeout_ms);
+/* Writes the last --keep to a file now. An incident that is open still gets its own. */
+void grtrace_flight_dump(struct grtrace_flight_recorder *recorder);
 /* Takes a last look, writes the file of an incident that is still open, and sums up. */
 void grtrace_flight_finish(struct grtrace_flight_recorder *recorder);
 /* Removes the capture too. */

@@ -28,15 +28,15 @@ int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder)
 	return header_bytes < 0 ? (int)header_bytes : 0;
 }
 
-static void find_time(const struct grtrace_flight_recorder *recorder, struct grtrace_flight *flight)
+static void find_time(const struct grtrace_flight_recorder *recorder, struct grtrace_flight *flight,
+		      int64_t opened_ns)
 {
 	int64_t began_ns = INT64_MAX, wanted_ns;
 
 	for (size_t i = 0; i < flight->nr_triggers; i++)
 		began_ns = MIN(began_ns, grtrace_trigger_from_ns(&flight->triggers[i]));
 	wanted_ns = began_ns - recorder->options.keep_ns;
-	grtrace_backlog_find_time(&recorder->backlog, flight, recorder->stalls.opened_ns,
-				  wanted_ns);
+	grtrace_backlog_find_time(&recorder->backlog, flight, opened_ns, wanted_ns);
 	if (flight->wrapped)
 		grtrace_warn(
 			"the buffer is too small for --keep: the busiest CPU had overwritten the first %s; use a larger --buffer, fewer events or a shorter --keep",
@@ -47,9 +47,9 @@ static void find_time(const struct grtrace_flight_recorder *recorder, struct grt
 
 /* Gives up the time that is furthest from the trigger. */
 static int fit(const struct grtrace_flight_recorder *recorder, struct grtrace_flight *flight,
-	       int64_t room_bytes)
+	       int64_t opened_ns, int64_t room_bytes)
 {
-	int64_t at_ns = MIN(MAX(recorder->stalls.opened_ns, flight->from_ns), flight->to_ns);
+	int64_t at_ns = MIN(MAX(opened_ns, flight->from_ns), flight->to_ns);
 	int64_t whole_ns = flight->to_ns - flight->from_ns, side_ns = whole_ns;
 
 	while (grtrace_backlog_measure(&recorder->backlog, flight) > room_bytes) {
@@ -99,14 +99,14 @@ static int save(struct grtrace_flight_recorder *recorder, const struct grtrace_p
 }
 
 static int fill(struct grtrace_flight_recorder *recorder, struct grtrace_parts *parts,
-		struct grtrace_flight *flight)
+		struct grtrace_flight *flight, int64_t opened_ns)
 {
 	int64_t header_bytes = grtrace_parts_describe(parts, recorder->capture);
 	int err;
 
 	if (header_bytes < 0)
 		return (int)header_bytes;
-	err = fit(recorder, flight, grtrace_parts_room(parts, 0, header_bytes));
+	err = fit(recorder, flight, opened_ns, grtrace_parts_room(parts, 0, header_bytes));
 	grtrace_capture_describe(recorder->capture, recorder->config);
 	return err ? err : save(recorder, parts, flight);
 }
@@ -114,18 +114,19 @@ static int fill(struct grtrace_flight_recorder *recorder, struct grtrace_parts *
 static int publish(struct grtrace_flight_recorder *recorder, struct grtrace_parts *parts,
 		   const struct grtrace_flight *flight)
 {
-	const struct passwd *user = recorder->user;
 	struct grtrace_new_file file = { .first_name = recorder->output,
 					 .number = recorder->number };
 	int err;
 
 	/* With no note, a run that is killed now would only not be told of. */
 	grtrace_capture_note_parts(recorder->capture, parts->path);
-	err = grtrace_parts_assemble_new(parts, &file, user ? user->pw_uid : -1U,
-					 user ? user->pw_gid : -1U);
+	err = grtrace_parts_assemble_new(parts, &file, grtrace_recipient_of(recorder->user));
 	recorder->number = file.number;
 	/* Parts that are kept take as much room. */
-	recorder->files++;
+	if (flight->triggers[0].kind == GRTRACE_TRIGGER_SIGNAL)
+		recorder->dumps++;
+	else
+		recorder->files++;
 	err = grtrace_check_recording(parts, file.name, err);
 	for (size_t i = 0; !err && i < flight->nr_triggers; i++) {
 		if (flight->triggers[i].kind <= GRTRACE_TRIGGER_HANG)
@@ -135,7 +136,7 @@ static int publish(struct grtrace_flight_recorder *recorder, struct grtrace_part
 }
 
 int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
-			      struct grtrace_flight *incident)
+			      struct grtrace_flight *incident, int64_t opened_ns)
 {
 	struct grtrace_parts parts;
 	int err;
@@ -144,10 +145,10 @@ int grtrace_flight_file_write(struct grtrace_flight_recorder *recorder,
 	for (size_t i = 0; i < incident->nr_triggers; i++)
 		grtrace_info("%s: %s", i ? "also" : "trigger",
 			     grtrace_trigger_describe(&incident->triggers[i]).text);
-	find_time(recorder, incident);
+	find_time(recorder, incident, opened_ns);
 	err = grtrace_parts_create(&parts, recorder->output);
 	if (!err)
-		err = fill(recorder, &parts, incident);
+		err = fill(recorder, &parts, incident, opened_ns);
 	if (err)
 		grtrace_parts_close(&parts, true);
 	else

@@ -29,6 +29,7 @@ enum {
 #define GRTRACE_FLIGHT_HELP \
 	"With an --on- option it is a flight recorder: it keeps the last seconds in memory, with CPU\n" \
 	"scheduling, and writes a new file (trace.dat, trace-2.dat, ...) only when triggered.\n" \
+	"SIGUSR1 makes it write a file at once, and go on.\n" \
 	"\n" \
 	"      --on-slow TIME     a job takes this long, such as 50ms, or is still in flight by then\n" \
 	"      --on-error         a job fails, times out, or is still in flight after 10s\n" \

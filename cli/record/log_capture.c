@@ -231,10 +231,7 @@ int grtrace_log_capture_start(struct grtrace_log_capture *log, const char *trace
 			      const struct passwd *owner, struct grtrace_container *container)
 {
 	struct collector collector = {
-		.folder = { .owner = owner ? owner->pw_uid : -1U,
-			    .group = owner ? owner->pw_gid : -1U,
-			    .dest.dir_fd = -1,
-			    .fd = -1 },
+		.folder = { .recipient = grtrace_recipient_of(owner), .dest.dir_fd = -1, .fd = -1 },
 		.mount_ns = container ? container->mount_ns : 0,
 	};
 	int err = grtrace_spool_create(&collector.spool, container);

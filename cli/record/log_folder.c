@@ -127,7 +127,7 @@ int grtrace_log_folder_open(struct grtrace_log_folder *folder, bool replace)
 		err = move_aside(folder);
 	if (err)
 		return err;
-	folder->fd = grtrace_dest_use_folder(dest, &folder->made);
+	folder->fd = grtrace_dest_use_folder(dest, folder->recipient, &folder->made);
 	if (folder->fd < 0)
 		return folder->fd;
 	folder->margin_bytes = MIN(grtrace_folder_free_bytes(folder->fd) / 4, MOST_MARGIN_BYTES);
@@ -139,12 +139,6 @@ void grtrace_log_folder_measure(struct grtrace_log_folder *folder, int64_t reser
 {
 	folder->room_bytes =
 		grtrace_folder_free_bytes(folder->fd) - folder->margin_bytes - reserved_bytes;
-}
-
-static void give(const struct grtrace_log_folder *folder, int fd)
-{
-	if (folder->owner != (uid_t)-1 && fchown(fd, folder->owner, folder->group))
-		grtrace_warn("cannot give %s to its user: %s", folder->path, strerror(errno));
 }
 
 static struct grtrace_log_file *find_file(const struct grtrace_log_folder *folder, pid_t pid)
@@ -173,12 +167,13 @@ static int file_for(struct grtrace_log_folder *folder, pid_t pid)
 	if (pid)
 		snprintf(name, sizeof(name), GRTRACE_LOG_NAME "_%d", pid);
 	file->pid = pid;
-	file->fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	file->fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			  GRTRACE_PRIVATE_FILE);
 	if (file->fd < 0) {
 		free(file);
 		return -1;
 	}
-	give(folder, file->fd);
+	grtrace_private_give(file->fd, folder->path, folder->recipient);
 	HASH_ADD_INT(folder->files, pid, file);
 	if (file->hh.tbl)
 		return file->fd;
@@ -281,9 +276,11 @@ unsigned int grtrace_log_folder_close(struct grtrace_log_folder *folder, bool us
 		free(file);
 	}
 	if (folder->made && count)
-		give(folder, folder->fd);
+		grtrace_private_give(folder->fd, folder->path, folder->recipient);
 	else if (folder->made)
 		unlinkat(folder->dest.dir_fd, folder->dest.name, AT_REMOVEDIR);
+	if (used && folder->replaced)
+		grtrace_dest_protect(folder->dest.dir_fd, old_name(folder).text);
 	if (used)
 		drop_parked(folder);
 	else

@@ -22,9 +22,7 @@ struct grtrace_log_origin {
 
 struct grtrace_log_folder {
 	char path[PATH_MAX];
-	/* Whom the logs are given to, unless -1. */
-	uid_t owner;
-	gid_t group;
+	struct grtrace_recipient recipient;
 
 	struct grtrace_dest dest;
 	int fd;

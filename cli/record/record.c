@@ -153,6 +153,17 @@ static bool can_go_on(const struct recording *rec)
 	return rec->stream ? !rec->stream->error : !rec->flight.done;
 }
 
+static void answer_dump_request(struct recording *rec)
+{
+	if (!rec->child.dump_requested)
+		return;
+	rec->child.dump_requested = false;
+	if (rec->stream)
+		grtrace_info("SIGUSR1 is for flight recorders; this recording goes on");
+	else
+		grtrace_flight_dump(&rec->flight);
+}
+
 static void pump_once(struct recording *rec, int64_t timeout_ms)
 {
 	int patience_ms = grtrace_child_patience_ms(&rec->child);
@@ -169,6 +180,7 @@ static void pump_once(struct recording *rec, int64_t timeout_ms)
 	}
 	grtrace_child_poll(&rec->child);
 	mark_workload(rec);
+	answer_dump_request(rec);
 }
 
 /* Until the command ends, a signal comes, it cannot go on, or it is @until_ns. */
@@ -315,8 +327,7 @@ static int record(struct recording *rec)
 			rec->disk_error,
 			"recording stopped early: %s; free some disk space, choose another place with -o, or record less with --level summary",
 			strerror(rec->disk_error));
-	err = grtrace_write_recording(&rec->parts, rec->output, rec->user ? rec->user->pw_uid : -1U,
-				      rec->user ? rec->user->pw_gid : -1U);
+	err = grtrace_write_recording(&rec->parts, rec->output, grtrace_recipient_of(rec->user));
 	return err ? err : cleanup_err;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/record/redact.h"
 #include "common/dest.h"
 #include "common/macros.h"
 
@@ -26,21 +27,25 @@ static struct identity identify(int fd)
 	return identity;
 }
 
-static int give(const struct grtrace_dest *dest, int fd, const char *owner)
+static struct grtrace_recipient parse_owner(const char *owner)
 {
 	char *end;
 	uid_t user = strtoul(owner, &end, 10);
 
-	if (*end != ':' || !fchown(fd, user, strtoul(end + 1, NULL, 10)))
-		return 0;
-	grtrace_warn("cannot give %s to its user: %s", dest->path, strerror(errno));
-	return -EPERM;
+	if (*end != ':')
+		return (struct grtrace_recipient){ -1, -1 };
+	return (struct grtrace_recipient){ user, strtoul(end + 1, NULL, 10) };
+}
+
+static int give(const struct grtrace_dest *dest, int fd, const char *owner)
+{
+	return grtrace_private_give(fd, dest->path, parse_owner(owner));
 }
 
 static int make_folder(const struct grtrace_dest *dest, char **words)
 {
 	bool made;
-	int fd = grtrace_dest_use_folder(dest, &made);
+	int fd = grtrace_dest_use_folder(dest, parse_owner(words[0] ? words[0] : ""), &made);
 
 	if (fd < 0)
 		return fd;
@@ -102,6 +107,9 @@ static const struct {
 static int run(int argc, char **argv)
 {
 	grtrace_next_option(argc, argv, "+:", (const struct option[]){ { 0 } });
+	if (argc >= 2 && (!strcmp(argv[1], "command") || !strcmp(argv[1], "words")))
+		return grtrace_exit_status(
+			grtrace_redact_put(stdout, argv + 2, !strcmp(argv[1], "command")));
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		struct grtrace_dest dest;
 		int err;
@@ -118,13 +126,15 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_result = {
 	.name = "result",
-	.help = "usage: grtrace result STEP PATH [ARG...]\n"
+	.help = "usage: grtrace result STEP [ARG...]\n"
 		"\n"
 		"A part of gpu-ftrace, which may change with any release. OWNER is UID:GID, or empty.\n"
 		"\n"
-		"  mkdir PATH                    take an empty folder, or make one and print its ID\n"
+		"  mkdir PATH [OWNER]            take an empty folder, or make one and print its ID\n"
 		"  give PATH OWNER ID            give away the folder that was made\n"
 		"  write PATH OWNER COMMAND...   run COMMAND with a new file as its output\n"
-		"  rm PATH, rmdir PATH           remove a file, or an empty folder\n",
+		"  rm PATH, rmdir PATH           remove a file, or an empty folder\n"
+		"  words WORD...                 print them without the environment's values\n"
+		"  command WORD...               the same, and without what is assigned in them\n",
 	.run = run,
 };

@@ -16,6 +16,7 @@
 #include "cli/run/process.h"
 #include "cli/run/user.h"
 #include "common/log.h"
+#include "common/signals.h"
 #include "common/units.h"
 #include "tracefs-setup/kernel/tuning.h"
 
@@ -25,27 +26,18 @@
 
 int grtrace_child_prepare(struct grtrace_child *child)
 {
-	struct sigaction hangup;
 	struct rlimit most;
 	sigset_t signals;
 
 	*child = (struct grtrace_child){ .workload_fd = -1 };
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGQUIT);
+	grtrace_signals_that_stop(&signals);
 	sigaddset(&signals, SIGCHLD);
-	/* Unless this is under nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGUSR1);
 	child->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (child->signal_fd < 0)
 		return grtrace_fail(errno, "cannot watch for signals: %s", strerror(errno));
-	/* These two become errors of the write that caused them. */
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &signals, &child->mask);
+	grtrace_signals_block(&signals, &child->mask);
 
 	/* A recording keeps two files open for each CPU. */
 	getrlimit(RLIMIT_NOFILE, &child->files);
@@ -176,6 +168,12 @@ void grtrace_child_signal(struct grtrace_child *child, int signal)
 	}
 }
 
+static bool is_from_terminal(const struct signalfd_siginfo *info)
+{
+	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGALRM &&
+	       info->ssi_signo != SIGXCPU;
+}
+
 /* A terminal signals a whole job. That has reached our own child, but nobody in a container. */
 static void pass_on_from_terminal(struct grtrace_child *child, int signal)
 {
@@ -270,14 +268,15 @@ void grtrace_child_poll(struct grtrace_child *child)
 	while (read(child->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		int64_t now_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 
-		if (info.ssi_signo == SIGCHLD)
+		child->dump_requested |= info.ssi_signo == SIGUSR1;
+		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGUSR1)
 			continue;
 		/* A wrapper repeats the Ctrl-C that we had; a second one aborts many programs. */
 		if (child->stop_signal == (int)info.ssi_signo && now_ns - child->stop_ns < ECHO_NS)
 			continue;
 		child->stop_ns = now_ns;
 		child->stop_signal = (int)info.ssi_signo;
-		if (info.ssi_code == SI_KERNEL)
+		if (is_from_terminal(&info))
 			pass_on_from_terminal(child, child->stop_signal);
 		else
 			grtrace_child_signal(child, child->stop_signal);

@@ -31,6 +31,8 @@ struct grtrace_child {
 	/* The latest signal that asked us to stop, or 0, and when it came. */
 	int stop_signal;
 	int64_t stop_ns;
+	/* SIGUSR1 has come, which is not passed on. The caller clears this. */
+	bool dump_requested;
 
 	/* Set these before the start, to run it in a container, and to take AMD_LOG_* along. */
 	const struct grtrace_container *container;

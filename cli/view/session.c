@@ -11,6 +11,7 @@
 #include <trace-cmd.h>
 
 #include "common/contain.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
 
@@ -270,7 +271,7 @@ int grtrace_session_write(const struct grtrace_session *session, const char *pat
 	if (!err && stat(session->trace, &st))
 		err = grtrace_fail(errno, "cannot open %s: %s", session->name, strerror(errno));
 	if (!err) {
-		out = fopen(path, "we");
+		out = grtrace_file_write(AT_FDCWD, path, "") ? NULL : fopen(path, "we");
 		if (out)
 			put_session(out, session, &survey, st.st_mtime);
 		if (!out || fclose(out))

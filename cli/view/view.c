@@ -13,6 +13,7 @@
 #include "cli/options/values.h"
 #include "cli/view/shark.h"
 #include "common/file.h"
+#include "common/private.h"
 #include "common/units.h"
 
 /* KernelShark needs a nanosecond for each pixel. */
@@ -88,6 +89,8 @@ static int find_trace(char *path, const char *input)
 	if (!strcmp(input, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode)))
 		return grtrace_fail(ESPIPE, "KernelShark cannot read a pipe; name the trace.dat");
 	err = grtrace_file_read(AT_FDCWD, path, head, sizeof(head));
+	if (err == -EACCES)
+		return grtrace_private_fail_read(-err, path);
 	if (err)
 		return grtrace_fail(
 			-err,

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from host import NOBODY, TOP, HostTest
-from writes import CALLER, REFUSED, STRANGER, link, shared_folder, snapshot
+from writes import CALLER, REFUSED, STRANGER, link, not_private, shared_folder, snapshot
 
 LOG = (":3:hip.cpp :1 : 0015000000 us: [pid:200 tid: 0xabc] hipMalloc ( 0x10, 64 )\n"
        ":3:hip.cpp :1 : 0015000020 us: [pid:200 tid: 0xabc] hipMalloc: Returned hipSuccess : 0x7f\n")
@@ -45,13 +45,24 @@ class AnyUser(WritesTest):
         self.sh(f"{EXPORT} -o /dev/null")
         self.assertRegex(self.sh(f"{EXPORT} -o /dev/full", 1).stderr, "No space left on device; free some disk space")
 
-    def test_a_new_output_follows_the_umask_and_a_replaced_one_keeps_its_mode(self):
-        for kind, new, chosen in ("perfetto", 0o640, 0o604), ("ctf", 0o750, 0o705):
-            self.sh(f"umask 027; {EXPORT} --format {kind} -o out/{kind}")
-            self.assertEqual((self.out / kind).stat().st_mode & 0o777, new)
-            (self.out / kind).chmod(chosen)
-            self.sh(f"{EXPORT} --format {kind} -o out/{kind}")
-            self.assertEqual((self.out / kind).stat().st_mode & 0o777, chosen)
+    def test_an_export_is_private_whatever_the_umask_and_the_earlier_mode(self):
+        for kind in FORMATS:
+            for mask in "000", "077":
+                self.sh(f"umask {mask}; {EXPORT} --format {kind} -o out/{kind}")
+                self.assertEqual(not_private(self.out / kind), [])
+                (self.out / kind).chmod(0o777)
+        self.sh(f"umask 777; {EXPORT} -o out/masked")
+        self.assertEqual(not_private(self.out / "masked"), [])
+
+    def test_a_saved_command_line_has_no_value_of_the_environment(self):
+        for words, saved in [
+                ("env API_TOKEN=x app --jobs 5", "env 'API_TOKEN=...' app --jobs 5"),
+                ("sh -c 'cd /; TOKEN=\"a b\" app'", "sh -c 'cd /; TOKEN=...'"),
+                ("podman run -e A=b -eC=d --env=E=f image", "podman run -e 'A=...' '-eC=...' '--env=...' image"),
+                ('curl -H "Bearer $SECRET" $SECRET', "curl -H 'Bearer ${SECRET}' '${SECRET}'")]:
+            # As under sudo, only an ancestor has the variable.
+            self.write("script", f"env -i ./grtrace result command {words}; true")
+            self.assertEqual(self.sh("SECRET=hunter2 sh script").stdout, saved + "\n")
 
     def test_a_bad_name_is_refused_with_its_cause(self):
         self.sh("cd out; ln -s loop loop; echo mine > file; echo mine > locked; chmod 444 locked")
@@ -81,7 +92,7 @@ class AnyUser(WritesTest):
         for kind in FORMATS:
             self.sh(f"{EXPORT} --format {kind} -o out/{kind}")
             before = snapshot(self.out)
-            for number in signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGQUIT, signal.SIGTERM:
+            for number in signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1:
                 command = f"ulimit -c 0; exec env --default-signal ./grtrace export --amd-log out/pipe --format {kind} -o out/{kind}"
                 with subprocess.Popen(command, shell=True, cwd=self.folder, **NOBODY) as process, open(self.out / "pipe", "w"):
                     self.assertEqual(len(list(self.out.glob(".grtrace-*"))), 1)
@@ -144,12 +155,28 @@ class Root(WritesTest):
         self.assertEqual(os.listdir(self.out / "real"), ["a"])
 
     def test_a_replaced_file_keeps_its_owner_unless_it_was_planted(self):
-        for name, kept in ("private/theirs", (STRANGER, 0o100666)), ("out/theirs", (0, 0o100644)):
+        for name, kept in ("private/theirs", (STRANGER, 0o100600)), ("out/theirs", (0, 0o100600)):
             path = self.folder / self.write(name, "earlier")
             os.chown(path, STRANGER, STRANGER)
             path.chmod(0o666)
             self.as_root(f"{EXPORT} -o {name}")
             self.assertEqual((path.stat().st_uid, path.stat().st_mode), kept)
+
+    def test_the_user_who_called_sudo_gets_the_export(self):
+        for kind in FORMATS:
+            self.as_root(f"{EXPORT} --format {kind} -o out/{kind}", SUDO_UID=str(CALLER), SUDO_GID=str(CALLER))
+            self.assertEqual(not_private(self.out / kind, CALLER), [])
+
+    def test_reading_another_users_result_names_the_owner_and_the_remedy(self):
+        for name in "v1-kfd", "v1-ctf", "v1-record.dat", "log":
+            (self.folder / name).chmod(0o700)
+        for command, closed in [("report -i v1-kfd", "v1-kfd"), ("explain -i v1-kfd/trace.dat", "v1-kfd"),
+                                ("timeline -i v1-ctf", "v1-ctf"), ("queues -i v1-kfd", "v1-kfd"),
+                                ("diff v1-record.dat v1-kfd", "v1-record.dat"), ("view v1-kfd", "v1-kfd"),
+                                ("queues --amd-log log", "log"), ("queues --rocprof v1-kfd", "v1-kfd")]:
+            with self.subTest(command):
+                self.assertRegex(self.sh(f"grtrace {command}", 1).stderr,
+                                 f"Permission denied; {closed} belongs to root, .*private.*use sudo")
 
     def test_a_planted_pipe_gets_nothing_and_a_second_name_is_not_written_through(self):
         os.mkfifo(self.out / "pipe")

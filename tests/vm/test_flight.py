@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """What triggers the flight recorder, and what its files hold."""
 import json
+import signal
 from pathlib import Path
 
 from controls import latency
 from flight import FAILURE, SLOW, SLOW_JOB, FlightTest, files, play
 from guest import DEBUG_KERNEL, appears, sh
 from outputs import check_job, named
+from writes import not_private
 
 
 class Triggers(FlightTest):
@@ -56,6 +58,19 @@ class Triggers(FlightTest):
             submits = [event for event in named(kept, "job_submit") if event.cpu == cpu]
             times = [time_ns for event in submits for time_ns in (event.time_ns, event.stamp)]
             self.assertEqual(times, sorted(times))
+
+    def test_sigusr1_writes_what_it_holds_and_it_goes_on(self):
+        recorder = self.start_recorder("--on-error", "--max-files", "1")
+        play("ring gfx; job count=3")
+        recorder.send_signal(signal.SIGUSR1)
+        self.hear(recorder, "wrote trace.dat")
+        self.checked_jobs(3)
+        self.assertIn("Trigger: the recorder got SIGUSR1, at", sh("grtrace report -i trace.dat").stdout)
+        play(FAILURE)
+        self.assertEqual(self.ended(recorder), 0, recorder.said)
+        self.assertEqual({name: [trigger.kind for trigger in self.flight(name).triggers] for name in files()},
+                         {"trace.dat": ["signal"], "trace-2.dat": ["error"]})
+        self.assertEqual([not_private(Path(name)) for name in files()], [[], []])
 
     def test_only_the_last_seconds_are_kept(self):
         with self.recording("--on-error", "--keep", "1") as recorder:

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """grtrace record: how it ends, what it selects, and whom it leaves alone."""
+import json
 import os
 import pty
 import re
+import shutil
 import signal
 from pathlib import Path
 
-from guest import PARAMETERS, TRACEFS, GuestTest, appears, instances, sh, unload, until
+from guest import ADAPTERS, PARAMETERS, TOP, TRACEFS, GuestTest, appears, instances, sh, unload, until
 from outputs import named
+from writes import not_private
 
 
 class Ending(GuestTest):
@@ -65,11 +68,41 @@ class Ending(GuestTest):
         said = sh("grtrace record true").stderr
         self.assertEqual((instances(), (PARAMETERS / "level").read_text()), ([], "normal\n"))
         command = re.search("run: (grtrace recover .*)", said).group(1)
-        self.assertIn("would be removed", sh("cd *.parts-*; grtrace recover .", status=1).stderr)
+        self.assertIn("would be removed", sh("cd *.parts-*; grtrace recover . -o inside.dat", status=1).stderr)
         self.assertIn("cut short", sh(command + " -o saved.dat").stderr)
         self.assertNotIn("No events were lost", sh("grtrace report -i saved.dat").stdout)
         self.checked_jobs(3, "saved.dat")
         self.assertEqual(sorted(os.listdir()), ["saved.dat", "trace.dat"])
+
+    def test_each_killed_run_gets_its_own_name_and_last_events_and_nothing_is_overwritten(self):
+        Path("sub").mkdir()
+        earlier = {"b.dat": "1", "b.dat.old": "2", "mine": "3", "mine.old": "4"}
+        for name, text in earlier.items():
+            Path(name).write_text(text)
+        recorders = [self.start_recorder("-o", name) for name in ("sub/a.dat", "b.dat", "b.dat", "c.dat")]
+        # Stopped recorders save nothing, so the jobs are only in the kernel's buffers.
+        for recorder in recorders:
+            recorder.send_signal(signal.SIGSTOP)
+        sh("grtrace-sim --jobs 3")
+        for recorder in recorders:
+            recorder.kill()
+            recorder.wait()
+        sh("set -e; grtrace recover c.dat.parts-* -o mine; for p in *.parts-* sub/*; do grtrace recover $p; done")
+        earlier["mine.old-2"] = earlier.pop("mine")
+        self.assertEqual({name: Path(name).read_text() for name in earlier}, earlier)
+        recovered = ["sub/a.dat", "b-2.dat", "b-3.dat", "mine"]
+        self.assertCountEqual(map(str, Path().rglob("*")), [*earlier, *recovered, "sub"])
+        jobs = self.checked_jobs(3, "mine")
+        for name in recovered:
+            self.assertEqual((self.jobs(name), not_private(Path(name))), (jobs, []))
+
+    def test_signals_that_mean_nothing_to_a_recorder_do_not_end_it(self):
+        recorder = self.start_recorder()
+        for number in signal.SIGUSR1, signal.SIGUSR2, signal.SIGPIPE, signal.SIGIO, signal.SIGRTMIN:
+            recorder.send_signal(number)
+        sh("grtrace-sim --jobs 3")
+        self.stop_recorder(recorder, signal.SIGALRM)
+        self.checked_jobs(3)
 
     def test_bad_requests_name_the_cause_and_keep_the_earlier_file(self):
         Path("trace.dat").write_text("precious")
@@ -132,6 +165,55 @@ class Selection(GuestTest):
             unload("grtrace_sim", "gpu_sched")
         self.assertIn("was unloaded", recorder.said)
         self.assertTrue(self.summary()["quality"]["lost_uncounted"])
+
+
+class Markers(GuestTest):
+    def test_every_recorder_gets_applications_markers_and_none_passes_for_ours(self):
+        self.found = None  # the top buffer grows for good once it is used
+        (TRACEFS / "trace").write_text("")
+        self.addCleanup(sh, "grtrace stop --discard")
+        sh("grtrace start")
+        killed, flight = self.start_recorder("-o", "killed.dat"), self.start_recorder("--on-error", "-o", "flight.dat")
+        forged = "grtrace: end lost=7 cut=1 filtered=1"
+        with self.recording():
+            killed.kill()
+            killed.wait()
+            for text in "hello\n", forged, f"two\n  app-1 [000] 1.000000: tracing_mark_write: {forged}":
+                (TRACEFS / "trace_marker").write_text(text)
+            sh("grtrace-sim --jobs 2")
+            flight.send_signal(signal.SIGUSR1)
+            until(Path("flight.dat").exists, "the flight recorder's file")
+        self.stop_recorder(flight)
+        sh("grtrace recover killed.dat.parts-*; trace-cmd report -N -t > trace.txt")
+        self.assertRegex(Path("trace.txt").read_text(), rf"-{os.getpid()} .* tracing_mark_write: +hello\n")
+        for source in "-i trace.dat", "-i trace.txt", "-i flight.dat", "-i killed.dat", "":
+            rows = [row for row in json.loads(sh(f"grtrace timeline {source} --format json").stdout)
+                    if row["event"] == "tracing_mark_write" and not row["detail"].startswith("grtrace: ")]
+            self.assertEqual([row["detail"][:16] for row in rows], ["hello", "application: grt", "two   app-1 [000"], source)
+        for source in "trace.dat", "trace.txt", None:
+            quality = self.summary(source)["quality"]
+            self.assertEqual((quality["lost_events"], quality["warnings"]), (0, []), source)
+        self.assertEqual((TRACEFS / "trace").read_text().count("tracing_mark_write: hello"), 1)
+
+    def test_without_the_modules_the_kernel_copies_them_if_it_can(self):
+        self.found = None
+        unload(*ADAPTERS, "grtrace")
+        self.mount("-t tmpfs none", f"/lib/modules/{os.uname().release}/updates")
+        shutil.copy(TOP / "build/grtrace", ".")
+        write = f"echo hello >{TRACEFS}/trace_marker; echo 'grtrace: end lost=7 cut=1 key=0' >{TRACEFS}/trace_marker"
+        self.addCleanup(sh, "grtrace stop --discard")
+        said = sh(f'set -e; ./grtrace start; ./grtrace record sh -ec "{write}; grtrace-sim --jobs 2"; ./grtrace stop').stderr
+        # A stopped instance must not make the writes fail.
+        sh(["sh", "-ec", write])
+        if not (TRACEFS / "options/copy_trace_marker").exists():
+            self.assertIn("trace_marker writes are not recorded", said)
+            return
+        for source in "trace.dat", None:
+            timeline = sh(["grtrace", "timeline", *(["-i", source] if source else [])]).stdout
+            self.assertEqual((timeline.count("hello"), timeline.count("lost=7")), (1, 1), timeline)
+            quality = self.summary(source)["quality"]
+            self.assertEqual(quality["lost_events"], 0)
+            self.assertNotIn("cut short", str(quality["warnings"]))
 
 
 class Neighbours(GuestTest):

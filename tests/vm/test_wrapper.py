@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 from guest import ADAPTERS, TOP, GuestTest, appears, sh, unload
+from writes import not_private
 
 BIN = Path("/run/bin")
 
@@ -23,7 +24,7 @@ class Wrapper(GuestTest):
             # Not useradd: a host user who is not root cannot show the guest /etc/shadow.
             sh("""echo 'tester:*:4321:4321::/run/tester:/bin/sh' >> /etc/passwd
                   printf 'tester:x:4321:\\nrenderers:x:4322:tester\\n' >> /etc/group
-                  printf 'tester ALL=(ALL) NOPASSWD: ALL\\nDefaults !fqdn\\n' > /run/sudoers
+                  printf 'tester ALL=(ALL) NOPASSWD: ALL\\nDefaults !fqdn, !umask\\n' > /run/sudoers
                   mount --bind /run/sudoers /etc/sudoers""")
         self.user = pwd.getpwnam("tester")
         os.chown(self.folder, self.user.pw_uid, self.user.pw_gid)
@@ -40,7 +41,7 @@ class Wrapper(GuestTest):
         [folder] = self.folder.iterdir()
         self.assertRegex(folder.name, r"^gpu-ftrace-\d{8}-\d{6}$")
         self.assertEqual(sorted(os.listdir(folder)), ["ftrace.txt", "machine.txt", "report.txt", "trace.dat"])
-        self.assertEqual({path.owner() for path in [folder, *folder.iterdir()]}, {"tester"})
+        self.assertEqual(not_private(folder, self.user.pw_uid), [])
         report = (folder / "report.txt").read_text()
         self.assertEqual(done.stdout, "tester\ntester renderers\n/run/tester $(x) *\n" + report)
         self.assertEqual(self.as_user(["grtrace", "report", "-i", folder]).stdout, report)
@@ -50,6 +51,20 @@ class Wrapper(GuestTest):
         self.assertNotIn("\x1b", text + report)
         self.assertEqual(len(self.jobs(folder / "ftrace.txt")), 9)
         self.assertIn(os.uname().release, (folder / "machine.txt").read_text())
+
+    def test_results_are_the_callers_alone_and_hold_no_value_of_the_environment(self):
+        done = self.as_user(f"""set -e; umask 0; mkdir out t.dat.rocm; echo earlier > t.dat; export SECRET=hunter2
+            env sudo {BIN}/gpu-ftrace -o out -- env TOKEN=swordfish sh -c 'umask >&2' $SECRET > /dev/null
+            sudo {BIN}/grtrace record --rocm -o t.dat -- sh -c 'echo line > $AMD_LOG_LEVEL_FILE'
+            sudo {BIN}/grtrace stats -o stats.txt
+            sudo {BIN}/grtrace stats --format prometheus -o stats.prom
+            grtrace report -i t.dat""")
+        self.assertIn("\n0000\n", done.stderr)
+        for name in "out", "t.dat", "t.dat.old", "t.dat.rocm", "t.dat.rocm.old", "stats.txt":
+            self.assertEqual(not_private(Path(name), self.user.pw_uid), [])
+        self.assertEqual(Path("stats.prom").stat().st_mode & 0o004, 0o004)
+        self.assertIn("Command: env 'TOKEN=...' sh -c 'umask >&2' '${SECRET}'\n", Path("out/machine.txt").read_text())
+        sh("grep -r -e swordfish -e hunter2 .", status=1)
 
     def test_without_root_it_says_to_use_sudo(self):
         for command in "gpu-ftrace -- true", "grtrace record true", "grtrace start", "grtrace report":

@@ -25,12 +25,22 @@
 #define TRACE_CMD "trace-cmd"
 #define RESULT "trace.dat"
 #define ARG_MAX_BYTES 48
+#define OLD_NAME_BYTES (NAME_MAX + 32)
 
 bool grtrace_have_trace_cmd(void)
 {
 	char path[PATH_MAX];
 
 	return grtrace_find_program(TRACE_CMD, path);
+}
+
+int grtrace_parts_check_writer(void)
+{
+	if (grtrace_have_trace_cmd())
+		return 0;
+	return grtrace_fail(
+		ENOENT,
+		"trace-cmd writes the file, and is not installed; run 'sudo apt install trace-cmd'");
 }
 
 int grtrace_parts_check_output(const char *output)
@@ -47,11 +57,7 @@ int grtrace_parts_check_output(const char *output)
 			EINVAL,
 			"'%s' cannot be a trace file; name a plain file, not a link or a device, with -o",
 			output);
-	if (!grtrace_have_trace_cmd())
-		return grtrace_fail(
-			ENOENT,
-			"trace-cmd writes the file, and is not installed; run 'sudo apt install trace-cmd'");
-	return 0;
+	return grtrace_parts_check_writer();
 }
 
 /*
@@ -71,6 +77,7 @@ static _Noreturn void exec_trace_cmd(char *const *argv, int parts_fd, int draft_
 {
 	if (!fchdir(parts_fd) && !fcntl(draft_fd, F_SETFD, 0) && dup2(log_fd, STDOUT_FILENO) >= 0 &&
 	    dup2(log_fd, STDERR_FILENO) >= 0) {
+		umask(S_IRWXG | S_IRWXO);
 		show_own_clock();
 		/* With this it would mount tracefs, and lift kptr_restrict while it reads symbols. */
 		prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
@@ -164,10 +171,10 @@ static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
 
 /* Makes RESULT in the draft, and has it on the disk before it replaces anything. */
 static int make(int draft_fd, const struct grtrace_parts *parts, const struct grtrace_dest *dest,
-		uid_t owner, gid_t group)
+		struct grtrace_recipient recipient)
 {
 	int64_t data_bytes;
-	int err = restore(parts, draft_fd, measure(parts, &data_bytes));
+	int err = restore(parts, draft_fd, measure(parts, &data_bytes)), fd;
 	struct stat st;
 
 	if (err)
@@ -180,26 +187,58 @@ static int make(int draft_fd, const struct grtrace_parts *parts, const struct gr
 		err = grtrace_folder_sync(draft_fd, RESULT);
 	if (err)
 		return grtrace_dest_fail(dest, -err);
-	if (owner != (uid_t)-1 && fchownat(draft_fd, RESULT, owner, group, AT_SYMLINK_NOFOLLOW))
-		grtrace_warn("cannot give %s to its user: %s", dest->path, strerror(errno));
+	fd = openat(draft_fd, RESULT, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return grtrace_dest_fail(dest, errno);
+	grtrace_private_give(fd, dest->path, recipient);
+	close(fd);
 	return 0;
 }
 
-static int publish(int draft_fd, const struct grtrace_dest *dest)
+/* Returns 0 or an errno. NFS has no such rename, and FAT no links. */
+static int move_unless_taken(int from_fd, const char *from, int to_fd, const char *to)
 {
-	char old[sizeof(dest->name) + sizeof(GRTRACE_OLD_SUFFIX)];
+	if (!renameat2(from_fd, from, to_fd, to, RENAME_NOREPLACE))
+		return 0;
+	if (errno == EEXIST || linkat(from_fd, from, to_fd, to, 0))
+		return errno;
+	return unlinkat(from_fd, from, 0) ? errno : 0;
+}
+
+/* Returns 0 or an errno. With @keep_old it takes FILE.old-2 and so on if FILE.old is there. */
+static int move_aside(const struct grtrace_dest *dest, bool keep_old, char old[OLD_NAME_BYTES])
+{
+	int dir_fd = dest->dir_fd, err;
+
+	snprintf(old, OLD_NAME_BYTES, "%s" GRTRACE_OLD_SUFFIX, dest->name);
+	if (!keep_old)
+		return renameat(dir_fd, dest->name, dir_fd, old) ? errno : 0;
+	for (int number = 2; (err = move_unless_taken(dir_fd, dest->name, dir_fd, old)) == EEXIST;
+	     number++)
+		snprintf(old, OLD_NAME_BYTES, "%s" GRTRACE_OLD_SUFFIX "-%d", dest->name, number);
+	return err;
+}
+
+static int publish(int draft_fd, const struct grtrace_dest *dest, bool keep_old)
+{
+	char old[OLD_NAME_BYTES];
 	struct stat st;
 	/* An empty one is not worth replacing an older .old with. */
 	bool keeps = !fstatat(dest->dir_fd, dest->name, &st, AT_SYMLINK_NOFOLLOW) && st.st_size;
-	int err;
+	int err = keeps ? move_aside(dest, keep_old, old) : 0;
 
-	snprintf(old, sizeof(old), "%s" GRTRACE_OLD_SUFFIX, dest->name);
-	if (keeps && renameat(dest->dir_fd, dest->name, dest->dir_fd, old))
+	if (err)
 		return grtrace_fail(
-			errno, "cannot move the earlier %s aside: %s; choose another place with -o",
-			dest->path, strerror(errno));
-	if (!renameat(draft_fd, RESULT, dest->dir_fd, dest->name))
+			err, "cannot move the earlier %s aside: %s; choose another place with -o",
+			dest->path, strerror(err));
+	if (!renameat(draft_fd, RESULT, dest->dir_fd, dest->name)) {
+		if (keeps)
+			grtrace_dest_protect(dest->dir_fd, old);
+		if (keeps && keep_old)
+			grtrace_info("the earlier %s is now %s, in the same folder", dest->path,
+				     old);
 		return 0;
+	}
 	err = errno;
 	if (keeps)
 		renameat(dest->dir_fd, old, dest->dir_fd, dest->name);
@@ -220,21 +259,13 @@ static void name_next(struct grtrace_new_file *file)
 			 file->number, dot);
 }
 
-/* NFS has no such rename, and FAT no links. */
-static int move_unless_taken(int draft_fd, int dir_fd, const char *name)
-{
-	if (!renameat2(draft_fd, RESULT, dir_fd, name, RENAME_NOREPLACE))
-		return 0;
-	return errno == EEXIST || linkat(draft_fd, RESULT, dir_fd, name, 0) ? errno : 0;
-}
-
 static int publish_new(int draft_fd, const struct grtrace_dest *dest, struct grtrace_new_file *file)
 {
 	int err;
 
 	do {
 		name_next(file);
-		err = move_unless_taken(draft_fd, dest->dir_fd, basename(file->name));
+		err = move_unless_taken(draft_fd, RESULT, dest->dir_fd, basename(file->name));
 	} while (err == EEXIST);
 	if (err)
 		return grtrace_dest_fail(dest, err);
@@ -245,7 +276,7 @@ static int publish_new(int draft_fd, const struct grtrace_dest *dest, struct grt
 
 /* @file is NULL unless the output is one of a series. */
 static int assemble_at(const struct grtrace_parts *parts, const struct grtrace_dest *dest,
-		       struct grtrace_new_file *file, uid_t owner, gid_t group)
+		       struct grtrace_new_file *file, struct grtrace_recipient recipient)
 {
 	struct grtrace_draft draft;
 	int err = grtrace_draft_open(&draft, dest->dir_fd);
@@ -253,35 +284,36 @@ static int assemble_at(const struct grtrace_parts *parts, const struct grtrace_d
 
 	if (err)
 		return grtrace_dest_fail(dest, -err);
-	err = make(draft.fd, parts, dest, owner, group);
+	err = make(draft.fd, parts, dest, recipient);
 	grtrace_draft_hold_signals(&before);
 	if (!err)
-		err = file ? publish_new(draft.fd, dest, file) : publish(draft.fd, dest);
+		err = file ? publish_new(draft.fd, dest, file) :
+			     publish(draft.fd, dest, parts->is_recovered);
 	grtrace_draft_close(&draft);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
 
 static int assemble(const struct grtrace_parts *parts, const char *output,
-		    struct grtrace_new_file *file, uid_t owner, gid_t group)
+		    struct grtrace_new_file *file, struct grtrace_recipient recipient)
 {
 	struct grtrace_dest dest;
 	int err = grtrace_dest_find(&dest, output, "-o", GRTRACE_DEST_NOFOLLOW);
 
 	if (!err)
-		err = assemble_at(parts, &dest, file, owner, group);
+		err = assemble_at(parts, &dest, file, recipient);
 	grtrace_dest_close(&dest);
 	return err;
 }
 
-int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output, uid_t owner,
-			   gid_t group)
+int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output,
+			   struct grtrace_recipient recipient)
 {
-	return assemble(parts, output, NULL, owner, group);
+	return assemble(parts, output, NULL, recipient);
 }
 
 int grtrace_parts_assemble_new(const struct grtrace_parts *parts, struct grtrace_new_file *file,
-			       uid_t owner, gid_t group)
+			       struct grtrace_recipient recipient)
 {
-	return assemble(parts, file->first_name, file, owner, group);
+	return assemble(parts, file->first_name, file, recipient);
 }

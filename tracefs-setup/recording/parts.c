@@ -21,6 +21,7 @@
 
 /* For process names, folders and the end mark. */
 #define SLACK_BYTES (192 << 10)
+#define PARTS_INFIX ".parts-"
 
 struct copier {
 	const struct grtrace_parts *parts;
@@ -45,7 +46,7 @@ int grtrace_parts_create(struct grtrace_parts *parts, const char *output)
 	*parts = (struct grtrace_parts){ .fd = -1, .parent_fd = dest.dir_fd };
 	if (err)
 		return err;
-	snprintf(prefix, sizeof(prefix), "%s.parts-", dest.name);
+	snprintf(prefix, sizeof(prefix), "%s" PARTS_INFIX, dest.name);
 	parts->fd = grtrace_folder_make_private(dest.dir_fd, prefix, parts->name);
 	err = parts->fd < 0 ? parts->fd : find_path(parts);
 	if (err) {
@@ -80,7 +81,7 @@ static int check_usable(const struct grtrace_parts *parts, const char *output)
 			EBUSY,
 			"%s is still being recorded; stop that 'grtrace record', and it writes its file",
 			parts->path);
-	if (would_hold(parts, output))
+	if (output && would_hold(parts, output))
 		return grtrace_fail(
 			EINVAL,
 			"%s would be removed with the parts; name a file outside them with -o",
@@ -110,13 +111,26 @@ int grtrace_parts_open(struct grtrace_parts *parts, const char *path, const char
 {
 	int err;
 
-	*parts = (struct grtrace_parts){ .fd = -1, .parent_fd = -1 };
+	*parts = (struct grtrace_parts){ .fd = -1, .parent_fd = -1, .is_recovered = true };
 	err = open_folder(parts, path);
 	if (!err)
 		err = check_usable(parts, output);
 	if (err)
 		grtrace_parts_close(parts, false);
 	return err;
+}
+
+void grtrace_parts_name_output(const struct grtrace_parts *parts, char output[PATH_MAX])
+{
+	const char *name = strrchr(parts->path, '/') + 1, *end = NULL;
+
+	for (const char *at = name; *at && (at = strstr(at + 1, PARTS_INFIX));)
+		end = at;
+	/* A folder that was renamed lends its new name. */
+	if (end)
+		snprintf(output, PATH_MAX, "%.*s", (int)(end - parts->path), parts->path);
+	else
+		snprintf(output, PATH_MAX, "%.*s.dat", PATH_MAX - (int)sizeof(".dat"), parts->path);
 }
 
 static void count(struct copier *copier, const char *file)

@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/private.h"
 #include "tracefs-setup/capture.h"
 
 #define GRTRACE_PART_CPU "cpu%d"
@@ -22,6 +23,8 @@ struct grtrace_parts {
 	int fd;
 	int parent_fd;
 	char name[NAME_MAX + 1];
+	/* Another run left them, so no file that is there now may be lost to them. */
+	bool is_recovered;
 };
 
 /* One of a series: trace.dat, trace-2.dat and so on. */
@@ -34,12 +37,16 @@ struct grtrace_new_file {
 
 /* Fails unless @output can be replaced by a file, and trace-cmd is installed. */
 int grtrace_parts_check_output(const char *output);
+/* Only the second check. */
+int grtrace_parts_check_writer(void);
 bool grtrace_have_trace_cmd(void);
 
 /* Makes an empty folder, that only we can enter, beside @output. */
 int grtrace_parts_create(struct grtrace_parts *parts, const char *output);
-/* Takes over those that another run left, to make @output of them. */
+/* Takes over those that another run left, to make @output of them. That may be NULL. */
 int grtrace_parts_open(struct grtrace_parts *parts, const char *path, const char *output);
+/* The file that they were recorded for, beside them. */
+void grtrace_parts_name_output(const struct grtrace_parts *parts, char output[PATH_MAX]);
 /* Copies the formats now, as they go with their modules. Returns their size or a negative errno. */
 int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace_capture *capture);
 /* How many more bytes of pages may be saved. */
@@ -47,12 +54,12 @@ int64_t grtrace_parts_room(const struct grtrace_parts *parts, int64_t saved_byte
 			   int64_t header_bytes);
 /* Takes in the names of the processes that have run since. */
 void grtrace_parts_update_names(struct grtrace_parts *parts);
-/* Writes @output, for @owner unless that is -1. An earlier file becomes @output.old. */
-int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output, uid_t owner,
-			   gid_t group);
+/* Writes @output. An earlier file becomes @output.old. */
+int grtrace_parts_assemble(const struct grtrace_parts *parts, const char *output,
+			   struct grtrace_recipient recipient);
 /* The same, but it replaces and moves nothing, and is on the disk when this returns. */
 int grtrace_parts_assemble_new(const struct grtrace_parts *parts, struct grtrace_new_file *file,
-			       uid_t owner, gid_t group);
+			       struct grtrace_recipient recipient);
 void grtrace_parts_close(struct grtrace_parts *parts, bool remove);
 
 #endif

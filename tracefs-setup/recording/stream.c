@@ -17,6 +17,7 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/recording/salvage.h"
 
 #define CHUNK_BYTES (64 << 10)
 /* For one CPU in one round, so that a busy one does not starve the others. */
@@ -72,6 +73,10 @@ int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *c
 			-err,
 			"cannot open two files for each of %d CPUs: %s; check 'ulimit -n' and the disk",
 			cpus, strerror(-err));
+	err = grtrace_salvage_allow(parts, capture->claim.name);
+	if (err)
+		return grtrace_fail(-err, "cannot write to %s: %s; free some disk space",
+				    parts->path, strerror(-err));
 	return 0;
 }
 

@@ -13,7 +13,9 @@
 #define FLIGHT "flight "
 #define TRIGGER "trigger "
 
-const char *const grtrace_trigger_kind_names[] = { "slow", "hang", "error", "evict", NULL };
+const char *const grtrace_trigger_kind_names[] = {
+	"slow", "hang", "error", "evict", "signal", NULL
+};
 
 struct grtrace_trigger grtrace_trigger_make(enum grtrace_trigger_kind kind, int64_t time_ns)
 {

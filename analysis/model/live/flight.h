@@ -13,6 +13,7 @@ enum grtrace_trigger_kind {
 	GRTRACE_TRIGGER_HANG, /* one is still in flight */
 	GRTRACE_TRIGGER_ERROR,
 	GRTRACE_TRIGGER_EVICT,
+	GRTRACE_TRIGGER_SIGNAL, /* the recorder got SIGUSR1 */
 	GRTRACE_NR_TRIGGER_KINDS,
 };
 

@@ -12,6 +12,7 @@
 #include "common/array.h"
 #include "common/log.h"
 #include "common/names.h"
+#include "common/private.h"
 #include "grtrace_abi.h"
 
 #define STEM "amd_log"
@@ -81,7 +82,7 @@ static int add_folder(struct grtrace_log_list *list, const char *folder, bool op
 	if (count < 0 && optional && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
 	if (count < 0)
-		return grtrace_fail(errno, "cannot list %s: %s", folder, strerror(errno));
+		return grtrace_private_fail_read(errno, folder);
 	for (int i = 0; i < count; i++) {
 		if (!err)
 			err = add_path(list, folder, entries[i]->d_name);

@@ -20,6 +20,7 @@
 #include "common/contain.h"
 #include "common/draft.h"
 #include "common/file.h"
+#include "common/private.h"
 #include "ctf/packet.h"
 
 #define ROOM_MB 1024
@@ -161,7 +162,7 @@ static int read_stream(struct reader *reader, const char *name)
 		return 0;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
+		return grtrace_private_fail_read(errno, path);
 	snprintf(reader->outcome.file, sizeof(reader->outcome.file), "%s", name);
 	grtrace_ctf_relay_outcome(reader->to_parent, &reader->outcome);
 	grtrace_contain_renew();
@@ -230,6 +231,8 @@ static int check_metadata(const char *folder, struct grtrace_ctf_info *info)
 	char *metadata = grtrace_ctf_metadata_read(folder);
 	int64_t schema;
 
+	if (!metadata && errno == EACCES)
+		return grtrace_private_fail_read(errno, folder);
 	if (!metadata)
 		return grtrace_fail(errno, "cannot read %s/metadata: %s", folder, strerror(errno));
 	schema = grtrace_ctf_metadata_number(metadata, "grtrace_schema");
@@ -313,7 +316,7 @@ int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_
 	if (err)
 		return err;
 	if (!realpath(folder, reader.folder))
-		return grtrace_fail(errno, "cannot read %s: %s", folder, strerror(errno));
+		return grtrace_private_fail_read(errno, folder);
 	err = grtrace_draft_open_temp(&reader.stage);
 	if (err)
 		return err;

@@ -11,6 +11,7 @@
 #include "analysis/read/schema.h"
 #include "common/macros.h"
 #include "common/names.h"
+#include "common/private.h"
 
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
 #define DEPTH_MAX 5
@@ -171,8 +172,7 @@ int grtrace_rocprof_find(const char *folder, int (*fn)(void *data, const char *p
 		if (entry->fts_info == FTS_D && (hidden || entry->fts_level >= DEPTH_MAX))
 			fts_set(walk, entry, FTS_SKIP);
 		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-			err = grtrace_fail(entry->fts_errno, "cannot read %s: %s", entry->fts_path,
-					   strerror(entry->fts_errno));
+			err = grtrace_private_fail_read(entry->fts_errno, entry->fts_path);
 		else if (entry->fts_info == FTS_F && !hidden &&
 			 !grtrace_is_packed_twin(entry->fts_path) &&
 			 (ends(entry->fts_name, ".csv") || ends(entry->fts_name, ".txt")))

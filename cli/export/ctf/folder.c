@@ -110,7 +110,7 @@ static int open_draft(struct grtrace_ctf_folder *folder, int parent_fd)
 
 	if (err)
 		return fail_writing(folder, -err);
-	folder->new_fd = grtrace_folder_make(folder->draft.fd, NEW, 0777);
+	folder->new_fd = grtrace_folder_make(folder->draft.fd, NEW);
 	if (folder->new_fd < 0) {
 		grtrace_draft_close(&folder->draft);
 		return fail_writing(folder, -folder->new_fd);
@@ -188,10 +188,15 @@ int grtrace_ctf_folder_open_to_add(struct grtrace_ctf_folder *folder, const char
 	return err;
 }
 
-static int sync_file(const struct grtrace_ctf_folder *folder, const char *name)
+static int finish_file(const struct grtrace_ctf_folder *folder, const char *name)
 {
-	int err = grtrace_folder_sync(folder->new_fd, name);
+	int fd = openat(folder->new_fd, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC), err;
 
+	if (fd < 0)
+		return fail_writing(folder, errno);
+	grtrace_private_give(fd, folder->dest.path, grtrace_dest_recipient(&folder->dest));
+	close(fd);
+	err = grtrace_folder_sync(folder->new_fd, name);
 	return err ? fail_writing(folder, -err) : 0;
 }
 
@@ -240,7 +245,7 @@ static int replace(const struct grtrace_ctf_folder *folder)
 	const struct grtrace_dest *dest = &folder->dest;
 	int err = dest->exists ? check_replaceable(folder) : 0;
 
-	grtrace_dest_inherit(dest, folder->new_fd);
+	grtrace_private_give(folder->new_fd, dest->path, grtrace_dest_recipient(dest));
 	if (err || !renameat(folder->draft.fd, NEW, dest->dir_fd, dest->name))
 		return err;
 	err = dest->exists ? exchange(folder) : errno;
@@ -297,7 +302,7 @@ int grtrace_ctf_folder_close(struct grtrace_ctf_folder *folder, int err)
 {
 	sigset_t before;
 
-	err = err ? err : each_file(folder, folder->new_fd, sync_file);
+	err = err ? err : each_file(folder, folder->new_fd, finish_file);
 	grtrace_draft_hold_signals(&before);
 	if (!err)
 		err = folder->metadata ? add(folder) : replace(folder);
