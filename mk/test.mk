@@ -31,14 +31,22 @@ vm-tools: $(VM_TOOLS)
 
 unit-tests: $(UNIT_TESTS)
 
-test:
+# Everything is built first, so that no compiler takes the CPUs from a running guest.
+# $(call prepare_guests,GOAL FOR THE OTHER KERNELS)
+define prepare_guests
 	@scripts/install-deps build ctf vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
+	+@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
+	@MAKEFLAGS= scripts/vm/kernel make 6.12 -s -j$$(nproc) test-kmod
+	@MAKEFLAGS= scripts/vm/kernel make 6.1 -s -j$$(nproc) $(1)
+	@MAKEFLAGS= scripts/vm/kernel make latest -s -j$$(nproc) $(1)
+endef
+
+test:
+	$(call prepare_guests,sim-kmod)
 	@tests/run test
 
 test-full:
-	@scripts/install-deps build ctf vm test view desktop
-	@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools unit-tests build/tests/bin/promtool
+	$(call prepare_guests,test-kmod)
 	@$(MAKE) -s -j$$(nproc) sanitized
 	@tests/run full sanitize
 
@@ -54,11 +62,13 @@ test-debug:
 	@$(MAKE) -s -j$$(nproc) all vm-tools rocm-test-tools build/tests/bin/promtool
 	@tests/run debug stress
 
-.PHONY: selftest selftest-parts
+.PHONY: selftest selftest-parts sim-kmod
 selftest:
 	@KDIR='$(KDIR)' python3 -B tests/selftest/run.py
 
-selftest-parts: build/grtrace build/tests/bin/grtrace-sim kmod $(TEST_KMOD_DIR)/built-sim
+selftest-parts: build/grtrace build/tests/bin/grtrace-sim sim-kmod
+
+sim-kmod: kmod $(TEST_KMOD_DIR)/built-sim
 
 .PHONY: test-export
 test-export:

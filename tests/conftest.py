@@ -39,7 +39,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Optional[p
 def plan_name(item: pytest.Item) -> str:
     """tests/cli/test_diff.py::Diff::test_limits is cli/diff.Diff.limits."""
     names = item.nodeid.partition("[")[0].replace("::", ".").split(".")[2:]
-    return f"{item.path.parent.name}/" + ".".join(name.removeprefix("test_") for name in [item.path.stem, *names])
+    return plan.name_of(item.path.parent.name, item.path.stem, *names)
 
 
 def is_wanted(item: pytest.Item) -> bool:
@@ -47,7 +47,9 @@ def is_wanted(item: pytest.Item) -> bool:
     if option.sanitized and plan.matches(name, plan.NOT_SANITIZED):
         return False
     if not isinstance(item, GuestCase):
-        return option.suite in (None, plan.host_suite(name))
+        # A suite's host tests go with its main kernel.
+        return not option.suite or (option.suite == plan.host_suite(name)
+                                    and plan.MAIN_KERNEL in (option.kernel or plan.KERNELS))
     suite = plan.guest_suite(name, item.file, item.kernel, item.machine)
     if option.suite:
         return suite == option.suite and item.kernel in (option.kernel or plan.KERNELS)

@@ -125,8 +125,9 @@ class GuestFile(pytest.File):
         if not tests:
             raise self.CollectError(f"{self.path} has no tests")
         for kernel in plan.KERNELS:
-            for machine in plan.machines_of(self.path.stem.removeprefix("test_"), kernel):
-                for test in tests:
+            for test in tests:
+                name = plan.name_of("vm", *test.split("."))
+                for machine in plan.machines_of(name, self.path.stem.removeprefix("test_"), kernel):
                     yield GuestCase.from_parent(self, test=test, kernel=kernel, machine=machine)
 
 
@@ -142,6 +143,7 @@ def schedule(cases: list[GuestCase]) -> list[GuestItem]:
         guest = Guest(kernel, machine)
         guest.tests = [case.test for case in members]
         members[0].config.add_cleanup(guest.stop)
+        assert members[-1].parent
         end = GuestEnd.from_parent(members[-1].parent, name=f"success_mark_and_clean_kernel_log[{guest.name}]")
         for item in *members, end:
             item.guest = guest

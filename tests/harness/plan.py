@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Optional
 
 MAIN_KERNEL = "6.12"
-STOCK_KERNELS = [MAIN_KERNEL, "6.1", "latest"]
-KERNELS = [*STOCK_KERNELS, "debug"]
+OTHER_KERNELS = ["6.1", "latest"]
+KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "debug"]
 SUITES = ["test", "full", "debug", "stress"]
 
 
@@ -25,24 +25,19 @@ class Machine:
 # The slowest come first, and start first.
 MACHINES = {
     "canaries": Machine("canaries"),
-    "kfd": Machine("kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd kfd_fallback "
-                   "kfd_offsets"),
+    # Loading amdgpu takes 20 s, so its tests share a guest. The last two files load it again.
+    "amd": Machine("amdgpu kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd ctf "
+                   "kfd_fallback kfd_offsets"),
+    "kernel": Machine("jobs waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
     "tools": Machine("record buffer storage live explain wrapper doctor self_test stock lockdown"),
-    "drivers": Machine("nouveau i915 xe amdgpu"),
-    "kernel": Machine("jobs waits failures api lifecycle"),
-    "flight": Machine("flight"),
-    "controls": Machine("settings settings_garbled filters sampling statistics"),
-    "ctf": Machine("ctf"),
-    "unattended": Machine("flight_unattended"),
-    "capture": Machine("rocm_log container annotate writes follow"),
-    "config": Machine("config static"),
-    "watch": Machine("top stats bench"),
-    "manual": Machine("manual"),
-    "selftest": Machine("make_selftest", "--gpus 2"),
+    "capture": Machine("rocm_log container annotate writes follow config static"),
+    "watch": Machine("flight flight_unattended manual top stats bench"),
+    "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
+    "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
     "opengl": Machine("opengl ioctls_opengl", "--gl"),
-    "virtio": Machine("ioctls self_test_virtio virtio", "--gpus 2"),
-    "nvidia": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example"),
+    # For the tests in SMOKE.
+    "smoke": Machine("", "--gpus 2 --sim-only"),
     # For the files that no other machine names.
     "other": Machine(""),
     "million": Machine("million", "--memory 4096"),
@@ -56,6 +51,8 @@ MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follo
 # What 'make test' runs on the other stock kernels.
 SMOKE = [
     "vm/jobs.*.contended_jobs_match_the_hardware_log_and_the_stock_events",
+    "vm/lifecycle.*.hooks_are_attached_and_the_core_pinned_only_while_an_event_is_on",
+    "vm/virtio.*.two_gpus_with_the_same_ring_and_sequence_numbers_stay_apart",
 ]
 
 # What 'make test' leaves to 'make test-full'.
@@ -66,11 +63,17 @@ SLOW: list[str] = [
 NOT_SANITIZED = ["cli/install.*", "cli/nvidia_abi.*"]
 
 
+def name_of(folder: str, *parts: str) -> str:
+    return f"{folder}/" + ".".join(part.removeprefix("test_") for part in parts)
+
+
 def matches(test: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(test, pattern) for pattern in patterns)
 
 
-def machines_of(file: str, kernel: str) -> list[str]:
+def machines_of(test: str, file: str, kernel: str) -> list[str]:
+    if kernel in OTHER_KERNELS and matches(test, SMOKE):
+        return ["smoke"]
     if file == "leaks":
         return [name for name, machine in MACHINES.items() if kernel == "debug" and name != "canaries"]
     return [name for name, machine in MACHINES.items() if file in machine.files.split()] or ["other"]
@@ -98,4 +101,4 @@ def guest_suite(test: str, file: str, kernel: str, machine: str) -> Optional[str
         return None
     if kernel == MAIN_KERNEL:
         return host_suite(test)
-    return "test" if matches(test, SMOKE) else "full"
+    return "test" if machine == "smoke" else "full"
