@@ -82,9 +82,9 @@ struct thread_node {
 
 struct process_node {
 	int index;
-	int64_t pid;
-	/* A record gave it, and not only the file's name. */
+	/* A record gave the pid, and not only the file's name. */
 	bool pid_stated;
+	int64_t pid;
 	struct thread_node *threads;
 	struct thread_node no_thread;
 
