@@ -93,8 +93,14 @@ static int64_t before(int64_t time_ns, int64_t duration_ns)
 /* A job that waited on its ring starts exactly when another one ends or completes. */
 static bool waited_on_ring(const struct grtrace_event *event)
 {
-	return event->field[GRTRACE_FIELD_START_KIND] == GRTRACE_ORIGIN_INFERRED &&
-	       event->field[GRTRACE_FIELD_T_QUEUE] > 0;
+	const int64_t *field = event->field;
+
+	if (field[GRTRACE_FIELD_BEHIND] != GRTRACE_UNKNOWN)
+		return field[GRTRACE_FIELD_BEHIND];
+	/* Only in format 1 does t_queue hold nothing else. Later it has the time in run_job(). */
+	return field[GRTRACE_FIELD_WITH_RUN_JOB] == GRTRACE_UNKNOWN &&
+	       field[GRTRACE_FIELD_START_KIND] == GRTRACE_ORIGIN_INFERRED &&
+	       field[GRTRACE_FIELD_T_QUEUE] > 0;
 }
 
 static void note_start(struct grtrace_filter_signs *signs, const struct grtrace_event *event,

@@ -65,6 +65,8 @@ enum grtrace_field {
 	GRTRACE_FIELD_SHARED,
 	GRTRACE_FIELD_BATCHED,
 	GRTRACE_FIELD_WITH_RUN_JOB,
+	/* Likewise: its start is the end of the job ahead. */
+	GRTRACE_FIELD_BEHIND,
 	GRTRACE_NR_FIELDS,
 };
 

@@ -38,6 +38,7 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_SHARED] = { "shared", NULL, GRTRACE_UNKNOWN, 1 },
 	[GRTRACE_FIELD_BATCHED] = { "batched", NULL, GRTRACE_UNKNOWN, 1 },
 	[GRTRACE_FIELD_WITH_RUN_JOB] = { "with_run_job", NULL, GRTRACE_UNKNOWN, 1 },
+	[GRTRACE_FIELD_BEHIND] = { "behind", NULL, GRTRACE_UNKNOWN, 1 },
 };
 
 #define F(name) (1U << GRTRACE_FIELD_##name)
@@ -53,7 +54,7 @@ const struct grtrace_event_schema grtrace_events[] = {
 	[GRTRACE_EVENT_END] = { "grtrace_job_end", STEP, false },
 	[GRTRACE_EVENT_COMPLETE] = { "grtrace_job_complete",
 				     OWNED | DURATIONS | F(STATUS) | F(START_KIND) | F(SHARED) |
-					     F(BATCHED) | F(WITH_RUN_JOB),
+					     F(BATCHED) | F(WITH_RUN_JOB) | F(BEHIND),
 				     true },
 	[GRTRACE_EVENT_WAIT_ENTER] = { "grtrace_sync_wait_enter", WAIT, false },
 	[GRTRACE_EVENT_WAIT_EXIT] = { "grtrace_sync_wait_exit", WAIT | F(SIGNALED), false },

@@ -8,10 +8,11 @@
 /* 36 years of uptime; small enough that a few can be added. */
 #define GRTRACE_TIME_MAX (INT64_C(1) << 60)
 
-/* An input may lack these fields, as format 1 does the first three. They then read as unknown. */
-#define GRTRACE_OPTIONAL_FIELDS                                     \
-	(1U << GRTRACE_FIELD_SHARED | 1U << GRTRACE_FIELD_BATCHED | \
-	 1U << GRTRACE_FIELD_WITH_RUN_JOB | 1U << GRTRACE_FIELD_SIGNALED)
+/* An input may lack these fields, as format 1 does the first four. They then read as unknown. */
+#define GRTRACE_OPTIONAL_FIELDS                                          \
+	(1U << GRTRACE_FIELD_SHARED | 1U << GRTRACE_FIELD_BATCHED |      \
+	 1U << GRTRACE_FIELD_WITH_RUN_JOB | 1U << GRTRACE_FIELD_BEHIND | \
+	 1U << GRTRACE_FIELD_SIGNALED)
 
 struct grtrace_field_schema {
 	const char *name;

@@ -88,3 +88,10 @@ class Filters(HostTest):
         self.assertIn("seqnos", self.warnings(self.write("scheduler", doubled)))
         for pattern, replacement in (r"t_gpu_wait_ns=\d+", "t_gpu_wait_ns=-1"), (r" ring=\w+", " ring=controlq"):
             self.assertNotIn("filter", self.warnings(self.write("other", re.sub(pattern, replacement, doubled))))
+
+    def test_time_in_run_job_is_not_taken_for_a_missing_job_ahead(self):
+        text = self.sh("trace-cmd report -N -t filters/comm.dat").stdout
+        for behind in 0, 1:
+            told = re.sub(r"(t_queue_ns=(\d+) .*) device=",
+                          lambda job: f"{job[1]} with_run_job=0 behind={behind * (job[2] != '0')} device=", text)
+            self.assertEqual("filter" in self.warnings(self.write("text", told)), behind)
