@@ -50,7 +50,7 @@ class Cuts(DamageTest):
             done = self.run_on(data, command, status)
             self.assertIn(DAMAGED, done.stdout + done.stderr, command)
             self.assertNotIn("--buffer", done.stdout + done.stderr, command)
-        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-record.dat bad.dat --limit jobs=+1", 1).stdout)
+        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-record.dat bad.dat --limit jobs=+1 --limit hung=1", 1).stdout)
 
     def test_a_cut_after_the_events_loses_none(self):
         done = self.run_on(self.read("v1-trace-cmd.dat")[:-20])
@@ -99,7 +99,7 @@ class Changes(DamageTest):
             self.assertIn("events have no usable format", done.stderr)
             self.assertEqual(len(outputs.rows(done.stdout)), len(self.jobs("v1-record.dat")))
         self.assertNotIn("No events were lost", self.sh("grtrace report -i bad.dat").stdout)
-        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-record.dat bad.dat --limit jobs=+1", 1).stdout)
+        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-record.dat bad.dat --limit jobs=+1 --limit hung=1", 1).stdout)
 
     def test_what_kills_libtraceevent_costs_only_the_text(self):
         whole = self.form("v6")

@@ -27,7 +27,7 @@ class Filters(HostTest):
             with self.subTest(name):
                 text, table = self.report(name).stdout, self.report(name, "--format csv")
                 found = self.summary(f"filters/{name}.dat")
-                self.assertRegex(text, "Warning: .*filter")
+                self.assertRegex(text, "^.*\nFILTERED: (.|\n)*Warning: .*filter")
                 self.assertRegex(table.stderr, "warning: .*filter")
                 self.assertIn("filter", " ".join(found["quality"]["warnings"]))
                 rings = text.split("\nRings\n")[1].split("\n\n")[0]
@@ -35,6 +35,24 @@ class Filters(HostTest):
                 for row in outputs.rows(table.stdout) + found["rings"]:
                     if row["utilisation_pct"] is not None:
                         self.assertRegex(str(row["bounds"]), "utilisation_pct")
+
+    def test_no_plain_recording_is_called_complete(self):
+        for name in FILTERED + UNFILTERED + HUNG + ["ring"]:
+            with self.subTest(name):
+                self.assertNotIn("No events were lost", self.report(name).stdout)
+                self.assertEqual(self.summary(f"filters/{name}.dat")["quality"]["filtered"], name in FILTERED or None)
+        self.assertIs(self.summary("v1-record.dat")["quality"]["filtered"], False)
+        self.assertIn("No events were lost", self.sh("grtrace report -i v1-record.dat").stdout)
+
+    def test_a_hang_leads_the_report_though_no_event_follows_it(self):
+        # No job of the stock recording ends, so it cannot show that the events for ends were enabled.
+        for name, kind, status in ("hang", "unfinished", 3), ("stock-hang", "possible", 1):
+            [hang] = self.summary(f"filters/{name}.dat")["hangs"]
+            self.assertEqual(hang["kind"], kind)
+            self.assertAlmostEqual(hang["stalled_ns"], 4 * 10**9, delta=10**9)
+            self.sh(f"grtrace diff filters/plain.dat filters/{name}.dat --limit latency_p50=+1s", status)
+        for name in FILTERED + UNFILTERED:
+            self.assertEqual(self.summary(f"filters/{name}.dat")["hangs"], [], name)
 
     def test_the_filters_did_leave_jobs_out(self):
         for name in JOBS_MISSING:

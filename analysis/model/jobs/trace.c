@@ -20,6 +20,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"
+#include "common/units.h"
 
 /* uthash would let chains grow to ten jobs before it made more buckets. */
 #undef HASH_INITIAL_NUM_BUCKETS
@@ -31,6 +32,9 @@
 #define NR_RECENT 256
 /* And so many others for their completion, which may have been lost. */
 #define OPEN_MAX 16384
+
+/* A shorter silence before trace-cmd's last look at the buffers may be its own work. */
+#define DRAIN_MAX_NS (2 * GRTRACE_NS_PER_S)
 
 struct job_node {
 	struct grtrace_job job;
@@ -351,6 +355,9 @@ static int64_t end_of(const struct grtrace_trace *trace, int64_t offset_ns)
 	/* The stamps of a clock that counts no nanoseconds are of no use. */
 	if (trace->quality.foreign_clock || stamp_ns > 2 * GRTRACE_TIME_MAX)
 		return pairing->span.to_ns;
+	/* trace-cmd writes no mark at the end, but notes the time once it has emptied the buffers. */
+	if (pairing->source.read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
+		stamp_ns = MIN(pairing->source.read_stamp_ns, 2 * GRTRACE_TIME_MAX);
 	/* Its last marks tell of the moment of writing. */
 	if (pairing->source.flight.count)
 		return MAX(pairing->span.to_ns, pairing->source.flight.to_ns);

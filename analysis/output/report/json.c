@@ -81,10 +81,14 @@ void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary, b
 	fprintf(out,
 		"},\n  \"quality\": {\"complete\": %" PRId64 ", \"partial\": %" PRId64
 		", \"unfinished\": %" PRId64 ", \"inferred_starts\": %" PRId64
-		", \"lost_events\": %" PRId64 ", \"lost_uncounted\": %s, \"warnings\": [",
+		", \"lost_events\": %" PRId64
+		", \"lost_uncounted\": %s, \"filtered\": %s, \"warnings\": [",
 		summary->states[GRTRACE_STATE_COMPLETE], summary->states[GRTRACE_STATE_PARTIAL],
 		summary->states[GRTRACE_STATE_UNFINISHED], summary->inferred_starts,
-		quality->lost_events, quality->lost_uncounted ? "true" : "false");
+		quality->lost_events, quality->lost_uncounted ? "true" : "false",
+		quality->filtered ? "true" :
+		quality->unmarked ? "null" :
+				    "false");
 	grtrace_report_caveats(quality, put_json_caveat, &warnings);
 	if (!latency_only)
 		grtrace_report_busy_caveats(summary, put_json_caveat, &warnings);

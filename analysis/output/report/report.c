@@ -152,6 +152,18 @@ static void put_bounds(FILE *out, const struct grtrace_summary *summary)
 		      out);
 }
 
+/* Warnings tell of what is known to be missing. */
+static const char *completeness_of(const struct grtrace_quality *quality)
+{
+	if (grtrace_quality_lost(quality) || quality->cut_short || quality->filtered ||
+	    grtrace_quality_undecoded(quality) || quality->stock.ragged)
+		return "";
+	if (quality->unmarked)
+		return " The file reports no lost events.\n"
+		       "  It is not grtrace's own recording, so it may have a filter that leaves no sign in the events.";
+	return " No events were lost.";
+}
+
 static void put_text_quality(FILE *out, const struct grtrace_summary *summary, bool latency_only)
 {
 	const struct grtrace_quality *quality = &summary->trace->quality;
@@ -160,11 +172,7 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 		"\nData quality\n  Jobs: %" PRId64 " complete, %" PRId64 " partial, %" PRId64
 		" unfinished.%s\n",
 		summary->states[GRTRACE_STATE_COMPLETE], summary->states[GRTRACE_STATE_PARTIAL],
-		summary->states[GRTRACE_STATE_UNFINISHED],
-		grtrace_quality_lost(quality) || quality->cut_short ||
-				grtrace_quality_undecoded(quality) || quality->stock.ragged ?
-			"" :
-			" No events were lost.");
+		summary->states[GRTRACE_STATE_UNFINISHED], completeness_of(quality));
 	if (summary->inferred_starts)
 		fprintf(out,
 			"  Starts inferred (~) from the end of the job ahead on the ring: %" PRId64
@@ -235,6 +243,9 @@ static void put_title(FILE *out, const struct grtrace_summary *summary)
 	fputc('\n', out);
 	grtrace_flight_put_heading(out, &summary->trace->quality);
 	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
+	if (summary->trace->quality.filtered)
+		fputs("FILTERED: the recording lacks jobs, or some of their steps; see the warnings.\n",
+		      out);
 	if (summary->families.nr_folded)
 		fprintf(out,
 			"%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
