@@ -31,8 +31,8 @@ MACHINES = {
     "kernel": Machine("jobs waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
     "tools": Machine("record buffer storage live explain wrapper doctor self_test stock lockdown"),
-    "capture": Machine("rocm_log container annotate writes follow config static"),
     "watch": Machine("flight flight_unattended manual top stats bench"),
+    "capture": Machine("rocm_log container annotate writes follow config static"),
     "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
     "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
     "opengl": Machine("opengl ioctls_opengl", "--gl"),
@@ -55,8 +55,56 @@ SMOKE = [
     "vm/virtio.*.two_gpus_with_the_same_ring_and_sequence_numbers_stay_apart",
 ]
 
-# What 'make test' leaves to 'make test-full'.
-SLOW: list[str] = [
+# What 'make test' leaves to 'make test-full'. Each feature keeps at least one test in 'make test'.
+SLOW = [
+    # They load a large driver again, or set its probes again.
+    "vm/amdgpu.*.a_fault_that_interrupts_another_kprobe_*",
+    "vm/amdgpu.*_also_after_a_reload",
+    "vm/i915.*.with_guc_the_same_tracepoint_is_no_start",
+    "vm/kfd_fallback.*.function_tracing_alone_*",
+    "vm/kfd_fallback.*.without_btf_or_the_function_tracer_*",
+    "vm/kfd_join.*.the_dump_that_can_crash_a_split_gpu_*",
+    "vm/kfd_offsets.BtfAbsent.evictions_and_kcqs_still_fire",
+    "vm/kfd_offsets.BtfPresent.*",
+    # They use large or random inputs, or heavy load.
+    "cli/bounds.Memory.*",
+    "cli/capacity.*.stock_jobs_in_flight_*",
+    "cli/report_figures.LongTraces.figures_and_order_hold_*",
+    "cli/report_figures.LongTraces.memory_does_not_follow_the_trace",
+    "cli/stock_ragged.*.no_single_missing_event_*",
+    "cli/view.*.a_real_game_*",
+    "vm/flight_unattended.*.a_storm_*",
+    "vm/jobs.*.more_schedulers_than_the_ring_table_holds_*",
+    "vm/lifecycle.*_under_load*",
+    "vm/rocm_log.*.processes_that_log_at_once_*",
+    "vm/sampling.*.settings_change_under_load_*",
+    "vm/settings_garbled.*",
+    "vm/statistics.*.the_files_can_be_read_while_*",
+    "vm/waits.*.waiters_on_two_fences_that_hash_alike_*",
+    # They start many programs, or slow ones.
+    "vm/annotate.*.gpu_ftrace_leaves_nothing_*",
+    "vm/bench.*",
+    "vm/container.*.duration_ends_the_command",
+    "vm/container.*.following_moves_*",
+    "vm/container.*.logs_come_out_of_a_read_only_container_*",
+    "vm/container.*_once",
+    "vm/container.*.the_rootless_podman_*",
+    "vm/container.*.what_is_missing_*",
+    "vm/ctf.*.under_sudo_*",
+    "vm/flight_unattended.*.a_network_file_system_*",
+    "vm/make_selftest.*_leaves_nothing_behind",
+    "vm/manual.*",
+    "vm/sampling.*.a_plain_trace_cmd_recording_*",
+    "vm/top.*.signals_give_the_terminal_back",
+    "vm/wrapper.*.a_disk_too_small_*",
+    # They wait for a long time.
+    "vm/config.*.jobs_left_out_are_said_*",
+    "vm/flight.*.it_refuses_to_wait_*",
+    "vm/flight.*.on_error_alone_finds_a_hang_*",
+    "vm/flight_unattended.*.it_reads_nothing_while_idle_*",
+    "vm/flight_unattended.*.the_duration_ends_the_command_*",
+    "vm/kfd_flight.*.incidents_leave_no_more_mounts_*",
+    "vm/sampling.*.a_thread_that_polls_*",
 ]
 
 # These run nothing that is built with the sanitizers.
