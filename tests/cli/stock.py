@@ -25,9 +25,9 @@ def old_done(pointer):
     return f"drm_sched_process_job: fence={pointer:016x} signaled"
 
 
-def new_job(name, ctx, seqno, device="gpu0", ring="gfx", on_ring=0):
+def new_job(name, ctx, seqno, device="gpu0", ring="gfx", on_ring=0, client=1):
     return (f"drm_sched_job_{name}: dev={device}, fence={ctx}:{seqno}, ring={ring}, "
-            f"job count:0, hw job count:{on_ring}, client_id:1")
+            f"job count:0, hw job count:{on_ring}, client_id:{client}")
 
 
 def new_done(ctx, seqno):

@@ -6,13 +6,14 @@ import re
 import outputs
 from host import TOP
 from stock import KERNELS, OURS, StockTest, fence, line, new_done, new_job, ns, old_done, old_job, without
+from stock_truth import check_stock_jobs
 
 
 class Recorded(StockTest):
     def test_each_generation_gives_what_really_happened(self):
         for kernel in KERNELS:
             jobs = self.jobs(self.stock_dat(kernel))
-            outputs.check_stock_jobs(self, jobs, self.log(kernel))
+            check_stock_jobs(self, jobs, self.log(kernel))
             self.assertEqual({job.device for job in jobs},
                              {None} if kernel == "stock-6.12" else {self.log(kernel)[0].device})
             self.assertEqual({job.comm for job in jobs}, {"my game [1]", "draw-2", "dies"})
@@ -41,9 +42,13 @@ class Recorded(StockTest):
         for kernel in KERNELS:
             whole = self.jobs_of(self.stock_lines(kernel))
             jobs = self.jobs_of(without(self.stock_lines(kernel), "dma_fence"))
-            same = "ring", "pid", "submit_ns", "commit_ns", "start_ns", "end_ns"
+            same = "ring", "pid", "submit_ns", "commit_ns", "end_ns"
             self.assertEqual([[job[name] for name in same] for job in jobs],
                              [[job[name] for name in same] for job in whole])
+            # No signal tells when run_job() returned, so a start on an idle ring is the commit, and is marked.
+            moved = [job for job, exact in zip(jobs, whole) if job.start_ns != exact.start_ns]
+            self.assertEqual({(job.t_queue_ns, job.t_exec_bound, job.bound_reason) for job in moved},
+                             {(0, "upper", "run_job")})
             self.assertEqual({job.t_complete_ns for job in jobs}, {None})
             self.assertEqual(len({job.key for job in jobs}), 23)
             self.assertEqual({job.ctx > 9 * 10**9 for job in jobs}, {kernel == "stock-6.12"})
@@ -121,7 +126,7 @@ class Drivers(StockTest):
                           line(us + 2, fence("signaled", 11, seqno), "<idle>-0")]
             self.assertEqual(self.steps(without(lines, ": drm_")),
                              [[0, 11, 11, 102, 102], [20, 31, 102, 252, 252]])
-            self.assertEqual(self.steps(lines), [[1, 10, 10, 101, 102], [21, 30, 101, 251, 252]])
+            self.assertEqual(self.steps(lines), [[1, 10, 12, 101, 102], [21, 30, 101, 251, 252]])
             self.assertEqual([job.key for job in self.jobs_of(without(lines, "dma_fence"))], [(11, 1), (11, 2)])
 
     def test_two_gpus_with_one_ring_name_are_told_apart_by_their_ids(self):
@@ -131,7 +136,7 @@ class Drivers(StockTest):
                      for name in ("drm_sched_job", "drm_run_job")]
             self.assertEqual(self.steps(lines + [line(100, old_done(1)), line(120, old_done(2))]),
                              [[0, 0, 0, 100, 100], [10, 10, 10, 120, 120]])
-            self.assertIn("several GPUs or schedulers have a ring named gfx", self.warnings())
+            self.assertEqual([job.device for job in self.jobs("trace.txt")], ["sched-1", "sched-2"])
 
     def test_amdgpus_events_do_not_hide_the_device_that_the_scheduler_names(self):
         lines = []
@@ -148,20 +153,22 @@ class Drivers(StockTest):
         self.assertEqual(self.steps(lines)[0], [None, 0, 0, 100, 100])
 
     def test_drivers_with_a_scheduler_for_each_queue(self):
-        for ring in "nouveau_sched", "panthor-queue", "pvr-queue":
-            jobs = (0, 11, 1, 100), (10, 21, 2, 120), (20, 11, 2, 150)
-            new = [(new_job("run", ctx, seqno, ring=ring), new_done(ctx, seqno)) for _, ctx, seqno, _ in jobs]
-            old = [(old_job("drm_run_job", seqno, end, ring, ctx), old_done(end)) for _, ctx, seqno, end in jobs]
+        for ring in "nouveau_sched", "panthor-queue", "pvr-queue", "amdxdna_js":
+            jobs = (0, 11, 1, 100), (10, 21, 1, 120), (20, 11, 2, 150)
+            new = [(new_job("run", ctx, seqno, ring=ring, on_ring=seqno), new_done(ctx, seqno))
+                   for _, ctx, seqno, _ in jobs]
+            old = [(old_job("drm_run_job", seqno, end, ring, ctx, seqno), old_done(end)) for _, ctx, seqno, end in jobs]
             for events in new, old:
                 lines = [line(job[3 * step], texts[step]) for step in (0, 1) for job, texts in zip(jobs, events)]
                 self.assertEqual([steps[2] for steps in self.steps(lines)], [0, 10, 100])
+                self.assertEqual({(job.ring, job.t_exec_bound) for job in self.jobs("trace.txt")}, {(ring, "upper")})
                 self.assertIn(f"schedulers have a ring named {ring}", self.warnings())
 
     def test_a_ring_name_that_is_only_an_address_comes_from_the_fences(self):
         lines = [line(0, old_job("drm_sched_job", 1, 1, "ffff91cb1ab1bdd0")),
                  line(5, old_job("drm_run_job", 1, 1, "ffff91cb1ab1bdd0"), "gfx-3"),
                  line(6, fence("signaled", 10, 1), "gfx-3"), line(9, old_done(1)), line(9, fence("signaled", 11, 1))]
-        self.assertEqual([(job.ring, job.key, job.t_exec_ns) for job in self.jobs_of(lines)], [("gfx", (11, 1), 4000)])
+        self.assertEqual([(job.ring, job.key, job.t_exec_ns) for job in self.jobs_of(lines)], [("gfx", (11, 1), 3000)])
 
     def test_a_fence_that_is_emitted_is_a_job_and_others_are_not(self):
         lines = [line(0, fence("init", 5, 1, "qxl", "release")), line(1, fence("emit", 5, 1, "qxl", "release")),
@@ -174,11 +181,12 @@ class Drivers(StockTest):
             return line(us, fence(name, ctx, 2, "0000:00:02.0", "signaled"), "<idle>-0")
         return line(us, f"i915_request_{name}: dev=1, engine={engine}, ctx={ctx}, seqno=2, {more}")
 
-    def test_i915_runs_one_request_at_a_time_in_its_own_order(self):
+    def test_without_its_low_level_events_i915s_times_are_upper_bounds(self):
         lines = [self.i915(*event) for event in (
             (0, "queue", 5, "flags=0x0"), (2, "add", 5), (10, "add", 6), (12, "add", 7, "tail=0", "2:1"),
             (50, "signaled", 6), (60, "signaled", 7), (90, "signaled", 5), (500, "retire", 5), (501, "retire", 6))]
-        self.assertEqual(self.steps(lines), [[0, 2, 50, 90, 90], [10, 10, 10, 50, 50], [12, 12, 12, 60, 60]])
+        self.assertEqual(self.steps(lines), [[0, 2, 2, 90, 90], [10, 10, 10, 50, 50], [12, 12, 12, 60, 60]])
+        self.assertEqual({(job.t_exec_bound, job.bound_reason) for job in self.jobs_of(lines)}, {("upper", "shared")})
         self.assertEqual([(job.device, job.ring, job.engine) for job in self.jobs_of(lines)],
                          [("card1", "rcs0", "graphics")] * 2 + [("card1", "vcs1", "video")])
         self.assertIn("includes their waits for fences", self.warnings())
@@ -189,7 +197,7 @@ class Drivers(StockTest):
         lines = [self.i915(0, "add", 5).replace("seqno=2", "seqno=1"), self.i915(1, "add", 5),
                  self.i915(60, "signaled", 5), self.i915(70, "add", 6),
                  self.i915(100, "signaled", 5).replace("seqno=2", "seqno=1"), self.i915(130, "signaled", 6)]
-        self.assertEqual(self.steps(lines), [[0, 0, None, None, 100], [1, 1, None, 60, 60], [70, 70, 70, 130, 130]])
+        self.assertEqual(self.steps(lines), [[0, 0, None, None, 100], [1, 1, 1, 60, 60], [70, 70, 70, 130, 130]])
 
     def test_i915s_low_level_events_measure_the_start(self):
         lines = [self.i915(*event) for event in (
@@ -199,6 +207,33 @@ class Drivers(StockTest):
             (72, "signaled", 5), (95, "signaled", 6), (96, "out", 6, "completed?=1"))]
         self.assertEqual(self.steps(lines), [[0, 20, 30, 70, 72], [32, 33, 70, 95, 95]])
         self.assertEqual([job.start_kind for job in self.jobs_of(lines)], ["measured", "inferred"])
+        self.assertEqual(self.jobs_of(lines)[0].bound_reason, "shared")
+        self.assertEqual([job.t_exec_bound for job in self.jobs_of(without(lines, r"100\.00004[05]"))], [None, None])
+
+    def test_i915_requests_that_share_a_port_end_with_the_last(self):
+        for source, span_ns in ("i915-merged-requests.txt", 10_100_000), ("i915-merged-with-retire.txt", 10_200_000):
+            [ring] = self.summary(source)["rings"]
+            self.assertEqual([ring[name] for name in ("jobs", "unfinished", "busy_ns", "span_ns")],
+                             [3, 0, 5_000_000, span_ns])
+            self.assertEqual([(job.t_exec_ns, job.t_exec_bound, job.bound_reason) for job in self.jobs(source)],
+                             [(4_000_000, "upper", "batched"), (0, "lower", "batched"), (1_000_000, None, None)])
+            self.assertNotIn("lost", self.warnings(source))
+
+    def test_i915_contexts_that_guc_runs_at_once_keep_their_own_starts(self):
+        lines = [self.i915(*event) for event in (
+            (0, "add", 5), (1, "submit", 5), (2, "in", 5, "prio=0, port=0"),
+            (10, "add", 6), (11, "submit", 6), (12, "in", 6, "prio=0, port=0"),
+            (500, "out", 5, "completed?=1"), (600, "out", 6, "completed?=1"))]
+        self.assertEqual([(job.t_exec_ns, job.t_exec_bound) for job in self.jobs_of(lines)],
+                         [(498_000, "upper"), (588_000, "upper")])
+
+    def test_i915s_layouts_before_linux_4_18(self):
+        for prefix, completed in ("i915_request", ", completed?=1"), ("i915_gem_request", ""):
+            lines = [line(100 * ring + us, f"{prefix}_{name}: dev=0, ring={ring}, ctx={ring + 5}, seqno=1, global=1{rest}")
+                     for ring in range(5)
+                     for us, name, rest in ((0, "add", ""), (1, "submit", ""), (2, "in", ", port=0"), (52, "out", completed))]
+            self.assertEqual([(job.ring, job.t_exec_ns, job.t_exec_bound) for job in self.jobs_of(lines)],
+                             [(ring, 50_000, None) for ring in ("rcs0", "bcs0", "vcs0", "vcs1", "vecs0")])
 
 
 class RealTraces(StockTest):
@@ -211,6 +246,14 @@ class RealTraces(StockTest):
 
     def test_a_trace_with_no_jobs_names_the_kernels_events_too(self):
         self.assertIn("i915_request_*", self.warnings(self.fetch("igt-no-jobs.dat.xz")))
+
+    def test_a_video_encoder_on_i915_with_merged_requests(self):
+        source = self.fetch("i915-encode.txt.gz")
+        jobs = self.jobs(source)
+        self.assertEqual((len(jobs), {job.state for job in jobs}), (1018, {"complete"}))
+        self.assertEqual(len(jobs) - len({(job.ctx, job.end_ns) for job in jobs}), 214)
+        busy_ns = {ring["ring"]: ring["busy_ns"] for ring in self.summary(source)["rings"]}
+        self.assertEqual(round(busy_ns["rcs0"] / 1e6, 1), 472.2)
 
     def test_a_vr_game_on_amdgpu_gives_the_figures_that_gpuvis_shows(self):
         source = self.fetch("gpuvis-amdgpu-v7.dat")

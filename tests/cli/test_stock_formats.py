@@ -11,6 +11,7 @@ import zlib
 import outputs
 from host import NOBODY
 from stock import KERNELS, StockTest, line, old_done, old_job, without
+from stock_truth import check_stock_jobs
 
 
 class Files(StockTest):
@@ -96,8 +97,8 @@ class Files(StockTest):
 
 class Texts(StockTest):
     def test_tracefs_and_perf_give_what_really_happened(self):
-        outputs.check_stock_jobs(self, self.jobs("stock-7.3.perf.txt"), self.log("stock-7.3"))
-        outputs.check_stock_jobs(self, self.jobs("stock-6.12.tracefs.txt"), self.log("stock-6.12"), rounding_ns=1000)
+        check_stock_jobs(self, self.jobs("stock-7.3.perf.txt"), self.log("stock-7.3"))
+        check_stock_jobs(self, self.jobs("stock-6.12.tracefs.txt"), self.log("stock-6.12"), rounding_ns=1000)
         for source in "stock-7.3.perf.txt", "stock-6.12.tracefs.txt":
             self.assertEqual({job.comm for job in self.jobs(source)}, {"my game [1]", "draw-2", "dies"})
 

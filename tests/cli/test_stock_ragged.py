@@ -10,6 +10,10 @@ def cpu_of(text):
     return int(re.search(r"\[(\d{3})\]", text)[1])
 
 
+def is_marked_early(job, truth):
+    return job.bound_reason == "run_job" and truth.commit_ns <= job.start_ns < (truth.start_ns or 0)
+
+
 class Ragged(StockTest):
     def variants(self):
         for kernel in KERNELS:
@@ -18,9 +22,10 @@ class Ragged(StockTest):
                 yield f"{kernel} without {left_out}", without(lines, left_out)
 
     def shifted(self, jobs, whole):
-        """The jobs whose known times are not all those of one whole job."""
+        """The jobs whose known times are not all those of one whole job, but for a start that is marked as early."""
         return [job for job in jobs if not any(
-            all(job[step] in (None, truth[step]) for step in STEPS[:-1]) and job.ring in (None, truth.ring)
+            all(job[step] in (None, truth[step]) or (step == "start_ns" and is_marked_early(job, truth))
+                for step in STEPS[:-1]) and job.ring in (None, truth.ring)
             for truth in whole)]
 
     def test_no_single_missing_event_shifts_or_doubles_a_job(self):

@@ -5,6 +5,7 @@ import shutil
 
 import outputs
 from guest import ADAPTERS, TEST_MODULES, TOP, GuestTest, loaded, sh, unload
+from stock_truth import check_stock_jobs
 
 SCENE = ("ring sdma0; job us=600000; mark; ring gfx depth=4; job after us=3000; job us=1000 count=5;"
          "ring gfx device=1; job us=200000 count=4; wait")
@@ -24,11 +25,8 @@ class Stock(GuestTest):
         self.assertRegex(said, "stock GPU events instead: they do not tell of failures(.|\n)*11 completed jobs")
         self.assertFalse(loaded("grtrace"))
         jobs = self.jobs()
-        outputs.check_stock_jobs(self, jobs, self.sim_log())
-        # Depending on the order of events, stock ones leave a wait unknown. It must never be wrong.
-        waits = [job.t_gpu_wait_ns for job in jobs]
-        self.assertNotEqual(waits.pop(1), 0)
-        self.assertLessEqual(set(waits), {0, None})
+        check_stock_jobs(self, jobs, self.sim_log())
+        self.assertEqual([job.t_gpu_wait_ns > 0 for job in jobs], [False, True] + [False] * 9)
         self.assertIn("select jobs in", sh("./grtrace record -f 'pid == 1' true", status=1).stderr)
 
     def test_a_blank_name_or_one_with_a_newline_costs_no_other_process_its_name(self):
@@ -42,7 +40,7 @@ class Stock(GuestTest):
         self.addCleanup(sh, "grtrace stop --discard")
         self.assertIn("stock GPU events instead", sh("./grtrace start").stderr)
         sh(["grtrace-sim", "--script", SCENE])
-        outputs.check_stock_jobs(self, self.jobs(None), self.sim_log(), rounding_ns=1000)
+        check_stock_jobs(self, self.jobs(None), self.sim_log(), rounding_ns=1000)
 
     def test_a_scheduler_that_loads_during_the_recording_shows_through_its_fences(self):
         unload("grtrace_sim", "gpu_sched")

@@ -7,6 +7,8 @@
 #include "analysis/read/schema.h"
 
 #define MAX_ON_RINGS 16
+/* On a ring that is busy, and so awake, run_job() returns within this. */
+#define BUSY_RUN_JOB_NS 20000
 
 static void send(struct grtrace_stock *stock, enum grtrace_event_type type, int64_t stamp_ns)
 {
@@ -43,17 +45,10 @@ void stock_emit_wait(struct grtrace_stock *stock, const struct stock_job *job,
 	stock->out.tid = GRTRACE_UNKNOWN;
 }
 
-static const struct stock_name *name_of(const struct stock_job *job)
-{
-	const struct stock_name *name = job->ring ? job->ring->name : job->name;
-
-	return name && name->alias ? name->alias : name;
-}
-
 /* A job with no key of its own, or with no end, cannot be matched with ours. Its ring can. */
 static bool is_native(const struct grtrace_stock *stock, const struct stock_job *job)
 {
-	const struct stock_name *name = name_of(job);
+	const struct stock_name *name = stock_job_name(job);
 
 	if (job->native || !stock->has_native || (job->keyed && job->held))
 		return job->native;
@@ -66,7 +61,7 @@ static bool is_native(const struct grtrace_stock *stock, const struct stock_job 
  */
 static bool is_other_half(const struct grtrace_stock *stock, const struct stock_job *job)
 {
-	const struct stock_name *name = name_of(job);
+	const struct stock_name *name = stock_job_name(job);
 
 	return !job->had_pointer && job->family == STOCK_SCHEDULER && name && name->has_pointers &&
 	       STOCK_SAW(stock, QUEUE) && STOCK_SAW(stock, DONE);
@@ -83,17 +78,28 @@ static bool is_job(struct grtrace_stock *stock, const struct stock_job *job)
 	return job->held || stock_saw(job, GRTRACE_SUBMIT) || stock_saw(job, GRTRACE_COMMIT);
 }
 
-bool stock_is_overdue(struct grtrace_stock *stock, const struct stock_job *job)
+bool stock_has_later_end(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	const struct stock_context *context;
 
-	if (job->was_passed && job->family != STOCK_I915)
-		return true;
-	if (job->entity && !stock_is_in(job, STOCK_BY_POINTER))
-		return true;
 	context = job->keyed ? stock_context_find(stock, (uint32_t)job->key.ctx) : NULL;
 	return context && context->has_finished &&
 	       (int32_t)(context->finished_seqno - (uint32_t)job->key.seqno) > 0;
+}
+
+/* The job that passed it may have been on another ring. */
+static bool may_be_elsewhere(const struct stock_job *job)
+{
+	return job->ring && !job->ring->pool && job->ring->mixed;
+}
+
+bool stock_is_overdue(struct grtrace_stock *stock, const struct stock_job *job)
+{
+	if (job->was_passed && job->family != STOCK_I915 && !may_be_elsewhere(job))
+		return true;
+	if (job->entity && !stock_is_in(job, STOCK_BY_POINTER))
+		return true;
+	return stock_has_later_end(stock, job);
 }
 
 static int64_t between(const int64_t *at_ns, enum grtrace_step from, enum grtrace_step to)
@@ -106,10 +112,10 @@ static int64_t between(const int64_t *at_ns, enum grtrace_step from, enum grtrac
 /* Leaves only the times that can be relied on, in order. */
 static void settle(const struct grtrace_stock *stock, struct stock_job *job)
 {
-	/* Where ends have an event of their own, a signal in its place means that it is missing. */
-	bool rough = job->rough_start && job->by_scheduler && STOCK_SAW(stock, DONE);
+	bool doubtful = !job->placed_apart && (job->passed || stock_batch_is_hidden(stock, job));
 
-	if (!job->measured && (job->passed || rough || !stock_saw(job, GRTRACE_END)))
+	if (!job->measured &&
+	    (doubtful || stock_start_is_rough(stock, job) || !stock_saw(job, GRTRACE_END)))
 		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
 	grtrace_steps_drop_impossible(job->at_ns);
 }
@@ -132,9 +138,10 @@ static int64_t waited_ns(const struct grtrace_stock *stock, const struct stock_j
 	return sum_ns;
 }
 
-static void describe(struct grtrace_event *event, const struct stock_job *job)
+static void describe(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	const struct stock_name *name = name_of(job);
+	struct grtrace_event *event = &stock->out;
+	const struct stock_name *name = stock_job_name(job);
 	int64_t *field = event->field;
 
 	field[GRTRACE_FIELD_CTX] = (int64_t)job->key.ctx;
@@ -149,15 +156,21 @@ static void describe(struct grtrace_event *event, const struct stock_job *job)
 							  GRTRACE_ORIGIN_INFERRED;
 	if (!stock_saw(job, GRTRACE_START))
 		field[GRTRACE_FIELD_START_KIND] = GRTRACE_ORIGIN_UNKNOWN;
-	if (job->ring)
-		memcpy(event->names.device, job->ring->device, sizeof(event->names.device));
-	else
-		memset(event->names.device, 0, sizeof(event->names.device));
-	if (name)
-		memcpy(event->names.ring, name->text, sizeof(event->names.ring));
-	else
-		memset(event->names.ring, 0, sizeof(event->names.ring));
+	stock_label(stock, job);
 	memcpy(event->names.comm, job->comm, sizeof(event->names.comm));
+}
+
+/* Whether run_job() may have returned only after the job's start. */
+static bool includes_run_job(const struct grtrace_stock *stock, const struct stock_job *job)
+{
+	int64_t queued_ns = between(job->at_ns, GRTRACE_COMMIT, GRTRACE_START);
+
+	if (job->family != STOCK_SCHEDULER || queued_ns == GRTRACE_UNKNOWN)
+		return false;
+	if (job->ready_ns != GRTRACE_UNKNOWN)
+		return job->ready_ns > job->at_ns[GRTRACE_START];
+	/* Where other jobs have the signal, this job's is missing, and may have come at any time. */
+	return queued_ns <= BUSY_RUN_JOB_NS || (STOCK_SAW(stock, SIGNAL) && job->by_scheduler);
 }
 
 static void send_complete(struct grtrace_stock *stock, struct stock_job *job)
@@ -173,9 +186,9 @@ static void send_complete(struct grtrace_stock *stock, struct stock_job *job)
 	field[GRTRACE_FIELD_T_QUEUE] = between(at_ns, GRTRACE_COMMIT, GRTRACE_START);
 	field[GRTRACE_FIELD_T_EXEC] = between(at_ns, GRTRACE_START, GRTRACE_END);
 	field[GRTRACE_FIELD_T_GPU_WAIT] = waited_ns(stock, job);
-	field[GRTRACE_FIELD_SHARED] = GRTRACE_UNKNOWN;
-	field[GRTRACE_FIELD_BATCHED] = GRTRACE_UNKNOWN;
-	field[GRTRACE_FIELD_WITH_RUN_JOB] = GRTRACE_UNKNOWN;
+	field[GRTRACE_FIELD_SHARED] = job->shared ? 1 : GRTRACE_UNKNOWN;
+	field[GRTRACE_FIELD_BATCHED] = job->batched ? 1 : GRTRACE_UNKNOWN;
+	field[GRTRACE_FIELD_WITH_RUN_JOB] = includes_run_job(stock, job);
 	send(stock, GRTRACE_EVENT_COMPLETE, at_ns[GRTRACE_COMPLETE]);
 }
 
@@ -207,7 +220,7 @@ static void count(struct grtrace_stock *stock, const struct stock_job *job)
 				   !stock_saw(job, GRTRACE_START);
 	findings->made_up_keys += job->made_up;
 	findings->thread_owners += job->pid != GRTRACE_UNKNOWN && !job->is_process;
-	findings->no_device += !job->ring || !job->ring->device[0];
+	findings->no_device += !job->ring || !stock_device(job->ring)[0];
 	findings->no_completion += job->held &&
 				   (job->rough_end || !stock_saw(job, GRTRACE_COMPLETE));
 	findings->coarse_jobs += job->family == STOCK_I915 && !job->low_level &&
@@ -217,7 +230,7 @@ static void count(struct grtrace_stock *stock, const struct stock_job *job)
 
 static void send_steps(struct grtrace_stock *stock, struct stock_job *job)
 {
-	describe(&stock->out, job);
+	describe(stock, job);
 	/* The thread serves to find the ioctl, which takes exact times on CLOCK_MONOTONIC. */
 	stock->out.tid = stock->source.mono ? job->tid : GRTRACE_UNKNOWN;
 	if (stock_saw(job, GRTRACE_SUBMIT))
@@ -244,9 +257,21 @@ static void send_steps(struct grtrace_stock *stock, struct stock_job *job)
 		send_complete(stock, job);
 }
 
+/* Later events have had time to tell which ring a scheduler's job was on, and whose it is. */
+static void weigh_evidence(struct grtrace_stock *stock, struct stock_job *job)
+{
+	if (job->ring && !job->ring->pool)
+		stock_pool_settle(stock, job);
+	stock_prove_at_last(stock, job);
+	stock_owner_settle(stock, job);
+	stock_wait_settle(stock, job);
+}
+
 void stock_emit(struct grtrace_stock *stock, struct stock_job *job)
 {
 	if (!is_native(stock, job) && is_job(stock, job)) {
+		if (job->family == STOCK_SCHEDULER)
+			weigh_evidence(stock, job);
 		settle(stock, job);
 		count(stock, job);
 		send_steps(stock, job);

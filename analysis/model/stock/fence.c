@@ -43,10 +43,6 @@ static void place(struct grtrace_stock *stock, struct stock_job *job)
 	job->ring = context && context->ring && context->ring->name == name ?
 			    context->ring :
 			    stock_ring_of(stock, name, NULL);
-	/* The old scheduler's rings go by its entities, which a fence does not name. */
-	if (!job->ring && name && name->per_entity && !stock->has_pointers && !job->unsure)
-		job->ring = stock_ring_of_entity(
-			stock, name, stock_context_of(stock, (uint32_t)job->key.ctx), NULL);
 }
 
 void stock_on_init(struct grtrace_stock *stock)
@@ -56,8 +52,10 @@ void stock_on_init(struct grtrace_stock *stock)
 	struct stock_job *job;
 	bool had_created;
 
-	if (!is_schedulers(stock))
+	if (!is_schedulers(stock)) {
+		stock_on_hardware_init(stock);
 		return;
+	}
 	thread = stock_thread(stock);
 	before = thread->created;
 	had_created = thread->has_created;
@@ -108,8 +106,16 @@ static void scheduled(struct grtrace_stock *stock, struct stock_job *job)
 	/* It also signals for a job that is killed in its queue, so it is the last resort. */
 	if (!saw_runs(stock)) {
 		place(stock, job);
+		stock_follow_entity(stock, job);
 		stock_commit(stock, job);
+		stock_thread(stock)->running = stock_ref_to(job);
 	}
+	job->returned = true;
+	/* With amdgpu's events alone the start stays at the commit, as gpuvis has it, and is
+	 * marked. */
+	if (stock_saw(job, GRTRACE_COMMIT) && !job->held && job->ready_ns == GRTRACE_UNKNOWN &&
+	    (job->by_scheduler || !job->by_amdgpu))
+		job->ready_ns = stock->now_ns;
 	if (stock->nr_waiting)
 		stock_wait_release(stock, job->key, false);
 }
@@ -124,14 +130,22 @@ static void finished(struct grtrace_stock *stock, struct stock_job *job)
 		/* Now we know whose that stray end was. */
 		if (stock->stray_ns == job->at_ns[GRTRACE_END])
 			stock->stray_ns = stock_thread(stock)->stray_before_ns;
-		job->ring->last_end_ns = job->at_ns[GRTRACE_END];
-		job->ring->last_end_rough = false;
+		stock_prove_at_end(stock, job);
+		stock_ring_end(job->ring, job->at_ns[GRTRACE_END], false);
+		if (!job->ring->pool && job->ring->proven)
+			stock->stray_ns = job->at_ns[GRTRACE_END];
 	}
 	if (!job->held && (stock_saw(job, GRTRACE_COMMIT) || !stock_saw(job, GRTRACE_SUBMIT) ||
 			   !STOCK_SAW(stock, DONE))) {
 		job->rough_end = true;
+		job->ended_in_run = stock_ends_in_run(stock, job);
+		/* It ran before the signal that stands for its commit. */
+		job->unplaced |= job->ended_in_run && job->ready_ns == job->at_ns[GRTRACE_COMMIT] &&
+				 !saw_runs(stock);
 		/* With no commit it may have been killed, and then it did not free the ring. */
 		if (stock_saw(job, GRTRACE_COMMIT) || stock_thread(stock)->after_hardware) {
+			stock->has_gaps |= STOCK_SAW(stock, DONE);
+			stock_prove_at_end(stock, job);
 			stock_end(stock, job, stock->now_ns);
 		} else {
 			job->at_ns[GRTRACE_END] = stock->now_ns;
@@ -139,16 +153,28 @@ static void finished(struct grtrace_stock *stock, struct stock_job *job)
 		}
 	}
 	job->armed_only = false;
+	if (job->ring && stock_saw(job, GRTRACE_END)) {
+		job->ring->noticed_by = stock_thread(stock)->tid;
+		job->ring->noticed_ns = stock->now_ns;
+	}
 	stock_complete(stock, job);
 }
 
-/* The job of the run or done event that this thread has just written, if it lacks a key. */
-static struct stock_job *take_note(struct grtrace_stock *stock, uint64_t *pointer)
+/* The job of the run or done event that this thread has just written, if @key can be its key. */
+static struct stock_job *take_note(struct grtrace_stock *stock, uint64_t *pointer,
+				   struct stock_key key)
 {
 	struct stock_job *job = *pointer ? stock_find(stock, STOCK_BY_POINTER, *pointer, 0) : NULL;
 
 	*pointer = 0;
-	if (!job || job->keyed)
+	if (!job || job->key_confirmed)
+		return NULL;
+	if (job->keyed && (uint32_t)job->key.ctx == (uint32_t)key.ctx &&
+	    (uint32_t)job->key.seqno == (uint32_t)key.seqno) {
+		job->key_confirmed = true;
+		return NULL;
+	}
+	if (!stock_may_have_key(stock, job->entity, key))
 		return NULL;
 	return !job->name || job->name->is_address ||
 			       job->name == stock_name_of(stock, STOCK_TEXT(stock, RING)) ?
@@ -162,7 +188,12 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 {
 	struct stock_job *known = stock_find_key(stock, key);
 	int64_t end_ns = job->at_ns[GRTRACE_END];
+	struct stock_ring *ring = job->ring;
 
+	/* It took the next job's scheduled fence for its own, and with that a start that is too
+	 * late. */
+	if (job->keyed && job->at_ns[GRTRACE_START] == job->ready_ns)
+		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
 	if (!known || job->entity) {
 		stock_identify(stock, job, key);
 		return job;
@@ -171,7 +202,13 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 	if (stock->stray_ns == end_ns)
 		stock->stray_ns = stock_thread(stock)->stray_before_ns;
 	known->had_pointer = true;
+	if (ring && ring->pool) {
+		/* Its end has been counted on that ring, so nothing is left to tell its start. */
+		stock_move(stock, known, ring);
+		known->unplaced = true;
+	}
 	place(stock, known);
+	stock_prove_at_end(stock, known);
 	stock_end(stock, known, end_ns);
 	return known;
 }
@@ -196,6 +233,12 @@ static void killed(struct grtrace_stock *stock, struct stock_key key)
 	}
 }
 
+static bool is_scheduled_context(struct grtrace_stock *stock, struct stock_key key)
+{
+	return !stock_context_find(stock, (uint32_t)key.ctx) &&
+	       stock_context_find(stock, (uint32_t)key.ctx + 1);
+}
+
 /* Nothing is known of this fence, but its context may be known. */
 static void first_sight(struct grtrace_stock *stock, struct stock_key key)
 {
@@ -206,7 +249,7 @@ static void first_sight(struct grtrace_stock *stock, struct stock_key key)
 		killed(stock, key);
 		return;
 	}
-	if (!is_finished && stock_context_find(stock, (uint32_t)key.ctx + 1)) {
+	if (is_scheduled_context(stock, key)) {
 		job = saw_runs(stock) ? NULL :
 					stock_job_of(stock, stock_shifted(key, 1), STOCK_SCHEDULER);
 		if (job)
@@ -232,15 +275,16 @@ static void on_schedulers(struct grtrace_stock *stock, struct stock_thread *thre
 	struct stock_job *job = stock_find_key(stock, key), *noted;
 	struct stock_job *its_job = job ? NULL : stock_find_key(stock, stock_shifted(key, 1));
 
-	noted = its_job ? NULL : take_note(stock, &thread->done);
-	if (noted && stock_saw(noted, GRTRACE_END) && !(job && job->held))
+	noted = its_job ? NULL : take_note(stock, &thread->done, key);
+	if (noted && stock_saw(noted, GRTRACE_END) && !(job && (job->held || job->key_confirmed)) &&
+	    !is_scheduled_context(stock, key))
 		job = identify_done(stock, noted, key);
 	if (job) {
 		finished(stock, job);
 		return;
 	}
-	noted = take_note(stock, &thread->ran);
-	if (noted && !noted->held && !(its_job && its_job->entity)) {
+	noted = take_note(stock, &thread->ran, stock_shifted(key, 1));
+	if (noted && !noted->held && !noted->keyed && !(its_job && its_job->entity)) {
 		stock_identify(stock, noted, stock_shifted(key, 1));
 		its_job = noted;
 	}
@@ -277,10 +321,14 @@ void stock_on_signal(struct grtrace_stock *stock)
 	struct stock_thread *thread = stock_thread(stock);
 	bool schedulers = is_schedulers(stock);
 
-	if (schedulers)
+	if (schedulers) {
 		on_schedulers(stock, thread);
-	else if (stock->kinds & STOCK_DRIVER_KINDS)
-		on_drivers(stock);
+		thread->signal.fresh = false;
+	} else {
+		stock_on_hardware_signal(stock, thread);
+		if (stock->kinds & STOCK_DRIVER_KINDS)
+			on_drivers(stock);
+	}
 	thread->after_hardware = !schedulers;
 	if (stock->nr_waiting)
 		stock_wait_release(stock, stock_record_key(stock), true);

@@ -10,86 +10,33 @@
 
 #include "analysis/model/stock/state.h"
 
-/* An id this far from a scheduler's latest is another's, unless events were lost. */
-#define NEAR_IDS 65536
-#define MAX_NAMESAKES 64
 /* A second copy of an event, from another instance, comes within this. */
 #define COPY_NS 1000000
-
-/* How unlikely it is that @id is this scheduler's. 0 is best, and UINT64_MAX impossible. */
-static uint64_t distance(const struct grtrace_stock *stock, const struct stock_ring *ring,
-			 uint64_t id)
-{
-	uint64_t behind = ring->last_job_id - id, ahead = id - ring->last_job_id;
-
-	if (!ring->recent_ids)
-		return UINT64_MAX - 1;
-	if (id > ring->last_job_id)
-		return ahead < NEAR_IDS || ring->losses != stock->span.losses ? ahead - 1 :
-										UINT64_MAX;
-	if (behind < 64 && ring->recent_ids >> behind & 1)
-		return UINT64_MAX;
-	/* Only a job that was queued before the trace began can be far behind. */
-	if (stock->record->kind == GRTRACE_STOCK_RUN ||
-	    stock->record->kind == GRTRACE_STOCK_AMDGPU_RUN)
-		return behind < NEAR_IDS ? behind : UINT64_MAX;
-	/* Threads take their ids a moment before they queue, and so may swap places. */
-	return behind < 64 && ring->recent_ids >> behind ? behind : UINT64_MAX;
-}
-
-static void count_id(struct grtrace_stock *stock, struct stock_ring *ring, uint64_t id)
-{
-	if (id > ring->last_job_id || !ring->recent_ids) {
-		uint64_t ahead = id - ring->last_job_id;
-
-		ring->recent_ids = ahead < 64 ? ring->recent_ids << ahead : 0;
-		ring->last_job_id = id;
-	}
-	if (ring->last_job_id - id < 64)
-		ring->recent_ids |= UINT64_C(1) << (ring->last_job_id - id);
-	ring->losses = stock->span.losses;
-}
-
-/* Two GPUs have rings of the same name. Only their ids tell them apart. */
-static struct stock_ring *ring_by_id(struct grtrace_stock *stock, struct stock_name *name,
-				     struct stock_ring *usual, uint64_t id)
-{
-	uint64_t least = UINT64_MAX;
-	struct stock_ring *best = NULL;
-	int count = 0;
-
-	if (usual && usual->name == name && distance(stock, usual, id) < 64)
-		return usual;
-	for (struct stock_ring *ring = name->rings; ring; ring = ring->next, count++) {
-		if (distance(stock, ring, id) < least) {
-			least = distance(stock, ring, id);
-			best = ring;
-		}
-	}
-	if (best || count >= MAX_NAMESAKES)
-		return best;
-	if (count)
-		memcpy(stock->findings.shared_ring, name->text, sizeof(name->text));
-	return stock_ring_new(stock, name);
-}
+/* A job that had ended when run_job() returned is done within this after that. */
+#define IN_RUN_NS 1000000
 
 static void note_context(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	struct stock_context *context = stock_context_of(stock, (uint32_t)job->key.ctx);
 
 	context->ring = job->ring;
+	/* Events that are missing can tie a job to a wrong key, but hardly two jobs in a row. */
+	if (context->entity_seqno != job->key.seqno)
+		context->entity_is_sure = context->entity == job->entity;
 	context->entity = job->entity;
+	context->entity_seqno = job->key.seqno;
+	if (job->by_program)
+		stock_context_of(stock, job->entity)->by_program = true;
 }
 
 /* Takes the ring from the record in hand. */
 static void place(struct grtrace_stock *stock, struct stock_job *job, struct stock_name *name)
 {
 	const char *device = STOCK_HAS(stock, DEVICE) ? STOCK_TEXT(stock, DEVICE) : NULL;
-	struct stock_context *context;
 
 	/* amdgpu's event comes first and names no device, so its ring was a guess. */
 	if (device && !stock_saw(job, GRTRACE_COMMIT) && !job->held && job->ring &&
-	    strncmp(job->ring->device, device, sizeof(job->ring->device) - 1) != 0)
+	    strncmp(stock_device(job->ring), device, sizeof(job->ring->device) - 1) != 0)
 		job->ring = NULL;
 	if (name && job->name && job->name->is_address != name->is_address) {
 		if (name->is_address)
@@ -99,22 +46,16 @@ static void place(struct grtrace_stock *stock, struct stock_job *job, struct sto
 	}
 	if (!job->name || (job->name->alias && !job->ring))
 		job->name = name;
-	if (job->ring || !job->name)
-		return;
-	context = stock_context_of(stock, job->entity ? job->entity : (uint32_t)job->key.ctx);
-	if (job->name->per_entity) {
-		job->ring = stock_ring_of_entity(stock, job->name, context, device);
-	} else if (STOCK_HAS(stock, ID)) {
-		job->ring = ring_by_id(stock, job->name, context->ring, STOCK_VALUE(stock, ID));
-		if (job->ring)
-			count_id(stock, job->ring, STOCK_VALUE(stock, ID));
-	} else {
+	if (!job->ring && job->name) {
 		job->ring = stock_ring_of(stock, job->name, device);
+		if (job->keyed)
+			stock_context_of(stock, (uint32_t)job->key.ctx)->ring = job->ring;
 	}
-	if (STOCK_HAS(stock, ID))
+	if (job->ring && STOCK_HAS(stock, ID) && !stock_is_in(job, STOCK_BY_ID)) {
+		stock_pool_add_id(stock, job, STOCK_VALUE(stock, ID));
 		stock_index(stock, job, STOCK_BY_ID, job->name->id, STOCK_VALUE(stock, ID));
-	context->ring = job->ring;
-	if (job->keyed && job->entity)
+	}
+	if (job->keyed && job->entity && stock->record->kind == GRTRACE_STOCK_QUEUE)
 		note_context(stock, job);
 }
 
@@ -122,21 +63,29 @@ void stock_arm(struct grtrace_stock *stock, struct stock_key key)
 {
 	struct stock_thread *thread = stock_thread(stock);
 
+	/* An entity queues a job before it arms the next, so that job's queue event is missing. */
+	if (thread->nr_armed && thread->armed[thread->nr_armed - 1].ctx == key.ctx)
+		thread->nr_armed--;
 	if (thread->nr_armed == STOCK_GANG)
 		memmove(thread->armed, thread->armed + 1, --thread->nr_armed * sizeof(key));
 	thread->armed[thread->nr_armed++] = key;
 }
 
 /* The latest job that this thread made ready for the ring, and has not queued. */
-static struct stock_job *take_armed(struct grtrace_stock *stock, const struct stock_name *name)
+static struct stock_job *take_armed(struct grtrace_stock *stock, const struct stock_name *name,
+				    uint64_t entity)
 {
 	struct stock_thread *thread = stock_thread(stock);
 
+	/* It has made half of a pair of fences since, and those are this job's. */
+	if (thread->has_created)
+		thread->nr_armed = 0;
 	for (int i = thread->nr_armed - 1; name && i >= 0; i--) {
 		struct stock_job *job = stock_find_key(stock, thread->armed[i]);
 
 		if (!job || stock_is_in(job, STOCK_BY_POINTER) || job->held ||
 		    (job->name != name && !name->is_address) ||
+		    !stock_may_have_key(stock, entity, job->key) ||
 		    (stock_is_in(job, STOCK_BY_ID) &&
 		     job->links[STOCK_BY_ID].low != STOCK_VALUE(stock, ID)))
 			continue;
@@ -146,21 +95,41 @@ static struct stock_job *take_armed(struct grtrace_stock *stock, const struct st
 	return NULL;
 }
 
+/* The only job that amdgpu's ioctl has announced under this id, and that has not run. */
+static struct stock_job *find_announced(struct grtrace_stock *stock, const struct stock_name *name,
+					uint64_t entity)
+{
+	struct stock_job *job = stock_find(stock, STOCK_BY_ID, name->id, STOCK_VALUE(stock, ID));
+	struct stock_job *found = NULL;
+
+	for (; job; job = stock_find_next(job, STOCK_BY_ID)) {
+		if (job->entity || job->held || !job->keyed ||
+		    !stock_may_have_key(stock, entity, job->key))
+			continue;
+		if (found)
+			return NULL;
+		found = job;
+	}
+	return found;
+}
+
 static struct stock_job *old_job(struct grtrace_stock *stock, struct stock_name *name)
 {
 	uint64_t pointer = STOCK_VALUE(stock, POINTER), id = STOCK_VALUE(stock, ID);
 	struct stock_job *job = stock_find(stock, STOCK_BY_POINTER, pointer, 0);
-	uint64_t entity = STOCK_VALUE(stock, ENTITY) | UINT64_C(1) << 63;
+	uint64_t entity = STOCK_VALUE(stock, ENTITY) | STOCK_TAG_ENTITY;
 
 	if (job && job->entity == entity && job->links[STOCK_BY_ID].low == id)
 		return job;
 	/* The address has been used again, so that job is gone, whatever we saw of it. */
-	if (job)
+	if (job) {
+		stock->has_gaps |= !job->held && STOCK_SAW(stock, DONE);
 		stock_unindex(job, STOCK_BY_POINTER);
+	}
 	if (stock->record->kind == GRTRACE_STOCK_QUEUE)
-		job = take_armed(stock, name);
+		job = take_armed(stock, name, entity);
 	else
-		job = name ? stock_find(stock, STOCK_BY_ID, name->id, id) : NULL;
+		job = name ? find_announced(stock, name, entity) : NULL;
 	if (!job || job->entity || job->held)
 		job = stock_job_new(stock, STOCK_SCHEDULER);
 	if (!job)
@@ -172,7 +141,7 @@ static struct stock_job *old_job(struct grtrace_stock *stock, struct stock_name 
 	job->links[STOCK_BY_ID].low = id;
 	stock_index(stock, job, STOCK_BY_POINTER, pointer, 0);
 	if (!job->keyed)
-		stock_job_make_key(stock, job, entity + (name ? (uint64_t)name->id << 48 : 0), id);
+		stock_job_make_key(stock, job, stock_member_tag(entity, name), id);
 	return job;
 }
 
@@ -199,9 +168,29 @@ void stock_on_queue(struct grtrace_stock *stock)
 	if (!job || job->queued)
 		return;
 	job->queued = true;
+	job->found_idle = STOCK_HAS(stock, ON_RING) && !STOCK_VALUE(stock, ON_RING);
 	/* amdgpu's event, a moment ago, gives way to the one that our modules use. */
 	job->armed_only = stock_saw(job, GRTRACE_SUBMIT) && !stock_saw(job, GRTRACE_COMMIT);
 	stock_submit(stock, job);
+	stock_owner_from_client(stock, job);
+}
+
+/* This thread is in the driver's run_job() for @job. */
+static void run(struct grtrace_stock *stock, struct stock_job *job)
+{
+	struct stock_thread *thread = stock_thread(stock);
+
+	thread->has_run = true;
+	thread->after_hardware = thread->signal.fresh = false;
+	thread->running = stock_ref_to(job);
+	if (!job || stock_saw(job, GRTRACE_COMMIT))
+		return;
+	if (job->has_id)
+		stock_pool_commit_id(stock, job);
+	stock_follow_kthread(stock, job);
+	stock_follow_entity(stock, job);
+	stock_owner_from_client(stock, job);
+	stock_commit(stock, job);
 }
 
 void stock_on_run(struct grtrace_stock *stock)
@@ -211,10 +200,7 @@ void stock_on_run(struct grtrace_stock *stock)
 
 	thread->ran = STOCK_HAS(stock, POINTER) ? STOCK_VALUE(stock, POINTER) : 0;
 	thread->done = 0;
-	thread->has_run = true;
-	thread->after_hardware = false;
-	if (job)
-		stock_commit(stock, job);
+	run(stock, job);
 }
 
 /* Whether the job that last had an address can be the one that is now done. */
@@ -251,6 +237,14 @@ static struct stock_job *old_done(struct grtrace_stock *stock)
 	return job;
 }
 
+bool stock_ends_in_run(struct grtrace_stock *stock, const struct stock_job *job)
+{
+	if (stock_running(stock) != job || stock_thread(stock)->after_hardware)
+		return false;
+	return stock->now_ns - stock_ready_ns(job) <= IN_RUN_NS ||
+	       stock->hardware_ns >= job->at_ns[GRTRACE_COMMIT];
+}
+
 void stock_on_done(struct grtrace_stock *stock)
 {
 	struct stock_job *job =
@@ -259,23 +253,47 @@ void stock_on_done(struct grtrace_stock *stock)
 			stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
 	const struct stock_context *context;
 
-	if (!job)
+	if (!job || stock_saw(job, GRTRACE_END))
 		return;
 	if (!job->ring && job->keyed) {
 		context = stock_context_find(stock, (uint32_t)job->key.ctx);
 		job->ring = context && context->ring ? context->ring :
 						       stock_ring_of(stock, job->name, NULL);
 	}
-	if (!job->ring && !stock_saw(job, GRTRACE_END))
+	job->ended_in_run = stock_ends_in_run(stock, job);
+	stock->has_gaps |= stock_saw(job, GRTRACE_SUBMIT) && !stock_saw(job, GRTRACE_COMMIT) &&
+			   STOCK_SAW(stock, RUN);
+	stock_prove_at_end(stock, job);
+	if (!job->ring)
 		stock_thread(stock)->stray_before_ns = stock->stray_ns;
 	stock_end(stock, job, stock->now_ns);
+}
+
+/* The events that gave @job its key were another job's. */
+static void take_key_back(struct grtrace_stock *stock, struct stock_job *job)
+{
+	stock->has_gaps = true;
+	stock_unindex(job, STOCK_BY_KEY);
+	job->keyed = false;
+	job->ready_ns = GRTRACE_UNKNOWN;
+	stock_job_make_key(stock, job, stock_member_tag(job->entity, job->name),
+			   job->links[STOCK_BY_ID].low);
+}
+
+bool stock_may_have_key(struct grtrace_stock *stock, uint64_t entity, struct stock_key key)
+{
+	const struct stock_context *context = stock_context_find(stock, (uint32_t)key.ctx);
+
+	return !context || !context->entity_is_sure || !entity || context->entity == entity;
 }
 
 void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key)
 {
 	struct stock_job *other = stock_find_key(stock, key);
 
-	if (other) {
+	if (other && other->entity && !other->held) {
+		take_key_back(stock, other);
+	} else if (other) {
 		/* It was made for the fences' events, when the queue event was missing. */
 		if (!stock_saw(job, GRTRACE_SUBMIT) && stock_saw(other, GRTRACE_SUBMIT)) {
 			job->at_ns[GRTRACE_SUBMIT] = other->at_ns[GRTRACE_SUBMIT];
@@ -285,13 +303,16 @@ void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct s
 			memcpy(job->comm, other->comm, sizeof(job->comm));
 		}
 		job->native |= other->native;
+		job->by_program |= other->by_program;
 		stock_job_drop(stock, other);
 	}
-	if (stock->nr_waiting && job->made_up && stock_saw(job, GRTRACE_END))
-		stock_wait_release(stock, job->key, true);
+	if (stock->nr_waiting && job->made_up)
+		stock_wait_rename(stock, job->key, key);
 	stock_job_set_key(stock, job, key);
 	if (job->ring)
 		note_context(stock, job);
+	if (!job->held)
+		stock_follow_entity(stock, job);
 }
 
 void stock_on_amdgpu_cs(struct grtrace_stock *stock)
@@ -301,24 +322,42 @@ void stock_on_amdgpu_cs(struct grtrace_stock *stock)
 	if (!job)
 		return;
 	stock_submit(stock, job);
+	stock_owner_from_ioctl(stock, job);
+	stock_thread(stock)->has_created = false;
 	stock_arm(stock, job->key);
+}
+
+/* The only job of the old scheduler's that has this record's id and lacks a key. */
+static struct stock_job *find_keyless(struct grtrace_stock *stock)
+{
+	const struct stock_name *name = stock_name_of(stock, STOCK_TEXT(stock, RING));
+	struct stock_job *job =
+		name ? stock_find(stock, STOCK_BY_ID, name->id, STOCK_VALUE(stock, ID)) : NULL;
+	struct stock_job *found = NULL;
+
+	for (; job; job = stock_find_next(job, STOCK_BY_ID)) {
+		if (job->keyed || job->held)
+			continue;
+		if (found || !stock_may_have_key(stock, job->entity, stock_record_key(stock)))
+			return NULL;
+		found = job;
+	}
+	return found;
 }
 
 void stock_on_amdgpu_run(struct grtrace_stock *stock)
 {
-	const struct stock_name *name = stock_name_of(stock, STOCK_TEXT(stock, RING));
 	struct stock_job *job = stock_find(stock, STOCK_BY_POINTER, stock_thread(stock)->ran, 0);
+	const struct stock_job *known = stock_find_key(stock, stock_record_key(stock));
 
-	if (STOCK_HAS(stock, ID)) {
+	if (STOCK_HAS(stock, ID) && !(known && known->entity)) {
 		if (!job || job->links[STOCK_BY_ID].low != STOCK_VALUE(stock, ID))
-			job = name ? stock_find(stock, STOCK_BY_ID, name->id,
-						STOCK_VALUE(stock, ID)) :
-				     NULL;
+			job = find_keyless(stock);
 		if (job && !job->keyed && !job->held)
 			stock_identify(stock, job, stock_record_key(stock));
 	}
-	stock_thread(stock)->has_run = true;
 	job = job_of_record(stock);
 	if (job)
-		stock_commit(stock, job);
+		job->by_amdgpu = job->key_confirmed = true;
+	run(stock, job);
 }

@@ -131,6 +131,9 @@ int grtrace_stock_add(void *data, const struct grtrace_event *event)
 		struct stock_cpu *cpu = stock_span_cpu(&stock->span, event->cpu);
 
 		stock->now_ns = MIN(event->stamp_ns, INT64_MAX / 2);
+		/* What was missing so far may have been in this buffer. */
+		if (!cpu->seen)
+			stock->has_gaps = stock->span.losses;
 		if (!cpu->seen || cpu->lost)
 			stock_span_begin_cpu(&stock->span, cpu, stock->now_ns);
 		cpu->last_ns = stock->span.last_ns = stock->now_ns;
@@ -139,8 +142,10 @@ int grtrace_stock_add(void *data, const struct grtrace_event *event)
 		add_stock(stock, event);
 		return stock->err;
 	}
-	if (event->type == GRTRACE_EVENT_LOST)
+	if (event->type == GRTRACE_EVENT_LOST) {
 		stock_span_lose(&stock->span, event->cpu);
+		stock->has_gaps = true;
+	}
 	if (event->type <= GRTRACE_EVENT_COMPLETE)
 		add_native(stock, event);
 	if (event->type == GRTRACE_EVENT_MARK ||

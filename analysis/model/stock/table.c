@@ -12,7 +12,7 @@
 #define MAX_ID UINT16_MAX
 #define CONTEXT_PROBES 8
 
-static void *allocate(struct grtrace_stock *stock, size_t size)
+void *stock_allocate(struct grtrace_stock *stock, size_t size)
 {
 	void *memory = calloc(1, size);
 
@@ -52,6 +52,7 @@ struct stock_job *stock_job_new(struct grtrace_stock *stock, enum stock_family f
 	static const struct stock_job blank = {
 		.at_ns = { GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN,
 			   GRTRACE_UNKNOWN },
+		.ready_ns = GRTRACE_UNKNOWN,
 		.pid = GRTRACE_UNKNOWN,
 	};
 	struct stock_job *job = TAILQ_FIRST(&stock->spare);
@@ -59,7 +60,7 @@ struct stock_job *stock_job_new(struct grtrace_stock *stock, enum stock_family f
 	if (job)
 		TAILQ_REMOVE(&stock->spare, job, age);
 	else
-		job = allocate(stock, sizeof(*job));
+		job = stock_allocate(stock, sizeof(*job));
 	if (!job)
 		return NULL;
 	*job = blank;
@@ -135,7 +136,8 @@ void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job)
 
 static struct stock_name *add_name(struct grtrace_stock *stock, const char *text, size_t len)
 {
-	struct stock_name *name = stock->nr_ids < MAX_ID ? allocate(stock, sizeof(*name)) : NULL;
+	struct stock_name *name = stock->nr_ids < MAX_ID ? stock_allocate(stock, sizeof(*name)) :
+							   NULL;
 
 	if (!name)
 		return NULL;
@@ -144,22 +146,27 @@ static struct stock_name *add_name(struct grtrace_stock *stock, const char *text
 	name->id = ++stock->nr_ids;
 	name->engine = grtrace_engine_from_ring(name->text);
 	name->is_address = len == 16 && strspn(name->text, "0123456789abcdef") == len;
-	name->per_entity = !strcmp(name->text, "nouveau_sched") ||
-			   !strcmp(name->text, "panthor-queue") || !strcmp(name->text, "pvr-queue");
 	return name;
+}
+
+uint32_t stock_name_hash(const char *text)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; text[i] && i < GRTRACE_RING_LEN - 1; i++)
+		hash = hash * 31 + (unsigned char)text[i];
+	return hash;
 }
 
 struct stock_name *stock_name_of(struct grtrace_stock *stock, const char *text)
 {
 	struct stock_name *name = stock->last_name, **bucket;
-	uint32_t hash = 0;
-	size_t len = 0;
+	size_t len;
 
 	if (name && !strcmp(name->text, text))
 		return name->alias ? name->alias : name;
-	for (; text[len] && len < sizeof(name->text) - 1; len++)
-		hash = hash * 31 + (unsigned char)text[len];
-	bucket = &stock->names[hash % STOCK_NAME_BUCKETS];
+	len = strnlen(text, sizeof(name->text) - 1);
+	bucket = &stock->names[stock_name_hash(text) % STOCK_NAME_BUCKETS];
 	for (name = *bucket; name && (name->text[len] || memcmp(name->text, text, len) != 0);)
 		name = name->next;
 	if (!name) {
@@ -173,19 +180,35 @@ struct stock_name *stock_name_of(struct grtrace_stock *stock, const char *text)
 	return name->alias ? name->alias : name;
 }
 
-struct stock_ring *stock_ring_new(struct grtrace_stock *stock, struct stock_name *name)
+static struct stock_ring *add_ring(struct grtrace_stock *stock, struct stock_name *name,
+				   struct stock_ring **list)
 {
-	struct stock_ring *ring = stock->nr_ids < MAX_ID ? allocate(stock, sizeof(*ring)) : NULL;
+	struct stock_ring *ring = stock->nr_ids < MAX_ID ? stock_allocate(stock, sizeof(*ring)) :
+							   NULL;
 
 	if (!ring)
 		return NULL;
 	ring->name = name;
 	ring->id = ++stock->nr_ids;
-	ring->last_end_ns = ring->doubt_ns = GRTRACE_UNKNOWN;
+	ring->last_end_ns = ring->doubt_ns = ring->passed_on_ns = GRTRACE_UNKNOWN;
 	TAILQ_INIT(&ring->committed);
 	TAILQ_INIT(&ring->passed);
-	ring->next = name->rings;
-	name->rings = ring;
+	ring->next = *list;
+	*list = ring;
+	return ring;
+}
+
+struct stock_ring *stock_ring_new(struct grtrace_stock *stock, struct stock_name *name)
+{
+	return add_ring(stock, name, &name->rings);
+}
+
+struct stock_ring *stock_ring_prove(struct grtrace_stock *stock, struct stock_ring *pool)
+{
+	struct stock_ring *ring = add_ring(stock, pool->name, &pool->proven);
+
+	if (ring)
+		ring->pool = pool;
 	return ring;
 }
 
@@ -195,7 +218,7 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 	struct stock_ring *ring;
 	size_t nr_devices = 0;
 
-	if (!name || name->per_entity)
+	if (!name)
 		return NULL;
 	if (!device && name->rings)
 		return name->rings->next ? NULL : name->rings;
@@ -210,19 +233,6 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 	if (ring && device)
 		snprintf(ring->device, sizeof(ring->device), "%s", device);
 	return ring;
-}
-
-struct stock_ring *stock_ring_of_entity(struct grtrace_stock *stock, struct stock_name *name,
-					struct stock_context *context, const char *device)
-{
-	if (!context->ring || context->ring->name != name) {
-		if (name->rings)
-			memcpy(stock->findings.shared_ring, name->text, sizeof(name->text));
-		context->ring = stock_ring_new(stock, name);
-	}
-	if (context->ring && device)
-		snprintf(context->ring->device, sizeof(context->ring->device), "%s", device);
-	return context->ring;
 }
 
 static struct stock_context *context_place(struct grtrace_stock *stock, uint64_t tag, int probe)
@@ -270,8 +280,27 @@ struct stock_thread *stock_thread(struct grtrace_stock *stock)
 		thread->losses = stock->span.losses;
 		thread->ran = thread->done = 0;
 		thread->nr_armed = 0;
+		thread->running.job = NULL;
+		thread->signal.fresh = false;
 	}
 	return thread;
+}
+
+struct stock_job *stock_running(struct grtrace_stock *stock)
+{
+	struct stock_job *job = stock_deref(stock_thread(stock)->running);
+
+	return job && !job->held ? job : NULL;
+}
+
+static void free_pool(struct stock_ring *pool)
+{
+	for (struct stock_ring *ring = pool->proven, *next; ring; ring = next) {
+		next = ring->next;
+		free(ring);
+	}
+	free(pool->recent);
+	free(pool);
 }
 
 /* Every job has been dropped. */
@@ -285,7 +314,7 @@ void stock_tables_free(struct grtrace_stock *stock)
 		for (struct stock_name *name = stock->names[i], *next; name; name = next) {
 			for (struct stock_ring *ring = name->rings, *more; ring; ring = more) {
 				more = ring->next;
-				free(ring);
+				free_pool(ring);
 			}
 			next = name->next;
 			free(name);

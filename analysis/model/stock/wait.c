@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Jobs and threads that wait on fences, from stock events. */
+/*
+ * Jobs and threads that wait on fences, from stock events.
+ *
+ * For a job on its own scheduler, a job waits only until that job's commit, unless the driver
+ * forbids it, as amdgpu does for page table updates. Since Linux 6.17 the event names the fence
+ * that is really waited for. Before, it names the finished fence, and what follows must tell which
+ * it was.
+ */
+#include <sys/param.h>
+
 #include "analysis/model/stock/state.h"
 #include "common/array.h"
 #include "common/log.h"
@@ -11,6 +20,13 @@ static void stop_waiting(struct grtrace_stock *stock, struct stock_job *job, int
 	job->waits[job->nr_waits - 1].to_ns = to_ns;
 }
 
+static bool is_unfinished(const struct stock_job *job)
+{
+	const struct stock_job *other = stock_deref(job->awaited);
+
+	return other && !stock_saw(other, GRTRACE_COMPLETE);
+}
+
 /*
  * Before 6.17 the event comes for every dependency, met or not. One whose signal does not follow
  * was met already; in a trace without signals we cannot tell. A wait that is certain has lost its
@@ -19,70 +35,133 @@ static void stop_waiting(struct grtrace_stock *stock, struct stock_job *job, int
 void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job)
 {
 	bool killed = stock_saw(job, GRTRACE_COMPLETE) && !stock_saw(job, GRTRACE_END);
+	struct stock_wait *wait;
 
 	if (!stock_is_in(job, STOCK_BY_WAIT))
 		return;
+	wait = &job->waits[job->nr_waits - 1];
 	stop_waiting(stock, job, killed ? stock->now_ns : GRTRACE_UNKNOWN);
 	if (job->blocked) {
 		job->wait_unknown |= !killed;
+	} else if (job->contested && !job->may_pipeline) {
+		/* It was the other job that waited. */
+		job->wait_unknown |= stock->has_gaps;
+		job->nr_waits--;
+	} else if (job->may_pipeline && !killed && is_unfinished(job)) {
+		/* It went on before the other job ended, so it waited for that job's commit at
+		 * most. */
+		wait->to_ns = wait->other_commit_ns;
+		job->wait_unknown |= wait->to_ns == GRTRACE_UNKNOWN ? job->expects_commit :
+								      job->contested;
+		job->nr_waits -= wait->to_ns == GRTRACE_UNKNOWN || job->contested;
 	} else {
 		job->wait_unknown |= job->expects || !STOCK_SAW(stock, SIGNAL);
 		job->nr_waits--;
 	}
 }
 
-static bool shares_ring(const struct grtrace_stock *stock, const struct stock_job *job,
-			struct stock_key key)
+/* Whether another job still has the same event for its own. */
+static bool has_rival(const struct grtrace_stock *stock, const struct stock_job *job)
 {
-	const struct stock_job *other = stock_find_key(stock, key);
+	const struct stock_link *link = &job->links[STOCK_BY_ID];
 
-	return !job->blocked && other && other->ring == job->ring;
+	for (struct stock_job *other = stock_find(stock, STOCK_BY_ID, link->high, link->low); other;
+	     other = stock_find_next(other, STOCK_BY_ID)) {
+		if (other != job && other->contested && other->nr_waits &&
+		    other->waits[other->nr_waits - 1].from_ns ==
+			    job->waits[job->nr_waits - 1].from_ns)
+			return true;
+	}
+	return false;
+}
+
+static void on_finished(struct grtrace_stock *stock, struct stock_job *job)
+{
+	struct stock_wait *wait = &job->waits[job->nr_waits - 1];
+	const struct stock_job *other = stock_deref(job->awaited);
+
+	/* The commit that ended it is missing. */
+	job->wait_unknown |= job->until_commit;
+	job->wait_unknown |= job->contested && (job->may_pipeline || has_rival(stock, job));
+	if (job->may_pipeline && job->expects_commit) {
+		wait->other_ring = other ? other->ring : NULL;
+		wait->other_may_block =
+			other && !other->by_program &&
+			(other->by_kernel || stock_job_name(other)->engine == GRTRACE_ENGINE_COPY);
+		job->wait_unknown |= !wait->other_ring;
+	}
+	stop_waiting(stock, job, stock->now_ns);
+}
+
+/* The job that @job waits for is committed, or its scheduled fence signals. */
+static void on_scheduled(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key)
+{
+	if (job->until_commit) {
+		stop_waiting(stock, job, stock->now_ns);
+		return;
+	}
+	/* The trace had not shown that job when the wait began. */
+	if (!job->blocked && !job->awaited.job) {
+		struct stock_job *other = stock_find_key(stock, key);
+
+		job->awaited = stock_ref_to(other);
+		job->may_pipeline = other && job->name &&
+				    stock_job_name(other) == stock_job_name(job);
+		job->expects = job->expects_commit = job->may_pipeline;
+	}
+	if (job->expects_commit)
+		job->waits[job->nr_waits - 1].other_commit_ns = stock->now_ns;
 }
 
 void stock_wait_release(struct grtrace_stock *stock, struct stock_key key, bool finished)
 {
-	uint32_t ctx = key.ctx, seqno = key.seqno;
-	struct stock_link *link =
-		LIST_FIRST(&stock->buckets[STOCK_BY_WAIT][stock_bucket(ctx, seqno)]);
+	struct stock_job *job =
+		stock_find(stock, STOCK_BY_WAIT, (uint32_t)key.ctx, (uint32_t)key.seqno);
 
-	for (struct stock_link *next; link; link = next) {
-		struct stock_job *job = (struct stock_job *)(link - STOCK_BY_WAIT);
-
-		next = LIST_NEXT(link, chain);
-		if (link->high != ctx || link->low != seqno)
-			continue;
-		/* The commit that ended it is missing, or the other job's ring was not known. */
-		job->wait_unknown |= finished ? job->until_commit :
-						!job->until_commit && shares_ring(stock, job, key);
-		if (finished || job->until_commit)
-			stop_waiting(stock, job, stock->now_ns);
+	for (struct stock_job *next; job; job = next) {
+		next = stock_find_next(job, STOCK_BY_WAIT);
+		if (finished)
+			on_finished(stock, job);
+		else
+			on_scheduled(stock, job, key);
 	}
 }
 
-static struct stock_job *find_waiter(struct grtrace_stock *stock)
+void stock_wait_rename(struct grtrace_stock *stock, struct stock_key from, struct stock_key to)
 {
-	const struct stock_name *name;
-	const struct stock_job *job;
+	struct stock_job *job =
+		stock_find(stock, STOCK_BY_WAIT, (uint32_t)from.ctx, (uint32_t)from.seqno);
 
-	if (STOCK_HAS(stock, CTX))
-		return stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
-	name = stock_name_of(stock, STOCK_TEXT(stock, RING));
-	job = name ? stock_find(stock, STOCK_BY_ID, name->id, STOCK_VALUE(stock, ID)) : NULL;
-	/* Another GPU's job may have the same ring name and id. */
-	for (const struct stock_link *link = job ? &job->links[STOCK_BY_ID] : NULL; link;
-	     link = LIST_NEXT(link, chain)) {
-		struct stock_job *match = (struct stock_job *)(link - STOCK_BY_ID);
-
-		if (link->high == (uint64_t)name->id && link->low == STOCK_VALUE(stock, ID) &&
-		    !stock_saw(match, GRTRACE_COMMIT))
-			return match;
+	for (struct stock_job *next; job; job = next) {
+		next = stock_find_next(job, STOCK_BY_WAIT);
+		job->waits[job->nr_waits - 1].fence = to;
+		stock_index(stock, job, STOCK_BY_WAIT, (uint32_t)to.ctx, (uint32_t)to.seqno);
 	}
-	return NULL;
+}
+
+void stock_wait_settle(const struct grtrace_stock *stock, struct stock_job *job)
+{
+	/* The job that really waited may be missing, and have had this one's id. */
+	if (job->nr_waits && stock->has_gaps && job->ring && stock_pool_of(job)->has_twins)
+		job->wait_unknown = true;
+	for (size_t i = 0; i < job->nr_waits; i++) {
+		struct stock_wait *wait = &job->waits[i];
+		const struct stock_ring *ring = wait->other_ring;
+
+		if (!ring || (job->ring && ring != job->ring && ring->pool && job->ring->pool))
+			continue;
+		if (ring == job->ring && (ring->pool || (!ring->mixed && !ring->proven)) &&
+		    !wait->other_may_block)
+			wait->to_ns = wait->other_commit_ns;
+		else
+			wait->to_ns = GRTRACE_UNKNOWN;
+		job->wait_unknown |= wait->to_ns == GRTRACE_UNKNOWN;
+	}
 }
 
 /* Returns the job whose fence is meant, if it is at hand; @key becomes that of its finished one. */
-static const struct stock_job *find_other(struct grtrace_stock *stock, struct stock_key *key,
-					  bool *scheduled)
+static struct stock_job *find_other(struct grtrace_stock *stock, struct stock_key *key,
+				    bool *scheduled)
 {
 	struct stock_job *other = stock_find_key(stock, *key);
 	const struct stock_context *next;
@@ -107,41 +186,111 @@ static const struct stock_job *find_other(struct grtrace_stock *stock, struct st
 	return other;
 }
 
-void stock_on_depend(struct grtrace_stock *stock)
+/* What a job waits for. */
+struct dependency {
+	struct stock_key key;
+	struct stock_job *other;
+	bool until_commit;
+};
+
+static void begin_wait(struct grtrace_stock *stock, struct stock_job *job,
+		       const struct dependency *on, bool contested)
 {
-	struct stock_key key = { STOCK_VALUE(stock, FENCE_CTX), STOCK_VALUE(stock, FENCE_SEQNO) };
-	bool old = STOCK_HAS(stock, POINTER), until_commit;
-	const struct stock_job *other = find_other(stock, &key, &until_commit);
-	struct stock_job *job = find_waiter(stock);
+	const struct stock_job *other = on->other;
+	bool old = STOCK_HAS(stock, POINTER);
+	struct stock_key key = on->key;
 	struct stock_wait *wait;
 
-	if (!job || job->held || stock_saw(job, GRTRACE_COMMIT))
-		return;
 	if (stock_is_in(job, STOCK_BY_WAIT) &&
 	    job->links[STOCK_BY_WAIT].high == (uint32_t)key.ctx &&
 	    job->links[STOCK_BY_WAIT].low == (uint32_t)key.seqno)
 		return;
+	/* If the event is another job's, this one's wait goes on. */
+	job->wait_unknown |= contested && stock_is_in(job, STOCK_BY_WAIT);
 	stock_wait_close(stock, job);
-	/* The scheduler skips the entity's own fences, and on its own ring waits only for the
-	 * commit. */
+	/* The scheduler skips the entity's own fences. */
 	if (old && (key.ctx == job->key.ctx || (other && other->entity == job->entity)))
 		return;
-	until_commit |= old && other && other->ring == job->ring;
 	if (old && other &&
-	    (until_commit ? stock_saw(other, GRTRACE_COMMIT) || other->held :
-			    stock_saw(other, GRTRACE_COMPLETE) || (other->held && !other->keyed)))
+	    (on->until_commit ?
+		     stock_saw(other, GRTRACE_COMMIT) || other->held :
+		     stock_saw(other, GRTRACE_COMPLETE) || (other->held && !other->keyed)))
 		return;
 	wait = grtrace_array_add(job->waits, job->nr_waits);
 	if (!wait) {
 		stock->err = grtrace_fail_memory();
 		return;
 	}
-	*wait = (struct stock_wait){ key, stock->now_ns, GRTRACE_UNKNOWN };
-	job->until_commit = until_commit;
+	*wait = (struct stock_wait){ .fence = key,
+				     .from_ns = stock->now_ns,
+				     .to_ns = GRTRACE_UNKNOWN,
+				     .other_commit_ns = GRTRACE_UNKNOWN };
+	job->until_commit = on->until_commit;
 	job->blocked = !old;
+	job->contested = contested;
 	job->expects = other && !other->held;
+	job->may_pipeline = old && other && !on->until_commit && job->name &&
+			    stock_job_name(other) == stock_job_name(job);
+	job->expects_commit = job->may_pipeline && !stock_saw(other, GRTRACE_COMMIT) &&
+			      !other->held;
+	job->awaited = stock_ref_to(on->other);
 	stock_index(stock, job, STOCK_BY_WAIT, (uint32_t)key.ctx, (uint32_t)key.seqno);
 	stock->nr_waiting++;
+}
+
+/* How well @job fits as the waiter. The scheduler looks only at the first job of an entity. */
+static int fitness(struct grtrace_stock *stock, const struct stock_job *job,
+		   const struct dependency *on)
+{
+	if (job->held || stock_saw(job, GRTRACE_COMMIT) || job == on->other)
+		return 0;
+	if (!stock_is_first_in_entity(stock, job))
+		return 1;
+	/* One that is known to be blocked is not looked at. */
+	return stock_is_in(job, STOCK_BY_WAIT) && job->expects && !job->may_pipeline &&
+			       !job->contested ?
+		       2 :
+		       3;
+}
+
+/* The old event names the waiter by ring name and id, which a job of each GPU may have. */
+static void begin_old_wait(struct grtrace_stock *stock, const struct dependency *on)
+{
+	const struct stock_name *name = stock_name_of(stock, STOCK_TEXT(stock, RING));
+	struct stock_job *first =
+		name ? stock_find(stock, STOCK_BY_ID, name->id, STOCK_VALUE(stock, ID)) : NULL;
+	int best = 1, count = 0;
+
+	for (struct stock_job *job = first; job; job = stock_find_next(job, STOCK_BY_ID)) {
+		int fit = fitness(stock, job, on);
+
+		count = fit > best ? 1 : count + (fit == best);
+		best = MAX(best, fit);
+	}
+	for (struct stock_job *job = first; job; job = stock_find_next(job, STOCK_BY_ID)) {
+		int fit = fitness(stock, job, on);
+
+		if (fit == best)
+			begin_wait(stock, job, on, count > 1);
+		else
+			job->wait_unknown |= fit && stock->has_gaps;
+	}
+}
+
+void stock_on_depend(struct grtrace_stock *stock)
+{
+	struct dependency on = { .key = { STOCK_VALUE(stock, FENCE_CTX),
+					  STOCK_VALUE(stock, FENCE_SEQNO) } };
+	struct stock_job *job;
+
+	on.other = find_other(stock, &on.key, &on.until_commit);
+	if (!STOCK_HAS(stock, CTX)) {
+		begin_old_wait(stock, &on);
+		return;
+	}
+	job = stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
+	if (job && !job->held && !stock_saw(job, GRTRACE_COMMIT))
+		begin_wait(stock, job, &on, false);
 }
 
 /* A wait inside a wait is a part of the outer one. The event also comes for a signalled fence. */
@@ -155,7 +304,8 @@ void stock_on_wait_start(struct grtrace_stock *stock)
 	    (uint32_t)thread->wait.fence.seqno == (uint32_t)key.seqno)
 		return;
 	thread->waiting = stock->event->tid > 0 && !(job && stock_saw(job, GRTRACE_COMPLETE));
-	thread->wait = (struct stock_wait){ job ? job->key : key, stock->now_ns, GRTRACE_UNKNOWN };
+	thread->wait =
+		(struct stock_wait){ .fence = job ? job->key : key, .from_ns = stock->now_ns };
 }
 
 void stock_on_wait_end(struct grtrace_stock *stock)

@@ -36,6 +36,7 @@ static const struct grtrace_stock_field job[] = {
 	{ "fence_seqno", "fence=", S(SEQNO), .second = true },
 	{ "name", "ring=", S(RING) },
 	{ "hw_job_count", "hw job count:", S(ON_RING), .optional = true },
+	{ "client_id", "client_id:", S(CLIENT), .optional = true },
 	{ 0 },
 };
 
@@ -72,8 +73,11 @@ static const struct grtrace_stock_field fence[] = {
 
 static const struct grtrace_stock_field i915[] = {
 	{ "dev", S(MINOR) },
-	{ "class", "engine=", S(CLASS) },
-	{ "instance", "engine=", S(INSTANCE), .second = true },
+	{ "class", "engine=", S(CLASS), .optional = true },
+	{ "instance", "engine=", S(INSTANCE), .second = true, .optional = true },
+	/* In place of those two, before 4.18 */
+	{ "ring", S(ID), .optional = true },
+	{ "port", S(PORT), .optional = true },
 	{ "ctx", S(CTX) },
 	{ "seqno", S(SEQNO) },
 	{ "completed", "completed?=", S(FLAGS), .optional = true },
@@ -94,7 +98,7 @@ static const struct grtrace_stock_schema schemas[] = {
 	{ "dma_fence_wait_start", GRTRACE_STOCK_WAIT_START, false, fence },
 	{ "dma_fence_wait_end", GRTRACE_STOCK_WAIT_END, false, fence },
 	{ "drm_sched_job", GRTRACE_STOCK_QUEUE, true, old_job },
-	{ "drm_run_job", GRTRACE_STOCK_RUN, false, old_job },
+	{ "drm_run_job", GRTRACE_STOCK_RUN, true, old_job },
 	{ "drm_sched_process_job", GRTRACE_STOCK_DONE, false, old_done },
 	{ "drm_sched_job_wait_dep", GRTRACE_STOCK_DEPEND, false, old_depend },
 	{ "drm_sched_job_queue", GRTRACE_STOCK_QUEUE, true, job },
@@ -102,7 +106,7 @@ static const struct grtrace_stock_schema schemas[] = {
 	{ "drm_sched_job_done", GRTRACE_STOCK_DONE, false, done },
 	{ "drm_sched_job_unschedulable", GRTRACE_STOCK_DEPEND, false, depend },
 	{ "amdgpu_cs_ioctl", GRTRACE_STOCK_AMDGPU_CS, true, amdgpu },
-	{ "amdgpu_sched_run_job", GRTRACE_STOCK_AMDGPU_RUN, false, amdgpu },
+	{ "amdgpu_sched_run_job", GRTRACE_STOCK_AMDGPU_RUN, true, amdgpu },
 	{ "i915_request_queue", GRTRACE_STOCK_I915_QUEUE, true, i915 },
 	{ "i915_request_add", GRTRACE_STOCK_I915_ADD, true, i915 },
 	{ "i915_request_submit", GRTRACE_STOCK_I915_READY, false, i915 },
@@ -111,6 +115,13 @@ static const struct grtrace_stock_schema schemas[] = {
 	{ "i915_request_retire", GRTRACE_STOCK_I915_RETIRE, false, i915 },
 	{ "i915_request_wait_begin", GRTRACE_STOCK_WAIT_START, false, i915 },
 	{ "i915_request_wait_end", GRTRACE_STOCK_WAIT_END, false, i915 },
+	/* Their names before 4.17 */
+	{ "i915_gem_request_queue", GRTRACE_STOCK_I915_QUEUE, true, i915 },
+	{ "i915_gem_request_add", GRTRACE_STOCK_I915_ADD, true, i915 },
+	{ "i915_gem_request_submit", GRTRACE_STOCK_I915_READY, false, i915 },
+	{ "i915_gem_request_in", GRTRACE_STOCK_I915_IN, false, i915 },
+	{ "i915_gem_request_out", GRTRACE_STOCK_I915_OUT, false, i915 },
+	{ "i915_gem_request_retire", GRTRACE_STOCK_I915_RETIRE, false, i915 },
 	{ "virtio_gpu_cmd_queue", GRTRACE_STOCK_VIRTIO_QUEUE, true, virtio },
 	{ "virtio_gpu_cmd_response", GRTRACE_STOCK_VIRTIO_RESPONSE, false, virtio },
 	/* The rest of these families; each name is a prefix. */

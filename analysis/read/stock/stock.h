@@ -52,6 +52,8 @@ enum grtrace_stock_slot {
 	GRTRACE_SLOT_INSTANCE,
 	GRTRACE_SLOT_FLAGS,
 	GRTRACE_SLOT_TYPE,
+	GRTRACE_SLOT_PORT,
+	GRTRACE_SLOT_CLIENT,
 	GRTRACE_NR_SLOTS,
 };
 
@@ -63,7 +65,7 @@ struct grtrace_stock_record {
 	uint32_t slots;
 	uint64_t value[GRTRACE_NR_SLOTS];
 	const char *text[GRTRACE_NR_TEXT_SLOTS];
-	/* The running thread's name or NULL, for the kinds that submit; its process, if known. */
+	/* The running thread's name or NULL, if the schema asks for it; its process, if known. */
 	const char *comm;
 	int64_t tgid;
 	char room[GRTRACE_NR_TEXT_SLOTS][64];
@@ -88,7 +90,7 @@ struct grtrace_stock_field {
 struct grtrace_stock_schema {
 	const char *name;
 	enum grtrace_stock_kind kind;
-	/* Its thread may own the job. */
+	/* Its thread's name is needed: the thread may own the job, or be a scheduler's. */
 	bool submits;
 	const struct grtrace_stock_field *fields;
 };
