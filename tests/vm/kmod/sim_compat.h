@@ -15,10 +15,11 @@
 /* Credits and run queue counts came in 6.8, and the client id later. */
 #ifdef HAVE_SCHED_CREDITS
 #define SIM_SCHED_RUN_QUEUES .num_rqs = DRM_SCHED_PRIORITY_COUNT,
-#define sim_sched_job_init(job, entity, owner) drm_sched_job_init(job, entity, 1, owner, 0)
+#define sim_sched_job_init(job, entity, owner, client) \
+	drm_sched_job_init(job, entity, 1, owner, client)
 #else
 #define SIM_SCHED_RUN_QUEUES
-#define sim_sched_job_init(job, entity, owner) drm_sched_job_init(job, entity, owner)
+#define sim_sched_job_init(job, entity, owner, client) drm_sched_job_init(job, entity, owner)
 #endif
 
 /* A flag for full recovery until 6.11, nothing in 6.12, an errno since. */

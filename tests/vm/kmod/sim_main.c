@@ -18,7 +18,8 @@
 #define LOG_BYTES (32 << 20)
 
 struct sim_context {
-	struct drm_sched_entity entity;
+	struct drm_sched_entity *entity; /* its own, or its ring's */
+	struct drm_sched_entity own_entity;
 	struct sim_ring *ring;
 };
 
@@ -26,11 +27,13 @@ struct sim_file {
 	struct mutex lock;
 	struct xarray contexts;
 	atomic_t jobs;
+	u64 client_id;
 };
 
 static struct platform_device *devices[SIM_DEVICES];
 static DEFINE_MUTEX(rings_lock);
 static LIST_HEAD(shared_rings);
+static LIST_HEAD(shared_engines);
 
 /* The finished fences of the jobs that have not been freed, by id. */
 static DEFINE_XARRAY_ALLOC1(fences);
@@ -43,17 +46,37 @@ static void *log_memory;
 static DEFINE_SPINLOCK(log_write_lock);
 static DEFINE_MUTEX(log_read_lock);
 
+static struct sim_engine *get_engine(const struct sim_open *spec)
+{
+	struct sim_engine *engine;
+
+	list_for_each_entry(engine, &shared_engines, node) {
+		if (engine->device == spec->device && !strcmp(engine->name, spec->engine))
+			return engine;
+	}
+	engine = sim_engine_create(spec);
+	if (engine)
+		list_add(&engine->node, &shared_engines);
+	return engine;
+}
+
 static struct sim_ring *get_ring(const struct sim_open *spec)
 {
+	struct sim_engine *engine = NULL;
 	struct sim_ring *ring;
 
 	lockdep_assert_held(&rings_lock);
 	list_for_each_entry(ring, &shared_rings, node) {
 		if (!spec->private_ring && ring->spec.device == spec->device &&
-		    !strcmp(ring->spec.ring, spec->ring))
+		    ring->spec.slot == spec->slot && !strcmp(ring->spec.ring, spec->ring))
 			return ring;
 	}
-	ring = sim_ring_create(spec, &devices[spec->device]->dev);
+	if (spec->engine[0]) {
+		engine = get_engine(spec);
+		if (!engine)
+			return ERR_PTR(-ENOMEM);
+	}
+	ring = sim_ring_create(spec, &devices[spec->device]->dev, engine);
 	if (!IS_ERR(ring) && !spec->private_ring)
 		list_add(&ring->node, &shared_rings);
 	return ring;
@@ -75,6 +98,10 @@ static int open_context(struct sim_file *file, struct sim_open *spec)
 
 	if (spec->device >= SIM_DEVICES || !spec->depth || spec->ring[SIM_NAME_LEN - 1])
 		return -EINVAL;
+	/* A shared engine cannot be reset. */
+	if (spec->engine[SIM_NAME_LEN - 1] || (spec->engine[0] && spec->timeout_ms))
+		return -EINVAL;
+	spec->private_ring |= !!spec->engine[0];
 	context = kzalloc(sizeof(*context), GFP_KERNEL);
 	if (!context)
 		return -ENOMEM;
@@ -87,7 +114,8 @@ static int open_context(struct sim_file *file, struct sim_open *spec)
 	}
 	context->ring = ring;
 	sched = &ring->sched;
-	err = drm_sched_entity_init(&context->entity, DRM_SCHED_PRIORITY_NORMAL, &sched, 1, NULL);
+	context->entity = spec->engine[0] ? &ring->entity : &context->own_entity;
+	err = drm_sched_entity_init(context->entity, DRM_SCHED_PRIORITY_NORMAL, &sched, 1, NULL);
 	if (!err)
 		err = xa_alloc(&file->contexts, &spec->context, context, xa_limit_31b, GFP_KERNEL);
 	if (err)
@@ -103,6 +131,14 @@ static struct dma_fence *get_fence(u32 id)
 	fence = dma_fence_get(xa_load(&fences, id));
 	xa_unlock(&fences);
 	return fence;
+}
+
+static void log_scheduled(struct dma_fence *scheduled, struct dma_fence_cb *cb)
+{
+	struct sim_job *job = container_of(cb, struct sim_job, scheduled_cb);
+
+	if (job->log.run_ns)
+		job->log.scheduled_ns = ktime_get_ns();
 }
 
 static void log_job(struct dma_fence *finished, struct dma_fence_cb *cb)
@@ -130,6 +166,7 @@ void sim_job_free(struct drm_sched_job *base)
 
 	/* The fence counts as signalled before its callbacks have run: this waits for ours. */
 	dma_fence_remove_callback(&base->s_fence->finished, &job->finished_cb);
+	dma_fence_remove_callback(&base->s_fence->scheduled, &job->scheduled_cb);
 	xa_erase(&fences, job->spec.id);
 	dma_fence_put(job->hw_fence);
 	drm_sched_job_cleanup(base);
@@ -148,9 +185,13 @@ static void push_job(struct sim_file *file, struct sim_job *job, const struct si
 	job->log.pid = current->tgid;
 	job->log.device = ring->spec.device;
 	memcpy(job->log.ring, ring->spec.ring, SIM_NAME_LEN);
+	job->log.ring_number = ring->number;
+	job->log.engine_number = ring->engine->number;
+	job->log.owner = job->spec.owner;
 	job->owner_jobs = &file->jobs;
 	atomic_inc(&file->jobs);
 	xa_store(&fences, job->spec.id, finished, GFP_KERNEL);
+	dma_fence_add_callback(&job->base.s_fence->scheduled, &job->scheduled_cb, log_scheduled);
 	dma_fence_add_callback(finished, &job->finished_cb, log_job);
 
 	kref_init(&job->ref);
@@ -161,18 +202,37 @@ static void push_job(struct sim_file *file, struct sim_job *job, const struct si
 	kref_put(&job->ref, release_job);
 }
 
+/* amdgpu gives its own jobs a number in place of an owner, and ids that count down from -1. */
+static int init_job(struct sim_job *job, struct sim_file *file, struct sim_context *context,
+		    enum sim_owner which)
+{
+	const struct {
+		void *owner;
+		u64 client_id;
+	} marks[] = {
+		[SIM_PROCESS] = { file, file->client_id },
+		[SIM_KERNEL_VM] = { (void *)1, -3ULL },
+		[SIM_KERNEL_CLEAR] = { NULL, -10ULL },
+		[SIM_KERNEL_MOVE] = { NULL, -9ULL },
+	};
+
+	return sim_sched_job_init(&job->base, context->entity, marks[which].owner,
+				  marks[which].client_id);
+}
+
 static int submit(struct sim_file *file, struct sim_submit *spec)
 {
 	struct sim_context *context = xa_load(&file->contexts, spec->context);
 	struct sim_job *job;
 	int err;
 
-	if (!context || spec->error >= MAX_ERRNO || (spec->hang && !context->ring->spec.timeout_ms))
+	if (!context || spec->error >= MAX_ERRNO || spec->owner >= SIM_NR_OWNERS ||
+	    (spec->hang && !context->ring->spec.timeout_ms))
 		return -EINVAL;
 	job = kzalloc(sizeof(*job), GFP_KERNEL);
 	if (!job)
 		return -ENOMEM;
-	err = sim_sched_job_init(&job->base, &context->entity, file);
+	err = init_job(job, file, context, spec->owner);
 	if (err) {
 		kfree(job);
 		return err;
@@ -269,10 +329,12 @@ static ssize_t sim_read(struct file *filp, char __user *buf, size_t size, loff_t
 
 static int sim_file_open(struct inode *inode, struct file *filp)
 {
+	static atomic64_t last_client_id;
 	struct sim_file *file = kzalloc(sizeof(*file), GFP_KERNEL);
 
 	if (!file)
 		return -ENOMEM;
+	file->client_id = atomic64_inc_return(&last_client_id);
 	mutex_init(&file->lock);
 	xa_init_flags(&file->contexts, XA_FLAGS_ALLOC);
 	filp->private_data = file;
@@ -287,7 +349,7 @@ static int sim_file_release(struct inode *inode, struct file *filp)
 	unsigned long index;
 
 	xa_for_each(&file->contexts, index, context)
-		sim_ring_leave(context->ring, &context->entity);
+		sim_ring_leave(context->ring, context->entity);
 	wait_event_idle(job_freed, !atomic_read(&file->jobs));
 	xa_for_each(&file->contexts, index, context)
 		free_context(context);
@@ -315,11 +377,14 @@ MODULE_PARM_DESC(mode, "Permissions of /dev/grtrace-sim");
 
 static void free_all(void)
 {
+	struct sim_engine *engine, *next_engine;
 	struct sim_ring *ring, *next;
 	int i;
 
 	list_for_each_entry_safe(ring, next, &shared_rings, node)
 		sim_ring_destroy(ring);
+	list_for_each_entry_safe(engine, next_engine, &shared_engines, node)
+		sim_engine_destroy(engine);
 	for (i = 0; i < SIM_DEVICES; i++)
 		platform_device_unregister(devices[i]);
 	xa_destroy(&fences);

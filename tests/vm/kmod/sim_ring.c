@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The hardware: a ring runs its jobs one after another, and interrupts when each is done. */
+/* A ring: a scheduler, and the calls with which that drives the hardware. */
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "sim.h"
@@ -20,50 +21,10 @@ static const struct dma_fence_ops hw_fence_ops = {
 	.get_timeline_name = hw_fence_name,
 };
 
-static struct sim_job *first_job(struct sim_ring *ring)
+static void take_time(u32 us)
 {
-	return list_first_entry_or_null(&ring->queue, struct sim_job, node);
-}
-
-static void start_next(struct sim_ring *ring)
-{
-	struct sim_job *job = first_job(ring);
-
-	if (!job || ring->busy || ring->halted)
-		return;
-	ring->busy = true;
-	job->log.start_ns = ktime_get_ns();
-	if (!job->spec.hang)
-		hrtimer_start(&ring->timer, ns_to_ktime(job->spec.exec_ns), HRTIMER_MODE_REL);
-}
-
-/* The job may be freed as soon as its fence signals. */
-static void end_job(struct sim_job *job, int status)
-{
-	struct dma_fence *fence = dma_fence_get(job->hw_fence);
-
-	list_del(&job->node);
-	job->log.status = status;
-	job->log.end_ns = ktime_get_ns();
-	if (status)
-		dma_fence_set_error(fence, status);
-	dma_fence_signal(fence);
-	dma_fence_put(fence);
-}
-
-static enum hrtimer_restart interrupt(struct hrtimer *timer)
-{
-	struct sim_ring *ring = container_of(timer, struct sim_ring, timer);
-	unsigned long flags;
-
-	spin_lock_irqsave(&ring->lock, flags);
-	if (!ring->halted) {
-		end_job(first_job(ring), -(int)first_job(ring)->spec.error);
-		ring->busy = false;
-		start_next(ring);
-	}
-	spin_unlock_irqrestore(&ring->lock, flags);
-	return HRTIMER_NORESTART;
+	if (us)
+		usleep_range(us, us);
 }
 
 static struct dma_fence *run_job(struct drm_sched_job *base)
@@ -72,47 +33,41 @@ static struct dma_fence *run_job(struct drm_sched_job *base)
 	struct sim_job *job = to_sim_job(base);
 	struct hw_fence *fence;
 
-	job->log.run_ns = ktime_get_ns();
+	/* After a reset it may be called again. */
+	job->log.run_ns = job->log.run_ns ?: ktime_get_ns();
+	take_time(job->spec.run_us);
 	if (job->spec.skip) {
-		job->log.end_ns = job->log.run_ns;
+		job->log.end_ns = job->log.returned_ns = ktime_get_ns();
 		return NULL;
 	}
 	fence = kzalloc(sizeof(*fence), GFP_KERNEL | __GFP_NOFAIL);
 	spin_lock_init(&fence->lock);
 	dma_fence_init(&fence->base, &hw_fence_ops, &fence->lock, ring->fence_context,
 		       ++ring->fence_seqno);
+	dma_fence_put(job->hw_fence);
 	job->hw_fence = dma_fence_get(&fence->base);
-
-	spin_lock_irq(&ring->lock);
-	list_add_tail(&job->node, &ring->queue);
-	start_next(ring);
-	spin_unlock_irq(&ring->lock);
+	sim_engine_push(ring, job);
+	take_time(job->spec.return_us);
+	job->log.returned_ns = job->log.returned_ns ?: ktime_get_ns();
 	return &fence->base;
 }
 
-/* A reset, as amdgpu does it: ETIME for the guilty job, ECANCELED for those behind it. */
+/*
+ * A reset gives ETIME to the guilty job. The jobs behind it get ECANCELED, as in amdgpu, or run
+ * again, as in panfrost.
+ */
 static enum drm_gpu_sched_stat timedout_job(struct drm_sched_job *bad)
 {
 	struct sim_ring *ring = container_of(bad->sched, struct sim_ring, sched);
-	struct sim_job *job;
 
 	mutex_lock(&ring->pause_lock);
-	spin_lock_irq(&ring->lock);
-	ring->halted = true;
-	if (first_job(ring) == to_sim_job(bad))
-		end_job(to_sim_job(bad), -ETIME);
-	spin_unlock_irq(&ring->lock);
-	hrtimer_cancel(&ring->timer);
+	sim_engine_halt(ring, to_sim_job(bad));
 	drm_sched_stop(&ring->sched, bad);
-
-	spin_lock_irq(&ring->lock);
-	while ((job = first_job(ring))) {
-		dma_fence_set_error(&job->base.s_fence->finished, -ECANCELED);
-		end_job(job, -ECANCELED);
+	sim_engine_reset(ring);
+	if (ring->spec.resubmit_ms) {
+		msleep(ring->spec.resubmit_ms);
+		drm_sched_resubmit_jobs(&ring->sched);
 	}
-	ring->busy = false;
-	ring->halted = false;
-	spin_unlock_irq(&ring->lock);
 	sim_sched_start(&ring->sched);
 	mutex_unlock(&ring->pause_lock);
 	return SIM_SCHED_STAT_RESET;
@@ -139,8 +94,18 @@ static int init_scheduler(struct sim_ring *ring, struct device *dev)
 	return drm_sched_init(&ring->sched, &args);
 }
 
-struct sim_ring *sim_ring_create(const struct sim_open *spec, struct device *dev)
+static void free_ring(struct sim_ring *ring)
 {
+	if (ring->engine && !ring->spec.engine[0])
+		sim_engine_destroy(ring->engine);
+	kfree(ring);
+}
+
+/* With no @shared engine it gets its own. */
+struct sim_ring *sim_ring_create(const struct sim_open *spec, struct device *dev,
+				 struct sim_engine *shared)
+{
+	static atomic_t last_number;
 	struct sim_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL);
 	int err;
 
@@ -149,12 +114,14 @@ struct sim_ring *sim_ring_create(const struct sim_open *spec, struct device *dev
 	ring->spec = *spec;
 	ring->fence_context = dma_fence_context_alloc(1);
 	mutex_init(&ring->pause_lock);
-	spin_lock_init(&ring->lock);
+	INIT_LIST_HEAD(&ring->turn);
 	INIT_LIST_HEAD(&ring->queue);
-	sim_timer_setup(&ring->timer, interrupt);
-	err = init_scheduler(ring, dev);
+	INIT_LIST_HEAD(&ring->done);
+	ring->number = atomic_inc_return(&last_number);
+	ring->engine = shared ?: sim_engine_create(spec);
+	err = ring->engine ? init_scheduler(ring, dev) : -ENOMEM;
 	if (err) {
-		kfree(ring);
+		free_ring(ring);
 		return ERR_PTR(err);
 	}
 	return ring;
@@ -176,7 +143,9 @@ void sim_ring_leave(struct sim_ring *ring, struct drm_sched_entity *entity)
 /* All of its jobs have been freed. */
 void sim_ring_destroy(struct sim_ring *ring)
 {
-	hrtimer_cancel(&ring->timer);
+	/* The interrupt that signalled the last job may still be looking at the ring. */
+	spin_lock_irq(&ring->engine->lock);
+	spin_unlock_irq(&ring->engine->lock);
 	drm_sched_fini(&ring->sched);
-	kfree(ring);
+	free_ring(ring);
 }

@@ -29,13 +29,28 @@ static const char usage[] =
 	"\n"
 	"STEPS are separated by ';' or newlines. At the end it waits for every job.\n"
 	"  ring NAME [device=N] [depth=N] [timeout_ms=N] [private]   open a context; jobs go to it\n"
+	"      slot=N          one of several hardware rings of that name and device\n"
+	"      batch=N         interrupt only when N jobs are done, or the ring is empty\n"
+	"      engine=NAME     a scheduler of its own, which takes turns with others on this engine\n"
+	"      slice_us=N      the length of those turns, if the engine is new; default 1000\n"
+	"      resubmit_ms=N   a reset takes this long, and the innocent jobs then run again\n"
 	"  job [us=N] [count=N] [error=ERRNO] [hang] [skip] [after]   'after': depend on the marked job\n"
+	"      run_us=N        run_job() takes this long before it starts the hardware\n"
+	"      return_us=N     and this long afterwards\n"
+	"      kernel=vm|clear|move   the kernel's own job, marked as amdgpu marks it\n"
 	"  mark [FILE] mark the latest job; or wait for FILE, and mark the job of whoever touched it\n"
 	"  wait [MS]   wait for the latest job, at most MS\n"
 	"  sleep MS\n"
 	"  touch FILE  create it, to tell another process how far the script is\n"
 	"  die         be killed, with jobs still queued\n"
 	"--log prints, as CSV, and forgets what really happened to the jobs that have finished.\n";
+
+static const char *const owners[] = {
+	[SIM_PROCESS] = "",
+	[SIM_KERNEL_VM] = "vm",
+	[SIM_KERNEL_CLEAR] = "clear",
+	[SIM_KERNEL_MOVE] = "move",
+};
 
 static int fd;
 static unsigned int context, latest, marked;
@@ -76,11 +91,25 @@ static bool setting(const char *word, const char *key, unsigned int *value)
 	return true;
 }
 
+static void set_name(char to[SIM_NAME_LEN], const char *name, const char *what)
+{
+	if (!name || strlen(name) >= SIM_NAME_LEN)
+		errx(2, "%s needs a name of under %d bytes", what, SIM_NAME_LEN);
+	memcpy(to, name, strlen(name) + 1);
+}
+
+static unsigned int owner_named(const char *name)
+{
+	for (unsigned int owner = SIM_KERNEL_VM; owner < SIM_NR_OWNERS; owner++) {
+		if (!strcmp(name, owners[owner]))
+			return owner;
+	}
+	errx(2, "the kernel has no '%s' jobs", name);
+}
+
 static void open_context(struct sim_open *spec, const char *ring)
 {
-	if (!ring || strlen(ring) >= sizeof(spec->ring))
-		errx(2, "a ring needs a name of under %zu bytes", sizeof(spec->ring));
-	memcpy(spec->ring, ring, strlen(ring));
+	set_name(spec->ring, ring, "a ring");
 	if (ioctl(fd, SIM_OPEN, spec))
 		err(1, "cannot open ring %s", ring);
 	if (spec->context >= MAX_CONTEXTS)
@@ -106,13 +135,19 @@ static void wait_job(unsigned int id, unsigned int timeout_ms)
 
 static void step_ring(void)
 {
-	struct sim_open spec = { .depth = 2 };
+	struct sim_open spec = { .depth = 2, .slice_us = 1000 };
 	const char *ring = next_word(), *word;
 
 	while ((word = next_word())) {
 		if (!strcmp(word, "private"))
 			spec.private_ring = 1;
+		else if (!strncmp(word, "engine=", strlen("engine=")))
+			set_name(spec.engine, word + strlen("engine="), "an engine");
 		else if (!setting(word, "device=", &spec.device) &&
+			 !setting(word, "slot=", &spec.slot) &&
+			 !setting(word, "batch=", &spec.batch) &&
+			 !setting(word, "slice_us=", &spec.slice_us) &&
+			 !setting(word, "resubmit_ms=", &spec.resubmit_ms) &&
 			 !setting(word, "depth=", &spec.depth) &&
 			 !setting(word, "timeout_ms=", &spec.timeout_ms))
 			errx(2, "a ring has no '%s'", word);
@@ -133,7 +168,11 @@ static void step_job(void)
 			spec.skip = 1;
 		else if (!strcmp(word, "after"))
 			spec.after = marked;
+		else if (!strncmp(word, "kernel=", strlen("kernel=")))
+			spec.owner = owner_named(word + strlen("kernel="));
 		else if (!setting(word, "us=", &us) && !setting(word, "count=", &count) &&
+			 !setting(word, "run_us=", &spec.run_us) &&
+			 !setting(word, "return_us=", &spec.return_us) &&
 			 !setting(word, "error=", &spec.error))
 			errx(2, "a job has no '%s'", word);
 	}
@@ -207,17 +246,26 @@ static void run_jobs(const char *ring, unsigned int jobs, unsigned int exec_us)
 	}
 }
 
+static void print_entry(const struct sim_entry *e)
+{
+	printf("grtrace-sim.%u,%s,%llu,%llu,%d,%d,%llu,%llu,%llu,%llu,%llu,%llu,", e->device,
+	       e->ring, e->ctx, e->seqno, e->pid, e->status, e->push_ns, e->pushed_ns, e->run_ns,
+	       e->start_ns, e->end_ns, e->finished_ns);
+	printf("%llu,%llu,%llu,%llu,%u,%u,%u,%u,%s\n", e->returned_ns, e->scheduled_ns, e->done_ns,
+	       e->exec_ns, e->ring_number, e->engine_number, e->batch_size, e->batch_place,
+	       owners[e->owner]);
+}
+
 static void print_log(void)
 {
 	struct sim_entry entries[256];
 	ssize_t size;
 
-	puts("device,ring,ctx,seqno,pid,status,push_ns,pushed_ns,run_ns,start_ns,end_ns,finished_ns");
+	puts("device,ring,ctx,seqno,pid,status,push_ns,pushed_ns,run_ns,start_ns,end_ns,finished_ns,"
+	     "returned_ns,scheduled_ns,done_ns,exec_ns,ring_number,engine_number,batch_size,batch_place,kernel");
 	while ((size = read(fd, entries, sizeof(entries))) > 0) {
 		for (struct sim_entry *e = entries; e < entries + size / sizeof(*e); e++)
-			printf("grtrace-sim.%u,%s,%llu,%llu,%d,%d,%llu,%llu,%llu,%llu,%llu,%llu\n",
-			       e->device, e->ring, e->ctx, e->seqno, e->pid, e->status, e->push_ns,
-			       e->pushed_ns, e->run_ns, e->start_ns, e->end_ns, e->finished_ns);
+			print_entry(e);
 	}
 	if (size < 0)
 		err(1, "cannot read the log");
