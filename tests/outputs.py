@@ -47,10 +47,26 @@ def most(values):
     return sorted(values)[len(values) * 4 // 5]
 
 
+def batch_start_ns(truth):
+    """A job that is not the first of its interrupt is seen to start only in that interrupt."""
+    return truth.end_ns if truth.get("batch_place", 0) > 1 else 0
+
+
+def issue_range(job, truth):
+    """The least and the most that the start of a job on an idle ring can be."""
+    # Recordings of format 1, whose logs lack these columns, start such a job at its commit.
+    if "scheduled_ns" not in truth:
+        return job.commit_ns, job.commit_ns
+    # So is a job that was over before run_job() was.
+    if job.end_ns < truth.scheduled_ns and job.start_ns < truth.returned_ns:
+        return job.commit_ns, job.commit_ns
+    return truth.returned_ns, truth.scheduled_ns
+
+
 def check_job(test, job, truth):
     """The log's times were taken just before and just after ours, so no tolerance is needed."""
     test.assertEqual((job.device, job.ring, job.pid, job.status, job.state),
-                     (truth.device, truth.ring, truth.pid, truth.status, "complete"), job)
+                     (truth.device, truth.ring, 0 if truth.get("kernel") else truth.pid, truth.status, "complete"), job)
     order = [truth.push_ns, job.submit_ns]
     if truth.run_ns:
         order += [job.commit_ns, truth.run_ns, truth.end_ns, job.end_ns]
@@ -58,7 +74,8 @@ def check_job(test, job, truth):
         test.assertEqual([job.commit_ns, job.end_ns], [None] * 2)
     if truth.start_ns:
         test.assertEqual(job.start_kind, "inferred")
-        test.assertLessEqual(job.start_ns, truth.start_ns, (job, truth))
+        test.assertLessEqual(job.start_ns, max(truth.start_ns, truth.get("scheduled_ns", 0), batch_start_ns(truth)),
+                             (job, truth))
         test.assertEqual([job.t_sched_ns, job.t_queue_ns, job.t_exec_ns, job.t_complete_ns],
                          [job[b] - job[a] for a, b in zip(STEPS, STEPS[1:])])
     else:
@@ -76,13 +93,41 @@ def check_jobs(test, jobs, log):
     for truth in log:
         check_job(test, by_key[truth.key], truth)
         if truth.start_ns:
-            rings[truth.device, truth.ring].append(truth)
+            rings[truth.get("ring_number") or (truth.device, truth.ring)].append(truth)
     for ring in rings.values():
         ring.sort(key=lambda truth: truth.run_ns)
-        for ahead, truth in zip(ring, ring[1:]):
+        ahead_end_ns = 0
+        for truth in ring:
             job = by_key[truth.key]
-            test.assertGreaterEqual(job.start_ns, ahead.end_ns, (job, ahead))
-            test.assertEqual(job.start_ns, max(job.commit_ns, by_key[ahead.key].end_ns), job)
+            least, most_ns = (max(issue_ns, ahead_end_ns) for issue_ns in issue_range(job, truth))
+            test.assertTrue(least <= job.start_ns <= most_ns, (job, truth, ahead_end_ns))
+            ahead_end_ns = job.end_ns
+
+
+def check_bounds(test, jobs, log):
+    """Each unmarked t_exec is the job's own time, and each bound holds. Counts the jobs by mark."""
+    by_key, engines, errors = {job.key: job for job in jobs}, defaultdict(list), defaultdict(list)
+    for truth in log:
+        engines[truth.engine_number].append(truth)
+    for truth in filter(lambda truth: truth.start_ns, log):
+        job = by_key[truth.key]
+        if job.t_exec_bound in (None, "upper"):
+            # The hardware starts inside run_job(), a moment before the scheduled fence signals.
+            head_start_ns = max(0, truth.scheduled_ns - truth.start_ns) if job.start_ns >= truth.returned_ns else 0
+            test.assertGreaterEqual(job.t_exec_ns + head_start_ns, truth.exec_ns, (job, truth))
+        if truth.batch_place > 1:
+            test.assertIn(job.t_exec_bound, ("lower", "estimate"), (job, truth))
+        elif job.t_exec_bound in (None, "lower"):
+            rivals = [other for other in engines[truth.engine_number] if other.ring_number != truth.ring_number
+                      and job.start_ns < other.done_ns and 0 < other.start_ns < truth.done_ns]
+            test.assertEqual(rivals, [], job)
+            test.assertFalse(truth.batch_size > 1, (job, truth))
+            test.assertGreaterEqual(job.start_ns, truth.returned_ns, (job, truth))
+        errors[job.t_exec_bound].append(job.t_exec_ns - truth.exec_ns)
+    # What remains is the time that the guest takes to signal a fence.
+    for mark in errors.keys() & {None, "lower"}:
+        test.assertLess(most(errors[mark]), 1_000_000, mark)
+    return {mark: len(values) for mark, values in errors.items()}
 
 
 def check_stock_jobs(test, jobs, log, rounding_ns=0):

@@ -50,8 +50,12 @@ struct grtrace_counters {
 	uint64_t depth_ns;
 	uint64_t depth_wraps;
 	uint64_t busy_ns;
-	/* 1 if that is an upper bound. */
+	/* 1 if that is an upper bound, and the last time at which it gained only a bound. */
 	uint64_t busy_at_most;
+	uint64_t busy_bound_ns;
+	/* The same for the latencies. */
+	uint64_t latency_at_most;
+	uint64_t latency_bound_ns;
 	uint64_t latency_count;
 	uint64_t latency_sum_ns;
 	uint64_t latency_wraps;

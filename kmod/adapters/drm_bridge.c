@@ -6,39 +6,96 @@
  * keep it from unloading.
  */
 #include <drm/gpu_scheduler.h>
+#include <linux/ctype.h>
 #include <linux/device.h>
 #include <linux/module.h>
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
 #include "fence.h"
+#include "grtrace_features.h"
+#include "grtrace_kernel_jobs.h"
 #include "grtrace_release.h"
 #include "xe.h"
+
+/* A queue is the address of a scheduler, plus this if that is known to serve one context. */
+#define ONE_CONTEXT 1UL
+/* Between such a scheduler and its entity, xe has a few members of its own. */
+#define MAX_ENTITY_GAP 512
+/* In place of an owner, amdgpu gives its VM updates this, and its other jobs 0 or a count. */
+#define AMDGPU_OWNER_VM 1
 
 static struct grtrace_adapter scheduler;
 static struct grtrace_adapter waits;
 
+/* Such schedulers are named for their engine, and some for their number too: "rcs12". */
+static void name_shared_engine(struct grtrace_ring_info *ring)
+{
+	size_t i;
+
+	for (i = 0; i < sizeof(ring->shared_engine) - 1 && !isdigit(ring->name[i]); i++)
+		ring->shared_engine[i] = ring->name[i];
+	if (!ring->shared_engine[0])
+		ring->shared_engine[0] = '?';
+}
+
 static void describe(const void *queue, struct grtrace_ring_info *ring)
 {
-	const struct drm_gpu_scheduler *sched = queue;
+	const struct drm_gpu_scheduler *sched = (void *)((unsigned long)queue & ~ONE_CONTEXT);
 
 	ring->id = (unsigned long)sched;
 	strscpy(ring->device, sched->dev ? dev_name(sched->dev) ?: "" : "", sizeof(ring->device));
 	strscpy(ring->name, sched->name ?: "", sizeof(ring->name));
+	if (queue != sched)
+		name_shared_engine(ring);
 }
 
-static struct grtrace_job_id job_id(const struct drm_sched_fence *s_fence)
+/*
+ * Where firmware shares an engine between contexts, the driver gives each context a scheduler, and
+ * keeps its one entity right behind that. The entities of a hardware ring belong to open files, and
+ * lie elsewhere. @entity may be NULL.
+ */
+static struct grtrace_job_id job_id(const struct drm_sched_fence *s_fence,
+				    const struct drm_sched_entity *entity)
 {
+	unsigned long gap = (unsigned long)entity - (unsigned long)(s_fence->sched + 1);
+
 	return (struct grtrace_job_id){
 		.fence = grtrace_fence_key(&s_fence->finished),
-		.queue = s_fence->sched,
+		.queue = (u8 *)s_fence->sched + (gap <= MAX_ENTITY_GAP ? ONE_CONTEXT : 0),
 	};
+}
+
+static bool driver_is(const struct drm_gpu_scheduler *sched, const char *name)
+{
+	return sched->dev && !strcmp(dev_driver_string(sched->dev), name);
+}
+
+/* Returns NULL for a process's job. */
+static const char *kernel_owner(const struct drm_sched_fence *s_fence)
+{
+	unsigned long owner = (unsigned long)s_fence->owner;
+
+#ifdef GRTRACE_HAVE_SCHED_CLIENT_ID
+	/* xe's own queues belong to no client, and so did amdgpu's before it reserved ids. */
+	if (s_fence->drm_client_id)
+		return grtrace_kernel_job_owner(s_fence->drm_client_id);
+	if (driver_is(s_fence->sched, "xe"))
+		return GRTRACE_KERNEL_OTHER;
+#endif
+	if (owner == AMDGPU_OWNER_VM)
+		return GRTRACE_KERNEL_VM_UPDATE;
+	/* A process's job has a kernel pointer there. Other drivers leave it NULL for all jobs. */
+	if (owner <= INT_MAX && driver_is(s_fence->sched, "amdgpu"))
+		return GRTRACE_KERNEL_OTHER;
+	return NULL;
 }
 
 static void on_queue(void *data, struct drm_sched_job *job, struct drm_sched_entity *entity)
 {
-	struct grtrace_job_id id = job_id(job->s_fence);
+	struct grtrace_job_id id = job_id(job->s_fence, entity);
 
+	id.kernel_owner = kernel_owner(job->s_fence);
 	grtrace_submit(&scheduler, &id, grtrace_now_ns());
 }
 
@@ -64,7 +121,7 @@ static void on_dependency(void *data, struct drm_sched_job *job, struct dma_fenc
 {
 	const struct drm_sched_fence *own = job->s_fence;
 	const struct drm_sched_fence *other = as_sched_fence(fence, own);
-	struct grtrace_job_id id = job_id(own);
+	struct grtrace_job_id id = job_id(own, job->entity);
 	const struct dma_fence *until = fence;
 	struct grtrace_fence name;
 
@@ -84,15 +141,27 @@ static void on_dependency(void *data, struct drm_sched_job *job, struct dma_fenc
 
 static void on_run(void *data, struct drm_sched_job *job, struct drm_sched_entity *entity)
 {
-	struct grtrace_job_id id = job_id(job->s_fence);
+	struct grtrace_job_id id = job_id(job->s_fence, entity);
 
 	/* The job has just joined the list of those on the hardware. */
 	grtrace_commit(&scheduler, &id, READ_ONCE(job->sched->pending_list.next) == &job->list);
 }
 
+/*
+ * The scheduler listens to the hardware fence only after run_job(), and may find it signalled. It
+ * does that in a task, so there the fence's own time is used. Returns 0 for now.
+ */
+static u64 end_time_ns(const struct dma_fence *parent)
+{
+	if (!in_task() || IS_ERR_OR_NULL(parent) ||
+	    !test_bit(DMA_FENCE_FLAG_TIMESTAMP_BIT, &parent->flags))
+		return 0;
+	return min_t(u64, ktime_to_ns(parent->timestamp), grtrace_now_ns());
+}
+
 static void on_done(void *data, struct drm_sched_fence *s_fence)
 {
-	struct grtrace_job_id id = job_id(s_fence);
+	struct grtrace_job_id id = job_id(s_fence, NULL);
 	const struct dma_fence *parent = READ_ONCE(s_fence->parent);
 	/* 6.1 never copies the hardware fence's error to the finished fence. */
 	int status = IS_ERR_OR_NULL(parent) ? 0 : parent->error;
@@ -105,13 +174,16 @@ static void on_done(void *data, struct drm_sched_fence *s_fence)
 	status = status ?: s_fence->finished.error;
 	if (unlikely(status) && grtrace_xe_is_teardown(id.fence.ctx, status))
 		status = 0;
-	grtrace_end(&scheduler, &id, status, ran);
+	grtrace_end_at(&scheduler, &id, status, ran, end_time_ns(parent));
 }
 
 static void on_signaled(void *data, struct dma_fence *fence)
 {
+	/* If this is a job's scheduled fence, which signals after run_job(), its key is the next. */
+	struct grtrace_fence finished = { fence->context + 1, fence->seqno };
 	int status = fence->error;
 
+	grtrace_issue(&scheduler, finished);
 	if (unlikely(status) && grtrace_xe_is_teardown(fence->context, status))
 		status = 0;
 	grtrace_complete(&scheduler, grtrace_fence_key(fence), status);
@@ -149,6 +221,16 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* A reset ends with this call, and the jobs that it has spared are run again. */
+static int on_restart(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct drm_gpu_scheduler *sched = (void *)regs_get_kernel_argument(regs, 0);
+
+	if (!list_empty(&sched->pending_list))
+		grtrace_ring_restarted(&scheduler, sched);
+	return 0;
+}
+
 static const char *decline_foreign(const struct module *driver)
 {
 	if (driver && test_bit(TAINT_OOT_MODULE, &driver->taints))
@@ -164,6 +246,7 @@ static struct grtrace_hook scheduler_hooks[] = {
 	  .probe = on_dependency },
 	{ .tracepoint = { "drm_sched_job_queue", "drm_sched_job" }, .probe = on_queue },
 	{ .function = "drm_sched_job_timedout", .on_entry = on_timeout, .optional = true },
+	{ .function = "drm_sched_start", .on_entry = on_restart, .optional = true },
 };
 
 static struct grtrace_adapter scheduler = {
@@ -173,6 +256,7 @@ static struct grtrace_adapter scheduler = {
 	.nr_hooks = ARRAY_SIZE(scheduler_hooks),
 	.decline = decline_foreign,
 	.describe = describe,
+	.reports_issues = true,
 	.queues_outlive_contexts = true,
 };
 

@@ -3,11 +3,11 @@
  * Jobs of i915: its requests.
  *
  *	i915_request_add		submit
- *	__i915_request_submit()		commit; again after each preemption, which the core ignores
+ *	__i915_request_submit()		commit; after a preemption, its return to the engine
  *	__i915_request_unsubmit()	preemption
  *	i915_request_in, _out		start and end, in kernels that were built with them
  *	dma_fence_signaled		end and complete
- *	__i915_request_reset()		end, for the guilty one
+ *	__i915_request_reset()		end, for the guilty one; preemption, for the others
  *
  * Only the submit tells the core of a job. It comes before the request can run, so the job is sure
  * to see its fence signal, and no later hook can bring back one that has completed.
@@ -64,9 +64,12 @@ static void describe(const void *engine, struct grtrace_ring_info *ring)
 	ring->time_sliced = !grtrace_layout_read(&layout, gt, METHOD, method) || method >= GUC;
 	grtrace_peek_device(ring->device, grtrace_layout_follow(&layout, i915, DEVICE));
 	if (grtrace_layout_read(&layout, engine, INSTANCE, instance) &&
-	    instance == (u16)I915_ENGINE_CLASS_INVALID_VIRTUAL &&
-	    grtrace_layout_read(&layout, engine, CLASS, class) && class < ARRAY_SIZE(classes))
-		snprintf(ring->name, sizeof(ring->name), "%s-virtual", classes[class]);
+	    grtrace_layout_read(&layout, engine, CLASS, class) && class < ARRAY_SIZE(classes)) {
+		strscpy(ring->shared_engine, classes[class], sizeof(ring->shared_engine));
+		ring->pinned = instance != (u16)I915_ENGINE_CLASS_INVALID_VIRTUAL;
+	}
+	if (ring->shared_engine[0] && !ring->pinned)
+		snprintf(ring->name, sizeof(ring->name), "%s-virtual", ring->shared_engine);
 	else
 		grtrace_peek_name(ring->name, sizeof(ring->name),
 				  grtrace_layout_at(&layout, engine, NAME));
@@ -148,9 +151,12 @@ static int on_unsubmit(struct kprobe *probe, struct pt_regs *regs)
 	struct dma_fence fence;
 	s32 past;
 
-	if (identify(request, &fence, &id) && read_progress(request, fence.seqno, &past) &&
-	    past == 1 - SEQNO_STEP)
+	if (!identify(request, &fence, &id) || !read_progress(request, fence.seqno, &past))
+		return 0;
+	if (past == 1 - SEQNO_STEP)
 		grtrace_preempted(&adapter, id.fence);
+	else if (past < 0)
+		grtrace_withdrawn(&adapter, id.fence);
 	return 0;
 }
 
@@ -179,6 +185,12 @@ static bool executed(int error)
 	return !error || error == -EAGAIN || error == -ETIMEDOUT;
 }
 
+/* EAGAIN only records that another request's reset stopped this one, which then ran again. */
+static int status_of(const struct dma_fence *fence)
+{
+	return fence->error == -EAGAIN ? 0 : fence->error;
+}
+
 /* A request also leaves its port when it is preempted. */
 static void on_out(void *data, const void *request)
 {
@@ -186,7 +198,7 @@ static void on_out(void *data, const void *request)
 	struct dma_fence fence;
 
 	if (identify(request, &fence, &id) && has_ended(request, fence.seqno))
-		grtrace_end(&adapter, &id, fence.error, executed(fence.error));
+		grtrace_end(&adapter, &id, status_of(&fence), executed(fence.error));
 }
 
 /* If its first waiter comes after its end, it is about to signal, and that is no measure of it. */
@@ -197,7 +209,7 @@ static void on_waited_for(void *data, struct dma_fence *fence)
 
 	if (grtrace_job_is_own(&adapter, key) && offset >= 0 &&
 	    has_ended((u8 *)fence - offset, fence->seqno))
-		grtrace_complete(&adapter, key, fence->error);
+		grtrace_complete(&adapter, key, status_of(fence));
 }
 
 /* With no waiter there is no interrupt, and the fence signals whenever the driver next looks. */
@@ -207,8 +219,8 @@ static void on_signaled(void *data, struct dma_fence *fence)
 
 	if (test_bit(DMA_FENCE_FLAG_ENABLE_SIGNAL_BIT, &fence->flags) &&
 	    grtrace_job_is_own(&adapter, id.fence))
-		grtrace_end(&adapter, &id, fence->error, executed(fence->error));
-	grtrace_complete(&adapter, id.fence, fence->error);
+		grtrace_end(&adapter, &id, status_of(fence), executed(fence->error));
+	grtrace_complete(&adapter, id.fence, status_of(fence));
 }
 
 /* The guilty request has held the engine until now, whenever its fence signals. */
@@ -218,9 +230,13 @@ static int on_reset(struct kprobe *probe, struct pt_regs *regs)
 	struct grtrace_job_id id;
 	struct dma_fence fence;
 
-	if (guilty && identify((void *)regs_get_kernel_argument(regs, 0), &fence, &id)) {
+	if (!identify((void *)regs_get_kernel_argument(regs, 0), &fence, &id))
+		return 0;
+	if (guilty) {
 		grtrace_error(&adapter, &id, GRTRACE_ERROR_RESET, 0);
 		grtrace_end(&adapter, &id, -EIO, true);
+	} else {
+		grtrace_preempted(&adapter, id.fence);
 	}
 	return 0;
 }

@@ -12,12 +12,18 @@
 #include <linux/ptrace.h>
 
 #include "fence.h"
+#include "grtrace_kernel_jobs.h"
 #include "grtrace_layout.h"
 
 /* nouveau sets it on a fence for which it has switched the channel's interrupt on. */
 #define INTERRUPTS DMA_FENCE_FLAG_USER_BITS
 
-enum { CHANNEL_ARG, FENCE_ARG, FENCE, CHID, CHANNEL_DRM, CHANNEL_CLI, CLI_DRM, DRM_DEVICE, DEVICE };
+/* clang-format off */
+enum {
+	CHANNEL_ARG, FENCE_ARG, FENCE, CHID, CHANNEL_DRM, CHANNEL_CLI, CLI_DRM, DRM_DEVICE, DEVICE,
+	KERNEL_CHANNEL, MOVE_CHANNEL,
+};
+/* clang-format on */
 
 static struct grtrace_member members[] = {
 	[CHANNEL_ARG] = { "nouveau_fence_new(chan)" },
@@ -30,6 +36,8 @@ static struct grtrace_member members[] = {
 	[CLI_DRM] = { "nouveau_cli.drm", sizeof(void *) },
 	[DRM_DEVICE] = { "nouveau_drm.dev", sizeof(void *) },
 	[DEVICE] = { "drm_device.dev", sizeof(void *) },
+	[KERNEL_CHANNEL] = { "nouveau_drm.channel", sizeof(void *), .optional = true },
+	[MOVE_CHANNEL] = { "nouveau_drm.ttm.chan", sizeof(void *), .optional = true },
 };
 
 static struct grtrace_adapter adapter;
@@ -41,15 +49,34 @@ struct call {
 	u64 time_ns;
 };
 
-static void describe(const void *channel, struct grtrace_ring_info *ring)
+static const void *drm_of(const void *channel)
 {
 	const void *cli = grtrace_layout_follow(&layout, channel, CHANNEL_CLI);
-	const void *drm = grtrace_layout_follow(&layout, channel, CHANNEL_DRM) ?:
-				  grtrace_layout_follow(&layout, cli, CLI_DRM);
-	const void *drm_device = grtrace_layout_follow(&layout, drm, DRM_DEVICE);
+
+	return grtrace_layout_follow(&layout, channel, CHANNEL_DRM) ?:
+		       grtrace_layout_follow(&layout, cli, CLI_DRM);
+}
+
+/* On chips with no copy engine, the driver's one channel has its moves and all else that it does. */
+static const char *kernel_owner(const void *channel)
+{
+	const void *drm = drm_of(channel);
+
+	if (channel == grtrace_layout_follow(&layout, drm, KERNEL_CHANNEL))
+		return GRTRACE_KERNEL_OTHER;
+	if (channel == grtrace_layout_follow(&layout, drm, MOVE_CHANNEL))
+		return GRTRACE_KERNEL_MOVE;
+	return NULL;
+}
+
+static void describe(const void *channel, struct grtrace_ring_info *ring)
+{
+	const void *drm_device = grtrace_layout_follow(&layout, drm_of(channel), DRM_DEVICE);
 	int chid;
 
 	ring->id = (unsigned long)channel;
+	/* The bridge's name for it, since the channels of EXEC take turns with these. */
+	strscpy(ring->shared_engine, "nouveau_sched", sizeof(ring->shared_engine));
 	grtrace_peek_device(ring->device, grtrace_layout_follow(&layout, drm_device, DEVICE));
 	if (grtrace_layout_read(&layout, channel, CHID, chid))
 		snprintf(ring->name, sizeof(ring->name), "channel%d", chid);
@@ -83,6 +110,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	    !grtrace_layout_read(&layout, nouveau_fence, FENCE, fence))
 		return 0;
 	id.fence = grtrace_fence_key(&fence);
+	id.kernel_owner = kernel_owner(call->channel);
 	grtrace_submit(&adapter, &id, call->time_ns);
 	id.queue = NULL;
 	grtrace_commit(&adapter, &id, false);

@@ -62,7 +62,7 @@ static bool note_read(struct note_place *places, u64 seqno, struct note *note)
 	return note->tid == current->pid;
 }
 
-/* A context may have rings of its own, which run side by side. All else shares the queue. */
+/* A context may have rings of its own, which share the host's GPU. All else shares the queue. */
 static void ring_of(const struct virtqueue *vq, const struct virtio_gpu_ctrl_hdr *hdr,
 		    struct grtrace_ring_info *ring)
 {
@@ -70,6 +70,7 @@ static void ring_of(const struct virtqueue *vq, const struct virtio_gpu_ctrl_hdr
 
 	ring->id = (unsigned long)vq;
 	ring->engine = GRTRACE_ENGINE_GRAPHICS;
+	strscpy(ring->shared_engine, "host", sizeof(ring->shared_engine));
 	/* The parent is the PCI device, which is how other tools name the card. */
 	strscpy(ring->device, dev_name(dev->parent ?: dev), sizeof(ring->device));
 	if (hdr && le32_to_cpu(hdr->flags) & VIRTIO_GPU_FLAG_INFO_RING_IDX) {

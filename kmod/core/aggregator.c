@@ -34,7 +34,9 @@ static bool sum_up(struct grtrace_ring *ring, u64 now_ns)
 		.latency_min_ns = GRTRACE_UNKNOWN,
 		.latency_mean_ns = GRTRACE_UNKNOWN,
 		.latency_max_ns = GRTRACE_UNKNOWN,
-		.busy_ns = tally->busy_ns - open->busy_ns,
+		.busy_ns = min_t(u64, tally->busy_ns - open->busy_ns, window_ns),
+		.busy_at_most = tally->busy_bound_ns != open->busy_bound_ns,
+		.latency_at_most = tally->latency_bound_ns != open->latency_bound_ns,
 		.depth_mean_milli =
 			mul_u64_u64_div_u64(tally->depth_ns - open->depth_ns, 1000, window_ns),
 		.depth_peak = open->depth_peak,
@@ -62,6 +64,8 @@ void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns)
 		.latency_sum_ns = tally->latency_sum_ns,
 		.busy_ns = tally->busy_ns,
 		.depth_ns = tally->depth_ns,
+		.busy_bound_ns = tally->busy_bound_ns,
+		.latency_bound_ns = tally->latency_bound_ns,
 	};
 }
 

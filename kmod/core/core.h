@@ -4,8 +4,8 @@
  *
  * Sleeping locks: event_mutex, tracepoint_module_list_mutex or settings_lock, then adapters_lock,
  * then aggregator_lock or the tracepoint and kprobe locks. Spinlocks: a job's shard, then a wait
- * bucket or a set of rings or processes, then a ring. All of those are raw and taken with
- * interrupts off, as fences signal in hard interrupts.
+ * bucket or a set of rings or processes, then a ring, then a shared engine. All of those are raw
+ * and taken with interrupts off, as fences signal in hard interrupts.
  */
 #ifndef GRTRACE_CORE_H
 #define GRTRACE_CORE_H
@@ -65,6 +65,8 @@ struct grtrace_window {
 	u64 busy_ns;
 	u64 depth_mean_milli;
 	u64 depth_peak;
+	bool busy_at_most;
+	bool latency_at_most;
 };
 
 struct grtrace_open_window {
@@ -78,6 +80,8 @@ struct grtrace_open_window {
 	u64 latency_sum_ns;
 	u64 busy_ns;
 	u64 depth_ns;
+	u64 busy_bound_ns;
+	u64 latency_bound_ns;
 };
 
 struct grtrace_ring {
@@ -95,10 +99,17 @@ struct grtrace_ring {
 
 	raw_spinlock_t lock;
 	struct list_head committed; /* jobs on the hardware ring, oldest first */
+	unsigned int nr_issued; /* among those */
+	unsigned int nr_switches; /* if time-sliced: neighbours there whose contexts differ */
+	struct grtrace_shared_engine *engine; /* or NULL; set under its set's lock too */
+	u64 shared_ns; /* a job that started before this has not had the ring to itself */
 	bool unseen_ahead; /* it may hold a job, newer than all of those, that we do not know */
 	bool has_ctx;
 	u64 ctx; /* of the job that ran last */
 	struct grtrace_process *running; /* the owner of the oldest committed job, unless inexact */
+	/* Of the first job that ended in the latest interrupt. Its process may have given way. */
+	u64 batch_start_ns;
+	struct grtrace_process *batch_process;
 	u64 fates[GRTRACE_NR_FATES];
 	struct grtrace_open_window window;
 	struct grtrace_tally tally;
@@ -155,13 +166,18 @@ struct grtrace_job {
 	struct grtrace_fence wait_fence; /* means nothing while wait_since_ns is 0 */
 	struct grtrace_owner owner;
 	bool timed_out;
+	bool withdrawn;
 
 	/* Under the ring's lock while on its list, where another job's end may start this one. */
 	bool behind_unseen;
+	bool overtaken; /* the job behind it has ended first */
+	bool shared, batched, with_run_job; /* as in grtrace_job_complete */
 	enum grtrace_origin start_kind;
 	struct list_head ring_node;
 	u64 commit_ns;
+	u64 issue_ns;
 	u64 ahead_end_ns;
+	u64 ahead_interrupt; /* in which that end was noticed, or 0 */
 	u64 start_ns;
 
 	/* While it waits; changed under the shard's lock and the wait bucket's. */
@@ -301,8 +317,8 @@ void grtrace_hook_detach(struct grtrace_hook *hook);
 bool grtrace_hooks_built_in(const struct grtrace_adapter *adapter);
 
 /* origin.c */
-bool grtrace_origin_get(struct grtrace_job *job, const void *queue);
-u64 grtrace_origin_note_owner(struct grtrace_owner *owner);
+bool grtrace_origin_get(struct grtrace_job *job, const struct grtrace_job_id *id);
+u64 grtrace_origin_note_owner(struct grtrace_owner *owner, const char *kernel_owner);
 
 /* ring.c */
 void grtrace_rings_init(void);
@@ -318,13 +334,23 @@ struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 b
 bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 *time_ns);
 
 /* execution.c */
-void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle);
+void grtrace_execution_commit(struct grtrace_job *job, bool ring_idle, bool issued);
+void grtrace_execution_issue(struct grtrace_job *job);
+void grtrace_execution_recommit(struct grtrace_job *job);
 void grtrace_execution_start(struct grtrace_job *job);
 void grtrace_execution_preempted(struct grtrace_job *job);
-void grtrace_execution_end(struct grtrace_job *job, bool ran);
+void grtrace_execution_end(struct grtrace_job *job, bool ran, u64 end_ns);
 void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 			      bool ended);
+void grtrace_execution_restarted(struct grtrace_ring *ring);
+
+/* sharing.c */
+void grtrace_sharing_init(void);
+void grtrace_sharing_join(struct grtrace_ring *ring, const struct grtrace_ring_info *info);
+void grtrace_sharing_set_working(struct grtrace_ring *ring, bool working, u64 now_ns);
+void grtrace_sharing_note_unseen(struct grtrace_ring *ring, u64 now_ns);
+u64 grtrace_sharing_crowded_ns(const struct grtrace_ring *ring, u64 now_ns);
 
 /* job.c */
 void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kind, pid_t pid);
@@ -364,6 +390,8 @@ void grtrace_outcomes_of(const u64 *fates, struct grtrace_outcomes *outcomes);
 void grtrace_stats_arrive(struct grtrace_job *job);
 void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns);
+void grtrace_stats_ran(const struct grtrace_job *job);
+void grtrace_stats_catch_up(struct grtrace_ring *ring, struct grtrace_process *process, u64 now_ns);
 
 /* aggregator.c */
 void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns);

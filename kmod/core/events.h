@@ -136,6 +136,9 @@ TRACE_EVENT(grtrace_job_complete,
 		__field(u16, ring_id)
 		__field(u8, engine)
 		__field(u8, start_kind)
+		__field(u8, shared)
+		__field(u8, batched)
+		__field(u8, with_run_job)
 		grtrace_job_names(job)
 	),
 	TP_fast_assign(
@@ -155,15 +158,18 @@ TRACE_EVENT(grtrace_job_complete,
 		__entry->ring_id = job->ring->id;
 		__entry->engine = job->ring->info.engine;
 		__entry->start_kind = job->start_kind;
+		__entry->shared = job->shared && job->start_ns;
+		__entry->batched = job->batched;
+		__entry->with_run_job = job->with_run_job;
 		grtrace_assign_job_names(job);
 	),
-	TP_printk("ctx=%llu seqno=%llu time_ns=%llu latency_ns=%lld t_sched_ns=%lld t_queue_ns=%lld t_exec_ns=%lld t_gpu_wait_ns=%lld t_complete_ns=%lld pid=%d ns_pid=%d status=%d ring_id=%u engine=%s start_kind=%s device=%s ring=%s comm=%s",
+	TP_printk("ctx=%llu seqno=%llu time_ns=%llu latency_ns=%lld t_sched_ns=%lld t_queue_ns=%lld t_exec_ns=%lld t_gpu_wait_ns=%lld t_complete_ns=%lld pid=%d ns_pid=%d status=%d ring_id=%u engine=%s start_kind=%s shared=%u batched=%u with_run_job=%u device=%s ring=%s comm=%s",
 		  __entry->ctx, __entry->seqno, __entry->time_ns, __entry->latency_ns,
 		  __entry->t_sched_ns, __entry->t_queue_ns, __entry->t_exec_ns,
 		  __entry->t_gpu_wait_ns, __entry->t_complete_ns, __entry->pid, __entry->ns_pid,
 		  __entry->status, __entry->ring_id, grtrace_show(engine, GRTRACE_ENGINES),
-		  grtrace_show(start_kind, GRTRACE_ORIGINS), __get_str(device), __get_str(ring),
-		  __get_str(comm))
+		  grtrace_show(start_kind, GRTRACE_ORIGINS), __entry->shared, __entry->batched,
+		  __entry->with_run_job, __get_str(device), __get_str(ring), __get_str(comm))
 );
 
 /* With no job, the current thread is the one that waits. */
@@ -321,6 +327,7 @@ TRACE_EVENT(grtrace_window,
 		__field(u32, depth_peak)
 		__field(u16, ring_id)
 		__field(u8, busy_at_most)
+		__field(u8, latency_at_most)
 		grtrace_text(device, ring->info.device)
 		grtrace_text(ring, ring->info.name)
 	),
@@ -332,18 +339,19 @@ TRACE_EVENT(grtrace_window,
 		__entry->latency_mean_ns = window->latency_mean_ns;
 		__entry->latency_max_ns = window->latency_max_ns;
 		__entry->busy_ns = window->busy_ns;
-		__entry->busy_at_most = ring->inexact;
+		__entry->busy_at_most = window->busy_at_most;
+		__entry->latency_at_most = window->latency_at_most;
 		__entry->depth_mean_milli = window->depth_mean_milli;
 		__entry->depth_peak = window->depth_peak;
 		__entry->ring_id = ring->id;
 		grtrace_assign_text(device, ring->info.device);
 		grtrace_assign_text(ring, ring->info.name);
 	),
-	TP_printk("time_ns=%llu window_ns=%llu count=%llu latency_min_ns=%lld latency_mean_ns=%lld latency_max_ns=%lld busy_ns=%llu depth_mean_milli=%llu depth_peak=%u busy_at_most=%u ring_id=%u device=%s ring=%s",
+	TP_printk("time_ns=%llu window_ns=%llu count=%llu latency_min_ns=%lld latency_mean_ns=%lld latency_max_ns=%lld busy_ns=%llu depth_mean_milli=%llu depth_peak=%u busy_at_most=%u latency_at_most=%u ring_id=%u device=%s ring=%s",
 		  __entry->time_ns, __entry->window_ns, __entry->count, __entry->latency_min_ns,
 		  __entry->latency_mean_ns, __entry->latency_max_ns, __entry->busy_ns,
 		  __entry->depth_mean_milli, __entry->depth_peak, __entry->busy_at_most,
-		  __entry->ring_id, __get_str(device), __get_str(ring))
+		  __entry->latency_at_most, __entry->ring_id, __get_str(device), __get_str(ring))
 );
 
 TRACE_EVENT(grtrace_thinning,

@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/sched.h>
 
+#include "grtrace_kernel_jobs.h"
 #include "settings.h"
 
 #define MAX_GENERATIONS 64
@@ -32,7 +33,7 @@ static bool keeps_current(const struct grtrace_settings *settings)
 	return grtrace_list_keeps(pids, entry);
 }
 
-/* The owner either @is_current, or is unknown. */
+/* The owner either @is_current, or is in no list: it is unknown, or the kernel. */
 enum grtrace_fate grtrace_filter_owner(const struct grtrace_settings *settings, bool is_current)
 {
 	const struct grtrace_list *pids = &settings->filter_pid, *uids = &settings->filter_uid;
@@ -63,11 +64,12 @@ enum grtrace_fate grtrace_filter_ring(const struct grtrace_settings *settings,
 	return GRTRACE_FATE_WRITTEN;
 }
 
-/* For a job that has just arrived, so that an owner that is known is the current process. */
+/* For a job that has just arrived, so that a process that owns it is the current one. */
 enum grtrace_fate grtrace_filter_job(const struct grtrace_settings *settings,
 				     const struct grtrace_job *job)
 {
-	enum grtrace_fate fate = grtrace_filter_owner(settings, job->owner.pid != GRTRACE_UNKNOWN);
+	enum grtrace_fate fate =
+		grtrace_filter_owner(settings, job->owner.pid > GRTRACE_KERNEL_PID);
 
 	if (fate == GRTRACE_FATE_WRITTEN)
 		fate = grtrace_filter_ring(settings, job->ring);

@@ -44,7 +44,7 @@ void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 		job = grtrace_table_add(&slot, adapter, id, time_ns);
 	} else if (!job->submit_ns && !job->commit_ns && !job->end_ns) {
 		job->submit_ns = time_ns;
-		grtrace_origin_note_owner(&job->owner);
+		grtrace_origin_note_owner(&job->owner, id->kernel_owner);
 	} else {
 		job = ERR_PTR(-EEXIST);
 	}
@@ -69,11 +69,32 @@ void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 		grtrace_execution_unseen(adapter, id, false);
 	} else if (!IS_ERR(job) && !job->commit_ns && !job->start_ns && !job->end_ns) {
 		grtrace_wait_close(job, true);
-		grtrace_execution_commit(job, ring_idle);
+		grtrace_execution_commit(job, ring_idle, !adapter->reports_issues);
+	} else if (!IS_ERR(job) && job->withdrawn && !job->end_ns) {
+		job->withdrawn = false;
+		grtrace_execution_recommit(job);
 	}
 	grtrace_table_unlock(&slot);
 }
 EXPORT_SYMBOL_GPL(grtrace_commit);
+
+/* Out of line, so that a fence that is no job's does not pay for setting this up. */
+static noinline void issue_job(struct grtrace_fence fence)
+{
+	struct grtrace_slot slot;
+	struct grtrace_job *job = grtrace_table_lock(&slot, fence);
+
+	if (job && job->commit_ns && !job->end_ns)
+		grtrace_execution_issue(job);
+	grtrace_table_unlock(&slot);
+}
+
+void grtrace_issue(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	if (grtrace_table_may_hold(fence))
+		issue_job(fence);
+}
+EXPORT_SYMBOL_GPL(grtrace_issue);
 
 void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id *id)
 {
@@ -88,19 +109,34 @@ void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 }
 EXPORT_SYMBOL_GPL(grtrace_start);
 
-void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+static void withdraw(struct grtrace_adapter *adapter, struct grtrace_fence fence, bool begun)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock(&slot, fence);
 
-	if (job && job->adapter == adapter && job->commit_ns && !job->end_ns)
-		grtrace_execution_preempted(job);
+	if (job && job->adapter == adapter && job->commit_ns && !job->end_ns) {
+		job->withdrawn = true;
+		if (begun)
+			grtrace_execution_preempted(job);
+	}
 	grtrace_table_unlock(&slot);
+}
+
+void grtrace_withdrawn(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	withdraw(adapter, fence, false);
+}
+EXPORT_SYMBOL_GPL(grtrace_withdrawn);
+
+void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence)
+{
+	withdraw(adapter, fence, true);
 }
 EXPORT_SYMBOL_GPL(grtrace_preempted);
 
-void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
-		 bool by_hardware)
+/* A @time_ns of 0 is now. */
+void grtrace_end_at(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
+		    bool by_hardware, u64 time_ns)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
@@ -115,9 +151,17 @@ void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *i
 	} else if (!IS_ERR(job)) {
 		job->status = job->status ?: status;
 		if (!job->end_ns)
-			grtrace_execution_end(job, by_hardware || job->timed_out);
+			grtrace_execution_end(job, by_hardware || job->timed_out,
+					      time_ns > job->commit_ns ? time_ns : 0);
 	}
 	grtrace_table_unlock(&slot);
+}
+EXPORT_SYMBOL_GPL(grtrace_end_at);
+
+void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
+		 bool by_hardware)
+{
+	grtrace_end_at(adapter, id, status, by_hardware, 0);
 }
 EXPORT_SYMBOL_GPL(grtrace_end);
 
@@ -234,6 +278,17 @@ void grtrace_incident(const struct grtrace_incident *incident)
 			     incident->pid, incident->ring_id, incident->address, incident->device);
 }
 EXPORT_SYMBOL_GPL(grtrace_incident);
+
+void grtrace_ring_restarted(struct grtrace_adapter *adapter, const void *queue)
+{
+	struct grtrace_ring *ring = grtrace_ring_get(adapter, queue);
+
+	if (!ring)
+		return;
+	grtrace_execution_restarted(ring);
+	grtrace_place_put(&ring->users);
+}
+EXPORT_SYMBOL_GPL(grtrace_ring_restarted);
 
 void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_job_id *next,
 			u64 prev_ctx)

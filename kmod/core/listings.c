@@ -62,6 +62,10 @@ static void show_tally(struct seq_file *m, const struct grtrace_tally *tally, u6
 		   tally->jobs, tally->failed);
 	seq_printf(m, " depth=%llu depth_ns=%llu busy_ns=%llu", tally->depth, tally->depth_ns,
 		   tally->busy_ns);
+	seq_printf(m,
+		   " busy_at_most=%d busy_bound_ns=%llu latency_at_most=%d latency_bound_ns=%llu",
+		   !!tally->busy_bound_ns, tally->busy_bound_ns, !!tally->latency_bound_ns,
+		   tally->latency_bound_ns);
 	seq_printf(m, " depth_wraps=%llu latency_wraps=%llu", tally->depth_wraps,
 		   tally->latency_wraps);
 	seq_printf(m,
@@ -103,7 +107,6 @@ static void show_ring(struct seq_file *m, struct reader *reader, unsigned int id
 		return;
 	seq_printf(m, "ring_id=%u engine=%s", id, engines[ring->info.engine]);
 	show_tally(m, &ring->tally, ring->generation, reader->time_ns);
-	seq_printf(m, " busy_at_most=%d", ring->inexact);
 	show_ring_names(m, &ring->info);
 	seq_putc(m, '\n');
 }
@@ -142,7 +145,8 @@ static void show_window(struct seq_file *m, struct reader *reader, unsigned int 
 		   window->latency_min_ns, window->latency_mean_ns, window->latency_max_ns);
 	seq_printf(m, " busy_ns=%llu depth_mean_milli=%llu depth_peak=%llu", window->busy_ns,
 		   window->depth_mean_milli, window->depth_peak);
-	seq_printf(m, " busy_at_most=%d", ring->inexact);
+	seq_printf(m, " busy_at_most=%d latency_at_most=%d", window->busy_at_most,
+		   window->latency_at_most);
 	show_ring_names(m, &ring->info);
 	seq_putc(m, '\n');
 }
@@ -187,10 +191,11 @@ static void show_monitor(struct seq_file *m, struct reader *reader, unsigned int
 	grtrace_outcomes_of(reader->ring.fates, &jobs);
 	seq_printf(m, "%7u", id);
 	observed_ns -= min(observed_ns, reader->ring.observed_from_ns);
-	show_tenths(m, reader->ring.inexact ? "<=" : "", min(tally->busy_ns, observed_ns), 1000,
+	show_tenths(m, tally->busy_bound_ns ? "<=" : "", min(tally->busy_ns, observed_ns), 1000,
 		    observed_ns);
 	show_tenths(m, "", tally->jobs - jobs.written, 1000, tally->jobs);
-	show_tenths(m, "", mean_latency_ns(tally), 10, tally->latency_count ? NSEC_PER_USEC : 0);
+	show_tenths(m, tally->latency_bound_ns ? "<=" : "", mean_latency_ns(tally), 10,
+		    tally->latency_count ? NSEC_PER_USEC : 0);
 	seq_printf(m, " %12llu", tally->jobs);
 	show_name(m, " ", reader->ring.info.device[0] ? reader->ring.info.device : "-");
 	show_name(m, " ", reader->ring.info.name[0] ? reader->ring.info.name : "-");
@@ -210,7 +215,6 @@ static void show_process(struct seq_file *m, struct reader *reader, unsigned int
 		return;
 	seq_printf(m, "ring_id=%u pid=%d", process->ring->id, process->pid);
 	show_tally(m, &process->tally, process->generation, reader->time_ns);
-	seq_printf(m, " busy_at_most=%d", READ_ONCE(process->ring->inexact));
 	show_name(m, " comm=", process->comm);
 	seq_putc(m, '\n');
 }

@@ -27,6 +27,7 @@ static int __init grtrace_init(void)
 	if (err)
 		return err;
 	grtrace_rings_init();
+	grtrace_sharing_init();
 	grtrace_processes_init();
 	grtrace_waits_init();
 	err = grtrace_table_init();

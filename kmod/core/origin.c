@@ -8,12 +8,14 @@
  *
  * Callers have interrupts off.
  */
+#include <linux/jhash.h>
 #include <linux/jiffies.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 
 #include "core.h"
+#include "grtrace_kernel_jobs.h"
 
 #define NR_MEMOS 8
 
@@ -30,14 +32,26 @@ struct memo {
 
 static DEFINE_PER_CPU(struct memo, memos[NR_MEMOS]);
 
+/* These owners share a pid, so a hash of the name stands in for the time of birth. */
+static u64 note_kernel_owner(struct grtrace_owner *owner, const char *name)
+{
+	owner->pid = GRTRACE_KERNEL_PID;
+	owner->ns_pid = GRTRACE_KERNEL_PID;
+	strscpy_pad(owner->comm, name, sizeof(owner->comm));
+	owner->comm_size = strlen(owner->comm) + 1;
+	return 1ULL << 32 | jhash(owner->comm, sizeof(owner->comm), 0);
+}
+
 /*
  * The owner is the process, whichever of its threads submits. An interrupt has none.
  * Returns when the process was born, or 0.
  */
-u64 grtrace_origin_note_owner(struct grtrace_owner *owner)
+u64 grtrace_origin_note_owner(struct grtrace_owner *owner, const char *kernel_owner)
 {
 	u64 born_ns = 0;
 
+	if (kernel_owner)
+		return note_kernel_owner(owner, kernel_owner);
 	if (!in_task())
 		return 0;
 	owner->pid = current->tgid;
@@ -93,7 +107,8 @@ static bool recall(struct grtrace_job *job, const struct memo *memo)
 	return false;
 }
 
-static noinline bool look_up(struct grtrace_job *job, const void *queue, struct memo *memo)
+static noinline bool look_up(struct grtrace_job *job, const struct grtrace_job_id *id,
+			     struct memo *memo)
 {
 	u64 born_ns;
 
@@ -103,16 +118,16 @@ static noinline bool look_up(struct grtrace_job *job, const void *queue, struct 
 		.comm_size = 1,
 	};
 	job->process = NULL;
-	job->ring = grtrace_ring_get(job->adapter, queue);
+	job->ring = grtrace_ring_get(job->adapter, id->queue);
 	if (!job->ring || !job->submit_ns)
 		return job->ring;
-	born_ns = grtrace_origin_note_owner(&job->owner);
+	born_ns = grtrace_origin_note_owner(&job->owner, id->kernel_owner);
 	if (born_ns)
 		job->process = grtrace_process_get(job, born_ns);
-	if (job->process && job->adapter->queues_outlive_contexts)
+	if (job->process && job->adapter->queues_outlive_contexts && !id->kernel_owner)
 		*memo = (struct memo){
 			.ctx = job->fence.ctx,
-			.queue = queue,
+			.queue = id->queue,
 			.ring = job->ring,
 			.ring_generation = job->ring->generation,
 			.process = job->process,
@@ -125,15 +140,15 @@ static noinline bool look_up(struct grtrace_job *job, const void *queue, struct 
 
 /*
  * Sets the job's ring, and if it is being submitted its owner and process. Returns false if there
- * is no room for the ring. @queue is not NULL.
+ * is no room for the ring. @id has a queue.
  */
-bool grtrace_origin_get(struct grtrace_job *job, const void *queue)
+bool grtrace_origin_get(struct grtrace_job *job, const struct grtrace_job_id *id)
 {
 	/* The scheduler takes two contexts for each entity. */
 	struct memo *memo = this_cpu_ptr(&memos[(job->fence.ctx >> 1) % NR_MEMOS]);
 
-	if (memo->ctx == job->fence.ctx && memo->queue == queue && job->submit_ns &&
-	    is_current(memo) && recall(job, memo))
+	if (memo->ctx == job->fence.ctx && memo->queue == id->queue && job->submit_ns &&
+	    !id->kernel_owner && is_current(memo) && recall(job, memo))
 		return true;
-	return look_up(job, queue, memo);
+	return look_up(job, id, memo);
 }

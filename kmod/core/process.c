@@ -101,7 +101,7 @@ bool grtrace_process_copy(unsigned int index, struct grtrace_process *copy, u64 
 	if (found) {
 		raw_spin_lock(&process->ring->lock);
 		*time_ns = grtrace_now_ns();
-		grtrace_tally_catch_up(&process->tally, *time_ns);
+		grtrace_stats_catch_up(process->ring, process, *time_ns);
 		*copy = *process;
 		raw_spin_unlock(&process->ring->lock);
 	}

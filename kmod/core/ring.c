@@ -81,6 +81,7 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ada
 	} while (!grtrace_place_take_over(&ring->users, &ring->generation));
 	disown(ring);
 	ring->info = *info;
+	ring->engine = NULL;
 	ring->inexact = adapter->misses_ends || info->time_sliced;
 	ring->device_size = strnlen(info->device, sizeof(info->device) - 1) + 1;
 	ring->name_size = strnlen(info->name, sizeof(info->name) - 1) + 1;
@@ -109,8 +110,15 @@ static struct grtrace_ring *find_or_claim(struct ring_set *set, struct grtrace_a
 		ring++;
 	if (ring == set->rings + NR_WAYS)
 		ring = claim(set, adapter, info);
-	if (ring)
-		WRITE_ONCE(ring->adapter, adapter);
+	if (!ring)
+		return NULL;
+	WRITE_ONCE(ring->adapter, adapter);
+	/* An adapter may learn only from a later job that the ring shares an engine. */
+	if (info->shared_engine[0] && !ring->engine) {
+		raw_spin_lock(&ring->lock);
+		grtrace_sharing_join(ring, info);
+		raw_spin_unlock(&ring->lock);
+	}
 	return ring;
 }
 
@@ -164,7 +172,7 @@ bool grtrace_ring_visit(unsigned int id, grtrace_ring_visitor visit, void *data)
 	raw_spin_lock_irq(&set_of(ring)->lock);
 	raw_spin_lock(&ring->lock);
 	now_ns = grtrace_now_ns();
-	grtrace_tally_catch_up(&ring->tally, now_ns);
+	grtrace_stats_catch_up(ring, NULL, now_ns);
 	visit(ring, now_ns, data);
 	raw_spin_unlock(&ring->lock);
 	raw_spin_unlock_irq(&set_of(ring)->lock);

@@ -52,6 +52,11 @@ static void count_completion(const struct grtrace_job *job, u64 now_ns)
 		grtrace_tally_add_job(&job->process->tally, latency_ns, job->status);
 	if (latency_ns < 0)
 		return;
+	if (unlikely(job->adapter->misses_ends) && job->commit_ns && !job->end_ns) {
+		ring->tally.latency_bound_ns = now_ns;
+		if (job->process)
+			job->process->tally.latency_bound_ns = now_ns;
+	}
 	ring->window.latency_min_ns = min_t(u64, ring->window.latency_min_ns, latency_ns);
 	ring->window.latency_max_ns = max_t(u64, ring->window.latency_max_ns, latency_ns);
 }
@@ -75,7 +80,7 @@ static void charge_every_owner(const struct grtrace_job *job, u64 now_ns)
 {
 	struct grtrace_process *process = job->process;
 
-	if (!process)
+	if (!process || !job->issue_ns)
 		return;
 	if (list_empty(&job->ring_node)) {
 		if (!--process->committed)
@@ -85,7 +90,7 @@ static void charge_every_owner(const struct grtrace_job *job, u64 now_ns)
 	}
 }
 
-/* The job has joined or left the hardware ring. The caller holds the ring's lock. */
+/* The job has been issued, or has left the ring. From here on, callers hold the ring's lock. */
 void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns)
 {
 	struct grtrace_ring *ring = job->ring;
@@ -93,10 +98,10 @@ void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns)
 	struct grtrace_process *running;
 
 	oldest = list_first_entry_or_null(&ring->committed, struct grtrace_job, ring_node);
-	running = oldest ? oldest->process : NULL;
-	if (oldest && !ring->tally.busy_since_ns)
+	running = oldest && oldest->issue_ns ? oldest->process : NULL;
+	if (ring->nr_issued && !ring->tally.busy_since_ns)
 		ring->tally.busy_since_ns = now_ns;
-	else if (!oldest && ring->tally.busy_since_ns)
+	else if (!ring->nr_issued && ring->tally.busy_since_ns)
 		grtrace_tally_set_idle(&ring->tally, now_ns);
 	if (unlikely(ring->inexact)) {
 		charge_every_owner(job, now_ns);
@@ -109,4 +114,56 @@ void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns)
 	if (running)
 		running->tally.busy_since_ns = now_ns;
 	ring->running = running;
+}
+
+/* Counts the time for which a job may have run before the tally took it to be running. */
+static void add_bound(struct grtrace_tally *tally, u64 from_ns, u64 to_ns, u64 end_ns)
+{
+	from_ns = max(from_ns, tally->busy_bound_ns);
+	if (to_ns > from_ns)
+		tally->busy_ns += to_ns - from_ns;
+	tally->busy_bound_ns = max(tally->busy_bound_ns, end_ns);
+}
+
+/* Busy time is to be too long, never too short, and is marked. */
+static noinline void count_bounds(const struct grtrace_job *job)
+{
+	u64 from_ns = job->start_ns, to_ns = job->with_run_job ? job->end_ns : job->start_ns;
+	struct grtrace_ring *ring = job->ring;
+	struct grtrace_process *first = ring->batch_process;
+
+	add_bound(&ring->tally, from_ns, to_ns, job->end_ns);
+	if (job->batched && first && first != job->process && READ_ONCE(first->ring) == ring)
+		add_bound(&first->tally, 0, 0, job->end_ns);
+	if (job->batched && first != job->process && !ring->inexact)
+		from_ns = max(ring->batch_start_ns, job->commit_ns);
+	if (job->process)
+		add_bound(&job->process->tally, from_ns, to_ns, job->end_ns);
+}
+
+/* The job has a start and an end, and is about to leave the ring. */
+void grtrace_stats_ran(const struct grtrace_job *job)
+{
+	if (unlikely(job->shared || job->batched || job->with_run_job))
+		count_bounds(job);
+	if (likely(!job->batched)) {
+		job->ring->batch_start_ns = job->start_ns;
+		job->ring->batch_process = job->process;
+	}
+}
+
+/* Brings the tally of @process, or of the ring if that is NULL, up to @now_ns for a reader. */
+void grtrace_stats_catch_up(struct grtrace_ring *ring, struct grtrace_process *process, u64 now_ns)
+{
+	struct grtrace_tally *tally = process ? &process->tally : &ring->tally;
+
+	if (ring->inexact) {
+		tally->busy_bound_ns = now_ns;
+	} else if (tally->busy_since_ns) {
+		u64 shared_ns = ring->engine ? grtrace_sharing_crowded_ns(ring, now_ns) : 0;
+
+		if (max(shared_ns, ring->shared_ns) > tally->busy_since_ns)
+			tally->busy_bound_ns = now_ns;
+	}
+	grtrace_tally_catch_up(tally, now_ns);
 }

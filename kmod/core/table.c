@@ -73,10 +73,17 @@ static void clear(struct grtrace_job *job)
 	job->waited_ns = 0;
 	job->wait_since_ns = 0;
 	job->timed_out = false;
+	job->withdrawn = false;
 	job->behind_unseen = false;
+	job->overtaken = false;
+	job->shared = false;
+	job->batched = false;
+	job->with_run_job = false;
 	job->start_kind = GRTRACE_ORIGIN_UNKNOWN;
 	job->commit_ns = 0;
+	job->issue_ns = 0;
 	job->ahead_end_ns = 0;
+	job->ahead_interrupt = 0;
 	job->start_ns = 0;
 }
 
@@ -102,7 +109,7 @@ struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 	job->fence = id->fence;
 	job->adapter = adapter;
 	job->submit_ns = submit_ns;
-	if (!grtrace_origin_get(job, id->queue))
+	if (!grtrace_origin_get(job, id))
 		return ERR_PTR(-ENOSPC);
 
 	clear(job);

@@ -20,6 +20,8 @@ struct grtrace_tally {
 	u64 depth_since_ns;
 	u64 busy_ns;
 	u64 busy_since_ns; /* 0 while idle */
+	u64 busy_bound_ns; /* the last moment at which busy_ns gained only an upper bound, or 0 */
+	u64 latency_bound_ns; /* the same for the latencies */
 	u64 jobs;
 	u64 failed;
 	u64 latency_count;

@@ -67,6 +67,8 @@ static inline unsigned long grtrace_kretprobe_missed(const struct kretprobe *pro
  * @name: the ring's name
  * @engine: leave it unknown to have it inferred from @name
  * @time_sliced: its contexts take turns unseen, so a job's end tells nothing of another's jobs
+ * @shared_engine: if not empty, it takes turns unseen with the rings of @device that name the same
+ * @pinned: that name stands for several engines, and this ring has one that no other pinned ring has
  */
 struct grtrace_ring_info {
 	u64 id;
@@ -74,6 +76,8 @@ struct grtrace_ring_info {
 	char name[GRTRACE_RING_LEN];
 	enum grtrace_engine engine;
 	bool time_sliced;
+	bool pinned;
+	char shared_engine[16];
 };
 
 /**
@@ -85,6 +89,7 @@ struct grtrace_ring_info {
  * @nr_hooks: their number
  * @decline: optional; returns why this build of the driver (NULL if built in) must be left alone
  * @describe: fills in a zeroed ring description for a queue that the adapter passed to the core
+ * @reports_issues: its commit comes before the driver's work, and grtrace_issue() after that
  * @measures_starts: it calls grtrace_start(), so starts are inferred only for jobs that lack one
  * @measures_switches: it calls grtrace_ctx_switch(), so none are inferred
  * @queues_outlive_contexts: for the jobs of one fence context, one queue pointer always means the
@@ -102,6 +107,7 @@ struct grtrace_adapter {
 	unsigned int nr_hooks;
 	const char *(*decline)(const struct module *driver);
 	void (*describe)(const void *queue, struct grtrace_ring_info *ring);
+	bool reports_issues;
 	bool measures_starts;
 	bool measures_switches;
 	bool queues_outlive_contexts;
@@ -129,10 +135,13 @@ struct grtrace_fence {
  * @fence: the fence that signals when it is finished
  * @queue: passed to the adapter's describe() if the job is new to the core. With NULL, a job
  *	that the core does not know is ignored.
+ * @kernel_owner: for grtrace_submit(), if the driver makes the job for its own purposes: one of the
+ *	names in grtrace_kernel_jobs.h
  */
 struct grtrace_job_id {
 	struct grtrace_fence fence;
 	const void *queue;
+	const char *kernel_owner;
 };
 
 void grtrace_adapter_register(struct grtrace_adapter *adapter);
@@ -152,13 +161,17 @@ u64 grtrace_now_ns(void);
  * first completes it.
  */
 
-/* The current process owns the job, and queued it at @time_ns. */
+/* The current process, unless @id names another owner, queued the job at @time_ns. */
 void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, u64 time_ns);
 /* Set @ring_idle only if it is certain that no other job is on the hardware ring. */
 void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
 		    bool ring_idle);
+/* The driver has given the job to the hardware. Cheap for a fence that is no job's. */
+void grtrace_issue(struct grtrace_adapter *adapter, struct grtrace_fence fence);
 void grtrace_start(struct grtrace_adapter *adapter, const struct grtrace_job_id *id);
-/* The job had begun, and is taken off the hardware for now. That settles an inferred start. */
+/* The job is taken off the hardware before it has begun. Its next commit puts it back. */
+void grtrace_withdrawn(struct grtrace_adapter *adapter, struct grtrace_fence fence);
+/* The same for one that had begun. That settles an inferred start, and makes t_exec a bound. */
 void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fence);
 /*
  * Clear @by_hardware if the driver ended the job itself: skipped it, cancelled it in a reset, or
@@ -166,6 +179,9 @@ void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fen
  */
 void grtrace_end(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
 		 bool by_hardware);
+/* The same, for an end that the driver noticed at @time_ns, before the adapter could. */
+void grtrace_end_at(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
+		    bool by_hardware, u64 time_ns);
 /* A @status of 0 keeps the one given to grtrace_end(). Cheap for a fence that is no job's. */
 void grtrace_complete(struct grtrace_adapter *adapter, struct grtrace_fence fence, int status);
 
@@ -185,6 +201,8 @@ void grtrace_sync_wait_exit(struct grtrace_adapter *adapter, const struct grtrac
 /* Call it after the fence is marked as signalled, with a full barrier in between. */
 void grtrace_fence_signaled(struct grtrace_adapter *adapter, struct grtrace_fence fence);
 
+/* The ring runs again after a reset, whose time is in the t_exec of a job that had started. */
+void grtrace_ring_restarted(struct grtrace_adapter *adapter, const void *queue);
 /* The ring of job @next left context @prev_ctx to run it. */
 void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_job_id *next,
 			u64 prev_ctx);

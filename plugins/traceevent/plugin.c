@@ -65,14 +65,33 @@ static void put_text(struct line *line, const char *name)
 				 grtrace_text_escape(shown, sizeof(shown), raw));
 }
 
+/* Older recordings lack some flags. */
+static bool flag(struct line *line, const char *name)
+{
+	return tep_find_field(line->event, name) && number(line, name);
+}
+
+/* What stands between a label and its value. */
+static const char *relation(bool at_most, bool at_least, bool inferred)
+{
+	if (at_most || at_least)
+		return at_most ? "<=" : ">=";
+	return inferred ? "=~" : "=";
+}
+
 /* A duration that is not known is left out. */
-static void put_duration(struct line *line, const char *label, const char *name, bool inferred)
+static void put_related(struct line *line, const char *label, const char *sign, const char *name)
 {
 	int64_t ns = number(line, name);
 
 	if (ns >= 0)
-		trace_seq_printf(line->seq, " %s=%s%s", label, inferred ? "~" : "",
+		trace_seq_printf(line->seq, " %s%s%s", label, sign,
 				 grtrace_duration_label(ns).text);
+}
+
+static void put_duration(struct line *line, const char *label, const char *name)
+{
+	put_related(line, label, "=", name);
 }
 
 static void put_pid(struct line *line)
@@ -152,9 +171,40 @@ static int64_t slow_threshold_ns(void)
 	return ns;
 }
 
+static void put_execution(struct line *line, bool inferred)
+{
+	/* A batched job has only the time of signalling one more fence, whatever else happened. */
+	bool at_least = flag(line, "batched");
+	bool at_most = !at_least && (flag(line, "shared") || flag(line, "with_run_job"));
+
+	put_related(line, "queue", relation(at_least, at_most && inferred, inferred), "t_queue_ns");
+	put_related(line, "exec", relation(at_most, at_least, inferred), "t_exec_ns");
+}
+
+static void put_bound_reasons(struct line *line, bool unnoticed)
+{
+	static const struct {
+		const char *field, *reason;
+	} reasons[] = { { "shared", "shared" },
+			{ "batched", "batched" },
+			{ "with_run_job", "run_job" } };
+	const char *before = " bound=";
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		if (flag(line, reasons[i].field)) {
+			trace_seq_printf(line->seq, "%s%s", before, reasons[i].reason);
+			before = ",";
+		}
+	}
+	if (unnoticed)
+		trace_seq_printf(line->seq, "%send_not_seen", before);
+}
+
 static void print_complete(struct line *line)
 {
 	bool inferred = number(line, "start_kind") == GRTRACE_ORIGIN_INFERRED;
+	/* It was on the hardware, and nobody saw when it ended. */
+	bool unnoticed = number(line, "t_sched_ns") >= 0 && number(line, "t_complete_ns") < 0;
 	int64_t slow_ns = slow_threshold_ns();
 
 	if (number(line, "status"))
@@ -165,15 +215,15 @@ static void print_complete(struct line *line)
 		trace_seq_puts(line->seq, " SLOW");
 	put_key(line);
 	put_status(line);
-	put_duration(line, "latency", "latency_ns", false);
-	put_duration(line, "sched", "t_sched_ns", false);
+	put_related(line, "latency", relation(unnoticed, false, false), "latency_ns");
+	put_duration(line, "sched", "t_sched_ns");
 	if (number(line, "t_gpu_wait_ns"))
-		put_duration(line, "gpu_wait", "t_gpu_wait_ns", false);
-	put_duration(line, "queue", "t_queue_ns", inferred);
-	put_duration(line, "exec", "t_exec_ns", inferred);
-	put_duration(line, "complete", "t_complete_ns", false);
+		put_duration(line, "gpu_wait", "t_gpu_wait_ns");
+	put_execution(line, inferred);
+	put_duration(line, "complete", "t_complete_ns");
 	if (inferred)
 		trace_seq_puts(line->seq, " start=inferred");
+	put_bound_reasons(line, unnoticed);
 	put_names(line);
 }
 
@@ -191,7 +241,7 @@ static void print_wait_enter(struct line *line)
 static void print_wait_exit(struct line *line)
 {
 	print_wait_enter(line);
-	put_duration(line, "waited", "wait_ns", false);
+	put_duration(line, "waited", "wait_ns");
 	if (!number(line, "signaled"))
 		trace_seq_puts(line->seq, " (not signalled)");
 }
@@ -237,19 +287,20 @@ static void print_error(struct line *line)
 static void print_window(struct line *line)
 {
 	int64_t window_ns = number(line, "window_ns");
-	bool at_most = tep_find_field(line->event, "busy_at_most") && number(line, "busy_at_most");
+	const char *busy = relation(flag(line, "busy_at_most"), false, false);
+	const char *latency = relation(flag(line, "latency_at_most"), false, false);
 
 	put_text(line, "device");
 	put_text(line, "ring");
 	put_ring_id(line);
-	put_duration(line, "window", "window_ns", false);
+	put_duration(line, "window", "window_ns");
 	put_unsigned(line, "count");
 	if (window_ns > 0)
-		trace_seq_printf(line->seq, " busy%s%.1f%%", at_most ? "<=" : "=",
+		trace_seq_printf(line->seq, " busy%s%.1f%%", busy,
 				 100 * (double)number(line, "busy_ns") / (double)window_ns);
-	put_duration(line, "latency_min", "latency_min_ns", false);
-	put_duration(line, "latency_mean", "latency_mean_ns", false);
-	put_duration(line, "latency_max", "latency_max_ns", false);
+	put_related(line, "latency_min", latency, "latency_min_ns");
+	put_related(line, "latency_mean", latency, "latency_mean_ns");
+	put_related(line, "latency_max", latency, "latency_max_ns");
 	trace_seq_printf(line->seq, " depth_mean=%.2f",
 			 (double)number(line, "depth_mean_milli") / 1000);
 	put_unsigned(line, "depth_peak");

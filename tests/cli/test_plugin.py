@@ -65,3 +65,21 @@ class Plugin(HostTest):
         self.write("v1-record.dat", self.read("v1-record.dat").replace(b"ns_pid", b"ns_xxx"))
         self.assertTrue(all("t_exec_ns=" in line for line in self.completions().values()))
         self.assertEqual(len(self.completions()), 27)
+
+    def test_a_bound_has_its_direction_and_its_reason(self):
+        text = self.sh("trace-cmd report v2-bounds.dat").stdout
+        marks = {}
+        for truth in self.log("v2-bounds"):
+            line = re.search(rf"job_complete: +ctx={truth.ctx} seqno={truth.seqno} .*", text)[0]
+            found = re.search(r" queue(\D+)[\d.]+\w+ exec(\D+)[\d.]", line).groups(), re.findall(r" bound=(\S+)", line)
+            if truth.batch_place > 1:
+                expected = ("<=", ">="), ["batched"]
+            elif truth.end_ns < truth.returned_ns:
+                expected = (">=", "<="), ["run_job"]
+            elif truth.ring in ("rcs2", "rcs3"):
+                expected = (">=", "<="), ["shared"]
+            else:
+                expected = ("=~", "=~"), []
+            self.assertEqual(found, expected, line)
+            marks[str(expected[1])] = line
+        self.assertEqual(len(marks), 4)

@@ -113,7 +113,7 @@ def statistics(folder):
     totals = ("time_ns attached observed_ns seen written filtered sampled_out rate_limited overflowed abandoned "
               "in_flight kept_failed lost_events events_rate_limited unattributed")
     counters = ("ring_id pid generation time_ns jobs failed depth depth_ns depth_wraps busy_ns busy_at_most "
-                "latency_count latency_sum_ns latency_wraps latency_max_ns")
+                "busy_bound_ns latency_at_most latency_bound_ns latency_count latency_sum_ns latency_wraps latency_max_ns")
     line = counters.replace(" ", "=1 ") + "=1 latency_buckets=1-2:3,4-8:1 ring=gfx comm=a\\040b\n"
     return [f"@stats\n{totals.replace(' ', '=1 ')}=1\n@processes\n{line}@rings\n{line}@events_by_type\na=1\n".encode(),
             b"ctx=1 seqno=2 age_ns=3 pid=4 ring_id=5 device=card ring=gfx comm=app"]

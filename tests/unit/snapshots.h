@@ -15,7 +15,8 @@
 #define REST                                                                                  \
 	" generation=1 time_ns=1000000000 jobs=0 failed=0 depth=0 depth_ns=0 busy_ns=0 "      \
 	"latency_count=0 latency_sum_ns=0 latency_max_ns=0 latency_buckets= engine=graphics " \
-	"depth_wraps=0 latency_wraps=0 busy_at_most=0 device=card ring=gfx\n"
+	"depth_wraps=0 latency_wraps=0 busy_at_most=0 busy_bound_ns=0 latency_at_most=0 "     \
+	"latency_bound_ns=0 device=card ring=gfx\n"
 
 static struct files {
 	const char *stats, *rings, *processes;

@@ -112,6 +112,25 @@ static void a_percentile_is_within_an_eighth(void **state)
 	assert_int_equal(figures[GRTRACE_USAGE_MAX_NS], 900000000000);
 }
 
+static void an_interval_is_marked_only_for_the_bounds_that_it_gained(void **state)
+{
+	struct grtrace_snapshot before =
+		snapshot_of(AT_1S, "ring_id=1 busy_bound_ns=5 latency_bound_ns=5" REST, "");
+	struct grtrace_snapshot after =
+		snapshot_of(AT_3S, "ring_id=1 busy_bound_ns=5 latency_bound_ns=9" REST, "");
+	struct grtrace_usage interval, all;
+
+	assert_int_equal(grtrace_usage_init(&interval, &before, &after), 0);
+	assert_false(interval.rings.rows->busy_at_most);
+	assert_true(interval.rings.rows->latency_at_most);
+	assert_int_equal(grtrace_usage_init(&all, NULL, &after), 0);
+	assert_true(all.rings.rows->busy_at_most);
+	grtrace_usage_free(&all);
+	grtrace_usage_free(&interval);
+	grtrace_snapshot_free(&before);
+	grtrace_snapshot_free(&after);
+}
+
 static void rows_sort_by_each_figure_with_the_idle_last(void **state)
 {
 	static const char *const orders[] = { "2341", "3421", "4231", "4321", "2341" };
@@ -168,6 +187,7 @@ int main(void)
 		cmocka_unit_test(a_sum_may_wrap_or_step_back),
 		cmocka_unit_test(a_new_maximum_and_a_lone_job_are_exact),
 		cmocka_unit_test(a_percentile_is_within_an_eighth),
+		cmocka_unit_test(an_interval_is_marked_only_for_the_bounds_that_it_gained),
 		cmocka_unit_test(rows_sort_by_each_figure_with_the_idle_last),
 		cmocka_unit_test(text_that_is_not_understood_is_refused),
 	};

@@ -4,10 +4,11 @@ import errno
 import os
 import re
 
+import btf
 from controls import read
 from guest import PARAMETERS, adapters, sh, until
 from outputs import named
-from puppet import IN_KPROBE, PINNED, DriverTest, layouts, now
+from puppet import IN_KPROBE, PINNED, DriverTest, Object, layouts, now
 
 DEVICES = "0000:03:00.0", "0000:83:00.0"
 ADEV, ENTRY = "struct amdgpu_device *", "struct amdgpu_iv_entry *"
@@ -216,6 +217,27 @@ class Amdgpu(DriverTest):
         self.assertEqual((timeout.kind, timeout.key), ("timeout", key))
         self.assertEqual([(error.kind, error.key, error.pid, error.ring_id, error.device, error.status) for error in resets],
                          [("reset", key, os.getpid(), timeout.ring_id, DEVICES[0], status) for status in statuses])
+
+    def test_a_job_with_no_owner_is_the_kernels_only_on_a_device_of_amdgpu(self):
+        puppet, types = self.puppet, btf.Btf("gpu_sched")
+        self.hang()
+        device = Object(puppet, self.gpu.device, "device")
+        self.addCleanup(device.set, driver=0)
+        amdgpu = Object(puppet, puppet.symbol("amdgpu:amdgpu_kms_pci_driver"), "pci_driver").at("driver")
+        with self.recording():
+            # AMDGPU_FENCE_OWNER_UNDEFINED and _VM, and a process's address space.
+            for driver, owner in (0, 0), (amdgpu, 0), (amdgpu, 1), (amdgpu, self.ring):
+                device["driver"] = driver
+                hardware, job = puppet.fence(), puppet.new("drm_sched_job")
+                puppet.run_job.returns(hardware)
+                puppet.call_named("drm_sched_job_init", types, job=job, entity=self.queue.entity, credits=1, owner=owner)
+                puppet.call("drm_sched_job_arm", job)
+                fences = job.follow("s_fence")
+                self.queue.jobs.append(job)
+                puppet.call("drm_sched_entity_push_job", job)
+                puppet.signal(hardware)
+                until(lambda: puppet.signalled(fences.at("finished")), "the job to finish")
+        self.assertEqual([job.pid or job.comm for job in self.jobs()], [os.getpid(), "[kernel]", "[kernel:vm]", os.getpid()])
 
     def test_killing_a_jobs_waves_is_a_reset(self):
         self.hang(soft_recovery=self.puppet.nothing)

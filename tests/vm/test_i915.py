@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 from pathlib import Path
 
 import btf
@@ -134,6 +135,7 @@ class I915(DriverTest):
                              one.end_ns, one.complete_ns, ends[0][1], ends[1][0], two.end_ns, ends[1][1])
         self.assertEqual([(job.start_ns, job.start_kind) for job in jobs],
                          [(one.commit_ns, "inferred"), (one.end_ns, "inferred")])
+        self.assertEqual([job.t_exec_bound for job in jobs], [None, None])
 
     def test_a_preempted_request_is_one_job_and_ends_after_the_one_that_overtook_it(self):
         low, high = self.contexts(2)
@@ -152,6 +154,32 @@ class I915(DriverTest):
                              second.end_ns, ends[0][1], ends[1][0], first.end_ns, ends[1][1])
         steps = [event.event for event in self.events() if event.event.startswith("job_") and event.key == slow.id]
         self.assertEqual(steps, ["job_submit", "job_commit", "job_start", "job_end", "job_complete"])
+        self.assertEqual([(job.t_exec_bound, job.bound_reason) for job in jobs], [("upper", "shared"), (None, None)])
+
+    def test_a_request_that_is_taken_back_before_it_begins_starts_after_its_return(self):
+        low, high = self.contexts(2)
+        with self.recording():
+            slow, urgent = self.awaited(low), self.awaited(high)
+            self.submit(slow, urgent)
+            low.begin(slow)
+            self.unsubmit(urgent, slow)
+            returned = now()
+            self.submit(urgent, slow)
+            self.finish(high, urgent)
+            self.finish(low, slow)
+        _, second = self.jobs()
+        self.assertEqual((second.start_ns > returned, second.t_exec_bound), (True, None))
+
+    def test_a_virtual_engine_shares_with_those_of_its_class_which_do_not_share_with_each_other(self):
+        first, second, virtual = (self.contexts(1, name, uabi_class=VIDEO, uabi_instance=instance)[0]
+                                  for name, instance in (("vcs0", 0), ("vcs1", 1), ("v2x2", VIRTUAL)))
+        with self.recording():
+            for pair in (first, second), (first, virtual):
+                requests = [self.awaited(context) for context in pair]
+                self.submit(*requests)
+                for context, request in zip(pair, requests):
+                    self.finish(context, request)
+        self.assertEqual([job.bound_reason for job in self.jobs()], [None, None, "shared", "shared"])
 
     def test_requests_that_take_turns_each_start_no_later_than_they_began(self):
         contexts = self.contexts(3)
@@ -182,6 +210,8 @@ class I915(DriverTest):
         for job in jobs:
             self.assert_in_order(job.commit_ns, job.start_ns, job.end_ns, after)
             self.assertLess(before, job.end_ns)
+        # The driver signals them newest first, and any of them may have had nearly all the time.
+        self.assertEqual([(job.start_ns, job.t_exec_bound) for job in jobs], [(job.commit_ns, "upper") for job in jobs])
 
     def test_a_request_that_nobody_awaited_in_time_has_no_end_and_the_report_says_so(self):
         context, = self.contexts(1)
@@ -194,6 +224,7 @@ class I915(DriverTest):
             context.retire()
         self.assertEqual([(job.end_ns, job.t_exec_ns, job.status) for job in self.jobs()], [(None, None, 0)] * 2)
         self.assertIn("Not seen to end: 2.", sh("grtrace report -i trace.dat").stdout)
+        self.assertEqual(len(re.findall("latency<=.* bound=end_not_seen", sh("trace-cmd report").stdout)), 2)
 
     def test_with_guc_the_ends_of_another_context_do_not_shorten_a_request(self):
         many, one = self.contexts(2, "ccs0", method="GUC")
@@ -204,6 +235,7 @@ class I915(DriverTest):
                 self.finish(*order[index])
         first, long, second = self.jobs()
         self.assertEqual([first.start_ns, long.start_ns, second.start_ns], [first.commit_ns, long.commit_ns, first.end_ns])
+        self.assertEqual([job.bound_reason for job in (first, long, second)], ["shared"] * 3)
 
     def test_a_request_that_signals_before_its_predecessor_starts_after_the_last_end_seen(self):
         for method in "ELSP", "GUC":
@@ -217,7 +249,7 @@ class I915(DriverTest):
                     context.retire()
                 long, unawaited, short = self.jobs()
                 self.assertLess(short.end_ns, unawaited.complete_ns)
-                self.assertEqual(short.start_ns, long.end_ns)
+                self.assertEqual((short.start_ns, long.t_exec_bound, short.t_exec_bound), (long.end_ns, None, "upper"))
 
     def test_the_time_on_fences_is_unknown_and_explain_blames_nothing_for_it(self):
         context, = self.contexts(1)
@@ -260,8 +292,14 @@ class I915(DriverTest):
                          {None: (jobs[0].complete_ns - jobs[0].commit_ns, 1),
                           child: (jobs[0].complete_ns - jobs[0].commit_ns, 1),
                           os.getpid(): (jobs[1].t_exec_ns, 1)})
-        self.assertEqual([line.count("<=") for line in sh("grtrace stats").stdout.splitlines() if "vecs3" in line], [1] * 3)
-        self.assertRegex(sh("grtrace stats --format prometheus").stdout, r'grtrace_ring_busy_at_most{.*"vecs3".*} 1\n')
+        self.assertEqual([bool(re.search(r"<=[\d.]+%", line)) for line in sh("grtrace stats").stdout.splitlines()
+                          if "vecs3" in line], [True] * 3)
+        self.assertEqual({row.get("pid"): row["latency_at_most"] for row in stats["rings"] + stats["processes"]
+                          if row["ring"] == "vecs3"}, {None: 1, child: 1, os.getpid(): 0})
+        self.assertRegex(sh("grtrace stats").stdout, r"<=[\d.]+m?s .* vecs3\n")
+        self.assertEqual(max(window.latency_at_most for window in named(self.events(), "window")), 1)
+        self.assertRegex(sh("grtrace stats --format prometheus").stdout, r'grtrace_ring_busy_at_most{.*"vecs3".*} 1\n'
+                                                                          r'(?s:.*)latency_at_most{.*"vecs3".*} 1\n')
         self.assertRegex(Path("/proc/grtrace_stats").read_text(), r" <=[\d.]+ .* vecs3\n")
         self.assertEqual({window.busy_at_most for window in named(self.events(), "window")}, {1})
         self.assertEqual(controls.line_of("vecs3", "aggregator_stats", device="").busy_at_most, 1)
@@ -289,7 +327,9 @@ class I915(DriverTest):
                 self.finish(context, request)
         first, second = self.jobs()
         self.assertEqual([(job.status, job.start_ns) for job in (first, second)],
-                         [(-errno.EIO, first.commit_ns), (-errno.EAGAIN, first.end_ns)])
+                         [(-errno.EIO, first.commit_ns), (0, first.end_ns)])
+        self.assertEqual((innocent["fence.error"] - 2**32, second.t_exec_bound), (-errno.EAGAIN, "upper"))
+        self.assertEqual(self.summary()["errors"]["failed"], 1)
         self.assert_in_order(hung, first.end_ns, reset)
         self.assertEqual([(error.key, error.pid, error.device) for error in self.errors() if error.kind == "reset"],
                          [(guilty.id, os.getpid(), DEVICE)])
@@ -371,6 +411,19 @@ class LowLevelTracepoints(DriverTest):
         self.assertEqual([job.end_ns in end for job, end in zip(jobs, ends)], [True] * 3)
         self.assertEqual([job.start_ns in start for job, start in zip(jobs[::2], starts)], [True] * 2)
         self.assertEqual(jobs[1].start_ns, jobs[0].end_ns)
+        self.assertEqual([jobs[0].t_exec_bound, jobs[2].t_exec_bound], ["upper", None])
+
+    def test_requests_that_leave_the_port_as_one_are_bounds(self):
+        self.give_offsets()
+        engine = new_engine(self.puppet, "rcs0")
+        with self.recording():
+            earlier, last = self.request(engine), self.request(engine)
+            self.move("in", last, 0, progress=-2)
+            self.move("out", last, progress=2)
+            for request in earlier, last:
+                self.puppet.wait_for(request.at("fence"))
+                self.puppet.signal(request.at("fence"))
+        self.assertEqual([(job.t_exec_ns is None or job.t_exec_bound == "upper") for job in self.jobs()], [True] * 2)
 
     def test_with_guc_the_same_tracepoint_is_no_start(self):
         self.give_offsets()

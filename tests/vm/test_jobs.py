@@ -50,6 +50,12 @@ class Jobs(GuestTest):
         self.assertEqual(stock.keys(), jobs.keys())
         for step in ["submit_ns", "commit_ns", "end_ns", "complete_ns"]:
             self.assertLess(most([abs(stock[key][step] - jobs[key][step]) for key in jobs]), 1_000_000)
+        # The completion moves a start back if the job was over before run_job() was.
+        moved = {event.key for event in named(events, "job_complete") if event.with_run_job}
+        for event in named(events, "job_start"):
+            if event.key in moved:
+                self.assertGreaterEqual(event.time_ns, jobs[event.key].start_ns)
+                event["time_ns"] = jobs[event.key].start_ns
         for step in STEPS:
             written = named(events, "job_" + step.removesuffix("_ns"))
             self.assertEqual(sorted((event.key, event.time_ns) for event in written),
@@ -107,8 +113,9 @@ class Jobs(GuestTest):
         [job] = self.jobs()
         self.assertEqual((job.state, job.pid, job.ring, job.end_ns, job.status),
                          ("unfinished", sim.pid, "slow", None, None))
-        self.assertEqual(job.start_ns, job.commit_ns)
         sim.wait()
+        [truth] = self.sim_log()
+        self.assertTrue(truth.returned_ns <= job.start_ns <= truth.scheduled_ns)
 
     def test_more_schedulers_than_the_ring_table_holds_come_and_go(self):
         with self.recording("--level", "summary"):
@@ -119,7 +126,9 @@ class Jobs(GuestTest):
 
     def test_schedulers_that_share_a_name_do_not_queue_behind_each_other(self):
         self.record("ring twin private; job us=400000; ring twin private; job us=400000")
-        self.assertEqual([job.t_queue_ns for job in self.jobs()], [0, 0])
+        first, second = self.checked_jobs(2)
+        self.assertLess(second.start_ns, first.end_ns)
+        self.assertEqual([first.t_exec_bound, second.t_exec_bound], [None, None])
         [ring] = self.summary()["rings"]
         self.assertLess(ring["busy_ns"], ring["t_exec_sum_ns"])
         self.assertLessEqual(ring["utilisation_pct"], 100)
@@ -160,7 +169,7 @@ class Jobs(GuestTest):
         self.assertLess(whole, 300)
         for ahead, truth in zip(log, log[1:]):
             if truth.key in jobs and jobs[truth.key].start_ns:
-                self.assertTrue(ahead.end_ns <= jobs[truth.key].start_ns <= truth.start_ns, truth)
+                self.assertTrue(ahead.end_ns <= jobs[truth.key].start_ns <= max(truth.start_ns, truth.scheduled_ns), truth)
 
     def test_a_hostile_name_stays_text(self):
         name = 'a,"b\n\x1b[2J \udcff'

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import time
 
 from guest import adapters, sh, unload, until
 from puppet import PINNED, DriverTest, Object, layouts, now, signed
@@ -17,6 +18,7 @@ class Channel:
                          fence=puppet.new("nouveau_fence_priv", uevent=1))
         self.fences = puppet.new("nouveau_fence_chan", emit=self.emit, read=self.counter, fence_ref=PINNED,
                                  context=context or puppet.call("dma_fence_context_alloc", 1)).lists("pending")
+        self.drm = drm
         self.channel = puppet.new("nouveau_channel", chid=number, fence=self.fences).set_if_any(
             drm=drm, cli=puppet.new("nouveau_cli", drm=drm))
 
@@ -30,6 +32,8 @@ class Channel:
 
     def finish(self, fence):
         """The interrupt's work, which also stands for any later look at the counter."""
+        # As the thread that does it would, since the last interrupt.
+        time.sleep(0.02)
         self.counter.returns(fence["seqno"])
         if self.fences.has("uevent_work"):
             self.puppet.call("nouveau_fence_uevent_work", self.fences.at("uevent_work"))
@@ -53,7 +57,8 @@ class Nouveau(DriverTest):
             "nouveau_channel.drm": "struct nouveau_drm *" if has("nouveau_channel.drm") else None,
             "nouveau_channel.cli": "struct nouveau_cli *" if has("nouveau_channel.cli") else None,
             "nouveau_cli.drm": "struct nouveau_drm *", "nouveau_drm.dev": "struct drm_device *",
-            "drm_device.dev": "struct device *"})
+            "drm_device.dev": "struct device *", "nouveau_drm.channel": "struct nouveau_channel *",
+            "nouveau_drm.ttm.chan": "struct nouveau_channel *"})
         self.assertEqual(self.puppet.btf.prototype("nouveau_fence_new")[0], "int")
 
     def test_pushbufs_are_jobs_of_their_channel_also_after_a_reload(self):
@@ -76,6 +81,22 @@ class Nouveau(DriverTest):
                  times[2], first.end_ns, first.complete_ns, times[3], second.end_ns, times[4]]
         self.assertEqual(order, sorted(order))
         self.assertEqual([first.start_ns, second.start_ns], [first.commit_ns, first.end_ns])
+        self.assertEqual([job.t_exec_bound for job in jobs], [None, None])
+
+    def test_batches_channels_that_take_turns_and_buffer_moves_are_marked(self):
+        channel, mover = self.channel(), self.channel(1)
+        mover.drm["ttm.chan"] = mover.channel
+        with self.recording():
+            for first, second in (channel, channel), (channel, mover):
+                fences = first.pushbuf(), second.pushbuf()
+                for fence in fences:
+                    self.puppet.wait_for(fence)
+                second.finish(fences[1])
+                first.finish(fences[first is second])
+        self.assertEqual([(job.t_exec_bound, job.bound_reason, job.pid) for job in self.jobs()],
+                         [("upper", "batched", os.getpid()), ("lower", "batched", os.getpid()),
+                          ("upper", "shared", os.getpid()), ("upper", "shared", 0)])
+        self.assertEqual(self.jobs()[-1].comm, "[kernel:move]")
 
     def test_a_fence_that_nobody_awaited_in_time_gives_no_execution_time(self):
         channel = self.channel()
@@ -89,7 +110,7 @@ class Nouveau(DriverTest):
         jobs = self.jobs()
         self.assertEqual([(job.end_ns is None, job.t_exec_ns is None, job.status) for job in jobs],
                          [(True, True, 0), (True, True, 0), (False, False, 0)])
-        self.assertEqual(jobs[2].start_ns, jobs[2].commit_ns)
+        self.assertEqual((jobs[2].start_ns, jobs[2].t_exec_bound), (jobs[2].commit_ns, "upper"))
 
     def test_a_channel_with_an_end_still_unnoticed_has_its_busy_time_marked_as_a_bound(self):
         channel = self.channel(9)
@@ -137,7 +158,8 @@ class Nouveau(DriverTest):
         if not self.puppet.find("nouveau:nouveau_exec_job_run"):
             self.skipTest("this nouveau does not use the scheduler")
         channel = self.channel()
-        scheduler = self.scheduler("nouveau_sched", self.device)
+        own = self.puppet.new("nouveau_sched")
+        scheduler = self.scheduler("nouveau_sched", self.device, own.at("base"), own.at("entity"))
         with self.recording():
             # The two calls that EXEC makes, at its submit and when the scheduler runs it.
             hardware = channel.make("nouveau_fence_create")
@@ -151,3 +173,4 @@ class Nouveau(DriverTest):
         self.assertEqual(legacy.key, (hardware_key[0], 2))
         self.assertEqual([(job.key, job.ring, job.state) for job in self.jobs()],
                          [(finished.key, "nouveau_sched", "complete"), (legacy.key, "channel3", "complete")])
+        self.assertEqual([job.bound_reason for job in self.jobs()], ["shared"] * 2)

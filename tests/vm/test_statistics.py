@@ -42,7 +42,7 @@ class Statistics(ControlsTest):
             self.assertTrue(sum(low) <= line.latency_sum_ns <= sum(high), line)
             self.assertTrue(max(low) <= line.latency_max_ns <= max(high), line)
             self.assertTrue(sum(low) <= line.depth_ns <= sum(high), line)
-            self.assertTrue(union((truth.run_ns, truth.end_ns) for truth in jobs) <= line.busy_ns <=
+            self.assertTrue(union((truth.scheduled_ns, truth.end_ns) for truth in jobs) <= line.busy_ns <=
                             union((truth.push_ns, truth.finished_ns) for truth in jobs), line)
 
     def test_each_latency_is_in_its_bucket_and_each_event_is_counted(self):

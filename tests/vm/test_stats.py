@@ -73,7 +73,7 @@ class Stats(UsageTest):
         manual = (TOP / "docs/live.md").read_text()
         self.assertEqual([name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual], [])
         ring = {series: value for series, value in samples(text).items() if 'ring="sdma0"' in series}
-        self.assertEqual(len(ring), 30)
+        self.assertEqual(len(ring), 31)
         least, most = latencies([job for job in self.log if job.ring == "sdma0"])
         for series, value in ring.items():
             if match := re.search('le="(.*)"', series):

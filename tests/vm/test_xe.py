@@ -70,6 +70,16 @@ class Xe(DriverTest):
         self.assertLess(closed, running.end_ns)
         self.assertEqual(self.errors(), [])
 
+    def test_queues_of_one_class_share_their_engine(self):
+        queues = [self.queue(name) for name in ("rcs3", "rcs12", "bcs4")]
+        with self.recording():
+            for batch in queues[:1], queues:
+                for hardware, finished in [self.push(queue) for queue in batch]:
+                    self.puppet.signal(hardware)
+                    until(lambda: self.puppet.signalled(finished), "the job to finish")
+        self.assertEqual([(job.ring, job.bound_reason) for job in self.jobs()],
+                         [("rcs3", None), ("rcs3", "shared"), ("rcs12", "shared"), ("bcs4", None)])
+
     def test_the_same_handler_is_an_error_for_a_queue_that_was_not_closed(self):
         closed, banned = self.queue("rcs1"), self.queue("rcs2")
         with self.recording():

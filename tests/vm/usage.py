@@ -64,13 +64,15 @@ class UsageTest(GuestTest):
         """For a row that covers all of the log. Its span may be None, for unknown."""
         jobs = self.jobs_of(row)
         least, most = latencies(jobs)
-        self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["busy_at_most"]),
+        self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["latency_at_most"]),
                          (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0, 0))
+        # Only a job that was over before run_job() was makes the busy time a bound.
+        self.assertLessEqual(row["busy_at_most"], any(job.end_ns < job.scheduled_ns for job in jobs))
         self.check_between(row["latency_mean_ns"], sum(least) / len(jobs), sum(most) / len(jobs))
         for percent, name in (50, "p50"), (90, "p90"), (99, "p99"), (100, "max"):
             self.check_percentile(row[f"latency_{name}_ns"], jobs, percent)
         self.check_between(row["busy_ns"],
-                           0 if "pid" in row else covered((job.run_ns, job.end_ns) for job in jobs),
+                           0 if "pid" in row else covered((job.scheduled_ns, job.end_ns) for job in jobs),
                            covered((job.push_ns, job.finished_ns) for job in jobs))
         if span_ns:
             self.assertAlmostEqual(row["utilisation_pct"], 100 * row["busy_ns"] / span_ns, delta=0.01)

@@ -112,6 +112,8 @@ static void add_figures(struct grtrace_usage_row *row, const struct grtrace_coun
 	figures[GRTRACE_USAGE_IN_FLIGHT] = gain(0, after->depth);
 	figures[GRTRACE_USAGE_BUSY_NS] = busy_ns;
 	figures[GRTRACE_USAGE_BASIS_POINTS] = share(MIN(busy_ns, span_ns), 10000, span_ns);
+	row->busy_at_most = after->busy_bound_ns != before->busy_bound_ns;
+	row->latency_at_most = after->latency_bound_ns != before->latency_bound_ns;
 	add_latency(row, before);
 }
 

@@ -33,6 +33,9 @@ struct grtrace_usage_row {
 	int64_t figures[GRTRACE_NR_USAGE_FIGURES];
 	/* GRTRACE_USAGE_MAX_NS comes from a bucket. */
 	bool max_estimated;
+	/* In the row's time, these figures are only upper bounds. */
+	bool busy_at_most;
+	bool latency_at_most;
 };
 
 struct grtrace_usage_list {

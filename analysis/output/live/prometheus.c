@@ -42,15 +42,17 @@ static const struct metric ring_metrics[] = {
 	  "Time with a job on the hardware; its rate is the utilisation.", RING(busy_ns) },
 	{ "ring_busy_at_most", "1 if the ring's busy time is only an upper bound.",
 	  RING(busy_at_most) },
+	{ "ring_latency_at_most", "1 if some of the ring's latencies are only upper bounds.",
+	  RING(latency_at_most) },
 	{ "ring_in_flight_seconds_total", "Time in flight of all jobs; its rate is the mean depth.",
 	  RING(depth_ns) },
 };
 
 static void put_head(FILE *out, const char *name, const char *help)
 {
-	const char *type = strstr(name, "_total")   ? "counter" :
-			   strstr(name, "_latency") ? "histogram" :
-						      "gauge";
+	const char *type = strstr(name, "_total")	    ? "counter" :
+			   strstr(name, "_latency_seconds") ? "histogram" :
+							      "gauge";
 
 	fprintf(out, "# HELP grtrace_%s %s\n# TYPE grtrace_%s %s\n", name, help, name, type);
 }

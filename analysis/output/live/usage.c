@@ -38,8 +38,10 @@ static struct grtrace_cell figure_cell(const void *data, int which)
 		type = GRTRACE_CELL_COUNT;
 	cell = grtrace_cell_number(type, row->figures[which]);
 	if (which == GRTRACE_USAGE_MAX_NS ? row->max_estimated : which >= GRTRACE_USAGE_P50_NS)
-		cell.mark = "~";
-	else if (which == GRTRACE_USAGE_BASIS_POINTS && row->counters->busy_at_most)
+		cell.mark = row->latency_at_most ? "<=~" : "~";
+	else if (which >= GRTRACE_USAGE_MEAN_NS ?
+			 row->latency_at_most :
+			 which >= GRTRACE_USAGE_BUSY_NS && row->busy_at_most)
 		cell.mark = "<=";
 	return cell;
 }
@@ -47,8 +49,9 @@ static struct grtrace_cell figure_cell(const void *data, int which)
 static struct grtrace_cell bound_cell(const void *data, int which)
 {
 	const struct grtrace_usage_row *row = data;
+	bool at_most = which == GRTRACE_USAGE_BUSY_NS ? row->busy_at_most : row->latency_at_most;
 
-	return grtrace_cell_number(GRTRACE_CELL_COUNT, !!row->counters->busy_at_most);
+	return grtrace_cell_number(GRTRACE_CELL_COUNT, at_most);
 }
 
 /* clang-format off */
@@ -65,7 +68,8 @@ static struct grtrace_cell bound_cell(const void *data, int which)
 	{ "latency_p90_ns", figure_cell, GRTRACE_USAGE_P90_NS }, \
 	{ "latency_p99_ns", figure_cell, GRTRACE_USAGE_P99_NS }, \
 	{ "latency_max_ns", figure_cell, GRTRACE_USAGE_MAX_NS }, \
-	{ "busy_at_most", bound_cell, 0 }
+	{ "busy_at_most", bound_cell, GRTRACE_USAGE_BUSY_NS }, \
+	{ "latency_at_most", bound_cell, GRTRACE_USAGE_MEAN_NS }
 
 const struct grtrace_column grtrace_usage_ring_columns[] = {
 	{ "ring_id", name_cell, RING_ID },
@@ -90,7 +94,7 @@ const struct grtrace_column grtrace_usage_process_columns[] = {
 static bool has_bounds(const struct grtrace_usage_list *list)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		if (list->rows[i].counters->busy_at_most)
+		if (list->rows[i].busy_at_most || list->rows[i].latency_at_most)
 			return true;
 	}
 	return false;
@@ -102,7 +106,7 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 	bool bounds = has_bounds(&usage->rings);
 
 	if (bounds)
-		fputs("<= may be far too high: the driver does not tell when each job ran.\n", out);
+		fputs("<= is an upper bound: it is not known exactly when each job ran.\n", out);
 	if (coverage->kfd_queues)
 		fprintf(out,
 			"Excluded: work on user-mode queues. ROCm has %" PRId64

@@ -43,6 +43,8 @@ static void on_done(void *unused, struct drm_sched_fence *fence)
 
 static void on_signaled(void *unused, struct dma_fence *f)
 {
+	/* A job's scheduled fence signals after run_job(), and has the context before the job's. */
+	grtrace_issue(&adapter, (struct grtrace_fence){ f->context + 1, f->seqno });
 	grtrace_complete(&adapter, (struct grtrace_fence){ f->context, f->seqno }, f->error);
 }
 
@@ -59,6 +61,7 @@ static struct grtrace_adapter adapter = {
 	.hooks = hooks,
 	.nr_hooks = ARRAY_SIZE(hooks),
 	.describe = describe,
+	.reports_issues = true,
 };
 
 static int __init example_init(void)

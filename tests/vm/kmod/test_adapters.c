@@ -41,6 +41,7 @@ static void on_done(void *data, struct drm_sched_fence *s_fence)
 
 static void on_signaled(void *data, struct dma_fence *fence)
 {
+	grtrace_issue(&mirror, (struct grtrace_fence){ fence->context + 1, fence->seqno });
 	grtrace_complete(&mirror, grtrace_fence_key(fence), fence->error);
 }
 
@@ -58,6 +59,7 @@ static struct grtrace_adapter mirror = {
 	.hooks = mirror_hooks,
 	.nr_hooks = ARRAY_SIZE(mirror_hooks),
 	.describe = describe_sched,
+	.reports_issues = true,
 };
 
 static void describe_named(const void *queue, struct grtrace_ring_info *ring)
