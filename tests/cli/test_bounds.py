@@ -4,6 +4,7 @@ import json
 import random
 
 import outputs
+import scenes
 from host import HostTest
 from stories import job, text
 
@@ -74,6 +75,23 @@ class Batches(BoundsTest):
                          {"t_exec_sum_ns": "estimate", "t_exec_mean_ns": "estimate"})
         self.assertIn("for 4 of the 24 jobs it is only a bound",
                       self.sh("grtrace report -i story.txt --histogram t_exec").stdout)
+
+
+class RunJob(BoundsTest):
+    def test_one_job_that_ended_within_run_job_leaves_the_percentiles_exact(self):
+        quick = text(ran("2:1", MS, MS + 50 * US)).replace(" t_complete_ns=", " with_run_job=1 t_complete_ns=")
+        trace = quick + text(*(ran(f"2:{i}", 2 * i * MS, (2 * i + 1) * MS) for i in range(2, 9)))
+        self.assertEqual(self.marks(trace), [("upper", "lower", "run_job")] + [EXACT] * 7)
+        bounds = self.summary("story.txt")["rings"][0]["bounds"].split()
+        self.assertEqual([word for word in bounds if word.startswith("t_exec")],
+                         ["t_exec_sum_ns=upper", "t_exec_mean_ns=upper"])
+
+    def test_stock_events_without_fences_are_marked_and_can_still_be_compared(self):
+        for name, ms in ("old", 2), ("new", 3):
+            self.write(name, scenes.stock_text(scenes.in_turn([ms * MS] * 30)))
+        self.assertIn("t_exec_p50_ns=upper", self.summary("old")["rings"][0]["bounds"])
+        self.assertIn("judged on bounds", self.sh("grtrace diff old old --limit t_exec_p50=+10%").stdout)
+        self.sh("grtrace diff old new --limit t_exec_p50=+10%", 3)
 
 
 class Sharing(BoundsTest):

@@ -312,7 +312,8 @@ enum grtrace_bound grtrace_job_bound(const struct grtrace_job *job, enum grtrace
 struct grtrace_interval grtrace_job_range(const struct grtrace_job *job,
 					  enum grtrace_duration which)
 {
-	enum grtrace_bound bound = bound_of(job->inexact & ~GRTRACE_INEXACT_RUN_JOB, which);
+	unsigned int unranged = grtrace_job_has_unranged_bound(job) ? GRTRACE_INEXACT_RUN_JOB : 0;
+	enum grtrace_bound bound = bound_of(job->inexact & ~unranged, which);
 	int64_t ns = grtrace_job_duration_ns(job, which);
 	struct grtrace_interval range = { ns, ns };
 

@@ -26,9 +26,15 @@ int grtrace_bounds_close(struct grtrace_bounds *bounds, int err);
 /* The rest is for jobs that have been passed on. This is GRTRACE_EXACT for an unknown duration. */
 enum grtrace_bound grtrace_job_bound(const struct grtrace_job *job, enum grtrace_duration which);
 /*
- * The least and the greatest that a known duration may truly be. The driver's time in run_job()
- * does not widen it, since a trace that includes that time has no limit for it.
+ * Its trace has no event for the return of run_job(), so every job on an idle ring includes that
+ * time. A range for it would begin at 0 for most jobs, and no two such traces could be compared.
  */
+static inline bool grtrace_job_has_unranged_bound(const struct grtrace_job *job)
+{
+	return job->inexact & GRTRACE_INEXACT_RUN_JOB && job->completed_at_end;
+}
+
+/* The least and the greatest that a known duration may truly be, apart from such a bound. */
 struct grtrace_interval grtrace_job_range(const struct grtrace_job *job,
 					  enum grtrace_duration which);
 /* "shared", "batched", "run_job" or "end_not_seen"; empty if all its durations are exact. */

@@ -34,7 +34,7 @@ int grtrace_durations_add_bounds(struct grtrace_durations *durations, const stru
 	if (bound) {
 		range = grtrace_job_range(job, which);
 		durations->nr_bounds++;
-		if (job->inexact & GRTRACE_INEXACT_RUN_JOB)
+		if (grtrace_job_has_unranged_bound(job))
 			durations->unranged |= bound;
 	}
 	err = add_extreme(durations, LEAST, range.from_ns, value);

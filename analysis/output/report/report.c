@@ -135,7 +135,7 @@ static void put_bounds(FILE *out, const struct grtrace_summary *summary)
 		{ summary->batched, "In or just after a batch of ends",
 		  "One interrupt told of several ends, so the trace cannot divide the time between those jobs" },
 		{ summary->with_run_job, "With the driver's time in run_job()",
-		  "To take that time out of t_exec, record dma_fence_signaled too" },
+		  "The trace does not show that run_job() returned before they ended, so their t_exec counts from the commit" },
 		{ summary->missed_ends, "Not seen to end",
 		  "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each" },
 	};
