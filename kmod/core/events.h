@@ -139,6 +139,7 @@ TRACE_EVENT(grtrace_job_complete,
 		__field(u8, shared)
 		__field(u8, batched)
 		__field(u8, with_run_job)
+		__field(u8, behind)
 		grtrace_job_names(job)
 	),
 	TP_fast_assign(
@@ -161,15 +162,18 @@ TRACE_EVENT(grtrace_job_complete,
 		__entry->shared = job->shared && job->start_ns;
 		__entry->batched = job->batched;
 		__entry->with_run_job = job->with_run_job;
+		__entry->behind = job->start_kind == GRTRACE_ORIGIN_INFERRED &&
+				  job->start_ns == job->ahead_end_ns && job->start_ns > job->commit_ns;
 		grtrace_assign_job_names(job);
 	),
-	TP_printk("ctx=%llu seqno=%llu time_ns=%llu latency_ns=%lld t_sched_ns=%lld t_queue_ns=%lld t_exec_ns=%lld t_gpu_wait_ns=%lld t_complete_ns=%lld pid=%d ns_pid=%d status=%d ring_id=%u engine=%s start_kind=%s shared=%u batched=%u with_run_job=%u device=%s ring=%s comm=%s",
+	TP_printk("ctx=%llu seqno=%llu time_ns=%llu latency_ns=%lld t_sched_ns=%lld t_queue_ns=%lld t_exec_ns=%lld t_gpu_wait_ns=%lld t_complete_ns=%lld pid=%d ns_pid=%d status=%d ring_id=%u engine=%s start_kind=%s shared=%u batched=%u with_run_job=%u behind=%u device=%s ring=%s comm=%s",
 		  __entry->ctx, __entry->seqno, __entry->time_ns, __entry->latency_ns,
 		  __entry->t_sched_ns, __entry->t_queue_ns, __entry->t_exec_ns,
 		  __entry->t_gpu_wait_ns, __entry->t_complete_ns, __entry->pid, __entry->ns_pid,
 		  __entry->status, __entry->ring_id, grtrace_show(engine, GRTRACE_ENGINES),
 		  grtrace_show(start_kind, GRTRACE_ORIGINS), __entry->shared, __entry->batched,
-		  __entry->with_run_job, __get_str(device), __get_str(ring), __get_str(comm))
+		  __entry->with_run_job, __entry->behind, __get_str(device), __get_str(ring),
+		  __get_str(comm))
 );
 
 /* With no job, the current thread is the one that waits. */

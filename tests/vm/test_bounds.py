@@ -63,6 +63,7 @@ class Bounds(GuestTest):
         jobs = self.checked_jobs(4)
         self.assertEqual([truth.batch_place for truth in self.log], [1, 2, 3, 1])
         self.assertEqual([event.batched for event in named(self.events(), "job_complete")], [0, 1, 1, 0])
+        self.assertEqual([event.behind for event in named(self.events(), "job_complete")], [0, 1, 1, 0])
         self.assertEqual([job.t_exec_bound for job in jobs], ["upper", "lower", "lower", None])
         rows = self.stats("batching")
         for name in "first", "second":
