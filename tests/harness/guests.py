@@ -42,7 +42,7 @@ class Guest:
     def process(self) -> "subprocess.Popen[str]":
         RESULTS.mkdir(parents=True, exist_ok=True)
         self.kernel_log.unlink(missing_ok=True)
-        limits = "--timeout 3600 --memory 4096" if self.kernel == "debug" else "--timeout 2400"
+        limits = "--timeout 7200 --memory 4096" if self.kernel == "debug" else "--timeout 2400"
         settings = [f"ROUNDS={os.environ.get('ROUNDS', 200)}", f"NVIDIA_MODULE={os.environ.get('NVIDIA_MODULE', '')}"]
         self.started = True
         # The guest does not cache the folder that it shares, so the programs must be outside it.

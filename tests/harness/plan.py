@@ -28,9 +28,9 @@ MACHINES = {
     # Loading amdgpu takes 20 s, so its tests share a guest. The last two files load it again.
     "amd": Machine("amdgpu kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd ctf "
                    "kfd_fallback kfd_offsets"),
-    "kernel": Machine("jobs waits failures api lifecycle settings settings_garbled filters sampling statistics"),
+    "kernel": Machine("jobs bounds waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
-    "tools": Machine("record buffer storage live explain wrapper doctor self_test stock lockdown"),
+    "tools": Machine("record buffer storage live explain wrapper doctor self_test stock leaks lockdown"),
     "watch": Machine("flight flight_unattended manual top stats bench"),
     "capture": Machine("rocm_log container annotate writes follow config static"),
     "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
@@ -52,6 +52,7 @@ MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follo
 SMOKE = [
     "vm/jobs.*.contended_jobs_match_the_hardware_log_and_the_stock_events",
     "vm/lifecycle.*.hooks_are_attached_and_the_core_pinned_only_while_an_event_is_on",
+    "vm/record.Markers.without_the_modules_the_kernel_copies_them_if_it_can",
     "vm/virtio.*.two_gpus_with_the_same_ring_and_sequence_numbers_stay_apart",
 ]
 
@@ -122,6 +123,7 @@ def matches(test: str, patterns: list[str]) -> bool:
 def machines_of(test: str, file: str, kernel: str) -> list[str]:
     if kernel in OTHER_KERNELS and matches(test, SMOKE):
         return ["smoke"]
+    # On the debug kernel each machine ends with a search for leaks.
     if file == "leaks":
         return [name for name, machine in MACHINES.items() if kernel == "debug" and name != "canaries"]
     return [name for name, machine in MACHINES.items() if file in machine.files.split()] or ["other"]
