@@ -71,11 +71,10 @@ class KfdTest(GuestTest):
             return
         if stripped and not SAVED_BTF.exists():
             self.driver()
+            SAVED_BTF.write_bytes(BTF.read_bytes())
         unload("kfd_sim", "amdgpu")
         sh(["insmod", stripped_module()] if stripped else "modprobe amdgpu")
         self.assertNotEqual(BTF.exists(), stripped)
-        if not stripped:
-            SAVED_BTF.write_bytes(BTF.read_bytes())
 
     def gpus(self, *options, stripped=False):
         self.driver(stripped)
