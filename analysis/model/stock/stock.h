@@ -24,7 +24,8 @@
  *   - The status. GRTRACE_FIELD_STATUS is 0, which here means unknown, unless a virtio host failed
  * it.
  *   - The process. GRTRACE_FIELD_PID is the thread's id, unless the trace has tgids.
- *   - In most formats the device, which is then empty. A ring that is unknown has an empty name.
+ *   - In most formats the device, which is then empty or a label (see label.c). A ring that is
+ * unknown has an empty name.
  *   - Without dma_fence events, the completion. COMPLETE then bears the time of END, and its
  *     GRTRACE_FIELD_T_COMPLETE is GRTRACE_UNKNOWN, not 0.
  */
