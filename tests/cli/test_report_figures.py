@@ -218,7 +218,8 @@ class StockEvents(FigureTest):
         self.assertEqual((ring["jobs"], ring["span_ns"], ring["utilisation_pct"]), (100, 49 * MS, 40))
         self.assertEqual(summary["span_ns"], self.JOBS[-1].end - self.JOBS[0].submit)
         self.assertIn("of the trustworthy 49.0ms of the 99.4ms", str(summary["quality"]["warnings"]))
-        self.assertRegex(self.sh("grtrace report -i t.txt --to 2").stdout, r"gfx .* >=(19|20)\.\d%.*\n.*\n.*lower bounds")
+        # Ends are missing, which lowers it; and without fence events it includes run_job(), which raises it.
+        self.assertRegex(self.sh("grtrace report -i t.txt --to 2").stdout, r"gfx .* <>(19|20)\.\d%.*\n.*\n.*lower bounds")
 
 
 class LongTraces(FigureTest):

@@ -81,7 +81,7 @@ void stock_follow_kthread(struct grtrace_stock *stock, struct stock_job *job)
 	const char *comm = stock->record->comm;
 	struct stock_context *context;
 
-	if (!comm || !job->ring || job->held || stock->event->tid <= 0 ||
+	if (!comm || !job->ring || !job->name || job->held || stock->event->tid <= 0 ||
 	    strncmp(comm, stock_real_name(job->ring->name)->text, GRTRACE_COMM_LEN - 1) != 0)
 		return;
 	context = stock_context_of(stock, STOCK_TAG_KTHREAD | (uint32_t)stock->event->tid);

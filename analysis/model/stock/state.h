@@ -196,10 +196,10 @@ struct stock_ring {
 	struct stock_jobs committed;
 	struct stock_jobs passed;
 	int64_t last_end_ns;
-	bool last_end_rough;
+	bool last_end_rough : 1;
 	struct stock_ref last_job;
 	/* That job's commit is not in the trace, so its device is a guess. */
-	bool last_was_headless;
+	bool last_was_headless : 1;
 	/* A job may have ended then, or before. */
 	int64_t doubt_ns;
 	/* The latest ends, in a circle. */
@@ -208,9 +208,9 @@ struct stock_ring {
 	/* The entity of the job that ended last. */
 	uint64_t last_entity;
 	/* Its count of jobs on the hardware has agreed with ours. */
-	bool counts_jobs;
+	bool counts_jobs : 1;
 	/* It stands for several engines, so nothing says what ran behind what. */
-	bool is_virtual;
+	bool is_virtual : 1;
 
 	/* For a proven ring: its pool, which holds its device. NULL for any other. */
 	struct stock_ring *pool;
@@ -219,18 +219,18 @@ struct stock_ring {
 	uint32_t context;
 	uint32_t signalled;
 	uint32_t claimed;
-	bool has_context;
+	bool has_context : 1;
 	/* When the last signalled, and the last that was not seen to be a job's. */
 	int64_t signalled_ns;
 	int64_t unclaimed_ns;
 	/* A job has ended on it; one has named its device. */
-	bool used;
-	bool vouched;
+	bool used : 1;
+	bool vouched : 1;
 	/* The thread that handled its last end, when it had done so, and whether it went straight
 	 * on. */
 	int64_t noticed_by;
 	int64_t noticed_ns;
-	bool same_interrupt;
+	bool same_interrupt : 1;
 	bool labelled;
 	char label[STOCK_LABEL_LEN];
 
@@ -241,21 +241,21 @@ struct stock_ring {
 	/* The first to be passed on without a label. */
 	const struct stock_ring *plain;
 	/* Two of them were in use at once; one has had the jobs of two entities in turn. */
-	bool concurrent;
-	bool serves_entities;
+	bool concurrent : 1;
+	bool serves_entities : 1;
 	/* Their hardware fences are amdgpu's; have the scheduler's name as their timeline. */
-	bool is_amdgpu;
-	bool names_timeline;
+	bool is_amdgpu : 1;
+	bool names_timeline : 1;
 	/* The jobs that stay in the pool are of several schedulers. */
-	bool mixed;
+	bool mixed : 1;
 	/* Two of its jobs have had one id. */
-	bool has_twins;
+	bool has_twins : 1;
 	struct stock_recent *recent;
 	/* The end of the last job to be passed on, and the commit of the last to end. */
 	int64_t passed_on_ns;
 	int64_t last_commit_ns;
 	/* The old scheduler's ids: the first and the highest to be queued, and the last to end. */
-	bool has_ids;
+	bool has_ids : 1;
 	uint64_t first_id;
 	uint64_t top_id;
 	int64_t top_id_ns;
@@ -471,7 +471,7 @@ static inline uint64_t stock_entity(const struct stock_job *job)
 
 static inline const struct stock_name *stock_real_name(const struct stock_name *name)
 {
-	return name && name->alias ? name->alias : name;
+	return name->alias ? name->alias : name;
 }
 
 /* The tag of an entity on the rings of one name. */
@@ -482,7 +482,9 @@ static inline uint64_t stock_member_tag(uint64_t entity, const struct stock_name
 
 static inline const struct stock_name *stock_job_name(const struct stock_job *job)
 {
-	return stock_real_name(job->ring ? job->ring->name : job->name);
+	const struct stock_name *name = job->ring ? job->ring->name : job->name;
+
+	return name ? stock_real_name(name) : NULL;
 }
 
 /* A job's ring is proven, or is the pool itself. */
