@@ -16,7 +16,7 @@
 /* However its lines are dealt out to the processes' files, no byte is lost or doubled. */
 void fuzz_live_log(char *bytes, size_t size)
 {
-	struct grtrace_log_folder folder = { .path = "logs", .owner = (uid_t)-1 };
+	struct grtrace_log_folder folder = { .path = "logs", .recipient.uid = (uid_t)-1 };
 	struct grtrace_log_origin origin = { 1, 1 };
 
 	if (grtrace_log_folder_open(&folder, false))
