@@ -11,9 +11,10 @@ from host import TOP
 TREES = [Path(path) for path in os.environ.get("NVIDIA_SOURCE", "").split(":") if path]
 SDK, UNIX, LINUX = "src/common/sdk/nvidia/inc", "src/nvidia/arch/nvalloc/unix/include", "kernel-open/common/inc"
 HEADERS = ["nvos.h", "nv_escape.h", "class/cl0000.h", "class/cl0080.h", "class/cla06c.h", "class/clc46f.h",
-           "class/cl2080.h", "ctrl/ctrla06c.h", "ctrl/ctrla06f.h", "ctrl/ctrlc36f.h"]
+           "class/cl2080.h", "class/cl9067.h", "ctrl/ctrla06c.h", "ctrl/ctrla06f.h", "ctrl/ctrlc36f.h"]
 NUMBERS = """RM_FREE=NV_ESC_RM_FREE RM_CONTROL=NV_ESC_RM_CONTROL RM_ALLOC=NV_ESC_RM_ALLOC RM_CLASS_ROOT=NV01_ROOT
     RM_CLASS_ROOT_NON_PRIV=NV01_ROOT_NON_PRIV RM_CLASS_ROOT_CLIENT=NV01_ROOT_CLIENT RM_CLASS_DEVICE=NV01_DEVICE_0
+    RM_CLASS_CONTEXT_SHARE=FERMI_CONTEXT_SHARE_A
     RM_CLASS_TSG=KEPLER_CHANNEL_GROUP_A RM_CLASS_TURING_CHANNEL=TURING_CHANNEL_GPFIFO_A
     RM_TSG_PREEMPT=NVA06C_CTRL_CMD_PREEMPT GRTRACE_TSG_INTERLEAVE_LOW=NVA06C_CTRL_INTERLEAVE_LEVEL_LOW
     GRTRACE_TSG_INTERLEAVE_MEDIUM=NVA06C_CTRL_INTERLEAVE_LEVEL_MEDIUM

@@ -104,6 +104,18 @@ class Ioctls(NvidiaTest):
                           for event in ("init", "work_submit", "schedule", "destroy")])
         self.assertEqual([row.interleave for row in self.seen], [-1, -1, 2, 2])
 
+    def test_the_channels_are_unknown_once_a_context_share_may_have_taken_some(self):
+        with self.tracing():
+            client = self.client()
+            for share_first in True, False:
+                tsg = client.tsg(client.device())
+                share, channel = client.alloc(tsg, nv.CONTEXT_SHARE), client.alloc(tsg, nv.AMPERE)
+                client.control(tsg, nv.SCHEDULE, 1)
+                for handle in ([share] if share_first else [channel, share]) + [tsg]:
+                    client.free(handle)
+        self.assertEqual([values(row, "event channels") for row in self.seen if row.event != "tsg_init"],
+                         [("tsg_schedule", 1), ("tsg_destroy", -1), ("tsg_schedule", 1), ("tsg_destroy", 0)])
+
     def test_a_refusal_is_an_event_only_of_the_callers_own_tsg(self):
         with self.tracing():
             client = self.client()

@@ -49,6 +49,7 @@ struct rm_alloc {
 #define RM_CLASS_ROOT_CLIENT 0x41
 #define RM_CLASS_DEVICE 0x80
 #define RM_CLASS_TSG 0xa06c
+#define RM_CLASS_CONTEXT_SHARE 0x9067
 /* Every generation has a class of channels, and they all end alike. */
 #define RM_CLASS_IS_CHANNEL(class) (((class) & ~0xff00U) == 0x6f && (class) >= 0x506f)
 /* From Turing on a token holds the runlist. */

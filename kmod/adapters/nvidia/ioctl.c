@@ -72,7 +72,8 @@ static bool enter_alloc(struct nv_call *call)
 	if (!form->flags || !(request_word(call, form->flags) & RM_ALLOC_SERIALIZED))
 		call->params_size = U32_MAX;
 	return is_client(alloc.class) || alloc.class == RM_CLASS_DEVICE ||
-	       alloc.class == RM_CLASS_TSG || RM_CLASS_IS_CHANNEL(alloc.class);
+	       alloc.class == RM_CLASS_TSG || alloc.class == RM_CLASS_CONTEXT_SHARE ||
+	       RM_CLASS_IS_CHANNEL(alloc.class);
 }
 
 static bool is_for_tsg(u32 command)
@@ -159,19 +160,22 @@ static void describe_tsg(struct nv_object *object, const struct nv_call *call)
 	}
 }
 
-/* The driver puts a channel of a device into a TSG of its own. */
-static void describe_channel(struct nv_object *object, const struct nv_call *call,
-			     struct nv_object *parent, bool tracked)
+/* For a channel or a context share. The driver puts a channel of a device into a TSG of its own. */
+static void describe_member(struct nv_object *object, const struct nv_call *call,
+			    struct nv_object *parent, bool tracked)
 {
+	bool is_channel = RM_CLASS_IS_CHANNEL(call->what);
+
 	if (parent && parent->tsg.key) {
 		object->device = parent->parent;
 		object->vaspace = parent->vaspace;
-		/* We would not know its free for a channel's. */
+		/* We would not know that its free takes channels away. */
 		if (!tracked)
 			parent->tsg.channels = GRTRACE_UNKNOWN;
-		else if (parent->tsg.channels != GRTRACE_UNKNOWN)
+		else if (is_channel && parent->tsg.channels != GRTRACE_UNKNOWN)
 			parent->tsg.channels++;
-	} else if (call->hooked.seen || (parent && parent->class == RM_CLASS_DEVICE)) {
+	} else if (is_channel &&
+		   (call->hooked.seen || (parent && parent->class == RM_CLASS_DEVICE))) {
 		nv_tsg_begin(object, GRTRACE_TSG_BY_CHANNEL);
 		object->tsg.channels = 1;
 	}
@@ -208,7 +212,7 @@ static void leave_alloc(struct nv_call *call)
 	else if (call->what == RM_CLASS_TSG)
 		describe_tsg(object, call);
 	else
-		describe_channel(object, call, parent, object != &untracked);
+		describe_member(object, call, parent, object != &untracked);
 	if (!object->tsg.key)
 		return;
 	nv_tsg_learn(object, &call->hooked);

@@ -37,8 +37,8 @@ struct nv_tsg {
 };
 
 /*
- * A client, a device, a channel or a TSG. A channel that is alone in its TSG is both. A TSG is
- * nameless if no handle leads to it: the driver made it, or keeps it after it was freed.
+ * A client, a device, a context share, a channel or a TSG. A channel that is alone in its TSG is
+ * both. A TSG is nameless if no handle leads to it: the driver made it, or keeps it after its free.
  */
 struct nv_object {
 	struct hlist_node node;

@@ -4,6 +4,7 @@
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
 
+#include "abi.h"
 #include "nvidia.h"
 
 static s32 current_process(void)
@@ -117,11 +118,16 @@ void nv_tsg_emit_destroy(const struct nv_object *object, enum grtrace_tsg_cause 
 	grtrace_tsg_emit(GRTRACE_TSG_DESTROY, record);
 }
 
-static void leave_group(const struct nv_object *channel)
+static void leave_group(const struct nv_object *member)
 {
-	struct nv_object *group = nv_object_find(channel->client, channel->parent);
+	struct nv_object *group = nv_object_find(member->client, member->parent);
 
-	if (group && group->tsg.channels > 0)
+	if (!group || group->tsg.channels <= 0)
+		return;
+	/* The driver frees a context share's channels with it, and we do not know which they are. */
+	if (member->class == RM_CLASS_CONTEXT_SHARE)
+		group->tsg.channels = GRTRACE_UNKNOWN;
+	else
 		group->tsg.channels--;
 }
 

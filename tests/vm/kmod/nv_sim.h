@@ -149,7 +149,9 @@ static bool may_hold(const struct object *parent, u32 class)
 {
 	if (class == 0x80)
 		return parent->class == 0x41;
-	return parent->class == 0x80 || (parent->class == 0xa06c && (class & 0xff) == 0x6f);
+	/* A TSG holds channels and context shares. */
+	return parent->class == 0x80 ||
+	       (parent->class == 0xa06c && ((class & 0xff) == 0x6f || class == 0x9067));
 }
 
 static u32 alloc(void *file, u32 *request)
