@@ -236,6 +236,7 @@ bool grtrace_adapters_wanted(void)
 void grtrace_adapters_settle(void)
 {
 	flush_work(&detach_work);
+	grtrace_marker_settle();
 }
 
 /* For how long the hooks had been held at @time_ns. No hook runs while the offset changes. */

@@ -294,6 +294,9 @@ int grtrace_param_read_only(const char *text, const struct kernel_param *kp);
 /* settings.c */
 extern unsigned int grtrace_level; /* off, too, while not enabled */
 
+/* marker.c. Waits until its probe has gone, if its event is no longer enabled. */
+void grtrace_marker_settle(void);
+
 /* adapter.c */
 int grtrace_adapters_init(void);
 void grtrace_adapters_exit(void);

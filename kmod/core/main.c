@@ -51,6 +51,7 @@ static int __init grtrace_init(void)
 static void __exit grtrace_exit(void)
 {
 	grtrace_files_exit();
+	grtrace_marker_settle();
 	grtrace_settings_exit();
 	grtrace_layouts_exit();
 	grtrace_adapters_exit();

@@ -10,15 +10,22 @@
 #include <linux/fs.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/string.h>
 #include <linux/trace_events.h>
 #include <linux/uaccess.h>
+#include <linux/workqueue.h>
+
+#include "core.h"
 
 /* A record must fit in a page of the buffer. */
 #define TEXT_MAX 4000
 
-/* Under event_mutex. The count is of the instances that have the event enabled. */
-static unsigned int users;
+/* The instances that have the event enabled. */
+static atomic_t users;
+/* Guards the next two. */
+static DEFINE_MUTEX(probe_lock);
+static bool probe_set;
 static struct kprobe probe;
 
 /* The text becomes one line. A second line could pass for any event in a trace's text. */
@@ -77,24 +84,45 @@ static int probe_get(void)
 
 	if (!try_module_get(THIS_MODULE))
 		return -ENODEV;
-	if (!users) {
+	mutex_lock(&probe_lock);
+	if (!probe_set) {
 		probe = (struct kprobe){ .symbol_name = "tracing_mark_write",
 					 .pre_handler = on_write,
 					 .post_handler = after_write };
 		err = register_kprobe(&probe);
+		probe_set = !err;
 	}
 	if (err)
 		module_put(THIS_MODULE);
 	else
-		users++;
+		atomic_inc(&users);
+	mutex_unlock(&probe_lock);
 	return err;
 }
 
+static void remove_probe_if_idle(struct work_struct *work)
+{
+	mutex_lock(&probe_lock);
+	if (probe_set && !atomic_read(&users)) {
+		unregister_kprobe(&probe);
+		probe_set = false;
+	}
+	mutex_unlock(&probe_lock);
+}
+
+static DECLARE_WORK(remove_work, remove_probe_if_idle);
+
+/* It may run under ftrace_lock, as grtrace_adapters_release() may, so it too takes no lock. */
 static void probe_put(void)
 {
-	if (!--users)
-		unregister_kprobe(&probe);
+	if (atomic_dec_and_test(&users))
+		queue_work(system_long_wq, &remove_work);
 	module_put(THIS_MODULE);
+}
+
+void grtrace_marker_settle(void)
+{
+	flush_work(&remove_work);
 }
 
 static int marker_event_reg(struct trace_event_call *call, enum trace_reg type, void *data)

@@ -59,6 +59,11 @@ class Lifecycle(GuestTest):
         self.assertEqual(adapters()["drm_bridge gpu_sched"], "attached")
         sh(f"echo '!{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
         self.assertEqual((adapters()["drm_bridge gpu_sched"], kprobes()), ("ready", ""))
+        trigger = "drm_sched_job_arm:enable_event:grtrace_marker:tracing_mark_write"
+        sh(f"echo '{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
+        self.assertIn("tracing_mark_write", kprobes())
+        sh(f"echo '!{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
+        self.assertEqual((adapters()["drm_bridge gpu_sched"], kprobes()), ("ready", ""))
 
     def test_a_module_for_another_kernel_is_refused(self):
         # The compiler may compare it eight bytes at a time.
