@@ -206,10 +206,10 @@ void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
 		fn(data, sentence);
 	if (summary->ragged)
 		fn(data,
-		   "utilisation and queue depth are lower bounds: they take in time outside the trustworthy span");
+		   "utilisation and queue depth may be too low: they take in time outside the trustworthy span");
 	if (summary->missed_ends)
 		fn(data,
-		   "utilisation is a lower bound where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
+		   "utilisation may be too low where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
 	if (summary->trace->user_queues)
 		fn(data,
 		   "utilisation excludes the KFD user queues in this trace, whose work the kernel cannot see; 'grtrace queues' lists them");
