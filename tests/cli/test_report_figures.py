@@ -219,7 +219,7 @@ class StockEvents(FigureTest):
         self.assertEqual(summary["span_ns"], self.JOBS[-1].end - self.JOBS[0].submit)
         self.assertIn("of the trustworthy 49.0ms of the 99.4ms", str(summary["quality"]["warnings"]))
         # Ends are missing, which lowers it; and without fence events it includes run_job(), which raises it.
-        self.assertRegex(self.sh("grtrace report -i t.txt --to 2").stdout, r"gfx .* <>(19|20)\.\d%.*\n.*\n.*lower bounds")
+        self.assertRegex(self.sh("grtrace report -i t.txt --to 2").stdout, r"gfx .* <>(19|20)\.\d%.*\n.*\n.*may be too low")
 
 
 class LongTraces(FigureTest):
