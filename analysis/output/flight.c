@@ -2,7 +2,6 @@
 #include "analysis/output/flight.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "analysis/output/table.h"
@@ -10,35 +9,25 @@
 #include "common/names.h"
 #include "common/text.h"
 
-static GRTRACE_PRINTF(2, 3) void append(struct grtrace_sentence *sentence, const char *fmt, ...)
-{
-	size_t used = strlen(sentence->text);
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(sentence->text + used, sizeof(sentence->text) - used, fmt, args);
-	va_end(args);
-}
-
 static void append_process(struct grtrace_sentence *sentence, const char *comm, int64_t pid)
 {
 	if (pid == GRTRACE_UNKNOWN)
-		append(sentence, "an unknown process");
+		grtrace_sentence_add(sentence, "an unknown process");
 	else if (*comm)
-		append(sentence, "%s (%" PRId64 ")", comm, pid);
+		grtrace_sentence_add(sentence, "%s (%" PRId64 ")", comm, pid);
 	else
-		append(sentence, "process %" PRId64, pid);
+		grtrace_sentence_add(sentence, "process %" PRId64, pid);
 }
 
 static void append_eviction(struct grtrace_sentence *sentence,
 			    const struct grtrace_trigger *trigger)
 {
-	append(sentence, " were evicted (%s)", trigger->detail);
+	grtrace_sentence_add(sentence, " were evicted (%s)", trigger->detail);
 	if (trigger->gpu_id != GRTRACE_UNKNOWN)
-		append(sentence, " from GPU %" PRId64, trigger->gpu_id);
+		grtrace_sentence_add(sentence, " from GPU %" PRId64, trigger->gpu_id);
 	if (trigger->by_pid == GRTRACE_UNKNOWN)
 		return;
-	append(sentence, " by ");
+	grtrace_sentence_add(sentence, " by ");
 	append_process(sentence, trigger->by_comm, trigger->by_pid);
 }
 
@@ -47,17 +36,18 @@ struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigg
 	struct grtrace_sentence sentence = { "" };
 
 	if (trigger->kind == GRTRACE_TRIGGER_EVICT)
-		append(&sentence, "the queues of ");
+		grtrace_sentence_add(&sentence, "the queues of ");
 	if (grtrace_trigger_has_job(trigger))
-		append(&sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx, trigger->seqno);
+		grtrace_sentence_add(&sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx,
+				     trigger->seqno);
 	if (*sentence.text || trigger->pid != GRTRACE_UNKNOWN)
 		append_process(&sentence, trigger->names.comm, trigger->pid);
 	else
-		append(&sentence, "the GPU");
+		grtrace_sentence_add(&sentence, "the GPU");
 	if (trigger->names.ring[0])
-		append(&sentence, " on %s", trigger->names.ring);
+		grtrace_sentence_add(&sentence, " on %s", trigger->names.ring);
 	if (trigger->names.device[0])
-		append(&sentence, " of %s", trigger->names.device);
+		grtrace_sentence_add(&sentence, " of %s", trigger->names.device);
 	return sentence;
 }
 
@@ -74,19 +64,22 @@ struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *t
 	}
 	/* Its status is no errno. */
 	if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_XID])) {
-		append(&sentence, " had Xid error %" PRId64, trigger->status);
+		grtrace_sentence_add(&sentence, " had Xid error %" PRId64, trigger->status);
 		return sentence;
 	}
 	if (trigger->kind == GRTRACE_TRIGGER_SLOW)
-		append(&sentence, " took %s%s", trigger->at_least ? "at least " : "", age.text);
+		grtrace_sentence_add(&sentence, " took %s%s", trigger->at_least ? "at least " : "",
+				     age.text);
 	else if (trigger->kind == GRTRACE_TRIGGER_HANG)
-		append(&sentence, " hung: it was still %s after %s", trigger->detail, age.text);
+		grtrace_sentence_add(&sentence, " hung: it was still %s after %s", trigger->detail,
+				     age.text);
 	else if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_FAILED]))
-		append(&sentence, " failed");
+		grtrace_sentence_add(&sentence, " failed");
 	else
-		append(&sentence, " had a %s", trigger->detail);
+		grtrace_sentence_add(&sentence, " had a %s", trigger->detail);
 	if (trigger->status)
-		append(&sentence, ", with %s", grtrace_status_label(trigger->status).text);
+		grtrace_sentence_add(&sentence, ", with %s",
+				     grtrace_status_label(trigger->status).text);
 	return sentence;
 }
 
@@ -266,14 +259,16 @@ static struct grtrace_sentence late_beginning(const struct grtrace_flight *fligh
 
 	if (missed_ns <= 0)
 		return sentence;
-	append(&sentence, "the recording begins after ");
+	grtrace_sentence_add(&sentence, "the recording begins after ");
 	if (trigger == flight->triggers)
-		append(&sentence, "%s", whole ? "its trigger" : "the triggering job's submit");
+		grtrace_sentence_add(&sentence, "%s",
+				     whole ? "its trigger" : "the triggering job's submit");
 	else
-		append(&sentence, "%sits '%s' trigger", whole ? "" : "the submit of the job of ",
-		       grtrace_trigger_kind_names[trigger->kind]);
-	append(&sentence, ", by %s, %s", grtrace_duration_label(missed_ns).text,
-	       why_begun_late(flight));
+		grtrace_sentence_add(&sentence, "%sits '%s' trigger",
+				     whole ? "" : "the submit of the job of ",
+				     grtrace_trigger_kind_names[trigger->kind]);
+	grtrace_sentence_add(&sentence, ", by %s, %s", grtrace_duration_label(missed_ns).text,
+			     why_begun_late(flight));
 	return sentence;
 }
 
@@ -284,14 +279,15 @@ static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
 
 	if (trigger->time_ns <= flight->to_ns)
 		return sentence;
-	append(&sentence, "the recording ends before ");
+	grtrace_sentence_add(&sentence, "the recording ends before ");
 	if (trigger == flight->triggers)
-		append(&sentence, "the triggering job was last seen");
+		grtrace_sentence_add(&sentence, "the triggering job was last seen");
 	else
-		append(&sentence, "its '%s' trigger", grtrace_trigger_kind_names[trigger->kind]);
-	append(&sentence, ", by %s, %s",
-	       grtrace_duration_label(trigger->time_ns - flight->to_ns).text,
-	       flight->disk_cut_to ? NO_DISK : NO_ROOM);
+		grtrace_sentence_add(&sentence, "its '%s' trigger",
+				     grtrace_trigger_kind_names[trigger->kind]);
+	grtrace_sentence_add(&sentence, ", by %s, %s",
+			     grtrace_duration_label(trigger->time_ns - flight->to_ns).text,
+			     flight->disk_cut_to ? NO_DISK : NO_ROOM);
 	return sentence;
 }
 

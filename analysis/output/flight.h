@@ -6,10 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/model/source.h"
-
-struct grtrace_sentence {
-	char text[384];
-};
+#include "analysis/output/sentence.h"
 
 /* Names are in these as they are, so escape them. The first says only whom it is about. */
 struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger);

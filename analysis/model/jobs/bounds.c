@@ -250,11 +250,11 @@ int grtrace_bounds_add(void *data, const struct grtrace_job *job)
 	return err;
 }
 
-struct grtrace_bounds *grtrace_bounds_new(const struct grtrace_trace *trace, grtrace_job_fn fn,
+struct grtrace_bounds *grtrace_bounds_new(size_t nr_rings, bool jobs_missing, grtrace_job_fn fn,
 					  void *data)
 {
 	struct grtrace_bounds *bounds = calloc(1, sizeof(*bounds));
-	struct ring_state *rings = calloc(trace->nr_rings + 1, sizeof(*rings));
+	struct ring_state *rings = calloc(nr_rings + 1, sizeof(*rings));
 
 	if (!bounds || !rings) {
 		free(bounds);
@@ -262,10 +262,9 @@ struct grtrace_bounds *grtrace_bounds_new(const struct grtrace_trace *trace, grt
 		grtrace_fail_memory();
 		return NULL;
 	}
-	*bounds = (struct grtrace_bounds){ .fn = fn,
-					   .data = data,
-					   .jobs_missing = grtrace_trace_lacks_jobs(trace),
-					   .rings = rings };
+	*bounds = (struct grtrace_bounds){
+		.fn = fn, .data = data, .jobs_missing = jobs_missing, .rings = rings
+	};
 	return bounds;
 }
 

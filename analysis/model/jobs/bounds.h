@@ -7,7 +7,7 @@
 #ifndef GRTRACE_MODEL_JOBS_BOUNDS_H
 #define GRTRACE_MODEL_JOBS_BOUNDS_H
 
-#include "analysis/model/jobs/trace.h"
+#include "analysis/model/jobs/job.h"
 
 /*
  * A queued job that ends this soon after the job ahead counts as batched, unless its input tells.
@@ -15,8 +15,11 @@
  */
 #define GRTRACE_BATCH_GAP_NS 20000
 
-/* Passes each job on to @fn in the order in which it came, once its neighbours are known. */
-struct grtrace_bounds *grtrace_bounds_new(const struct grtrace_trace *trace, grtrace_job_fn fn,
+/*
+ * Passes each job on to @fn in the order in which it came, once its neighbours are known. Rings'
+ * indexes are below @nr_rings. With @jobs_missing, a job may have neighbours that never come.
+ */
+struct grtrace_bounds *grtrace_bounds_new(size_t nr_rings, bool jobs_missing, grtrace_job_fn fn,
 					  void *data);
 /* A grtrace_job_fn. Jobs must come in the order of their first steps. */
 int grtrace_bounds_add(void *bounds, const struct grtrace_job *job);

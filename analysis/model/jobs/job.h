@@ -113,6 +113,9 @@ struct grtrace_job {
 /* The part of a job that pairing fills in. */
 #define GRTRACE_JOB_PAIRED_SIZE offsetof(struct grtrace_job, start_slack_ns)
 
+/* The job lasts as long as the call. A negative errno ends the walk, which returns it. */
+typedef int (*grtrace_job_fn)(void *data, const struct grtrace_job *job);
+
 static inline bool grtrace_job_saw(const struct grtrace_job *job, enum grtrace_step step)
 {
 	return job->at_ns[step] != GRTRACE_UNKNOWN;

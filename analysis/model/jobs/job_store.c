@@ -136,7 +136,8 @@ int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, v
 
 	if (err)
 		return err;
-	walk.bounds = grtrace_bounds_new(&store->trace, fn, data);
+	walk.bounds = grtrace_bounds_new(store->trace.nr_rings,
+					 grtrace_trace_lacks_jobs(&store->trace), fn, data);
 	if (!walk.bounds)
 		return -ENOMEM;
 	return grtrace_bounds_close(walk.bounds, grtrace_spill_walk(store->spill, pass_on, &walk));

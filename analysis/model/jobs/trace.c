@@ -430,7 +430,8 @@ static int take_back(void *data, const struct grtrace_job *job)
 int grtrace_trace_finish(struct grtrace_trace *trace)
 {
 	struct grtrace_job **next = trace->jobs;
-	struct grtrace_bounds *bounds = grtrace_bounds_new(trace, take_back, &next);
+	struct grtrace_bounds *bounds = grtrace_bounds_new(
+		trace->nr_rings, grtrace_trace_lacks_jobs(trace), take_back, &next);
 	int err = 0;
 
 	if (!bounds)

@@ -48,9 +48,6 @@ struct grtrace_trace {
 	struct grtrace_pairing *pairing;
 };
 
-/* The job lasts as long as the call. A negative errno ends the walk, which returns it. */
-typedef int (*grtrace_job_fn)(void *data, const struct grtrace_job *job);
-
 /* Jobs were lost, filtered or thinned. */
 static inline bool grtrace_trace_lacks_jobs(const struct grtrace_trace *trace)
 {

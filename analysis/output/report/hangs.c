@@ -2,12 +2,10 @@
 #include "analysis/output/report/hangs.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/output/columns.h"
-#include "common/log.h"
+#include "analysis/output/sentence.h"
 #include "common/text.h"
 
 #define MOST_DESCRIBED 8
@@ -73,48 +71,38 @@ struct grtrace_table grtrace_hangs_table(const struct grtrace_hangs *hangs)
 				       hangs->nr_hangs };
 }
 
-struct sentence {
-	char text[512];
-};
-
-static GRTRACE_PRINTF(2, 3) void append(struct sentence *sentence, const char *fmt, ...)
-{
-	size_t len = strlen(sentence->text);
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(sentence->text + len, sizeof(sentence->text) - len, fmt, args);
-	va_end(args);
-}
-
-static void describe(struct sentence *to, const struct grtrace_hang *hang)
+static void describe(struct grtrace_sentence *to, const struct grtrace_hang *hang)
 {
 	static const char *const states[] = { "waiting in the scheduler", "on the ring",
 					      "executing" };
 	const char *state = states[last_step(&hang->job)];
 	const struct grtrace_job *job = &hang->job;
 
-	append(to, "%sHANG: job %" PRIu64 ":%" PRIu64,
-	       hang->kind == GRTRACE_HANG_POSSIBLE ? "POSSIBLE " : "", job->ctx, job->seqno);
+	grtrace_sentence_add(to, "%sHANG: job %" PRIu64 ":%" PRIu64,
+			     hang->kind == GRTRACE_HANG_POSSIBLE ? "POSSIBLE " : "", job->ctx,
+			     job->seqno);
 	if (job->pid != GRTRACE_UNKNOWN)
-		append(to, " of %s (%d)", job->comm, job->pid);
+		grtrace_sentence_add(to, " of %s (%d)", job->comm, job->pid);
 	if (job->ring && job->ring->name[0])
-		append(to, " on %s%s%s", job->ring->name, job->ring->device[0] ? " of " : "",
-		       job->ring->device);
+		grtrace_sentence_add(to, " on %s%s%s", job->ring->name,
+				     job->ring->device[0] ? " of " : "", job->ring->device);
 	if (hang->kind == GRTRACE_HANG_UNFINISHED)
-		append(to, " never finished. When the trace ended, it had been %s for %s", state,
-		       grtrace_duration_label(hang->stalled_ns).text);
+		grtrace_sentence_add(to,
+				     " never finished. When the trace ended, it had been %s for %s",
+				     state, grtrace_duration_label(hang->stalled_ns).text);
 	else if (hang->kind == GRTRACE_HANG_POSSIBLE)
-		append(to,
-		       " has no end, though the trace may lack it. It was last seen %s, %s before the trace ended",
-		       state, grtrace_duration_label(hang->stalled_ns).text);
+		grtrace_sentence_add(
+			to,
+			" has no end, though the trace may lack it. It was last seen %s, %s before the trace ended",
+			state, grtrace_duration_label(hang->stalled_ns).text);
 	else if (hang->stalled_ns != GRTRACE_UNKNOWN)
-		append(to, " timed out after %s", grtrace_duration_label(hang->stalled_ns).text);
+		grtrace_sentence_add(to, " timed out after %s",
+				     grtrace_duration_label(hang->stalled_ns).text);
 	else
-		append(to, " timed out");
+		grtrace_sentence_add(to, " timed out");
 	if (hang->behind > 0)
-		append(to, ", with %" PRId64 " job%s behind it", hang->behind,
-		       hang->behind == 1 ? "" : "s");
+		grtrace_sentence_add(to, ", with %" PRId64 " job%s behind it", hang->behind,
+				     hang->behind == 1 ? "" : "s");
 }
 
 void grtrace_hangs_describe(const struct grtrace_hangs *hangs,
@@ -122,7 +110,7 @@ void grtrace_hangs_describe(const struct grtrace_hangs *hangs,
 {
 	size_t described = MIN(hangs->nr_hangs, MOST_DESCRIBED);
 	int64_t more = -(int64_t)described;
-	struct sentence sentence;
+	struct grtrace_sentence sentence;
 
 	for (size_t i = 0; i < described; i++) {
 		sentence.text[0] = '\0';

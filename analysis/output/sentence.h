@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A message that is put together from parts. What does not fit is left off. */
+#ifndef GRTRACE_OUTPUT_SENTENCE_H
+#define GRTRACE_OUTPUT_SENTENCE_H
+
+#include "common/log.h"
+
+struct grtrace_sentence {
+	char text[384];
+};
+
+GRTRACE_PRINTF(2, 3)
+void grtrace_sentence_add(struct grtrace_sentence *sentence, const char *fmt, ...);
+
+#endif
