@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 
 STEPS = ["submit_ns", "commit_ns", "start_ns", "end_ns", "complete_ns"]
+# A job that ends this soon after run_job() may have ended inside it.
+FIRST_LOOK_NS = 100_000
 # A newer trace-cmd prints the flags of interrupts and preemption after the CPU.
 RECORD = re.compile(r"-(\d+) +\[(\d+)\] +(?:\S{4,5} +)?(\d+)\.(\d{9}): (\w+): +(.*)")
 
@@ -57,8 +59,8 @@ def issue_range(job, truth):
     # Recordings of format 1, whose logs lack these columns, start such a job at its commit.
     if "scheduled_ns" not in truth:
         return job.commit_ns, job.commit_ns
-    # So is a job that was over before run_job() was.
-    if job.end_ns < truth.scheduled_ns and job.start_ns < truth.returned_ns:
+    # So is a job that may have been over before run_job() was.
+    if job.end_ns < truth.scheduled_ns + FIRST_LOOK_NS and job.start_ns < truth.returned_ns:
         return job.commit_ns, job.commit_ns
     return truth.returned_ns, truth.scheduled_ns
 
@@ -128,27 +130,3 @@ def check_bounds(test, jobs, log):
     for mark in errors.keys() & {None, "lower"}:
         test.assertLess(most(errors[mark]), 1_000_000, mark)
     return {mark: len(values) for mark, values in errors.items()}
-
-
-def check_stock_jobs(test, jobs, log, rounding_ns=0):
-    """The same for jobs from the kernel's own events, which have no status and may lack the device."""
-    test.assertTrue(log)
-    test.assertEqual(sorted(job.key for job in jobs), sorted(truth.key for truth in log))
-    by_key, ahead_end_ns, left_ns = {job.key: job for job in jobs}, defaultdict(int), defaultdict(int)
-    for truth in sorted(log, key=lambda truth: truth.run_ns or 0):
-        job = by_key[truth.key]
-        test.assertEqual((job.ring, job.pid, job.status, job.state), (truth.ring, truth.pid, None, "complete"), job)
-        order = [truth.push_ns, job.submit_ns, job.complete_ns, truth.finished_ns]
-        if truth.run_ns:
-            order[2:2] = [job.commit_ns, truth.run_ns, truth.end_ns, job.end_ns]
-        else:
-            test.assertEqual([job.commit_ns, job.start_ns, job.end_ns], [None] * 3)
-        test.assertTrue(all(a <= b + rounding_ns for a, b in zip(order, order[1:])), (job, truth))
-        if truth.start_ns:
-            ring = truth.device, truth.ring
-            starts = {max(job.commit_ns, ahead_end_ns[ring])}
-            # The scheduler counts a job off its ring just before it writes the event.
-            if left_ns[ring] <= job.commit_ns + rounding_ns:
-                starts.add(job.commit_ns)
-            test.assertIn(job.start_ns, starts, job)
-            ahead_end_ns[ring], left_ns[ring] = job.end_ns, truth.end_ns

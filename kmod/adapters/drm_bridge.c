@@ -18,8 +18,9 @@
 #include "grtrace_release.h"
 #include "xe.h"
 
-/* A queue is the address of a scheduler, plus this if that is known to serve one context. */
+/* A queue is the address of a scheduler, plus one of these: it serves one context, or it may. */
 #define ONE_CONTEXT 1UL
+#define ENTITY_UNKNOWN 2UL
 /* Between such a scheduler and its entity, xe has a few members of its own. */
 #define MAX_ENTITY_GAP 512
 /* In place of an owner, amdgpu gives its VM updates this, and its other jobs 0 or a count. */
@@ -27,6 +28,24 @@
 
 static struct grtrace_adapter scheduler;
 static struct grtrace_adapter waits;
+
+#define peek(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
+
+/* For a job that is first seen at its end. What lies behind the scheduler may be anything. */
+static bool has_entity_behind(const struct drm_gpu_scheduler *sched)
+{
+	size_t gap;
+
+	for (gap = 0; gap <= MAX_ENTITY_GAP; gap += sizeof(void *)) {
+		const struct drm_sched_entity *entity = (void *)((u8 *)(sched + 1) + gap);
+		const struct drm_gpu_scheduler *found;
+		const struct drm_sched_rq *rq;
+
+		if (peek(rq, entity->rq) && rq && peek(found, rq->sched) && found == sched)
+			return true;
+	}
+	return false;
+}
 
 /* Such schedulers are named for their engine, and some for their number too: "rcs12". */
 static void name_shared_engine(struct grtrace_ring_info *ring)
@@ -41,12 +60,13 @@ static void name_shared_engine(struct grtrace_ring_info *ring)
 
 static void describe(const void *queue, struct grtrace_ring_info *ring)
 {
-	const struct drm_gpu_scheduler *sched = (void *)((unsigned long)queue & ~ONE_CONTEXT);
+	unsigned long tag = (unsigned long)queue & (ONE_CONTEXT | ENTITY_UNKNOWN);
+	const struct drm_gpu_scheduler *sched = (void *)((u8 *)queue - tag);
 
 	ring->id = (unsigned long)sched;
 	strscpy(ring->device, sched->dev ? dev_name(sched->dev) ?: "" : "", sizeof(ring->device));
 	strscpy(ring->name, sched->name ?: "", sizeof(ring->name));
-	if (queue != sched)
+	if (tag == ONE_CONTEXT || (tag == ENTITY_UNKNOWN && has_entity_behind(sched)))
 		name_shared_engine(ring);
 }
 
@@ -59,10 +79,11 @@ static struct grtrace_job_id job_id(const struct drm_sched_fence *s_fence,
 				    const struct drm_sched_entity *entity)
 {
 	unsigned long gap = (unsigned long)entity - (unsigned long)(s_fence->sched + 1);
+	unsigned long tag = gap <= MAX_ENTITY_GAP ? ONE_CONTEXT : 0;
 
 	return (struct grtrace_job_id){
 		.fence = grtrace_fence_key(&s_fence->finished),
-		.queue = (u8 *)s_fence->sched + (gap <= MAX_ENTITY_GAP ? ONE_CONTEXT : 0),
+		.queue = (u8 *)s_fence->sched + (entity ? tag : ENTITY_UNKNOWN),
 	};
 }
 
@@ -190,8 +211,6 @@ static void on_signaled(void *data, struct dma_fence *fence)
 	grtrace_fence_signaled(&scheduler, grtrace_fence_key(fence));
 }
 
-#define peek(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
-
 /*
  * The job that timed out heads the pending list. The list's lock is not ours to take in a probe,
  * so the job may be freed as we look: read it warily, and check that it is still the first.
@@ -222,7 +241,7 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 }
 
 /* A reset ends with this call, and the jobs that it has spared are run again. */
-static int on_restart(struct kprobe *probe, struct pt_regs *regs)
+int grtrace_bridge_on_restart(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct drm_gpu_scheduler *sched = (void *)regs_get_kernel_argument(regs, 0);
 
@@ -246,7 +265,7 @@ static struct grtrace_hook scheduler_hooks[] = {
 	  .probe = on_dependency },
 	{ .tracepoint = { "drm_sched_job_queue", "drm_sched_job" }, .probe = on_queue },
 	{ .function = "drm_sched_job_timedout", .on_entry = on_timeout, .optional = true },
-	{ .function = "drm_sched_start", .on_entry = on_restart, .optional = true },
+	{ .function = "drm_sched_start", .on_entry = grtrace_bridge_on_restart, .optional = true },
 };
 
 static struct grtrace_adapter scheduler = {

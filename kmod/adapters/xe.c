@@ -53,6 +53,11 @@ static struct grtrace_hook hooks[] = {
 	{ .tracepoint = { GRTRACE_PRIVATE("xe_exec_queue_kill") },
 	  .probe = on_kill,
 	  .optional = true },
+	/* In place of drm_sched_start(). xe's scheduler begins with the kernel's. */
+	{ .function = "xe_sched_submission_start",
+	  .on_entry = grtrace_bridge_on_restart,
+	  .optional = true,
+	  .often_absent = true },
 };
 
 static struct grtrace_adapter adapter = {

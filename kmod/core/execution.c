@@ -19,6 +19,8 @@
 
 /* If no hook saw an end in its interrupt, it may have been in that of an end this recent. */
 #define SAME_INTERRUPT_NS NSEC_PER_MSEC
+/* How long after a job's issue a fence signals if the job was over, and only lacked a listener. */
+#define FIRST_LOOK_NS (100 * NSEC_PER_USEC)
 
 static struct grtrace_job *job_ahead(const struct grtrace_job *job)
 {
@@ -228,6 +230,11 @@ void grtrace_execution_recommit(struct grtrace_job *job)
 	unlist(job, now_ns);
 	enlist(job, now_ns);
 	follow(job, now_ns, 0);
+	job->overtaken = false;
+	/* It goes on running until the hardware can stop it, in the time of the job that took over.
+	 */
+	if (job->start_ns)
+		job->ring->shared_ns = max(job->ring->shared_ns, now_ns);
 	raw_spin_unlock(&job->ring->lock);
 }
 
@@ -255,7 +262,16 @@ void grtrace_execution_preempted(struct grtrace_job *job)
 	raw_spin_unlock(&job->ring->lock);
 }
 
-/* The job was not seen to be issued before it ended, so it ran at some time since its commit. */
+/* The fences of xe and nouveau signal only once the scheduler listens, just after the issue. */
+static bool may_end_within_run_job(const struct grtrace_job *job, u64 end_ns)
+{
+	if (!job->issue_ns || end_ns < job->issue_ns)
+		return true;
+	return job->issue_ns > job->ahead_end_ns &&
+	       end_ns - job->issue_ns < min_t(u64, job->issue_ns - job->commit_ns, FIRST_LOOK_NS);
+}
+
+/* The job ran at some time since its commit. */
 static noinline void end_within_run_job(struct grtrace_job *job)
 {
 	job->with_run_job = true;
@@ -268,7 +284,9 @@ static noinline void overtake(struct grtrace_job *job, struct grtrace_job *ahead
 {
 	if (!ahead->overtaken && job->start_kind == GRTRACE_ORIGIN_INFERRED)
 		job->shared = true;
-	ahead->overtaken = true;
+	/* That one is over, unless it is of a context that takes turns with this job's. */
+	if (!job->ring->info.time_sliced || ahead->fence.ctx == job->fence.ctx)
+		ahead->overtaken = true;
 	job->ring->shared_ns = max(job->ring->shared_ns, job->end_ns);
 }
 
@@ -292,9 +310,10 @@ static void mark_bounds(struct grtrace_job *job, u64 interrupt)
 
 	if (unlikely(ring->nr_switches || ring->shared_ns > job->start_ns))
 		job->shared = true;
-	/* The jobs for which the table had no room may be on any ring of the engine. */
-	if (ring->engine && (grtrace_sharing_crowded_ns(ring, U64_MAX) > job->start_ns ||
-			     READ_ONCE(job->adapter->overflowed)))
+	/* The jobs for which the table had no room may be of any context. */
+	if (unlikely(ring->info.time_sliced) && READ_ONCE(job->adapter->overflowed))
+		job->shared = true;
+	if (ring->engine && grtrace_sharing_crowded_ns(ring, U64_MAX) > job->start_ns)
 		job->shared = true;
 	if (unlikely(ahead))
 		overtake(job, ahead);
@@ -318,7 +337,7 @@ void grtrace_execution_end(struct grtrace_job *job, bool ran, u64 end_ns)
 		job->start_ns = 0;
 		job->start_kind = GRTRACE_ORIGIN_UNKNOWN;
 	} else if (ran && job->commit_ns && job->start_kind != GRTRACE_ORIGIN_MEASURED) {
-		if (unlikely(!job->issue_ns || end_ns < job->issue_ns))
+		if (unlikely(may_end_within_run_job(job, end_ns)))
 			end_within_run_job(job);
 		if (!job->start_ns)
 			infer_start(job, true);

@@ -6,7 +6,7 @@
  * its commit, since the driver may start it at any moment after that. The engine keeps the last
  * moment at which it was crowded, and a job that began before then has not had it to itself.
  *
- * An engine's lock comes after a ring's. Rings that have the hardware to themselves take none.
+ * An engine's lock comes after a ring's. Rings that name no shared engine take none.
  */
 #include <linux/jhash.h>
 #include <linux/string.h>
@@ -21,6 +21,8 @@ static struct grtrace_shared_engine {
 	raw_spinlock_t lock;
 	unsigned int nr_working; /* rings */
 	unsigned int nr_pinned; /* among those */
+	/* Whether rings that can take time from each other have ever joined it. */
+	bool has_ring, has_two_rings, has_unpinned;
 	u64 crowded_ns;
 } ____cacheline_aligned engines[NR_ENGINES];
 
@@ -74,7 +76,14 @@ void grtrace_sharing_set_working(struct grtrace_ring *ring, bool working, u64 no
 /* For a ring that has no engine yet, and may have work. */
 void grtrace_sharing_join(struct grtrace_ring *ring, const struct grtrace_ring_info *info)
 {
-	ring->engine = find_engine(info);
+	struct grtrace_shared_engine *engine = find_engine(info);
+
+	raw_spin_lock(&engine->lock);
+	engine->has_two_rings = engine->has_ring;
+	engine->has_ring = true;
+	engine->has_unpinned |= !info->pinned;
+	raw_spin_unlock(&engine->lock);
+	ring->engine = engine;
 	ring->info.pinned = info->pinned;
 	if (!list_empty(&ring->committed))
 		grtrace_sharing_set_working(ring, true, grtrace_now_ns());
@@ -96,10 +105,15 @@ void grtrace_sharing_note_unseen(struct grtrace_ring *ring, u64 now_ns)
 u64 grtrace_sharing_crowded_ns(const struct grtrace_ring *ring, u64 now_ns)
 {
 	struct grtrace_shared_engine *engine = ring->engine;
+	const struct grtrace_adapter *adapter = READ_ONCE(ring->adapter);
 	u64 crowded_ns;
 
 	raw_spin_lock(&engine->lock);
 	crowded_ns = is_crowded(engine) ? now_ns : engine->crowded_ns;
+	/* The jobs for which the table had no room may be on any of its rings. */
+	if (adapter && READ_ONCE(adapter->overflowed) && engine->has_two_rings &&
+	    engine->has_unpinned)
+		crowded_ns = now_ns;
 	raw_spin_unlock(&engine->lock);
 	return crowded_ns;
 }

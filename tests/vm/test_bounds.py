@@ -6,7 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from guest import GuestTest, sh
+from guest import PARAMETERS, GuestTest, appears, sh
 from outputs import check_bounds, named
 
 SEED = int(os.environ.get("SEED", 13))
@@ -82,6 +82,24 @@ class Bounds(GuestTest):
         metrics = sh("grtrace stats --format prometheus").stdout
         self.assertRegex(metrics, r'busy_at_most{.*"rcs9".*} 1\n')
         self.assertRegex(metrics, r'busy_at_most{.*"bcs4".*} 0\n')
+
+    def test_a_job_from_before_the_hooks_were_attached_counts_once_it_ends(self):
+        early = self.spawn(["grtrace-sim", "--script",
+                            "ring vcs1 engine=video slice_us=0; job us=2500000; sleep 50; touch running"])
+        appears("running")
+        self.set(PARAMETERS / "config", "control=start", back="control=stop")
+        sh(["grtrace-sim", "--script", "ring vcs2 engine=video; job"])
+        early.wait()
+        (PARAMETERS / "config").write_text("control=stop")
+        first, second = self.sim_log()
+        self.assertLess(second.scheduled_ns, first.done_ns, "the guest was too slow for this scene")
+        self.assertEqual(self.stats("vcs2")[None]["busy_at_most"], 1)
+
+    def test_a_filter_on_the_latency_is_recognised(self):
+        self.found = None  # trace-cmd changes the top buffer
+        sh("trace-cmd record -e grtrace:grtrace_job_complete -f 'latency_ns > 20000000' grtrace-sim --jobs 100")
+        done = sh("grtrace report -i trace.dat")
+        self.assertIn("filtered by latency", done.stdout + done.stderr)
 
     def test_a_job_that_runs_again_after_a_reset_has_an_upper_bound(self):
         self.record("ring again timeout_ms=300 resubmit_ms=100; job hang; ring again; job us=5000; wait; job us=5000")

@@ -154,7 +154,7 @@ class I915(DriverTest):
                              second.end_ns, ends[0][1], ends[1][0], first.end_ns, ends[1][1])
         steps = [event.event for event in self.events() if event.event.startswith("job_") and event.key == slow.id]
         self.assertEqual(steps, ["job_submit", "job_commit", "job_start", "job_end", "job_complete"])
-        self.assertEqual([(job.t_exec_bound, job.bound_reason) for job in jobs], [("upper", "shared"), (None, None)])
+        self.assertEqual([(job.t_exec_bound, job.bound_reason) for job in jobs], [("upper", "shared")] * 2)
 
     def test_a_request_that_is_taken_back_before_it_begins_starts_after_its_return(self):
         low, high = self.contexts(2)
@@ -168,7 +168,19 @@ class I915(DriverTest):
             self.finish(high, urgent)
             self.finish(low, slow)
         _, second = self.jobs()
-        self.assertEqual((second.start_ns > returned, second.t_exec_bound), (True, None))
+        self.assertEqual((second.start_ns > returned, second.t_exec_bound), (True, "upper"))
+
+    def test_with_guc_the_end_of_another_context_does_not_prove_a_request_over(self):
+        own, other = self.contexts(2, method="GUC")
+        with self.recording():
+            unawaited, foreign = own.add(), self.awaited(other)
+            self.submit(unawaited, foreign)
+            self.finish(other, foreign)
+            behind = self.awaited(own)
+            self.submit(behind)
+            self.finish(own, behind)
+            own.retire()
+        self.assertEqual(self.jobs()[-1].t_exec_bound, "upper")
 
     def test_a_virtual_engine_shares_with_those_of_its_class_which_do_not_share_with_each_other(self):
         first, second, virtual = (self.contexts(1, name, uabi_class=VIDEO, uabi_instance=instance)[0]
@@ -296,7 +308,7 @@ class I915(DriverTest):
                           if "vecs3" in line], [True] * 3)
         self.assertEqual({row.get("pid"): row["latency_at_most"] for row in stats["rings"] + stats["processes"]
                           if row["ring"] == "vecs3"}, {None: 1, child: 1, os.getpid(): 0})
-        self.assertRegex(sh("grtrace stats").stdout, r"<=[\d.]+m?s .* vecs3\n")
+        self.assertRegex(sh("grtrace stats").stdout, r" vecs3 .*<=[\d.]+m?s ")
         self.assertEqual(max(window.latency_at_most for window in named(self.events(), "window")), 1)
         self.assertRegex(sh("grtrace stats --format prometheus").stdout, r'grtrace_ring_busy_at_most{.*"vecs3".*} 1\n'
                                                                           r'(?s:.*)latency_at_most{.*"vecs3".*} 1\n')

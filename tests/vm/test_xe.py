@@ -80,6 +80,17 @@ class Xe(DriverTest):
         self.assertEqual([(job.ring, job.bound_reason) for job in self.jobs()],
                          [("rcs3", None), ("rcs3", "shared"), ("rcs12", "shared"), ("bcs4", None)])
 
+    def test_a_job_that_lives_through_a_restart_has_an_upper_bound(self):
+        queue = self.queue("ccs5")
+        self.assertEqual(self.puppet.btf.offset("xe_gpu_scheduler.base"), 0)
+        self.assertEqual(self.puppet.btf.prototype("xe_sched_submission_start")[1:], ["struct xe_gpu_scheduler *"])
+        with self.recording():
+            hardware, finished = self.push(queue)
+            self.puppet.call("xe_sched_submission_start", queue.scheduler.sched)
+            self.puppet.signal(hardware)
+            until(lambda: self.puppet.signalled(finished), "the job to finish")
+        self.assertEqual([job.bound_reason for job in self.jobs()], ["shared"])
+
     def test_the_same_handler_is_an_error_for_a_queue_that_was_not_closed(self):
         closed, banned = self.queue("rcs1"), self.queue("rcs2")
         with self.recording():

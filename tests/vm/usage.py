@@ -4,6 +4,7 @@ import math
 import subprocess
 
 from guest import ADAPTERS, PARAMETERS, GuestTest, adapters, sh, unload
+from outputs import FIRST_LOOK_NS
 
 HOSTILE = b'\x1b[2J\n"\\\xff \xe6\xbc\xa2'
 # By name: each process's script. The first keeps its ring busiest, and the last runs most jobs.
@@ -66,8 +67,8 @@ class UsageTest(GuestTest):
         least, most = latencies(jobs)
         self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["latency_at_most"]),
                          (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0, 0))
-        # Only a job that was over before run_job() was makes the busy time a bound.
-        self.assertLessEqual(row["busy_at_most"], any(job.end_ns < job.scheduled_ns for job in jobs))
+        # Only a job that may have been over before run_job() was makes the busy time a bound.
+        self.assertLessEqual(row["busy_at_most"], any(job.end_ns < job.scheduled_ns + FIRST_LOOK_NS for job in jobs))
         self.check_between(row["latency_mean_ns"], sum(least) / len(jobs), sum(most) / len(jobs))
         for percent, name in (50, "p50"), (90, "p90"), (99, "p99"), (100, "max"):
             self.check_percentile(row[f"latency_{name}_ns"], jobs, percent)
