@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The events. Recordings outlive this code: add fields, never change one.
- * time_ns is CLOCK_MONOTONIC at the step itself, whatever clock stamps the record. Names come
- * last in the text, because they may hold blanks.
+ * time_ns is CLOCK_MONOTONIC at the step itself, whatever clock stamps the record. It is taken
+ * before the record is stamped, since readers align the two clocks by the least difference. Names
+ * come last in the text, because they may hold blanks.
  */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM grtrace
@@ -286,8 +287,8 @@ TRACE_EVENT(grtrace_irq,
 
 TRACE_EVENT(grtrace_error,
 	TP_PROTO(const struct grtrace_fence *fence, enum grtrace_error_kind kind, int status,
-		 pid_t pid, u16 ring_id, u64 address, const char *device),
-	TP_ARGS(fence, kind, status, pid, ring_id, address, device),
+		 pid_t pid, u16 ring_id, u64 address, const char *device, u64 time_ns),
+	TP_ARGS(fence, kind, status, pid, ring_id, address, device, time_ns),
 	TP_STRUCT__entry(
 		__field(u64, ctx)
 		__field(u64, seqno)
@@ -302,7 +303,7 @@ TRACE_EVENT(grtrace_error,
 	TP_fast_assign(
 		__entry->ctx = fence->ctx;
 		__entry->seqno = fence->seqno;
-		__entry->time_ns = grtrace_now_ns();
+		__entry->time_ns = time_ns;
 		__entry->pid = pid;
 		__entry->status = status;
 		__entry->ring_id = ring_id;
@@ -359,8 +360,9 @@ TRACE_EVENT(grtrace_window,
 );
 
 TRACE_EVENT(grtrace_thinning,
-	TP_PROTO(const struct grtrace_outcomes *jobs, u64 hidden, const char *settings),
-	TP_ARGS(jobs, hidden, settings),
+	TP_PROTO(const struct grtrace_outcomes *jobs, u64 hidden, const char *settings,
+		 u64 time_ns),
+	TP_ARGS(jobs, hidden, settings, time_ns),
 	TP_STRUCT__entry(
 		__field(u64, time_ns)
 		__field(u64, written)
@@ -371,7 +373,7 @@ TRACE_EVENT(grtrace_thinning,
 		grtrace_text(settings, settings)
 	),
 	TP_fast_assign(
-		__entry->time_ns = grtrace_now_ns();
+		__entry->time_ns = time_ns;
 		__entry->written = jobs->written;
 		__entry->filtered = jobs->filtered;
 		__entry->sampled_out = jobs->sampled_out;

@@ -10,7 +10,7 @@ static void emit_error(const struct grtrace_job *job, enum grtrace_error_kind ki
 {
 	if (grtrace_fate_tells_errors(job))
 		grtrace_emit(error, &job->fence, kind, status, job->owner.pid, job->ring->id,
-			     GRTRACE_UNKNOWN, job->ring->info.device);
+			     GRTRACE_UNKNOWN, job->ring->info.device, grtrace_now_ns());
 }
 
 static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
@@ -18,7 +18,8 @@ static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtra
 {
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
 		grtrace_emit(error, &id->fence, kind, status, GRTRACE_UNKNOWN,
-			     grtrace_ring_id(adapter, id->queue), GRTRACE_UNKNOWN, "");
+			     grtrace_ring_id(adapter, id->queue), GRTRACE_UNKNOWN, "",
+			     grtrace_now_ns());
 }
 
 /* Something is not traced, because a table is full. */
@@ -26,7 +27,8 @@ void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kin
 {
 	grtrace_count(GRTRACE_COUNT_LOST);
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
-		grtrace_emit(error, fence, kind, -ENOSPC, pid, 0, GRTRACE_UNKNOWN, "");
+		grtrace_emit(error, fence, kind, -ENOSPC, pid, 0, GRTRACE_UNKNOWN, "",
+			     grtrace_now_ns());
 }
 
 static void overflow(struct grtrace_shard *shard, const struct grtrace_job_id *id, pid_t pid)
@@ -275,7 +277,8 @@ void grtrace_incident(const struct grtrace_incident *incident)
 {
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
 		grtrace_emit(error, &incident->fence, incident->kind, incident->status,
-			     incident->pid, incident->ring_id, incident->address, incident->device);
+			     incident->pid, incident->ring_id, incident->address, incident->device,
+			     grtrace_now_ns());
 }
 EXPORT_SYMBOL_GPL(grtrace_incident);
 

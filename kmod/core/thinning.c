@@ -51,7 +51,7 @@ static bool take_news(struct grtrace_outcomes *news)
 
 static void tell(const struct grtrace_outcomes *jobs, const struct grtrace_settings *settings)
 {
-	grtrace_emit(thinning, jobs, READ_ONCE(hidden), settings->thinning);
+	grtrace_emit(thinning, jobs, READ_ONCE(hidden), settings->thinning, grtrace_now_ns());
 }
 
 static void tick(struct work_struct *work)
