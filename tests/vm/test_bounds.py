@@ -97,7 +97,10 @@ class Bounds(GuestTest):
 
     def test_a_filter_on_the_latency_is_recognised(self):
         self.found = None  # trace-cmd changes the top buffer
-        sh("trace-cmd record -e grtrace:grtrace_job_complete -f 'latency_ns > 20000000' grtrace-sim --jobs 100")
+        # Far above what a slow guest adds, so that the filter drops the first jobs and keeps the last.
+        sh("trace-cmd record -e grtrace:grtrace_job_complete -f 'latency_ns > 500000000' "
+           "grtrace-sim --jobs 100 --exec-us 10000")
+        self.assertTrue(0 < len(self.jobs()) < 100)
         done = sh("grtrace report -i trace.dat")
         self.assertIn("filtered by latency", done.stdout + done.stderr)
 
