@@ -82,7 +82,7 @@ class Stats(UsageTest):
             elif "_sum" in series:
                 self.check_between(value * 1e9, sum(least), sum(most))
         fewer = samples(sh("grtrace stats --format prometheus --max-rings 2").stdout)
-        self.assertEqual((fewer["grtrace_rings_omitted"], len(fewer)), (1, len(samples(text)) - 30))
+        self.assertEqual((fewer["grtrace_rings_omitted"], len(fewer)), (1, len(samples(text)) - 31))
 
     def test_an_unmounted_tracefs_and_debugfs_stay_so(self):
         done = sh(["unshare", "-m", "sh", "-ec", """
