@@ -126,7 +126,8 @@ class Lifecycle(GuestTest):
                  if truth.key in jobs and jobs[truth.key].t_exec_ns]
         self.assertGreater(len(timed), 20)
         for ahead, truth, job in timed:
-            self.assertTrue(ahead.end_ns <= job.start_ns <= truth.start_ns, (job, ahead))
+            # On an idle ring, the start is the scheduled fence's signal, just after the hardware's own.
+            self.assertTrue(ahead.end_ns <= job.start_ns <= max(truth.start_ns, truth.scheduled_ns), (job, ahead))
             self.assertTrue(truth.end_ns <= job.end_ns <= truth.finished_ns, (job, truth))
 
     def test_events_go_on_and_off_under_load(self):
