@@ -33,7 +33,7 @@
 /* And so many others for their completion, which may have been lost. */
 #define OPEN_MAX 16384
 
-/* A shorter silence before trace-cmd's last look at the buffers may be its own work. */
+/* trace-cmd may take this long to empty the buffers, so a shorter gap at the end is no stall. */
 #define DRAIN_MAX_NS (2 * GRTRACE_NS_PER_S)
 
 struct job_node {
@@ -57,7 +57,7 @@ struct grtrace_pairing {
 	struct grtrace_rings rings;
 	/* That of the previous event, which is often that of the next. */
 	struct job_node *latest;
-	/* The latest stamp of what is no record: a stock event, or the live buffer's mark. */
+	/* The latest stamp of a stock event or a mark, which the source may not count. */
 	int64_t other_stamp_ns;
 
 	/* For streaming. */
@@ -358,7 +358,7 @@ static int64_t end_of(const struct grtrace_trace *trace, int64_t offset_ns)
 	/* trace-cmd writes no mark at the end, but notes the time once it has emptied the buffers. */
 	if (pairing->source.read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
 		stamp_ns = MIN(pairing->source.read_stamp_ns, 2 * GRTRACE_TIME_MAX);
-	/* Its last marks tell of the moment of writing. */
+	/* A flight recording's last marks are later than the time that it holds. */
 	if (pairing->source.flight.count)
 		return MAX(pairing->span.to_ns, pairing->source.flight.to_ns);
 	return MAX(pairing->span.to_ns, stamp_ns - offset_ns);
