@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # User space.
 
-LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd zlib ncursesw
+LIBS := libtracecmd libtracefs libtraceevent libkmod libbpf libzstd zlib libarchive yajl ncursesw
 MINIMUMS := libtracecmd >= 1.1.1, libtracefs >= 1.6, libtraceevent >= 1.5, libbpf >= 1.0
 pkg = $(shell pkg-config $(1) 2>/dev/null)
 

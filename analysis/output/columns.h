@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_COLUMNS_H
 #define GRTRACE_OUTPUT_COLUMNS_H
 
-#include "analysis/model/summary/summary.h"
+#include "analysis/query/summary/summary.h"
 #include "analysis/output/table.h"
 
 /* Indexed by enum grtrace_duration, and ended by NULL. */

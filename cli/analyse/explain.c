@@ -80,26 +80,27 @@ static int parse(struct request *request, int argc, char **argv)
 	return err;
 }
 
-static const struct grtrace_life *longer(const struct grtrace_life *a, const struct grtrace_life *b)
+static const struct grtrace_job_phases *longer(const struct grtrace_job_phases *a,
+					       const struct grtrace_job_phases *b)
 {
 	return !a || b->to_ns - b->from_ns > a->to_ns - a->from_ns ? b : a;
 }
 
-static const struct grtrace_life *find_named(struct request *request)
+static const struct grtrace_job_phases *find_named(struct request *request)
 {
-	const struct grtrace_lives *lives = &request->history.lives;
-	const struct grtrace_life *found = NULL, *selected = NULL;
+	const struct grtrace_phase_list *phase_list = &request->history.phase_list;
+	const struct grtrace_job_phases *found = NULL, *selected = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < lives->nr_lives; i++) {
-		const struct grtrace_life *life = &lives->lives[i];
+	for (size_t i = 0; i < phase_list->nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = &phase_list->jobs[i];
 
-		if (life->job->ctx != request->ctx || life->job->seqno != request->seqno)
+		if (phases->job->ctx != request->ctx || phases->job->seqno != request->seqno)
 			continue;
 		count++;
-		found = longer(found, life);
-		if (grtrace_selection_has(&request->selection, life->job))
-			selected = longer(selected, life);
+		found = longer(found, phases);
+		if (grtrace_selection_has(&request->selection, phases->job))
+			selected = longer(selected, phases);
 	}
 	if (!count)
 		grtrace_fail(ENOENT,
@@ -108,7 +109,7 @@ static const struct grtrace_life *find_named(struct request *request)
 			     request->explanation.thinning->ways & GRTRACE_THIN_JOBS ?
 				     ", perhaps because it is thinned" :
 				     "",
-			     lives->nr_lives);
+			     phase_list->nr_jobs);
 	if (count > 1)
 		grtrace_inputs_warn(
 			&request->inputs,
@@ -118,25 +119,25 @@ static const struct grtrace_life *find_named(struct request *request)
 }
 
 /* As in the report, it is one that completed, if any did. */
-static const struct grtrace_life *find_slowest(struct request *request)
+static const struct grtrace_job_phases *find_slowest(struct request *request)
 {
 	const struct grtrace_history *history = &request->history;
-	const struct grtrace_life *done = NULL, *stuck = NULL, *any = NULL;
+	const struct grtrace_job_phases *done = NULL, *stuck = NULL, *any = NULL;
 
 	for (size_t i = 0; i < history->nr_selected; i++) {
-		const struct grtrace_life *life = history->selected[i];
+		const struct grtrace_job_phases *phases = history->selected[i];
 
-		any = longer(any, life);
-		if (grtrace_job_saw(life->job, GRTRACE_COMPLETE))
-			done = longer(done, life);
-		else if (life->stuck)
-			stuck = longer(stuck, life);
+		any = longer(any, phases);
+		if (grtrace_job_saw(phases->job, GRTRACE_COMPLETE))
+			done = longer(done, phases);
+		else if (phases->stuck)
+			stuck = longer(stuck, phases);
 	}
 	if (!any)
 		grtrace_fail(
 			ENOENT,
 			"none of the trace's %zu jobs is selected by %s; 'grtrace report' shows what there is",
-			history->lives.nr_lives, request->selected);
+			history->phase_list.nr_jobs, request->selected);
 	if (done && stuck && longer(done, stuck) == stuck)
 		grtrace_inputs_warn(
 			&request->inputs,
@@ -171,11 +172,11 @@ static int fail_absent(const struct request *request, const struct grtrace_trigg
 			"they are older than the recording, or --level summary writes none until a job completes");
 }
 
-static const struct grtrace_life *find_default(struct request *request)
+static const struct grtrace_job_phases *find_default(struct request *request)
 {
 	const struct grtrace_flight *flight = &request->history.trace.quality.flight;
 	const struct grtrace_trigger *trigger = trigger_of(request);
-	const struct grtrace_life *found;
+	const struct grtrace_job_phases *found;
 
 	if (flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_EVICT)
 		grtrace_inputs_warn(
@@ -189,9 +190,9 @@ static const struct grtrace_life *find_default(struct request *request)
 	return found;
 }
 
-static void warn_of_unknown(struct request *request, const struct grtrace_life *life)
+static void warn_of_unknown(struct request *request, const struct grtrace_job_phases *phases)
 {
-	const struct grtrace_job *job = life->job;
+	const struct grtrace_job *job = phases->job;
 
 	if (request->explanation.thinning->ways & GRTRACE_THIN_JOBS)
 		grtrace_inputs_warn(
@@ -201,11 +202,11 @@ static void warn_of_unknown(struct request *request, const struct grtrace_life *
 		grtrace_inputs_warn(
 			&request->inputs,
 			"the job's submission is not in the trace, so only the rest of its life is explained");
-	if (job->from_stock && life->all_waits && !request->history.waits.nr_waits)
+	if (job->from_stock && phases->all_waits && !request->history.waits.nr_waits)
 		grtrace_inputs_warn(
 			&request->inputs,
 			"no job in the trace waits for a fence; if the event for that was not recorded (drm_sched_job_wait_dep or drm_sched_job_unschedulable), such waits show as ring_busy or scheduler");
-	if (life->all_waits || !request->explanation.path.sums_ns[GRTRACE_REASON_UNKNOWN])
+	if (phases->all_waits || !request->explanation.path.sums_ns[GRTRACE_REASON_UNKNOWN])
 		return;
 	if (job->gpu_wait_ns > 0)
 		grtrace_inputs_warn(
@@ -217,7 +218,7 @@ static void warn_of_unknown(struct request *request, const struct grtrace_life *
 			&request->inputs,
 			"this driver does not tell whether a job waits for fences, so its time in the scheduler is not attributed");
 	else if (job->from_stock && job->gpu_wait_ns == GRTRACE_UNKNOWN &&
-		 life->until_ns[GRTRACE_SUBMIT] > life->from_ns)
+		 phases->until_ns[GRTRACE_SUBMIT] > phases->from_ns)
 		grtrace_inputs_warn(
 			&request->inputs,
 			"the trace does not tell whether the job waited for fences, so its time in the scheduler is not attributed; if the driver uses the DRM scheduler, which i915 and virtio-gpu do not, record with grtrace's modules, or all of gpu_scheduler and dma_fence");
@@ -227,14 +228,14 @@ static int explain(struct request *request)
 {
 	struct grtrace_explanation *explanation = &request->explanation;
 	struct grtrace_history *history = &request->history;
-	const struct grtrace_life *life;
+	const struct grtrace_job_phases *phases;
 	int err;
 
-	if (!history->lives.nr_lives && history->trace.quality.damaged_events)
+	if (!history->phase_list.nr_jobs && history->trace.quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
-	if (!history->lives.nr_lives && trigger_of(request))
+	if (!history->phase_list.nr_jobs && trigger_of(request))
 		return fail_absent(request, trigger_of(request));
-	if (!history->lives.nr_lives)
+	if (!history->phase_list.nr_jobs)
 		return grtrace_fail(
 			ENOENT,
 			"there is no GPU job to explain; 'grtrace report' on the same input says why");
@@ -245,21 +246,21 @@ static int explain(struct request *request)
 	err = grtrace_history_select(history, &request->selection, history->trace.origin_ns);
 	if (err)
 		return err;
-	life = request->job ? find_named(request) : find_default(request);
-	if (!life)
+	phases = request->job ? find_named(request) : find_default(request);
+	if (!phases)
 		return -ENOENT;
-	err = grtrace_causes_make(&request->causes, &history->lives);
+	err = grtrace_causes_make(&request->causes, &history->phase_list);
 	if (!err)
-		err = grtrace_path_make(&explanation->path, &request->causes, life);
+		err = grtrace_path_make(&explanation->path, &request->causes, phases);
 	if (!err)
-		err = grtrace_delays_make(&explanation->culprits, &request->causes, &life, 1);
+		err = grtrace_delays_make(&explanation->culprits, &request->causes, &phases, 1);
 	if (!err)
 		err = grtrace_delays_make(&explanation->delays, &request->causes, history->selected,
 					  history->nr_selected);
 	if (!err)
-		err = grtrace_cpu_inputs_find(&request->inputs, life->job,
+		err = grtrace_cpu_inputs_find(&request->inputs, phases->job,
 					      &explanation->submission);
-	warn_of_unknown(request, life);
+	warn_of_unknown(request, phases);
 	return err;
 }
 

@@ -16,7 +16,7 @@ static int64_t origin_ns(const struct grtrace_export_request *request)
 	int64_t first_ns = grtrace_inputs_first_other_ns(&request->inputs);
 
 	if (request->history.nr_selected)
-		first_ns = MIN(first_ns, request->history.lives.lives[0].from_ns);
+		first_ns = MIN(first_ns, request->history.phase_list.jobs[0].from_ns);
 	for (size_t i = 0; i < queues->nr_queues; i++) {
 		if (queues->queues[i]->first_ns >= 0)
 			first_ns = MIN(first_ns, queues->queues[i]->first_ns);
@@ -56,7 +56,8 @@ static int put_perfetto(struct grtrace_export_request *request, FILE *out)
 
 	rocm.json = &json;
 	grtrace_json_begin(&json, out, origin_ns(request));
-	grtrace_perfetto_put_jobs(&json, &history->lives, history->selected, history->nr_selected);
+	grtrace_perfetto_put_jobs(&json, &history->phase_list, history->selected,
+				  history->nr_selected);
 	grtrace_perfetto_put_queues(&rocm);
 	grtrace_perfetto_put_tsgs(&rocm);
 	err = put_logs(inputs, &rocm);

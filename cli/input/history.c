@@ -28,38 +28,40 @@ int grtrace_history_read(struct grtrace_history *history, const struct grtrace_i
 		err = grtrace_waits_finish(&history->waits);
 	if (!err)
 		err = grtrace_trace_finish(&history->trace);
-	return err ? err : grtrace_lives_make(&history->lives, &history->trace, &history->waits);
+	return err ? err :
+		     grtrace_phase_list_make(&history->phase_list, &history->trace,
+					     &history->waits);
 }
 
 int grtrace_history_select(struct grtrace_history *history,
 			   const struct grtrace_selection *selection, int64_t first_ns)
 {
-	const struct grtrace_lives *lives = &history->lives;
+	const struct grtrace_phase_list *phase_list = &history->phase_list;
 
-	history->selected = calloc(lives->nr_lives + 1, sizeof(struct grtrace_life *));
+	history->selected = calloc(phase_list->nr_jobs + 1, sizeof(struct grtrace_job_phases *));
 	if (!history->selected)
 		return grtrace_fail_memory();
-	for (size_t i = 0; i < lives->nr_lives; i++) {
+	for (size_t i = 0; i < phase_list->nr_jobs; i++) {
 		if (selection->relative)
 			history->trace.jobs[i]->clock_offset_ns -= first_ns;
-		if (grtrace_selection_has(selection, lives->lives[i].job))
-			history->selected[history->nr_selected++] = &lives->lives[i];
+		if (grtrace_selection_has(selection, phase_list->jobs[i].job))
+			history->selected[history->nr_selected++] = &phase_list->jobs[i];
 	}
 	return 0;
 }
 
-const struct grtrace_life *grtrace_history_find_trigger(const struct grtrace_history *history,
-							const struct grtrace_trigger *trigger)
+const struct grtrace_job_phases *grtrace_history_find_trigger(const struct grtrace_history *history,
+							      const struct grtrace_trigger *trigger)
 {
-	const struct grtrace_life *found = NULL;
+	const struct grtrace_job_phases *found = NULL;
 
 	/* They are in the order of time, and a key may come again. */
-	for (size_t i = 0; i < history->lives.nr_lives; i++) {
-		const struct grtrace_life *life = &history->lives.lives[i];
+	for (size_t i = 0; i < history->phase_list.nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = &history->phase_list.jobs[i];
 
-		if (life->job->ctx == trigger->ctx && life->job->seqno == trigger->seqno &&
-		    life->from_ns <= trigger->time_ns)
-			found = life;
+		if (phases->job->ctx == trigger->ctx && phases->job->seqno == trigger->seqno &&
+		    phases->from_ns <= trigger->time_ns)
+			found = phases;
 	}
 	return found;
 }
@@ -67,7 +69,7 @@ const struct grtrace_life *grtrace_history_find_trigger(const struct grtrace_his
 void grtrace_history_free(struct grtrace_history *history)
 {
 	free(history->selected);
-	grtrace_lives_free(&history->lives);
+	grtrace_phase_list_free(&history->phase_list);
 	grtrace_waits_free(&history->waits);
 	grtrace_trace_free(&history->trace);
 }

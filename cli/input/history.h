@@ -3,7 +3,7 @@
 #ifndef GRTRACE_CLI_INPUT_HISTORY_H
 #define GRTRACE_CLI_INPUT_HISTORY_H
 
-#include "analysis/model/explain/lives.h"
+#include "analysis/model/jobs/phases.h"
 #include "analysis/model/selection.h"
 #include "cli/input/inputs.h"
 
@@ -11,9 +11,9 @@
 struct grtrace_history {
 	struct grtrace_trace trace;
 	struct grtrace_waits waits;
-	struct grtrace_lives lives;
+	struct grtrace_phase_list phase_list;
 	/* In the order of the trace's jobs, after grtrace_history_select(). */
-	const struct grtrace_life **selected;
+	const struct grtrace_job_phases **selected;
 	size_t nr_selected;
 };
 
@@ -23,8 +23,8 @@ int grtrace_history_read(struct grtrace_history *history, const struct grtrace_i
 int grtrace_history_select(struct grtrace_history *history,
 			   const struct grtrace_selection *selection, int64_t first_ns);
 /* The life of @trigger's job, or NULL. */
-const struct grtrace_life *grtrace_history_find_trigger(const struct grtrace_history *history,
-							const struct grtrace_trigger *trigger);
+const struct grtrace_job_phases *grtrace_history_find_trigger(
+	const struct grtrace_history *history, const struct grtrace_trigger *trigger);
 void grtrace_history_free(struct grtrace_history *history);
 
 #endif

@@ -13,14 +13,14 @@ void grtrace_flight_blame(char *path, const struct grtrace_trigger *trigger)
 	struct grtrace_causes causes = { 0 };
 	struct grtrace_delays delays = { 0 };
 	struct grtrace_path pieces = { 0 };
-	const struct grtrace_life *life = NULL;
+	const struct grtrace_job_phases *phases = NULL;
 	struct grtrace_sentence verdict = { "" };
 
 	if (!grtrace_history_read(&history, &inputs))
-		life = grtrace_history_find_trigger(&history, trigger);
-	if (life && !grtrace_causes_make(&causes, &history.lives) &&
-	    !grtrace_path_make(&pieces, &causes, life) &&
-	    !grtrace_delays_make(&delays, &causes, &life, 1))
+		phases = grtrace_history_find_trigger(&history, trigger);
+	if (phases && !grtrace_causes_make(&causes, &history.phase_list) &&
+	    !grtrace_path_make(&pieces, &causes, phases) &&
+	    !grtrace_delays_make(&delays, &causes, &phases, 1))
 		verdict = grtrace_blame_describe(&pieces, &delays, trigger->age_ns);
 	if (*verdict.text)
 		grtrace_info("culprit: %s", verdict.text);

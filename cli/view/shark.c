@@ -196,7 +196,8 @@ static int spawn_and_wait(char *const *argv, const sigset_t *signals, const sigs
 }
 
 static int run_in(const char *folder, const struct grtrace_shark *shark, const char *path,
-		  struct grtrace_session *session, const sigset_t *signals, const sigset_t *mask)
+		  struct grtrace_session_file *session, const sigset_t *signals,
+		  const sigset_t *mask)
 {
 	char trace[PATH_MAX], plugin[PATH_MAX], file[PATH_MAX];
 	char *argv[] = { (char *)shark->program, "-p", plugin, "-s", file, NULL };
@@ -212,7 +213,7 @@ static int run_in(const char *folder, const struct grtrace_shark *shark, const c
 	if (err)
 		return err;
 	session->trace = trace;
-	err = grtrace_session_write(session, file);
+	err = grtrace_session_file_write(session, file);
 	session->trace = NULL;
 	if (err)
 		return err;
@@ -227,7 +228,7 @@ static int run_in(const char *folder, const struct grtrace_shark *shark, const c
 }
 
 int grtrace_shark_run(const struct grtrace_shark *shark, const char *path,
-		      struct grtrace_session *session)
+		      struct grtrace_session_file *session)
 {
 	static const int numbers[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP };
 	struct grtrace_draft draft;

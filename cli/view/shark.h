@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-#include "cli/view/session.h"
+#include "cli/view/session_file.h"
 
 struct grtrace_shark {
 	char program[PATH_MAX];
@@ -17,6 +17,6 @@ struct grtrace_shark {
 int grtrace_shark_find(struct grtrace_shark *shark);
 /* Until the window is closed. It takes @session's trace from @path, and empties its rows. */
 int grtrace_shark_run(const struct grtrace_shark *shark, const char *path,
-		      struct grtrace_session *session);
+		      struct grtrace_session_file *session);
 
 #endif

@@ -180,7 +180,7 @@ static int choose_time(const struct request *request, const struct grtrace_shark
 static int show(const struct request *request, const struct grtrace_shark *shark, const char *path,
 		struct grtrace_shark_rows *rows)
 {
-	struct grtrace_session session = { .name = path, .rows = rows };
+	struct grtrace_session_file session = { .name = path, .rows = rows };
 	int err;
 
 	if (rows->trace.quality.file_damaged)

@@ -9,8 +9,9 @@
 /* The trace has 9 seconds of the job: it ran for 7, and nothing accounts for 2. */
 static struct grtrace_sentence blame(int64_t age_ns)
 {
-	const struct grtrace_life life = { .from_ns = 100 * S, .to_ns = 109 * S };
-	const struct grtrace_path path = { .life = &life, .sums_ns[GRTRACE_REASON_EXEC] = 7 * S };
+	const struct grtrace_job_phases phases = { .from_ns = 100 * S, .to_ns = 109 * S };
+	const struct grtrace_path path = { .phases = &phases,
+					   .sums_ns[GRTRACE_REASON_EXEC] = 7 * S };
 	struct grtrace_delay delay = { .cause = GRTRACE_CAUSE_UNKNOWN, .delay_ns = 2 * S };
 
 	return grtrace_blame_describe(&path, &(struct grtrace_delays){ &delay, 1 }, age_ns);

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_STOCK_AGREEMENT_H
 #define GRTRACE_MODEL_STOCK_AGREEMENT_H
 
-#include "analysis/model/summary/distribution.h"
+#include "analysis/query/summary/distribution.h"
 #include "analysis/model/jobs/trace.h"
 #include "common/units.h"
 

@@ -46,9 +46,10 @@ static void rank(struct share *first, struct share *second, struct share share)
 struct grtrace_sentence grtrace_blame_describe(const struct grtrace_path *path,
 					       const struct grtrace_delays *delays, int64_t age_ns)
 {
-	int64_t life_ns = path->life->to_ns - path->life->from_ns, total_ns = MAX(life_ns, age_ns);
+	int64_t seen_ns = path->phases->to_ns - path->phases->from_ns,
+		total_ns = MAX(seen_ns, age_ns);
 	struct share first = { "its own execution", path->sums_ns[GRTRACE_REASON_EXEC] };
-	struct share second = { "", 0 }, unseen = { UNSEEN, total_ns - life_ns };
+	struct share second = { "", 0 }, unseen = { UNSEEN, total_ns - seen_ns };
 	struct grtrace_sentence sentence = { "" };
 	char more[160] = "";
 

@@ -3,8 +3,8 @@
 #ifndef GRTRACE_OUTPUT_EXPLAIN_BLAME_H
 #define GRTRACE_OUTPUT_EXPLAIN_BLAME_H
 
-#include "analysis/model/explain/delays.h"
-#include "analysis/model/explain/path.h"
+#include "analysis/query/explain/delays.h"
+#include "analysis/query/explain/path.h"
 #include "analysis/output/flight.h"
 
 /*

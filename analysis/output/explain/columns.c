@@ -73,8 +73,8 @@ static struct grtrace_cell of_next(const void *row, int which)
 {
 	const struct grtrace_path_piece *piece = row;
 
-	return of_job(piece->nr_links > 1 && piece->links[1].life ? piece->links[1].life->job :
-								    NULL,
+	return of_job(piece->nr_links > 1 && piece->links[1].phases ? piece->links[1].phases->job :
+								      NULL,
 		      which);
 }
 
@@ -82,7 +82,8 @@ static struct grtrace_cell of_last(const void *row, int which)
 {
 	const struct grtrace_link *link = last_link(row);
 
-	return of_job(grtrace_cause_of(link->reason) == GRTRACE_CAUSE_JOB ? link->life->job : NULL,
+	return of_job(grtrace_cause_of(link->reason) == GRTRACE_CAUSE_JOB ? link->phases->job :
+									    NULL,
 		      which);
 }
 
@@ -94,9 +95,9 @@ static const char *chain_of(const struct grtrace_path_piece *piece)
 
 	for (const struct grtrace_link *link = piece->links; link <= last_link(piece); link++) {
 		len += sprintf(text + len, "%s", len ? " > " : "");
-		if (link->life)
-			len += sprintf(text + len, "%" PRIu64 ":%" PRIu64 " ", link->life->job->ctx,
-				       link->life->job->seqno);
+		if (link->phases)
+			len += sprintf(text + len, "%" PRIu64 ":%" PRIu64 " ",
+				       link->phases->job->ctx, link->phases->job->seqno);
 		len += sprintf(text + len, "%s", reasons[link->reason].name);
 	}
 	return text;
@@ -104,12 +105,12 @@ static const char *chain_of(const struct grtrace_path_piece *piece)
 
 static enum grtrace_bound reason_bound(const struct grtrace_path *path, enum grtrace_reason reason)
 {
-	struct grtrace_job job = *path->life->job;
+	struct grtrace_job job = *path->phases->job;
 
 	if (reason == GRTRACE_REASON_SHARED)
 		return GRTRACE_UPPER;
 	/* What is left is the time in which it had the engine to itself. */
-	if (path->sums_ns[GRTRACE_REASON_SHARED] && path->life->whole)
+	if (path->sums_ns[GRTRACE_REASON_SHARED] && path->phases->loss_free)
 		job.inexact &= ~GRTRACE_INEXACT_SHARED;
 	if (reason == GRTRACE_REASON_EXEC)
 		return grtrace_job_bound(&job, GRTRACE_T_EXEC);
@@ -130,7 +131,7 @@ static struct grtrace_cell of_piece(const void *row, int which)
 		return (struct grtrace_cell){ .type = GRTRACE_CELL_TIME,
 					      .number = (which == TO ? piece->to_ns :
 								       piece->from_ns) +
-							first->life->job->clock_offset_ns };
+							first->phases->job->clock_offset_ns };
 	case DURATION:
 		return duration(piece->to_ns - piece->from_ns);
 	case REASON:
@@ -178,7 +179,7 @@ enum { NAME, SUM, SHARE, MEANING, JOBS, MEAN, BOUND };
 static struct grtrace_cell of_reason(const void *data, int which)
 {
 	const struct grtrace_reason_row *row = data;
-	const struct grtrace_life *life = row->path->life;
+	const struct grtrace_job_phases *phases = row->path->phases;
 	enum grtrace_bound bound = reason_bound(row->path, row->reason);
 
 	switch (which) {
@@ -190,7 +191,7 @@ static struct grtrace_cell of_reason(const void *data, int which)
 	case BOUND:
 		return grtrace_cell_text(grtrace_bound_name(bound));
 	case SHARE:
-		return share(row->path->sums_ns[row->reason], life->to_ns - life->from_ns);
+		return share(row->path->sums_ns[row->reason], phases->to_ns - phases->from_ns);
 	default:
 		return grtrace_cell_text(reasons[row->reason].meaning);
 	}

@@ -68,21 +68,21 @@ static void put_job(FILE *out, const struct grtrace_job *job, const struct grtra
 	}
 }
 
-static void put_heading(FILE *out, const struct grtrace_life *life)
+static void put_heading(FILE *out, const struct grtrace_job_phases *phases)
 {
-	const struct grtrace_job *job = life->job;
+	const struct grtrace_job *job = phases->job;
 	bool completed = grtrace_job_saw(job, GRTRACE_COMPLETE);
 	bool submitted = grtrace_job_saw(job, GRTRACE_SUBMIT);
 
 	fputs("Job ", out);
 	put_job(out, job, NULL);
 	fprintf(out, "\n%s at %.6f, it %s %s%s", submitted ? "Submitted" : "First seen",
-		(double)(life->from_ns + job->clock_offset_ns) / GRTRACE_NS_PER_S,
-		completed   ? "took" :
-		life->stuck ? "was unfinished when the trace ended, after" :
-			      "was last seen after",
+		(double)(phases->from_ns + job->clock_offset_ns) / GRTRACE_NS_PER_S,
+		completed     ? "took" :
+		phases->stuck ? "was unfinished when the trace ended, after" :
+				"was last seen after",
 		completed && !submitted ? "at least " : "",
-		grtrace_duration_label(life->to_ns - life->from_ns).text);
+		grtrace_duration_label(phases->to_ns - phases->from_ns).text);
 	if (job->status)
 		fprintf(out, ", and failed with %s", grtrace_status_label(job->status).text);
 	fputs(".\n", out);
@@ -104,17 +104,17 @@ static void put_link(FILE *out, const struct grtrace_link *link, const struct gr
 	};
 
 	if (link->reason == GRTRACE_REASON_QUEUE && next &&
-	    next->reason == GRTRACE_REASON_SCHEDULER && !next->life) {
+	    next->reason == GRTRACE_REASON_SCHEDULER && !next->phases) {
 		fputs("waits for the driver to hand it to the hardware", out);
 		return;
 	}
 	fputs(verbs[link->reason], out);
-	if (next && next->life) {
+	if (next && next->phases) {
 		fputs(link->wait			    ? " of " :
 		      link->reason == GRTRACE_REASON_SHARED ? " with " :
 							      " behind ",
 		      out);
-		put_job(out, next->life->job, link->life->job);
+		put_job(out, next->phases->job, link->phases->job);
 		return;
 	}
 	if (link->wait)
@@ -136,7 +136,7 @@ static void put_piece(FILE *out, const struct grtrace_path_piece *piece, int64_t
 	snprintf(time, sizeof(time), "%s%s", piece->inferred ? "~" : "",
 		 grtrace_duration_label(piece->to_ns - piece->from_ns).text);
 	fprintf(out, "%7s  %7s  ", grtrace_duration_label(piece->from_ns - origin_ns).text, time);
-	for (size_t i = 0; i < piece->nr_links && piece->links[i].life; i++) {
+	for (size_t i = 0; i < piece->nr_links && piece->links[i].phases; i++) {
 		const struct grtrace_link *link = &piece->links[i];
 
 		if (i && link->reason == GRTRACE_REASON_EXEC) {
@@ -180,13 +180,13 @@ static size_t choose_pieces(const struct grtrace_path *path,
 static void put_path(FILE *out, const struct grtrace_path *path)
 {
 	const struct grtrace_path_piece *chosen[MAX_PIECES + 1];
-	int64_t rest_ns = path->life->to_ns - path->life->from_ns;
+	int64_t rest_ns = path->phases->to_ns - path->phases->from_ns;
 	size_t count = choose_pieces(path, chosen);
 
 	if (count)
 		fprintf(out, "\nCritical path (~: inferred)\n%7s  %7s  THE JOB\n", "AFTER", "FOR");
 	for (size_t i = 0; i < count; i++) {
-		put_piece(out, chosen[i], path->life->from_ns);
+		put_piece(out, chosen[i], path->phases->from_ns);
 		rest_ns -= length_ns(chosen[i]);
 	}
 	if (count < path->nr_pieces)
@@ -215,7 +215,7 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 	struct grtrace_reason_rows room;
 	char title[512], shown[400];
 
-	put_heading(out, explanation->path.life);
+	put_heading(out, explanation->path.phases);
 	grtrace_submission_put_text(out, &explanation->submission);
 	grtrace_flight_put_heading(out, explanation->quality);
 	grtrace_thinning_put_heading(out, explanation->thinning);
@@ -244,13 +244,13 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *explanation,
 			      const char *const *warnings)
 {
-	const struct grtrace_life *life = explanation->path.life;
-	struct grtrace_table job = grtrace_jobs_table(&life->job, 1);
+	const struct grtrace_job_phases *phases = explanation->path.phases;
+	struct grtrace_table job = grtrace_jobs_table(&phases->job, 1);
 	struct grtrace_reason_rows room;
 
 	fputs("{\n  \"job\": ", out);
 	grtrace_table_put_json_row(out, &job, 0);
-	fprintf(out, ",\n  \"accounted_ns\": %" PRId64 ",\n", life->to_ns - life->from_ns);
+	fprintf(out, ",\n  \"accounted_ns\": %" PRId64 ",\n", phases->to_ns - phases->from_ns);
 	fputs("  ", out);
 	grtrace_thinning_put_json(out, explanation->thinning);
 	fputs(",\n", out);

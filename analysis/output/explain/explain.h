@@ -2,8 +2,8 @@
 #ifndef GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 #define GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 
-#include "analysis/model/explain/delays.h"
-#include "analysis/model/explain/path.h"
+#include "analysis/query/explain/delays.h"
+#include "analysis/query/explain/path.h"
 #include "analysis/output/timeline/ioctls.h"
 
 struct grtrace_explanation {

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_PERFETTO_PERFETTO_H
 #define GRTRACE_OUTPUT_PERFETTO_PERFETTO_H
 
-#include "analysis/model/explain/lives.h"
+#include "analysis/model/jobs/phases.h"
 #include "analysis/model/runtime/log_calls.h"
 #include "analysis/model/queues/queues.h"
 #include "analysis/model/selection.h"
@@ -11,8 +11,10 @@
 #include "analysis/output/perfetto/trace_event.h"
 
 /* @selected are some of @lives, in their order. */
-void grtrace_perfetto_put_jobs(struct grtrace_json_trace *json, const struct grtrace_lives *lives,
-			       const struct grtrace_life *const *selected, size_t nr_selected);
+void grtrace_perfetto_put_jobs(struct grtrace_json_trace *json,
+			       const struct grtrace_phase_list *phase_list,
+			       const struct grtrace_job_phases *const *selected,
+			       size_t nr_selected);
 
 /* For KFD's queues and the ROCm log. The caller fills in the first part, and zeroes the rest. */
 struct grtrace_perfetto_rocm {

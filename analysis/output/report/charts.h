@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_REPORT_CHARTS_H
 #define GRTRACE_OUTPUT_REPORT_CHARTS_H
 
-#include "analysis/model/summary/summary.h"
+#include "analysis/query/summary/summary.h"
 #include "analysis/output/table.h"
 
 /* Of the scope's groups, draws the @most that have the most jobs. */

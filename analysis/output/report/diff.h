@@ -2,7 +2,7 @@
 #ifndef GRTRACE_OUTPUT_REPORT_DIFF_H
 #define GRTRACE_OUTPUT_REPORT_DIFF_H
 
-#include "analysis/model/summary/comparison.h"
+#include "analysis/query/summary/comparison.h"
 #include "analysis/output/table.h"
 
 /* Text ends with the warnings and the verdict. For the others they go to standard error. */

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
 #define GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
 
-#include "analysis/model/summary/comparison.h"
+#include "analysis/query/summary/comparison.h"
 #include "analysis/output/table.h"
 
 /* The name of its column in a report. */

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_REPORT_HANGS_H
 #define GRTRACE_OUTPUT_REPORT_HANGS_H
 
-#include "analysis/model/summary/hangs.h"
+#include "analysis/query/summary/hangs.h"
 #include "analysis/output/table.h"
 
 struct grtrace_table grtrace_hangs_table(const struct grtrace_hangs *hangs);

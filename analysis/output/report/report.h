@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_REPORT_REPORT_H
 #define GRTRACE_OUTPUT_REPORT_REPORT_H
 
-#include "analysis/model/summary/summary.h"
+#include "analysis/query/summary/summary.h"
 #include "analysis/output/report/caveats.h"
 
 void grtrace_report_put_summary(FILE *out, enum grtrace_format format,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What changed between two summaries, and whether that is within limits. */
-#ifndef GRTRACE_MODEL_SUMMARY_COMPARISON_H
-#define GRTRACE_MODEL_SUMMARY_COMPARISON_H
+#ifndef GRTRACE_QUERY_SUMMARY_COMPARISON_H
+#define GRTRACE_QUERY_SUMMARY_COMPARISON_H
 
-#include "analysis/model/summary/summary.h"
+#include "analysis/query/summary/summary.h"
 
 #define GRTRACE_MIN_JOBS 20
 #define GRTRACE_FINE 1000000

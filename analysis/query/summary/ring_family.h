@@ -3,8 +3,8 @@
  * Some drivers make a ring for each queue of each program, and number it: xe's rcs12, rcs13 and so
  * on. A family is the rings of a device whose names differ only in that number.
  */
-#ifndef GRTRACE_MODEL_SUMMARY_RING_FAMILY_H
-#define GRTRACE_MODEL_SUMMARY_RING_FAMILY_H
+#ifndef GRTRACE_QUERY_SUMMARY_RING_FAMILY_H
+#define GRTRACE_QUERY_SUMMARY_RING_FAMILY_H
 
 #include <stddef.h>
 

@@ -3,13 +3,13 @@
  * The statistics of one duration over many jobs, of which some may be only bounds. A statistic is
  * exact if it comes out the same with every job at its least and with every job at its most.
  */
-#ifndef GRTRACE_MODEL_SUMMARY_DURATIONS_H
-#define GRTRACE_MODEL_SUMMARY_DURATIONS_H
+#ifndef GRTRACE_QUERY_SUMMARY_DURATIONS_H
+#define GRTRACE_QUERY_SUMMARY_DURATIONS_H
 
 #include <errno.h>
 
 #include "analysis/model/jobs/job.h"
-#include "analysis/model/summary/distribution.h"
+#include "analysis/query/summary/distribution.h"
 
 /* A zeroed one is empty. */
 struct grtrace_durations {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/distribution.h"
+#include "analysis/query/summary/distribution.h"
 
 #include <errno.h>
 #include <sys/param.h>

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Statistics by ring and by process. Memory follows their number, and the jobs in flight. */
-#ifndef GRTRACE_MODEL_SUMMARY_SUMMARY_H
-#define GRTRACE_MODEL_SUMMARY_SUMMARY_H
+#ifndef GRTRACE_QUERY_SUMMARY_SUMMARY_H
+#define GRTRACE_QUERY_SUMMARY_SUMMARY_H
 
-#include "analysis/model/summary/durations.h"
-#include "analysis/model/summary/hangs.h"
+#include "analysis/query/summary/durations.h"
+#include "analysis/query/summary/hangs.h"
 #include "analysis/model/jobs/job_store.h"
-#include "analysis/model/summary/occupancy.h"
-#include "analysis/model/summary/ring_family.h"
+#include "analysis/query/summary/occupancy.h"
+#include "analysis/query/summary/ring_family.h"
 #include "analysis/model/selection.h"
 
 #define GRTRACE_NR_SLOWEST 5

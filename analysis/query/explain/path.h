@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One job's critical path: its life in pieces, each followed back to its cause. */
-#ifndef GRTRACE_MODEL_EXPLAIN_PATH_H
-#define GRTRACE_MODEL_EXPLAIN_PATH_H
+/* One job's critical path: its latency in pieces, each followed back to its cause. */
+#ifndef GRTRACE_QUERY_EXPLAIN_PATH_H
+#define GRTRACE_QUERY_EXPLAIN_PATH_H
 
-#include "analysis/model/explain/causes.h"
+#include "analysis/query/explain/causes.h"
 
 /* A job, and what it was doing or waiting for. Only a chain's last link may have no job. */
 struct grtrace_link {
-	const struct grtrace_life *life;
+	const struct grtrace_job_phases *phases;
 	const struct grtrace_wait *wait;
 	enum grtrace_reason reason;
 };
@@ -22,8 +22,8 @@ struct grtrace_path_piece {
 };
 
 struct grtrace_path {
-	const struct grtrace_life *life;
-	/* They cover the life exactly. */
+	const struct grtrace_job_phases *phases;
+	/* They cover the time from its first step to its last exactly. */
 	struct grtrace_path_piece *pieces;
 	size_t nr_pieces;
 	/* By the reason of their first links. */
@@ -32,7 +32,7 @@ struct grtrace_path {
 
 /* Returns 0 or -ENOMEM; free it either way. */
 int grtrace_path_make(struct grtrace_path *path, const struct grtrace_causes *causes,
-		      const struct grtrace_life *life);
+		      const struct grtrace_job_phases *phases);
 void grtrace_path_free(struct grtrace_path *path);
 
 #endif

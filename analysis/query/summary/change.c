@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/model/summary/comparison.h"
+#include "analysis/query/summary/comparison.h"
 
 static bool is_count(const struct grtrace_metric *metric)
 {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Following each job's path would take the square of a queue's depth. So all of a process's jobs
- * take each hop together: a lane is walked once, knowing how many of them wait on it at each moment.
+ * take each hop together: a sequence is walked once, knowing how many of them wait on it at each
+ * moment.
  */
-#include "analysis/model/explain/delays.h"
+#include "analysis/query/explain/delays.h"
 
 #include <sys/param.h>
 
@@ -12,9 +13,9 @@
 #include "common/log.h"
 #include "common/macros.h"
 
-/* From this time on, @change more jobs wait on the lane. */
+/* From this time on, @change more jobs wait on the sequence. */
 struct demand {
-	const struct grtrace_cause_lane *lane;
+	const struct grtrace_cause_sequence *sequence;
 	int64_t time_ns;
 	int change;
 	/* That of their first hop. */
@@ -60,7 +61,7 @@ static int charge(struct summing *summing, const struct grtrace_cause_span *span
 	enum grtrace_cause cause = span->next ? GRTRACE_CAUSE_UNKNOWN :
 						grtrace_cause_of(span->reason);
 	bool by_job = cause == GRTRACE_CAUSE_JOB;
-	size_t *row = &summing->rows[by_job ? GRTRACE_NR_CAUSES + span->life->owner : cause];
+	size_t *row = &summing->rows[by_job ? GRTRACE_NR_CAUSES + span->phases->owner : cause];
 	__int128 ns = (__int128)count * (span->to_ns - span->from_ns);
 	struct grtrace_delays *delays = summing->delays;
 	struct grtrace_delay *delay;
@@ -75,7 +76,7 @@ static int charge(struct summing *summing, const struct grtrace_cause_span *span
 			return grtrace_fail_memory();
 		*delay = summing->blank;
 		delay->cause = cause;
-		delay->culprit = by_job ? span->life->job : NULL;
+		delay->culprit = by_job ? span->phases->job : NULL;
 		*row = delays->nr_delays;
 	}
 	delay = &delays->delays[*row - 1];
@@ -104,27 +105,27 @@ static int visit(struct summing *summing, const struct grtrace_cause_span *span,
 	return 0;
 }
 
-static int visit_life(struct summing *summing, const struct grtrace_cause_lane *lane,
-		      const struct grtrace_life *life)
+static int visit_job(struct summing *summing, const struct grtrace_cause_sequence *sequence,
+		     const struct grtrace_job_phases *phases)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < lane->nr_spans; i++) {
-		struct grtrace_cause_span span = lane->spans[i];
+	for (size_t i = 0; !err && i < sequence->nr_spans; i++) {
+		struct grtrace_cause_span span = sequence->spans[i];
 
-		span.from_ns = MAX(span.from_ns, life->from_ns);
+		span.from_ns = MAX(span.from_ns, phases->from_ns);
 		if (span.from_ns < span.to_ns && grtrace_cause_of(span.reason) != GRTRACE_CAUSE_JOB)
 			err = visit(summing, &span, 1, span.reason);
 	}
 	return err;
 }
 
-static int by_lane_and_time(const void *left, const void *right)
+static int by_sequence_and_time(const void *left, const void *right)
 {
 	const struct demand *a = left, *b = right;
 
-	if (a->lane != b->lane)
-		return GRTRACE_COMPARE((uintptr_t)a->lane, (uintptr_t)b->lane);
+	if (a->sequence != b->sequence)
+		return GRTRACE_COMPARE((uintptr_t)a->sequence, (uintptr_t)b->sequence);
 	return a->reason != b->reason ? GRTRACE_COMPARE(a->reason, b->reason) :
 					GRTRACE_COMPARE(a->time_ns, b->time_ns);
 }
@@ -139,8 +140,9 @@ static int take_hop(struct summing *summing)
 	summing->demands = NULL;
 	summing->nr_demands = 0;
 	summing->hop++;
-	qsort(demands, nr_demands, sizeof(*demands), by_lane_and_time);
-	/* The changes of one lane and reason add up to none, so no count runs over into the next. */
+	qsort(demands, nr_demands, sizeof(*demands), by_sequence_and_time);
+	/* The changes of one sequence and reason add up to none, so no count runs over into the
+	 * next. */
 	for (size_t i = 0; !err && i + 1 < nr_demands; i++) {
 		int64_t now_ns = demands[i].time_ns, to_ns = demands[i + 1].time_ns;
 
@@ -149,7 +151,7 @@ static int take_hop(struct summing *summing)
 			cursor = 0;
 		while (!err && count && now_ns < to_ns) {
 			struct grtrace_cause_span span =
-				grtrace_cause_lane_at(demands[i].lane, &cursor, now_ns);
+				grtrace_cause_sequence_at(demands[i].sequence, &cursor, now_ns);
 
 			span.from_ns = now_ns;
 			span.to_ns = now_ns = MIN(span.to_ns, to_ns);
@@ -161,7 +163,7 @@ static int take_hop(struct summing *summing)
 }
 
 static int sum_process(struct summing *summing, const struct grtrace_causes *causes,
-		       const struct grtrace_life *const *jobs, size_t nr_jobs)
+		       const struct grtrace_job_phases *const *jobs, size_t nr_jobs)
 {
 	int err = 0;
 
@@ -174,7 +176,7 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 		add_to(&summing->blank.lives_ns, jobs[i]->to_ns - jobs[i]->from_ns);
 	}
 	for (size_t i = 0; !err && i < nr_jobs; i++)
-		err = visit_life(summing, grtrace_causes_lane(causes, jobs[i]), jobs[i]);
+		err = visit_job(summing, grtrace_causes_sequence(causes, jobs[i]), jobs[i]);
 	while (!err && summing->nr_demands)
 		err = take_hop(summing);
 	return err;
@@ -182,7 +184,7 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 
 static int by_owner(const void *left, const void *right)
 {
-	return GRTRACE_COMPARE(grtrace_life_at(left)->owner, grtrace_life_at(right)->owner);
+	return GRTRACE_COMPARE(grtrace_phases_at(left)->owner, grtrace_phases_at(right)->owner);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -198,18 +200,18 @@ static int longest_first(const void *left, const void *right)
 }
 
 int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
-			const struct grtrace_life **victims, size_t nr_victims)
+			const struct grtrace_job_phases **victims, size_t nr_victims)
 {
 	struct summing summing = {
 		.delays = delays,
-		.rows = calloc(GRTRACE_NR_CAUSES + causes->lives->nr_owners, sizeof(size_t)),
+		.rows = calloc(GRTRACE_NR_CAUSES + causes->phase_list->nr_owners, sizeof(size_t)),
 	};
 	int err = 0;
 
 	*delays = (struct grtrace_delays){ 0 };
 	if (!summing.rows)
 		return grtrace_fail_memory();
-	qsort(victims, nr_victims, sizeof(struct grtrace_life *), by_owner);
+	qsort(victims, nr_victims, sizeof(struct grtrace_job_phases *), by_owner);
 	for (size_t first = 0, end = 0; !err && first < nr_victims; first = end) {
 		while (end < nr_victims && victims[end]->owner == victims[first]->owner)
 			end++;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/summary.h"
+#include "analysis/query/summary/summary.h"
 
 #include <sys/param.h>
 

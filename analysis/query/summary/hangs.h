@@ -3,8 +3,8 @@
  * Finds the jobs that hung. Most recordings end with jobs in flight, so an unfinished job counts
  * only if it made no progress for much longer than the other jobs of its ring took.
  */
-#ifndef GRTRACE_MODEL_SUMMARY_HANGS_H
-#define GRTRACE_MODEL_SUMMARY_HANGS_H
+#ifndef GRTRACE_QUERY_SUMMARY_HANGS_H
+#define GRTRACE_QUERY_SUMMARY_HANGS_H
 
 #include "analysis/model/jobs/trace.h"
 #include "common/units.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/occupancy.h"
+#include "analysis/query/summary/occupancy.h"
 
 #include <sys/param.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How busy a ring or a process was, and how many jobs it had waiting, over the time measured. */
-#ifndef GRTRACE_MODEL_SUMMARY_OCCUPANCY_H
-#define GRTRACE_MODEL_SUMMARY_OCCUPANCY_H
+#ifndef GRTRACE_QUERY_SUMMARY_OCCUPANCY_H
+#define GRTRACE_QUERY_SUMMARY_OCCUPANCY_H
 
 #include "analysis/model/jobs/job.h"
 #include "common/heap.h"

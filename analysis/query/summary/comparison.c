@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Matches the rings and processes of two summaries, and sums up the verdicts on them. */
-#include "analysis/model/summary/comparison.h"
+#include "analysis/query/summary/comparison.h"
 
 #include <sys/param.h>
 

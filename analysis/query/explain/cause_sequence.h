@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The time of a job, a context or a ring, in spans; analysis/model/explain/causes.h says what for. */
-#ifndef GRTRACE_MODEL_EXPLAIN_CAUSE_LANE_H
-#define GRTRACE_MODEL_EXPLAIN_CAUSE_LANE_H
+/* The time of a job, a context or a ring, in spans; analysis/query/explain/causes.h says what for. */
+#ifndef GRTRACE_QUERY_EXPLAIN_CAUSE_SEQUENCE_H
+#define GRTRACE_QUERY_EXPLAIN_CAUSE_SEQUENCE_H
 
-#include "analysis/model/explain/lives.h"
+#include "analysis/model/jobs/phases.h"
 
 enum grtrace_reason {
 	/* In the scheduler. */
@@ -26,14 +26,14 @@ struct grtrace_cause_span {
 	enum grtrace_reason reason;
 	bool inferred;
 	/* Whose state it is. NULL for the scheduler's own time, for the unknown, and in a context. */
-	const struct grtrace_life *life;
+	const struct grtrace_job_phases *phases;
 	/* For a fence. */
 	const struct grtrace_wait *wait;
 	/* NULL if this is the cause. */
-	const struct grtrace_cause_lane *next;
+	const struct grtrace_cause_sequence *next;
 };
 
-struct grtrace_cause_lane {
+struct grtrace_cause_sequence {
 	/* In order, with no overlap. */
 	struct grtrace_cause_span *spans;
 	size_t nr_spans;
@@ -42,18 +42,21 @@ struct grtrace_cause_lane {
 };
 
 /* The span, or the gap, that holds @time_ns. @cursor begins as 0, and speeds a walk forwards. */
-struct grtrace_cause_span grtrace_cause_lane_at(const struct grtrace_cause_lane *lane,
-						size_t *cursor, int64_t time_ns);
+struct grtrace_cause_span grtrace_cause_sequence_at(const struct grtrace_cause_sequence *sequence,
+						    size_t *cursor, int64_t time_ns);
 /* The index of the first span that ends after @time_ns. */
-size_t grtrace_cause_lane_search(const struct grtrace_cause_lane *lane, int64_t time_ns);
+size_t grtrace_cause_sequence_search(const struct grtrace_cause_sequence *sequence,
+				     int64_t time_ns);
 
-/* Both return 0 or -ENOMEM. This adds what there is of @span after the lane's last. */
-int grtrace_cause_lane_extend(struct grtrace_cause_lane *lane, struct grtrace_cause_span span);
+/* Both return 0 or -ENOMEM. This adds what there is of @span after the sequence's last. */
+int grtrace_cause_sequence_extend(struct grtrace_cause_sequence *sequence,
+				  struct grtrace_cause_span span);
 /*
  * Fills it with who executed. @jobs are one ring's, in the order of their ends. Until @unseen_ns
  * others may have been there.
  */
-int grtrace_cause_lane_of_ring(struct grtrace_cause_lane *lane, struct grtrace_life *const *jobs,
-			       size_t nr_jobs, bool whole, int64_t unseen_ns);
+int grtrace_cause_sequence_of_ring(struct grtrace_cause_sequence *sequence,
+				   struct grtrace_job_phases *const *jobs, size_t nr_jobs,
+				   bool loss_free, int64_t unseen_ns);
 
 #endif

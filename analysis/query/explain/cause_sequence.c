@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/explain/cause_lane.h"
+#include "analysis/query/explain/cause_sequence.h"
 
 #include <sys/param.h>
 
@@ -7,14 +7,14 @@
 #include "common/log.h"
 #include "common/macros.h"
 
-size_t grtrace_cause_lane_search(const struct grtrace_cause_lane *lane, int64_t time_ns)
+size_t grtrace_cause_sequence_search(const struct grtrace_cause_sequence *sequence, int64_t time_ns)
 {
-	size_t low = 0, high = lane->nr_spans;
+	size_t low = 0, high = sequence->nr_spans;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (lane->spans[middle].to_ns <= time_ns)
+		if (sequence->spans[middle].to_ns <= time_ns)
 			low = middle + 1;
 		else
 			high = middle;
@@ -22,34 +22,35 @@ size_t grtrace_cause_lane_search(const struct grtrace_cause_lane *lane, int64_t 
 	return low;
 }
 
-struct grtrace_cause_span grtrace_cause_lane_at(const struct grtrace_cause_lane *lane,
-						size_t *cursor, int64_t time_ns)
+struct grtrace_cause_span grtrace_cause_sequence_at(const struct grtrace_cause_sequence *sequence,
+						    size_t *cursor, int64_t time_ns)
 {
 	size_t at = *cursor;
 
-	if (at < lane->nr_spans && lane->spans[at].to_ns <= time_ns)
+	if (at < sequence->nr_spans && sequence->spans[at].to_ns <= time_ns)
 		at++;
-	if (at < lane->nr_spans && lane->spans[at].to_ns <= time_ns)
-		at = grtrace_cause_lane_search(lane, time_ns);
+	if (at < sequence->nr_spans && sequence->spans[at].to_ns <= time_ns)
+		at = grtrace_cause_sequence_search(sequence, time_ns);
 	*cursor = at;
-	if (at < lane->nr_spans && lane->spans[at].from_ns <= time_ns)
-		return lane->spans[at];
+	if (at < sequence->nr_spans && sequence->spans[at].from_ns <= time_ns)
+		return sequence->spans[at];
 	return (struct grtrace_cause_span){
 		.from_ns = time_ns,
-		.to_ns = at < lane->nr_spans ? lane->spans[at].from_ns : INT64_MAX,
-		.reason = lane->otherwise,
+		.to_ns = at < sequence->nr_spans ? sequence->spans[at].from_ns : INT64_MAX,
+		.reason = sequence->otherwise,
 	};
 }
 
-int grtrace_cause_lane_extend(struct grtrace_cause_lane *lane, struct grtrace_cause_span span)
+int grtrace_cause_sequence_extend(struct grtrace_cause_sequence *sequence,
+				  struct grtrace_cause_span span)
 {
 	struct grtrace_cause_span *slot;
 
-	if (lane->spans)
-		span.from_ns = MAX(span.from_ns, lane->spans[lane->nr_spans - 1].to_ns);
+	if (sequence->spans)
+		span.from_ns = MAX(span.from_ns, sequence->spans[sequence->nr_spans - 1].to_ns);
 	if (span.from_ns >= span.to_ns)
 		return 0;
-	slot = grtrace_array_add(lane->spans, lane->nr_spans);
+	slot = grtrace_array_add(sequence->spans, sequence->nr_spans);
 	if (!slot)
 		return grtrace_fail_memory();
 	*slot = span;
@@ -72,23 +73,25 @@ static int by_time(const void *left, const void *right)
 }
 
 /* Two edges for the job at @index. */
-static void find_edges(struct edge *edges, struct grtrace_life *const *jobs, size_t index,
-		       bool whole)
+static void find_edges(struct edge *edges, struct grtrace_job_phases *const *jobs, size_t index,
+		       bool loss_free)
 {
-	const struct grtrace_life *life = jobs[index];
-	const struct grtrace_job *job = life->job;
-	int64_t from_ns = job->at_ns[GRTRACE_START], to_ns = life->until_ns[GRTRACE_START];
+	const struct grtrace_job_phases *phases = jobs[index];
+	const struct grtrace_job *job = phases->job;
+	int64_t from_ns = job->at_ns[GRTRACE_START], to_ns = phases->until_ns[GRTRACE_START];
 	int64_t end_ns = grtrace_job_first_ns(job, GRTRACE_END);
 	bool surely = to_ns != GRTRACE_UNKNOWN;
 
-	if (!surely && life->from_ns == job->at_ns[GRTRACE_END]) {
+	if (!surely && phases->from_ns == job->at_ns[GRTRACE_END]) {
 		/* It was on the ring before tracing began, unless its other events were lost. */
 		from_ns = index ? MAX(jobs[index - 1]->job->at_ns[GRTRACE_END], 0) : 0;
 		to_ns = end_ns;
-		surely = whole && !job->status;
+		surely = loss_free && !job->status;
 	} else if (!surely && grtrace_job_saw(job, GRTRACE_COMMIT)) {
 		from_ns = job->at_ns[GRTRACE_COMMIT];
-		to_ns = end_ns != GRTRACE_UNKNOWN ? end_ns : life->stuck ? life->to_ns : from_ns;
+		to_ns = end_ns != GRTRACE_UNKNOWN ? end_ns :
+			phases->stuck		  ? phases->to_ns :
+						    from_ns;
 	} else if (!surely) {
 		from_ns = to_ns = 0;
 	}
@@ -96,8 +99,9 @@ static void find_edges(struct edge *edges, struct grtrace_life *const *jobs, siz
 	edges[1] = (struct edge){ to_ns, -surely, -!surely, surely ? index : 0 };
 }
 
-int grtrace_cause_lane_of_ring(struct grtrace_cause_lane *lane, struct grtrace_life *const *jobs,
-			       size_t nr_jobs, bool whole, int64_t unseen_ns)
+int grtrace_cause_sequence_of_ring(struct grtrace_cause_sequence *sequence,
+				   struct grtrace_job_phases *const *jobs, size_t nr_jobs,
+				   bool loss_free, int64_t unseen_ns)
 {
 	size_t nr_edges = 2 * nr_jobs + 2, running = 0;
 	struct edge *edges = calloc(nr_edges, sizeof(*edges));
@@ -108,14 +112,14 @@ int grtrace_cause_lane_of_ring(struct grtrace_cause_lane *lane, struct grtrace_l
 	edges[0].maybe = 1;
 	edges[1] = (struct edge){ .time_ns = unseen_ns, .maybe = -1 };
 	for (size_t i = 0; i < nr_jobs; i++)
-		find_edges(&edges[2 * i + 2], jobs, i, whole);
+		find_edges(&edges[2 * i + 2], jobs, i, loss_free);
 	qsort(edges, nr_edges, sizeof(*edges), by_time);
 	for (size_t i = 0; !err && i + 1 < nr_edges; i++) {
 		struct grtrace_cause_span span = { .from_ns = edges[i].time_ns,
 						   .to_ns = edges[i + 1].time_ns,
 						   .reason = GRTRACE_REASON_UNKNOWN };
-		struct grtrace_cause_span *last = lane->spans ? &lane->spans[lane->nr_spans - 1] :
-								NULL;
+		struct grtrace_cause_span *last =
+			sequence->spans ? &sequence->spans[sequence->nr_spans - 1] : NULL;
 
 		surely += edges[i].surely;
 		maybe += edges[i].maybe;
@@ -125,13 +129,13 @@ int grtrace_cause_lane_of_ring(struct grtrace_cause_lane *lane, struct grtrace_l
 		/* Where rings share a name, nothing says which of several jobs was in the way. */
 		if (surely == 1) {
 			span.reason = GRTRACE_REASON_EXEC;
-			span.life = jobs[running];
+			span.phases = jobs[running];
 		}
 		/* A span's end stands for a job's, so one job has one span. */
-		if (last && last->life == span.life && last->to_ns == span.from_ns)
+		if (last && last->phases == span.phases && last->to_ns == span.from_ns)
 			last->to_ns = span.to_ns;
 		else
-			err = grtrace_cause_lane_extend(lane, span);
+			err = grtrace_cause_sequence_extend(sequence, span);
 	}
 	free(edges);
 	return err;

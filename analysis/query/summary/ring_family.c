@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/ring_family.h"
+#include "analysis/query/summary/ring_family.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The phases that each job is known to have been in, and whose fences it waited for. */
-#ifndef GRTRACE_MODEL_EXPLAIN_LIVES_H
-#define GRTRACE_MODEL_EXPLAIN_LIVES_H
+#ifndef GRTRACE_MODEL_JOBS_PHASES_H
+#define GRTRACE_MODEL_JOBS_PHASES_H
 
 #include "analysis/model/jobs/trace.h"
 #include "analysis/model/jobs/waits.h"
@@ -10,7 +10,7 @@
 #define GRTRACE_NR_PHASES GRTRACE_COMPLETE
 
 /* Times are the job's: on CLOCK_MONOTONIC. */
-struct grtrace_life {
+struct grtrace_job_phases {
 	const struct grtrace_job *job;
 	/* From its first step that was seen to its last, or to the trace's end if it is stuck. */
 	int64_t from_ns;
@@ -22,7 +22,7 @@ struct grtrace_life {
 	/* It waited for no fence but in these. */
 	bool all_waits;
 	/* Nothing was lost or filtered in its time, so what the trace lacks did not happen. */
-	bool whole;
+	bool loss_free;
 	/* It is unfinished, and surely took no further step. */
 	bool stuck;
 	/* Equal for the jobs of one process, and below nr_owners. */
@@ -34,40 +34,41 @@ struct grtrace_dependency {
 	int64_t from_ns;
 	int64_t to_ns;
 	/* NULL if the fence is of no job in the trace. */
-	const struct grtrace_life *on;
+	const struct grtrace_job_phases *on;
 	/* When that job had done what was waited for: its commit or completion, at most to_ns. */
 	int64_t met_ns;
 };
 
-struct grtrace_lives {
+struct grtrace_phase_list {
 	/* In the order of the trace's jobs. */
-	struct grtrace_life *lives;
-	size_t nr_lives;
+	struct grtrace_job_phases *jobs;
+	size_t nr_jobs;
 	size_t nr_owners;
 	/* All of them are. */
-	bool whole;
+	bool loss_free;
 	/* The ways in which the trace was thinned. */
 	unsigned int thinning;
 	/* By fence, then by time. */
-	struct grtrace_life **by_key;
+	struct grtrace_job_phases **by_key;
 };
 
-/* Both are finished, and must outlast @lives. Returns 0 or -ENOMEM; free it either way. */
-int grtrace_lives_make(struct grtrace_lives *lives, const struct grtrace_trace *trace,
-		       const struct grtrace_waits *waits);
+/* Both are finished, and must outlast @phase_list. Returns 0 or -ENOMEM; free it either way. */
+int grtrace_phase_list_make(struct grtrace_phase_list *phase_list,
+			    const struct grtrace_trace *trace, const struct grtrace_waits *waits);
 /* For the job's wait number @which. Returns false if nothing tells when that ended. */
-bool grtrace_lives_dependency(const struct grtrace_lives *lives, const struct grtrace_life *life,
-			      size_t which, struct grtrace_dependency *dependency);
+bool grtrace_phase_list_dependency(const struct grtrace_phase_list *phase_list,
+				   const struct grtrace_job_phases *phases, size_t which,
+				   struct grtrace_dependency *dependency);
 /* A new array of all of them, in that order, for the caller to free; or NULL, with the reason said.
  */
-struct grtrace_life **grtrace_lives_sort(const struct grtrace_lives *lives,
-					 int (*compare)(const void *, const void *));
-void grtrace_lives_free(struct grtrace_lives *lives);
+struct grtrace_job_phases **grtrace_phase_list_sort(const struct grtrace_phase_list *phase_list,
+						    int (*compare)(const void *, const void *));
+void grtrace_phase_list_free(struct grtrace_phase_list *phase_list);
 
 /* For such a function. */
-static inline const struct grtrace_life *grtrace_life_at(const void *item)
+static inline const struct grtrace_job_phases *grtrace_phases_at(const void *item)
 {
-	return *(const struct grtrace_life *const *)item;
+	return *(const struct grtrace_job_phases *const *)item;
 }
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which process delayed which: the sum of many jobs' critical paths. */
-#ifndef GRTRACE_MODEL_EXPLAIN_DELAYS_H
-#define GRTRACE_MODEL_EXPLAIN_DELAYS_H
+#ifndef GRTRACE_QUERY_EXPLAIN_DELAYS_H
+#define GRTRACE_QUERY_EXPLAIN_DELAYS_H
 
-#include "analysis/model/explain/causes.h"
+#include "analysis/query/explain/causes.h"
 
 enum grtrace_cause {
 	GRTRACE_CAUSE_JOB,
@@ -23,7 +23,7 @@ struct grtrace_delay {
 	const struct grtrace_job *victim;
 	const struct grtrace_job *culprit;
 	enum grtrace_cause cause;
-	/* All the victim's jobs that were summed, and the sum of their lives. */
+	/* All the victim's jobs that were summed, and the sum of their latencies. */
 	int64_t jobs;
 	int64_t lives_ns;
 	int64_t delay_ns;
@@ -39,7 +39,7 @@ struct grtrace_delays {
 
 /* Reorders @victims. Returns 0, -ENOMEM or -E2BIG; free @delays either way. */
 int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
-			const struct grtrace_life **victims, size_t nr_victims);
+			const struct grtrace_job_phases **victims, size_t nr_victims);
 void grtrace_delays_free(struct grtrace_delays *delays);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/view/session.h"
+#include "cli/view/session_file.h"
 
 #include <errno.h>
 #include <event-parse.h>
@@ -98,7 +98,7 @@ static void count_records(struct survey *survey, struct tracecmd_input *input, i
 /* It opens the file as KernelShark will, which crashes where this fails or dies. */
 static void survey_in_child(void *data, int fd)
 {
-	const struct grtrace_session *session = data;
+	const struct grtrace_session_file *session = data;
 	struct survey survey = { 0 };
 	struct tracecmd_input *top;
 
@@ -122,7 +122,7 @@ static void survey_in_child(void *data, int fd)
 	grtrace_contain_send(fd, &survey, sizeof(survey));
 }
 
-static int survey_file(struct survey *survey, const struct grtrace_session *session)
+static int survey_file(struct survey *survey, const struct grtrace_session_file *session)
 {
 	struct grtrace_contained child;
 	int err = grtrace_contain(&child, SURVEY_ROOM_MB, survey_in_child, (void *)session);
@@ -192,8 +192,8 @@ static size_t put_cpus(FILE *out, const struct survey *survey, int buffer, bool 
 }
 
 /* If not all fit, those with nothing in the stretch of time go first. */
-static void put_rows(FILE *out, const struct grtrace_session *session, size_t index, bool combo,
-		     int buffer)
+static void put_rows(FILE *out, const struct grtrace_session_file *session, size_t index,
+		     bool combo, int buffer)
 {
 	const struct grtrace_shark_rows *rows = session->rows;
 	size_t count = 0;
@@ -213,7 +213,7 @@ static void put_rows(FILE *out, const struct grtrace_session *session, size_t in
  * our plugin opens the rest. The entry's id only says which stream its lists are for; the rows of
  * other streams have to be combos, which come last and are not in the Plots menu.
  */
-static void put_streams(FILE *out, const struct grtrace_session *session,
+static void put_streams(FILE *out, const struct grtrace_session_file *session,
 			const struct survey *survey, time_t modified)
 {
 	int last = survey->nr_buffers - 1, listed = survey->nr_cpus ? survey->cpus[0].buffer : last;
@@ -243,7 +243,7 @@ static void put_streams(FILE *out, const struct grtrace_session *session,
 	fputs("],\n", out);
 }
 
-static void put_session(FILE *out, const struct grtrace_session *session,
+static void put_session(FILE *out, const struct grtrace_session_file *session,
 			const struct survey *survey, time_t modified)
 {
 	fputs("{ \"type\": \"kshark.config.session\",\n", out);
@@ -261,7 +261,7 @@ static void put_session(FILE *out, const struct grtrace_session *session,
 		survey->earlier, session->shown.from_ns, session->shown.to_ns);
 }
 
-int grtrace_session_write(const struct grtrace_session *session, const char *path)
+int grtrace_session_file_write(const struct grtrace_session_file *session, const char *path)
 {
 	struct survey survey = { 0 };
 	int err = survey_file(&survey, session);

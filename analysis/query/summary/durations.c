@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/durations.h"
+#include "analysis/query/summary/durations.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The distribution of any number of durations, in a fixed amount of memory. */
-#ifndef GRTRACE_MODEL_SUMMARY_DISTRIBUTION_H
-#define GRTRACE_MODEL_SUMMARY_DISTRIBUTION_H
+#ifndef GRTRACE_QUERY_SUMMARY_DISTRIBUTION_H
+#define GRTRACE_QUERY_SUMMARY_DISTRIBUTION_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/explain/path.h"
+#include "analysis/query/explain/path.h"
 
 #include <sys/param.h>
 
@@ -11,7 +11,7 @@ static void cut_chain(struct grtrace_path_piece *piece)
 {
 	for (size_t i = 1; i < piece->nr_links; i++) {
 		for (size_t earlier = 0; earlier < i; earlier++) {
-			if (piece->links[earlier].life == piece->links[i].life)
+			if (piece->links[earlier].phases == piece->links[i].phases)
 				piece->nr_links = i + 1;
 		}
 	}
@@ -19,28 +19,29 @@ static void cut_chain(struct grtrace_path_piece *piece)
 }
 
 /* Fills in the piece's links, and ends it where any of them changes. */
-static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_lane *lane)
+static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_sequence *sequence)
 {
 	size_t cursor = 0;
-	struct grtrace_cause_span span = grtrace_cause_lane_at(lane, &cursor, piece->from_ns);
+	struct grtrace_cause_span span =
+		grtrace_cause_sequence_at(sequence, &cursor, piece->from_ns);
 
 	piece->to_ns = MIN(piece->to_ns, span.to_ns);
 	piece->inferred = span.inferred;
 	piece->links[piece->nr_links++] =
-		(struct grtrace_link){ span.life, span.wait, span.reason };
+		(struct grtrace_link){ span.phases, span.wait, span.reason };
 	for (int hop = 1; span.next && hop < GRTRACE_MAX_HOPS; hop++) {
 		struct grtrace_link *last = &piece->links[piece->nr_links - 1];
 
 		cursor = 0;
-		span = grtrace_cause_lane_at(span.next, &cursor, piece->from_ns);
+		span = grtrace_cause_sequence_at(span.next, &cursor, piece->from_ns);
 		piece->to_ns = MIN(piece->to_ns, span.to_ns);
-		if (!span.life && last->reason == GRTRACE_REASON_RING_BUSY) {
+		if (!span.phases && last->reason == GRTRACE_REASON_RING_BUSY) {
 			/* It was not busy after all. */
 			last->reason = span.reason;
 			piece->inferred &= hop > 1;
-		} else if (span.life || !span.next) {
+		} else if (span.phases || !span.next) {
 			piece->links[piece->nr_links++] =
-				(struct grtrace_link){ span.life, span.wait, span.reason };
+				(struct grtrace_link){ span.phases, span.wait, span.reason };
 		}
 	}
 	if (span.next)
@@ -52,7 +53,8 @@ static bool is_like(const struct grtrace_path_piece *a, const struct grtrace_pat
 	if (a->nr_links != b->nr_links || a->inferred != b->inferred)
 		return false;
 	for (size_t i = 0; i < a->nr_links; i++) {
-		if (a->links[i].life != b->links[i].life || a->links[i].wait != b->links[i].wait ||
+		if (a->links[i].phases != b->links[i].phases ||
+		    a->links[i].wait != b->links[i].wait ||
 		    a->links[i].reason != b->links[i].reason)
 			return false;
 	}
@@ -81,19 +83,19 @@ static int add_piece(struct grtrace_path *path, const struct grtrace_path_piece 
 }
 
 int grtrace_path_make(struct grtrace_path *path, const struct grtrace_causes *causes,
-		      const struct grtrace_life *life)
+		      const struct grtrace_job_phases *phases)
 {
 	struct grtrace_link links[GRTRACE_MAX_HOPS + 1];
-	int64_t now_ns = life->from_ns;
+	int64_t now_ns = phases->from_ns;
 	int err = 0;
 
-	*path = (struct grtrace_path){ .life = life };
-	while (!err && now_ns < life->to_ns) {
+	*path = (struct grtrace_path){ .phases = phases };
+	while (!err && now_ns < phases->to_ns) {
 		struct grtrace_path_piece piece = { .from_ns = now_ns,
-						    .to_ns = life->to_ns,
+						    .to_ns = phases->to_ns,
 						    .links = links };
 
-		follow(&piece, grtrace_causes_lane(causes, life));
+		follow(&piece, grtrace_causes_sequence(causes, phases));
 		err = add_piece(path, &piece);
 		now_ns = piece.to_ns;
 	}

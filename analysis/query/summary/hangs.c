@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/summary/hangs.h"
+#include "analysis/query/summary/hangs.h"
 
 #include <errno.h>
 

@@ -3,12 +3,12 @@
  * A KernelShark session file. Unlike its options, that reaches the CPUs of a tracefs instance, the
  * stretch of time and the window's size.
  */
-#ifndef GRTRACE_CLI_VIEW_SESSION_H
-#define GRTRACE_CLI_VIEW_SESSION_H
+#ifndef GRTRACE_CLI_VIEW_SESSION_FILE_H
+#define GRTRACE_CLI_VIEW_SESSION_FILE_H
 
 #include "plugins/kernelshark/rows.h"
 
-struct grtrace_session {
+struct grtrace_session_file {
 	/* An absolute path that ends in .dat. */
 	const char *trace;
 	/* What the user calls it. */
@@ -17,6 +17,6 @@ struct grtrace_session {
 	struct grtrace_interval shown;
 };
 
-int grtrace_session_write(const struct grtrace_session *session, const char *path);
+int grtrace_session_file_write(const struct grtrace_session_file *session, const char *path);
 
 #endif

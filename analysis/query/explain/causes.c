@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/query/explain/causes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/log.h"
+#include "common/macros.h"
+
+struct ring_sequences {
+	/* They share their spans. An idle ring explains no job that is on it... */
+	struct grtrace_cause_sequence queued;
+	/* ...but one that could have been is then the scheduler's. */
+	struct grtrace_cause_sequence ready;
+};
+
+/* The first job of a context or a ring holds its sequences for the rest. */
+struct grtrace_job_sequences {
+	struct grtrace_cause_sequence own;
+	struct grtrace_cause_sequence held_context;
+	struct ring_sequences *held_ring;
+
+	const struct grtrace_cause_sequence *context;
+	const struct ring_sequences *ring;
+	/* When it became the first in its context, and whether a missing job may have been ahead. */
+	int64_t first_ns;
+	bool surely_first;
+};
+
+static const struct grtrace_cause_sequence scheduler_sequence = {
+	.otherwise = GRTRACE_REASON_SCHEDULER
+};
+static const struct grtrace_cause_sequence unknown_sequence = { .otherwise =
+									GRTRACE_REASON_UNKNOWN };
+
+static struct grtrace_job_sequences *sequences_of(const struct grtrace_causes *causes,
+						  const struct grtrace_job_phases *phases)
+{
+	return &causes->of_jobs[phases - causes->phase_list->jobs];
+}
+
+const struct grtrace_cause_sequence *grtrace_causes_sequence(
+	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases)
+{
+	return &sequences_of(causes, phases)->own;
+}
+
+static int by_ring_and_end(const void *left, const void *right)
+{
+	const struct grtrace_job *a = grtrace_phases_at(left)->job,
+				 *b = grtrace_phases_at(right)->job;
+
+	if (a->ring != b->ring)
+		return GRTRACE_COMPARE((uintptr_t)a->ring, (uintptr_t)b->ring);
+	return GRTRACE_COMPARE(a->at_ns[GRTRACE_END], b->at_ns[GRTRACE_END]);
+}
+
+static int make_rings(struct grtrace_causes *causes)
+{
+	const struct grtrace_phase_list *phase_list = causes->phase_list;
+	struct grtrace_job_phases **order = grtrace_phase_list_sort(phase_list, by_ring_and_end);
+	int64_t unseen_ns = 0;
+	int err = order ? 0 : -ENOMEM;
+
+	/* A job that was in flight when tracing began may not name its ring. */
+	for (const struct grtrace_job_phases *phases = phase_list->jobs;
+	     phases < phase_list->jobs + phase_list->nr_jobs; phases++) {
+		if ((!phases->job->ring || !phases->job->ring->name[0]) &&
+		    phases->from_ns == phases->job->at_ns[GRTRACE_END])
+			unseen_ns = MAX(unseen_ns, phases->from_ns);
+	}
+	for (size_t first = 0, end = 0; !err && first < phase_list->nr_jobs; first = end) {
+		struct grtrace_job_sequences *holder = sequences_of(causes, order[first]);
+
+		while (end < phase_list->nr_jobs &&
+		       order[end]->job->ring == order[first]->job->ring)
+			end++;
+		if (!order[first]->job->ring)
+			continue;
+		holder->held_ring = calloc(1, sizeof(*holder->held_ring));
+		if (!holder->held_ring) {
+			err = grtrace_fail_memory();
+			break;
+		}
+		for (size_t i = first; i < end; i++)
+			sequences_of(causes, order[i])->ring = holder->held_ring;
+		holder->held_ring->queued = unknown_sequence;
+		err = grtrace_cause_sequence_of_ring(&holder->held_ring->queued, &order[first],
+						     end - first, phase_list->loss_free, unseen_ns);
+		holder->held_ring->ready = holder->held_ring->queued;
+		holder->held_ring->ready.otherwise = GRTRACE_REASON_SCHEDULER;
+	}
+	free(order);
+	return err;
+}
+
+/* When it left the scheduler, or unknown. One that was there before tracing has only its commit. */
+static int64_t left_ns(const struct grtrace_job_phases *phases)
+{
+	return grtrace_job_saw(phases->job, GRTRACE_COMMIT) ? phases->job->at_ns[GRTRACE_COMMIT] :
+							      phases->until_ns[GRTRACE_SUBMIT];
+}
+
+static int by_context_and_turn(const void *left, const void *right)
+{
+	const struct grtrace_job_phases *a = grtrace_phases_at(left), *b = grtrace_phases_at(right);
+
+	if (a->job->ctx != b->job->ctx)
+		return GRTRACE_COMPARE(a->job->ctx, b->job->ctx);
+	return left_ns(a) != left_ns(b) ? GRTRACE_COMPARE(left_ns(a), left_ns(b)) :
+					  GRTRACE_COMPARE(a->job->seqno, b->job->seqno);
+}
+
+/* The scheduler looks only at a context's first job, so its sequence leads to that one's. */
+static int make_contexts(struct grtrace_causes *causes)
+{
+	struct grtrace_job_phases **order =
+		grtrace_phase_list_sort(causes->phase_list, by_context_and_turn);
+	const struct grtrace_job_phases *ahead = NULL;
+	struct grtrace_cause_sequence *context = NULL;
+	int err = order ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !err && i < causes->phase_list->nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = order[i];
+		struct grtrace_job_sequences *sequences = sequences_of(causes, phases);
+
+		if (left_ns(phases) == GRTRACE_UNKNOWN)
+			continue;
+		if (!ahead || ahead->job->ctx != phases->job->ctx) {
+			ahead = NULL;
+			context = &sequences->held_context;
+			*context = unknown_sequence;
+		}
+		sequences->context = context;
+		sequences->first_ns =
+			MAX(phases->job->at_ns[GRTRACE_SUBMIT], ahead ? left_ns(ahead) : 0);
+		sequences->surely_first = phases->loss_free ||
+					  phases->job->seqno == (ahead ? ahead->job->seqno : 0) + 1;
+		err = grtrace_cause_sequence_extend(
+			context, (struct grtrace_cause_span){ .from_ns = sequences->first_ns,
+							      .to_ns = left_ns(phases),
+							      .reason = GRTRACE_REASON_CONTEXT,
+							      .next = &sequences->own });
+		ahead = phases;
+	}
+	free(order);
+	return err;
+}
+
+/* Makes one job's sequence from left to right. */
+struct builder {
+	const struct grtrace_causes *causes;
+	const struct grtrace_job_phases *phases;
+	struct grtrace_job_sequences *sequences;
+	int64_t now_ns;
+	int err;
+};
+
+static void advance(struct builder *builder, int64_t to_ns, struct grtrace_cause_span span)
+{
+	span.from_ns = builder->now_ns;
+	span.to_ns = to_ns;
+	span.phases = builder->phases;
+	if (!builder->err)
+		builder->err = grtrace_cause_sequence_extend(&builder->sequences->own, span);
+	builder->now_ns = MAX(builder->now_ns, to_ns);
+}
+
+static void advance_for(struct builder *builder, int64_t to_ns, enum grtrace_reason reason)
+{
+	advance(builder, to_ns, (struct grtrace_cause_span){ .reason = reason });
+}
+
+static bool is_surely_ready(const struct builder *builder)
+{
+	return builder->sequences->surely_first && builder->phases->all_waits &&
+	       grtrace_job_saw(builder->phases->job, GRTRACE_SUBMIT);
+}
+
+/*
+ * The job is first in its context, and waits for no fence, until the scheduler takes it at @to_ns.
+ * No event tells how much a ring holds. But room comes only when a job ends, so it had room from
+ * the last end before @to_ns, and was held up by the jobs that ran until then.
+ */
+static void add_ready(struct builder *builder, int64_t to_ns, bool taken)
+{
+	const struct ring_sequences *ring = builder->sequences->ring;
+	struct grtrace_cause_span busy = { .reason = GRTRACE_REASON_RING_BUSY, .inferred = true };
+	size_t ended;
+
+	if (!ring || !is_surely_ready(builder)) {
+		advance_for(builder, to_ns, GRTRACE_REASON_UNKNOWN);
+		return;
+	}
+	busy.next = taken && builder->phases->loss_free ? &ring->ready : &ring->queued;
+	ended = grtrace_cause_sequence_search(busy.next, to_ns);
+	if (!taken)
+		advance(builder, to_ns, busy);
+	else if (ended)
+		advance(builder, busy.next->spans[ended - 1].to_ns, busy);
+	/* The ring may have had an end that the trace cannot place. */
+	if (ended < busy.next->nr_spans && !busy.next->spans[ended].phases &&
+	    busy.next->spans[ended].from_ns < to_ns)
+		advance_for(builder, to_ns, GRTRACE_REASON_UNKNOWN);
+	advance_for(builder, to_ns, busy.next->otherwise);
+}
+
+static void add_wait(struct builder *builder, const struct grtrace_wait *wait,
+		     const struct grtrace_dependency *dependency)
+{
+	struct grtrace_cause_span span = { .reason = GRTRACE_REASON_FENCE, .wait = wait };
+	const struct grtrace_job_phases *on = dependency->on;
+
+	span.next = on ? grtrace_causes_sequence(builder->causes, on) : NULL;
+	/*
+	 * The scheduler looks at fences only when the ring has room. A fence that had not signalled
+	 * by then had not before, and an empty ring would have gained the job nothing.
+	 */
+	if (on && dependency->met_ns > dependency->from_ns && is_surely_ready(builder)) {
+		add_ready(builder, MIN(on->job->at_ns[GRTRACE_SUBMIT], dependency->from_ns), true);
+		span.inferred = true;
+		advance(builder, dependency->from_ns, span);
+		span.inferred = false;
+	} else if (!on && !builder->phases->loss_free) {
+		advance_for(builder, dependency->from_ns, GRTRACE_REASON_UNKNOWN);
+	}
+	add_ready(builder, dependency->from_ns, true);
+	advance(builder, dependency->met_ns, span);
+	span.next = &scheduler_sequence;
+	advance(builder, dependency->to_ns, span);
+}
+
+static void add_scheduling(struct builder *builder)
+{
+	const struct grtrace_job_phases *phases = builder->phases;
+	struct grtrace_dependency dependency;
+
+	builder->now_ns = MAX(phases->job->at_ns[GRTRACE_SUBMIT], 0);
+	advance(builder, builder->sequences->first_ns,
+		(struct grtrace_cause_span){ .reason = GRTRACE_REASON_CONTEXT,
+					     .next = builder->sequences->context });
+	for (size_t i = 0; i < phases->nr_waits; i++) {
+		if (grtrace_phase_list_dependency(builder->causes->phase_list, phases, i,
+						  &dependency))
+			add_wait(builder, &phases->waits[i], &dependency);
+	}
+	add_ready(builder, left_ns(phases), grtrace_job_saw(phases->job, GRTRACE_COMMIT));
+}
+
+/* On an idle ring, a job starts once the driver's run_job() has handed it to the hardware. */
+static void add_queueing(struct builder *builder, int64_t to_ns, struct grtrace_cause_span span)
+{
+	const struct grtrace_job_phases *phases = builder->phases;
+	const struct ring_sequences *ring = builder->sequences->ring;
+
+	span.next = ring ? &ring->queued : &unknown_sequence;
+	if (ring && phases->loss_free && phases->job->start_kind == GRTRACE_ORIGIN_INFERRED) {
+		size_t ended = grtrace_cause_sequence_search(span.next, to_ns);
+
+		if (ended)
+			advance(builder, span.next->spans[ended - 1].to_ns, span);
+		/* Where contexts share an engine, what goes on executing was not in its way. */
+		if (ended == span.next->nr_spans || span.next->spans[ended].from_ns >= to_ns ||
+		    phases->job->inexact & GRTRACE_INEXACT_SHARED)
+			span.next = &scheduler_sequence;
+	}
+	advance(builder, to_ns, span);
+}
+
+/* The time in which another context had work on the engine is that context's, for all we know. */
+static void add_shared(struct builder *builder, struct grtrace_cause_span own)
+{
+	const struct grtrace_causes *causes = builder->causes;
+	struct grtrace_cause_span shared = { .reason = GRTRACE_REASON_SHARED, .inferred = true };
+	const struct grtrace_cause_sequence *second;
+	const struct grtrace_turn *turn;
+
+	if (!causes->sharing.turns || !(builder->phases->job->inexact & GRTRACE_INEXACT_SHARED))
+		return;
+	turn = &causes->sharing.turns[builder->phases - causes->phase_list->jobs];
+	if (!turn->engine)
+		return;
+	advance(builder, turn->time.from_ns, own);
+	shared.next = &turn->engine->oldest;
+	advance(builder, turn->oldest_ns, shared);
+	shared.next = second = &turn->engine->second;
+	for (size_t i = grtrace_cause_sequence_search(second, turn->oldest_ns);
+	     i < second->nr_spans && builder->now_ns < turn->time.to_ns; i++) {
+		advance(builder, MIN(second->spans[i].from_ns, turn->time.to_ns), own);
+		advance(builder, MIN(second->spans[i].to_ns, turn->time.to_ns), shared);
+	}
+}
+
+static int make_job(const struct grtrace_causes *causes, const struct grtrace_job_phases *phases)
+{
+	static const enum grtrace_reason reasons[] = {
+		[GRTRACE_COMMIT] = GRTRACE_REASON_QUEUE,
+		[GRTRACE_START] = GRTRACE_REASON_EXEC,
+		[GRTRACE_END] = GRTRACE_REASON_COMPLETE,
+	};
+	struct builder builder = { .causes = causes,
+				   .phases = phases,
+				   .sequences = sequences_of(causes, phases) };
+
+	builder.sequences->own = unknown_sequence;
+	if (builder.sequences->context)
+		add_scheduling(&builder);
+	for (int step = GRTRACE_COMMIT; step < GRTRACE_NR_PHASES; step++) {
+		struct grtrace_cause_span span = { .reason = reasons[step] };
+
+		if (phases->until_ns[step] == GRTRACE_UNKNOWN)
+			continue;
+		advance_for(&builder, phases->job->at_ns[step], GRTRACE_REASON_UNKNOWN);
+		span.inferred = step != GRTRACE_END &&
+				phases->job->start_kind != GRTRACE_ORIGIN_MEASURED;
+		if (step == GRTRACE_COMMIT)
+			add_queueing(&builder, phases->until_ns[step], span);
+		else if (step == GRTRACE_START)
+			add_shared(&builder, span);
+		advance(&builder, phases->until_ns[step], span);
+	}
+	advance_for(&builder, phases->to_ns, GRTRACE_REASON_UNKNOWN);
+	return builder.err;
+}
+
+int grtrace_causes_make(struct grtrace_causes *causes, const struct grtrace_phase_list *phase_list)
+{
+	int err;
+
+	causes->phase_list = phase_list;
+	causes->of_jobs = calloc(phase_list->nr_jobs + 1, sizeof(*causes->of_jobs));
+	if (!causes->of_jobs)
+		return grtrace_fail_memory();
+	err = make_rings(causes);
+	if (!err)
+		err = make_contexts(causes);
+	if (!err)
+		err = grtrace_sharing_make(&causes->sharing, phase_list);
+	for (size_t i = 0; !err && i < phase_list->nr_jobs; i++)
+		err = make_job(causes, &phase_list->jobs[i]);
+	return err;
+}
+
+void grtrace_causes_free(struct grtrace_causes *causes)
+{
+	for (size_t i = 0; causes->of_jobs && i < causes->phase_list->nr_jobs; i++) {
+		struct grtrace_job_sequences *sequences = &causes->of_jobs[i];
+
+		if (sequences->held_ring)
+			free(sequences->held_ring->queued.spans);
+		free(sequences->held_ring);
+		free(sequences->held_context.spans);
+		free(sequences->own.spans);
+	}
+	free(causes->of_jobs);
+	grtrace_sharing_free(&causes->sharing);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What held each job up at each moment.
+ *
+ * Every job, context and ring has a sequence: spans of time, each with a reason. A span either is
+ * the cause, or names the sequence in which to look at the same moment: that of the job whose fence
+ * is awaited, of the context, or of the ring. All the jobs in a queue share its sequence, so the
+ * sequences take room in proportion to the trace, however deep the queues are.
+ */
+#ifndef GRTRACE_QUERY_EXPLAIN_CAUSES_H
+#define GRTRACE_QUERY_EXPLAIN_CAUSES_H
+
+#include "analysis/query/explain/sharing.h"
+
+/* After this many spans, as in a cycle, the cause is unknown. */
+#define GRTRACE_MAX_HOPS 64
+
+struct grtrace_causes {
+	const struct grtrace_phase_list *phase_list;
+	/* One for each job. */
+	struct grtrace_job_sequences *of_jobs;
+	struct grtrace_sharing sharing;
+};
+
+/* @phase_list must outlast @causes. Returns 0 or -ENOMEM; free it either way. */
+int grtrace_causes_make(struct grtrace_causes *causes, const struct grtrace_phase_list *phase_list);
+const struct grtrace_cause_sequence *grtrace_causes_sequence(
+	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases);
+void grtrace_causes_free(struct grtrace_causes *causes);
+
+#endif
