@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A hidden folder that only we can enter. It is removed in the end, also if a signal ends the
- * command. An output is made in one, and moved out once it is whole.
+ * command. An output is made in one, and moved out once it is complete.
  */
 #ifndef GRTRACE_COMMON_DRAFT_H
 #define GRTRACE_COMMON_DRAFT_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A file that takes an earlier one's place only once it is whole. */
+/* A file that takes an earlier one's place only once it is complete. */
 #ifndef GRTRACE_COMMON_OUTPUT_FILE_H
 #define GRTRACE_COMMON_OUTPUT_FILE_H
 

@@ -17,7 +17,7 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tracefs-setup/buffer.h"
-#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/offsets.h"
 #include "tracefs-setup/kernel/tuning.h"
@@ -58,7 +58,7 @@ static void halt(struct tracefs_instance *instance)
 	tracefs_event_disable(instance, NULL, NULL);
 }
 
-/* It is busy while any of its files is open, as when 'grtrace stats' is just reading one. */
+/* An instance is busy while any of its files is open, as when 'grtrace stats' is just reading one. */
 static int destroy(struct tracefs_instance *instance)
 {
 	for (int tries = 1; tracefs_instance_destroy(instance) && errno != ENOENT; tries++) {
@@ -69,8 +69,9 @@ static int destroy(struct tracefs_instance *instance)
 	return 0;
 }
 
-/* An instance that will not go keeps its claim, so that a later run tries again. */
-static int remove_instance(struct tracefs_instance *instance, const struct grtrace_claim *claim)
+/* An instance that cannot be removed keeps its lock file, so that a later run tries again. */
+static int remove_instance(struct tracefs_instance *instance,
+			   const struct grtrace_instance_lock *lock)
 {
 	int err = 0;
 
@@ -82,34 +83,34 @@ static int remove_instance(struct tracefs_instance *instance, const struct grtra
 		return grtrace_fail(
 			err,
 			"cannot remove the tracefs instance %s: %s; close whatever is reading it, and the next run will",
-			claim->name, strerror(err));
-	grtrace_fallback_remove(claim->name);
-	grtrace_claim_drop(claim);
+			lock->name, strerror(err));
+	grtrace_fallback_remove(lock->name);
+	grtrace_instance_lock_drop(lock);
 	return 0;
 }
 
-static bool sweep(const struct grtrace_claim *claim, void *data)
+static bool sweep(const struct grtrace_instance_lock *lock, void *data)
 {
 	struct tracefs_instance *instance;
 	const bool *advise = data;
 
-	if (claim->held)
+	if (lock->held)
 		return false;
-	instance = tracefs_instance_alloc(NULL, claim->name);
-	if (instance && claim->kind == GRTRACE_CLAIM_RUN) {
+	instance = tracefs_instance_alloc(NULL, lock->name);
+	if (instance && lock->kind == GRTRACE_INSTANCE_RUN) {
 		halt(instance);
-		grtrace_salvage(instance, claim->note);
+		grtrace_salvage(instance, lock->note);
 	}
-	if (claim->kind != GRTRACE_CLAIM_RUN) {
+	if (lock->kind != GRTRACE_INSTANCE_RUN) {
 		if (!instance)
-			remove_instance(NULL, claim);
-	} else if (!remove_instance(instance, claim)) {
-		char word[GRTRACE_ESCAPED(sizeof(claim->note))];
+			remove_instance(NULL, lock);
+	} else if (!remove_instance(instance, lock)) {
+		char word[GRTRACE_ESCAPED(sizeof(lock->note))];
 
-		grtrace_info("cleaned up after a run that was killed (%s)", claim->name);
-		if (*advise && claim->note[0] && !access(claim->note, F_OK))
+		grtrace_info("cleaned up after a run that was killed (%s)", lock->name);
+		if (*advise && lock->note[0] && !access(lock->note, F_OK))
 			grtrace_info("to keep what it recorded, run: grtrace recover %s",
-				     grtrace_text_quote(word, sizeof(word), claim->note));
+				     grtrace_text_quote(word, sizeof(word), lock->note));
 	}
 	tracefs_instance_free(instance);
 	return false;
@@ -117,8 +118,8 @@ static bool sweep(const struct grtrace_claim *claim, void *data)
 
 void grtrace_captures_sweep(bool advise)
 {
-	grtrace_claims_walk(sweep, &advise);
-	grtrace_loans_return();
+	grtrace_instance_locks_walk(sweep, &advise);
+	grtrace_overrides_restore();
 }
 
 static int create(struct grtrace_capture *capture)
@@ -127,10 +128,10 @@ static int create(struct grtrace_capture *capture)
 
 	if (err)
 		return err;
-	capture->claim_fd = grtrace_claim_new(&capture->claim);
-	if (capture->claim_fd < 0)
-		return capture->claim_fd;
-	capture->instance = tracefs_instance_create(capture->claim.name);
+	capture->lock_fd = grtrace_instance_lock_new(&capture->lock);
+	if (capture->lock_fd < 0)
+		return capture->lock_fd;
+	capture->instance = tracefs_instance_create(capture->lock.name);
 	if (!capture->instance)
 		return grtrace_fail(
 			errno, "cannot make a tracefs instance: %s; free some memory, or see dmesg",
@@ -139,7 +140,7 @@ static int create(struct grtrace_capture *capture)
 		tracefs_instance_free(capture->instance);
 		capture->instance = NULL;
 		return grtrace_fail(EEXIST, "someone else just made the instance %s; try again",
-				    capture->claim.name);
+				    capture->lock.name);
 	}
 	tracefs_trace_off(capture->instance);
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
@@ -237,7 +238,7 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 	if (!err)
 		err = grtrace_tuning_apply(capture, config);
 	if (!err && capture->has_modules)
-		err = grtrace_loans_raise_level(config->level);
+		err = grtrace_overrides_raise_level(config->level);
 	if (!err)
 		err = grtrace_events_enable(&capture->events, capture->instance, config,
 					    capture->has_modules);
@@ -257,13 +258,13 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 
 int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
-	int err = grtrace_claims_lock();
+	int err = grtrace_state_lock();
 
-	*capture = (struct grtrace_capture){ .claim_fd = -1 };
+	*capture = (struct grtrace_capture){ .lock_fd = -1 };
 	if (err)
 		return err;
 	err = set_up(capture, config);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	if (err)
 		grtrace_capture_remove(capture);
 	return err;
@@ -271,38 +272,38 @@ int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_c
 
 int grtrace_capture_open_bare(struct grtrace_capture *capture, const char *clock)
 {
-	int err = grtrace_claims_lock();
+	int err = grtrace_state_lock();
 
-	*capture = (struct grtrace_capture){ .claim_fd = -1 };
+	*capture = (struct grtrace_capture){ .lock_fd = -1 };
 	if (err)
 		return err;
 	err = create(capture);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	return err ? err : set_clock(capture->instance, clock);
 }
 
-static int save_claim(struct grtrace_capture *capture, const char *note)
+static int save_lock(struct grtrace_capture *capture, const char *note)
 {
-	int err = grtrace_claims_lock();
+	int err = grtrace_state_lock();
 
 	if (err)
 		return err;
-	snprintf(capture->claim.note, sizeof(capture->claim.note), "%s", note);
-	err = grtrace_claim_save(&capture->claim);
-	grtrace_loans_return();
-	grtrace_claims_unlock();
+	snprintf(capture->lock.note, sizeof(capture->lock.note), "%s", note);
+	err = grtrace_instance_lock_save(&capture->lock);
+	grtrace_overrides_restore();
+	grtrace_state_unlock();
 	return err;
 }
 
 int grtrace_capture_note_parts(struct grtrace_capture *capture, const char *path)
 {
-	return save_claim(capture, path);
+	return save_lock(capture, path);
 }
 
-int grtrace_capture_keep(struct grtrace_capture *capture, enum grtrace_claim_kind kind)
+int grtrace_capture_keep(struct grtrace_capture *capture, enum grtrace_instance_lock_kind kind)
 {
-	capture->claim.kind = kind;
-	return save_claim(capture, capture->words);
+	capture->lock.kind = kind;
+	return save_lock(capture, capture->words);
 }
 
 static int mark(struct grtrace_capture *capture, const char *which, const char *more)
@@ -338,7 +339,7 @@ int grtrace_capture_begin(struct grtrace_capture *capture)
 {
 	int err;
 
-	/* The first takes the jobs from before out of the counts. The second is recorded. */
+	/* The first flush takes earlier jobs out of the counts. The second is recorded. */
 	grtrace_tuning_flush();
 	err = mark(capture, GRTRACE_MARK_BEGIN, "");
 	grtrace_tuning_flush();
@@ -378,28 +379,28 @@ void grtrace_capture_mark_end(struct grtrace_capture *capture, int64_t lost, boo
 	tracefs_trace_off(capture->instance);
 }
 
-static bool take_live(const struct grtrace_claim *claim, void *data)
+static bool take_live(const struct grtrace_instance_lock *lock, void *data)
 {
 	struct grtrace_capture *capture = data;
 
-	if (claim->kind == GRTRACE_CLAIM_RUN)
+	if (lock->kind == GRTRACE_INSTANCE_RUN)
 		return false;
-	capture->instance = tracefs_instance_alloc(NULL, claim->name);
-	capture->claim = *claim;
+	capture->instance = tracefs_instance_alloc(NULL, lock->name);
+	capture->lock = *lock;
 	snprintf(capture->words, sizeof(capture->words), "%.*s", (int)sizeof(capture->words) - 1,
-		 claim->note);
+		 lock->note);
 	return capture->instance;
 }
 
 int grtrace_capture_find_live(struct grtrace_capture *capture)
 {
-	int err = grtrace_claims_lock();
+	int err = grtrace_state_lock();
 
-	*capture = (struct grtrace_capture){ .claim_fd = -1 };
+	*capture = (struct grtrace_capture){ .lock_fd = -1 };
 	if (err)
 		return err;
-	err = grtrace_claims_walk(take_live, capture) ? 0 : -ENOENT;
-	grtrace_claims_unlock();
+	err = grtrace_instance_locks_walk(take_live, capture) ? 0 : -ENOENT;
+	grtrace_state_unlock();
 	return err;
 }
 
@@ -407,12 +408,12 @@ int grtrace_capture_remove(struct grtrace_capture *capture)
 {
 	int err = 0;
 
-	if (capture->instance || capture->claim_fd >= 0) {
-		err = grtrace_claims_lock();
+	if (capture->instance || capture->lock_fd >= 0) {
+		err = grtrace_state_lock();
 		if (!err) {
-			err = remove_instance(capture->instance, &capture->claim);
-			grtrace_loans_return();
-			grtrace_claims_unlock();
+			err = remove_instance(capture->instance, &capture->lock);
+			grtrace_overrides_restore();
+			grtrace_state_unlock();
 		}
 	}
 	grtrace_capture_free(capture);
@@ -423,7 +424,7 @@ void grtrace_capture_free(struct grtrace_capture *capture)
 {
 	grtrace_events_free(&capture->events);
 	tracefs_instance_free(capture->instance);
-	if (capture->claim_fd >= 0)
-		close(capture->claim_fd);
-	*capture = (struct grtrace_capture){ .claim_fd = -1 };
+	if (capture->lock_fd >= 0)
+		close(capture->lock_fd);
+	*capture = (struct grtrace_capture){ .lock_fd = -1 };
 }

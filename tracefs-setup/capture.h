@@ -9,13 +9,13 @@
 
 #include "common/mark.h"
 #include "tracefs-setup/kernel/controls.h"
-#include "tracefs-setup/claim.h"
+#include "tracefs-setup/instance_lock.h"
 #include "tracefs-setup/events.h"
 
 struct grtrace_capture {
 	struct tracefs_instance *instance;
-	struct grtrace_claim claim;
-	int claim_fd;
+	struct grtrace_instance_lock lock;
+	int lock_fd;
 	struct grtrace_events events;
 	bool has_modules;
 	/* The function tracer is on. */
@@ -27,11 +27,11 @@ struct grtrace_capture {
 	char thinned_by[GRTRACE_SETTINGS_MAX];
 	/* Empty unless the kernel copies applications' markers; see markers.h. */
 	char mark_key[GRTRACE_MARK_KEY_MAX];
-	/* What both marks say. */
+	/* The key=value words of the begin and end marks. */
 	char words[288];
 };
 
-/* Cleans up after killed runs; @advise: say how to recover them. Hold the claims' lock. */
+/* Cleans up after killed runs; @advise: say how to recover them. Hold the state lock. */
 void grtrace_captures_sweep(bool advise);
 
 /* Sweeps, loads the modules and sets everything up, with tracing off. */
@@ -53,11 +53,11 @@ void grtrace_capture_mark_end(struct grtrace_capture *capture, int64_t lost, boo
 /* Removes the instance, and frees the rest. Safe after a failed open. */
 int grtrace_capture_remove(struct grtrace_capture *capture);
 
-/* Makes it the live buffer, which outlasts this process, or changes that one's state. */
-int grtrace_capture_keep(struct grtrace_capture *capture, enum grtrace_claim_kind kind);
+/* Makes @capture the live buffer, which outlasts this process, or changes its state. */
+int grtrace_capture_keep(struct grtrace_capture *capture, enum grtrace_instance_lock_kind kind);
 /* Returns 0, -ENOENT in silence if there is no live buffer, or another error. */
 int grtrace_capture_find_live(struct grtrace_capture *capture);
-/* Lets go of it and leaves the instance. */
+/* Frees @capture and leaves its instance in place. */
 void grtrace_capture_free(struct grtrace_capture *capture);
 
 #endif

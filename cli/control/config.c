@@ -8,7 +8,7 @@
 #include "cli/options/settings.h"
 #include "cli/options/values.h"
 #include "common/text.h"
-#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/mount.h"
 #include "tracefs-setup/kernel/recorders.h"
@@ -160,7 +160,7 @@ static int change(struct request *request)
 		err = grtrace_values_write(request->values);
 	if (err)
 		return err;
-	grtrace_loans_cancel(request->values);
+	grtrace_overrides_cancel(request->values);
 	err = read_settings(request, &now);
 	if (err)
 		return err;
@@ -190,7 +190,7 @@ static int run(int argc, char **argv)
 	changes = request.reset || request.nr_values;
 	if (changes && !geteuid() && grtrace_modules_load())
 		return GRTRACE_EXIT_FAILURE;
-	if (grtrace_controls_check() || grtrace_mount_use() || grtrace_claims_lock())
+	if (grtrace_controls_check() || grtrace_mount_use() || grtrace_state_lock())
 		return GRTRACE_EXIT_FAILURE;
 	/* What a killed run left is not the machine's own. */
 	grtrace_captures_sweep(true);
@@ -199,7 +199,7 @@ static int run(int argc, char **argv)
 		sigprocmask(SIG_BLOCK, &all, NULL);
 	}
 	err = changes ? change(&request) : 0;
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	return grtrace_exit_status(changes ? err : show(&request));
 }
 

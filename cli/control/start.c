@@ -19,14 +19,14 @@ static int replace(struct grtrace_capture *stopped, const struct grtrace_config 
 	if (!err)
 		err = grtrace_capture_remove(stopped);
 	if (!err)
-		err = grtrace_capture_keep(&capture, GRTRACE_CLAIM_LIVE);
+		err = grtrace_capture_keep(&capture, GRTRACE_INSTANCE_LIVE);
 	if (err) {
 		grtrace_capture_remove(&capture);
 		return err;
 	}
 	grtrace_info(
 		"tracing into the instance %s; 'grtrace report' reads it, 'grtrace stop' ends it",
-		capture.claim.name);
+		capture.lock.name);
 	grtrace_capture_free(&capture);
 	return 0;
 }
@@ -36,7 +36,7 @@ static int start(const struct grtrace_config *config)
 	struct grtrace_capture live;
 	int err = grtrace_capture_find_live(&live);
 
-	if (!err && live.claim.kind == GRTRACE_CLAIM_LIVE)
+	if (!err && live.lock.kind == GRTRACE_INSTANCE_LIVE)
 		err = grtrace_fail(EBUSY, "tracing is already started; run 'grtrace stop' first");
 	else if (!err || err == -ENOENT)
 		err = replace(&live, config);
@@ -58,13 +58,13 @@ static int run(int argc, char **argv)
 	grtrace_expect_no_operands(argc, argv);
 	grtrace_settings_refuse_self(config.settings);
 	/* Held throughout, so that two at once do not make two live buffers. */
-	if (grtrace_mount_use() || grtrace_claims_lock())
+	if (grtrace_mount_use() || grtrace_state_lock())
 		return GRTRACE_EXIT_FAILURE;
 	/* Ctrl-C must not leave it half set up. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	err = start(&config);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	return grtrace_exit_status(err);
 }
 

@@ -8,9 +8,9 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tracefs-setup/buffer.h"
-#include "tracefs-setup/claim.h"
+#include "tracefs-setup/instance_lock.h"
 #include "tracefs-setup/kernel/controls.h"
-#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/mount.h"
 
@@ -33,18 +33,19 @@ static void print_module(void)
 static void print_settings(void)
 {
 	const char *title = "Settings:  ";
-	bool lent[GRTRACE_NR_KEYS];
+	bool overridden[GRTRACE_NR_KEYS];
 	struct grtrace_values now;
 
 	if (grtrace_values_read(&now))
 		return;
-	grtrace_loans_list(lent);
+	grtrace_overrides_list(overridden);
 	for (int key = 0; key < GRTRACE_NR_KEYS; key++) {
-		if (!now.of[key] || (grtrace_setting_is_default(key, now.of[key]) && !lent[key]))
+		if (!now.of[key] ||
+		    (grtrace_setting_is_default(key, now.of[key]) && !overridden[key]))
 			continue;
 		printf("%-11s%s=", title, grtrace_settings[key].key);
 		grtrace_text_put(stdout, now.of[key]);
-		puts(lent[key] ? ", for a capture; it is restored afterwards" : "");
+		puts(overridden[key] ? ", for a capture; it is restored afterwards" : "");
 		title = "";
 	}
 	if (*title)
@@ -62,24 +63,24 @@ static void print_buffer(struct tracefs_instance *instance)
 	       counts.lost);
 }
 
-static bool print_claim(const struct grtrace_claim *claim, void *data)
+static bool print_instance(const struct grtrace_instance_lock *lock, void *data)
 {
-	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, claim->name);
+	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, lock->name);
 	char shown[GRTRACE_ESCAPED(PATH_MAX)];
 	bool *any_live = data;
 
 	if (!instance)
 		return false;
-	if (claim->kind != GRTRACE_CLAIM_RUN) {
+	if (lock->kind != GRTRACE_INSTANCE_RUN) {
 		printf("Live:      %s, in the instance %s\n",
-		       claim->kind == GRTRACE_CLAIM_LIVE ? "running" : "stopped", claim->name);
+		       lock->kind == GRTRACE_INSTANCE_LIVE ? "running" : "stopped", lock->name);
 		*any_live = true;
-	} else if (claim->held) {
-		printf("Recording: from the instance %s to %s\n", claim->name,
-		       grtrace_text_escape(shown, sizeof(shown), claim->note));
+	} else if (lock->held) {
+		printf("Recording: from the instance %s to %s\n", lock->name,
+		       grtrace_text_escape(shown, sizeof(shown), lock->note));
 	} else {
 		printf("Left over: the instance %s, of a killed run; 'grtrace stop' removes it\n",
-		       claim->name);
+		       lock->name);
 	}
 	print_buffer(instance);
 	tracefs_instance_free(instance);
@@ -98,11 +99,11 @@ static int run(int argc, char **argv)
 		puts("Live:      unknown; run this with sudo to see buffers and settings");
 		return GRTRACE_EXIT_OK;
 	}
-	if (grtrace_mount_use() || grtrace_claims_lock())
+	if (grtrace_mount_use() || grtrace_state_lock())
 		return GRTRACE_EXIT_FAILURE;
 	print_settings();
-	grtrace_claims_walk(print_claim, &any_live);
-	grtrace_claims_unlock();
+	grtrace_instance_locks_walk(print_instance, &any_live);
+	grtrace_state_unlock();
 	if (!any_live)
 		puts("Live:      not started");
 	return GRTRACE_EXIT_OK;

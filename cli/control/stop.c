@@ -9,13 +9,13 @@
 
 static int stop(struct grtrace_capture *live)
 {
-	if (live->claim.kind == GRTRACE_CLAIM_LIVE) {
+	if (live->lock.kind == GRTRACE_INSTANCE_LIVE) {
 		grtrace_capture_halt(live);
 		grtrace_capture_mark_end(live, grtrace_buffer_count(live->instance).lost, false);
 	}
 	grtrace_info(
 		"stopped; 'grtrace report' reads the buffer, 'grtrace stop --discard' frees it");
-	return grtrace_capture_keep(live, GRTRACE_CLAIM_STOPPED);
+	return grtrace_capture_keep(live, GRTRACE_INSTANCE_STOPPED);
 }
 
 static int run(int argc, char **argv)
@@ -28,7 +28,7 @@ static int run(int argc, char **argv)
 	while (grtrace_next_option(argc, argv, "+:", longs) != -1)
 		discard = true;
 	grtrace_expect_no_operands(argc, argv);
-	if (grtrace_mount_use() || grtrace_claims_lock())
+	if (grtrace_mount_use() || grtrace_state_lock())
 		return GRTRACE_EXIT_FAILURE;
 	grtrace_captures_sweep(true);
 	err = grtrace_capture_find_live(&live);
@@ -39,7 +39,7 @@ static int run(int argc, char **argv)
 		err = 0;
 	}
 	grtrace_capture_free(&live);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	return grtrace_exit_status(err);
 }
 

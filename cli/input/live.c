@@ -52,7 +52,7 @@ static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *
 	/* The buffer's own marks may have been overwritten. */
 	snprintf(words, sizeof(words), GRTRACE_MARK_LIVE " %s", live->words);
 	/* A job that is unfinished in a running buffer is so until now. */
-	if (live->claim.kind == GRTRACE_CLAIM_LIVE && reading.window.to_ns != INT64_MAX)
+	if (live->lock.kind == GRTRACE_INSTANCE_LIVE && reading.window.to_ns != INT64_MAX)
 		mark.stamp_ns = reading.window.to_ns;
 	err = grtrace_own_marks_add(&marks, &mark);
 	if (!err)
@@ -71,7 +71,7 @@ int grtrace_live_read(grtrace_event_fn fn, void *data)
 		return grtrace_fail(
 			EPERM,
 			"the live buffer needs root; use sudo, or give a recording with -i FILE");
-	if (grtrace_claims_exist()) {
+	if (grtrace_state_exists()) {
 		if (grtrace_mount_use())
 			return -EPERM;
 		err = grtrace_capture_find_live(&live);
@@ -82,7 +82,7 @@ int grtrace_live_read(grtrace_event_fn fn, void *data)
 			"there is no live buffer; give a recording with -i FILE, or run 'sudo grtrace start' first");
 	if (err)
 		return err;
-	if (live.claim.kind == GRTRACE_CLAIM_LIVE)
+	if (live.lock.kind == GRTRACE_INSTANCE_LIVE)
 		grtrace_tuning_flush();
 	err = read_buffer(&live, fn, data);
 	grtrace_capture_free(&live);

@@ -20,7 +20,7 @@
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/tuning.h"
 
-/* How often the buffers are read during an incident, and the tripwire in a storm. */
+/* How often the buffers are read during an incident, and the trigger instance in a flood. */
 #define ROUND_NS (100 * GRTRACE_NS_PER_MS)
 #define SURVEY_MIN_NS (250 * GRTRACE_NS_PER_MS)
 #define SURVEY_MAX_NS GRTRACE_NS_PER_S
@@ -54,17 +54,18 @@ static int64_t survey_period_ns(const struct grtrace_flight_recorder *recorder)
 
 static void warn_of_thinning(const struct grtrace_flight_recorder *recorder)
 {
-	const struct grtrace_trips *trips = &recorder->options.trips;
+	const struct grtrace_trigger_conditions *conditions = &recorder->options.conditions;
 	unsigned int ways = recorder->capture->thinning;
 
 	if (ways & GRTRACE_THIN_OFF)
 		grtrace_warn(
 			"grtrace's events have been turned off, so only a hang can trigger; run 'grtrace config enable=1 level=normal'");
-	else if (trips->slow_ns && ways & HIDES_SLOW_JOBS)
+	else if (conditions->slow_ns && ways & HIDES_SLOW_JOBS)
 		grtrace_warn(
 			"a slow job that the settings leave out is sure to trigger only if it takes %s; without sampling, limits and latency filters every one does",
-			grtrace_duration_label(trips->slow_ns + survey_period_ns(recorder)).text);
-	if (trips->evictions && ways & GRTRACE_THIN_KFD)
+			grtrace_duration_label(conditions->slow_ns + survey_period_ns(recorder))
+				.text);
+	if (conditions->evictions && ways & GRTRACE_THIN_KFD)
 		grtrace_warn("filter_events hides KFD's events, so no eviction can trigger");
 }
 
@@ -83,11 +84,11 @@ static int check_sources(const struct grtrace_flight_recorder *recorder)
 		return grtrace_fail(
 			EINVAL,
 			"grtrace's events are turned off, so nothing would trigger; add --enable 1 --level normal");
-	if (recorder->options.trips.evictions && !grtrace_module_loaded("grtrace_kfd"))
+	if (recorder->options.conditions.evictions && !grtrace_module_loaded("grtrace_kfd"))
 		return grtrace_fail(
 			ENODEV,
 			"--on-evict needs the module grtrace_kfd; 'grtrace doctor' says why it is not loaded");
-	if (recorder->options.trips.evictions && !grtrace_module_loaded("amdgpu"))
+	if (recorder->options.conditions.evictions && !grtrace_module_loaded("amdgpu"))
 		grtrace_warn("amdgpu is not loaded, so there are no evictions until it is");
 	if (recorder->capture->events.filtered)
 		grtrace_warn(
@@ -120,15 +121,15 @@ static int rehearse(struct grtrace_flight_recorder *recorder)
 int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 {
 	const struct grtrace_flight_options *options = &recorder->options;
-	const struct grtrace_trips *trips = &options->trips;
+	const struct grtrace_trigger_conditions *conditions = &options->conditions;
 	struct grtrace_capture *capture = recorder->capture;
 	int err = check_modules();
 
-	*capture = recorder->wire.capture = (struct grtrace_capture){ .claim_fd = -1 };
-	recorder->wire.fd = -1;
-	recorder->stalls.slow_ns = trips->slow_ns ? trips->slow_ns :
-				   trips->errors  ? HANG_NS :
-						    INT64_MAX;
+	*capture = recorder->watch.capture = (struct grtrace_capture){ .lock_fd = -1 };
+	recorder->watch.fd = -1;
+	recorder->stalls.slow_ns = conditions->slow_ns ? conditions->slow_ns :
+				   conditions->errors  ? HANG_NS :
+							 INT64_MAX;
 	recorder->stalls.rearm_ns = options->rearm_ns;
 	if (!err)
 		err = grtrace_capture_open(capture, recorder->config);
@@ -144,7 +145,7 @@ int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 		return grtrace_fail(errno, "cannot turn tracing on: %s; see dmesg",
 				    strerror(errno));
 	grtrace_backlog_forget(&recorder->backlog, now_ns());
-	return grtrace_tripwire_open(&recorder->wire, trips);
+	return grtrace_trigger_instance_open(&recorder->watch, conditions);
 }
 
 static void give_up(struct grtrace_flight_recorder *recorder, int err)
@@ -175,7 +176,7 @@ static void check(struct grtrace_flight_recorder *recorder)
 	recorder->check_ns = now_ns() + CHECK_NS;
 	if (recorder->done)
 		return;
-	if (!grtrace_tripwire_is_live(&recorder->wire) ||
+	if (!grtrace_trigger_instance_is_live(&recorder->watch) ||
 	    tracefs_trace_is_on(capture->instance) != 1) {
 		give_up(recorder,
 			grtrace_fail(
@@ -272,7 +273,7 @@ void grtrace_flight_dump(struct grtrace_flight_recorder *recorder)
 
 static void note_loss(struct grtrace_flight_recorder *recorder)
 {
-	const struct grtrace_backlog_hole *lost = &recorder->wire.lost;
+	const struct grtrace_backlog_hole *lost = &recorder->watch.lost;
 
 	if (lost->from_ns == INT64_MAX)
 		return;
@@ -287,7 +288,7 @@ static void note_loss(struct grtrace_flight_recorder *recorder)
 static void listen_once(struct grtrace_flight_recorder *recorder)
 {
 	struct grtrace_triggers found = { 0 };
-	int err = grtrace_tripwire_read(&recorder->wire, &found);
+	int err = grtrace_trigger_instance_read(&recorder->watch, &found);
 
 	note_loss(recorder);
 	/* In this order, so that it is known of each trigger whether the file reaches it. */
@@ -323,13 +324,13 @@ static void survey(struct grtrace_flight_recorder *recorder)
 	free(jobs.items);
 }
 
-/* Returns whether the tripwire has something. */
+/* Returns whether the trigger instance has events. */
 static bool sleep_until_due(const struct grtrace_flight_recorder *recorder, int wake_fd,
 			    int64_t timeout_ms)
 {
 	int64_t from_ns = now_ns(), until_ns = MIN(recorder->survey_ns, recorder->check_ns);
 	bool resting = from_ns < recorder->listen_ns;
-	struct pollfd polls[] = { { .fd = resting ? -1 : recorder->wire.fd, .events = POLLIN },
+	struct pollfd polls[] = { { .fd = resting ? -1 : recorder->watch.fd, .events = POLLIN },
 				  { .fd = wake_fd, .events = POLLIN } };
 
 	if (resting)
@@ -391,9 +392,9 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 
 int grtrace_flight_close(struct grtrace_flight_recorder *recorder)
 {
-	int wire_err = grtrace_tripwire_close(&recorder->wire), err;
+	int watch_err = grtrace_trigger_instance_close(&recorder->watch), err;
 
 	grtrace_backlog_close(&recorder->backlog);
 	err = grtrace_capture_remove(recorder->capture);
-	return err ? err : wire_err;
+	return err ? err : watch_err;
 }

@@ -21,10 +21,10 @@ struct grtrace_flight_recorder {
 	/* Why it could not go on, or else why a file was not written; or 0. */
 	int error;
 
-	struct grtrace_tripwire wire;
+	struct grtrace_trigger_instance watch;
 	struct grtrace_backlog backlog;
 	struct grtrace_stalls stalls;
-	/* When the tripwire may next wake it, and when the other work is due. */
+	/* When the trigger instance may next wake the recorder, and when the other work is due. */
 	int64_t listen_ns;
 	int64_t survey_ns;
 	int64_t check_ns;

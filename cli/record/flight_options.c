@@ -51,13 +51,13 @@ bool grtrace_flight_option(struct grtrace_flight_options *options, int option, c
 {
 	switch (option) {
 	case GRTRACE_OPTION_ON_SLOW:
-		options->trips.slow_ns = parse_slow(value);
+		options->conditions.slow_ns = parse_slow(value);
 		return true;
 	case GRTRACE_OPTION_ON_ERROR:
-		options->trips.errors = true;
+		options->conditions.errors = true;
 		return true;
 	case GRTRACE_OPTION_ON_EVICT:
-		options->trips.evictions = true;
+		options->conditions.evictions = true;
 		return true;
 	case GRTRACE_OPTION_KEEP:
 		options->keep_ns = parse_time("--keep", value, "10, 500ms or 2m");

@@ -6,7 +6,7 @@
 #include <getopt.h>
 
 #include "tracefs-setup/config.h"
-#include "tracefs-setup/recording/tripwire.h"
+#include "tracefs-setup/recording/trigger_instance.h"
 
 enum {
 	GRTRACE_OPTION_ON_SLOW = 0x2000,
@@ -41,7 +41,7 @@ enum {
 
 /* A zeroed one asks for an ordinary recording. */
 struct grtrace_flight_options {
-	struct grtrace_trips trips;
+	struct grtrace_trigger_conditions conditions;
 	int64_t keep_ns;
 	int64_t rearm_ns;
 	int max_files;
@@ -55,7 +55,8 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 
 static inline bool grtrace_flight_is_asked(const struct grtrace_flight_options *options)
 {
-	return options->trips.slow_ns || options->trips.errors || options->trips.evictions;
+	return options->conditions.slow_ns || options->conditions.errors ||
+	       options->conditions.evictions;
 }
 
 #endif

@@ -21,10 +21,10 @@ static int write_beside(struct grtrace_parts *parts)
 /* Cleaning up after a killed run adds its last events to its parts. */
 static void sweep(void)
 {
-	if (geteuid() || !grtrace_claims_exist() || grtrace_mount_use() || grtrace_claims_lock())
+	if (geteuid() || !grtrace_state_exists() || grtrace_mount_use() || grtrace_state_lock())
 		return;
 	grtrace_captures_sweep(false);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 }
 
 static int recover(const char *folder, const char *output)

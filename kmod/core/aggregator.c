@@ -72,7 +72,7 @@ void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns)
 static void turn_ring(struct grtrace_ring *ring, u64 now_ns, void *unused)
 {
 	if (opened_ns && sum_up(ring, now_ns) &&
-	    grtrace_fate_of_ring_event(GRTRACE_BIT_WINDOW, GRTRACE_LEVEL_SUMMARY, ring))
+	    grtrace_keeps_ring_event(GRTRACE_BIT_WINDOW, GRTRACE_LEVEL_SUMMARY, ring))
 		grtrace_emit(window, ring, &ring->last_window);
 	grtrace_window_open(ring, now_ns);
 }

@@ -27,23 +27,23 @@
 
 #define GRTRACE_JOB_EVENTS ((u32)GENMASK(GRTRACE_BIT_WAIT, GRTRACE_BIT_SUBMIT))
 
-#define GRTRACE_FILTERS(X)                          \
-	X(4, GRTRACE_FATE_BY_OFF, "by_off")         \
-	X(5, GRTRACE_FATE_BY_PID, "by_pid")         \
-	X(6, GRTRACE_FATE_BY_UID, "by_uid")         \
-	X(7, GRTRACE_FATE_BY_ENGINE, "by_engine")   \
-	X(8, GRTRACE_FATE_BY_RING, "by_ring")       \
-	X(9, GRTRACE_FATE_BY_CONTEXT, "by_context") \
-	X(10, GRTRACE_FATE_BY_EVENTS, "by_events")  \
-	X(11, GRTRACE_FATE_BY_LATENCY, "by_latency")
+#define GRTRACE_FILTERS(X)                              \
+	X(4, GRTRACE_DECISION_BY_OFF, "by_off")         \
+	X(5, GRTRACE_DECISION_BY_PID, "by_pid")         \
+	X(6, GRTRACE_DECISION_BY_UID, "by_uid")         \
+	X(7, GRTRACE_DECISION_BY_ENGINE, "by_engine")   \
+	X(8, GRTRACE_DECISION_BY_RING, "by_ring")       \
+	X(9, GRTRACE_DECISION_BY_CONTEXT, "by_context") \
+	X(10, GRTRACE_DECISION_BY_EVENTS, "by_events")  \
+	X(11, GRTRACE_DECISION_BY_LATENCY, "by_latency")
 
-/* What becomes of a job's events. */
-enum grtrace_fate {
-	GRTRACE_FATE_WRITTEN,
-	GRTRACE_FATE_KEPT_FAILED,
-	GRTRACE_FATE_SAMPLED_OUT,
-	GRTRACE_FATE_RATE_LIMITED,
-	GRTRACE_FILTERS(GRTRACE_AS_ENUM) GRTRACE_NR_FATES
+/* The decision to keep or drop a job's events, and the reason for it. */
+enum grtrace_decision {
+	GRTRACE_DECISION_WRITTEN,
+	GRTRACE_DECISION_KEPT_FAILED,
+	GRTRACE_DECISION_SAMPLED_OUT,
+	GRTRACE_DECISION_RATE_LIMITED,
+	GRTRACE_FILTERS(GRTRACE_AS_ENUM) GRTRACE_NR_DECISIONS
 };
 
 /* The same, as users see it. */
@@ -110,7 +110,7 @@ struct grtrace_ring {
 	/* Of the first job that ended in the latest interrupt. Its process may have given way. */
 	u64 batch_start_ns;
 	struct grtrace_process *batch_process;
-	u64 fates[GRTRACE_NR_FATES];
+	u64 decisions[GRTRACE_NR_DECISIONS];
 	struct grtrace_open_window window;
 	struct grtrace_tally tally;
 	struct grtrace_window last_window;
@@ -148,12 +148,12 @@ struct grtrace_job {
 	struct grtrace_ring *ring;
 	struct grtrace_process *process; /* or NULL */
 	u64 arrived_ns; /* its submit, or else the first step that we saw */
-	u64 slow_ns; /* if not 0, its fate is open until it completes; see struct grtrace_settings */
+	u64 slow_ns; /* if not 0, it is kept or dropped at completion; see struct grtrace_settings */
 	bool thinned; /* it arrived while the settings thinned */
 	bool hidden; /* and none of its steps is written, at least until it completes */
 
 	/* Constant until it completes, by when it is off the ring's list. */
-	u8 fate;
+	u8 decision;
 	u16 writes; /* a bit for each of its events that is written */
 
 	/* Under the shard's lock. */
@@ -281,7 +281,7 @@ DECLARE_PER_CPU(u64, grtrace_counters[GRTRACE_NR_COUNTERS]);
 		}                                             \
 	} while (0)
 
-/* Writes an event of @job, if its fate allows. */
+/* Writes an event of @job, if the job is kept. */
 #define grtrace_job_emit(job, bit, event, ...)              \
 	do {                                                \
 		if ((job)->writes & BIT(GRTRACE_BIT_##bit)) \
@@ -371,16 +371,16 @@ static inline void grtrace_wait_close(struct grtrace_job *job, bool signaled)
 		grtrace_wait_close_now(job, signaled);
 }
 
-/* fate.c */
-void grtrace_fate_choose(struct grtrace_job *job);
-void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns);
-bool grtrace_fate_tells_errors(const struct grtrace_job *job);
-void grtrace_fate_charge(unsigned int events);
-bool grtrace_fate_of_thread_wait(struct grtrace_fence fence);
-bool grtrace_fate_of_stray_switch(void);
-bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
-				const struct grtrace_ring *ring);
-bool grtrace_fate_of_event(enum grtrace_event_bit bit, enum grtrace_level level);
+/* decision.c */
+void grtrace_decide_on_arrival(struct grtrace_job *job);
+void grtrace_decide_on_completion(struct grtrace_job *job, u64 now_ns);
+bool grtrace_keeps_errors(const struct grtrace_job *job);
+void grtrace_charge_events(unsigned int events);
+bool grtrace_keeps_thread_wait(struct grtrace_fence fence);
+bool grtrace_keeps_stray_switch(void);
+bool grtrace_keeps_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
+			      const struct grtrace_ring *ring);
+bool grtrace_keeps_event(enum grtrace_event_bit bit, enum grtrace_level level);
 
 /* thinning.c */
 void grtrace_thinning_wake(void);
@@ -389,7 +389,7 @@ void grtrace_thinning_exit(void);
 
 /* stats.c */
 u64 grtrace_counter_read(enum grtrace_counter counter);
-void grtrace_outcomes_of(const u64 *fates, struct grtrace_outcomes *outcomes);
+void grtrace_outcomes_of(const u64 *decisions, struct grtrace_outcomes *outcomes);
 void grtrace_stats_arrive(struct grtrace_job *job);
 void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns);

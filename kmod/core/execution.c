@@ -79,7 +79,7 @@ static void begin(struct grtrace_job *job, u64 time_ns, enum grtrace_origin kind
 	job->start_kind = kind;
 	if (job->writes & BIT(GRTRACE_BIT_CTX_SWITCH) && ring->has_ctx &&
 	    ring->ctx != job->fence.ctx && !job->adapter->measures_switches) {
-		grtrace_fate_charge(1);
+		grtrace_charge_events(1);
 		grtrace_emit(ctx_switch, &job->fence, time_ns, ring->ctx, ring->id,
 			     GRTRACE_ORIGIN_INFERRED);
 	}

@@ -71,7 +71,7 @@ static int stats_show(struct seq_file *m, void *unused)
 	bool attached = grtrace_adapters_observed(&time_ns, &observed_ns);
 
 	grtrace_table_count(&counts);
-	grtrace_outcomes_of(counts.fates, &jobs);
+	grtrace_outcomes_of(counts.decisions, &jobs);
 	seq_printf(m, "time_ns=%llu\nattached=%d\nobserved_ns=%llu\n", time_ns, attached,
 		   observed_ns);
 	seq_printf(m, "seen=%llu\nwritten=%llu\nfiltered=%llu\nsampled_out=%llu\n", counts.seen,
@@ -79,7 +79,7 @@ static int stats_show(struct seq_file *m, void *unused)
 	seq_printf(m, "rate_limited=%llu\noverflowed=%llu\nin_flight=%llu\nabandoned=%llu\n",
 		   jobs.rate_limited, counts.overflowed, counts.in_flight, counts.abandoned);
 	seq_printf(m, "kept_failed=%llu\nlost_events=%llu\nevents_rate_limited=%llu\n",
-		   counts.fates[GRTRACE_FATE_KEPT_FAILED],
+		   counts.decisions[GRTRACE_DECISION_KEPT_FAILED],
 		   grtrace_counter_read(GRTRACE_COUNT_LOST) + grtrace_adapters_missed(),
 		   grtrace_counter_read(GRTRACE_COUNT_RATE_LIMITED));
 	seq_printf(m, "unattributed=%llu\n", grtrace_counter_read(GRTRACE_COUNT_UNATTRIBUTED));
@@ -92,14 +92,14 @@ static int filter_stats_show(struct seq_file *m, void *unused)
 	static const char *const names[] = { GRTRACE_FILTERS(GRTRACE_AS_NAME) };
 	struct grtrace_outcomes jobs;
 	struct grtrace_counts counts;
-	unsigned int fate;
+	unsigned int decision;
 
 	grtrace_table_count(&counts);
-	grtrace_outcomes_of(counts.fates, &jobs);
+	grtrace_outcomes_of(counts.decisions, &jobs);
 	seq_printf(m, "passed=%llu\nfiltered=%llu\n",
 		   jobs.written + jobs.sampled_out + jobs.rate_limited, jobs.filtered);
-	for (fate = GRTRACE_FATE_BY_OFF; fate < GRTRACE_NR_FATES; fate++)
-		seq_printf(m, "%s=%llu\n", names[fate], counts.fates[fate]);
+	for (decision = GRTRACE_DECISION_BY_OFF; decision < GRTRACE_NR_DECISIONS; decision++)
+		seq_printf(m, "%s=%llu\n", names[decision], counts.decisions[decision]);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(filter_stats);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The filters and watch lists. Each function returns GRTRACE_FATE_WRITTEN for what it lets pass. */
+/* The filters and watch lists. Each function returns GRTRACE_DECISION_WRITTEN to keep a job. */
 #include <linux/cred.h>
 #include <linux/sched.h>
 
@@ -34,47 +34,47 @@ static bool keeps_current(const struct grtrace_settings *settings)
 }
 
 /* The owner either @is_current, or is in no list: it is unknown, or the kernel. */
-enum grtrace_fate grtrace_filter_owner(const struct grtrace_settings *settings, bool is_current)
+enum grtrace_decision grtrace_filter_owner(const struct grtrace_settings *settings, bool is_current)
 {
 	const struct grtrace_list *pids = &settings->filter_pid, *uids = &settings->filter_uid;
 
 	if (!settings->filter_enabled)
-		return GRTRACE_FATE_WRITTEN;
+		return GRTRACE_DECISION_WRITTEN;
 	if (pids->count && (is_current ? !keeps_current(settings) : pids->selects))
-		return GRTRACE_FATE_BY_PID;
+		return GRTRACE_DECISION_BY_PID;
 	if (is_current ? !keeps(uids, __kuid_val(current_uid()), "") : uids->selects)
-		return GRTRACE_FATE_BY_UID;
-	return GRTRACE_FATE_WRITTEN;
+		return GRTRACE_DECISION_BY_UID;
+	return GRTRACE_DECISION_WRITTEN;
 }
 
 /* @ring may be NULL, which has the id 0. */
-enum grtrace_fate grtrace_filter_ring(const struct grtrace_settings *settings,
-				      const struct grtrace_ring *ring)
+enum grtrace_decision grtrace_filter_ring(const struct grtrace_settings *settings,
+					  const struct grtrace_ring *ring)
 {
 	u16 id = ring ? ring->id : 0;
 
 	if (!settings->filter_enabled)
-		return GRTRACE_FATE_WRITTEN;
+		return GRTRACE_DECISION_WRITTEN;
 	if (!(settings->filter_engine_mask &
 	      BIT(ring ? ring->info.engine : GRTRACE_ENGINE_UNKNOWN)))
-		return GRTRACE_FATE_BY_ENGINE;
+		return GRTRACE_DECISION_BY_ENGINE;
 	if (!keeps(&settings->filter_ring_id, id, "") ||
 	    !keeps(&settings->watchlist, id, ring ? ring->info.name : ""))
-		return GRTRACE_FATE_BY_RING;
-	return GRTRACE_FATE_WRITTEN;
+		return GRTRACE_DECISION_BY_RING;
+	return GRTRACE_DECISION_WRITTEN;
 }
 
 /* For a job that has just arrived, so that a process that owns it is the current one. */
-enum grtrace_fate grtrace_filter_job(const struct grtrace_settings *settings,
-				     const struct grtrace_job *job)
+enum grtrace_decision grtrace_filter_job(const struct grtrace_settings *settings,
+					 const struct grtrace_job *job)
 {
-	enum grtrace_fate fate =
+	enum grtrace_decision decision =
 		grtrace_filter_owner(settings, job->owner.pid > GRTRACE_KERNEL_PID);
 
-	if (fate == GRTRACE_FATE_WRITTEN)
-		fate = grtrace_filter_ring(settings, job->ring);
-	if (fate == GRTRACE_FATE_WRITTEN && settings->filter_enabled &&
+	if (decision == GRTRACE_DECISION_WRITTEN)
+		decision = grtrace_filter_ring(settings, job->ring);
+	if (decision == GRTRACE_DECISION_WRITTEN && settings->filter_enabled &&
 	    !keeps(&settings->watch_contexts, job->fence.ctx, ""))
-		fate = GRTRACE_FATE_BY_CONTEXT;
-	return fate;
+		decision = GRTRACE_DECISION_BY_CONTEXT;
+	return decision;
 }

@@ -8,7 +8,7 @@
 
 static void emit_error(const struct grtrace_job *job, enum grtrace_error_kind kind, int status)
 {
-	if (grtrace_fate_tells_errors(job))
+	if (grtrace_keeps_errors(job))
 		grtrace_emit(error, &job->fence, kind, status, job->owner.pid, job->ring->id,
 			     GRTRACE_UNKNOWN, job->ring->info.device, grtrace_now_ns());
 }
@@ -177,7 +177,7 @@ static void finish(struct grtrace_job *job, int status)
 	if (!job->end_ns)
 		grtrace_execution_leave(job, true, now_ns);
 	if (job->thinned)
-		grtrace_fate_settle(job, now_ns);
+		grtrace_decide_on_completion(job, now_ns);
 	grtrace_stats_leave(job, true, now_ns);
 	/* The scheduler gives ESRCH to the jobs that a dying process leaves in its queue. */
 	if (job->status == -ESRCH && !job->end_ns)
@@ -299,8 +299,8 @@ void grtrace_ctx_switch(struct grtrace_adapter *adapter, const struct grtrace_jo
 	struct grtrace_slot slot;
 	const struct grtrace_job *job = grtrace_table_lock(&slot, next->fence);
 
-	if (job ? job->writes & BIT(GRTRACE_BIT_CTX_SWITCH) : grtrace_fate_of_stray_switch()) {
-		grtrace_fate_charge(1);
+	if (job ? job->writes & BIT(GRTRACE_BIT_CTX_SWITCH) : grtrace_keeps_stray_switch()) {
+		grtrace_charge_events(1);
 		grtrace_emit(ctx_switch, &next->fence, grtrace_now_ns(), prev_ctx,
 			     grtrace_ring_id(adapter, next->queue), GRTRACE_ORIGIN_MEASURED);
 	}
@@ -315,7 +315,7 @@ void grtrace_irq(struct grtrace_adapter *adapter, const void *queue, u32 source)
 	if (!trace_grtrace_irq_enabled() || !grtrace_level_reaches(GRTRACE_LEVEL_VERBOSE))
 		return;
 	ring = queue ? grtrace_ring_get(adapter, queue) : NULL;
-	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, ring))
+	if (grtrace_keeps_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, ring))
 		grtrace_emit(irq, grtrace_now_ns(), source, ring ? ring->id : 0,
 			     ring ? ring->info.device : "");
 	if (ring)
@@ -325,7 +325,7 @@ EXPORT_SYMBOL_GPL(grtrace_irq);
 
 void grtrace_device_irq(const char *device, u32 source)
 {
-	if (grtrace_fate_of_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, NULL))
+	if (grtrace_keeps_ring_event(GRTRACE_BIT_IRQ, GRTRACE_LEVEL_VERBOSE, NULL))
 		grtrace_emit(irq, grtrace_now_ns(), source, 0, device);
 }
 EXPORT_SYMBOL_GPL(grtrace_device_irq);

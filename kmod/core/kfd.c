@@ -5,11 +5,11 @@
 #include "core.h"
 #include "events.h"
 
-#define AS_CASE(name, symbol, level)                               \
-	case symbol:                                               \
-		if (trace_grtrace_kfd_##name##_enabled() &&        \
-		    grtrace_fate_of_event(GRTRACE_BIT_KFD, level)) \
-			grtrace_emit(kfd_##name, record);          \
+#define AS_CASE(name, symbol, level)                             \
+	case symbol:                                             \
+		if (trace_grtrace_kfd_##name##_enabled() &&      \
+		    grtrace_keeps_event(GRTRACE_BIT_KFD, level)) \
+			grtrace_emit(kfd_##name, record);        \
 		break;
 
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record)

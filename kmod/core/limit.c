@@ -25,7 +25,7 @@ struct purse {
 	u32 serial;
 };
 
-enum claim {
+enum policy {
 	FAIR, /* takes what is there */
 	SPARE, /* leaves half of the capacity for jobs, which need several tokens at once */
 	FORCED, /* is never refused */
@@ -68,8 +68,8 @@ static struct purse *own_purse(const struct grtrace_limit *limit)
 }
 
 /* Draws at least @need tokens, or none. */
-static bool draw(const struct grtrace_limit *limit, struct purse *purse, s64 need, enum claim claim,
-		 u64 now_ns)
+static bool draw(const struct grtrace_limit *limit, struct purse *purse, s64 need,
+		 enum policy policy, u64 now_ns)
 {
 	s64 clock, from, left, drawn, spent = atomic64_read(spent_of(limit));
 	u32 part_ns;
@@ -81,12 +81,13 @@ static bool draw(const struct grtrace_limit *limit, struct purse *purse, s64 nee
 		from = max(spent, clock);
 		left = clock + limit->capacity - from;
 		/* A job that is larger than the capacity gets all of it, and owes the rest. */
-		if (claim == FAIR && left < min_t(s64, need, limit->capacity))
+		if (policy == FAIR && left < min_t(s64, need, limit->capacity))
 			return false;
-		if (claim == SPARE && left - need < limit->capacity / 2)
+		if (policy == SPARE && left - need < limit->capacity / 2)
 			return false;
-		/* A debt is forgiven beyond this, or one odd job could blank all that follows. */
-		if (claim == FORCED && left <= -(s64)limit->capacity) {
+		/* The token deficit is capped at one burst, or one odd job could drop all later
+		 * ones. */
+		if (policy == FORCED && left <= -(s64)limit->capacity) {
 			drawn = need;
 			break;
 		}
@@ -97,14 +98,14 @@ static bool draw(const struct grtrace_limit *limit, struct purse *purse, s64 nee
 	return true;
 }
 
-static bool take(const struct grtrace_limit *limit, unsigned int events, enum claim claim,
+static bool take(const struct grtrace_limit *limit, unsigned int events, enum policy policy,
 		 u64 now_ns)
 {
 	struct purse *purse = own_purse(limit);
 
 	if (now_ns >= purse->until_ns && purse->tokens > 0)
 		purse->tokens = 0;
-	if (purse->tokens < events && !draw(limit, purse, events - purse->tokens, claim, now_ns))
+	if (purse->tokens < events && !draw(limit, purse, events - purse->tokens, policy, now_ns))
 		return false;
 	purse->tokens -= events;
 	return true;

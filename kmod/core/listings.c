@@ -124,7 +124,7 @@ static void show_sampling(struct seq_file *m, struct reader *reader, unsigned in
 	seq_printf(m, "ring_id=%u mode=%s rate_ppm=%u", id, modes[settings->sampling_mode],
 		   grtrace_sampling_ppm(settings));
 	grtrace_settings_unlock();
-	grtrace_outcomes_of(ring->fates, &jobs);
+	grtrace_outcomes_of(ring->decisions, &jobs);
 	seq_printf(m, " jobs=%llu written=%llu filtered=%llu sampled_out=%llu rate_limited=%llu",
 		   ring->tally.jobs, jobs.written, jobs.filtered, jobs.sampled_out,
 		   jobs.rate_limited);
@@ -188,7 +188,7 @@ static void show_monitor(struct seq_file *m, struct reader *reader, unsigned int
 		return;
 	/* After the copy, so that no ring is busy for longer than it was observed. */
 	grtrace_adapters_observed(&now_ns, &observed_ns);
-	grtrace_outcomes_of(reader->ring.fates, &jobs);
+	grtrace_outcomes_of(reader->ring.decisions, &jobs);
 	seq_printf(m, "%7u", id);
 	observed_ns -= min(observed_ns, reader->ring.observed_from_ns);
 	show_tenths(m, tally->busy_bound_ns ? "<=" : "", min(tally->busy_ns, observed_ns), 1000,
@@ -255,7 +255,8 @@ static void show_oldest(struct seq_file *m, struct reader *reader, unsigned int 
 			   job->fence.ctx, job->fence.seqno, now_ns,
 			   grtrace_span_ns(job->arrived_ns, now_ns), state_of(job), job->owner.pid);
 		seq_printf(m, " filtered=%d ring_id=%u",
-			   job->fate >= GRTRACE_FATE_BY_PID && job->fate <= GRTRACE_FATE_BY_CONTEXT,
+			   job->decision >= GRTRACE_DECISION_BY_PID &&
+				   job->decision <= GRTRACE_DECISION_BY_CONTEXT,
 			   job->ring->id);
 		show_ring_names(m, &reader->job.ring);
 		show_name(m, " comm=", job->owner.comm);

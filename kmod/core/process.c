@@ -40,8 +40,8 @@ static struct grtrace_process *least_used(struct process_set *set)
 	return oldest;
 }
 
-static struct grtrace_process *find_or_claim(struct process_set *set, const struct grtrace_job *job,
-					     u64 born_ns)
+static struct grtrace_process *find_or_add(struct process_set *set, const struct grtrace_job *job,
+					   u64 born_ns)
 {
 	struct grtrace_ring *ring = job->ring;
 	struct grtrace_process *process;
@@ -75,7 +75,7 @@ struct grtrace_process *grtrace_process_get(const struct grtrace_job *job, u64 b
 	struct grtrace_process *process;
 
 	raw_spin_lock(&set->lock);
-	process = find_or_claim(set, job, born_ns);
+	process = find_or_add(set, job, born_ns);
 	if (process) {
 		atomic_inc(&process->users);
 		WRITE_ONCE(process->last_used, jiffies);

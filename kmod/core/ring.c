@@ -69,8 +69,8 @@ static void disown(struct grtrace_ring *ring)
 	ring->has_ctx = false;
 }
 
-static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_adapter *adapter,
-				  const struct grtrace_ring_info *info)
+static struct grtrace_ring *add_ring(struct ring_set *set, const struct grtrace_adapter *adapter,
+				     const struct grtrace_ring_info *info)
 {
 	struct grtrace_ring *ring;
 
@@ -88,7 +88,7 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ada
 	if (info->engine == GRTRACE_ENGINE_UNKNOWN || info->engine > GRTRACE_ENGINE_FIRMWARE)
 		ring->info.engine = grtrace_engine_from_ring(info->name);
 	ring->observed_from_ns = grtrace_adapters_observed_at(ring->generation);
-	memset(ring->fates, 0, sizeof(ring->fates));
+	memset(ring->decisions, 0, sizeof(ring->decisions));
 	memset(&ring->tally, 0, sizeof(ring->tally));
 	memset(&ring->last_window, 0, sizeof(ring->last_window));
 	grtrace_window_open(ring, 0);
@@ -101,15 +101,15 @@ static struct grtrace_ring *claim(struct ring_set *set, const struct grtrace_ada
 	return ring;
 }
 
-static struct grtrace_ring *find_or_claim(struct ring_set *set, struct grtrace_adapter *adapter,
-					  const struct grtrace_ring_info *info)
+static struct grtrace_ring *find_or_add(struct ring_set *set, struct grtrace_adapter *adapter,
+					const struct grtrace_ring_info *info)
 {
 	struct grtrace_ring *ring = set->rings;
 
 	while (ring < set->rings + NR_WAYS && !is_ring(ring, adapter, info))
 		ring++;
 	if (ring == set->rings + NR_WAYS)
-		ring = claim(set, adapter, info);
+		ring = add_ring(set, adapter, info);
 	if (!ring)
 		return NULL;
 	WRITE_ONCE(ring->adapter, adapter);
@@ -133,7 +133,7 @@ struct grtrace_ring *grtrace_ring_get(struct grtrace_adapter *adapter, const voi
 	adapter->describe(queue, &info);
 	set = &sets[hash_64(info.id, SET_BITS)];
 	raw_spin_lock_irqsave(&set->lock, flags);
-	ring = find_or_claim(set, adapter, &info);
+	ring = find_or_add(set, adapter, &info);
 	if (ring) {
 		atomic_inc(&ring->users);
 		WRITE_ONCE(ring->last_used, jiffies);

@@ -29,10 +29,10 @@ unsigned int grtrace_level __read_mostly;
 static void derive_latency(struct grtrace_settings *s)
 {
 	s->slow_ns = s->filter_enabled ? s->filter_latency * NSEC_PER_USEC : 0;
-	s->fast_fate = GRTRACE_FATE_BY_LATENCY;
+	s->fast_decision = GRTRACE_DECISION_BY_LATENCY;
 	if (s->sampling_mode == GRTRACE_SAMPLING_THRESHOLD && s->sampling_threshold > s->slow_ns) {
 		s->slow_ns = s->sampling_threshold;
-		s->fast_fate = GRTRACE_FATE_SAMPLED_OUT;
+		s->fast_decision = GRTRACE_DECISION_SAMPLED_OUT;
 	}
 }
 

@@ -52,7 +52,7 @@ struct grtrace_settings {
 	bool thins;
 	bool samples; /* a job may be dropped for something other than its owner */
 	u64 slow_ns; /* if not 0, only jobs that take this long are kept */
-	enum grtrace_fate fast_fate;
+	enum grtrace_decision fast_decision;
 	struct grtrace_limit limit;
 	struct grtrace_limit budget;
 	char thinning[GRTRACE_THINNING_LEN];
@@ -102,11 +102,12 @@ static inline bool grtrace_list_keeps(const struct grtrace_list *list,
 }
 
 /* filter.c */
-enum grtrace_fate grtrace_filter_owner(const struct grtrace_settings *settings, bool is_current);
-enum grtrace_fate grtrace_filter_ring(const struct grtrace_settings *settings,
-				      const struct grtrace_ring *ring);
-enum grtrace_fate grtrace_filter_job(const struct grtrace_settings *settings,
-				     const struct grtrace_job *job);
+enum grtrace_decision grtrace_filter_owner(const struct grtrace_settings *settings,
+					   bool is_current);
+enum grtrace_decision grtrace_filter_ring(const struct grtrace_settings *settings,
+					  const struct grtrace_ring *ring);
+enum grtrace_decision grtrace_filter_job(const struct grtrace_settings *settings,
+					 const struct grtrace_job *job);
 
 /* sampling.c */
 bool grtrace_sampling_keeps(const struct grtrace_settings *settings, struct grtrace_fence fence,

@@ -16,16 +16,17 @@ u64 grtrace_counter_read(enum grtrace_counter counter)
 	return total;
 }
 
-void grtrace_outcomes_of(const u64 *fates, struct grtrace_outcomes *outcomes)
+void grtrace_outcomes_of(const u64 *decisions, struct grtrace_outcomes *outcomes)
 {
-	unsigned int fate;
+	unsigned int decision;
 
-	outcomes->written = fates[GRTRACE_FATE_WRITTEN] + fates[GRTRACE_FATE_KEPT_FAILED];
-	outcomes->sampled_out = fates[GRTRACE_FATE_SAMPLED_OUT];
-	outcomes->rate_limited = fates[GRTRACE_FATE_RATE_LIMITED];
+	outcomes->written =
+		decisions[GRTRACE_DECISION_WRITTEN] + decisions[GRTRACE_DECISION_KEPT_FAILED];
+	outcomes->sampled_out = decisions[GRTRACE_DECISION_SAMPLED_OUT];
+	outcomes->rate_limited = decisions[GRTRACE_DECISION_RATE_LIMITED];
 	outcomes->filtered = 0;
-	for (fate = GRTRACE_FATE_BY_OFF; fate < GRTRACE_NR_FATES; fate++)
-		outcomes->filtered += fates[fate];
+	for (decision = GRTRACE_DECISION_BY_OFF; decision < GRTRACE_NR_DECISIONS; decision++)
+		outcomes->filtered += decisions[decision];
 }
 
 /* The caller holds the job's shard lock, here and in grtrace_stats_leave(). */
@@ -46,7 +47,7 @@ static void count_completion(const struct grtrace_job *job, u64 now_ns)
 	s64 latency_ns = grtrace_span_ns(job->submit_ns, now_ns);
 	struct grtrace_ring *ring = job->ring;
 
-	ring->fates[job->fate]++;
+	ring->decisions[job->decision]++;
 	grtrace_tally_add_job(&ring->tally, latency_ns, job->status);
 	if (job->process)
 		grtrace_tally_add_job(&job->process->tally, latency_ns, job->status);

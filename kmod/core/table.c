@@ -67,7 +67,7 @@ static void clear(struct grtrace_job *job)
 	job->slow_ns = 0;
 	job->thinned = false;
 	job->hidden = false;
-	job->fate = GRTRACE_FATE_WRITTEN;
+	job->decision = GRTRACE_DECISION_WRITTEN;
 	job->status = 0;
 	job->end_ns = 0;
 	job->waited_ns = 0;
@@ -116,7 +116,7 @@ struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 	job->arrived_ns = submit_ns ?: grtrace_now_ns();
 	__hlist_del(&job->node);
 	hlist_add_head(&job->node, slot->bucket);
-	grtrace_fate_choose(job);
+	grtrace_decide_on_arrival(job);
 	grtrace_stats_arrive(job);
 	shard->counts.seen++;
 	shard->counts.in_flight++;
@@ -156,7 +156,7 @@ static void free_job(struct grtrace_shard *shard, struct grtrace_job *job)
 void grtrace_table_remove(struct grtrace_shard *shard, struct grtrace_job *job)
 {
 	shard->recent[shard->nr_recent++ % GRTRACE_NR_RECENT] = job->fence;
-	shard->counts.fates[job->fate]++;
+	shard->counts.decisions[job->decision]++;
 	free_job(shard, job);
 }
 
@@ -187,7 +187,7 @@ void grtrace_table_drain(struct grtrace_adapter *adapter, void (*release)(struct
 void grtrace_table_count(struct grtrace_counts *counts)
 {
 	struct grtrace_shard *shard;
-	unsigned int fate;
+	unsigned int decision;
 
 	memset(counts, 0, sizeof(*counts));
 	for (shard = grtrace_table.shards; shard < grtrace_table.shards + GRTRACE_NR_SHARDS;
@@ -199,8 +199,8 @@ void grtrace_table_count(struct grtrace_counts *counts)
 		counts->hidden_in_flight += shard->counts.hidden_in_flight;
 		counts->overflowed += shard->counts.overflowed;
 		counts->abandoned += shard->counts.abandoned;
-		for (fate = 0; fate < GRTRACE_NR_FATES; fate++)
-			counts->fates[fate] += shard->counts.fates[fate];
+		for (decision = 0; decision < GRTRACE_NR_DECISIONS; decision++)
+			counts->decisions[decision] += shard->counts.decisions[decision];
 		raw_spin_unlock_irq(&shard->lock);
 	}
 }

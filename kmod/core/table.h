@@ -15,7 +15,7 @@ struct grtrace_counts {
 	u64 hidden_in_flight;
 	u64 overflowed;
 	u64 abandoned;
-	u64 fates[GRTRACE_NR_FATES]; /* of completed jobs */
+	u64 decisions[GRTRACE_NR_DECISIONS]; /* of completed jobs */
 };
 
 struct grtrace_shard {

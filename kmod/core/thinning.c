@@ -39,7 +39,7 @@ static bool take_news(struct grtrace_outcomes *news)
 	struct grtrace_counts counts;
 
 	grtrace_table_count(&counts);
-	grtrace_outcomes_of(counts.fates, &all);
+	grtrace_outcomes_of(counts.decisions, &all);
 	news->written = all.written - told.written;
 	news->filtered = all.filtered - told.filtered;
 	news->sampled_out = all.sampled_out - told.sampled_out;

@@ -13,9 +13,8 @@
 void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record)
 {
 	/* An Xid is an error, and no mask hides those. */
-	if (event == GRTRACE_TSG_XID ?
-		    !grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY) :
-		    !grtrace_fate_of_event(GRTRACE_BIT_TSG, GRTRACE_LEVEL_SUMMARY))
+	if (event == GRTRACE_TSG_XID ? !grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY) :
+				       !grtrace_keeps_event(GRTRACE_BIT_TSG, GRTRACE_LEVEL_SUMMARY))
 		return;
 	switch (event) {
 		GRTRACE_TSG_EVENTS(AS_CASE)

@@ -17,7 +17,7 @@ static struct wait_bucket {
 	struct hlist_head jobs;
 } buckets[NR_BUCKETS];
 
-/* A thread claims a place by its tid, and alone touches the rest of it. */
+/* A thread reserves an entry by writing its tid. No other thread touches the other members. */
 static struct thread_wait {
 	atomic_t tid;
 	struct grtrace_adapter *adapter;
@@ -72,7 +72,7 @@ static void job_enter(struct grtrace_adapter *adapter, const struct grtrace_job_
 		hlist_add_head(&job->wait_node, &bucket->jobs);
 		raw_spin_unlock(&bucket->lock);
 		if (job->writes & BIT(GRTRACE_BIT_WAIT)) {
-			grtrace_fate_charge(2);
+			grtrace_charge_events(2);
 			grtrace_emit(sync_wait_enter, job, &fence, job->wait_since_ns);
 		}
 	}
@@ -182,7 +182,7 @@ static void thread_enter(struct grtrace_adapter *adapter, struct grtrace_fence f
 
 	/* A wait inside a wait is a part of the outer one. */
 	if (!grtrace_level_reaches(GRTRACE_LEVEL_NORMAL) || thread_find() ||
-	    !grtrace_fate_of_thread_wait(fence))
+	    !grtrace_keeps_thread_wait(fence))
 		return;
 	for (i = 0; i < THREAD_PROBES; i++) {
 		wait = thread_place(i);

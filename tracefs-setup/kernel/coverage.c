@@ -9,7 +9,7 @@
 
 #include "common/array.h"
 #include "tracefs-setup/buffer.h"
-#include "tracefs-setup/claim.h"
+#include "tracefs-setup/instance_lock.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/mount.h"
 
@@ -85,8 +85,8 @@ void grtrace_listeners_find(struct grtrace_listeners *listeners)
 {
 	*listeners = (struct grtrace_listeners){ 0 };
 	/* An instance cannot be removed while we have one of its files open. */
-	if (grtrace_mount_use() || grtrace_claims_lock())
+	if (grtrace_mount_use() || grtrace_state_lock())
 		return;
 	listeners->known = !add_listener(listeners, NULL, "") && !add_instances(listeners);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 }

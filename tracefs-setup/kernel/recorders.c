@@ -8,7 +8,7 @@
 #include <tracefs.h>
 
 #include "common/file.h"
-#include "tracefs-setup/claim.h"
+#include "tracefs-setup/instance_lock.h"
 #include "tracefs-setup/events.h"
 
 struct search {
@@ -16,14 +16,14 @@ struct search {
 	char *phrase;
 };
 
-static bool is_capture(const struct grtrace_claim *claim, void *data)
+static bool is_capture(const struct grtrace_instance_lock *lock, void *data)
 {
 	struct search *search = data;
 
-	if (!grtrace_claim_is_tracing(claim) || !strcmp(claim->name, search->except))
+	if (!grtrace_instance_lock_is_tracing(lock) || !strcmp(lock->name, search->except))
 		return false;
 	snprintf(search->phrase, GRTRACE_RECORDER_MAX, "'grtrace %s' (%s in 'grtrace status')",
-		 claim->kind == GRTRACE_CLAIM_RUN ? "record" : "start", claim->name);
+		 lock->kind == GRTRACE_INSTANCE_RUN ? "record" : "start", lock->name);
 	return true;
 }
 
@@ -68,5 +68,5 @@ bool grtrace_recorders_find(const char *except, char phrase[GRTRACE_RECORDER_MAX
 {
 	struct search search = { except, phrase };
 
-	return grtrace_claims_walk(is_capture, &search) || find_instance(&search);
+	return grtrace_instance_locks_walk(is_capture, &search) || find_instance(&search);
 }

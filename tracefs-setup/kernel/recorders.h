@@ -10,7 +10,7 @@
 
 /*
  * Names one, other than the capture @except, whose own events must not be enabled yet. Call it
- * under the claims' lock, after grtrace_mount_use().
+ * under the state lock, after grtrace_mount_use().
  */
 bool grtrace_recorders_find(const char *except, char phrase[GRTRACE_RECORDER_MAX]);
 

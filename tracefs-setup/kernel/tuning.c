@@ -10,7 +10,7 @@
 #include "common/macros.h"
 #include "common/namespace.h"
 #include "grtrace_abi.h"
-#include "tracefs-setup/kernel/loans.h"
+#include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 
 /* A setting that acts only while another has a value; NULL stands for any but its default. */
@@ -60,7 +60,7 @@ void grtrace_tuning_advise(const char *const asked[GRTRACE_NR_KEYS],
 			"filter_pid takes the host's pids, and this is another pid namespace; 'grtrace record --follow' needs none");
 }
 
-static int borrow(const struct grtrace_capture *capture, const struct grtrace_config *config)
+static int set_overrides(const struct grtrace_capture *capture, const struct grtrace_config *config)
 {
 	int err;
 
@@ -69,7 +69,7 @@ static int borrow(const struct grtrace_capture *capture, const struct grtrace_co
 			ENODEV,
 			"settings and --follow need grtrace's modules, and cannot thin the kernel's stock events; record without them, and select jobs in 'grtrace report'");
 	err = grtrace_controls_check();
-	return err ? err : grtrace_loans_take(capture->claim.name, config->settings);
+	return err ? err : grtrace_overrides_set(capture->lock.name, config->settings);
 }
 
 /* The ways in which the settings thin, and in @words those that do and are not among @asked. */
@@ -96,7 +96,7 @@ int grtrace_tuning_apply(struct grtrace_capture *capture, const struct grtrace_c
 
 	for (int key = 0; key < GRTRACE_NR_KEYS; key++)
 		asks |= !!config->settings[key];
-	err = asks ? borrow(capture, config) : 0;
+	err = asks ? set_overrides(capture, config) : 0;
 	if (err || grtrace_values_read(&now))
 		return err;
 	grtrace_tuning_advise(config->settings, &now);
@@ -144,14 +144,14 @@ int grtrace_tuning_follow(struct grtrace_capture *capture, pid_t host_pid)
 	/* It has ended already. */
 	if (!capture->instance)
 		return 0;
-	err = grtrace_claims_lock();
+	err = grtrace_state_lock();
 	if (err)
 		return err;
 	snprintf(pids, sizeof(pids), "%d", host_pid);
-	err = grtrace_loans_amend(capture->claim.name, GRTRACE_KEY_filter_pid, pids);
+	err = grtrace_overrides_update(capture->lock.name, GRTRACE_KEY_filter_pid, pids);
 	/* Our own change is no news. */
 	if (!err && !grtrace_values_read(&now))
 		find_thinning(&now, NULL, capture->thinned_by);
-	grtrace_claims_unlock();
+	grtrace_state_unlock();
 	return err;
 }

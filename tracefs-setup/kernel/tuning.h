@@ -8,7 +8,7 @@
 #include "tracefs-setup/capture.h"
 #include "tracefs-setup/kernel/controls.h"
 
-/* Borrows those of @config, and says what thins it. Under the claims' lock, with no event on. */
+/* Applies @config's overrides and reports any thinning. Hold the state lock, with no event on. */
 int grtrace_tuning_apply(struct grtrace_capture *capture, const struct grtrace_config *config);
 /* Brings ->thinning up to date, and returns whether that changed it. */
 bool grtrace_tuning_refresh(struct grtrace_capture *capture);

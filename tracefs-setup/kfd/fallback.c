@@ -159,7 +159,7 @@ int grtrace_fallback_enable(struct grtrace_capture *capture, const struct grtrac
 			return err;
 		probing.has_offsets = !err;
 	}
-	name_group(probing.group, capture->claim.name);
+	name_group(probing.group, capture->lock.name);
 	has_kprobes = add_call(&probing, &calls[0]);
 	for (size_t i = 1; has_kprobes && i < ARRAY_SIZE(calls); i++)
 		add_call(&probing, &calls[i]);

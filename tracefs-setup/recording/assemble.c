@@ -19,7 +19,7 @@
 #include "common/folder.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "common/seal.h"
+#include "common/checksum.h"
 #include "tracefs-setup/recording/parts.h"
 
 #define TRACE_CMD "trace-cmd"
@@ -182,7 +182,7 @@ static int make(int draft_fd, const struct grtrace_parts *parts, const struct gr
 	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
 	if (fstatat(draft_fd, RESULT, &st, 0) || st.st_size <= data_bytes)
 		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
-	err = grtrace_seal_add(draft_fd, RESULT);
+	err = grtrace_checksum_add(draft_fd, RESULT);
 	if (!err)
 		err = grtrace_folder_sync(draft_fd, RESULT);
 	if (err)

@@ -163,7 +163,7 @@ int grtrace_backlog_save(struct grtrace_backlog *backlog, const struct grtrace_p
 	if (!text || text->offset > GRTRACE_MARK_MAX / 2)
 		return grtrace_fail(EINVAL, "this kernel's trace markers have an unknown layout");
 	packer.text_offset = text->offset;
-	/* CPU 0 is last and has the marks, so parts that have the end mark are whole. */
+	/* CPU 0 is last and has the marks, so parts that have the end mark are complete. */
 	for (int cpu = backlog->cpus - 1; !err && cpu >= 0; cpu--) {
 		packer.marks_end = cpu ? marks : marks + nr_marks;
 		err = save_cpu(&packer, parts, cpu);

@@ -126,7 +126,7 @@ void grtrace_parts_name_output(const struct grtrace_parts *parts, char output[PA
 
 	for (const char *at = name; *at && (at = strstr(at + 1, PARTS_INFIX));)
 		end = at;
-	/* A folder that was renamed lends its new name. */
+	/* If the folder was renamed, the trace is named after the new name. */
 	if (end)
 		snprintf(output, PATH_MAX, "%.*s", (int)(end - parts->path), parts->path);
 	else

@@ -73,7 +73,7 @@ int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *c
 			-err,
 			"cannot open two files for each of %d CPUs: %s; check 'ulimit -n' and the disk",
 			cpus, strerror(-err));
-	err = grtrace_salvage_allow(parts, capture->claim.name);
+	err = grtrace_salvage_allow(parts, capture->lock.name);
 	if (err)
 		return grtrace_fail(-err, "cannot write to %s: %s; free some disk space",
 				    parts->path, strerror(-err));

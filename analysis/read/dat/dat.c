@@ -17,7 +17,7 @@
 #include "analysis/read/tsg.h"
 #include "common/log.h"
 #include "common/mark.h"
-#include "common/seal.h"
+#include "common/checksum.h"
 
 /* An event's id has 16 bits. */
 #define NR_IDS (UINT16_MAX + 1)
@@ -364,7 +364,7 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	reader->event.origin = reader;
 	reader->stock.tgid = GRTRACE_UNKNOWN;
 	err = grtrace_dat_walk(index, on_record, reader);
-	if (!err && (damaged || grtrace_seal_is_broken(index->file.fd, index->file.size)))
+	if (!err && (damaged || grtrace_checksum_is_wrong(index->file.fd, index->file.size)))
 		return pass_loss(reader, GRTRACE_DAT_DAMAGED);
 	return err ? err : pass_notes(reader, index);
 }

@@ -117,7 +117,7 @@ static bool mentions(const struct kfd_symbol *code, unsigned long address)
 	return false;
 }
 
-static void claim_methods(const struct kfd_symbol *constructor, enum grtrace_kfd_gen gen)
+static void assign_methods(const struct kfd_symbol *constructor, enum grtrace_kfd_gen gen)
 {
 	struct method *method;
 
@@ -147,7 +147,7 @@ void kfd_managers_find(const struct module *driver)
 			continue;
 		for (i = 0; i < ARRAY_SIZE(constructors); i++) {
 			if (!strcmp(symbol.name + strlen(CONSTRUCTOR), constructors[i].name))
-				claim_methods(&symbol, constructors[i].gen);
+				assign_methods(&symbol, constructors[i].gen);
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tracefs-setup/recording/tripwire.h"
+#include "tracefs-setup/recording/trigger_instance.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,20 +16,20 @@
 #include "common/namespace.h"
 #include "common/words.h"
 
-/* For each CPU. In a storm it keeps the latest. */
+/* For each CPU. When triggers flood in, the buffer keeps the latest. */
 #define BUFFER_KB 256
 
 struct reading {
-	struct grtrace_tripwire *wire;
+	struct grtrace_trigger_instance *watch;
 	struct grtrace_triggers *found;
 };
 
-static int enable(struct grtrace_tripwire *wire, struct tep_event **format, const char *event,
-		  const char *filter)
+static int enable(struct grtrace_trigger_instance *watch, struct tep_event **format,
+		  const char *event, const char *filter)
 {
-	struct tracefs_instance *instance = wire->capture.instance;
+	struct tracefs_instance *instance = watch->capture.instance;
 
-	*format = grtrace_backlog_format(&wire->backlog, GRTRACE_SYSTEM, event);
+	*format = grtrace_backlog_format(&watch->backlog, GRTRACE_SYSTEM, event);
 	if (!*format)
 		return -EINVAL;
 	if (tracefs_event_file_write(instance, GRTRACE_SYSTEM, event, "filter", filter) < 0 ||
@@ -39,71 +39,73 @@ static int enable(struct grtrace_tripwire *wire, struct tep_event **format, cons
 	return 0;
 }
 
-static int enable_all(struct grtrace_tripwire *wire, const struct grtrace_trips *trips)
+static int enable_all(struct grtrace_trigger_instance *watch,
+		      const struct grtrace_trigger_conditions *conditions)
 {
 	char filter[128];
 	int err = 0;
 
 	/* An error has no names, so the completion is needed too. */
 	snprintf(filter, sizeof(filter), "latency_ns >= %" PRId64 "%s",
-		 trips->slow_ns ? trips->slow_ns : INT64_MAX,
-		 trips->errors ? " || status != 0" : "");
-	if (trips->slow_ns || trips->errors)
-		err = enable(wire, &wire->complete, "grtrace_job_complete", filter);
+		 conditions->slow_ns ? conditions->slow_ns : INT64_MAX,
+		 conditions->errors ? " || status != 0" : "");
+	if (conditions->slow_ns || conditions->errors)
+		err = enable(watch, &watch->complete, "grtrace_job_complete", filter);
 	/* Every program that is ended with jobs queued has some killed. */
 	snprintf(filter, sizeof(filter), "(kind < %d && kind != %d) || kind == %d",
 		 GRTRACE_ERROR_OVERFLOW, GRTRACE_ERROR_KILLED, GRTRACE_ERROR_XID);
-	if (!err && trips->errors)
-		err = enable(wire, &wire->error, "grtrace_error", filter);
+	if (!err && conditions->errors)
+		err = enable(watch, &watch->error, "grtrace_error", filter);
 	/* Evictions nest, and it is the outermost that stops the queues. */
-	if (!err && trips->evictions)
-		err = enable(wire, &wire->evict, "grtrace_kfd_evict", "depth <= 1");
+	if (!err && conditions->evictions)
+		err = enable(watch, &watch->evict, "grtrace_kfd_evict", "depth <= 1");
 	return err;
 }
 
-int grtrace_tripwire_open(struct grtrace_tripwire *wire, const struct grtrace_trips *trips)
+int grtrace_trigger_instance_open(struct grtrace_trigger_instance *watch,
+				  const struct grtrace_trigger_conditions *conditions)
 {
 	struct tracefs_instance *instance;
 	int err;
 
-	*wire = (struct grtrace_tripwire){ .fd = -1 };
-	err = grtrace_capture_open_bare(&wire->capture, "mono");
+	*watch = (struct grtrace_trigger_instance){ .fd = -1 };
+	err = grtrace_capture_open_bare(&watch->capture, "mono");
 	if (err)
 		return err;
-	instance = wire->capture.instance;
+	instance = watch->capture.instance;
 	tracefs_instance_set_buffer_size(instance, BUFFER_KB, -1);
 	tracefs_instance_file_write(instance, "buffer_percent", "0");
 	tracefs_instance_file_write(instance, "options/block", "0");
-	err = grtrace_backlog_open(&wire->backlog, instance);
+	err = grtrace_backlog_open(&watch->backlog, instance);
 	if (!err)
-		err = enable_all(wire, trips);
+		err = enable_all(watch, conditions);
 	if (err)
 		return err;
-	/* It is never read: it is one file that tells of every CPU's buffer. */
-	wire->fd = tracefs_instance_file_open(instance, "trace_pipe", O_RDONLY | O_CLOEXEC);
-	if (wire->fd < 0 || tracefs_trace_on(instance) < 0)
+	/* trace_pipe is only polled: it is the one file that covers every CPU's buffer. */
+	watch->fd = tracefs_instance_file_open(instance, "trace_pipe", O_RDONLY | O_CLOEXEC);
+	if (watch->fd < 0 || tracefs_trace_on(instance) < 0)
 		return grtrace_fail(errno, "cannot watch the instance %s: %s; see dmesg",
-				    wire->capture.claim.name, strerror(errno));
+				    watch->capture.lock.name, strerror(errno));
 	return 0;
 }
 
-bool grtrace_tripwire_is_live(const struct grtrace_tripwire *wire)
+bool grtrace_trigger_instance_is_live(const struct grtrace_trigger_instance *watch)
 {
-	const struct tep_event *event = wire->complete ? wire->complete : wire->evict;
+	const struct tep_event *event = watch->complete ? watch->complete : watch->evict;
 	char path[NAME_MAX];
 	long long on = 0;
 
 	snprintf(path, sizeof(path), "events/" GRTRACE_SYSTEM "/%s/enable", event->name);
-	tracefs_instance_file_read_number(wire->capture.instance, path, &on);
-	return on && tracefs_trace_is_on(wire->capture.instance) == 1;
+	tracefs_instance_file_read_number(watch->capture.instance, path, &on);
+	return on && tracefs_trace_is_on(watch->capture.instance) == 1;
 }
 
-int grtrace_tripwire_close(struct grtrace_tripwire *wire)
+int grtrace_trigger_instance_close(struct grtrace_trigger_instance *watch)
 {
-	if (wire->fd >= 0)
-		close(wire->fd);
-	grtrace_backlog_close(&wire->backlog);
-	return grtrace_capture_remove(&wire->capture);
+	if (watch->fd >= 0)
+		close(watch->fd);
+	grtrace_backlog_close(&watch->backlog);
+	return grtrace_capture_remove(&watch->capture);
 }
 
 static int64_t number(struct tep_event *event, const struct tep_record *record, const char *name)
@@ -156,8 +158,8 @@ static void take_eviction(struct grtrace_trigger *trigger, struct tep_event *eve
 static int add_record(void *data, struct tep_record *record)
 {
 	const struct reading *reading = data;
-	const struct grtrace_tripwire *wire = reading->wire;
-	struct tep_event *event = tep_find_event_by_record(wire->backlog.tep, record);
+	const struct grtrace_trigger_instance *watch = reading->watch;
+	struct tep_event *event = tep_find_event_by_record(watch->backlog.tep, record);
 	struct grtrace_trigger *trigger;
 
 	if (!event)
@@ -165,17 +167,17 @@ static int add_record(void *data, struct tep_record *record)
 	trigger = grtrace_array_add(reading->found->items, reading->found->count);
 	if (!trigger)
 		return grtrace_fail_memory();
-	*trigger = grtrace_trigger_make(event == wire->evict ? GRTRACE_TRIGGER_EVICT :
-					event == wire->error ? GRTRACE_TRIGGER_ERROR :
-							       GRTRACE_TRIGGER_SLOW,
+	*trigger = grtrace_trigger_make(event == watch->evict ? GRTRACE_TRIGGER_EVICT :
+					event == watch->error ? GRTRACE_TRIGGER_ERROR :
+								GRTRACE_TRIGGER_SLOW,
 					number(event, record, "time_ns"));
 	trigger->pid = number(event, record, "pid");
-	if (event == wire->evict)
+	if (event == watch->evict)
 		take_eviction(trigger, event, record);
 	else
 		take_job(trigger, event, record);
 	/* A job's error is written just before its completion, with a time from just after. */
-	if (event == wire->complete && reading->found->count > 1 &&
+	if (event == watch->complete && reading->found->count > 1 &&
 	    trigger[-1].kind == GRTRACE_TRIGGER_ERROR && trigger[-1].ctx == trigger->ctx &&
 	    trigger[-1].seqno == trigger->seqno)
 		trigger[-1].time_ns = MIN(trigger[-1].time_ns, trigger->time_ns);
@@ -190,15 +192,16 @@ static int by_time(const void *left, const void *right)
 					  GRTRACE_COMPARE(b->kind, a->kind);
 }
 
-int grtrace_tripwire_read(struct grtrace_tripwire *wire, struct grtrace_triggers *found)
+int grtrace_trigger_instance_read(struct grtrace_trigger_instance *watch,
+				  struct grtrace_triggers *found)
 {
-	struct reading reading = { wire, found };
+	struct reading reading = { watch, found };
 	int err = 0;
 
-	wire->lost = grtrace_backlog_take(&wire->backlog);
-	for (int cpu = 0; !err && cpu < wire->backlog.cpus; cpu++)
-		err = grtrace_backlog_walk(&wire->backlog, cpu, add_record, &reading);
-	grtrace_backlog_forget(&wire->backlog, INT64_MAX);
+	watch->lost = grtrace_backlog_take(&watch->backlog);
+	for (int cpu = 0; !err && cpu < watch->backlog.cpus; cpu++)
+		err = grtrace_backlog_walk(&watch->backlog, cpu, add_record, &reading);
+	grtrace_backlog_forget(&watch->backlog, INT64_MAX);
 	if (found->count)
 		qsort(found->items, found->count, sizeof(*found->items), by_time);
 	return err;

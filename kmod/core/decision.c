@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides what is written. A job's events are chosen once, when it arrives, and kept in the job,
- * so that no change of the settings can leave half of it.
+ * Decides which events are kept. A job's events are chosen once, when the job arrives, and the
+ * choice is stored in the job. A change of the settings therefore cannot leave half a job in the
+ * trace.
  */
 #include <linux/bitops.h>
 #include <linux/module.h>
@@ -10,7 +11,7 @@
 #include "settings.h"
 #include "table.h"
 
-/* Every job has these; waits and switches are paid for as they come. */
+/* Every job has these events. Waits and switches are charged to the limits when they happen. */
 #define STEPS (GRTRACE_JOB_EVENTS & ~(BIT(GRTRACE_BIT_WAIT) | BIT(GRTRACE_BIT_CTX_SWITCH)))
 
 static u32 enabled_steps(void)
@@ -22,39 +23,40 @@ static u32 enabled_steps(void)
 	       trace_grtrace_job_complete_enabled() << GRTRACE_BIT_COMPLETE;
 }
 
-static enum grtrace_fate thin(const struct grtrace_settings *settings,
-			      const struct grtrace_job *job, u32 writes, u64 now_ns)
+static enum grtrace_decision thin(const struct grtrace_settings *settings,
+				  const struct grtrace_job *job, u32 writes, u64 now_ns)
 {
-	/* With no recorder, the statistics tell what one of every event would get. */
+	/* With no event enabled, the statistics count as if every event were. */
 	unsigned int events = hweight32(writes & (enabled_steps() ?: STEPS)) ?: 1;
 
 	if (!grtrace_sampling_keeps(settings, job->fence, events, now_ns))
-		return GRTRACE_FATE_SAMPLED_OUT;
+		return GRTRACE_DECISION_SAMPLED_OUT;
 	if (!grtrace_limit_take(&settings->limit, events, now_ns))
-		return GRTRACE_FATE_RATE_LIMITED;
-	return GRTRACE_FATE_WRITTEN;
+		return GRTRACE_DECISION_RATE_LIMITED;
+	return GRTRACE_DECISION_WRITTEN;
 }
 
-static enum grtrace_fate judge(const struct grtrace_settings *settings, struct grtrace_job *job)
+static enum grtrace_decision decide(const struct grtrace_settings *settings,
+				    struct grtrace_job *job)
 {
-	enum grtrace_fate fate;
+	enum grtrace_decision decision;
 
 	if (settings->muted)
-		return GRTRACE_FATE_BY_OFF;
+		return GRTRACE_DECISION_BY_OFF;
 	grtrace_thinning_announce(settings);
-	fate = grtrace_filter_job(settings, job);
-	if (fate != GRTRACE_FATE_WRITTEN)
-		return fate;
+	decision = grtrace_filter_job(settings, job);
+	if (decision != GRTRACE_DECISION_WRITTEN)
+		return decision;
 	if (!job->writes)
-		return GRTRACE_FATE_BY_EVENTS;
+		return GRTRACE_DECISION_BY_EVENTS;
 	if (!settings->slow_ns)
 		return thin(settings, job, job->writes, job->arrived_ns);
 	job->slow_ns = settings->slow_ns;
-	return settings->fast_fate;
+	return settings->fast_decision;
 }
 
 /* The caller holds the job's shard lock. */
-void grtrace_fate_choose(struct grtrace_job *job)
+void grtrace_decide_on_arrival(struct grtrace_job *job)
 {
 	const struct grtrace_settings *settings = grtrace_settings_now();
 
@@ -62,38 +64,38 @@ void grtrace_fate_choose(struct grtrace_job *job)
 	if (likely(!settings->thins))
 		return;
 	job->thinned = true;
-	job->fate = judge(settings, job);
-	job->hidden = job->fate != GRTRACE_FATE_WRITTEN;
+	job->decision = decide(settings, job);
+	job->hidden = job->decision != GRTRACE_DECISION_WRITTEN;
 	if (job->hidden)
 		job->writes = 0;
 }
 
-/* Whether a job's trouble is written. Only being turned off hides it. */
-bool grtrace_fate_tells_errors(const struct grtrace_job *job)
+/* Whether a job's errors are written. They are dropped only while the level is off. */
+bool grtrace_keeps_errors(const struct grtrace_job *job)
 {
 	return job->writes || READ_ONCE(grtrace_level) != GRTRACE_LEVEL_OFF;
 }
 
-/* The last word on a thinned job that completes at @now_ns. The caller holds its shard lock. */
-void grtrace_fate_settle(struct grtrace_job *job, u64 now_ns)
+/* Final decision to keep or drop a thinned job. The caller holds the job's shard lock. */
+void grtrace_decide_on_completion(struct grtrace_job *job, u64 now_ns)
 {
 	const struct grtrace_settings *settings = grtrace_settings_now();
 	u32 complete = BIT(GRTRACE_BIT_COMPLETE);
 
 	if (job->slow_ns && grtrace_span_ns(job->arrived_ns, now_ns) >= job->slow_ns) {
-		job->fate = settings->muted ? GRTRACE_FATE_BY_OFF :
-					      thin(settings, job, complete, now_ns);
-		job->writes = job->fate == GRTRACE_FATE_WRITTEN ? complete : 0;
+		job->decision = settings->muted ? GRTRACE_DECISION_BY_OFF :
+						  thin(settings, job, complete, now_ns);
+		job->writes = job->decision == GRTRACE_DECISION_WRITTEN ? complete : 0;
 	}
-	if ((job->status || job->timed_out) && grtrace_fate_tells_errors(job)) {
-		if (job->fate != GRTRACE_FATE_WRITTEN)
-			job->fate = GRTRACE_FATE_KEPT_FAILED;
+	if ((job->status || job->timed_out) && grtrace_keeps_errors(job)) {
+		if (job->decision != GRTRACE_DECISION_WRITTEN)
+			job->decision = GRTRACE_DECISION_KEPT_FAILED;
 		job->writes |= complete;
 	}
 }
 
-/* A kept job writes @events that it has not paid for. Interrupts are off. */
-void grtrace_fate_charge(unsigned int events)
+/* Charges the limits for extra @events of a job that is already kept. Interrupts are off. */
+void grtrace_charge_events(unsigned int events)
 {
 	const struct grtrace_settings *settings = grtrace_settings_now();
 
@@ -101,7 +103,7 @@ void grtrace_fate_charge(unsigned int events)
 	grtrace_limit_charge(&settings->limit, events);
 }
 
-/* A thread can wait for one job any number of times, so its waits get no credit. */
+/* A thread can wait for one job any number of times, so waits may not exceed the limits. */
 static bool wait_fits(const struct grtrace_settings *settings, struct grtrace_fence fence)
 {
 	struct grtrace_slot slot;
@@ -118,7 +120,7 @@ static bool wait_fits(const struct grtrace_settings *settings, struct grtrace_fe
 }
 
 /* Whether to write that the current thread waits for @fence, and later that it has stopped. */
-bool grtrace_fate_of_thread_wait(struct grtrace_fence fence)
+bool grtrace_keeps_thread_wait(struct grtrace_fence fence)
 {
 	const struct grtrace_settings *settings;
 	bool kept;
@@ -127,19 +129,19 @@ bool grtrace_fate_of_thread_wait(struct grtrace_fence fence)
 	settings = grtrace_settings_now();
 	kept = settings->writes & BIT(GRTRACE_BIT_WAIT);
 	if (kept && settings->thins)
-		kept = grtrace_filter_owner(settings, true) == GRTRACE_FATE_WRITTEN &&
+		kept = grtrace_filter_owner(settings, true) == GRTRACE_DECISION_WRITTEN &&
 		       (!settings->samples || wait_fits(settings, fence));
 	rcu_read_unlock_sched();
 	return kept;
 }
 
 /* Whether to write a context switch to a job that we do not know. Interrupts are off. */
-bool grtrace_fate_of_stray_switch(void)
+bool grtrace_keeps_stray_switch(void)
 {
 	const struct grtrace_settings *settings = grtrace_settings_now();
 
 	return settings->writes & BIT(GRTRACE_BIT_CTX_SWITCH) && !settings->samples &&
-	       grtrace_filter_owner(settings, false) == GRTRACE_FATE_WRITTEN;
+	       grtrace_filter_owner(settings, false) == GRTRACE_DECISION_WRITTEN;
 }
 
 /* Only what the verbose level adds is frequent enough to need the limit. */
@@ -152,8 +154,8 @@ static bool within_limit(const struct grtrace_settings *settings, enum grtrace_l
 }
 
 /* Whether to write an event of @ring, which may be NULL, that is no part of a job. */
-bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
-				const struct grtrace_ring *ring)
+bool grtrace_keeps_ring_event(enum grtrace_event_bit bit, enum grtrace_level level,
+			      const struct grtrace_ring *ring)
 {
 	const struct grtrace_settings *settings;
 	unsigned long flags;
@@ -163,14 +165,14 @@ bool grtrace_fate_of_ring_event(enum grtrace_event_bit bit, enum grtrace_level l
 	settings = grtrace_settings_now();
 	grtrace_thinning_announce(settings);
 	kept = settings->writes & BIT(bit) &&
-	       grtrace_filter_ring(settings, ring) == GRTRACE_FATE_WRITTEN &&
+	       grtrace_filter_ring(settings, ring) == GRTRACE_DECISION_WRITTEN &&
 	       within_limit(settings, level);
 	local_irq_restore(flags);
 	return kept;
 }
 
 /* Whether to write an event that has neither a job nor a ring, and belongs to @level. */
-bool grtrace_fate_of_event(enum grtrace_event_bit bit, enum grtrace_level level)
+bool grtrace_keeps_event(enum grtrace_event_bit bit, enum grtrace_level level)
 {
 	const struct grtrace_settings *settings;
 	unsigned long flags;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "common/seal.h"
+#include "common/checksum.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 #define SECTION_ID 0x7267
 #define CHUNK_BYTES (64 << 10)
 
-struct seal {
+struct section {
 	/* A section's header in trace-cmd.dat.v7(5), in the byte order of the file. */
 	uint16_t id;
 	uint16_t flags;
@@ -27,9 +27,9 @@ struct seal {
 	uint32_t crc;
 };
 
-static const struct seal blank = {
+static const struct section blank = {
 	.id = SECTION_ID,
-	.size = sizeof(struct seal) - offsetof(struct seal, name),
+	.size = sizeof(struct section) - offsetof(struct section, name),
 	.name = "grtrace-crc",
 };
 
@@ -52,14 +52,14 @@ static int sum(int fd, int64_t size, uint32_t *crc)
 static int append(int fd)
 {
 	int64_t size = lseek(fd, 0, SEEK_END);
-	struct seal seal = blank;
-	int err = size < 0 ? -errno : sum(fd, size, &seal.crc);
+	struct section section = blank;
+	int err = size < 0 ? -errno : sum(fd, size, &section.crc);
 
-	seal.crc = htole32(seal.crc);
-	return err ? err : grtrace_write_all(fd, (const char *)&seal, sizeof(seal));
+	section.crc = htole32(section.crc);
+	return err ? err : grtrace_write_all(fd, (const char *)&section, sizeof(section));
 }
 
-int grtrace_seal_add(int dir_fd, const char *name)
+int grtrace_checksum_add(int dir_fd, const char *name)
 {
 	int fd = openat(dir_fd, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC), err;
 
@@ -69,14 +69,14 @@ int grtrace_seal_add(int dir_fd, const char *name)
 	return close(fd) && !err ? -errno : err;
 }
 
-bool grtrace_seal_is_broken(int fd, int64_t size)
+bool grtrace_checksum_is_wrong(int fd, int64_t size)
 {
-	int64_t at = size - (int64_t)sizeof(struct seal);
-	struct seal seal;
+	int64_t at = size - (int64_t)sizeof(struct section);
+	struct section section;
 	uint32_t crc;
 
-	if (at < 0 || pread(fd, &seal, sizeof(seal), at) != sizeof(seal) ||
-	    memcmp(seal.name, blank.name, sizeof(seal.name)) != 0)
+	if (at < 0 || pread(fd, &section, sizeof(section), at) != sizeof(section) ||
+	    memcmp(section.name, blank.name, sizeof(section.name)) != 0)
 		return false;
-	return sum(fd, at, &crc) || crc != le32toh(seal.crc);
+	return sum(fd, at, &crc) || crc != le32toh(section.crc);
 }

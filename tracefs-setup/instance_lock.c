@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tracefs-setup/claim.h"
+#include "tracefs-setup/instance_lock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,12 +29,12 @@ static int fail_state(int err)
 			    strerror(err));
 }
 
-bool grtrace_claims_exist(void)
+bool grtrace_state_exists(void)
 {
 	return !access(STATE_DIR, F_OK);
 }
 
-int grtrace_claims_lock(void)
+int grtrace_state_lock(void)
 {
 	if (state_fd < 0) {
 		if (mkdir(STATE_DIR, 0700) && errno != EEXIST)
@@ -47,7 +47,7 @@ int grtrace_claims_lock(void)
 	return 0;
 }
 
-void grtrace_claims_unlock(void)
+void grtrace_state_unlock(void)
 {
 	if (!--lock_depth)
 		flock(state_fd, LOCK_UN);
@@ -59,17 +59,17 @@ static bool instance_exists(const char *name)
 	return grtrace_file_exists("%s/instances/%s", tracefs_tracing_dir(), name);
 }
 
-int grtrace_claim_new(struct grtrace_claim *claim)
+int grtrace_instance_lock_new(struct grtrace_instance_lock *lock)
 {
 	int fd = -1;
 
-	*claim = (struct grtrace_claim){ .kind = GRTRACE_CLAIM_RUN };
+	*lock = (struct grtrace_instance_lock){ .kind = GRTRACE_INSTANCE_RUN };
 	/* A process in another pid namespace may have our number. */
 	for (long number = getpid(); fd < 0; number++) {
-		snprintf(claim->name, sizeof(claim->name), NAME_PREFIX "%ld", number);
-		if (instance_exists(claim->name))
+		snprintf(lock->name, sizeof(lock->name), NAME_PREFIX "%ld", number);
+		if (instance_exists(lock->name))
 			continue;
-		fd = openat(state_fd, claim->name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		fd = openat(state_fd, lock->name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 		if (fd < 0 && errno != EEXIST)
 			return fail_state(errno);
 	}
@@ -77,67 +77,68 @@ int grtrace_claim_new(struct grtrace_claim *claim)
 	return fd;
 }
 
-int grtrace_claim_save(const struct grtrace_claim *claim)
+int grtrace_instance_lock_save(const struct grtrace_instance_lock *lock)
 {
-	char text[sizeof(claim->note) + 16];
+	char text[sizeof(lock->note) + 16];
 	int err;
 
-	snprintf(text, sizeof(text), "%s %s\n", kinds[claim->kind], claim->note);
-	err = grtrace_file_write(state_fd, claim->name, text);
+	snprintf(text, sizeof(text), "%s %s\n", kinds[lock->kind], lock->note);
+	err = grtrace_file_write(state_fd, lock->name, text);
 	return err ? fail_state(-err) : 0;
 }
 
-void grtrace_claim_drop(const struct grtrace_claim *claim)
+void grtrace_instance_lock_drop(const struct grtrace_instance_lock *lock)
 {
-	unlinkat(state_fd, claim->name, 0);
+	unlinkat(state_fd, lock->name, 0);
 }
 
-static bool load(const char *name, struct grtrace_claim *claim)
+static bool load(const char *name, struct grtrace_instance_lock *lock)
 {
-	char text[sizeof(claim->note)], *note = text;
+	char text[sizeof(lock->note)], *note = text;
 	int fd, kind;
 
-	if (!grtrace_starts(name, NAME_PREFIX) || strlen(name) >= sizeof(claim->name))
+	if (!grtrace_starts(name, NAME_PREFIX) || strlen(name) >= sizeof(lock->name))
 		return false;
 	fd = openat(state_fd, name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	*claim = (struct grtrace_claim){ .held = flock(fd, LOCK_EX | LOCK_NB) };
+	*lock = (struct grtrace_instance_lock){ .held = flock(fd, LOCK_EX | LOCK_NB) };
 	close(fd);
-	strcpy(claim->name, name);
+	strcpy(lock->name, name);
 	grtrace_file_read(state_fd, name, text, sizeof(text));
 	kind = grtrace_value_of(kinds, strsep(&note, " "));
-	claim->kind = kind < 0 ? GRTRACE_CLAIM_RUN : kind;
-	strcpy(claim->note, note ? note : "");
+	lock->kind = kind < 0 ? GRTRACE_INSTANCE_RUN : kind;
+	strcpy(lock->note, note ? note : "");
 	return true;
 }
 
-bool grtrace_claims_walk(bool (*fn)(const struct grtrace_claim *claim, void *data), void *data)
+bool grtrace_instance_locks_walk(bool (*fn)(const struct grtrace_instance_lock *lock, void *data),
+				 void *data)
 {
 	DIR *dir = opendir(STATE_DIR);
 	const struct dirent *entry;
-	struct grtrace_claim claim;
+	struct grtrace_instance_lock lock;
 	bool found = false;
 
 	if (!dir)
 		return false;
 	while (!found && (entry = readdir(dir)))
-		found = load(entry->d_name, &claim) && fn(&claim, data);
+		found = load(entry->d_name, &lock) && fn(&lock, data);
 	closedir(dir);
 	return found;
 }
 
-static bool is_tracing(const struct grtrace_claim *claim, void *data)
+static bool is_tracing(const struct grtrace_instance_lock *lock, void *data)
 {
-	return grtrace_claim_is_tracing(claim);
+	return grtrace_instance_lock_is_tracing(lock);
 }
 
-bool grtrace_claims_tracing(void)
+bool grtrace_instance_locks_tracing(void)
 {
-	return grtrace_claims_walk(is_tracing, NULL);
+	return grtrace_instance_locks_walk(is_tracing, NULL);
 }
 
-int grtrace_claims_write(const char *name, const char *text)
+int grtrace_state_write(const char *name, const char *text)
 {
 	int err;
 
@@ -149,7 +150,7 @@ int grtrace_claims_write(const char *name, const char *text)
 	return err ? fail_state(-err) : 0;
 }
 
-int grtrace_claims_read(const char *name, char *text, size_t size)
+int grtrace_state_read(const char *name, char *text, size_t size)
 {
 	return grtrace_file_read(state_fd, name, text, size);
 }
