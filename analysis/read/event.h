@@ -107,6 +107,8 @@ struct grtrace_event {
 	/* It was made from the kernel's own events; analysis/model/stock/stock.h says what it
 	 * lacks. */
 	bool from_stock;
+	/* With from_stock: its job's bits of enum grtrace_stock_flag. */
+	uint8_t stock_flags;
 
 	/* What the rest point to lasts as long as the call. */
 

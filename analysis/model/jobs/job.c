@@ -117,6 +117,7 @@ void grtrace_job_from_event(struct grtrace_job *job, const struct grtrace_event 
 		.gpu_wait_ns = GRTRACE_UNKNOWN,
 		.pid = GRTRACE_UNKNOWN,
 		.from_stock = event->from_stock,
+		.stock_flags = event->from_stock ? event->stock_flags : 0,
 	};
 	for (int i = 0; i < GRTRACE_NR_STEPS; i++)
 		job->at_ns[i] = GRTRACE_UNKNOWN;
@@ -183,6 +184,7 @@ void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news)
 	job->gpu_wait_ns = news->gpu_wait_ns;
 	job->status = news->status;
 	job->from_stock = news->from_stock;
+	job->stock_flags = news->stock_flags;
 	job->completed_at_end = news->completed_at_end;
 	job->inexact = news->inexact;
 	job->sharing_told = news->sharing_told;

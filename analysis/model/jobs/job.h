@@ -50,6 +50,23 @@ enum grtrace_inexact {
 	GRTRACE_INEXACT_RUN_JOB = 1 << 4,
 };
 
+/* What the kernel's own events did not tell about a job. */
+enum grtrace_stock_flag {
+	/* A step that should be in the trace is missing. */
+	GRTRACE_STOCK_HOLED = 1 << 0,
+	/* The job has a commit and an end, but its start could not be placed between them. */
+	GRTRACE_STOCK_UNPLACED = 1 << 1,
+	GRTRACE_STOCK_MADE_UP_KEY = 1 << 2,
+	/* The pid and comm are those of a thread. */
+	GRTRACE_STOCK_THREAD_OWNER = 1 << 3,
+	GRTRACE_STOCK_NO_DEVICE = 1 << 4,
+	GRTRACE_STOCK_NO_COMPLETION = 1 << 5,
+	/* An i915 request, in a trace without i915's low-level events. */
+	GRTRACE_STOCK_COARSE = 1 << 6,
+	/* The job is known to be over only because it was retired. */
+	GRTRACE_STOCK_RETIRED = 1 << 7,
+};
+
 struct grtrace_interval {
 	int64_t from_ns;
 	int64_t to_ns;
@@ -96,6 +113,8 @@ struct grtrace_job {
 	uint8_t start_kind;
 	/* Bits of enum grtrace_inexact. Some are known only once bounds.h has seen the job. */
 	uint8_t inexact;
+	/* Bits of enum grtrace_stock_flag. */
+	uint8_t stock_flags;
 	/* Its completion event said whether it was shared, and whether it was batched. */
 	bool sharing_told : 1;
 	bool batching_told : 1;

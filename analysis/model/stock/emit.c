@@ -192,7 +192,7 @@ static void send_complete(struct grtrace_stock *stock, struct stock_job *job)
 	send(stock, GRTRACE_EVENT_COMPLETE, at_ns[GRTRACE_COMPLETE]);
 }
 
-static void count_hole(struct grtrace_stock *stock, const struct stock_job *job)
+static bool count_hole(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	const int64_t *at_ns = job->at_ns;
 	bool lacks_end = !job->held && stock_is_overdue(stock, job);
@@ -205,27 +205,36 @@ static void count_hole(struct grtrace_stock *stock, const struct stock_job *job)
 	    (STOCK_SAW(stock, RUN) || STOCK_SAW(stock, AMDGPU_RUN)))
 		stock_span_hole(&stock->span, at_ns[GRTRACE_END]);
 	if (!lacks_end && !lacks_commit)
-		return;
-	stock->findings.holed_jobs++;
+		return false;
 	stock_span_hole(&stock->span, MAX(at_ns[GRTRACE_SUBMIT], at_ns[GRTRACE_COMMIT]));
+	return true;
 }
 
 static void count(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	struct grtrace_stock_findings *findings = &stock->findings;
+	bool ended = stock_saw(job, GRTRACE_END);
+	struct grtrace_job counted;
+	unsigned int flags = 0;
 
-	count_hole(stock, job);
-	findings->jobs++;
-	findings->unplaced_jobs += stock_saw(job, GRTRACE_COMMIT) && stock_saw(job, GRTRACE_END) &&
-				   !stock_saw(job, GRTRACE_START);
-	findings->made_up_keys += job->made_up;
-	findings->thread_owners += job->pid != GRTRACE_UNKNOWN && !job->is_process;
-	findings->no_device += !job->ring || !stock_device(job->ring)[0];
-	findings->no_completion += job->held &&
-				   (job->rough_end || !stock_saw(job, GRTRACE_COMPLETE));
-	findings->coarse_jobs += job->family == STOCK_I915 && !job->low_level &&
-				 stock_saw(job, GRTRACE_END);
-	findings->retired_jobs += job->retired;
+	if (count_hole(stock, job))
+		flags |= GRTRACE_STOCK_HOLED;
+	if (stock_saw(job, GRTRACE_COMMIT) && ended && !stock_saw(job, GRTRACE_START))
+		flags |= GRTRACE_STOCK_UNPLACED;
+	if (job->made_up)
+		flags |= GRTRACE_STOCK_MADE_UP_KEY;
+	if (job->pid != GRTRACE_UNKNOWN && !job->is_process)
+		flags |= GRTRACE_STOCK_THREAD_OWNER;
+	if (!job->ring || !stock_device(job->ring)[0])
+		flags |= GRTRACE_STOCK_NO_DEVICE;
+	if (job->held && (job->rough_end || !stock_saw(job, GRTRACE_COMPLETE)))
+		flags |= GRTRACE_STOCK_NO_COMPLETION;
+	if (job->family == STOCK_I915 && !job->low_level && ended)
+		flags |= GRTRACE_STOCK_COARSE;
+	if (job->retired)
+		flags |= GRTRACE_STOCK_RETIRED;
+	counted.from_stock = true;
+	counted.stock_flags = stock->out.stock_flags = flags;
+	grtrace_stock_findings_count(&stock->findings, &counted);
 }
 
 static void send_steps(struct grtrace_stock *stock, struct stock_job *job)
@@ -269,7 +278,13 @@ static void weigh_evidence(struct grtrace_stock *stock, struct stock_job *job)
 
 void stock_emit(struct grtrace_stock *stock, struct stock_job *job)
 {
-	if (!is_native(stock, job) && is_job(stock, job)) {
+	bool native = is_native(stock, job), passed_on = !native && is_job(stock, job);
+
+	if (passed_on || (native && job->keyed)) {
+		for (size_t i = 0; i < job->nr_records; i++)
+			stock_report_record(stock, job->records[i], job->key);
+	}
+	if (passed_on) {
 		if (job->family == STOCK_SCHEDULER)
 			weigh_evidence(stock, job);
 		settle(stock, job);

@@ -50,6 +50,7 @@ void stock_on_init(struct grtrace_stock *stock)
 	struct stock_key key = stock_record_key(stock), before;
 	struct stock_thread *thread;
 	struct stock_job *job;
+	int64_t first_record;
 	bool had_created;
 
 	if (!is_schedulers(stock)) {
@@ -59,7 +60,9 @@ void stock_on_init(struct grtrace_stock *stock)
 	thread = stock_thread(stock);
 	before = thread->created;
 	had_created = thread->has_created;
+	first_record = thread->created_record;
 	thread->created = key;
+	thread->created_record = stock->number;
 	thread->has_created = true;
 	/* A copy of the pair's second event, from another instance. */
 	if (!had_created && before.ctx == key.ctx && before.seqno == key.seqno)
@@ -68,7 +71,11 @@ void stock_on_init(struct grtrace_stock *stock)
 		return;
 	thread->has_created = false;
 	job = stock_job_of(stock, key, STOCK_SCHEDULER);
-	if (!job || job->name)
+	if (!job)
+		return;
+	stock_add_record(stock, job, first_record);
+	stock_attribute(stock, job);
+	if (job->name)
 		return;
 	job->name = stock_name_of(stock, STOCK_TEXT(stock, RING));
 	stock_submit(stock, job);
@@ -84,9 +91,13 @@ void stock_on_emit(struct grtrace_stock *stock)
 	struct stock_job *job;
 
 	/* From a scheduler's thread it is the hardware fence of one of its jobs. */
-	if (!virtio && (stock_thread(stock)->has_run || is_schedulers(stock)))
+	if (!virtio && (stock_thread(stock)->has_run || is_schedulers(stock))) {
+		job = stock_running(stock);
+		stock_attribute(stock, job && !job->returned ? job : NULL);
 		return;
+	}
 	job = stock_job_of(stock, stock_record_key(stock), virtio ? STOCK_VIRTIO : STOCK_EMITTED);
+	stock_attribute(stock, job);
 	if (!job || job->name)
 		return;
 	stock_submit(stock, job);
@@ -103,6 +114,7 @@ void stock_on_emit(struct grtrace_stock *stock)
 
 static void scheduled(struct grtrace_stock *stock, struct stock_job *job)
 {
+	stock_attribute(stock, job);
 	/* It also signals for a job that is killed in its queue, so it is the last resort. */
 	if (!saw_runs(stock)) {
 		place(stock, job);
@@ -124,6 +136,7 @@ static void finished(struct grtrace_stock *stock, struct stock_job *job)
 {
 	bool unplaced = !job->ring;
 
+	stock_attribute(stock, job);
 	place(stock, job);
 	if (unplaced && job->ring && stock_saw(job, GRTRACE_END) &&
 	    !stock_saw(job, GRTRACE_COMPLETE)) {
@@ -198,7 +211,7 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 		stock_identify(stock, job, key);
 		return job;
 	}
-	stock_job_drop(stock, job);
+	stock_job_merge(stock, job, known);
 	if (stock->stray_ns == end_ns)
 		stock->stray_ns = stock_thread(stock)->stray_before_ns;
 	known->had_pointer = true;
@@ -262,7 +275,7 @@ static void first_sight(struct grtrace_stock *stock, struct stock_key key)
 	if (earlier && earlier->unsure) {
 		if (!saw_runs(stock))
 			job->at_ns[GRTRACE_COMMIT] = earlier->at_ns[GRTRACE_COMPLETE];
-		stock_job_drop(stock, earlier);
+		stock_job_merge(stock, earlier, job);
 		is_finished = true;
 	}
 	job->unsure = !is_finished && !stock_thread(stock)->after_hardware;
@@ -307,7 +320,11 @@ static void on_drivers(struct grtrace_stock *stock)
 		stock_doubt(stock, context ? context->ring : NULL);
 		return;
 	}
-	if (job->family == STOCK_SCHEDULER || stock_i915_signals_late(stock, job))
+	if (job->family == STOCK_SCHEDULER)
+		return;
+	stock_attribute(stock, job);
+	stock_thread(stock)->signal.record = GRTRACE_UNKNOWN;
+	if (stock_i915_signals_late(stock, job))
 		return;
 	if (!job->held) {
 		job->rough_end = true;

@@ -98,6 +98,7 @@ void stock_on_hardware_init(struct grtrace_stock *stock)
 
 	if (!job || job->made_fence || job->returned || !STOCK_VALUE(stock, SEQNO))
 		return;
+	stock_attribute(stock, job);
 	job->made_fence = true;
 	job->hardware_ctx = STOCK_VALUE(stock, CTX);
 }
@@ -127,7 +128,9 @@ void stock_on_hardware_signal(struct grtrace_stock *stock, struct stock_thread *
 	thread->done = 0;
 	stock->hardware_ns = stock->now_ns;
 	/* A driver that leaves every seqno 0 has no timelines, and may share their contexts. */
-	*signal = (struct stock_signal){ .key = key, .at_ns = stock->now_ns, .fresh = key.seqno };
+	*signal = (struct stock_signal){
+		.key = key, .at_ns = stock->now_ns, .record = stock->number, .fresh = key.seqno
+	};
 	if (!ring) {
 		note_new_context(stock, signal);
 		return;
@@ -196,7 +199,7 @@ static bool is_suspect(struct grtrace_stock *stock, struct stock_job *job, uint3
 }
 
 static void take_signal(struct grtrace_stock *stock, struct stock_job *job,
-			const struct stock_signal *signal)
+			struct stock_signal *signal)
 {
 	uint32_t ctx = signal->key.ctx, seqno = signal->key.seqno;
 	struct stock_ring *ring;
@@ -215,6 +218,8 @@ static void take_signal(struct grtrace_stock *stock, struct stock_job *job,
 	ring->pool->names_timeline |= signal->timeline &&
 				      signal->timeline == stock_name_hash(ring->name->text);
 	ring->unclaimed_ns = MAX(ring->unclaimed_ns, signal->before_ns);
+	stock_add_record(stock, job, signal->record);
+	signal->record = GRTRACE_UNKNOWN;
 	job->has_signal = true;
 	job->follows_last = ring->claimed && ring->claimed + 1 == seqno;
 	ring->signalled = ring->claimed = seqno;

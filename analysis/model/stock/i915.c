@@ -153,9 +153,12 @@ void stock_on_i915(struct grtrace_stock *stock)
 		return;
 	}
 	/* Retiring is lazy, and may come after the job has been passed on. */
-	if (kind >= GRTRACE_STOCK_I915_OUT && !stock_find_key(stock, key) && is_past(stock, key))
+	if (kind >= GRTRACE_STOCK_I915_OUT && !stock_find_key(stock, key) && is_past(stock, key)) {
+		stock_report_record(stock, stock->number, key);
 		return;
+	}
 	job = stock_job_of(stock, key, STOCK_I915);
+	stock_attribute(stock, job);
 	if (!job || job->held)
 		return;
 	job->family = STOCK_I915;

@@ -155,6 +155,7 @@ static struct stock_job *job_of_record(struct grtrace_stock *stock)
 
 	if (!job)
 		return NULL;
+	stock_attribute(stock, job);
 	job->by_scheduler |= stock->record->kind <= GRTRACE_STOCK_RUN;
 	place(stock, job, name);
 	return job;
@@ -253,6 +254,7 @@ void stock_on_done(struct grtrace_stock *stock)
 			stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
 	const struct stock_context *context;
 
+	stock_attribute(stock, job);
 	if (!job || stock_saw(job, GRTRACE_END))
 		return;
 	if (!job->ring && job->keyed) {
@@ -304,7 +306,7 @@ void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct s
 		}
 		job->native |= other->native;
 		job->by_program |= other->by_program;
-		stock_job_drop(stock, other);
+		stock_job_merge(stock, other, job);
 	}
 	if (stock->nr_waiting && job->made_up)
 		stock_wait_rename(stock, job->key, key);

@@ -110,6 +110,9 @@ struct stock_job {
 	int64_t serial;
 	struct stock_wait *waits;
 	size_t nr_waits;
+	/* The numbers of its records, if the caller asked for them. */
+	int64_t *records;
+	size_t nr_records;
 	/* The job of its open wait. */
 	struct stock_ref awaited;
 	int pid;
@@ -323,6 +326,7 @@ struct stock_context {
 struct stock_signal {
 	struct stock_key key;
 	int64_t at_ns;
+	int64_t record;
 	/* No job has taken it for its hardware fence, and the thread has done nothing else since. */
 	bool fresh;
 	/* The rest is only for a context that no ring has yet. This is its previous signal. */
@@ -338,6 +342,7 @@ struct stock_thread {
 	/* A scheduler's fence that may be the first of a pair. */
 	bool has_created;
 	struct stock_key created;
+	int64_t created_record;
 	/* The latest last. */
 	struct stock_key armed[STOCK_GANG];
 	int nr_armed;
@@ -387,7 +392,12 @@ struct stock_span {
 struct grtrace_stock {
 	grtrace_event_fn fn;
 	void *data;
+	grtrace_stock_record_fn record_fn;
+	void *record_data;
 	int err;
+	/* The number of the record in hand, and of the last record that was given to a job. */
+	int64_t number;
+	int64_t attributed;
 	/* The record in hand. */
 	const struct grtrace_event *event;
 	const struct grtrace_stock_record *record;
@@ -587,6 +597,20 @@ struct stock_thread *stock_thread(struct grtrace_stock *stock);
 /* The job that this thread has just run, if it is not over. */
 struct stock_job *stock_running(struct grtrace_stock *stock);
 void stock_tables_free(struct grtrace_stock *stock);
+
+void stock_add_record(struct grtrace_stock *stock, struct stock_job *job, int64_t number);
+void stock_report_record(struct grtrace_stock *stock, int64_t number, struct stock_key key);
+/* Drops @from, which has turned out to be a part of @to. */
+void stock_job_merge(struct grtrace_stock *stock, struct stock_job *from, struct stock_job *to);
+
+/* The record in hand belongs to @job, which may be NULL. */
+static inline void stock_attribute(struct grtrace_stock *stock, struct stock_job *job)
+{
+	if (stock->record_fn && job && stock->attributed != stock->number) {
+		stock->attributed = stock->number;
+		stock_add_record(stock, job, stock->number);
+	}
+}
 
 /* steps.c. Each takes the time of the record in hand, unless it is given one. */
 void stock_submit(struct grtrace_stock *stock, struct stock_job *job);

@@ -46,7 +46,7 @@ int grtrace_stock_open(struct grtrace_stock **made, grtrace_event_fn fn, void *d
 	stock->findings.inputs = 1;
 	stock->fn = fn;
 	stock->data = data;
-	stock->stray_ns = GRTRACE_UNKNOWN;
+	stock->stray_ns = stock->number = stock->attributed = GRTRACE_UNKNOWN;
 	stock->nr_ids = STOCK_NO_RING_ID;
 	stock->out = (struct grtrace_event){ .from_stock = true,
 					     .cpu = GRTRACE_UNKNOWN,
@@ -56,6 +56,12 @@ int grtrace_stock_open(struct grtrace_stock **made, grtrace_event_fn fn, void *d
 	TAILQ_INIT(&stock->spare);
 	grtrace_progress_begin();
 	return 0;
+}
+
+void grtrace_stock_attribute(struct grtrace_stock *stock, grtrace_stock_record_fn fn, void *data)
+{
+	stock->record_fn = fn;
+	stock->record_data = data;
 }
 
 static void give_up_overdue(struct grtrace_stock *stock)
@@ -113,8 +119,10 @@ static void add_native(struct grtrace_stock *stock, const struct grtrace_event *
 
 	stock->has_native = true;
 	stock->native_keys[stock_key_bucket(key)] = key;
-	if (job)
+	if (job) {
 		job->native = true;
+		job->key = key;
+	}
 	if (!grtrace_events[event->type].has_names)
 		return;
 	name = stock_name_of(stock, event->names.ring);
@@ -130,6 +138,7 @@ int grtrace_stock_add(void *data, const struct grtrace_event *event)
 	if (event->name) {
 		struct stock_cpu *cpu = stock_span_cpu(&stock->span, event->cpu);
 
+		stock->number++;
 		stock->now_ns = MIN(event->stamp_ns, INT64_MAX / 2);
 		/* What was missing so far may have been in this buffer. */
 		if (!cpu->seen)

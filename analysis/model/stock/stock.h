@@ -32,6 +32,7 @@
 #ifndef GRTRACE_MODEL_STOCK_STOCK_H
 #define GRTRACE_MODEL_STOCK_STOCK_H
 
+#include "analysis/model/jobs/job.h"
 #include "analysis/read/event.h"
 
 #define GRTRACE_STOCK_CTX UINT64_C(9000000000)
@@ -43,9 +44,25 @@ int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data);
 struct grtrace_stock;
 
 int grtrace_stock_open(struct grtrace_stock **stock, grtrace_event_fn fn, void *data);
+/*
+ * Asks which job each stock record belongs to. Call it before the first event.
+ *
+ * @record counts from 0 the events with a name that grtrace_stock_add() was given. (@ctx, @seqno)
+ * is the key under which the job is passed on, or the key of our own job that it repeats. @fn is
+ * called at most once for a record, in any order, by grtrace_stock_close() at the latest. A
+ * negative errno stops the stage.
+ */
+typedef int (*grtrace_stock_record_fn)(void *data, int64_t record, uint64_t ctx, uint64_t seqno);
+void grtrace_stock_attribute(struct grtrace_stock *stock, grtrace_stock_record_fn fn, void *data);
 /* A grtrace_event_fn. */
 int grtrace_stock_add(void *stock, const struct grtrace_event *event);
 /* @err is the reader's result. Unless it failed, passes on what is held. Returns the first error. */
 int grtrace_stock_close(struct grtrace_stock *stock, int err);
+
+/* To count only some jobs: zero the counts of jobs, 'jobs' among them, and then count each one. */
+void grtrace_stock_findings_clear_jobs(struct grtrace_stock_findings *findings);
+/* Ignores a job that is not from stock events. */
+void grtrace_stock_findings_count(struct grtrace_stock_findings *findings,
+				  const struct grtrace_job *job);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "analysis/model/capacity.h"
 #include "analysis/model/stock/state.h"
+#include "common/array.h"
 #include "common/log.h"
 #include "grtrace_engine.h"
 
@@ -75,8 +76,11 @@ void stock_job_set_key(struct grtrace_stock *stock, struct stock_job *job, struc
 {
 	const struct stock_key *native = &stock->native_keys[stock_key_bucket(key)];
 
-	job->native |= stock->has_native && (uint32_t)native->ctx == (uint32_t)key.ctx &&
-		       (uint32_t)native->seqno == (uint32_t)key.seqno;
+	if (stock->has_native && (uint32_t)native->ctx == (uint32_t)key.ctx &&
+	    (uint32_t)native->seqno == (uint32_t)key.seqno) {
+		job->native = true;
+		key = *native;
+	}
 	job->key = key;
 	job->keyed = true;
 	job->made_up = false;
@@ -130,8 +134,35 @@ void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job)
 		stock->nr_in_flight--;
 	}
 	free(job->waits);
+	free(job->records);
 	job->dropped = true;
 	stock_job_release(stock, job);
+}
+
+void stock_add_record(struct grtrace_stock *stock, struct stock_job *job, int64_t number)
+{
+	int64_t *place;
+
+	if (!stock->record_fn || number == GRTRACE_UNKNOWN)
+		return;
+	place = grtrace_array_add(job->records, job->nr_records);
+	if (place)
+		*place = number;
+	else if (!stock->err)
+		stock->err = grtrace_fail_memory();
+}
+
+void stock_report_record(struct grtrace_stock *stock, int64_t number, struct stock_key key)
+{
+	if (stock->record_fn && !stock->err)
+		stock->err = stock->record_fn(stock->record_data, number, key.ctx, key.seqno);
+}
+
+void stock_job_merge(struct grtrace_stock *stock, struct stock_job *from, struct stock_job *to)
+{
+	for (size_t i = 0; i < from->nr_records; i++)
+		stock_add_record(stock, to, from->records[i]);
+	stock_job_drop(stock, from);
 }
 
 static struct stock_name *add_name(struct grtrace_stock *stock, const char *text, size_t len)

@@ -46,8 +46,12 @@ void stock_on_virtio_queue(struct grtrace_stock *stock)
 	struct stock_thread *thread = stock_thread(stock);
 	struct stock_job *job = virtio_find(stock);
 
-	if (!(STOCK_VALUE(stock, FLAGS) & VIRTIO_GPU_FLAG_FENCE) || (job && !job->held))
+	if (!(STOCK_VALUE(stock, FLAGS) & VIRTIO_GPU_FLAG_FENCE))
 		return;
+	if (job && !job->held) {
+		stock_attribute(stock, job);
+		return;
+	}
 	job = thread->has_emitted &&
 			      (uint32_t)thread->emitted.seqno == (uint32_t)STOCK_VALUE(stock, ID) ?
 		      stock_find_key(stock, thread->emitted) :
@@ -57,6 +61,7 @@ void stock_on_virtio_queue(struct grtrace_stock *stock)
 		job = stock_job_new(stock, STOCK_VIRTIO);
 	if (!job)
 		return;
+	stock_attribute(stock, job);
 	virtio_place(stock, job);
 	stock_submit(stock, job);
 	stock_commit(stock, job);
@@ -78,6 +83,7 @@ void stock_on_virtio_response(struct grtrace_stock *stock)
 		virtio_place(stock, job);
 		job->unsure = true;
 	}
+	stock_attribute(stock, job);
 	if (type == VIRTIO_GPU_RESP_ERR_UNSPEC)
 		job->status = -EIO;
 	else if (type > VIRTIO_GPU_RESP_ERR_UNSPEC)

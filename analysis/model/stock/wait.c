@@ -270,6 +270,8 @@ static void begin_old_wait(struct grtrace_stock *stock, const struct dependency 
 	for (struct stock_job *job = first; job; job = stock_find_next(job, STOCK_BY_ID)) {
 		int fit = fitness(stock, job, on);
 
+		if (fit == best && count == 1)
+			stock_attribute(stock, job);
 		if (fit == best)
 			begin_wait(stock, job, on, count > 1);
 		else
@@ -289,6 +291,7 @@ void stock_on_depend(struct grtrace_stock *stock)
 		return;
 	}
 	job = stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
+	stock_attribute(stock, job);
 	if (job && !job->held && !stock_saw(job, GRTRACE_COMMIT))
 		begin_wait(stock, job, &on, false);
 }
