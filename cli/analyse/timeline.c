@@ -8,7 +8,8 @@
 #include <sys/param.h>
 
 #include "analysis/output/timeline/sorter.h"
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/records.h"
+#include "analysis/query/records/spans.h"
 #include "cli/cli.h"
 #include "cli/input/cpu.h"
 #include "cli/analyse/follow.h"
@@ -110,7 +111,7 @@ static int add_event(void *data, const struct grtrace_event *event)
 	if (!is_wanted(request, &row))
 		return 0;
 	if (!request->stats_only) {
-		grtrace_timeline_describe(event, detail, sizeof(detail));
+		grtrace_event_describe(event, detail, sizeof(detail));
 		row.detail = detail;
 	}
 	return take(request, &row);

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_CLI_INPUT_CPU_H
 #define GRTRACE_CLI_INPUT_CPU_H
 
-#include "analysis/output/timeline/ioctls.h"
+#include "analysis/output/explain/submission.h"
 #include "cli/input/inputs.h"
 
 /* @call is the one that @record ends, or NULL. Their times have the offset in them. */

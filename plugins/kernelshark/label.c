@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "analysis/model/jobs/bounds.h"
-#include "analysis/output/timeline/tsg_text.h"
+#include "analysis/query/records/tsg_text.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"

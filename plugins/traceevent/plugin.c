@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/output/timeline/kfd_text.h"
-#include "analysis/output/timeline/tsg_text.h"
+#include "analysis/query/records/kfd_text.h"
+#include "analysis/query/records/tsg_text.h"
 #include "analysis/read/event.h"
 #include "analysis/read/record.h"
 #include "common/macros.h"

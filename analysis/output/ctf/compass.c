@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/ctf/parts.h"
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/spans.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/log.h"

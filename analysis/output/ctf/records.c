@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/output/ctf/parts.h"
-#include "analysis/output/timeline/timeline.h"
+#include "analysis/query/records/records.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/tsg.h"
@@ -75,7 +75,7 @@ int grtrace_ctf_put_event(struct grtrace_ctf_output *output, const struct grtrac
 	} else {
 		if (event->type < GRTRACE_NR_JOB_EVENTS)
 			put_job_fields(output, event);
-		grtrace_timeline_describe(event, text, sizeof(text));
+		grtrace_event_describe(event, text, sizeof(text));
 		grtrace_ctf_text(output, "text", text);
 	}
 	return grtrace_ctf_end(output, row->time_ns);

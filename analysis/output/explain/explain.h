@@ -4,7 +4,7 @@
 
 #include "analysis/query/explain/delays.h"
 #include "analysis/query/explain/path.h"
-#include "analysis/output/timeline/ioctls.h"
+#include "analysis/output/explain/submission.h"
 
 struct grtrace_explanation {
 	struct grtrace_path path;

@@ -5,7 +5,7 @@
 
 #include "analysis/output/perfetto/perfetto.h"
 #include "analysis/output/queues/queues.h"
-#include "analysis/output/timeline/tsg_text.h"
+#include "analysis/query/records/tsg_text.h"
 #include "common/names.h"
 
 #define NAME_SIZE 96

@@ -6,7 +6,7 @@
 #include "analysis/output/queues/kernels.h"
 #include "analysis/output/queues/queues.h"
 #include "analysis/output/queues/tsgs.h"
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/spans.h"
 #include "common/names.h"
 
 const char *const grtrace_part_names[] = {

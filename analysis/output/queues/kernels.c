@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/output/queues/kernels.h"
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/spans.h"
 
 /* Of each table, text shows this many rows. */
 #define MAX_ROWS 40

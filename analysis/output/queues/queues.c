@@ -8,7 +8,7 @@
 
 #include "analysis/output/queues/kernels.h"
 #include "analysis/output/queues/tsgs.h"
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/spans.h"
 #include "common/macros.h"
 #include "common/names.h"
 #include "common/text.h"

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/output/timeline/tsg_text.h"
+#include "analysis/query/records/tsg_text.h"
 #include "common/names.h"
 
 /* Text shows this many. */

@@ -5,12 +5,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/output/timeline/kfd_text.h"
-#include "analysis/output/timeline/tsg_text.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "common/mark.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -23,27 +20,6 @@ struct grtrace_row_count {
 	int64_t first_ns;
 	int64_t last_ns;
 };
-
-void grtrace_timeline_describe(const struct grtrace_event *event, char *buf, size_t size)
-{
-	char text[MAX(GRTRACE_KFD_TEXT_MAX, GRTRACE_TSG_TEXT_MAX)];
-
-	if (event->type == GRTRACE_EVENT_KFD) {
-		grtrace_kfd_describe(text, event->kfd_event, event->kfd);
-		snprintf(buf, size, "%s%s", event->existing ? "existing " : "", text);
-	} else if (event->type == GRTRACE_EVENT_TSG) {
-		grtrace_tsg_describe(text, event->tsg_event, event->tsg);
-		snprintf(buf, size, "%s", text);
-	} else if (event->type == GRTRACE_EVENT_MARK) {
-		snprintf(buf, size, GRTRACE_MARK_PREFIX "%.*s", (int)strcspn(event->mark, "\n"),
-			 event->mark);
-	} else if (event->function && *event->function) {
-		snprintf(buf, size, "%s%s%s", event->function, *event->caller ? " <- " : "",
-			 event->caller);
-	} else {
-		event->print(event, buf, size);
-	}
-}
 
 enum { TIME, SOURCE, EVENT, PID, DETAIL, COUNT, FIRST, LAST };
 

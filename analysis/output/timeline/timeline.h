@@ -14,9 +14,6 @@ struct grtrace_timeline_output {
 	size_t nr_counts;
 };
 
-/* Into @buf, for people if it is a KFD event. */
-void grtrace_timeline_describe(const struct grtrace_event *event, char *buf, size_t size);
-
 /* Both take the output as @data. */
 int grtrace_timeline_put_row(void *data, const struct grtrace_row *row);
 int grtrace_timeline_count_row(void *data, const struct grtrace_row *row);

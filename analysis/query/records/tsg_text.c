@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/timeline/tsg_text.h"
+#include "analysis/query/records/tsg_text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An ioctl, as the timeline and 'grtrace explain' show it. */
-#ifndef GRTRACE_OUTPUT_TIMELINE_IOCTLS_H
-#define GRTRACE_OUTPUT_TIMELINE_IOCTLS_H
+/* The ioctl that submitted a job, as 'grtrace explain' shows it. */
+#ifndef GRTRACE_OUTPUT_EXPLAIN_SUBMISSION_H
+#define GRTRACE_OUTPUT_EXPLAIN_SUBMISSION_H
 
 #include "analysis/model/ioctls.h"
 #include "analysis/output/table.h"
@@ -12,10 +12,6 @@ struct grtrace_submission {
 	const struct grtrace_job *job;
 	struct grtrace_ioctl call;
 };
-
-/* A row's detail. @call is the one that an exit ends, or NULL. */
-void grtrace_ioctl_describe(const struct grtrace_ioctl_record *record,
-			    const struct grtrace_ioctl *call, char *buf, size_t size);
 
 /* One row or none. Scripts rely on these columns: add to them, change none. */
 struct grtrace_table grtrace_submission_table(const struct grtrace_submission *submission);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A profile's calls, kernels and copies, as the timeline shows them. */
-#ifndef GRTRACE_OUTPUT_TIMELINE_SPANS_H
-#define GRTRACE_OUTPUT_TIMELINE_SPANS_H
+#ifndef GRTRACE_QUERY_RECORDS_SPANS_H
+#define GRTRACE_QUERY_RECORDS_SPANS_H
 
 #include "analysis/model/profile/kernels.h"
 #include "analysis/model/timeline.h"

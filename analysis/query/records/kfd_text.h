@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A KFD event for people: the plugin's text, and the timeline's. */
-#ifndef GRTRACE_OUTPUT_TIMELINE_KFD_TEXT_H
-#define GRTRACE_OUTPUT_TIMELINE_KFD_TEXT_H
+#ifndef GRTRACE_QUERY_RECORDS_KFD_TEXT_H
+#define GRTRACE_QUERY_RECORDS_KFD_TEXT_H
 
 #include "analysis/read/kfd.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/timeline/kfd_text.h"
+#include "analysis/query/records/kfd_text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/timeline/ioctls.h"
+#include "analysis/output/explain/submission.h"
 
 #include <inttypes.h>
 
 #include "common/names.h"
 #include "common/text.h"
-
-void grtrace_ioctl_describe(const struct grtrace_ioctl_record *record,
-			    const struct grtrace_ioctl *call, char *buf, size_t size)
-{
-	if (record->is_exit)
-		snprintf(buf, size,
-			 "tid=%" PRId64 "%s%s ret=%" PRId64 " duration_ns=%" PRId64 " comm=%s",
-			 record->tid, call ? " cmd=" : "", call ? call->entry.request : "",
-			 record->ret, record->duration_ns, record->comm);
-	else
-		snprintf(buf, size, "tid=%" PRId64 " cmd=%s arg=0x%" PRIx64 " comm=%s", record->tid,
-			 record->request, record->arg, record->comm);
-}
 
 static int64_t before_submit_ns(const struct grtrace_submission *submission)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A span's fields by name, and its rows in the timeline. */
-#include "analysis/output/timeline/spans.h"
+#include "analysis/query/records/spans.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

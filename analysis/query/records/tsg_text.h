@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* NVIDIA's events for people: the plugin's text, and the timeline's. */
-#ifndef GRTRACE_OUTPUT_TIMELINE_TSG_TEXT_H
-#define GRTRACE_OUTPUT_TIMELINE_TSG_TEXT_H
+#ifndef GRTRACE_QUERY_RECORDS_TSG_TEXT_H
+#define GRTRACE_QUERY_RECORDS_TSG_TEXT_H
 
 #include "analysis/read/tsg.h"
 #include "common/units.h"
