@@ -47,6 +47,8 @@ enum grtrace_field {
 	GRTRACE_FIELD_T_GPU_WAIT,
 	GRTRACE_FIELD_T_COMPLETE,
 	GRTRACE_FIELD_PID,
+	/* As the process sees it itself, in a container. */
+	GRTRACE_FIELD_NS_PID,
 	GRTRACE_FIELD_STATUS,
 	GRTRACE_FIELD_RING_ID,
 	GRTRACE_FIELD_ENGINE,

@@ -21,6 +21,7 @@ const struct grtrace_field_schema grtrace_fields[] = {
 	[GRTRACE_FIELD_T_GPU_WAIT] = { "t_gpu_wait_ns", NULL, DURATION },
 	[GRTRACE_FIELD_T_COMPLETE] = { "t_complete_ns", NULL, DURATION },
 	[GRTRACE_FIELD_PID] = { "pid", NULL, GRTRACE_UNKNOWN, INT32_MAX },
+	[GRTRACE_FIELD_NS_PID] = { "ns_pid", NULL, GRTRACE_UNKNOWN, INT32_MAX },
 	[GRTRACE_FIELD_STATUS] = { "status", NULL, INT32_MIN, INT32_MAX },
 	[GRTRACE_FIELD_RING_ID] = { "ring_id", NULL, 0, UINT16_MAX },
 	[GRTRACE_FIELD_ENGINE] = { "engine", grtrace_engine_names, 0, UINT8_MAX },
@@ -43,7 +44,7 @@ const struct grtrace_field_schema grtrace_fields[] = {
 
 #define F(name) (1U << GRTRACE_FIELD_##name)
 #define STEP (F(CTX) | F(SEQNO) | F(TIME) | F(RING_ID))
-#define OWNED (STEP | F(PID) | F(ENGINE))
+#define OWNED (STEP | F(PID) | F(NS_PID) | F(ENGINE))
 #define WAIT (STEP | F(PID) | F(WAITER) | F(FENCE_CTX) | F(FENCE_SEQNO))
 #define DURATIONS (F(LATENCY) | F(T_SCHED) | F(T_QUEUE) | F(T_EXEC) | F(T_GPU_WAIT) | F(T_COMPLETE))
 

@@ -12,7 +12,7 @@
 #define GRTRACE_OPTIONAL_FIELDS                                          \
 	(1U << GRTRACE_FIELD_SHARED | 1U << GRTRACE_FIELD_BATCHED |      \
 	 1U << GRTRACE_FIELD_WITH_RUN_JOB | 1U << GRTRACE_FIELD_BEHIND | \
-	 1U << GRTRACE_FIELD_SIGNALED)
+	 1U << GRTRACE_FIELD_SIGNALED | 1U << GRTRACE_FIELD_NS_PID)
 
 struct grtrace_field_schema {
 	const char *name;
