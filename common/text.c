@@ -5,17 +5,14 @@
 #include <stdint.h>
 #include <string.h>
 
-#define INVALID UINT32_MAX
-
-/* Returns the length of the character at @text; 1, with INVALID, if it is not UTF-8. */
-static size_t decode(const char *text, uint32_t *code)
+size_t grtrace_text_decode(const char *text, uint32_t *code)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *bytes = (const unsigned char *)text;
 	size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
 	uint32_t value = bytes[0] & (0x7f >> len);
 
-	*code = bytes[0] < 0x80 ? bytes[0] : INVALID;
+	*code = bytes[0] < 0x80 ? bytes[0] : GRTRACE_NOT_UTF8;
 	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
 		return 1;
 	for (size_t i = 1; i < len; i++) {
@@ -29,8 +26,7 @@ static size_t decode(const char *text, uint32_t *code)
 	return len;
 }
 
-/* C0 and C1 controls, line separators, and those that change the direction of text. */
-static bool is_control(uint32_t code)
+bool grtrace_text_is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f ||
@@ -43,8 +39,8 @@ char *grtrace_text_escape(char *buf, size_t size, const char *text)
 
 	while (*text) {
 		uint32_t code;
-		size_t len = decode(text, &code);
-		bool plain = code != INVALID && !is_control(code);
+		size_t len = grtrace_text_decode(text, &code);
+		bool plain = code != GRTRACE_NOT_UTF8 && !grtrace_text_is_control(code);
 
 		if (used + (plain ? len : 4) >= size)
 			break;
@@ -96,8 +92,8 @@ static void put_escaped(FILE *out, const char *text, char quote)
 		while (text[len] >= ' ' && text[len] <= '~' && text[len] != quote)
 			len++;
 		if (!len) {
-			len = decode(text, &code);
-			if (code == INVALID || is_control(code)) {
+			len = grtrace_text_decode(text, &code);
+			if (code == GRTRACE_NOT_UTF8 || grtrace_text_is_control(code)) {
 				fprintf(out, "\\x%02x", (unsigned char)*text++);
 				continue;
 			}
@@ -133,11 +129,11 @@ void grtrace_text_put_json(FILE *out, const char *text)
 	fputc('"', out);
 	while (*text) {
 		uint32_t code;
-		size_t len = decode(text, &code);
+		size_t len = grtrace_text_decode(text, &code);
 
-		if (code == INVALID)
+		if (code == GRTRACE_NOT_UTF8)
 			fputs("\\ufffd", out);
-		else if (is_control(code))
+		else if (grtrace_text_is_control(code))
 			fprintf(out, "\\u%04x", code);
 		else if (code == '"' || code == '\\')
 			fprintf(out, "\\%c", (int)code);

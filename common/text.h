@@ -3,11 +3,20 @@
 #ifndef GRTRACE_COMMON_TEXT_H
 #define GRTRACE_COMMON_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Room for the escaped form of a string that fits in @size bytes. */
 #define GRTRACE_ESCAPED(size) ((size)*4)
+
+#define GRTRACE_NOT_UTF8 UINT32_MAX
+
+/* Returns the length of the character at @text. An invalid byte gives 1 and GRTRACE_NOT_UTF8. */
+size_t grtrace_text_decode(const char *text, uint32_t *code);
+/* C0 and C1 controls, line separators, and the characters that change the direction of text. */
+bool grtrace_text_is_control(uint32_t code);
 
 /* Writes control characters and bytes that are not UTF-8 as \xNN. Returns @buf. */
 char *grtrace_text_escape(char *buf, size_t size, const char *text);

@@ -217,23 +217,24 @@ static const struct grtrace_column columns[] = {
 	{ 0 },
 };
 
-void grtrace_flight_put_json(FILE *out, const struct grtrace_quality *quality)
+void grtrace_flight_put_json(struct grtrace_json *json, const struct grtrace_quality *quality)
 {
 	const struct grtrace_flight *flight = &quality->flight;
 	const struct grtrace_table table = { columns, flight->triggers, sizeof(*flight->triggers),
 					     flight->nr_triggers };
 
 	if (!flight->count) {
-		fputs("  \"flight\": null,\n", out);
+		grtrace_json_null(json, "flight");
 		return;
 	}
-	fprintf(out,
-		"  \"flight\": {\"from_ns\": %" PRId64 ", \"to_ns\": %" PRId64
-		", \"wrapped\": %s, \"shortened\": %s, \"count\": %" PRId64 ", \"triggers\": ",
-		flight->from_ns, flight->to_ns, flight->wrapped ? "true" : "false",
-		is_shortened(flight) ? "true" : "false", flight->count);
-	grtrace_table_put_json(out, &table, "  ");
-	fputs("},\n", out);
+	grtrace_json_object(json, "flight", GRTRACE_JSON_LINES);
+	grtrace_json_int(json, "from_ns", flight->from_ns);
+	grtrace_json_int(json, "to_ns", flight->to_ns);
+	grtrace_json_bool(json, "wrapped", flight->wrapped);
+	grtrace_json_bool(json, "shortened", is_shortened(flight));
+	grtrace_json_int(json, "count", flight->count);
+	grtrace_table_put_json(json, "triggers", table);
+	grtrace_json_close(json);
 }
 
 #define NO_DISK "for lack of disk space; free some"

@@ -7,6 +7,7 @@
 
 #include "analysis/model/source.h"
 #include "analysis/output/sentence.h"
+#include "common/json.h"
 
 /* Names are in these as they are, so escape them. The first says only whom it is about. */
 struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger);
@@ -16,8 +17,8 @@ struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset
 
 /* Lines to go under a title. */
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality);
-/* The member "flight" of an object, indented, and with a comma after it. */
-void grtrace_flight_put_json(FILE *out, const struct grtrace_quality *quality);
+/* The member "flight" of the open object. */
+void grtrace_flight_put_json(struct grtrace_json *json, const struct grtrace_quality *quality);
 /* The part of grtrace_report_caveats() that is about it. */
 void grtrace_flight_caveats(const struct grtrace_flight *flight,
 			    void (*fn)(void *data, const char *sentence), void *data);

@@ -150,7 +150,7 @@ static int width_of(const char *text)
 void grtrace_rows_init(struct grtrace_rows *rows, FILE *out, enum grtrace_format format,
 		       const struct grtrace_column *columns, const struct grtrace_heading *headings)
 {
-	*rows = (struct grtrace_rows){ out, format, columns, headings, .indent = "" };
+	*rows = (struct grtrace_rows){ out, format, columns, .headings = headings };
 	for (; format == GRTRACE_FORMAT_TEXT && headings->name; headings++) {
 		const struct grtrace_column *column = columns;
 
@@ -159,6 +159,14 @@ void grtrace_rows_init(struct grtrace_rows *rows, FILE *out, enum grtrace_format
 		assert(column->name && rows->nr_layouts < GRTRACE_MAX_HEADINGS);
 		rows->layouts[rows->nr_layouts++].column = column;
 	}
+}
+
+void grtrace_rows_init_json(struct grtrace_rows *rows, struct grtrace_json *json, const char *key,
+			    const struct grtrace_column *columns)
+{
+	grtrace_rows_init(rows, json->out, GRTRACE_FORMAT_JSON, columns, NULL);
+	rows->json = json;
+	grtrace_json_array(json, key, GRTRACE_JSON_LINES);
 }
 
 void grtrace_rows_measure(struct grtrace_rows *rows, const void *row)
@@ -191,8 +199,11 @@ static void put_head(struct grtrace_rows *rows)
 {
 	const struct grtrace_column *column = rows->columns;
 
-	if (rows->format == GRTRACE_FORMAT_JSON)
-		fputc('[', rows->out);
+	if (rows->format == GRTRACE_FORMAT_JSON && !rows->json) {
+		rows->json = &rows->document;
+		grtrace_json_start(rows->json, rows->out);
+		grtrace_json_array(rows->json, NULL, GRTRACE_JSON_LINES);
+	}
 	for (; rows->format == GRTRACE_FORMAT_CSV && column->name; column++)
 		fprintf(rows->out, "%s%c", column->name, column[1].name ? ',' : '\n');
 	for (size_t i = 0; i < rows->nr_layouts; i++) {
@@ -216,23 +227,46 @@ static void put_csv_row(FILE *out, const struct grtrace_column *column, const vo
 	}
 }
 
-static void put_json_row(FILE *out, const struct grtrace_column *column, const void *row)
+void grtrace_cell_put_json(struct grtrace_json *json, const char *key, struct grtrace_cell cell)
 {
-	fputc('{', out);
-	for (; column->name; column++) {
-		struct grtrace_cell cell = column->cell(row, column->which);
-
-		fprintf(out, "\"%s\": ", column->name);
-		if (cell.type == GRTRACE_CELL_TEXT)
-			grtrace_text_put_json(out, cell.text);
-		else if (cell.type == GRTRACE_CELL_ADDRESS)
-			grtrace_text_put_json(out, plain_number(cell).text);
-		else if (cell.type == GRTRACE_CELL_EMPTY)
-			fputs("null", out);
-		else
-			fputs(plain_number(cell).text, out);
-		fputs(column[1].name ? ", " : "}", out);
+	switch (cell.type) {
+	case GRTRACE_CELL_EMPTY:
+		grtrace_json_null(json, key);
+		break;
+	case GRTRACE_CELL_TEXT:
+		grtrace_json_text(json, key, cell.text);
+		break;
+	case GRTRACE_CELL_ADDRESS:
+		grtrace_json_text(json, key, plain_number(cell).text);
+		break;
+	case GRTRACE_CELL_DECIMAL:
+		grtrace_json_number(json, key, cell.text);
+		break;
+	case GRTRACE_CELL_COUNT:
+		grtrace_json_uint(json, key, (uint64_t)cell.number);
+		break;
+	case GRTRACE_CELL_BASIS_POINTS:
+	case GRTRACE_CELL_HUNDREDTHS:
+		grtrace_json_fixed(json, key, cell.number, 2);
+		break;
+	default:
+		grtrace_json_int(json, key, cell.number);
 	}
+}
+
+void grtrace_row_put_json_members(struct grtrace_json *json, const struct grtrace_column *columns,
+				  const void *row)
+{
+	for (; columns->name; columns++)
+		grtrace_cell_put_json(json, columns->name, columns->cell(row, columns->which));
+}
+
+void grtrace_row_put_json(struct grtrace_json *json, const char *key,
+			  const struct grtrace_column *columns, const void *row)
+{
+	grtrace_json_object(json, key, GRTRACE_JSON_ONE_LINE);
+	grtrace_row_put_json_members(json, columns, row);
+	grtrace_json_close(json);
 }
 
 void grtrace_rows_put(struct grtrace_rows *rows, const void *row)
@@ -241,12 +275,10 @@ void grtrace_rows_put(struct grtrace_rows *rows, const void *row)
 
 	if (!rows->nr_put++)
 		put_head(rows);
-	if (rows->format == GRTRACE_FORMAT_CSV) {
+	if (rows->format == GRTRACE_FORMAT_CSV)
 		put_csv_row(rows->out, rows->columns, row);
-	} else if (rows->format == GRTRACE_FORMAT_JSON) {
-		fprintf(rows->out, "%s\n%s  ", rows->nr_put > 1 ? "," : "", rows->indent);
-		put_json_row(rows->out, rows->columns, row);
-	}
+	else if (rows->format == GRTRACE_FORMAT_JSON)
+		grtrace_row_put_json(rows->json, NULL, rows->columns, row);
 	for (size_t i = 0; i < rows->nr_layouts; i++) {
 		const struct grtrace_column *column = rows->layouts[i].column;
 
@@ -258,11 +290,10 @@ void grtrace_rows_end(struct grtrace_rows *rows)
 {
 	if (!rows->nr_put)
 		put_head(rows);
-	if (rows->format != GRTRACE_FORMAT_JSON)
-		return;
-	if (rows->nr_put)
-		fprintf(rows->out, "\n%s", rows->indent);
-	fputc(']', rows->out);
+	if (rows->json == &rows->document)
+		grtrace_json_finish(rows->json);
+	else if (rows->json)
+		grtrace_json_close(rows->json);
 }
 
 static const void *row_at(const struct grtrace_table *table, size_t row)
@@ -286,8 +317,6 @@ void grtrace_table_put(FILE *out, enum grtrace_format format, const struct grtra
 
 	grtrace_rows_init(&rows, out, format, table->columns, headings);
 	put_all(&rows, table);
-	if (format == GRTRACE_FORMAT_JSON)
-		fputc('\n', out);
 }
 
 void grtrace_table_put_text(FILE *out, const struct grtrace_table *table,
@@ -328,21 +357,16 @@ void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table 
 
 void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row)
 {
-	put_json_row(out, table->columns, row_at(table, row));
+	struct grtrace_json json;
+
+	grtrace_json_start(&json, out);
+	grtrace_row_put_json(&json, NULL, table->columns, row_at(table, row));
 }
 
-void grtrace_table_put_json(FILE *out, const struct grtrace_table *table, const char *indent)
+void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table)
 {
 	struct grtrace_rows rows;
 
-	grtrace_rows_init(&rows, out, GRTRACE_FORMAT_JSON, table->columns, NULL);
-	rows.indent = indent;
-	put_all(&rows, table);
-}
-
-void grtrace_table_put_json_member(FILE *out, const char *name, struct grtrace_table table)
-{
-	fprintf(out, "  \"%s\": ", name);
-	grtrace_table_put_json(out, &table, "  ");
-	fputs(",\n", out);
+	grtrace_rows_init_json(&rows, json, key, table.columns);
+	put_all(&rows, &table);
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "common/bound.h"
+#include "common/json.h"
 
 enum grtrace_format { GRTRACE_FORMAT_TEXT, GRTRACE_FORMAT_CSV, GRTRACE_FORMAT_JSON };
 
@@ -84,11 +85,16 @@ void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_tabl
 void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
 			     const struct grtrace_heading *headings, size_t most, const char *name);
 void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row);
-/* As the member @name of an object, with a comma after it. */
-void grtrace_table_put_json_member(FILE *out, const char *name, struct grtrace_table table);
-/* An array with an object for each row, and no newline after it. */
-void grtrace_table_put_json(FILE *out, const struct grtrace_table *table, const char *indent);
-/* As the whole output. */
+/* An array with an object for each row. */
+void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table);
+/* One row as an object. */
+void grtrace_row_put_json(struct grtrace_json *json, const char *key,
+			  const struct grtrace_column *columns, const void *row);
+/* One row's cells as members of the object that is open. */
+void grtrace_row_put_json_members(struct grtrace_json *json, const struct grtrace_column *columns,
+				  const void *row);
+void grtrace_cell_put_json(struct grtrace_json *json, const char *key, struct grtrace_cell cell);
+/* The table as a command's only output. */
 void grtrace_table_put(FILE *out, enum grtrace_format format, const struct grtrace_table *table,
 		       const struct grtrace_heading *headings);
 
@@ -100,8 +106,6 @@ struct grtrace_rows {
 	enum grtrace_format format;
 	const struct grtrace_column *columns;
 	const struct grtrace_heading *headings;
-	/* That of the line on which a JSON array begins. */
-	const char *indent;
 	size_t nr_put;
 	struct grtrace_layout {
 		const struct grtrace_column *column;
@@ -109,15 +113,20 @@ struct grtrace_rows {
 		bool left;
 	} layouts[GRTRACE_MAX_HEADINGS];
 	size_t nr_layouts;
+	/* The caller's document, or the next member if the rows are the only output. */
+	struct grtrace_json *json;
+	struct grtrace_json document;
 };
 
 /* Only text needs @headings. */
 void grtrace_rows_init(struct grtrace_rows *rows, FILE *out, enum grtrace_format format,
 		       const struct grtrace_column *columns,
 		       const struct grtrace_heading *headings);
+/* For rows that are an array in a larger document. */
+void grtrace_rows_init_json(struct grtrace_rows *rows, struct grtrace_json *json, const char *key,
+			    const struct grtrace_column *columns);
 void grtrace_rows_measure(struct grtrace_rows *rows, const void *row);
 void grtrace_rows_put(struct grtrace_rows *rows, const void *row);
-/* A JSON array gets no newline after it. */
 void grtrace_rows_end(struct grtrace_rows *rows);
 
 #endif

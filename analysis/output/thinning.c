@@ -77,36 +77,29 @@ void grtrace_thinning_put_heading(FILE *out, const struct grtrace_thinning *thin
 	fputs(".\n", out);
 }
 
-void grtrace_thinning_put_json(FILE *out, const struct grtrace_thinning *thinning)
+void grtrace_thinning_put_json(struct grtrace_json *json, const struct grtrace_thinning *thinning)
 {
 	char ways[GRTRACE_WAYS_MAX], *rest = grtrace_thinning_name_ways(thinning->ways, ways);
 	bool counted = grtrace_thinning_left_out(thinning) || !(thinning->ways & GRTRACE_THIN_JOBS);
 
 	if (!thinning->possible) {
-		fputs("\"thinning\": null", out);
+		grtrace_json_null(json, "thinning");
 		return;
 	}
-	fputs("\"thinning\": {\"settings\": ", out);
-	if (thinning->settings[0])
-		grtrace_text_put_json(out, thinning->settings);
-	else
-		fputs("null", out);
-	fputs(", \"thinned_by\": [", out);
-	while (rest && *rest) {
-		fprintf(out, "\"%s\"", strsep(&rest, ","));
-		fputs(rest ? ", " : "", out);
-	}
-	fprintf(out, "], \"changed\": %s, \"approximate\": %s",
-		thinning->changed ? "true" : "false", thinning->approximate ? "true" : "false");
-	if (counted)
-		fprintf(out,
-			", \"written\": %" PRId64 ", \"filtered\": %" PRId64
-			", \"sampled_out\": %" PRId64 ", \"rate_limited\": %" PRId64 "}",
-			thinning->written, thinning->filtered, thinning->sampled_out,
-			thinning->rate_limited);
-	else
-		fputs(", \"written\": null, \"filtered\": null, \"sampled_out\": null, \"rate_limited\": null}",
-		      out);
+	grtrace_json_object(json, "thinning", GRTRACE_JSON_ONE_LINE);
+	grtrace_json_text(json, "settings", thinning->settings[0] ? thinning->settings : NULL);
+	grtrace_json_array(json, "thinned_by", GRTRACE_JSON_ONE_LINE);
+	while (rest && *rest)
+		grtrace_json_text(json, NULL, strsep(&rest, ","));
+	grtrace_json_close(json);
+	grtrace_json_bool(json, "changed", thinning->changed);
+	grtrace_json_bool(json, "approximate", thinning->approximate);
+	grtrace_json_count(json, "written", counted ? thinning->written : GRTRACE_UNKNOWN);
+	grtrace_json_count(json, "filtered", counted ? thinning->filtered : GRTRACE_UNKNOWN);
+	grtrace_json_count(json, "sampled_out", counted ? thinning->sampled_out : GRTRACE_UNKNOWN);
+	grtrace_json_count(json, "rate_limited",
+			   counted ? thinning->rate_limited : GRTRACE_UNKNOWN);
+	grtrace_json_close(json);
 }
 
 void grtrace_thinning_caveats(const struct grtrace_quality *quality,

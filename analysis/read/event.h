@@ -132,6 +132,10 @@ struct grtrace_event {
 	const char *name;
 	/* The thread that was running; it may be unknown. */
 	int64_t tid;
+	/* That thread's process. Only some text has it; otherwise it is GRTRACE_UNKNOWN. */
+	int64_t tgid;
+	/* Returns that thread's name, or "" if it is unknown. Set for every record. */
+	const char *(*thread_name)(const struct grtrace_event *event);
 	/* Writes the record's own text, which is slow. */
 	void (*print)(const struct grtrace_event *event, char *buf, size_t size);
 	const void *origin;

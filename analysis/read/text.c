@@ -27,6 +27,7 @@
 
 /* What an event points to. */
 struct parsed {
+	const char *text;
 	struct grtrace_text_task task;
 	struct grtrace_kfd_record kfd;
 	struct grtrace_tsg_record tsg;
@@ -135,7 +136,12 @@ static char *split_name(char *text)
 
 static void print(const struct grtrace_event *event, char *buf, size_t size)
 {
-	snprintf(buf, size, "%s", (const char *)event->origin);
+	snprintf(buf, size, "%s", ((const struct parsed *)event->origin)->text);
+}
+
+static const char *thread_name(const struct grtrace_event *event)
+{
+	return ((const struct parsed *)event->origin)->task.comm;
 }
 
 /* "NAME <-CALLER" from the kernel; trace-cmd has "<-- CALLER", or none. Either may add offsets. */
@@ -203,14 +209,17 @@ static void parse_body(const char *body, char *name, struct grtrace_event *event
 
 	event->type = GRTRACE_EVENT_OTHER;
 	event->print = print;
-	event->origin = body;
+	event->thread_name = thread_name;
+	event->tgid = parsed->task.tgid;
+	event->origin = parsed;
+	parsed->text = body;
 	if (arrow && !memchr(name, ':', arrow - name)) {
 		parse_function(name, event);
 		return;
 	}
 	rest = split_name(name);
 	event->name = name;
-	event->origin = body + (rest - name);
+	parsed->text = body + (rest - name);
 	event->type = grtrace_schema_find(name);
 	kfd_event = grtrace_kfd_find(name);
 	if (event->type != GRTRACE_EVENT_OTHER) {

@@ -247,18 +247,17 @@ void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *expla
 	const struct grtrace_job_phases *phases = explanation->path.phases;
 	struct grtrace_table job = grtrace_jobs_table(&phases->job, 1);
 	struct grtrace_reason_rows room;
+	struct grtrace_json json;
 
-	fputs("{\n  \"job\": ", out);
-	grtrace_table_put_json_row(out, &job, 0);
-	fprintf(out, ",\n  \"accounted_ns\": %" PRId64 ",\n", phases->to_ns - phases->from_ns);
-	fputs("  ", out);
-	grtrace_thinning_put_json(out, explanation->thinning);
-	fputs(",\n", out);
-	grtrace_flight_put_json(out, explanation->quality);
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
+	grtrace_row_put_json(&json, "job", job.columns, job.rows);
+	grtrace_json_int(&json, "accounted_ns", phases->to_ns - phases->from_ns);
+	grtrace_thinning_put_json(&json, explanation->thinning);
+	grtrace_flight_put_json(&json, explanation->quality);
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
-		grtrace_table_put_json_member(out, grtrace_explain_part_names[part],
-					      grtrace_explain_table(explanation, part, &room));
-	fputs("  \"warnings\": ", out);
-	grtrace_text_put_json_list(out, warnings);
-	fputs("\n}\n", out);
+		grtrace_table_put_json(&json, grtrace_explain_part_names[part],
+				       grtrace_explain_table(explanation, part, &room));
+	grtrace_json_texts(&json, "warnings", warnings);
+	grtrace_json_finish(&json);
 }

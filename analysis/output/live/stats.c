@@ -107,27 +107,23 @@ void grtrace_stats_put_text(FILE *out, const struct grtrace_stats *stats)
 void grtrace_stats_put_json(FILE *out, const struct grtrace_stats *stats)
 {
 	const struct grtrace_snapshot *snapshot = &stats->snapshot;
+	struct grtrace_json json;
 
-	fputs("{\n  ", out);
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
 	for (int i = 0; i < GRTRACE_NR_TOTALS; i++)
-		fprintf(out, "\"%s\": %" PRIu64 ",\n  ", grtrace_total_names[i],
-			snapshot->totals[i]);
-	grtrace_coverage_put_json(out, &stats->coverage, ",\n  ");
-	fputs("\"events\": {", out);
-	for (size_t i = 0; i < snapshot->nr_events; i++) {
-		fputs(i ? ", " : "", out);
-		grtrace_text_put_json(out, snapshot->events[i].name);
-		fprintf(out, ": %" PRIu64, snapshot->events[i].count);
-	}
-	fputs("},\n", out);
-	grtrace_table_put_json_member(out, "rings",
-				      usage_table(&stats->usage.rings, grtrace_usage_ring_columns));
-	grtrace_table_put_json_member(out, "processes",
-				      usage_table(&stats->usage.processes,
-						  grtrace_usage_process_columns));
-	grtrace_table_put_json_member(out, "buffers", listener_table(&stats->listeners));
-	if (stats->listeners.known)
-		fprintf(out, "  \"buffers_lost_events\": %" PRId64 "\n}\n", stats->listeners.lost);
-	else
-		fputs("  \"buffers_lost_events\": null\n}\n", out);
+		grtrace_json_uint(&json, grtrace_total_names[i], snapshot->totals[i]);
+	grtrace_coverage_put_json(&json, &stats->coverage);
+	grtrace_json_object(&json, "events", GRTRACE_JSON_ONE_LINE);
+	for (size_t i = 0; i < snapshot->nr_events; i++)
+		grtrace_json_uint(&json, snapshot->events[i].name, snapshot->events[i].count);
+	grtrace_json_close(&json);
+	grtrace_table_put_json(&json, "rings",
+			       usage_table(&stats->usage.rings, grtrace_usage_ring_columns));
+	grtrace_table_put_json(&json, "processes",
+			       usage_table(&stats->usage.processes, grtrace_usage_process_columns));
+	grtrace_table_put_json(&json, "buffers", listener_table(&stats->listeners));
+	grtrace_json_count(&json, "buffers_lost_events",
+			   stats->listeners.known ? stats->listeners.lost : GRTRACE_UNKNOWN);
+	grtrace_json_finish(&json);
 }

@@ -138,32 +138,29 @@ void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 	put_list(out, frame, false, processes);
 }
 
-static void put_json_list(FILE *out, const struct grtrace_frame *frame,
-			  const struct grtrace_usage_list *list,
-			  const struct grtrace_column *columns)
+static struct grtrace_table shown_rows(const struct grtrace_frame *frame,
+				       const struct grtrace_usage_list *list,
+				       const struct grtrace_column *columns)
 {
-	struct grtrace_table table = { columns, list->rows, sizeof(*list->rows),
+	return (struct grtrace_table){ columns, list->rows, sizeof(*list->rows),
 				       nr_shown(frame, list) };
-
-	fputc('[', out);
-	for (size_t i = 0; i < table.nr_rows; i++) {
-		fputs(i ? ", " : "", out);
-		grtrace_table_put_json_row(out, &table, i);
-	}
-	fputc(']', out);
 }
 
 void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
 {
-	fprintf(out,
-		"{\"time_ns\": %" PRIu64 ", \"interval_ns\": %" PRId64 ", \"overflowed\": %" PRId64
-		", ",
-		frame->time_ns, frame->usage->span_ns, frame->usage->overflowed);
-	fprintf(out, "\"unattributed\": %" PRId64 ", ", frame->usage->unattributed);
-	grtrace_coverage_put_json(out, frame->coverage, ", ");
-	fputs("\"rings\": ", out);
-	put_json_list(out, frame, &frame->usage->rings, grtrace_usage_ring_columns);
-	fputs(", \"processes\": ", out);
-	put_json_list(out, frame, &frame->usage->processes, grtrace_usage_process_columns);
-	fputs("}\n", out);
+	const struct grtrace_usage *usage = frame->usage;
+	struct grtrace_json json;
+
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_ONE_LINE);
+	grtrace_json_uint(&json, "time_ns", frame->time_ns);
+	grtrace_json_int(&json, "interval_ns", usage->span_ns);
+	grtrace_json_int(&json, "overflowed", usage->overflowed);
+	grtrace_json_int(&json, "unattributed", usage->unattributed);
+	grtrace_coverage_put_json(&json, frame->coverage);
+	grtrace_table_put_json(&json, "rings",
+			       shown_rows(frame, &usage->rings, grtrace_usage_ring_columns));
+	grtrace_table_put_json(&json, "processes",
+			       shown_rows(frame, &usage->processes, grtrace_usage_process_columns));
+	grtrace_json_finish(&json);
 }

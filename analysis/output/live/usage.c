@@ -132,14 +132,9 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 	       !!usage->overflowed + !!usage->unattributed + bounds;
 }
 
-void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,
-			       const char *between)
+void grtrace_coverage_put_json(struct grtrace_json *json, const struct grtrace_coverage *coverage)
 {
-	fprintf(out, "\"nvidia_loaded\": %s%s", coverage->has_nvidia ? "true" : "false", between);
-	fprintf(out, "\"kfd_queues\": %" PRId64 "%s\"untraced\": ", coverage->kfd_queues, between);
-	if (coverage->nr_untraced)
-		grtrace_text_put_json(out, coverage->untraced);
-	else
-		fputs("null", out);
-	fputs(between, out);
+	grtrace_json_bool(json, "nvidia_loaded", coverage->has_nvidia);
+	grtrace_json_int(json, "kfd_queues", coverage->kfd_queues);
+	grtrace_json_text(json, "untraced", coverage->nr_untraced ? coverage->untraced : NULL);
 }

@@ -15,8 +15,7 @@ extern const struct grtrace_column grtrace_usage_ring_columns[], grtrace_usage_p
 /* A line for each kind of work that is not counted. Returns how many. */
 int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			    const struct grtrace_coverage *coverage);
-/* The same as members of a JSON object, with @between after each. */
-void grtrace_coverage_put_json(FILE *out, const struct grtrace_coverage *coverage,
-			       const char *between);
+/* The same, as members of the open object. */
+void grtrace_coverage_put_json(struct grtrace_json *json, const struct grtrace_coverage *coverage);
 
 #endif

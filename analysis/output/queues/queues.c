@@ -223,18 +223,19 @@ void grtrace_queues_put_text(FILE *out, const struct grtrace_queues *queues,
 void grtrace_queues_put_json(FILE *out, const struct grtrace_queues *queues,
 			     const char *const *warnings)
 {
-	fputs("{\n", out);
-	for (int part = 0; part < GRTRACE_PART_TOTALS; part++)
-		grtrace_table_put_json_member(out, grtrace_part_names[part],
-					      grtrace_queues_table(queues, part));
-	for (int part = GRTRACE_PART_TOTALS; part < GRTRACE_NR_PARTS; part++) {
+	struct grtrace_json json;
+
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
+	for (int part = 0; part < GRTRACE_NR_PARTS; part++) {
 		struct grtrace_table table = grtrace_queues_table(queues, part);
 
-		fprintf(out, "  \"%s\": ", grtrace_part_names[part]);
-		grtrace_table_put_json_row(out, &table, 0);
-		fputs(",\n", out);
+		if (part < GRTRACE_PART_TOTALS)
+			grtrace_table_put_json(&json, grtrace_part_names[part], table);
+		else
+			grtrace_row_put_json(&json, grtrace_part_names[part], table.columns,
+					     table.rows);
 	}
-	fputs("  \"warnings\": ", out);
-	grtrace_text_put_json_list(out, warnings);
-	fputs("\n}\n", out);
+	grtrace_json_texts(&json, "warnings", warnings);
+	grtrace_json_finish(&json);
 }

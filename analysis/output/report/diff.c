@@ -16,10 +16,11 @@
 
 static const char *const side_names[] = { "old", "new" };
 
+/* Where warnings go: into a text report, or else to standard error and any JSON array. */
 struct listener {
-	FILE *out;
-	enum grtrace_format format;
-	/* The trace that sentences are about, or NULL. */
+	FILE *text;
+	struct grtrace_json *json;
+	/* The trace that the warnings are about, or NULL. */
 	const char *side;
 	int count;
 };
@@ -27,21 +28,19 @@ struct listener {
 static void tell(void *data, const char *sentence)
 {
 	struct listener *to = data;
-	char whole[SENTENCE_MAX];
+	char warning[SENTENCE_MAX];
 
-	snprintf(whole, sizeof(whole), "%s%s%s", to->side ? to->side : "",
+	snprintf(warning, sizeof(warning), "%s%s%s", to->side ? to->side : "",
 		 to->side ? " trace: " : "", sentence);
-	if (to->format == GRTRACE_FORMAT_TEXT) {
-		fputs(to->count++ ? "Warning: " : "\nWarning: ", to->out);
-		grtrace_text_put(to->out, whole);
-		fputs(".\n", to->out);
+	if (to->text) {
+		fputs(to->count++ ? "Warning: " : "\nWarning: ", to->text);
+		grtrace_text_put(to->text, warning);
+		fputs(".\n", to->text);
 		return;
 	}
-	grtrace_warn("%s", whole);
-	if (to->format == GRTRACE_FORMAT_JSON) {
-		fputs(to->count++ ? ", " : "", to->out);
-		grtrace_text_put_json(to->out, whole);
-	}
+	grtrace_warn("%s", warning);
+	if (to->json)
+		grtrace_json_text(to->json, NULL, warning);
 }
 
 static bool is_thinned(const struct grtrace_comparison *comparison)
@@ -51,16 +50,14 @@ static bool is_thinned(const struct grtrace_comparison *comparison)
 	       GRTRACE_THIN_JOBS;
 }
 
-static void put_warnings(FILE *out, enum grtrace_format format,
-			 const struct grtrace_comparison *comparison)
+static void put_warnings(struct listener to, const struct grtrace_comparison *comparison)
 {
 	const struct grtrace_summary *const *sides = comparison->sides;
-	struct listener to = { .out = out, .format = format };
 
 	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
 		to.side = side_names[side];
 		/* Text has them at its top. */
-		if (format != GRTRACE_FORMAT_TEXT)
+		if (!to.text)
 			grtrace_hangs_describe(&sides[side]->hangs, tell, &to);
 		grtrace_report_caveats(&sides[side]->trace->quality, tell, &to);
 		grtrace_report_busy_caveats(sides[side], tell, &to);
@@ -190,7 +187,7 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 	}
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
 		put_scope(out, comparison, scope);
-	put_warnings(out, GRTRACE_FORMAT_TEXT, comparison);
+	put_warnings((struct listener){ .text = out }, comparison);
 	if (comparison->verdict)
 		fprintf(out, "\nVerdict: %s. %s.\n", grtrace_verdict_names[comparison->verdict],
 			explain(comparison, words, sizeof(words)));
@@ -199,29 +196,28 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 static void put_json(FILE *out, const struct grtrace_comparison *comparison,
 		     const char *const *paths)
 {
-	fputs("{\n", out);
-	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
-		int64_t span_ns = comparison->sides[side]->span_ns;
+	struct grtrace_json json;
 
-		fprintf(out, "  \"%s\": {\"input\": ", side_names[side]);
-		grtrace_text_put_json(out, paths[side]);
-		fputs(", ", out);
-		grtrace_thinning_put_json(out, &comparison->sides[side]->trace->quality.thinning);
-		fprintf(out, ", \"jobs\": %" PRId64, comparison->sides[side]->jobs);
-		if (span_ns == GRTRACE_UNKNOWN)
-			fputs(", \"span_ns\": null},\n", out);
-		else
-			fprintf(out, ", \"span_ns\": %" PRId64 "},\n", span_ns);
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		const struct grtrace_summary *summary = comparison->sides[side];
+
+		grtrace_json_object(&json, side_names[side], GRTRACE_JSON_ONE_LINE);
+		grtrace_json_text(&json, "input", paths[side]);
+		grtrace_thinning_put_json(&json, &summary->trace->quality.thinning);
+		grtrace_json_int(&json, "jobs", summary->jobs);
+		grtrace_json_count(&json, "span_ns", summary->span_ns);
+		grtrace_json_close(&json);
 	}
-	grtrace_table_put_json_member(
-		out, "changes", grtrace_changes_table(comparison->changes, comparison->nr_changes));
-	fputs("  \"warnings\": [", out);
-	put_warnings(out, GRTRACE_FORMAT_JSON, comparison);
-	if (comparison->verdict)
-		fprintf(out, "],\n  \"verdict\": \"%s\"\n}\n",
-			grtrace_verdict_names[comparison->verdict]);
-	else
-		fputs("],\n  \"verdict\": null\n}\n", out);
+	grtrace_table_put_json(&json, "changes",
+			       grtrace_changes_table(comparison->changes, comparison->nr_changes));
+	grtrace_json_array(&json, "warnings", GRTRACE_JSON_ONE_LINE);
+	put_warnings((struct listener){ .json = &json }, comparison);
+	grtrace_json_close(&json);
+	grtrace_json_text(&json, "verdict",
+			  comparison->verdict ? grtrace_verdict_names[comparison->verdict] : NULL);
+	grtrace_json_finish(&json);
 }
 
 void grtrace_diff_put(FILE *out, enum grtrace_format format,
@@ -240,7 +236,7 @@ void grtrace_diff_put(FILE *out, enum grtrace_format format,
 		put_json(out, comparison, paths);
 	} else {
 		grtrace_table_put_csv(out, &table, true);
-		put_warnings(out, format, comparison);
+		put_warnings((struct listener){ 0 }, comparison);
 	}
 	if (comparison->verdict)
 		grtrace_info("verdict: %s; %s", grtrace_verdict_names[comparison->verdict],

@@ -312,13 +312,6 @@ void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
 	}
 }
 
-static void end_output(struct grtrace_rows *rows)
-{
-	grtrace_rows_end(rows);
-	if (rows->format == GRTRACE_FORMAT_JSON)
-		fputc('\n', rows->out);
-}
-
 void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
 				   const struct grtrace_summary *summary,
 				   enum grtrace_duration which)
@@ -333,7 +326,7 @@ void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
 	}
 	grtrace_rows_init(&rows, out, format, grtrace_histogram_columns, NULL);
 	grtrace_histograms_put(&rows, summary, which);
-	end_output(&rows);
+	grtrace_rows_end(&rows);
 }
 
 void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
@@ -348,7 +341,7 @@ void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
 	}
 	grtrace_rows_init(&rows, out, format, grtrace_activity_columns, NULL);
 	grtrace_activity_put(&rows, summary);
-	end_output(&rows);
+	grtrace_rows_end(&rows);
 }
 
 struct listing {
@@ -383,7 +376,7 @@ int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrac
 	if (!err)
 		err = grtrace_job_store_walk(store, list_job, &listing);
 	if (!err)
-		end_output(&listing.rows);
+		grtrace_rows_end(&listing.rows);
 	*nr_put = listing.rows.nr_put;
 	return err;
 }

@@ -84,6 +84,6 @@ void grtrace_live_rows_end(struct grtrace_rows *rows)
 {
 	if (rows->format != GRTRACE_FORMAT_TEXT)
 		grtrace_rows_end(rows);
-	if (rows->format != GRTRACE_FORMAT_CSV)
+	else
 		fputc('\n', rows->out);
 }

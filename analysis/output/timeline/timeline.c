@@ -50,14 +50,10 @@ static const struct grtrace_column row_columns[] = {
 	{ "pid", of_row, PID },	     { "detail", of_row, DETAIL }, { 0 },
 };
 
-static void put_head(const struct grtrace_timeline_output *output)
+static void begin_rows(struct grtrace_timeline_output *output)
 {
-	const struct grtrace_table none = { .columns = row_columns };
-
-	if (output->format == GRTRACE_FORMAT_CSV)
-		grtrace_table_put_csv(output->out, &none, true);
-	else if (output->format == GRTRACE_FORMAT_JSON)
-		fputc('[', output->out);
+	if (output->format != GRTRACE_FORMAT_TEXT)
+		grtrace_rows_init(&output->rows, output->out, output->format, row_columns, NULL);
 	else
 		fprintf(output->out, "%16s  %-7s %-18s  %7s  DETAIL\n", "TIME", "SOURCE", "EVENT",
 			"PID");
@@ -80,19 +76,14 @@ static void put_text_row(FILE *out, const struct grtrace_row *row)
 
 int grtrace_timeline_put_row(void *data, const struct grtrace_row *row)
 {
-	const struct grtrace_table table = { row_columns, row, sizeof(*row), 1 };
 	struct grtrace_timeline_output *output = data;
 
 	if (!output->nr_rows++)
-		put_head(output);
-	if (output->format == GRTRACE_FORMAT_CSV) {
-		grtrace_table_put_csv(output->out, &table, false);
-	} else if (output->format == GRTRACE_FORMAT_JSON) {
-		fputs(output->nr_rows > 1 ? ",\n  " : "\n  ", output->out);
-		grtrace_table_put_json_row(output->out, &table, 0);
-	} else {
+		begin_rows(output);
+	if (output->format == GRTRACE_FORMAT_TEXT)
 		put_text_row(output->out, row);
-	}
+	else
+		grtrace_rows_put(&output->rows, row);
 	/* The command says so as it ends. */
 	return ferror(output->out) ? -EIO : 0;
 }
@@ -100,9 +91,9 @@ int grtrace_timeline_put_row(void *data, const struct grtrace_row *row)
 void grtrace_timeline_end_rows(struct grtrace_timeline_output *output)
 {
 	if (!output->nr_rows)
-		put_head(output);
-	if (output->format == GRTRACE_FORMAT_JSON)
-		fputs(output->nr_rows ? "\n]\n" : "]\n", output->out);
+		begin_rows(output);
+	if (output->format != GRTRACE_FORMAT_TEXT)
+		grtrace_rows_end(&output->rows);
 }
 
 int grtrace_timeline_count_row(void *data, const struct grtrace_row *row)

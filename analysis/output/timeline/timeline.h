@@ -9,6 +9,7 @@
 struct grtrace_timeline_output {
 	FILE *out;
 	enum grtrace_format format;
+	struct grtrace_rows rows;
 	int64_t nr_rows;
 	struct grtrace_row_count *counts;
 	size_t nr_counts;

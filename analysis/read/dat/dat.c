@@ -56,6 +56,8 @@ struct reader {
 	grtrace_event_fn fn;
 	void *data;
 	bool swapped;
+	/* The text of kallsyms, until it is parsed. */
+	const char *symbols;
 	/* The one being passed on. */
 	struct tep_record *record;
 	/* Kept from record to record, because clearing it takes as long as decoding one. */
@@ -166,18 +168,28 @@ static bool decode(const struct layout *layout, const struct tep_record *record,
 	return true;
 }
 
+/* Parsing kallsyms is slow, and only the names of functions and the text of records need it. */
+static void load_symbols(struct reader *reader)
+{
+	if (reader->symbols)
+		tep_parse_kallsyms(reader->tep, reader->symbols);
+	reader->symbols = NULL;
+}
+
 static void print(const struct grtrace_event *event, char *buf, size_t size)
 {
-	const struct reader *reader = event->origin;
+	struct reader *reader = (struct reader *)event->origin;
 
+	load_symbols(reader);
 	grtrace_dat_print(reader->printer, reader->record, buf, size);
 }
 
-static const char *function_at(const struct reader *reader, const struct tep_format_field *field)
+static const char *function_at(struct reader *reader, const struct tep_format_field *field)
 {
 	const char *name = NULL;
 	int64_t address;
 
+	load_symbols(reader);
 	if (grtrace_record_number(reader->record, field, &address))
 		name = tep_find_function(reader->tep, address);
 	return name ? name : "";
@@ -194,6 +206,11 @@ static const char *comm_of(struct reader *reader, int tid)
 			known->comm = NULL;
 	}
 	return known->comm;
+}
+
+static const char *thread_name(const struct grtrace_event *event)
+{
+	return comm_of((struct reader *)event->origin, (int)event->tid) ?: "";
 }
 
 static int pass_stock(struct reader *reader, const struct grtrace_stock_layout *layout)
@@ -352,16 +369,17 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	tep_set_file_bigendian(tep, index->file.big_endian);
 	tep_set_local_bigendian(tep, tep_is_bigendian());
 	tep_set_long_size(tep, index->kernel_long_size);
-	if (index->symbols)
-		tep_parse_kallsyms(tep, index->symbols);
 	if (index->comms)
 		tep_parse_saved_cmdlines(tep, index->comms);
 	reader->swapped = tep_is_file_bigendian(tep) != tep_is_local_bigendian(tep);
+	reader->symbols = index->symbols;
 	reader->event.type = GRTRACE_EVENT_OTHER;
 	reader->event.in_ticks = index->clock.counts_ticks && !index->clock.multiplier;
 	reader->event.settings = reader->settings;
 	reader->event.print = print;
 	reader->event.origin = reader;
+	reader->event.thread_name = thread_name;
+	reader->event.tgid = GRTRACE_UNKNOWN;
 	reader->stock.tgid = GRTRACE_UNKNOWN;
 	err = grtrace_dat_walk(index, on_record, reader);
 	if (!err && (damaged || grtrace_checksum_is_wrong(index->file.fd, index->file.size)))
