@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "common/bound.h"
+#include "common/interval.h"
 #include "grtrace_abi.h"
 
 enum grtrace_step {
@@ -66,19 +67,6 @@ enum grtrace_stock_flag {
 	/* The job is known to be over only because it was retired. */
 	GRTRACE_STOCK_RETIRED = 1 << 7,
 };
-
-struct grtrace_interval {
-	int64_t from_ns;
-	int64_t to_ns;
-};
-
-/* It is empty, with from_ns after to_ns, if they have nothing in common. */
-static inline struct grtrace_interval grtrace_interval_common(struct grtrace_interval a,
-							      struct grtrace_interval b)
-{
-	return (struct grtrace_interval){ a.from_ns > b.from_ns ? a.from_ns : b.from_ns,
-					  a.to_ns < b.to_ns ? a.to_ns : b.to_ns };
-}
 
 struct grtrace_ring {
 	char device[GRTRACE_DEVICE_LEN];
