@@ -14,62 +14,6 @@
 #define CUT "..."
 #define SHOWN_MAX (GRTRACE_ESCAPED(GRTRACE_DEVICE_LEN) + 8)
 
-struct grtrace_cell grtrace_cell_text(const char *text)
-{
-	return (struct grtrace_cell){ .type = *text ? GRTRACE_CELL_TEXT : GRTRACE_CELL_EMPTY,
-				      .text = text };
-}
-
-struct grtrace_cell grtrace_cell_number(int type, int64_t number)
-{
-	bool known = type == GRTRACE_CELL_ADDRESS ? number != 0 : number >= 0;
-
-	return (struct grtrace_cell){ .type = known ? type : GRTRACE_CELL_EMPTY, .number = number };
-}
-
-struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound)
-{
-	struct grtrace_cell cell = grtrace_cell_number(type, number);
-
-	cell.bound = cell.type == GRTRACE_CELL_EMPTY ? GRTRACE_EXACT : bound;
-	return cell;
-}
-
-struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell)
-{
-	return grtrace_cell_text(grtrace_bound_name(cell.bound));
-}
-
-struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
-					struct grtrace_cell (*own)(const void *row, int which),
-					const void *row)
-{
-	static char words[2048];
-	size_t len = 0;
-
-	words[0] = '\0';
-	for (; columns->name && len < sizeof(words); columns++) {
-		enum grtrace_bound bound = columns->cell == own ?
-						   GRTRACE_EXACT :
-						   columns->cell(row, columns->which).bound;
-
-		if (bound)
-			len += snprintf(words + len, sizeof(words) - len, "%s%s=%s", len ? " " : "",
-					columns->name, grtrace_bound_name(bound));
-	}
-	return grtrace_cell_text(words);
-}
-
-struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value)
-{
-	return grtrace_cell_text(value ? grtrace_name_of(names, value) : "");
-}
-
-struct grtrace_cell grtrace_cell_unsigned(uint64_t value)
-{
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
-}
-
 static struct grtrace_label plain_number(struct grtrace_cell cell)
 {
 	struct grtrace_label label;
@@ -130,6 +74,7 @@ static const char *show(struct grtrace_cell cell, char *buf)
 		break;
 	case GRTRACE_CELL_ADDRESS:
 	case GRTRACE_CELL_COUNT:
+	case GRTRACE_CELL_SIGNED:
 	case GRTRACE_CELL_HUNDREDTHS:
 	case GRTRACE_CELL_DECIMAL:
 		snprintf(buf, SHOWN_MAX, "%s%s", mark, plain_number(cell).text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One description of a table, printed as text, CSV or JSON. */
+/* Prints any table as text, CSV or JSON. */
 #ifndef GRTRACE_OUTPUT_TABLE_H
 #define GRTRACE_OUTPUT_TABLE_H
 
@@ -7,71 +7,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "common/bound.h"
+#include "analysis/model/table.h"
 #include "common/json.h"
 
 enum grtrace_format { GRTRACE_FORMAT_TEXT, GRTRACE_FORMAT_CSV, GRTRACE_FORMAT_JSON };
-
-struct grtrace_cell {
-	enum {
-		GRTRACE_CELL_EMPTY,
-		GRTRACE_CELL_TEXT,
-		GRTRACE_CELL_COUNT, /* unsigned */
-		GRTRACE_CELL_ADDRESS, /* in hex, and a string in JSON */
-		GRTRACE_CELL_BYTES,
-		GRTRACE_CELL_TIME,
-		GRTRACE_CELL_DURATION,
-		GRTRACE_CELL_STATUS,
-		GRTRACE_CELL_BASIS_POINTS, /* shown as a percentage */
-		GRTRACE_CELL_HUNDREDTHS,
-		GRTRACE_CELL_DECIMAL, /* a number that is in text */
-	} type;
-	const char *text;
-	int64_t number;
-	/* Goes before it in text, unless it has a bound, whose mark then does. */
-	const char *mark;
-	enum grtrace_bound bound;
-};
-
-/* Each of these is empty for what is unknown: an empty text, a negative number, address 0. */
-struct grtrace_cell grtrace_cell_text(const char *text);
-struct grtrace_cell grtrace_cell_number(int type, int64_t number);
-/* The name of @value among @names, of which the first is that of the unknown. */
-struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value);
-/* A number that may be only a bound. */
-struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound);
-/* For a column that gives the bound of another. */
-struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell);
-/* Never empty, as every value is a possible one. */
-struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
-
-struct grtrace_column {
-	/* For CSV and JSON. */
-	const char *name;
-	struct grtrace_cell (*cell)(const void *row, int which);
-	int which;
-};
-
-/*
- * For the column @own, which lists the other figures of its row that are bounds, as NAME=BOUND
- * words. The text lasts until the next call.
- */
-struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
-					struct grtrace_cell (*own)(const void *row, int which),
-					const void *row);
 
 /* A column that text shows. */
 struct grtrace_heading {
 	const char *name;
 	const char *title;
-};
-
-struct grtrace_table {
-	/* Ended by one with no name. */
-	const struct grtrace_column *columns;
-	const void *rows;
-	size_t row_size;
-	size_t nr_rows;
 };
 
 /* @headings ends with one that has no name. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "analysis/output/report/hangs.h"
 #include "analysis/output/report/report.h"
 #include "cli/cli.h"

@@ -8,6 +8,7 @@
  * the very first has its operation soon; if that is not so, the real ones are written with no id.
  */
 #include <errno.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "analysis/output/ctf/parts.h"

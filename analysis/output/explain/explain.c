@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "analysis/output/flight.h"
 #include "analysis/output/thinning.h"
 #include "common/names.h"

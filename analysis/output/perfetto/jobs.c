@@ -6,8 +6,9 @@
 #include <sys/param.h>
 
 #include "analysis/model/jobs/bounds.h"
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "analysis/output/perfetto/perfetto.h"
+#include "analysis/output/table.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"

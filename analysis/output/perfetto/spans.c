@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/output/perfetto/perfetto.h"
+#include "analysis/output/table.h"
 #include "analysis/query/records/spans.h"
 #include "common/text.h"
 

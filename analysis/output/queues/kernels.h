@@ -6,11 +6,6 @@
 #include "analysis/model/profile/kernels.h"
 #include "analysis/output/table.h"
 
-/* Scripts rely on their columns: add to them, change none. */
-struct grtrace_table grtrace_kernels_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_counters_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_copies_table(const struct grtrace_kernels *kernels);
-struct grtrace_table grtrace_evicted_kernels_table(const struct grtrace_kernels *kernels);
 void grtrace_kernels_put_text(FILE *out, const struct grtrace_kernels *kernels);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "common/macros.h"
 
 const char *const grtrace_verdict_names[] = { "", "within", "exceeded", "undecided" };

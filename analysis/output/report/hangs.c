@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "analysis/output/sentence.h"
 #include "common/text.h"
 

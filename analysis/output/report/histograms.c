@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/output/report/charts.h"
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "common/text.h"
 #include "common/units.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The summary as JSON. */
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 #include "analysis/output/flight.h"
 #include "analysis/output/report/charts.h"
 #include "analysis/output/report/hangs.h"

@@ -5,7 +5,7 @@
 
 #include "analysis/model/profile/kernels.h"
 #include "analysis/model/timeline.h"
-#include "analysis/output/table.h"
+#include "analysis/model/table.h"
 #include "common/units.h"
 
 #define GRTRACE_SPAN_DETAIL_MAX (16 << 10)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The tables of jobs and of groups. Scripts rely on these columns: add to them, change none. */
-#ifndef GRTRACE_OUTPUT_COLUMNS_H
-#define GRTRACE_OUTPUT_COLUMNS_H
+#ifndef GRTRACE_QUERY_COLUMNS_H
+#define GRTRACE_QUERY_COLUMNS_H
 
+#include "analysis/model/table.h"
 #include "analysis/query/summary/summary.h"
-#include "analysis/output/table.h"
 
 /* Indexed by enum grtrace_duration, and ended by NULL. */
 extern const char *const grtrace_duration_names[];

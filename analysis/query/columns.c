@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/columns.h"
+#include "analysis/query/columns.h"
 
 #include <string.h>
 

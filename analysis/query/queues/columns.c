@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of 'grtrace queues'. Most columns are a member of their row, given by its offset. */
+/* Most columns are a member of their row, given by its offset. */
+#include "analysis/query/queues/columns.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "analysis/output/queues/kernels.h"
-#include "analysis/output/queues/queues.h"
-#include "analysis/output/queues/tsgs.h"
+#include "analysis/query/queues/kernels.h"
+#include "analysis/query/queues/tsgs.h"
 #include "analysis/query/records/spans.h"
 #include "common/names.h"
 

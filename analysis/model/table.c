@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/table.h"
+
+#include <stdio.h>
+
+#include "common/names.h"
+
+struct grtrace_cell grtrace_cell_text(const char *text)
+{
+	return (struct grtrace_cell){ .type = *text ? GRTRACE_CELL_TEXT : GRTRACE_CELL_EMPTY,
+				      .text = text };
+}
+
+struct grtrace_cell grtrace_cell_number(int type, int64_t number)
+{
+	bool known = type == GRTRACE_CELL_ADDRESS ? number != 0 : number >= 0;
+
+	return (struct grtrace_cell){ .type = known ? type : GRTRACE_CELL_EMPTY, .number = number };
+}
+
+struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound)
+{
+	struct grtrace_cell cell = grtrace_cell_number(type, number);
+
+	cell.bound = cell.type == GRTRACE_CELL_EMPTY ? GRTRACE_EXACT : bound;
+	return cell;
+}
+
+struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell)
+{
+	return grtrace_cell_text(grtrace_bound_name(cell.bound));
+}
+
+struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
+					struct grtrace_cell (*own)(const void *row, int which),
+					const void *row)
+{
+	static char words[2048];
+	size_t len = 0;
+
+	words[0] = '\0';
+	for (; columns->name && len < sizeof(words); columns++) {
+		enum grtrace_bound bound = columns->cell == own ?
+						   GRTRACE_EXACT :
+						   columns->cell(row, columns->which).bound;
+
+		if (bound)
+			len += snprintf(words + len, sizeof(words) - len, "%s%s=%s", len ? " " : "",
+					columns->name, grtrace_bound_name(bound));
+	}
+	return grtrace_cell_text(words);
+}
+
+struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value)
+{
+	return grtrace_cell_text(value ? grtrace_name_of(names, value) : "");
+}
+
+struct grtrace_cell grtrace_cell_unsigned(uint64_t value)
+{
+	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
+}
+
+struct grtrace_cell grtrace_cell_signed(int64_t value)
+{
+	return (struct grtrace_cell){ .type = GRTRACE_CELL_SIGNED, .number = value };
+}
+
+struct grtrace_table grtrace_table_row(struct grtrace_table table, size_t row)
+{
+	table.rows = (const char *)table.rows + row * table.row_size;
+	table.nr_rows = 1;
+	return table;
+}
+
+static void walk_row(const void *subject, grtrace_arg_fn fn, void *data)
+{
+	const struct grtrace_table *table = subject;
+
+	for (const struct grtrace_column *column = table->columns; column->name; column++)
+		fn(data, &(struct grtrace_arg){ column->name,
+						column->cell(table->rows, column->which), NULL });
+}
+
+struct grtrace_args grtrace_args_of_row(const struct grtrace_table *table)
+{
+	return (struct grtrace_args){ walk_row, table };
+}
+
+static void walk_list(const void *subject, grtrace_arg_fn fn, void *data)
+{
+	for (const struct grtrace_arg *arg = subject; arg->name; arg++)
+		fn(data, arg);
+}
+
+struct grtrace_args grtrace_args_of_list(const struct grtrace_arg *list)
+{
+	return (struct grtrace_args){ walk_list, list };
+}

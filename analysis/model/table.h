@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Typed values, and tables of them, which any output can print. */
+#ifndef GRTRACE_MODEL_TABLE_H
+#define GRTRACE_MODEL_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/bound.h"
+
+struct grtrace_cell {
+	enum {
+		GRTRACE_CELL_EMPTY,
+		GRTRACE_CELL_TEXT,
+		GRTRACE_CELL_COUNT, /* unsigned */
+		GRTRACE_CELL_SIGNED,
+		GRTRACE_CELL_ADDRESS, /* in hex, and a string in JSON */
+		GRTRACE_CELL_BYTES,
+		GRTRACE_CELL_TIME,
+		GRTRACE_CELL_DURATION,
+		GRTRACE_CELL_STATUS,
+		GRTRACE_CELL_BASIS_POINTS, /* shown as a percentage */
+		GRTRACE_CELL_HUNDREDTHS,
+		GRTRACE_CELL_DECIMAL, /* a number that is in text */
+	} type;
+	const char *text;
+	int64_t number;
+	/* Goes before it in text, unless it has a bound, whose mark then does. */
+	const char *mark;
+	enum grtrace_bound bound;
+};
+
+/* Each of these is empty for what is unknown: an empty text, a negative number, address 0. */
+struct grtrace_cell grtrace_cell_text(const char *text);
+struct grtrace_cell grtrace_cell_number(int type, int64_t number);
+/* The name of @value among @names, of which the first is that of the unknown. */
+struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value);
+/* A number that may be only a bound. */
+struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound);
+/* For a column that gives the bound of another. */
+struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell);
+/* These two are never empty, as every value is a possible one. */
+struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
+struct grtrace_cell grtrace_cell_signed(int64_t value);
+
+struct grtrace_column {
+	/* For CSV and JSON. */
+	const char *name;
+	struct grtrace_cell (*cell)(const void *row, int which);
+	int which;
+};
+
+/*
+ * For the column @own, which lists the other figures of its row that are bounds, as NAME=BOUND
+ * words. The text lasts until the next call.
+ */
+struct grtrace_cell grtrace_cell_bounds(const struct grtrace_column *columns,
+					struct grtrace_cell (*own)(const void *row, int which),
+					const void *row);
+
+struct grtrace_table {
+	/* Ended by one with no name. */
+	const struct grtrace_column *columns;
+	const void *rows;
+	size_t row_size;
+	size_t nr_rows;
+};
+
+
+/* A table that has just that row of @table. */
+struct grtrace_table grtrace_table_row(struct grtrace_table table, size_t row);
+
+/* A named value that belongs to one slice or record. */
+struct grtrace_arg {
+	const char *name;
+	struct grtrace_cell cell;
+	/* It may be NULL. The arguments of one group come together, after those that have none. */
+	const char *group;
+};
+
+typedef void (*grtrace_arg_fn)(void *data, const struct grtrace_arg *arg);
+
+/* Arguments that are made only if an output asks for them. All zeros means that there are none. */
+struct grtrace_args {
+	void (*walk)(const void *subject, grtrace_arg_fn fn, void *data);
+	const void *subject;
+};
+
+/* The cells of a table's first row; and a list that is ended by an argument with no name. */
+struct grtrace_args grtrace_args_of_row(const struct grtrace_table *table);
+struct grtrace_args grtrace_args_of_list(const struct grtrace_arg *list);
+
+static inline void grtrace_args_walk(struct grtrace_args args, grtrace_arg_fn fn, void *data)
+{
+	if (args.walk)
+		args.walk(args.subject, fn, data);
+}
+
+#endif
