@@ -17,11 +17,12 @@ build/grtrace: build/obj/cli/export/ctf/absent.o
 endif
 
 ifeq ($(BABELTRACE),1)
-build/grtrace: $(call present,analysis/read/ctf/*.c)
-build/grtrace: private LIBS += babeltrace2
+LIB_OBJS += $(call present,analysis/read/ctf/*.c)
+LIBS += babeltrace2
 else
-build/grtrace: build/obj/analysis/read/ctf/absent.o
+LIB_OBJS += build/obj/analysis/read/ctf/absent.o
 endif
+build/grtrace: $(LIB_OBJS)
 
 # It is empty. Its name has grtrace linked again when a part comes or goes.
 build/grtrace: $(CTF_PARTS)

@@ -4,7 +4,7 @@
 #define GRTRACE_MODEL_TIMELINE_H
 
 #include "analysis/model/source.h"
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 
 enum grtrace_row_source {
 	GRTRACE_SOURCE_GPU,

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_READ_CTF_H
 #define GRTRACE_READ_CTF_H
 
-#include "analysis/read/span.h"
+#include "analysis/read/file.h"
 
 /* Its name in a result folder. */
 #define GRTRACE_CTF_FOLDER "CTF_trace"
@@ -28,10 +28,9 @@ struct grtrace_ctf_info {
 	int64_t others;
 };
 
-/* Whether this was built with the library. */
-bool grtrace_ctf_is_readable(void);
-int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn,
-		     void *data);
+/* In ctf/streams.c, or in ctf/absent.c if this was built without the library. */
+int grtrace_ctf_read(const struct grtrace_file *file, const struct grtrace_sink *sink,
+		     struct grtrace_ctf_info *info);
 
 /* These need no library. The text of its metadata, to be freed; or NULL, with errno set. */
 char *grtrace_ctf_metadata_read(const char *folder);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What can be told of a CTF trace without decoding it. */
+/* CTF as an input format, and what can be told of a trace without decoding it. */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 #include "analysis/read/ctf.h"
 #include "analysis/read/schema.h"
+#include "common/file.h"
 
 char *grtrace_ctf_metadata_read(const char *folder)
 {
@@ -59,3 +61,62 @@ bool grtrace_ctf_is_stream(const char *path)
 		fclose(in);
 	return in && (!len || magic == GRTRACE_CTF_MAGIC);
 }
+
+static void warn_of_ctf(const struct grtrace_sink *sink, const char *name,
+			const struct grtrace_ctf_info *info)
+{
+	if (info->discarded)
+		grtrace_sink_warn(sink,
+				    "%s lacks %" PRId64
+				    " events that the tracer had to drop, as on a full disk",
+				    name, info->discarded);
+	if (info->cut)
+		grtrace_sink_warn(
+			sink,
+			"%" PRId64
+			" streams of %s are cut short or damaged, and are read up to there; the first is %s",
+			info->cut, name, info->first_cut);
+	if (info->unended)
+		grtrace_sink_warn(
+			sink,
+			"%" PRId64
+			" calls and operations of %s have no end: the program died in them, or events are missing",
+			info->unended, name);
+	if (info->unbegun)
+		grtrace_sink_warn(sink,
+				    "%" PRId64 " ends in %s have no beginning, and are left out",
+				    info->unbegun, name);
+	if (info->others)
+		grtrace_sink_warn(
+			sink,
+			"%" PRId64
+			" events of %s are not of the run-time tracer's kinds, and are left out; give the inputs that it was exported from",
+			info->others, name);
+}
+
+static int read_ctf(struct grtrace_file *file, const struct grtrace_sink *sink)
+{
+	struct grtrace_ctf_info info = { .boot_offset_ns = INT64_MIN };
+	int err = grtrace_ctf_read(file, sink, &info);
+
+	if (err)
+		return err;
+	file->boot_offset_ns = info.boot_offset_ns;
+	warn_of_ctf(sink, file->name, &info);
+	return 0;
+}
+
+static bool probe_folder(const char *path)
+{
+	return grtrace_file_exists("%s/metadata", path);
+}
+
+const struct grtrace_file_format grtrace_format_ctf = {
+	.name = "CTF",
+	.content = GRTRACE_CONTENT_SPANS,
+	.clock = GRTRACE_CLOCK_MONOTONIC,
+	.probe_folder = probe_folder,
+	.read = read_ctf,
+	.usual_path = GRTRACE_CTF_FOLDER,
+	.is_recording = true,
+};

@@ -3,10 +3,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/read/lines.h"
+#include "analysis/read/file.h"
 #include "analysis/read/pasted.h"
 #include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
@@ -14,12 +15,21 @@
 #include "common/units.h"
 
 #define KIND "IOCTL_"
+/* The hexadecimal digits of the highest addresses in user space. */
+#define ADDRESS_DIGITS 12
+#define ENTRY_SLOTS 1024
 
 struct reader {
-	struct grtrace_ioctls_info *info;
-	grtrace_ioctl_fn fn;
-	void *data;
+	const struct grtrace_sink *sink;
+	int64_t records;
 	int64_t other_lines;
+	int64_t dropped;
+	/* Lines that begin like a record and are none, and the number of the first. */
+	int64_t damaged;
+	int64_t first_damaged;
+	bool is_cut;
+	/* The time of each thread's latest entry, by its id modulo the size. */
+	int64_t entries_ns[ENTRY_SLOTS];
 };
 
 static const char *scan_time(const char *p, struct grtrace_ioctl_record *record)
@@ -106,53 +116,106 @@ static bool parse(const char *text, struct grtrace_ioctl_record *record)
 	return p && !*p && record->pid <= INT32_MAX && record->tid <= INT32_MAX;
 }
 
-/* Whatever is before a record's bracket is passed over, such as a journal's prefix. */
+/* Text before a record's bracket is passed over, such as a journal's prefix. */
+static bool find_record(const char *line, struct grtrace_ioctl_record *record)
+{
+	const char *kind = strstr(line, KIND), *start = kind ? memrchr(line, '[', kind - line) : NULL;
+
+	return start && parse(start, record);
+}
+
+/* Whether the number that ends a line with no newline can be shown to have all its digits. */
+static bool is_complete(const struct reader *reader, const struct grtrace_ioctl_record *record)
+{
+	int64_t entry_ns = reader->entries_ns[record->tid % ENTRY_SLOTS];
+
+	if (!record->is_exit)
+		return record->arg >> 4 * (ADDRESS_DIGITS - 1);
+	return llabs(record->time_ns - record->duration_ns - entry_ns) <= 2 * record->rounding_ns;
+}
+
 static int read_line(struct reader *reader, const struct grtrace_lines *lines)
 {
-	bool whole = lines->end != GRTRACE_LINE_UNENDED;
+	bool is_last = lines->end == GRTRACE_LINE_UNENDED;
+	struct grtrace_ioctl_record record = { 0 };
+	bool found = lines->end != GRTRACE_LINE_NUL && find_record(lines->text, &record);
 	const char *line = lines->text;
-	const char *kind = strstr(line, KIND),
-		   *start = kind ? memrchr(line, '[', kind - line) : NULL;
-	struct grtrace_ioctls_info *info = reader->info;
-	struct grtrace_ioctl_record record = { .maybe_cut = !whole };
 	int64_t dropped;
 
-	if (start && lines->end != GRTRACE_LINE_NUL && parse(start, &record)) {
-		info->records++;
-		return reader->fn(reader->data, &record);
+	if (found && (!is_last || is_complete(reader, &record))) {
+		if (!record.is_exit)
+			reader->entries_ns[record.tid % ENTRY_SLOTS] = record.time_ns;
+		reader->records++;
+		return reader->sink->ioctl(reader->sink->data, &record);
 	}
-	if (!whole && info->records && strchr(line, '[')) {
-		info->cut = true;
-	} else if (kind) {
-		if (!info->damaged++)
-			info->first_damaged = lines->number;
+	if (is_last && (found || (reader->records && strchr(line, '[')))) {
+		reader->is_cut = true;
+	} else if (strstr(line, KIND)) {
+		if (!reader->damaged++)
+			reader->first_damaged = lines->number;
 	} else if (scan_decimal(scan_past(line, "# dropped="), &dropped)) {
-		info->dropped = MIN(info->dropped + dropped, INT64_MAX / 2);
+		reader->dropped = MIN(reader->dropped + dropped, INT64_MAX / 2);
 	} else if (*scan_blanks(line) && !scan_word(line, "#") && !scan_word(line, "grtrace: ")) {
 		reader->other_lines++;
 	}
 	return 0;
 }
 
-int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtrace_ioctl_fn fn,
-			void *data)
+static void warn_of_gaps(const struct reader *reader, const char *name)
 {
-	struct reader reader = { .info = info, .fn = fn, .data = data };
-	struct grtrace_lines lines;
-	int err = grtrace_lines_open(&lines, path, "");
+	if (reader->dropped)
+		grtrace_sink_warn(
+			reader->sink,
+			"%s lacks %" PRId64
+			" lines that were dropped; give grtrace-bpf-annotate a larger --buffer, or a --pid",
+			name, reader->dropped);
+	if (reader->damaged)
+		grtrace_sink_warn(reader->sink,
+				  "%" PRId64
+				  " damaged lines of %s are left out; the first is line %" PRId64,
+				  reader->damaged, name, reader->first_damaged);
+	if (reader->is_cut)
+		grtrace_sink_warn(reader->sink, "the last line of %s is cut short, and is left out",
+				  name);
+}
 
-	*info = (struct grtrace_ioctls_info){ 0 };
+static int read_ioctls(struct grtrace_file *file, const struct grtrace_sink *sink)
+{
+	struct grtrace_lines *lines = &file->lines;
+	struct reader reader = { .sink = sink };
+	int err = 0;
+
+	while (!err && grtrace_lines_next(lines)) {
+		grtrace_pasted_clean_gently(lines->text, lines->len);
+		err = read_line(&reader, lines);
+	}
+	err = grtrace_lines_close(lines, err);
 	if (err)
 		return err;
-	while (!err && grtrace_lines_next(&lines)) {
-		grtrace_pasted_clean_gently(lines.text, lines.len);
-		err = read_line(&reader, &lines);
-	}
-	err = grtrace_lines_close(&lines, err);
-	if (err || info->records || !(reader.other_lines + info->damaged))
-		return err;
-	return grtrace_fail(
-		EINVAL,
-		"%s has no line like '[1.5] IOCTL_EXIT pid=1 tid=1 comm=a ret=0 duration_ns=9'; --cpu takes the output of grtrace-bpf-annotate",
-		lines.bytes.name);
+	if (!reader.records && reader.other_lines + reader.damaged)
+		return grtrace_fail(
+			EINVAL,
+			"%s has no line like '[1.5] IOCTL_EXIT pid=1 tid=1 comm=a ret=0 duration_ns=9'; --cpu takes the output of grtrace-bpf-annotate",
+			file->name);
+	warn_of_gaps(&reader, file->name);
+	return 0;
 }
+
+static bool probe(char *line)
+{
+	struct grtrace_ioctl_record record = { 0 };
+
+	grtrace_pasted_clean_gently(line, strlen(line));
+	return find_record(line, &record) || scan_word(line, "# dropped=");
+}
+
+const struct grtrace_file_format grtrace_format_ioctls = {
+	.name = "ioctls",
+	.content = GRTRACE_CONTENT_IOCTLS,
+	.clock = GRTRACE_CLOCK_MONOTONIC,
+	.probe = probe,
+	.read = read_ioctls,
+	.usual_path = GRTRACE_IOCTLS_FILE,
+	.search = "*.txt",
+	.if_not_in_folder = "has no " GRTRACE_IOCTLS_FILE "; name the file, or record with 'gpu-ftrace --ioctls'",
+};

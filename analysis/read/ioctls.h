@@ -27,26 +27,11 @@ struct grtrace_ioctl_record {
 	/* Of an exit. */
 	int64_t ret;
 	int64_t duration_ns;
-	/* It is the last line, and has no end: its last number may lack digits. */
+	/* Only for cli/input; never set. */
 	bool maybe_cut;
-};
-
-/* What one file says of itself. */
-struct grtrace_ioctls_info {
-	int64_t records;
-	int64_t dropped;
-	/* Lines that begin like a record and are none, and the number of the first. */
-	int64_t damaged;
-	int64_t first_damaged;
-	/* The last line has no end and is no record. */
-	bool cut;
 };
 
 /* Called in the file's order, which is that of time for each thread. */
 typedef int (*grtrace_ioctl_fn)(void *data, const struct grtrace_ioctl_record *record);
-
-/* "-" is standard input. An empty file is no error; one with other text and no record is. */
-int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtrace_ioctl_fn fn,
-			void *data);
 
 #endif

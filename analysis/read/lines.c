@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/read/unreadable.h"
-#include "common/file.h"
 #include "common/names.h"
 #include "common/progress.h"
 
@@ -39,36 +37,11 @@ static bool fill(struct grtrace_lines *lines)
 	return got;
 }
 
-static void start(struct grtrace_lines *lines)
-{
-	const char *what;
-
-	if (!fill(lines)) {
-		lines->is_empty = !lines->bytes.err;
-		return;
-	}
-	lines->is_dat = grtrace_is_dat(lines->buffer);
-	what = grtrace_unreadable(lines->buffer, lines->used);
-	if (what)
-		grtrace_bytes_fail(&lines->bytes, EINVAL, "is %s", what);
-}
-
-int grtrace_lines_open(struct grtrace_lines *lines, const char *path, const char *if_absent)
-{
-	int err;
-
-	*lines = (struct grtrace_lines){};
-	err = grtrace_bytes_open(&lines->bytes, path, if_absent);
-	if (!err)
-		start(lines);
-	return err;
-}
-
 void grtrace_lines_attach(struct grtrace_lines *lines, FILE *in, const char *name)
 {
 	*lines = (struct grtrace_lines){};
 	grtrace_bytes_attach(&lines->bytes, in, name);
-	start(lines);
+	lines->is_empty = !fill(lines) && !lines->bytes.err;
 }
 
 /* A log that was emptied under its writer begins with any number. Only a file is sure to end. */
@@ -103,8 +76,10 @@ bool grtrace_lines_next(struct grtrace_lines *lines)
 	int64_t number = lines->number + (lines->end != GRTRACE_LINE_NUL);
 	char *end;
 
-	if (lines->is_dat)
-		grtrace_bytes_fail(&lines->bytes, EINVAL, "is a trace; give it with -i");
+	if (lines->repeats) {
+		lines->repeats = false;
+		return true;
+	}
 	if (lines->bytes.err)
 		return false;
 	if (!lines->buffer[lines->next])
@@ -138,25 +113,28 @@ bool grtrace_lines_next(struct grtrace_lines *lines)
 	return lines->len || lines->end != GRTRACE_LINE_UNENDED;
 }
 
-FILE *grtrace_lines_save(struct grtrace_lines *lines)
+void grtrace_lines_save(struct grtrace_lines *lines, FILE *out)
 {
-	FILE *out = grtrace_temp_file();
+	static const char ends[][2] = { [GRTRACE_LINE_NEWLINE] = "\n", [GRTRACE_LINE_CR] = "\r" };
 
-	while (out && fwrite(lines->buffer, 1, lines->used, out) == lines->used) {
+	/* Empty lines stand for those that were passed over, so that the rest keep their numbers. */
+	for (int64_t i = 1; i < lines->number; i++)
+		putc('\n', out);
+	if (lines->repeats)
+		fputs(lines->text, out);
+	if (lines->repeats && grtrace_line_is_whole(lines))
+		fputs(ends[lines->end], out);
+	while (!lines->bytes.err && !ferror(out)) {
+		fwrite(lines->buffer + lines->next, 1, lines->used - lines->next, out);
 		lines->next = lines->used;
 		if (!fill(lines))
 			break;
 	}
-	if (!out || fflush(out) || ferror(out))
-		grtrace_bytes_fail_copy(&lines->bytes);
-	if (!out || !lines->bytes.err)
-		return out;
-	fclose(out);
-	return NULL;
 }
 
 int grtrace_lines_close(struct grtrace_lines *lines, int err)
 {
 	free(lines->buffer);
+	lines->buffer = NULL;
 	return grtrace_bytes_close(&lines->bytes, err);
 }

@@ -24,25 +24,25 @@ struct grtrace_lines {
 	size_t len;
 	enum grtrace_line_end end;
 	int64_t number;
-	/* Both are known once it is open. A trace.dat has no lines. */
 	bool is_empty;
-	bool is_dat;
+	/* Set this to get the current line once more. */
+	bool repeats;
 	struct grtrace_bytes bytes;
 
+	/* Before the first line is taken, this has the first @used bytes and a NUL. */
 	char *buffer;
+	size_t used;
 	size_t room;
 	size_t next;
-	size_t used;
 };
 
-/* As for grtrace_bytes_open() and grtrace_bytes_attach(). */
-int grtrace_lines_open(struct grtrace_lines *lines, const char *path, const char *if_absent);
+/* The caller keeps @in and @name. */
 void grtrace_lines_attach(struct grtrace_lines *lines, FILE *in, const char *name);
 /* Returns false at the end, and after a failure. */
 bool grtrace_lines_next(struct grtrace_lines *lines);
-/* Instead of any line: all the bytes, in a temporary file that the caller closes; or NULL. */
-FILE *grtrace_lines_save(struct grtrace_lines *lines);
-/* Returns @err, or if that is 0, says and returns the failure to read. Its name stays valid. */
+/* Writes all that is unread to @out. Only before the first line, or with @repeats set. */
+void grtrace_lines_save(struct grtrace_lines *lines, FILE *out);
+/* Returns @err, or if that is 0, reports and returns the failure to read. Twice does no harm. */
 int grtrace_lines_close(struct grtrace_lines *lines, int err);
 
 static inline bool grtrace_line_is_whole(const struct grtrace_lines *lines)

@@ -1,80 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds an input, and picks its reader. */
+/* The two formats of the kernel's traces. */
 #include "analysis/read/read.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "analysis/read/lines.h"
+#include "analysis/read/files.h"
 #include "analysis/read/own_marks.h"
-#include "common/file.h"
-#include "common/log.h"
-#include "common/private.h"
+#include "analysis/read/pasted.h"
+#include "analysis/read/text_head.h"
 
-#define GZ ".gz"
-
-bool grtrace_folder_has(const char *folder, const char *name, char *path)
+static int read_dat(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
-	snprintf(path, PATH_MAX, "%s/%s%s", folder, name,
-		 grtrace_file_exists("%s/%s", folder, name) ? "" : GZ);
-	return grtrace_file_exists("%s", path);
+	struct grtrace_own_marks marks = { .fn = sink->event, .data = sink->data };
+
+	return grtrace_read_dat(fileno(file->in), file->name, grtrace_own_marks_add, &marks);
 }
 
-size_t grtrace_unpacked_len(const char *path)
-{
-	const char *dot = strrchr(path, '.');
+const struct grtrace_file_format grtrace_format_dat = {
+	.name = "trace.dat",
+	.content = GRTRACE_CONTENT_EVENTS,
+	.clock = GRTRACE_CLOCK_TRACE,
+	.magic = "\x17\x08\x44",
+	.read = read_dat,
+	.usual_path = "trace.dat",
+	.is_recording = true,
+	.search = "*.dat",
+};
 
-	return dot && !strcmp(dot, GZ) ? (size_t)(dot - path) : strlen(path);
+static int read_text(struct grtrace_file *file, const struct grtrace_sink *sink)
+{
+	struct grtrace_own_marks marks = { .fn = sink->event, .data = sink->data };
+
+	return grtrace_read_text_lines(&file->lines, INT64_MAX, grtrace_own_marks_add, &marks);
 }
 
-bool grtrace_is_packed_twin(const char *path)
+static bool probe_text(char *line)
 {
-	size_t len = grtrace_unpacked_len(path);
+	struct grtrace_event event = { 0 };
+	struct grtrace_text_task task;
 
-	return path[len] && grtrace_file_exists("%.*s", (int)len, path);
+	grtrace_pasted_clean_gently(line, strlen(line));
+	return strstr(line, "# tracer: ") || strstr(line, "# entries-in-buffer") ||
+	       strstr(line, "EVENTS DROPPED]") || strstr(line, "[LOST ") ||
+	       grtrace_text_head(line, &event, &task);
 }
 
-/* Its reader seeks, so one that is packed or comes from a pipe is read from a copy. */
-static int read_dat(struct grtrace_lines *lines, const char *path, grtrace_event_fn fn, void *data)
-{
-	FILE *in = lines->bytes.is_plain_file ? NULL : grtrace_lines_save(lines);
-	int err = grtrace_lines_close(lines, 0);
-
-	if (!in && err)
-		return err;
-	in = in ? in : fopen(path, "re");
-	if (!in)
-		return grtrace_fail(errno, "cannot open %s: %s", path, strerror(errno));
-	err = grtrace_read_dat(fileno(in), lines->bytes.name, fn, data);
-	fclose(in);
-	return err;
-}
+const struct grtrace_file_format grtrace_format_text = {
+	.name = "trace text",
+	.content = GRTRACE_CONTENT_EVENTS,
+	.clock = GRTRACE_CLOCK_TRACE,
+	.probe = probe_text,
+	.read = read_text,
+	.search = "@(trace|*.txt|*.trace)",
+};
 
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data)
 {
-	struct grtrace_own_marks marks = { .fn = fn, .data = data };
-	struct grtrace_lines lines;
-	char inside[PATH_MAX];
-	struct stat st;
-	int err;
+	const struct grtrace_sink sink = { .event = fn, .data = data };
+	struct grtrace_files files = { 0 };
+	int err = grtrace_files_add(&files, path, NULL, NULL);
+	bool found = false;
 
-	if (strcmp(path, "-") != 0 && !stat(path, &st) && S_ISDIR(st.st_mode)) {
-		if (access(path, X_OK))
-			return grtrace_private_fail_read(errno, path);
-		if (!grtrace_folder_has(path, "trace.dat", inside))
-			return grtrace_fail(
-				ENOENT,
-				"%s has no trace.dat; name a trace, or a folder made by gpu-ftrace",
-				path);
-		path = inside;
+	for (size_t i = 0; !err && i < files.count; i++) {
+		if (files.files[i]->format->content != GRTRACE_CONTENT_EVENTS)
+			continue;
+		found = true;
+		err = grtrace_file_read(files.files[i], &sink);
 	}
-	err = grtrace_lines_open(&lines, path, "");
-	if (err)
-		return err;
-	if (lines.is_dat)
-		return read_dat(&lines, path, grtrace_own_marks_add, &marks);
-	return grtrace_read_text_lines(&lines, INT64_MAX, grtrace_own_marks_add, &marks);
+	grtrace_files_free(&files);
+	return err || found ? err :
+			      grtrace_fail(EINVAL, "%s is not a trace of the kernel's events",
+					   grtrace_input_name(path));
 }

@@ -25,11 +25,4 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtrace_event_fn fn,
 			    void *data);
 
-/* Whether @folder has @name, or else its gzip. @path, of PATH_MAX bytes, gets the one it has. */
-bool grtrace_folder_has(const char *folder, const char *name, char *path);
-/* The length of @path without a final ".gz". */
-size_t grtrace_unpacked_len(const char *path);
-/* Whether it is NAME.gz beside a NAME, as 'gzip -k' leaves them. A search takes only the latter. */
-bool grtrace_is_packed_twin(const char *path);
-
 #endif

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/read/bytes.h"
+#include "analysis/read/old.h"
 #include "common/progress.h"
 
 struct reading {

@@ -11,7 +11,7 @@
 #include "analysis/read/bytes.h"
 #include "analysis/read/ctf.h"
 #include "analysis/read/ioctls.h"
-#include "analysis/read/read.h"
+#include "analysis/read/old.h"
 #include "analysis/read/schema.h"
 #include "cli/cli.h"
 #include "cli/input/live.h"
@@ -231,7 +231,7 @@ int grtrace_inputs_reread(const struct grtrace_input *trace, grtrace_event_fn fn
 	int err;
 
 	grtrace_progress_begin();
-	err = trace->path ? grtrace_read(trace->path, fn, data) : grtrace_live_read(fn, data);
+	err = trace->path ? grtrace_old_read(trace->path, fn, data) : grtrace_live_read(fn, data);
 	grtrace_progress_end();
 	return err;
 }

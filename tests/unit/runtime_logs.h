@@ -2,6 +2,7 @@
 /* The runtime's messages, and what the model makes of a log of them. Times are in microseconds. */
 #include <inttypes.h>
 
+#include "analysis/read/old.h"
 #include "analysis/model/runtime/runtime.h"
 #include "tests/unit/amd_log_files.h"
 

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_RUNTIME_LOG_CALLS_H
 #define GRTRACE_MODEL_RUNTIME_LOG_CALLS_H
 
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 
 struct grtrace_log_thread {
 	/* As the log has it. */

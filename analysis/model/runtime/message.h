@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_RUNTIME_MESSAGE_H
 #define GRTRACE_MODEL_RUNTIME_MESSAGE_H
 
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 
 enum grtrace_message_type {
 	GRTRACE_MESSAGE_OTHER,

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_RUNTIME_RUNTIME_H
 #define GRTRACE_MODEL_RUNTIME_RUNTIME_H
 
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 
 /* The dispatches of one kernel on one queue. */
 struct grtrace_kernel_tally {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cuts lines into records. */
-#include "analysis/read/amd_log/amd_log.h"
-
+/* The log that the ROCm runtime writes under AMD_LOG_LEVEL. This file cuts lines into records. */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/lines.h"
+#include "analysis/read/file.h"
 #include "analysis/read/pasted.h"
 #include "analysis/read/scan.h"
 #include "common/log.h"
@@ -17,15 +17,16 @@
 #define FIRST_RECORDS 1000
 
 struct reader {
-	struct grtrace_log_info *info;
-	grtrace_log_fn fn;
-	void *data;
+	struct grtrace_file *file;
+	const struct grtrace_sink *sink;
 	int64_t name_pid;
-	int64_t cut_records;
+	int64_t records;
+	/* Records that are left out: those that run into NUL bytes, and an unfinished last one. */
+	int64_t into_nuls;
+	bool is_cut;
 
 	/* Of the line in hand, which goes on after a CR or NULs. */
 	struct grtrace_log_prefix prefix;
-	bool has_record;
 };
 
 /* As in "hipGetDeviceCount ( 0000008AEBEFF8A4 )". */
@@ -71,15 +72,14 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 	/* This may overwrite the start of the next record, which is already parsed. */
 	message[len] = '\0';
 	record.len = len;
-	if (head->windows ||
-	    (reader->info->records < FIRST_RECORDS && has_windows_pointer(message)))
-		reader->info->foreign_clock = true;
-	reader->info->records++;
-	return reader->fn(reader->data, &record);
+	if (head->windows || (reader->records < FIRST_RECORDS && has_windows_pointer(message)))
+		reader->file->clock = GRTRACE_CLOCK_FOREIGN;
+	reader->records++;
+	return reader->sink->log(reader->sink->data, &record);
 }
 
-/* A message runs to the next record, a CR from JSON, or the end, which is true if @whole. */
-static int read_text(struct reader *reader, char *text, size_t len, bool whole)
+/* A message runs to the next record, a CR from JSON, or the end of the text. */
+static int read_text(struct reader *reader, char *text, size_t len, enum grtrace_line_end ending)
 {
 	struct grtrace_log_head head, next;
 	size_t before;
@@ -99,11 +99,11 @@ static int read_text(struct reader *reader, char *text, size_t len, bool whole)
 		more = grtrace_log_head_find(message, &next);
 		end = more ? next.start : text + len;
 		cr = memchr(message, '\r', end - message);
-		if (!more && !cr && !whole) {
-			reader->cut_records++;
+		if (!more && !cr && ending >= GRTRACE_LINE_NUL) {
+			reader->into_nuls += ending == GRTRACE_LINE_NUL;
+			reader->is_cut = ending == GRTRACE_LINE_UNENDED;
 			break;
 		}
-		reader->has_record = true;
 		err = emit(reader, &head, message, (cr ? cr : end) - message);
 		if (err < 0)
 			return err;
@@ -113,42 +113,52 @@ static int read_text(struct reader *reader, char *text, size_t len, bool whole)
 	return 0;
 }
 
-static int read_line(struct reader *reader, const struct grtrace_lines *lines)
+static int read_log(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
-	int err = read_text(reader, lines->text, grtrace_log_unwrap_json(lines->text, lines->len),
-			    grtrace_line_is_whole(lines));
+	struct reader reader = { file, sink, .name_pid = grtrace_log_pid_of_path(file->path) };
+	struct grtrace_lines *lines = &file->lines;
+	int err = 0;
 
-	reader->info->cut = lines->end == GRTRACE_LINE_UNENDED;
-	if (lines->end == GRTRACE_LINE_NUL)
-		reader->info->into_nuls = reader->cut_records;
-	if (lines->end == GRTRACE_LINE_NEWLINE) {
-		reader->info->other_lines += !reader->has_record;
-		reader->prefix.container[0] = reader->prefix.origin[0] = '\0';
-		reader->has_record = false;
+	while (!err && grtrace_lines_next(lines)) {
+		err = read_text(&reader, lines->text,
+				grtrace_log_unwrap_json(lines->text, lines->len), lines->end);
+		if (lines->end == GRTRACE_LINE_NEWLINE)
+			reader.prefix.container[0] = reader.prefix.origin[0] = '\0';
 	}
-	return err;
-}
-
-int grtrace_read_amd_log(const char *path, struct grtrace_log_info *info, grtrace_log_fn fn,
-			 void *data)
-{
-	struct reader reader = {
-		.info = info, .fn = fn, .data = data, .name_pid = grtrace_log_pid_of_path(path)
-	};
-	struct grtrace_lines lines;
-	int err = grtrace_lines_open(&lines, path,
-				     "; the runtime adds _PID to the name in AMD_LOG_LEVEL_FILE");
-
-	*info = (struct grtrace_log_info){};
+	err = grtrace_lines_close(lines, err);
 	if (err)
 		return err;
-	while (!err && grtrace_lines_next(&lines))
-		err = read_line(&reader, &lines);
-	err = grtrace_lines_close(&lines, err);
-	if (err || lines.is_empty || info->records || reader.cut_records)
-		return err;
-	return grtrace_fail(
-		EINVAL,
-		"%s has no ROCm log record; run the program with AMD_LOG_LEVEL=5 and keep its standard error, or use 'gpu-ftrace --rocm'",
-		lines.bytes.name);
+	if (!lines->is_empty && !reader.records && !reader.into_nuls && !reader.is_cut)
+		return grtrace_fail(
+			EINVAL,
+			"%s has no ROCm log record; run the program with AMD_LOG_LEVEL=5 and keep its standard error, or use 'gpu-ftrace --rocm'",
+			file->name);
+	if (reader.is_cut)
+		grtrace_sink_warn(sink, "the last line of %s is cut short, and is left out",
+				  file->name);
+	if (reader.into_nuls)
+		grtrace_sink_warn(sink,
+				  "%" PRId64 " records of %s run into NUL bytes, and are left out",
+				  reader.into_nuls, file->name);
+	return 0;
 }
+
+static bool probe(char *line)
+{
+	struct grtrace_log_head head;
+
+	grtrace_pasted_clean(line, grtrace_log_unwrap_json(line, strlen(line)));
+	return grtrace_log_head_find(line, &head);
+}
+
+const struct grtrace_file_format grtrace_format_amd_log = {
+	.name = "ROCm log",
+	.content = GRTRACE_CONTENT_LOG,
+	.clock = GRTRACE_CLOCK_MONOTONIC,
+	.probe = probe,
+	.read = read_log,
+	.usual_path = "?(rocm/)amd_log*",
+	.search = "@(*log*|*.txt|*.out|*.err|*stdout*|*stderr*)",
+	.if_absent = "; the runtime adds _PID to the name in AMD_LOG_LEVEL_FILE",
+	.if_not_in_folder = "has no ROCm log, such as a file named amd_log*; name each log with its own --amd-log",
+};

@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names of log files: which there are in a folder, and what pid a name gives. */
-#include <dirent.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
+/* The pid that the runtime appends to the name of its log. */
 #include "analysis/read/amd_log/parts.h"
-#include "analysis/read/read.h"
+#include "analysis/read/bytes.h"
 #include "analysis/read/scan.h"
-#include "common/array.h"
-#include "common/log.h"
-#include "common/names.h"
-#include "common/private.h"
 #include "grtrace_abi.h"
 
 #define STEM "amd_log"
@@ -46,73 +36,4 @@ int64_t grtrace_log_pid_of_path(const char *path)
 	if (scan_is_digit(mark[-1]) || pid < LIKELY_PID_MIN || is_date(pid))
 		return GRTRACE_UNKNOWN;
 	return pid;
-}
-
-static int is_log(const struct dirent *entry)
-{
-	return grtrace_starts(entry->d_name, STEM);
-}
-
-static int add_path(struct grtrace_log_list *list, const char *folder, const char *name)
-{
-	char *path, **paths;
-	struct stat st;
-
-	if (asprintf(&path, "%s/%s", folder, name) < 0)
-		return grtrace_fail_memory();
-	/* A pipe would block. What cannot be examined stays, so that the reader says why. */
-	if ((!stat(path, &st) && !S_ISREG(st.st_mode)) || grtrace_is_packed_twin(path)) {
-		free(path);
-		return 0;
-	}
-	paths = grtrace_array_add(list->paths, list->nr_paths);
-	if (!paths) {
-		free(path);
-		return grtrace_fail_memory();
-	}
-	*paths = path;
-	return 0;
-}
-
-static int add_folder(struct grtrace_log_list *list, const char *folder, bool optional)
-{
-	struct dirent **entries;
-	int count = scandir(folder, &entries, is_log, versionsort), err = 0;
-
-	if (count < 0 && optional && (errno == ENOENT || errno == ENOTDIR))
-		return 0;
-	if (count < 0)
-		return grtrace_private_fail_read(errno, folder);
-	for (int i = 0; i < count; i++) {
-		if (!err)
-			err = add_path(list, folder, entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
-	return err;
-}
-
-int grtrace_log_list_find(struct grtrace_log_list *list, const char *folder)
-{
-	char *inside;
-	int err;
-
-	*list = (struct grtrace_log_list){};
-	if (asprintf(&inside, "%s/rocm", folder) < 0)
-		return grtrace_fail_memory();
-	err = add_folder(list, folder, false);
-	if (!err)
-		err = add_folder(list, inside, true);
-	free(inside);
-	if (err)
-		grtrace_log_list_free(list);
-	return err;
-}
-
-void grtrace_log_list_free(struct grtrace_log_list *list)
-{
-	for (size_t i = 0; i < list->nr_paths; i++)
-		free(list->paths[i]);
-	free(list->paths);
-	*list = (struct grtrace_log_list){};
 }

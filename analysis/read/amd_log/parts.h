@@ -3,7 +3,7 @@
 #ifndef GRTRACE_READ_AMD_LOG_PARTS_H
 #define GRTRACE_READ_AMD_LOG_PARTS_H
 
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 
 #define GRTRACE_LOG_PID_MAX 4194304
 

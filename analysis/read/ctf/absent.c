@@ -5,13 +5,11 @@
 #include "analysis/read/ctf.h"
 #include "common/log.h"
 
-bool grtrace_ctf_is_readable(void)
+int grtrace_ctf_read(const struct grtrace_file *file, const struct grtrace_sink *sink,
+		     struct grtrace_ctf_info *info)
 {
-	return false;
-}
-
-int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn,
-		     void *data)
-{
-	return grtrace_fail(ENOTSUP, "cannot read %s: " GRTRACE_NO_CTF_READER, folder);
+	if (!file->beside_trace)
+		return grtrace_fail(ENOTSUP, "cannot read %s: " GRTRACE_NO_CTF_READER, file->name);
+	grtrace_sink_warn(sink, "%s is left out: " GRTRACE_NO_CTF_READER, file->name);
+	return 0;
 }

@@ -40,11 +40,6 @@ struct reader {
 	int err;
 };
 
-bool grtrace_ctf_is_readable(void)
-{
-	return true;
-}
-
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
 								  void *data)
 {
@@ -226,22 +221,23 @@ static int read_streams(struct reader *reader)
 	return err;
 }
 
-static int check_metadata(const char *folder, struct grtrace_ctf_info *info)
+static int check_metadata(const struct grtrace_file *file, struct grtrace_ctf_info *info)
 {
-	char *metadata = grtrace_ctf_metadata_read(folder);
+	char *metadata = grtrace_ctf_metadata_read(file->path);
 	int64_t schema;
 
 	if (!metadata && errno == EACCES)
-		return grtrace_private_fail_read(errno, folder);
+		return grtrace_private_fail_read(errno, file->path);
 	if (!metadata)
-		return grtrace_fail(errno, "cannot read %s/metadata: %s", folder, strerror(errno));
+		return grtrace_fail(errno, "cannot read %s/metadata: %s", file->name,
+				    strerror(errno));
 	schema = grtrace_ctf_metadata_number(metadata, "grtrace_schema");
 	info->boot_offset_ns = grtrace_ctf_metadata_boot_offset_ns(metadata);
 	free(metadata);
 	if (schema == 1)
 		return 0;
 	return grtrace_fail(
-		EINVAL, "%s is %s; 'babeltrace2' prints any CTF trace", folder,
+		EINVAL, "%s is %s; 'babeltrace2' prints any CTF trace", file->name,
 		schema > 1 ? "from a later grtrace" :
 			     "not a trace of 'gpu-ftrace --ctf', or its metadata is damaged");
 }
@@ -305,22 +301,20 @@ static int read_contained(struct reader *reader, grtrace_span_fn fn, void *data)
 		reader->name, outcome->file);
 }
 
-int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn,
-		     void *data)
+int grtrace_ctf_read(const struct grtrace_file *file, const struct grtrace_sink *sink,
+		     struct grtrace_ctf_info *info)
 {
-	struct reader reader = { .name = folder };
-	int err;
+	struct reader reader = { .name = file->name };
+	int err = check_metadata(file, &reader.outcome.info);
 
-	*info = (struct grtrace_ctf_info){ 0 };
-	err = check_metadata(folder, &reader.outcome.info);
 	if (err)
 		return err;
-	if (!realpath(folder, reader.folder))
-		return grtrace_private_fail_read(errno, folder);
+	if (!realpath(file->path, reader.folder))
+		return grtrace_private_fail_read(errno, file->path);
 	err = grtrace_draft_open_temp(&reader.stage);
 	if (err)
 		return err;
-	err = read_contained(&reader, fn, data);
+	err = read_contained(&reader, sink->span, sink->data);
 	grtrace_draft_close(&reader.stage);
 	*info = reader.outcome.info;
 	return err;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names that rocprof's releases give their columns, and the values in them. */
+#include "analysis/read/rocprof/columns.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/read/rocprof/parts.h"
 #include "analysis/read/scan.h"
 #include "common/macros.h"
 

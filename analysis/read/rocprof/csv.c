@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rocprof's tables. Their columns are found by name, and tell what the rows are. */
+#include "analysis/read/rocprof/csv.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/read/rocprof/parts.h"
+#include "analysis/read/rocprof/columns.h"
 
 #define COLUMNS_MAX (GRTRACE_SPAN_COUNTERS_MAX + 64)
 /* A marker's text may have lines of its own. */
 #define ROW_LINES_MAX 64
+/* A name and two times. */
+#define HEADER_COLUMNS_MIN 3
 #define COPY_PREFIX "MEMORY_COPY_"
 /* A spreadsheet keeps 15 digits. The boot clock has more after 11.6 days. */
 #define SHEET_LIMIT 1000000000000000
@@ -216,16 +219,16 @@ static bool begins_row(struct table *table, const char *text)
 static void join_lines(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	while (table->has[GRTRACE_COLUMN_DOMAIN] && is_open(reader->line, table->separator) &&
-	       strcasestr(reader->line, "MARKER") && grtrace_line_is_whole(&reader->lines) &&
+	       strcasestr(reader->line, "MARKER") && grtrace_line_is_whole(reader->lines) &&
 	       reader->len < GRTRACE_LINE_MAX &&
-	       reader->lines.number - reader->number + 1 < ROW_LINES_MAX) {
+	       reader->lines->number - reader->number + 1 < ROW_LINES_MAX) {
 		size_t next = reader->len + 1;
 
 		if (!grtrace_rocprof_next_line(reader, true))
 			return;
 		if (next < reader->len && begins_row(table, reader->line + next)) {
 			grtrace_rocprof_damaged(reader, "ends inside its quotes");
-			reader->number = reader->lines.number;
+			reader->number = reader->lines->number;
 			reader->len -= next;
 			memmove(reader->line, reader->line + next, reader->len + 1);
 		}
@@ -254,7 +257,7 @@ static int check_rounding(struct grtrace_rocprof_reader *reader, const struct ta
 		return grtrace_fail(
 			EINVAL,
 			"the times of %s are rounded to %lld ns, so that line %lld takes none; a spreadsheet does that, so give the file as rocprof wrote it",
-			reader->lines.bytes.name, (long long)table->grain_ns,
+			reader->lines->bytes.name, (long long)table->grain_ns,
 			(long long)table->instant_line);
 	if (table->timed_rows >= ROWS_TO_TELL && table->last_ns >= SHEET_LIMIT &&
 	    table->last_ns / table->grain_ns < SHEET_LIMIT)
@@ -270,9 +273,9 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	bool ended;
 
 	join_lines(reader, table);
-	if (reader->lines.end == GRTRACE_LINE_NUL)
+	if (reader->lines->end == GRTRACE_LINE_NUL)
 		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
-	ended = grtrace_line_is_whole(&reader->lines);
+	ended = grtrace_line_is_whole(reader->lines);
 	count = split(reader->line, table->separator, table->cells);
 	for (size_t i = 0; i < count && i < COLUMNS_MAX; i++) {
 		empty += !*table->cells[i];
@@ -294,6 +297,23 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	note_times(table, &span, reader->number);
 	reader->info->maybe_cut = !ended && last != GRTRACE_SPAN_END;
 	return grtrace_rocprof_emit(reader, &span);
+}
+
+bool grtrace_rocprof_is_header(char *line)
+{
+	const char *first = strpbrk(line, ",;\t");
+	char *titles[COLUMNS_MAX];
+	size_t count = first ? split(line, *first, titles) : 0;
+	bool has_key = false;
+	int known = 0;
+
+	for (size_t i = 0; i < MIN(count, COLUMNS_MAX); i++) {
+		int column = grtrace_rocprof_column(titles[i]);
+
+		known += column < GRTRACE_COLUMN_UNUSED;
+		has_key |= column == GRTRACE_COLUMN_NAME || column == GRTRACE_SPAN_BEGIN;
+	}
+	return has_key && known >= HEADER_COLUMNS_MIN;
 }
 
 int grtrace_rocprof_read_csv(struct grtrace_rocprof_reader *reader)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of rocprof v1. It may be standard output, with the program's own lines among it. */
+#include "analysis/read/rocprof/text.h"
+
 #include <stdlib.h>
 
-#include "analysis/read/rocprof/parts.h"
+#include "analysis/read/rocprof/columns.h"
 #include "analysis/read/scan.h"
 
 #define DISPATCH "dispatch["
@@ -108,7 +109,7 @@ static int read_timed(struct grtrace_rocprof_reader *reader, char *p,
 		      struct grtrace_rocm_span *span)
 {
 	p = (char *)scan_decimal(p, &span->field[GRTRACE_SPAN_END]);
-	if (reader->lines.end == GRTRACE_LINE_NUL)
+	if (reader->lines->end == GRTRACE_LINE_NUL)
 		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
 	if (!p || !parse_timed(p, span))
 		return grtrace_rocprof_damaged(
@@ -206,6 +207,17 @@ static int read_dispatch(struct grtrace_rocprof_reader *reader, bool *more)
 	return err;
 }
 
+bool grtrace_rocprof_is_text(char *line)
+{
+	struct grtrace_rocm_span span;
+	char *rest;
+
+	grtrace_span_init(&span, GRTRACE_SPAN_OTHER_API);
+	trim(line);
+	rest = (char *)scan_decimal(scan_times(line, &span), &span.field[GRTRACE_SPAN_END]);
+	return rest ? parse_timed(rest, &span) : scan_word(line, DISPATCH) && strstr(line, KERNEL_NAME);
+}
+
 int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 {
 	struct grtrace_rocm_span span;
@@ -218,7 +230,7 @@ int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 		return 0;
 	while (!err && more) {
 		trim(reader->line);
-		reader->info->maybe_cut |= !grtrace_line_is_whole(&reader->lines);
+		reader->info->maybe_cut |= !grtrace_line_is_whole(reader->lines);
 		if (scan_word(reader->line, DISPATCH)) {
 			err = read_dispatch(reader, &more);
 			continue;

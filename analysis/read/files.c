@@ -1,0 +1,437 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/read/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <unistd.h>
+
+#include "analysis/read/formats.h"
+#include "analysis/read/unpack.h"
+#include "analysis/read/unreadable.h"
+#include "common/array.h"
+#include "common/file.h"
+#include "common/names.h"
+#include "common/private.h"
+
+/* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
+#define SEARCH_DEPTH 5
+/* That of rocm/amd_log. */
+#define USUAL_DEPTH 2
+
+#define for_each_format(format) \
+	for (const struct grtrace_file_format *const *row = grtrace_file_formats, *format; \
+	     (format = *row); row++)
+
+/* One call of grtrace_files_add(). */
+struct request {
+	struct grtrace_files *files;
+	const struct grtrace_sink *sink;
+	/* The format that the option names, or NULL. */
+	const struct grtrace_file_format *only;
+	bool in_archive;
+
+	/* What it has found, including files that were there before. */
+	size_t found;
+	bool found_recording;
+	const struct grtrace_file *trace;
+};
+
+/* @path and @name end in the same way, but begin differently inside an archive. */
+struct place {
+	char path[PATH_MAX];
+	char name[PATH_MAX];
+};
+
+static bool is_wanted(const struct request *request, const struct grtrace_file_format *format)
+{
+	return !request->only || format == request->only;
+}
+
+static bool matches(const char *pattern, const char *path, int flags)
+{
+	char plain[PATH_MAX];
+
+	snprintf(plain, sizeof(plain), "%.*s", (int)grtrace_unpacked_len(path), path);
+	return pattern && !fnmatch(pattern, plain, FNM_EXTMATCH | FNM_PATHNAME | flags);
+}
+
+static bool is_candidate(const struct request *request, const struct grtrace_file_format *format,
+			 const char *searched_name)
+{
+	return is_wanted(request, format) &&
+	       (!searched_name || matches(format->search, searched_name, FNM_CASEFOLD));
+}
+
+/* One file can hold two formats, as a program's output can; a pipe cannot be read for both. */
+static struct grtrace_file *find_same(const struct grtrace_files *files,
+				      const struct grtrace_file *file)
+{
+	for (size_t i = 0; i < files->count && file->st.st_mode; i++) {
+		struct grtrace_file *other = files->files[i];
+
+		if (grtrace_is_same_file(&other->st, &file->st) &&
+		    (other->format == file->format || grtrace_file_is_pipe(file)))
+			return other;
+	}
+	return NULL;
+}
+
+static int name_run(struct grtrace_file *file)
+{
+	file->run = realpath(file->path, NULL);
+	file->run = file->run ? file->run : strdup(file->path);
+	if (!file->run)
+		return grtrace_fail_memory();
+	file->run_len = file->format->run_len ? file->format->run_len(file->run, &file->named_pid) :
+						strlen(file->run);
+	return 0;
+}
+
+/* Takes over @file, whose format is known. */
+static int append(struct request *request, struct grtrace_file *file)
+{
+	struct grtrace_files *files = request->files;
+	struct grtrace_file *same = find_same(files, file);
+	struct grtrace_file **slot = same ? NULL : grtrace_array_add(files->files, files->count);
+
+	request->found++;
+	if (file->format->content == GRTRACE_CONTENT_EVENTS)
+		request->trace = slot ? file : same;
+	if (!slot) {
+		if (same)
+			same->in_folder &= file->in_folder;
+		grtrace_file_free(file);
+		return same ? 0 : grtrace_fail_memory();
+	}
+	*slot = file;
+	file->clock = file->format->clock;
+	/* A folder may have more files than a process can keep open. */
+	if (!grtrace_file_is_pipe(file))
+		grtrace_file_close(file, -ECANCELED);
+	return name_run(file);
+}
+
+static const struct grtrace_file_format *binary_format_of(const struct grtrace_file *file)
+{
+	for_each_format(format) {
+		if (format->magic && grtrace_starts(file->lines.buffer, format->magic))
+			return format;
+	}
+	return NULL;
+}
+
+/* Reads up to the first line that some format knows, and leaves that line for its reader. */
+static const struct grtrace_file_format *
+text_format_of(const struct request *request, struct grtrace_file *file, const char *searched_name)
+{
+	struct grtrace_lines *lines = &file->lines;
+
+	/* A search does not read to the end of a binary file. */
+	while (grtrace_lines_next(lines) && !(searched_name && lines->end == GRTRACE_LINE_NUL)) {
+		for_each_format(format) {
+			char *copy = format->probe && is_candidate(request, format, searched_name) ?
+					     strdup(lines->text) :
+					     NULL;
+
+			lines->repeats = copy && format->probe(copy);
+			free(copy);
+			if (lines->repeats)
+				return format;
+		}
+	}
+	return NULL;
+}
+
+static int add_place(struct request *request, struct place *place);
+
+static int add_archive(struct request *request, struct grtrace_file *file)
+{
+	struct grtrace_files *files = request->files;
+	struct stat *st = grtrace_array_add(files->archives, files->nr_archives);
+	struct place place;
+	int err;
+
+	if (!st)
+		return grtrace_fail_memory();
+	*st = file->st;
+	if (request->in_archive)
+		return grtrace_fail(EINVAL, "%s is an archive in an archive; unpack the outer one",
+				    file->name);
+	request->in_archive = true;
+	snprintf(place.name, sizeof(place.name), "%s", file->name);
+	err = grtrace_file_make_plain(file);
+	err = err ? err : grtrace_unpack(fileno(file->in), file->name, st, place.path);
+	return err ? err : add_place(request, &place);
+}
+
+/* Sets the format of an open file, unless the caller has. */
+static int recognise(const struct request *request, struct grtrace_file *file)
+{
+	struct grtrace_lines *lines = &file->lines;
+	const struct grtrace_file_format *binary = binary_format_of(file);
+	const char *what = grtrace_unreadable(lines->buffer, lines->used);
+
+	if (what)
+		return grtrace_fail(EINVAL, "%s is %s", file->name, what);
+	if (binary && !is_wanted(request, binary))
+		return grtrace_fail(EINVAL, "%s is a trace; give it with -i", file->name);
+	if (binary || !file->format)
+		file->format = binary ? binary : text_format_of(request, file, NULL);
+	if (file->format || lines->bytes.err)
+		return lines->bytes.err ? grtrace_file_close(file, 0) : 0;
+	if (lines->is_empty)
+		return grtrace_fail(EINVAL, "%s is empty; record a trace with 'grtrace record'",
+				    file->name);
+	return grtrace_fail(
+		EINVAL,
+		"%s is not a trace, a ROCm log, a profile or a list of ioctls; record one with 'sudo gpu-ftrace -- PROGRAM', and give -i its folder",
+		file->name);
+}
+
+/* Adds a file that must be an input. @format may be NULL. */
+static int add_file(struct request *request, const struct place *place,
+		    const struct grtrace_file_format *format, bool in_folder)
+{
+	struct grtrace_file *file = grtrace_file_new(place->path, place->name), *same;
+	int err;
+
+	if (!file)
+		return grtrace_fail_memory();
+	/* A file with the usual name of a binary format may be text all the same. */
+	file->format = format && !format->magic ? format : NULL;
+	file->in_folder = in_folder;
+	same = find_same(request->files, file);
+	if (same || (format && format->probe_folder)) {
+		file->format = same ? same->format : format;
+		return append(request, file);
+	}
+	err = grtrace_file_open(file);
+	if (!err && !file->lines.buffer)
+		err = grtrace_file_close(file, 0);
+	else if (!err && grtrace_is_archive(file->lines.buffer, file->lines.used))
+		err = add_archive(request, file);
+	else if (!err && !(err = recognise(request, file)))
+		return append(request, file);
+	grtrace_file_free(file);
+	return err;
+}
+
+/* Adds a file that a search has come upon, if it is an input. */
+static int try_file(struct request *request, const struct place *place, const char *base)
+{
+	struct grtrace_file *file = grtrace_file_new(place->path, place->name);
+	int err = file ? grtrace_file_open(file) : grtrace_fail_memory();
+	const struct grtrace_file *earlier = request->trace;
+	struct grtrace_lines *lines;
+
+	if (!file)
+		return err;
+	lines = &file->lines;
+	if (!err && !lines->bytes.err && !grtrace_unreadable(lines->buffer, lines->used)) {
+		file->format = binary_format_of(file);
+		file->format = file->format ? file->format : text_format_of(request, file, base);
+	}
+	if (lines->bytes.err)
+		grtrace_sink_warn(request->sink, "%s is left out: it %s", file->name,
+				  lines->bytes.why);
+	if (!file->format || !is_wanted(request, file->format)) {
+		grtrace_file_free(file);
+		return err;
+	}
+	file->in_folder = true;
+	err = append(request, file);
+	/* Such traces are of different runs, or one is the text of the other. */
+	if (!err && earlier && earlier != request->trace)
+		return grtrace_fail(
+			EINVAL, "the folder has several traces, such as %s and %s; name one with -i",
+			earlier->name, request->trace->name);
+	return err;
+}
+
+static int visit_usual(struct request *request, const struct place *place, const char *inside,
+		       bool is_folder)
+{
+	for_each_format(format) {
+		if (!is_wanted(request, format) || is_folder != !!format->probe_folder ||
+		    !matches(format->usual_path, inside, 0))
+			continue;
+		request->found_recording |= format->is_recording;
+		return add_file(request, place, format, true);
+	}
+	return 0;
+}
+
+static int visit_other(struct request *request, const struct place *place, const char *inside,
+		       bool is_folder)
+{
+	for_each_format(format) {
+		if (is_folder && is_wanted(request, format) && format->probe_folder &&
+		    format->probe_folder(place->path))
+			return add_file(request, place, format, true);
+		if (!is_folder && is_candidate(request, format, basename(inside)))
+			return try_file(request, place, basename(inside));
+	}
+	return 0;
+}
+
+static bool descend(struct place *to, const struct place *from, const char *inside)
+{
+	const char *name_slash = from->name[strlen(from->name) - 1] == '/' ? "" : "/";
+	const char *path_slash = from->path[strlen(from->path) - 1] == '/' ? "" : "/";
+
+	return snprintf(to->name, PATH_MAX, "%s%s%s", from->name, name_slash, inside) > 0 &&
+	       snprintf(to->path, PATH_MAX, "%s%s%s", from->path, path_slash, inside) < PATH_MAX;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Visits folders and regular files in order of name. A pipe would block. */
+static int walk(struct request *request, struct place *folder, int depth,
+		int (*visit)(struct request *request, const struct place *place, const char *inside,
+			     bool is_folder))
+{
+	FTS *fts = fts_open((char *[]){ folder->path, NULL }, FTS_LOGICAL, by_name);
+	struct place place;
+	FTSENT *entry;
+	int err = 0;
+
+	if (!fts)
+		return grtrace_private_fail_read(errno, folder->path);
+	while (!err && (entry = fts_read(fts))) {
+		const char *inside = entry->fts_path + strlen(folder->path);
+		bool is_hidden = entry->fts_level && entry->fts_name[0] == '.';
+		bool is_folder = entry->fts_info == FTS_D;
+
+		inside += *inside == '/';
+		if (is_folder && (is_hidden || entry->fts_level >= depth))
+			fts_set(fts, entry, FTS_SKIP);
+		if (is_hidden)
+			continue;
+		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+		    (entry->fts_info == FTS_NS && entry->fts_errno == EACCES))
+			err = grtrace_private_fail_read(entry->fts_errno, entry->fts_path);
+		else if (entry->fts_level && (is_folder || entry->fts_info == FTS_F) &&
+			 !grtrace_is_packed_twin(entry->fts_path) && descend(&place, folder, inside))
+			err = visit(request, &place, inside, is_folder);
+	}
+	fts_close(fts);
+	return err;
+}
+
+static int add_folder(struct request *request, struct place *folder)
+{
+	const struct grtrace_file_format *only = request->only;
+	size_t first = request->files->count;
+	int err = 0;
+
+	if (!only || only->usual_path)
+		err = walk(request, folder, USUAL_DEPTH, visit_usual);
+	if (!err && !request->found_recording)
+		err = visit_other(request, folder, "", true);
+	if (!err && !(only ? request->found : request->found_recording))
+		err = walk(request, folder, SEARCH_DEPTH, visit_other);
+	for (size_t i = first; i < request->files->count; i++)
+		request->files->files[i]->beside_trace = request->trace;
+	if (err || request->found)
+		return err;
+	return grtrace_fail(
+		ENOENT, "%s %s", folder->name,
+		only ? only->if_not_in_folder :
+		       "has no trace.dat, ROCm log or profile; name a trace, or a folder made by gpu-ftrace");
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+/* An archive stands for the only file or folder in it. Returns whether there was one. */
+static bool enter_only_member(struct place *place)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(place->path, &entries, is_visible, NULL);
+	struct place inner;
+	bool enters = count == 1 && descend(&inner, place, entries[0]->d_name);
+
+	if (enters)
+		*place = inner;
+	while (count > 0)
+		free(entries[--count]);
+	free(entries);
+	return enters;
+}
+
+static int add_place(struct request *request, struct place *place)
+{
+	struct stat st;
+
+	while (request->in_archive && enter_only_member(place))
+		continue;
+	if (strcmp(place->path, "-") != 0 && !stat(place->path, &st) && S_ISDIR(st.st_mode))
+		return add_folder(request, place);
+	return add_file(request, place, request->only, false);
+}
+
+int grtrace_files_add(struct grtrace_files *files, const char *path, const char *format_name,
+		      const struct grtrace_sink *sink)
+{
+	struct request request = { .files = files, .sink = sink };
+	struct place place;
+
+	for_each_format(format) {
+		if (format_name && !strcmp(format->name, format_name))
+			request.only = format;
+	}
+	if (snprintf(place.path, PATH_MAX, "%s", path) >= PATH_MAX)
+		return grtrace_private_fail_read(ENAMETOOLONG, path);
+	snprintf(place.name, PATH_MAX, "%s", grtrace_input_name(path));
+	return add_place(&request, &place);
+}
+
+static bool folder_holds(const char *folder, const struct stat *st)
+{
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+	struct stat other;
+	bool holds = false;
+
+	while (dir && !holds && (entry = readdir(dir)))
+		holds = is_visible(entry) && !fstatat(dirfd(dir), entry->d_name, &other, 0) &&
+			grtrace_is_same_file(&other, st);
+	if (dir)
+		closedir(dir);
+	return holds;
+}
+
+bool grtrace_files_hold(const struct grtrace_files *files, const struct stat *st)
+{
+	/* A terminal or a socket can be both read and written. */
+	if (!S_ISREG(st->st_mode) && !S_ISDIR(st->st_mode))
+		return false;
+	for (size_t i = 0; i < files->nr_archives; i++) {
+		if (grtrace_is_same_file(&files->archives[i], st))
+			return true;
+	}
+	for (size_t i = 0; i < files->count; i++) {
+		const struct grtrace_file *file = files->files[i];
+
+		if (grtrace_is_same_file(&file->st, st) ||
+		    (S_ISDIR(file->st.st_mode) && folder_holds(file->path, st)))
+			return true;
+	}
+	return false;
+}
+
+void grtrace_files_free(struct grtrace_files *files)
+{
+	for (size_t i = 0; i < files->count; i++)
+		grtrace_file_free(files->files[i]);
+	free(files->files);
+	free(files->archives);
+	*files = (struct grtrace_files){ 0 };
+}

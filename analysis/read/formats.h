@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GRTRACE_READ_FORMATS_H
+#define GRTRACE_READ_FORMATS_H
+
+#include "analysis/read/file.h"
+
+/* Ended by NULL. If two formats accept one line, the earlier one has the file. */
+extern const struct grtrace_file_format *const grtrace_file_formats[];
+
+#endif
