@@ -255,8 +255,9 @@ static size_t start(struct grtrace_bytes *bytes, char *to, size_t len)
 	else if (len >= 2 && (!memcmp(to, "\xff\xfe", 2) || !memcmp(to, "\xfe\xff", 2)))
 		len = start_utf16(bytes, to, len);
 	else if (len >= 4 && !to[0] == !to[2] && !to[1] == !to[3] && !to[0] != !to[1])
-		grtrace_bytes_fail(bytes, EINVAL,
-				   "is binary, or UTF-16 with no byte order mark; save it as UTF-8");
+		grtrace_bytes_fail(
+			bytes, EINVAL,
+			"is binary, or UTF-16 with no byte order mark; save it as UTF-8");
 	return len;
 }
 

@@ -67,9 +67,9 @@ static void warn_of_ctf(const struct grtrace_sink *sink, const char *name,
 {
 	if (info->discarded)
 		grtrace_sink_warn(sink,
-				    "%s lacks %" PRId64
-				    " events that the tracer had to drop, as on a full disk",
-				    name, info->discarded);
+				  "%s lacks %" PRId64
+				  " events that the tracer had to drop, as on a full disk",
+				  name, info->discarded);
 	if (info->cut)
 		grtrace_sink_warn(
 			sink,
@@ -84,8 +84,8 @@ static void warn_of_ctf(const struct grtrace_sink *sink, const char *name,
 			info->unended, name);
 	if (info->unbegun)
 		grtrace_sink_warn(sink,
-				    "%" PRId64 " ends in %s have no beginning, and are left out",
-				    info->unbegun, name);
+				  "%" PRId64 " ends in %s have no beginning, and are left out",
+				  info->unbegun, name);
 	if (info->others)
 		grtrace_sink_warn(
 			sink,

@@ -106,7 +106,8 @@ int grtrace_file_make_plain(struct grtrace_file *file)
 	if (err || !copy)
 		return err;
 	file->in = copy;
-	snprintf(file->copy_path, sizeof(file->copy_path), "/proc/%d/fd/%d", getpid(), fileno(copy));
+	snprintf(file->copy_path, sizeof(file->copy_path), "/proc/%d/fd/%d", getpid(),
+		 fileno(copy));
 	return 0;
 }
 
@@ -130,7 +131,7 @@ int grtrace_file_plain_path(struct grtrace_file *file, const char **path)
 	return err;
 }
 
-int grtrace_file_read(struct grtrace_file *file, const struct grtrace_sink *sink)
+int grtrace_file_parse(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
 	const struct grtrace_file_format *format = file->format;
 	int err = 0;

@@ -69,7 +69,8 @@ struct grtrace_file_format {
 	/* These follow the name of a file that does not exist, and of a folder with no such file. */
 	const char *if_absent;
 	const char *if_not_in_folder;
-	/* How much of @path the files of one process share. Sets the pid that it names, or unknown. */
+	/* How much of @path the files of one process share. Sets the pid that it names, or unknown.
+	 */
 	size_t (*run_len)(const char *path, int64_t *pid);
 };
 
@@ -101,7 +102,7 @@ struct grtrace_file {
 };
 
 /* Shows progress on a terminal. Events have passed own_marks, but not the stock stage. */
-int grtrace_file_read(struct grtrace_file *file, const struct grtrace_sink *sink);
+int grtrace_file_parse(struct grtrace_file *file, const struct grtrace_sink *sink);
 /* Before the first reading of a file that will be read again. Copies a pipe to a temporary file. */
 int grtrace_file_keep(struct grtrace_file *file);
 /* Gives a path at which another program finds the uncompressed bytes, until @file is freed. */

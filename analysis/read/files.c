@@ -20,7 +20,7 @@
 /* That of rocm/amd_log. */
 #define USUAL_DEPTH 2
 
-#define for_each_format(format) \
+#define for_each_format(format)                                                            \
 	for (const struct grtrace_file_format *const *row = grtrace_file_formats, *format; \
 	     (format = *row); row++)
 
@@ -123,8 +123,9 @@ static const struct grtrace_file_format *binary_format_of(const struct grtrace_f
 }
 
 /* Reads up to the first line that some format knows, and leaves that line for its reader. */
-static const struct grtrace_file_format *
-text_format_of(const struct request *request, struct grtrace_file *file, const char *searched_name)
+static const struct grtrace_file_format *text_format_of(const struct request *request,
+							struct grtrace_file *file,
+							const char *searched_name)
 {
 	struct grtrace_lines *lines = &file->lines;
 
@@ -245,7 +246,8 @@ static int try_file(struct request *request, const struct place *place, const ch
 	/* Such traces are of different runs, or one is the text of the other. */
 	if (!err && earlier && earlier != request->trace)
 		return grtrace_fail(
-			EINVAL, "the folder has several traces, such as %s and %s; name one with -i",
+			EINVAL,
+			"the folder has several traces, such as %s and %s; name one with -i",
 			earlier->name, request->trace->name);
 	return err;
 }
@@ -316,7 +318,8 @@ static int walk(struct request *request, struct place *folder, int depth,
 		    (entry->fts_info == FTS_NS && entry->fts_errno == EACCES))
 			err = grtrace_private_fail_read(entry->fts_errno, entry->fts_path);
 		else if (entry->fts_level && (is_folder || entry->fts_info == FTS_F) &&
-			 !grtrace_is_packed_twin(entry->fts_path) && descend(&place, folder, inside))
+			 !grtrace_is_packed_twin(entry->fts_path) &&
+			 descend(&place, folder, inside))
 			err = visit(request, &place, inside, is_folder);
 	}
 	fts_close(fts);

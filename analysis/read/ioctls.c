@@ -119,7 +119,8 @@ static bool parse(const char *text, struct grtrace_ioctl_record *record)
 /* Text before a record's bracket is passed over, such as a journal's prefix. */
 static bool find_record(const char *line, struct grtrace_ioctl_record *record)
 {
-	const char *kind = strstr(line, KIND), *start = kind ? memrchr(line, '[', kind - line) : NULL;
+	const char *kind = strstr(line, KIND),
+		   *start = kind ? memrchr(line, '[', kind - line) : NULL;
 
 	return start && parse(start, record);
 }
@@ -217,5 +218,6 @@ const struct grtrace_file_format grtrace_format_ioctls = {
 	.read = read_ioctls,
 	.usual_path = GRTRACE_IOCTLS_FILE,
 	.search = "*.txt",
-	.if_not_in_folder = "has no " GRTRACE_IOCTLS_FILE "; name the file, or record with 'gpu-ftrace --ioctls'",
+	.if_not_in_folder = "has no " GRTRACE_IOCTLS_FILE
+			    "; name the file, or record with 'gpu-ftrace --ioctls'",
 };

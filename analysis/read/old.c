@@ -25,7 +25,8 @@ static void warn(void *data, const char *sentence)
 	grtrace_warn("%s", sentence);
 }
 
-static int old_read(const char *path, const char *format, bool optional, struct grtrace_sink sink, struct grtrace_file *seen)
+static int old_read(const char *path, const char *format, bool optional, struct grtrace_sink sink,
+		    struct grtrace_file *seen)
 {
 	struct grtrace_files own = { 0 };
 	struct grtrace_file *file = NULL;
@@ -48,7 +49,7 @@ static int old_read(const char *path, const char *format, bool optional, struct 
 	}
 	if (!err) {
 		file->in_folder = optional;
-		err = grtrace_file_read(file, &sink);
+		err = grtrace_file_parse(file, &sink);
 		*seen = *file;
 	}
 	grtrace_files_free(&own);
@@ -59,13 +60,16 @@ int grtrace_old_read(const char *path, grtrace_event_fn fn, void *data)
 {
 	struct grtrace_file seen;
 
-	return old_read(path, NULL, false, (struct grtrace_sink){ .event = fn, .data = data }, &seen);
+	return old_read(path, NULL, false, (struct grtrace_sink){ .event = fn, .data = data },
+			&seen);
 }
 
-int grtrace_read_amd_log(const char *path, struct grtrace_log_info *info, grtrace_log_fn fn, void *data)
+int grtrace_read_amd_log(const char *path, struct grtrace_log_info *info, grtrace_log_fn fn,
+			 void *data)
 {
 	struct grtrace_file seen = { 0 };
-	int err = old_read(path, "ROCm log", false, (struct grtrace_sink){ .log = fn, .data = data }, &seen);
+	int err = old_read(path, "ROCm log", false,
+			   (struct grtrace_sink){ .log = fn, .data = data }, &seen);
 
 	*info = (struct grtrace_log_info){ .foreign_clock = seen.clock == GRTRACE_CLOCK_FOREIGN };
 	return err;
@@ -94,26 +98,31 @@ void grtrace_log_list_free(struct grtrace_log_list *list)
 	free(list->paths);
 }
 
-int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtrace_ioctl_fn fn, void *data)
+int grtrace_read_ioctls(const char *path, struct grtrace_ioctls_info *info, grtrace_ioctl_fn fn,
+			void *data)
 {
 	struct grtrace_file seen;
 
 	*info = (struct grtrace_ioctls_info){ 0 };
-	return old_read(path, "ioctls", false, (struct grtrace_sink){ .ioctl = fn, .data = data }, &seen);
+	return old_read(path, "ioctls", false, (struct grtrace_sink){ .ioctl = fn, .data = data },
+			&seen);
 }
 
-int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info, grtrace_span_fn fn, void *data)
+int grtrace_read_rocprof(const char *path, bool optional, struct grtrace_rocprof_info *info,
+			 grtrace_span_fn fn, void *data)
 {
 	struct grtrace_file seen;
 
 	*info = (struct grtrace_rocprof_info){ .known = true };
-	return old_read(path, "rocprof", optional, (struct grtrace_sink){ .span = fn, .data = data }, &seen);
+	return old_read(path, "rocprof", optional,
+			(struct grtrace_sink){ .span = fn, .data = data }, &seen);
 }
 
 int grtrace_rocprof_find(const char *folder, int (*fn)(void *data, const char *path), void *data)
 {
 	struct grtrace_files files = { 0 };
-	int err = grtrace_files_add(&files, folder, "rocprof", &(struct grtrace_sink){ .warn = warn });
+	int err = grtrace_files_add(&files, folder, "rocprof",
+				    &(struct grtrace_sink){ .warn = warn });
 
 	for (size_t i = 0; !err && i < files.count; i++)
 		err = fn(data, files.files[i]->path);
@@ -131,10 +140,12 @@ bool grtrace_ctf_is_readable(void)
 	return true;
 }
 
-int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn, void *data)
+int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_span_fn fn,
+		     void *data)
 {
 	struct grtrace_file seen = { 0 };
-	int err = old_read(folder, NULL, false, (struct grtrace_sink){ .span = fn, .data = data }, &seen);
+	int err = old_read(folder, NULL, false, (struct grtrace_sink){ .span = fn, .data = data },
+			   &seen);
 
 	*info = (struct grtrace_ctf_info){ .boot_offset_ns = seen.boot_offset_ns };
 	return err;
@@ -142,7 +153,8 @@ int grtrace_read_ctf(const char *folder, struct grtrace_ctf_info *info, grtrace_
 
 bool grtrace_folder_has(const char *folder, const char *name, char *path)
 {
-	snprintf(path, PATH_MAX, "%s/%s%s", folder, name, grtrace_file_exists("%s/%s", folder, name) ? "" : ".gz");
+	snprintf(path, PATH_MAX, "%s/%s%s", folder, name,
+		 grtrace_file_exists("%s/%s", folder, name) ? "" : ".gz");
 	return grtrace_file_exists("%s", path);
 }
 

@@ -66,7 +66,7 @@ int grtrace_read(const char *path, grtrace_event_fn fn, void *data)
 		if (files.files[i]->format->content != GRTRACE_CONTENT_EVENTS)
 			continue;
 		found = true;
-		err = grtrace_file_read(files.files[i], &sink);
+		err = grtrace_file_parse(files.files[i], &sink);
 	}
 	grtrace_files_free(&files);
 	return err || found ? err :

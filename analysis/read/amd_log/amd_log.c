@@ -160,5 +160,6 @@ const struct grtrace_file_format grtrace_format_amd_log = {
 	.usual_path = "?(rocm/)amd_log*",
 	.search = "@(*log*|*.txt|*.out|*.err|*stdout*|*stderr*)",
 	.if_absent = "; the runtime adds _PID to the name in AMD_LOG_LEVEL_FILE",
-	.if_not_in_folder = "has no ROCm log, such as a file named amd_log*; name each log with its own --amd-log",
+	.if_not_in_folder =
+		"has no ROCm log, such as a file named amd_log*; name each log with its own --amd-log",
 };

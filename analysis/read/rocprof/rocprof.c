@@ -15,9 +15,9 @@ static void warn_of_file(const struct grtrace_sink *sink, const char *name,
 {
 	if (info->damaged)
 		grtrace_sink_warn(sink,
-				    "%" PRId64 " damaged records of %s are left out; line %" PRId64
-				    " %s",
-				    info->damaged, name, info->first_damaged, info->why);
+				  "%" PRId64 " damaged records of %s are left out; line %" PRId64
+				  " %s",
+				  info->damaged, name, info->first_damaged, info->why);
 	if (info->bad_values)
 		grtrace_sink_warn(
 			sink,
@@ -32,8 +32,8 @@ static void warn_of_file(const struct grtrace_sink *sink, const char *name,
 			name, info->rounded_ns);
 	if (info->maybe_cut)
 		grtrace_sink_warn(
-			sink,
-			"the last line of %s has no end, so its last value may be cut short", name);
+			sink, "the last line of %s has no end, so its last value may be cut short",
+			name);
 }
 
 /* A file that was named must be of use. One that was only found in a folder need not be. */
@@ -127,5 +127,6 @@ const struct grtrace_file_format grtrace_format_rocprof = {
 	.read = read_rocprof,
 	.run_len = run_len,
 	.search = "*.@(csv|txt)",
-	.if_not_in_folder = "has no *.csv or *.txt with calls, kernels, copies or counters; run rocprofv3 with --kernel-trace --output-format csv",
+	.if_not_in_folder =
+		"has no *.csv or *.txt with calls, kernels, copies or counters; run rocprofv3 with --kernel-trace --output-format csv",
 };

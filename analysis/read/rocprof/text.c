@@ -215,7 +215,8 @@ bool grtrace_rocprof_is_text(char *line)
 	grtrace_span_init(&span, GRTRACE_SPAN_OTHER_API);
 	trim(line);
 	rest = (char *)scan_decimal(scan_times(line, &span), &span.field[GRTRACE_SPAN_END]);
-	return rest ? parse_timed(rest, &span) : scan_word(line, DISPATCH) && strstr(line, KERNEL_NAME);
+	return rest ? parse_timed(rest, &span) :
+		      scan_word(line, DISPATCH) && strstr(line, KERNEL_NAME);
 }
 
 int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
