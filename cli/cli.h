@@ -37,9 +37,4 @@ static inline int grtrace_exit_status(int err)
 	return err ? GRTRACE_EXIT_FAILURE : GRTRACE_EXIT_OK;
 }
 
-#define GRTRACE_UNDECODED \
-	"no grtrace event could be decoded; if this is text, make it with 'trace-cmd report -N', or give the trace.dat"
-#define GRTRACE_NO_JOBS_REMEDY \
-	"run a GPU program while tracing, and check with 'grtrace doctor' that its driver is covered; work on user-mode queues (ROCm, CUDA) is not seen by the kernel"
-
 #endif

@@ -38,6 +38,12 @@ void grtrace_warn(const char *fmt, ...)
 	va_end(args);
 }
 
+void grtrace_warn_all(const char *const *sentences)
+{
+	for (; *sentences; sentences++)
+		grtrace_warn("%s", *sentences);
+}
+
 int grtrace_fail(int err, const char *fmt, ...)
 {
 	va_list args;

@@ -10,6 +10,8 @@
 
 void grtrace_info(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
 void grtrace_warn(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
+/* @sentences is ended by NULL. */
+void grtrace_warn_all(const char *const *sentences);
 /* Returns -@err. */
 int grtrace_fail(int err, const char *fmt, ...) GRTRACE_PRINTF(2, 3);
 int grtrace_fail_memory(void);

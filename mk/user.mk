@@ -15,7 +15,7 @@ OWN_CFLAGS := -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wmissing-prototypes -
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
 # mk/ctf-export.mk adds the folders named ctf, if it can build them.
 objects_under = $(patsubst %.c,build/obj/%.o,$(sort $(shell find -H $(1) -name ctf -prune -o -name '*.c' -print)))
-LIB_OBJS := $(call objects_under,common tracefs-setup analysis)
+LIB_OBJS := $(call objects_under,common tracefs-setup analysis capture)
 CLI_OBJS := $(call objects_under,cli)
 PLUGIN := build/plugins/traceevent/plugin_grtrace.so
 

@@ -12,6 +12,13 @@ struct grtrace_ioctl {
 	struct grtrace_ioctl_record exit;
 };
 
+/* The call that submitted a job. */
+struct grtrace_submission {
+	/* NULL if no call is known to have. */
+	const struct grtrace_job *job;
+	struct grtrace_ioctl call;
+};
+
 /* All zeros is a valid start. */
 struct grtrace_ioctls {
 	struct grtrace_ioctl_thread *threads;

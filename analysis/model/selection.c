@@ -9,14 +9,41 @@
 
 #include "common/units.h"
 
-void grtrace_selection_init(struct grtrace_selection *selection)
+struct grtrace_subject grtrace_kfd_subject(const struct grtrace_kfd_record *record,
+					   struct grtrace_interval time)
 {
-	*selection = (struct grtrace_selection){ .from_ns = INT64_MIN, .to_ns = INT64_MAX };
+	return (struct grtrace_subject){ .pid = record->pid,
+					 .ns_pid = record->ns_pid,
+					 .comm = record->comm,
+					 .ring = record->ring[0] ? record->ring : NULL,
+					 .device = record->device[0] ? record->device : NULL,
+					 .time = time };
 }
 
-void grtrace_selection_anchor(struct grtrace_selection *selection, int64_t origin_ns)
+struct grtrace_subject grtrace_tsg_subject(const struct grtrace_tsg_record *record,
+					   struct grtrace_interval time)
 {
-	selection->origin_ns = selection->relative ? MIN(origin_ns, INT64_MAX / 2) : 0;
+	return (struct grtrace_subject){ .pid = record->pid,
+					 .ns_pid = record->ns_pid,
+					 .comm = record->comm,
+					 .device = record->device[0] ? record->device : NULL,
+					 .time = time };
+}
+
+void grtrace_selection_init(struct grtrace_selection *selection,
+			    const struct grtrace_owners *owners)
+{
+	*selection = (struct grtrace_selection){ .from_ns = INT64_MIN,
+						 .to_ns = INT64_MAX,
+						 .owners = owners };
+}
+
+void grtrace_selection_anchor(struct grtrace_selection *selection, int64_t first_ns,
+			      int64_t clock_offset_ns)
+{
+	selection->clock_offset_ns = selection->on_monotonic ? 0 : clock_offset_ns;
+	if (selection->relative && first_ns != INT64_MAX)
+		selection->origin_ns = first_ns + selection->clock_offset_ns;
 }
 
 static int64_t moved(int64_t time_ns, __int128 by_ns)
@@ -29,7 +56,8 @@ static int64_t moved(int64_t time_ns, __int128 by_ns)
 struct grtrace_interval grtrace_selection_range(const struct grtrace_selection *selection,
 						int64_t clock_offset_ns)
 {
-	__int128 by_ns = (__int128)selection->origin_ns - clock_offset_ns;
+	__int128 by_ns =
+		(__int128)selection->origin_ns - (selection->on_monotonic ? 0 : clock_offset_ns);
 
 	return (struct grtrace_interval){ moved(selection->from_ns, by_ns),
 					  moved(selection->to_ns, by_ns) };
@@ -38,44 +66,104 @@ struct grtrace_interval grtrace_selection_range(const struct grtrace_selection *
 /* A name may itself look like a pattern. */
 static bool is_named(const char *name, const char *pattern)
 {
-	return !strcmp(name, pattern) || (strpbrk(pattern, "*?[") && !fnmatch(pattern, name, 0));
+	return name &&
+	       (!strcmp(name, pattern) || (strpbrk(pattern, "*?[") && !fnmatch(pattern, name, 0)));
 }
 
-static bool matches(const struct grtrace_term *term, const struct grtrace_job *job)
+/* The kernel cuts a longer name short. */
+static bool has_comm(const char *comm, const char *pattern)
 {
+	return comm && (is_named(comm, pattern) || !strncmp(comm, pattern, GRTRACE_COMM_LEN - 1));
+}
+
+/* Where a thread's process is unknown, the thread stands for it. */
+static int64_t process_of(const struct grtrace_owners *owners,
+			  const struct grtrace_subject *subject)
+{
+	int64_t pid = GRTRACE_UNKNOWN;
+
+	if (subject->is_thread)
+		pid = subject->tgid > 0 ? subject->tgid :
+					  grtrace_owners_of_thread(owners, subject->pid);
+	return pid == GRTRACE_UNKNOWN ? subject->pid : pid;
+}
+
+static bool matches_term(const struct grtrace_owners *owners, const struct grtrace_term *term,
+			 const struct grtrace_subject *subject)
+{
+	int64_t pid = process_of(owners, subject);
+	const char *comm = subject->comm;
+
 	switch (term->kind) {
 	case GRTRACE_TERM_PID:
-		return job->pid == term->pid;
+		return subject->is_shared || term->pid == subject->pid || term->pid == pid ||
+		       term->pid == subject->ns_pid ||
+		       grtrace_owners_has_ns_pid(owners, pid, term->pid);
 	case GRTRACE_TERM_COMM:
-		/* The kernel cuts a longer name short. */
-		return is_named(job->comm, term->text) ||
-		       !strncmp(job->comm, term->text, GRTRACE_COMM_LEN - 1);
+		if (subject->is_shared || has_comm(comm, term->text))
+			return true;
+		/* A subject that names its process is not selected by an earlier name of that. */
+		return (subject->is_thread || !comm || !*comm) &&
+		       has_comm(grtrace_owners_comm(owners, pid), term->text);
 	case GRTRACE_TERM_RING:
-		return job->ring && is_named(job->ring->name, term->text);
+		return is_named(subject->ring, term->text);
 	default:
-		return job->ring && is_named(job->ring->device, term->text);
+		return is_named(subject->device, term->text);
 	}
 }
 
-bool grtrace_selection_has(const struct grtrace_selection *selection, const struct grtrace_job *job)
+bool grtrace_selection_matches(const struct grtrace_selection *selection,
+			       const struct grtrace_subject *subject)
 {
 	unsigned int asked = 0, matched = 0;
 
-	if (grtrace_selection_is_timed(selection)) {
-		struct grtrace_interval range =
-			grtrace_selection_range(selection, job->clock_offset_ns);
-		bool over = grtrace_job_saw(job, GRTRACE_COMPLETE) || job->before_whole;
-
-		if ((over && grtrace_job_last_ns(job) < range.from_ns) ||
-		    grtrace_job_first_ns(job, GRTRACE_SUBMIT) > range.to_ns)
-			return false;
-	}
 	for (size_t i = 0; i < selection->nr_terms; i++) {
 		asked |= 1U << selection->terms[i].kind;
-		if (matches(&selection->terms[i], job))
+		if (matches_term(selection->owners, &selection->terms[i], subject))
 			matched |= 1U << selection->terms[i].kind;
 	}
 	return asked == matched;
+}
+
+static bool overlaps(const struct grtrace_selection *selection, struct grtrace_interval time,
+		     int64_t clock_offset_ns)
+{
+	struct grtrace_interval range = grtrace_selection_range(selection, clock_offset_ns);
+
+	return time.to_ns >= range.from_ns && time.from_ns <= range.to_ns;
+}
+
+bool grtrace_selection_overlaps(const struct grtrace_selection *selection,
+				struct grtrace_interval time)
+{
+	return !grtrace_selection_is_timed(selection) ||
+	       (time.to_ns != GRTRACE_UNKNOWN &&
+		overlaps(selection, time, selection->clock_offset_ns));
+}
+
+bool grtrace_selection_matches_job(const struct grtrace_selection *selection,
+				   const struct grtrace_job *job)
+{
+	const struct grtrace_subject subject = {
+		.pid = job->pid,
+		.ns_pid = GRTRACE_UNKNOWN,
+		.is_thread = job->from_stock,
+		.comm = job->comm,
+		.ring = job->ring ? job->ring->name : NULL,
+		.device = job->ring ? job->ring->device : NULL,
+	};
+
+	return grtrace_selection_matches(selection, &subject);
+}
+
+bool grtrace_selection_overlaps_job(const struct grtrace_selection *selection,
+				    const struct grtrace_job *job)
+{
+	bool over = grtrace_job_saw(job, GRTRACE_COMPLETE) || job->before_whole;
+	struct grtrace_interval time = { grtrace_job_first_ns(job, GRTRACE_SUBMIT),
+					 over ? grtrace_job_last_ns(job) : INT64_MAX };
+
+	return overlaps(selection, time, job->clock_offset_ns);
 }
 
 bool grtrace_selection_has_kind(const struct grtrace_selection *selection,

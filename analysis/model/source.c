@@ -91,7 +91,6 @@ static void add_findings(struct grtrace_quality *quality, const struct grtrace_s
 {
 	struct grtrace_stock_findings *all = &quality->stock;
 
-	quality->other_events += more->events;
 	/* They make every count too low, whether or not the trace says that it lost any. */
 	quality->lost_uncounted |= more->holed_jobs && !more->lost_events_told;
 	all->inputs += more->inputs;
@@ -164,7 +163,7 @@ static bool is_monotonic(const struct grtrace_source *source)
 	return source->mono || llabs(source->min_offset_ns) < SAME_CLOCK_NS;
 }
 
-static bool is_foreign(const struct grtrace_source *source)
+bool grtrace_source_has_foreign_clock(const struct grtrace_source *source)
 {
 	double drift_ns = (double)source->last_offset_ns - (double)source->first_offset_ns;
 
@@ -175,7 +174,9 @@ static bool is_foreign(const struct grtrace_source *source)
 
 int64_t grtrace_source_offset_ns(const struct grtrace_source *source)
 {
-	return is_monotonic(source) || is_foreign(source) ? 0 : source->min_offset_ns;
+	return is_monotonic(source) || grtrace_source_has_foreign_clock(source) ?
+		       0 :
+		       source->min_offset_ns;
 }
 
 int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrace_quality *quality)
@@ -190,7 +191,7 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 				   !source->marked_lost;
 	/* The live buffer has no end mark while it runs. */
 	quality->cut_short |= source->begun && !source->ended && !source->live;
-	quality->foreign_clock |= is_foreign(source);
+	quality->foreign_clock |= grtrace_source_has_foreign_clock(source);
 	quality->unmarked |= !source->marked;
 	if (!quality->filter_sign)
 		quality->filter_sign = grtrace_filter_signs_judge(&source->filter_signs);

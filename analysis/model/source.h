@@ -77,6 +77,11 @@ struct grtrace_quality {
 	int64_t flights_from_ns;
 	/* The counts are sums; the rest is the last input's that has jobs, or is ragged. */
 	struct grtrace_stock_findings stock;
+	/* For warnings, if some of those jobs are selected: the counts for them alone. */
+	bool has_selected_stock;
+	struct grtrace_stock_findings selected_stock;
+	/* The selected time lies where no event is known to be lost. */
+	bool selected_loss_free;
 };
 
 struct grtrace_source {
@@ -115,6 +120,7 @@ struct grtrace_source {
 
 void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *quality,
 			const struct grtrace_event *event);
+bool grtrace_source_has_foreign_clock(const struct grtrace_source *source);
 /* Both return what to add to CLOCK_MONOTONIC for the input's own clock; this one, so far. */
 int64_t grtrace_source_offset_ns(const struct grtrace_source *source);
 int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrace_quality *quality);

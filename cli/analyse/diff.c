@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/output/report/caveats.h"
+#include "analysis/output/report/write.h"
 #include "cli/cli.h"
 #include "cli/analyse/diff_limit.h"
-#include "cli/options/selection.h"
-#include "cli/input/stored.h"
+#include "cli/options/session.h"
 #include "cli/options/values.h"
 #include "common/names.h"
 
@@ -22,8 +23,7 @@ struct request {
 };
 
 struct side {
-	struct grtrace_selection selection;
-	struct grtrace_job_store store;
+	struct grtrace_session session;
 	struct grtrace_summary summary;
 };
 
@@ -93,7 +93,7 @@ static void parse(struct request *request, int argc, char **argv)
 	};
 	int option;
 
-	grtrace_selection_init(&request->selection);
+	grtrace_selection_init(&request->selection, NULL);
 	/* The runs were at different times. */
 	request->selection.relative = true;
 	/* With "-", the traces come as options too, so they may stand anywhere. */
@@ -109,22 +109,28 @@ static void parse(struct request *request, int argc, char **argv)
 
 static int read_side(struct side *side, const char *path, const struct request *request)
 {
+	struct grtrace_session *session = &side->session;
 	char advice[256];
-	int err;
+	int err = grtrace_inputs_name(&session->inputs, path, NULL);
 
-	side->selection = request->selection;
-	err = grtrace_store_inputs(&side->store, &path, 1, &side->selection);
+	session->selection = request->selection;
+	session->selection.owners = &session->owners;
 	if (!err)
-		err = grtrace_summary_make(&side->summary, &side->store, &side->selection, true);
+		err = grtrace_session_load(session, GRTRACE_LOAD_JOBS);
+	grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
+	if (!err)
+		err = grtrace_summary_make(&side->summary, &session->store, &session->selection,
+					   true);
 	if (err || side->summary.jobs)
 		return err;
+	if (!side->summary.all_jobs && session->trace->quality.damaged_events)
+		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
 	if (!side->summary.all_jobs)
 		return grtrace_fail(
 			ENODATA, "%s has no GPU jobs to compare; 'grtrace report' on it says more",
 			path);
 	return grtrace_fail(ENODATA, "no job of %s is selected; %s", path,
-			    grtrace_store_advise(&side->store, &side->selection, advice,
-						 sizeof(advice)));
+			    grtrace_report_advise(session, advice, sizeof(advice)));
 }
 
 static int run(int argc, char **argv)
@@ -139,6 +145,7 @@ static int run(int argc, char **argv)
 
 	parse(&request, argc, argv);
 	for (int i = 0; !err && i < GRTRACE_NR_SIDES; i++) {
+		grtrace_session_init(&sides[i].session);
 		err = read_side(&sides[i], request.paths[i], &request);
 		comparison->sides[i] = &sides[i].summary;
 	}
@@ -149,7 +156,7 @@ static int run(int argc, char **argv)
 	grtrace_comparison_free(comparison);
 	for (int i = 0; i < GRTRACE_NR_SIDES; i++) {
 		grtrace_summary_free(&sides[i].summary);
-		grtrace_job_store_free(&sides[i].store);
+		grtrace_session_free(&sides[i].session);
 	}
 	if (!err && comparison->verdict == GRTRACE_VERDICT_EXCEEDED)
 		return GRTRACE_EXIT_LIMIT;

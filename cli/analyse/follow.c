@@ -34,7 +34,7 @@
 
 struct following {
 	const struct grtrace_follow_options *options;
-	int64_t pid;
+	const struct grtrace_selection *selection;
 	/* Rows are still to be printed. They are counted in any case. */
 	bool printing;
 	/* Why the output failed, or 0. */
@@ -79,7 +79,7 @@ void grtrace_follow_check_options(const struct grtrace_follow_options *options, 
 			"--duration, --buffer, --level, --event and --filter are for --follow");
 	if (options->wanted && for_stored)
 		grtrace_usage_error(
-			"--follow shows what happens from now on, so it takes no input, --from, --to, --relative or --clock-offset");
+			"--follow shows what happens from now on, so it takes no input, --ring, --device, --from, --to, --relative or --clock-offset");
 }
 
 static bool is_xid_error(struct tep_event *event, const struct tep_record *record)
@@ -149,8 +149,10 @@ static int take_record(struct following *following, struct tep_record *record)
 	live.tid = tep_data_pid(tep, record);
 	owner = ours ? grtrace_live_owner_of(&following->owners, event, record) :
 		       grtrace_live_thread(&following->owners, live.tid, live.row.time_ns);
-	if (following->pid != GRTRACE_UNKNOWN && owner.pid != following->pid &&
-	    owner.ns_pid != following->pid)
+	if (!grtrace_selection_matches(following->selection,
+				       &(struct grtrace_subject){ .pid = owner.pid,
+								  .ns_pid = owner.ns_pid,
+								  .comm = owner.comm }))
 		return 0;
 	live.row.source = source_of(event, record, ours);
 	live.row.event =
@@ -295,11 +297,12 @@ static int finish(struct following *following, bool stats_only)
 }
 
 int grtrace_follow(const struct grtrace_follow_options *options, enum grtrace_format format,
-		   int64_t pid, bool stats_only)
+		   const struct grtrace_selection *selection, bool stats_only)
 {
-	struct following following = {
-		.options = options, .pid = pid, .printing = !stats_only, .counts.format = format
-	};
+	struct following following = { .options = options,
+				       .selection = selection,
+				       .printing = !stats_only,
+				       .counts.format = format };
 	int err = grtrace_mount_use(), cleanup_err;
 
 	if (!err)

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_CLI_ANALYSE_FOLLOW_H
 #define GRTRACE_CLI_ANALYSE_FOLLOW_H
 
+#include "analysis/model/selection.h"
 #include "analysis/output/table.h"
 #include "tracefs-setup/config.h"
 
@@ -19,7 +20,7 @@
 
 #define GRTRACE_FOLLOW_HELP \
 	"      --follow          print events as they happen, until Ctrl-C, then their counts. Needs\n" \
-	"                        root. It takes --pid, --format, --stats-only, and these:\n" \
+	"                        root. It takes --pid, --comm, --format, --stats-only, and these:\n" \
 	"  -d, --duration TIME   seconds, or such as 500ms or 10m\n" \
 	"  -b, --buffer SIZE     per CPU, such as 512K or 20M (default 4M)\n" \
 	"      --level LEVEL     summary, normal or verbose\n" \
@@ -41,8 +42,8 @@ bool grtrace_follow_option(struct grtrace_follow_options *options, int option, c
 /* @for_stored: an option was given that is only for stored inputs. */
 void grtrace_follow_check_options(const struct grtrace_follow_options *options, bool for_stored);
 
-/* @pid may be GRTRACE_UNKNOWN, for all. */
+/* Only the processes of @selection count. */
 int grtrace_follow(const struct grtrace_follow_options *options, enum grtrace_format format,
-		   int64_t pid, bool stats_only);
+		   const struct grtrace_selection *selection, bool stats_only);
 
 #endif

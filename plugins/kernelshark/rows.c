@@ -14,7 +14,6 @@
 struct reading {
 	struct grtrace_shark_rows *rows;
 	struct grtrace_source source;
-	struct grtrace_quality quality;
 };
 
 static int on_event(void *data, const struct grtrace_event *event)
@@ -29,7 +28,7 @@ static int on_event(void *data, const struct grtrace_event *event)
 		rows->last_ns = event->stamp_ns;
 	if (event->type == GRTRACE_EVENT_LOST && event->stamp_ns > rows->gap_ns)
 		rows->gap_ns = event->stamp_ns;
-	grtrace_source_add(&reading->source, &reading->quality, event);
+	grtrace_source_add(&reading->source, &rows->trace.quality, event);
 	return err ? err : grtrace_queues_add(&rows->queues, event);
 }
 
@@ -38,14 +37,14 @@ static int read_models(struct grtrace_shark_rows *rows, const char *path)
 	struct reading reading = { .rows = rows };
 	int err = grtrace_read_jobs(path, on_event, &reading);
 
+	rows->queue_offset_ns = grtrace_source_finish(&reading.source, &rows->trace.quality);
 	if (!err)
-		err = grtrace_trace_end_input(&rows->trace);
+		err = grtrace_trace_end_input(&rows->trace, &reading.source);
 	if (!err)
 		err = grtrace_trace_finish(&rows->trace);
 	if (err)
 		return err;
-	rows->queue_offset_ns = grtrace_source_finish(&reading.source, &reading.quality);
-	if (reading.quality.foreign_clock || rows->last_ns > 2 * GRTRACE_TIME_MAX)
+	if (rows->trace.quality.foreign_clock || rows->last_ns > 2 * GRTRACE_TIME_MAX)
 		return grtrace_fail(
 			EINVAL,
 			"the clock of %s does not keep step with CLOCK_MONOTONIC, so GPU rows would not line up with its events; record with 'grtrace record', or with 'trace-cmd record -C mono'",
@@ -53,7 +52,8 @@ static int read_models(struct grtrace_shark_rows *rows, const char *path)
 	err = grtrace_queues_end_input(&rows->queues, &reading.source);
 	if (!err)
 		err = grtrace_runtime_finish(&rows->runtime);
-	return err ? err : grtrace_queues_finish(&rows->queues, &rows->runtime, &reading.quality);
+	return err ? err :
+		     grtrace_queues_finish(&rows->queues, &rows->runtime, &rows->trace.quality);
 }
 
 int grtrace_shark_rows_read(struct grtrace_shark_rows *rows, const char *path)

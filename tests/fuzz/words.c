@@ -8,9 +8,9 @@
 #include "analysis/read/snapshot.h"
 #include "cli/cli.h"
 #include "cli/record/flight_options.h"
-#include "cli/input/inputs.h"
 #include "cli/analyse/diff_limit.h"
-#include "cli/options/selection.h"
+#include "cli/options/session.h"
+#include "cli/options/values.h"
 #include "cli/options/setup.h"
 #include "common/units.h"
 #include "common/words.h"
@@ -100,25 +100,26 @@ static void take_setting(const char *word)
 /* The first byte picks the option. No command runs, so none touches the machine. */
 static void take_option(char *bytes)
 {
-	struct grtrace_selection selection;
 	struct grtrace_flight_options flight = { 0 };
 	struct grtrace_config config = { 0 };
-	struct grtrace_inputs inputs;
+	struct grtrace_session session;
 	struct grtrace_limit limit;
 	char *value = bytes + 1;
 
-	grtrace_selection_init(&selection);
-	grtrace_inputs_init(&inputs);
+	grtrace_session_init(&session);
+	session.selection.on_monotonic = true;
 	if (*bytes == 'u')
 		take_units(value);
 	else if (*bytes == 's')
 		take_setting(value);
 	else if (*bytes == 'm')
 		grtrace_limit_parse(&limit, value);
-	else if (*bytes == 'p')
-		grtrace_selection_option(&selection, GRTRACE_OPTION_TERM + GRTRACE_TERM_PID, value);
-	else if (*bytes && strchr("FOP", *bytes))
-		grtrace_inputs_option(&inputs, *bytes, value);
+	else if (*bytes == 'p' || *bytes == 'P')
+		grtrace_session_option(&session, GRTRACE_OPTION_TERM + GRTRACE_TERM_PID, value);
+	else if (*bytes == 'O')
+		grtrace_session_option(&session, GRTRACE_OPTION_CLOCK_OFFSET, value);
+	else if (*bytes == 'F')
+		grtrace_parse_format(value);
 	else if (*bytes >= '0' && *bytes <= '5')
 		grtrace_flight_option(&flight, GRTRACE_OPTION_ON_SLOW + *bytes - '0', value);
 	else if (*bytes && strchr("beflL", *bytes))

@@ -52,8 +52,17 @@ static int text_width(void *data, const char *text)
 	return 6 * (int)strlen(text);
 }
 
+static struct grtrace_source source;
+
+static void add_event(const struct grtrace_event *event)
+{
+	grtrace_source_add(&source, &rows.trace.quality, event);
+	assert_int_equal(grtrace_trace_add(&rows.trace, event), 0);
+}
+
 static int begin(void **state)
 {
+	source = (struct grtrace_source){ 0 };
 	rows = (struct grtrace_shark_rows){ 0 };
 	return grtrace_trace_init(&rows.trace) || grtrace_queues_init(&rows.queues) ||
 	       grtrace_runtime_init(&rows.runtime);
@@ -93,14 +102,15 @@ static void add_job(struct scripted job)
 		event.type = step;
 		event.stamp_ns = field[GRTRACE_FIELD_TIME] = at_ns[step < 4 ? step : 3];
 		if (event.stamp_ns != NONE)
-			assert_int_equal(grtrace_trace_add(&rows.trace, &event), 0);
+			add_event(&event);
 	}
 }
 
 static void finish(int64_t last_ns)
 {
 	rows.last_ns = last_ns;
-	assert_int_equal(grtrace_trace_end_input(&rows.trace), 0);
+	grtrace_source_finish(&source, &rows.trace.quality);
+	assert_int_equal(grtrace_trace_end_input(&rows.trace, &source), 0);
 	assert_int_equal(grtrace_trace_finish(&rows.trace), 0);
 	assert_int_equal(grtrace_shark_rows_make(&rows), 0);
 }
@@ -251,7 +261,7 @@ static void nor_is_any_where_events_were_lost(void **state)
 	const struct grtrace_event lost = { .type = GRTRACE_EVENT_LOST, .lost_events = 3 };
 
 	add_job((struct scripted){ .pid = 1, .at_ns = { 100, 100, 100, NONE } });
-	assert_int_equal(grtrace_trace_add(&rows.trace, &lost), 0);
+	add_event(&lost);
 	finish(900);
 	draw(0, 0, 1);
 	assert_true(height_at(100) && !height_at(101));
@@ -271,7 +281,7 @@ static void but_a_hang_after_the_last_loss_is_one(void **state)
 {
 	const struct grtrace_event lost = { .type = GRTRACE_EVENT_LOST, .lost_events = 3 };
 
-	assert_int_equal(grtrace_trace_add(&rows.trace, &lost), 0);
+	add_event(&lost);
 	rows.gap_ns = 50;
 	add_job((struct scripted){ .pid = 2, .at_ns = { 20, NONE, NONE, NONE } });
 	add_job((struct scripted){ .pid = 1, .at_ns = { 100, 100, 100, NONE } });

@@ -57,8 +57,8 @@ struct grtrace_pairing {
 	struct grtrace_rings rings;
 	/* That of the previous event, which is often that of the next. */
 	struct job_node *latest;
-	/* The latest stamp of a stock event or a mark, which the source may not count. */
-	int64_t other_stamp_ns;
+	/* The live buffer's mark is no record, and tells how long the recording has run. */
+	int64_t mark_stamp_ns;
 
 	/* For streaming. */
 	int (*fn)(void *data, const struct grtrace_job *job, size_t input);
@@ -75,7 +75,6 @@ struct grtrace_pairing {
 	/* The input being read. */
 	size_t input;
 	size_t first_job;
-	struct grtrace_source source;
 	struct grtrace_interval span;
 	struct grtrace_stock_findings findings;
 	struct {
@@ -91,9 +90,8 @@ static void begin_input(struct grtrace_trace *trace)
 	pairing->input = trace->nr_inputs;
 	pairing->passed_ns = GRTRACE_UNKNOWN;
 	pairing->first_job = trace->nr_jobs;
-	pairing->source = (struct grtrace_source){ 0 };
 	pairing->findings = (struct grtrace_stock_findings){ 0 };
-	pairing->other_stamp_ns = 0;
+	pairing->mark_stamp_ns = 0;
 	pairing->span = (struct grtrace_interval){ INT64_MAX, 0 };
 	if (pairing->input)
 		memset(pairing->ring_ids, 0, sizeof(pairing->ring_ids));
@@ -101,8 +99,7 @@ static void begin_input(struct grtrace_trace *trace)
 
 int grtrace_trace_init(struct grtrace_trace *trace)
 {
-	*trace = (struct grtrace_trace){ .origin_ns = INT64_MAX,
-					 .pairing = calloc(1, sizeof(*trace->pairing)) };
+	*trace = (struct grtrace_trace){ .pairing = calloc(1, sizeof(*trace->pairing)) };
 	if (!trace->pairing)
 		return grtrace_fail_memory();
 	begin_input(trace);
@@ -247,14 +244,6 @@ static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrac
 	return NULL;
 }
 
-static void widen(struct grtrace_interval *span, int64_t time_ns)
-{
-	if (time_ns < span->from_ns)
-		span->from_ns = time_ns;
-	if (time_ns > span->to_ns)
-		span->to_ns = time_ns;
-}
-
 static bool tells_of_user_queue(const struct grtrace_event *event)
 {
 	if (event->type == GRTRACE_EVENT_KFD)
@@ -286,12 +275,11 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	struct job_node *node;
 	int err;
 
-	grtrace_source_add(&pairing->source, &trace->quality, event);
 	if (event->type > GRTRACE_EVENT_COMPLETE) {
 		if (event->type == GRTRACE_EVENT_FINDINGS)
 			pairing->findings = *event->findings;
-		if (event->type == GRTRACE_EVENT_FINDINGS || event->type == GRTRACE_EVENT_MARK)
-			pairing->other_stamp_ns = MAX(pairing->other_stamp_ns, event->stamp_ns);
+		if (event->type == GRTRACE_EVENT_MARK)
+			pairing->mark_stamp_ns = MAX(pairing->mark_stamp_ns, event->stamp_ns);
 		trace->user_queues |= tells_of_user_queue(event);
 		return 0;
 	}
@@ -300,9 +288,9 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 		return err;
 	clear_innocent(&trace->quality, &news);
 	/* The span holds all execution, so that no ring can be more than wholly busy. */
-	widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
+	grtrace_interval_widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
 	if (grtrace_job_saw(&news, GRTRACE_START))
-		widen(&pairing->span, news.at_ns[GRTRACE_START]);
+		grtrace_interval_widen(&pairing->span, news.at_ns[GRTRACE_START]);
 
 	if (pairing->fn && event->from_stock)
 		return stream_stock(pairing, &news);
@@ -325,19 +313,6 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	return pairing->fn ? make_room(trace, node) : 0;
 }
 
-static void note_origin(struct grtrace_trace *trace, int64_t offset_ns)
-{
-	const struct grtrace_pairing *pairing = trace->pairing;
-
-	/* The stamps of a clock that counts no nanoseconds are of no use. */
-	if (pairing->source.records && !trace->quality.foreign_clock)
-		trace->origin_ns = MIN(trace->origin_ns, pairing->source.first_stamp_ns);
-	/* Stock events are not among the records. */
-	if (pairing->span.from_ns <= pairing->span.to_ns &&
-	    (pairing->findings.jobs || trace->origin_ns == INT64_MAX))
-		trace->origin_ns = MIN(trace->origin_ns, pairing->span.from_ns + offset_ns);
-}
-
 static struct grtrace_interval whole_of(const struct grtrace_stock_findings *findings,
 					int64_t offset_ns)
 {
@@ -347,27 +322,28 @@ static struct grtrace_interval whole_of(const struct grtrace_stock_findings *fin
 					  findings->whole_to_ns - offset_ns };
 }
 
-static int64_t end_of(const struct grtrace_trace *trace, int64_t offset_ns)
+static int64_t end_of(const struct grtrace_trace *trace, const struct grtrace_source *source,
+		      int64_t offset_ns)
 {
 	const struct grtrace_pairing *pairing = trace->pairing;
-	int64_t stamp_ns = MAX(pairing->source.last_stamp_ns, pairing->other_stamp_ns);
+	int64_t stamp_ns = MAX(source->last_stamp_ns, pairing->mark_stamp_ns);
 
 	/* The stamps of a clock that counts no nanoseconds are of no use. */
 	if (trace->quality.foreign_clock || stamp_ns > 2 * GRTRACE_TIME_MAX)
 		return pairing->span.to_ns;
 	/* trace-cmd writes no mark at the end, but notes the time once it has emptied the buffers. */
-	if (pairing->source.read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
-		stamp_ns = MIN(pairing->source.read_stamp_ns, 2 * GRTRACE_TIME_MAX);
+	if (source->read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
+		stamp_ns = MIN(source->read_stamp_ns, 2 * GRTRACE_TIME_MAX);
 	/* A flight recording's last marks are later than the time that it holds. */
-	if (pairing->source.flight.count)
-		return MAX(pairing->span.to_ns, pairing->source.flight.to_ns);
+	if (source->flight.count)
+		return MAX(pairing->span.to_ns, source->flight.to_ns);
 	return MAX(pairing->span.to_ns, stamp_ns - offset_ns);
 }
 
-int grtrace_trace_end_input(struct grtrace_trace *trace)
+int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_source *source)
 {
 	struct grtrace_pairing *pairing = trace->pairing;
-	int64_t offset_ns = grtrace_source_finish(&pairing->source, &trace->quality);
+	int64_t offset_ns = grtrace_source_offset_ns(source);
 	struct grtrace_trace_input *input = grtrace_array_add(trace->inputs, trace->nr_inputs);
 	int err;
 
@@ -375,11 +351,10 @@ int grtrace_trace_end_input(struct grtrace_trace *trace)
 		return grtrace_fail_memory();
 	*input = (struct grtrace_trace_input){ offset_ns, pairing->span,
 					       whole_of(&pairing->findings, offset_ns),
-					       end_of(trace, offset_ns) };
+					       end_of(trace, source, offset_ns) };
 	trace->nr_rings = pairing->rings.count;
-	if (pairing->source.flight.count)
-		input->whole.from_ns = MAX(input->whole.from_ns, pairing->source.flight.from_ns);
-	note_origin(trace, offset_ns);
+	if (source->flight.count)
+		input->whole.from_ns = MAX(input->whole.from_ns, source->flight.from_ns);
 	trace->in_pieces |= trace->nr_inputs > 1;
 	err = pass_stock_job(pairing);
 	for (struct job_node *node = pairing->jobs, *next; !err && pairing->fn && node;

@@ -37,8 +37,7 @@ struct grtrace_trace {
 	struct grtrace_trace_input *inputs;
 	size_t nr_inputs;
 	size_t nr_rings;
-	/* The inputs' first record, on the trace's clock; INT64_MAX if they have none. */
-	int64_t origin_ns;
+	/* The caller fills it in, with grtrace_source_add() and grtrace_source_finish(). */
 	struct grtrace_quality quality;
 	/* KFD had queues that programs fill themselves, whose work makes no jobs. */
 	bool user_queues;
@@ -68,8 +67,8 @@ void grtrace_trace_stream(struct grtrace_trace *trace,
 			  void *data);
 /* A grtrace_event_fn. */
 int grtrace_trace_add(void *trace, const struct grtrace_event *event);
-/* Call it after each input's last event. */
-int grtrace_trace_end_input(struct grtrace_trace *trace);
+/* Call it after each input's last event, once @source is finished. */
+int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_source *source);
 int grtrace_trace_finish(struct grtrace_trace *trace);
 void grtrace_trace_free(struct grtrace_trace *trace);
 

@@ -48,8 +48,7 @@ static int by_pid_and_time(const void *left, const void *right)
 				  GRTRACE_COMPARE(a->from_ns, b->from_ns);
 }
 
-int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues,
-			  int64_t offset_ns)
+int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues)
 {
 	struct grtrace_absence *all = calloc(queues->nr_evictions + 1, sizeof(*all)), *last = all;
 	int err = 0;
@@ -64,9 +63,8 @@ int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_
 	for (size_t i = 0; !err && i < queues->nr_evictions; i++) {
 		const struct grtrace_eviction *eviction = &queues->evictions[i];
 
-		all[i] = (struct grtrace_absence){ eviction->pid,
-						   MAX(eviction->evict_ns, 0) + offset_ns,
-						   eviction->until_ns + offset_ns,
+		all[i] = (struct grtrace_absence){ eviction->pid, MAX(eviction->evict_ns, 0),
+						   eviction->until_ns,
 						   eviction->longer || eviction->evict_ns < 0 };
 		err = note_process(evicted, eviction->pid);
 	}

@@ -28,9 +28,8 @@ struct grtrace_evicted {
 };
 
 int grtrace_evicted_cover(struct grtrace_evicted *evicted, int64_t from_ns, int64_t to_ns);
-/* @queues is finished. @offset_ns is added to its times. */
-int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues,
-			  int64_t offset_ns);
+/* @queues is finished. */
+int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_queues *queues);
 /* GRTRACE_UNKNOWN unless a trace covers the kernel and its process. */
 int64_t grtrace_evicted_ns(const struct grtrace_evicted *evicted,
 			   const struct grtrace_rocm_span *kernel);

@@ -36,7 +36,8 @@ static struct grtrace_profile_thread *thread_of(const struct grtrace_profile_sta
 	return thread;
 }
 
-int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span)
+int grtrace_span_owners_note(struct grtrace_profile_state *state,
+			     const struct grtrace_rocm_span *span)
 {
 	int64_t pid = span->field[GRTRACE_SPAN_PID], tid = span->field[GRTRACE_SPAN_TID];
 	const struct thread_key key = { state->run, tid };
@@ -58,7 +59,7 @@ int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrac
 }
 
 /* A number in a file's name may as well be a rank, so something else has to bear it out. */
-void grtrace_owners_finish(struct grtrace_profile_state *state)
+void grtrace_span_owners_finish(struct grtrace_profile_state *state)
 {
 	for (struct grtrace_profile_thread *thread = state->threads; thread;
 	     thread = thread->hh.next) {
@@ -66,21 +67,22 @@ void grtrace_owners_finish(struct grtrace_profile_state *state)
 
 		if (thread->pid != GRTRACE_UNKNOWN)
 			continue;
-		thread->pid = thread->key.tid == run->named_pid ?
-				      run->named_pid :
-				      grtrace_timeline_process_of(state->timeline, thread->key.tid);
+		thread->pid =
+			thread->key.tid == run->named_pid ?
+				run->named_pid :
+				grtrace_owners_of_inner_thread(state->owners, thread->key.tid);
 		agree(&run->pid, thread->pid);
 	}
 	for (struct grtrace_profile_run *run = state->runs; run < state->runs + state->nr_runs;
 	     run++) {
 		if (run->pid == GRTRACE_UNKNOWN && run->named_pid > 1 &&
-		    grtrace_timeline_process_of(state->timeline, run->named_pid) == run->named_pid)
+		    grtrace_owners_of_inner_thread(state->owners, run->named_pid) == run->named_pid)
 			run->pid = run->named_pid;
 	}
 }
 
-void grtrace_owners_find(const struct grtrace_profile_state *state, uint32_t run,
-			 struct grtrace_rocm_span *span)
+void grtrace_span_owners_find(const struct grtrace_profile_state *state, uint32_t run,
+			      struct grtrace_rocm_span *span)
 {
 	int64_t pid = span->field[GRTRACE_SPAN_PID];
 
@@ -93,10 +95,10 @@ void grtrace_owners_find(const struct grtrace_profile_state *state, uint32_t run
 	if (pid < 0)
 		return;
 	span->field[GRTRACE_SPAN_PID] = pid;
-	span->field[GRTRACE_SPAN_HOST_PID] = grtrace_timeline_host_pid(state->timeline, pid);
+	span->field[GRTRACE_SPAN_HOST_PID] = grtrace_owners_host_pid(state->owners, pid);
 }
 
-void grtrace_owners_free(struct grtrace_profile_state *state)
+void grtrace_span_owners_free(struct grtrace_profile_state *state)
 {
 	GRTRACE_HASH_FREE(state->threads);
 }

@@ -109,7 +109,7 @@ int grtrace_profile_add(void *data, const struct grtrace_rocm_span *span)
 	struct grtrace_profile *profile = data;
 	struct grtrace_profile_state *state = profile->state;
 	int64_t id = span->field[GRTRACE_SPAN_DISPATCH];
-	int err = grtrace_owners_note(state, span);
+	int err = grtrace_span_owners_note(state, span);
 
 	profile->has_hip_calls |= span->kind == GRTRACE_SPAN_HIP;
 	if (!err && span->kind == GRTRACE_SPAN_HIP)
@@ -262,7 +262,7 @@ static int visit(void *data, int64_t begin_ns, const void *record)
 	int err;
 
 	grtrace_span_unpack(walk->profile->state, packed, &span, walk->counters);
-	grtrace_owners_find(walk->profile->state, packed->run, &span);
+	grtrace_span_owners_find(walk->profile->state, packed->run, &span);
 	if (is_repeat(held, packed, &span)) {
 		walk->profile->repeats++;
 		merge(held, &span);
@@ -333,7 +333,7 @@ static int count(void *data, const struct grtrace_rocm_span *span)
 	return 0;
 }
 
-int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace_timeline *timeline,
+int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace_owners *owners,
 			   const struct grtrace_evicted *evicted)
 {
 	struct grtrace_profile_state *state = profile->state;
@@ -341,9 +341,9 @@ int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace
 
 	if (!state)
 		return 0;
-	state->timeline = timeline;
+	state->owners = owners;
 	state->evicted = evicted;
-	grtrace_owners_finish(state);
+	grtrace_span_owners_finish(state);
 	err = walk_store(profile, state->parts, join, keep_held, NULL, NULL);
 	grtrace_spill_free(state->parts);
 	state->parts = NULL;
@@ -379,7 +379,7 @@ void grtrace_profile_free(struct grtrace_profile *profile)
 		free(state->runs[i].stem);
 	free(state->runs);
 	free(state->dispatchers);
-	grtrace_owners_free(state);
+	grtrace_span_owners_free(state);
 	grtrace_counter_names_free(state);
 	free(state);
 }

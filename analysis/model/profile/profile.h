@@ -6,7 +6,7 @@
 #ifndef GRTRACE_MODEL_PROFILE_PROFILE_H
 #define GRTRACE_MODEL_PROFILE_PROFILE_H
 
-#include "analysis/model/timeline.h"
+#include "analysis/model/owners.h"
 #include "analysis/read/span.h"
 
 struct grtrace_evicted;
@@ -40,8 +40,8 @@ int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem
 			       int64_t named_pid);
 /* A grtrace_span_fn. The times are on CLOCK_MONOTONIC. */
 int grtrace_profile_add(void *profile, const struct grtrace_rocm_span *span);
-/* Both must outlast @profile. @timeline has learnt the traces' pids. */
-int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace_timeline *timeline,
+/* Both must outlast @profile. */
+int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace_owners *owners,
 			   const struct grtrace_evicted *evicted);
 /* By beginning, and the longer first. It can be repeated. Counters' names last as @profile does. */
 int grtrace_profile_walk(struct grtrace_profile *profile, grtrace_span_fn fn, void *data);

@@ -44,7 +44,7 @@ struct grtrace_profile_state {
 	struct grtrace_counter_name *by_name;
 	const char **counter_names;
 	size_t nr_counter_names;
-	const struct grtrace_timeline *timeline;
+	const struct grtrace_owners *owners;
 	const struct grtrace_evicted *evicted;
 };
 
@@ -65,11 +65,12 @@ bool grtrace_is_half(const struct grtrace_rocm_span *span);
 int grtrace_halves_pair(struct grtrace_profile *profile);
 
 /* owners.c */
-int grtrace_owners_note(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span);
-void grtrace_owners_finish(struct grtrace_profile_state *state);
+int grtrace_span_owners_note(struct grtrace_profile_state *state,
+			     const struct grtrace_rocm_span *span);
+void grtrace_span_owners_finish(struct grtrace_profile_state *state);
 /* Sets both of its pids, as far as they are known. */
-void grtrace_owners_find(const struct grtrace_profile_state *state, uint32_t run,
-			 struct grtrace_rocm_span *span);
-void grtrace_owners_free(struct grtrace_profile_state *state);
+void grtrace_span_owners_find(const struct grtrace_profile_state *state, uint32_t run,
+			      struct grtrace_rocm_span *span);
+void grtrace_span_owners_free(struct grtrace_profile_state *state);
 
 #endif

@@ -313,7 +313,7 @@ static void doubt(int64_t *count, bool would_show)
 		*count = GRTRACE_UNKNOWN;
 }
 
-static void count_queues(struct grtrace_queues *queues)
+void grtrace_queues_count(struct grtrace_queues *queues)
 {
 	struct grtrace_kfd_totals *totals = &queues->totals;
 
@@ -376,53 +376,8 @@ int grtrace_queues_finish(struct grtrace_queues *queues, const struct grtrace_ru
 	doubt_totals(queues, quality);
 	/* Below level 3 a log has no launches; it then has no queues either. */
 	queues->totals.dispatches = runtime->nr_queues ? 0 : GRTRACE_UNKNOWN;
-	count_queues(queues);
+	grtrace_queues_count(queues);
 	return 0;
-}
-
-static bool keeps_pid(const struct grtrace_queues *queues, int64_t pid, int64_t wanted)
-{
-	for (size_t i = 0; pid != wanted && pid != GRTRACE_UNKNOWN && i < queues->nr_queues; i++) {
-		if (queues->queues[i]->is.pid == pid)
-			return true;
-	}
-	return pid == wanted;
-}
-
-#define KEEP(array, count, row, condition)                 \
-	do {                                               \
-		size_t kept = 0;                           \
-		for (size_t at = 0; at < (count); at++) {  \
-			typeof(array)(row) = &(array)[at]; \
-			if (condition)                     \
-				(array)[kept++] = *(row);  \
-		}                                          \
-		(count) = kept;                            \
-	} while (0)
-
-void grtrace_queues_select(struct grtrace_queues *queues, int64_t pid)
-{
-	for (size_t i = 0; i < queues->nr_queues; i++) {
-		if (queues->queues[i]->is.pid != pid && queues->queues[i]->is.ns_pid != pid) {
-			free(queues->queues[i]);
-			queues->queues[i] = NULL;
-		}
-	}
-	grtrace_tsgs_select(&queues->nvidia, pid);
-	KEEP(queues->queues, queues->nr_queues, queue, *queue);
-	KEEP(queues->evictions, queues->nr_evictions, row, keeps_pid(queues, row->pid, pid));
-	KEEP(queues->faults, queues->nr_faults, row, row->pid == pid || row->ns_pid == pid);
-	KEEP(queues->dispatches, queues->nr_dispatches, row, row->pid == pid || row->ns_pid == pid);
-	count_queues(queues);
-}
-
-const char *grtrace_queues_comm(const struct grtrace_queues *queues, int64_t pid)
-{
-	for (size_t i = 0; pid >= 0 && i < queues->nr_queues; i++) {
-		if (queues->queues[i]->is.pid == pid && queues->queues[i]->is.comm[0])
-			return queues->queues[i]->is.comm;
-	}
-	return "";
 }
 
 void grtrace_queues_free(struct grtrace_queues *queues)

@@ -161,6 +161,10 @@ struct grtrace_queues {
 	struct grtrace_tsgs nvidia;
 	/* From profiles. The caller fills it in. */
 	struct grtrace_kernels kernels;
+	/* How many queues there were before the selection. */
+	size_t nr_found;
+	/* The last record of the traces. The caller fills it in. */
+	int64_t end_ns;
 	/* Queues of the log that fit several of the kernel's, and so were joined to none. */
 	int64_t ambiguous;
 	struct grtrace_repeats repeats;
@@ -178,10 +182,8 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 /* @runtime is finished, and must outlast @queues. */
 int grtrace_queues_finish(struct grtrace_queues *queues, const struct grtrace_runtime *runtime,
 			  const struct grtrace_quality *quality);
-/* Leaves the queues of a process, by either of its pids. The totals of queues follow. */
-void grtrace_queues_select(struct grtrace_queues *queues, int64_t pid);
-/* The name of a process, by its pid on the host; empty if no queue has it. */
-const char *grtrace_queues_comm(const struct grtrace_queues *queues, int64_t pid);
+/* Counts the totals of queues and dispatches again, after some were removed. */
+void grtrace_queues_count(struct grtrace_queues *queues);
 void grtrace_queues_free(struct grtrace_queues *queues);
 
 #endif

@@ -148,7 +148,8 @@ static int add_stray(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 
 	if (!stray)
 		return grtrace_fail_memory();
-	*stray = (struct grtrace_tsg_stray){ event->tsg_event, record->pid, record->ns_pid };
+	*stray = (struct grtrace_tsg_stray){ event->tsg_event, record->pid, record->ns_pid,
+					     record->time_ns };
 	if (event->tsg_event != GRTRACE_TSG_DESTROY)
 		return 0;
 	for (size_t i = 0; i < tsgs->nr_tsgs; i++) {
@@ -208,25 +209,6 @@ int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs)
 {
 	tsgs->nr_ended_spans = tsgs->nr_spans;
-}
-
-void grtrace_tsgs_select(struct grtrace_tsgs *tsgs, int64_t pid)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < tsgs->nr_tsgs; i++) {
-		if (tsgs->tsgs[i].is.pid == pid || tsgs->tsgs[i].is.ns_pid == pid)
-			tsgs->tsgs[kept++] = tsgs->tsgs[i];
-		else
-			free(tsgs->tsgs[i].moments);
-	}
-	tsgs->nr_tsgs = kept;
-	kept = 0;
-	for (size_t i = 0; i < tsgs->nr_strays; i++) {
-		if (tsgs->strays[i].pid == pid || tsgs->strays[i].ns_pid == pid)
-			tsgs->strays[kept++] = tsgs->strays[i];
-	}
-	tsgs->nr_strays = kept;
 }
 
 int64_t grtrace_tsgs_count(const struct grtrace_tsgs *tsgs, enum grtrace_tsg_event event,

@@ -52,6 +52,7 @@ struct grtrace_tsgs {
 		enum grtrace_tsg_event event;
 		int64_t pid;
 		int64_t ns_pid;
+		int64_t time_ns;
 	} * strays;
 	size_t nr_strays;
 	/* The inputs had some of these events, whether or not any is selected. */
@@ -69,8 +70,6 @@ struct grtrace_tsgs {
 int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event,
 		     struct grtrace_repeats *repeats);
 void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs);
-/* After the last input: leaves those of a process, by either of its pids, and all Xid errors. */
-void grtrace_tsgs_select(struct grtrace_tsgs *tsgs, int64_t pid);
 /* How many there are of @event, and how many of those name no TSG. */
 int64_t grtrace_tsgs_count(const struct grtrace_tsgs *tsgs, enum grtrace_tsg_event event,
 			   int64_t *strays);

@@ -17,6 +17,18 @@
 #define FEW_APART 2
 #define SHARE_APART 5
 
+static int add_to_side(struct grtrace_agreement *agreement, int side,
+		       const struct grtrace_event *event)
+{
+	grtrace_source_add(&agreement->sources[side], &agreement->sides[side].quality, event);
+	return grtrace_trace_add(&agreement->sides[side], event);
+}
+
+static int add_to_stock_side(void *agreement, const struct grtrace_event *event)
+{
+	return add_to_side(agreement, GRTRACE_STOCK, event);
+}
+
 int grtrace_agreement_init(struct grtrace_agreement *agreement)
 {
 	int err = 0;
@@ -24,9 +36,7 @@ int grtrace_agreement_init(struct grtrace_agreement *agreement)
 	*agreement = (struct grtrace_agreement){ .span = { INT64_MAX, 0 } };
 	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++)
 		err = grtrace_trace_init(&agreement->sides[side]);
-	return err ? err :
-		     grtrace_stock_open(&agreement->stage, grtrace_trace_add,
-					&agreement->sides[GRTRACE_STOCK]);
+	return err ? err : grtrace_stock_open(&agreement->stage, add_to_stock_side, agreement);
 }
 
 /* The stock stage is kept from our events, or it would leave out the jobs that they tell of. */
@@ -43,7 +53,7 @@ int grtrace_agreement_add(void *data, const struct grtrace_event *event)
 	agreement->marked |= event->type == GRTRACE_EVENT_MARK;
 	if (event->type >= GRTRACE_EVENT_MARK)
 		err = grtrace_stock_add(agreement->stage, event);
-	return err ? err : grtrace_trace_add(&agreement->sides[GRTRACE_NATIVE], event);
+	return err ? err : add_to_side(agreement, GRTRACE_NATIVE, event);
 }
 
 static bool is_keyless(const struct grtrace_job *job)
@@ -326,7 +336,8 @@ int grtrace_agreement_finish(struct grtrace_agreement *agreement, int err)
 	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++) {
 		struct grtrace_trace *trace = &agreement->sides[side];
 
-		err = grtrace_trace_end_input(trace);
+		grtrace_source_finish(&agreement->sources[side], &trace->quality);
+		err = grtrace_trace_end_input(trace, &agreement->sources[side]);
 		if (err || !trace->nr_jobs)
 			continue;
 		grtrace_trace_finish(trace);

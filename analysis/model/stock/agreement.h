@@ -59,6 +59,7 @@ struct grtrace_agreement {
 	struct grtrace_interval span;
 	/* The native one's quality is that of the recording. */
 	struct grtrace_trace sides[GRTRACE_NR_WITNESSES];
+	struct grtrace_source sources[GRTRACE_NR_WITNESSES];
 
 	struct grtrace_stock *stage;
 	/* It is a capture of ours, so our events were on even if it has none. */

@@ -4,7 +4,7 @@
 #define GRTRACE_OUTPUT_CTF_OUTPUT_H
 
 #include "analysis/model/ioctls.h"
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 #include "analysis/read/span.h"
 
 /* It is in the environment of every export, and of no trace that the tracer wrote. */

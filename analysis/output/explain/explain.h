@@ -2,21 +2,8 @@
 #ifndef GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 #define GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 
-#include "analysis/query/explain/delays.h"
-#include "analysis/query/explain/path.h"
+#include "analysis/query/explain/explanation.h"
 #include "analysis/output/explain/submission.h"
-
-struct grtrace_explanation {
-	struct grtrace_path path;
-	/* Of that job alone, and of all that are selected. */
-	struct grtrace_delays culprits;
-	struct grtrace_delays delays;
-	struct grtrace_submission submission;
-	/* As its options; empty if all jobs are selected. */
-	const char *selection;
-	const struct grtrace_quality *quality;
-	const struct grtrace_thinning *thinning;
-};
 
 enum grtrace_explain_part {
 	GRTRACE_EXPLAIN_PATH,

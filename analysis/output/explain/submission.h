@@ -6,13 +6,6 @@
 #include "analysis/model/ioctls.h"
 #include "analysis/output/table.h"
 
-/* The call that submitted a job. */
-struct grtrace_submission {
-	/* NULL if no call is known to have. */
-	const struct grtrace_job *job;
-	struct grtrace_ioctl call;
-};
-
 /* One row or none. Scripts rely on these columns: add to them, change none. */
 struct grtrace_table grtrace_submission_table(const struct grtrace_submission *submission);
 /* One line or none. */

@@ -16,8 +16,8 @@ static bool open_event(struct grtrace_perfetto_rocm *rocm, const struct grtrace_
 		       const char *category, const char *name, int64_t from_ns, int64_t to_ns)
 {
 	const char *base = strrchr(rocm->path, '/'), *track = thread->name;
-	int64_t pid = grtrace_timeline_host_pid(rocm->timeline, thread->pid);
-	const char *comm = grtrace_queues_comm(rocm->queues, pid);
+	int64_t pid = grtrace_owners_host_pid(rocm->owners, thread->pid);
+	const char *comm = grtrace_owners_comm(rocm->owners, pid);
 	struct grtrace_json_trace *json = rocm->json;
 	struct grtrace_json_place place;
 	char title[128] = "ROCm process";

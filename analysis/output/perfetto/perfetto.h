@@ -7,7 +7,7 @@
 #include "analysis/model/runtime/log_calls.h"
 #include "analysis/model/queues/queues.h"
 #include "analysis/model/selection.h"
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 #include "analysis/output/perfetto/trace_event.h"
 
 /* @selected are some of @lives, in their order. */
@@ -20,11 +20,8 @@ void grtrace_perfetto_put_jobs(struct grtrace_json_trace *json,
 struct grtrace_perfetto_rocm {
 	struct grtrace_json_trace *json;
 	const struct grtrace_queues *queues;
-	/* It has learnt the traces' pids. */
-	const struct grtrace_timeline *timeline;
+	const struct grtrace_owners *owners;
 	const struct grtrace_selection *selection;
-	/* The selection's clock less CLOCK_MONOTONIC. */
-	int64_t clock_offset_ns;
 	/* Of the traces. */
 	int64_t end_ns;
 	/* The log that is being read. */
@@ -43,9 +40,6 @@ void grtrace_perfetto_close_with_row(const struct grtrace_perfetto_rocm *rocm, i
 				     size_t row);
 void grtrace_perfetto_put_queues(const struct grtrace_perfetto_rocm *rocm);
 void grtrace_perfetto_put_tsgs(const struct grtrace_perfetto_rocm *rocm);
-/* The same for a span. One with no time is never wanted. */
-bool grtrace_perfetto_wants_span(const struct grtrace_perfetto_rocm *rocm,
-				 const struct grtrace_rocm_span *span);
 /* A grtrace_span_fn. */
 int grtrace_perfetto_put_span(void *rocm, const struct grtrace_rocm_span *span);
 /* A grtrace_log_fn. End @calls after each log, whatever it returned. */

@@ -12,16 +12,11 @@
 bool grtrace_perfetto_wants(const struct grtrace_perfetto_rocm *rocm, int64_t pid, int64_t ns_pid,
 			    const char *comm, int64_t from_ns, int64_t to_ns)
 {
-	/* It is on no ring. */
-	struct grtrace_job job = { .at_ns = { from_ns, from_ns, from_ns, to_ns, to_ns },
-				   .clock_offset_ns = rocm->clock_offset_ns,
-				   .pid = (int)MAX(pid, GRTRACE_UNKNOWN) };
+	const struct grtrace_subject subject = {
+		.pid = pid, .ns_pid = ns_pid, .comm = comm, .time = { from_ns, to_ns }
+	};
 
-	snprintf(job.comm, sizeof(job.comm), "%s", comm);
-	if (grtrace_selection_has(rocm->selection, &job))
-		return true;
-	job.pid = (int)ns_pid;
-	return ns_pid >= 0 && grtrace_selection_has(rocm->selection, &job);
+	return grtrace_selection_takes(rocm->selection, &subject);
 }
 
 void grtrace_perfetto_close_with_row(const struct grtrace_perfetto_rocm *rocm, int part, size_t row)

@@ -76,20 +76,6 @@ static void name_track(char *track, const struct grtrace_rocm_span *span)
 			   "queue", span->field[GRTRACE_SPAN_QUEUE]);
 }
 
-bool grtrace_perfetto_wants_span(const struct grtrace_perfetto_rocm *rocm,
-				 const struct grtrace_rocm_span *span)
-{
-	const int64_t *field = span->field;
-
-	if (field[GRTRACE_SPAN_BEGIN] < 0 || grtrace_selection_is_all(rocm->selection))
-		return field[GRTRACE_SPAN_BEGIN] >= 0;
-	return grtrace_perfetto_wants(
-		rocm, field[GRTRACE_SPAN_HOST_PID], field[GRTRACE_SPAN_PID],
-		grtrace_queues_comm(rocm->queues, field[GRTRACE_SPAN_HOST_PID]),
-		field[GRTRACE_SPAN_BEGIN],
-		field[field[GRTRACE_SPAN_END] < 0 ? GRTRACE_SPAN_BEGIN : GRTRACE_SPAN_END]);
-}
-
 int grtrace_perfetto_put_span(void *data, const struct grtrace_rocm_span *span)
 {
 	int64_t from_ns = span->field[GRTRACE_SPAN_BEGIN], to_ns = span->field[GRTRACE_SPAN_END];
@@ -100,9 +86,9 @@ int grtrace_perfetto_put_span(void *data, const struct grtrace_rocm_span *span)
 	struct grtrace_json_place place;
 	char track[96];
 
-	if (!grtrace_perfetto_wants_span(rocm, span))
+	if (from_ns < 0)
 		return 0;
-	comm = grtrace_queues_comm(rocm->queues, pid);
+	comm = grtrace_owners_comm(rocm->owners, pid);
 	place = grtrace_json_process(json, pid, *comm ? comm : "ROCm process");
 	name_track(track, span);
 	if (to_ns < 0 || (to_ns == from_ns && span->kind == GRTRACE_SPAN_MARKER))

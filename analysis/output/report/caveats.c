@@ -46,7 +46,8 @@ static GRTRACE_PRINTF(2, 3) void tell(const struct listener *listener, const cha
 	listener->fn(listener->data, sentence);
 }
 
-static void tell_stock_span(const struct listener *to, const struct grtrace_stock_findings *stock)
+static void tell_loss_free_span(const struct listener *to,
+				const struct grtrace_stock_findings *stock)
 {
 	/* Rounded inwards, so that the times can be given to --from and --to. */
 	int64_t from_us = (stock->whole_from_ns + 999) / 1000, to_us = stock->whole_to_ns / 1000;
@@ -56,6 +57,11 @@ static void tell_stock_span(const struct listener *to, const struct grtrace_stoc
 		     "the trustworthy span is %" PRId64 ".%06" PRId64 " to %" PRId64 ".%06" PRId64
 		     " s: outside it a CPU's buffer had not begun, or lost events",
 		     from_us / 1000000, from_us % 1000000, to_us / 1000000, to_us % 1000000);
+}
+
+static void tell_missing_steps(const struct listener *to,
+			       const struct grtrace_stock_findings *stock)
+{
 	if (stock->holed_jobs)
 		tell(to,
 		     "%" PRId64
@@ -106,14 +112,19 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 			    void (*fn)(void *data, const char *sentence), void *data)
 {
 	const struct listener to = { fn, data };
+	const struct grtrace_stock_findings *stock =
+		quality->has_selected_stock ? &quality->selected_stock : &quality->stock;
+	bool lost = grtrace_quality_lost(quality) && !quality->selected_loss_free;
 	const int64_t *errors = quality->errors;
 
 	grtrace_thinning_caveats(quality, fn, data);
 	grtrace_flight_caveats(&quality->flight, fn, data);
-	if (quality->stock.jobs) {
-		tell_stock_limits(&to, &quality->stock);
-		tell_stock_span(&to, &quality->stock);
-	}
+	if (stock->jobs)
+		tell_stock_limits(&to, stock);
+	if (quality->stock.jobs && !quality->selected_loss_free)
+		tell_loss_free_span(&to, &quality->stock);
+	if (stock->jobs)
+		tell_missing_steps(&to, stock);
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
 	    !quality->events && !quality->damaged_events && !quality->no_modules)
 		tell(&to,
@@ -131,10 +142,10 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	if (quality->file_damaged)
 		tell(&to,
 		     "the file is cut short or damaged, so events may be lost and any figure may be wrong; copy it again if you can");
-	else if (quality->stock.holed_jobs && !quality->lost_events)
+	else if (lost && quality->stock.holed_jobs && !quality->lost_events)
 		tell(&to, "events were lost%s, so counts and utilisation may be too low",
 		     quality->unmarked ? " or filtered out" : "");
-	else if (grtrace_quality_lost(quality))
+	else if (lost)
 		tell(&to,
 		     "%s%" PRId64
 		     " events were lost, so counts and utilisation may be too low; use a larger --buffer, fewer events or --level summary",
@@ -178,7 +189,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     "the recording was made without grtrace's modules, so it has only the kernel's stock events, and less of KFD");
 	if (quality->foreign_clock)
 		tell(&to,
-		     "the trace's clock does not keep step with CLOCK_MONOTONIC, so times are given on the latter; record with the mono clock to match trace-cmd's");
+		     "the trace's clock does not keep step with CLOCK_MONOTONIC, so times are given on the latter, and only grtrace's own events are placed exactly; record with the mono clock to match trace-cmd's");
 }
 
 void grtrace_report_warn(void *unused, const char *sentence)

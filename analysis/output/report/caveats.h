@@ -5,6 +5,11 @@
 #include "analysis/model/jobs/trace.h"
 #include "analysis/output/table.h"
 
+#define GRTRACE_UNDECODED \
+	"no grtrace event could be decoded; if this is text, make it with 'trace-cmd report -N', or give the trace.dat"
+#define GRTRACE_NO_JOBS_REMEDY \
+	"run a GPU program while tracing, and check with 'grtrace doctor' that its driver is covered; work on user-mode queues (ROCm, CUDA) is not seen by the kernel"
+
 /* Calls @fn with a sentence for each way in which the figures are not the whole truth. */
 void grtrace_report_caveats(const struct grtrace_quality *quality,
 			    void (*fn)(void *data, const char *sentence), void *data);

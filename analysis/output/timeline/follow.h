@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_TIMELINE_FOLLOW_H
 #define GRTRACE_OUTPUT_TIMELINE_FOLLOW_H
 
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 #include "analysis/output/table.h"
 
 struct grtrace_live_row {

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_OUTPUT_TIMELINE_TIMELINE_H
 #define GRTRACE_OUTPUT_TIMELINE_TIMELINE_H
 
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 #include "analysis/output/table.h"
 
 struct grtrace_timeline_output {

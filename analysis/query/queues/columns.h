@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The tables of 'grtrace queues'. Scripts rely on their columns: add to them, change none. */
-#ifndef GRTRACE_QUERY_QUEUES_COLUMNS_H
-#define GRTRACE_QUERY_QUEUES_COLUMNS_H
+#ifndef GRTRACE_QUERY_QUEUES_QUEUES_COLUMNS_H
+#define GRTRACE_QUERY_QUEUES_QUEUES_COLUMNS_H
 
 #include "analysis/model/queues/queues.h"
 #include "analysis/model/table.h"

@@ -4,7 +4,7 @@
 #define GRTRACE_QUERY_RECORDS_RECORDS_H
 
 #include "analysis/model/ioctls.h"
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 
 /* Both write the detail of a row of the timeline. @call is the one that an exit ends, or NULL. */
 void grtrace_event_describe(const struct grtrace_event *event, char *buf, size_t size);

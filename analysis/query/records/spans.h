@@ -4,7 +4,7 @@
 #define GRTRACE_QUERY_RECORDS_SPANS_H
 
 #include "analysis/model/profile/kernels.h"
-#include "analysis/model/timeline.h"
+#include "analysis/model/rows.h"
 #include "analysis/model/table.h"
 #include "common/units.h"
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/input/live.h"
+#include "capture/live_buffer.h"
 
 #include <errno.h>
 #include <string.h>
 #include <tracefs.h>
 #include <unistd.h>
 
-#include "analysis/model/stock/stock.h"
 #include "analysis/read/own_marks.h"
 #include "analysis/read/read.h"
 #include "common/log.h"
@@ -62,7 +61,7 @@ static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *
 	return err;
 }
 
-int grtrace_live_read(grtrace_event_fn fn, void *data)
+int grtrace_live_buffer_read(grtrace_event_fn fn, void *data)
 {
 	struct grtrace_capture live;
 	int err = -ENOENT;
@@ -87,15 +86,4 @@ int grtrace_live_read(grtrace_event_fn fn, void *data)
 	err = read_buffer(&live, fn, data);
 	grtrace_capture_free(&live);
 	return err;
-}
-
-int grtrace_read_jobs_or_live(const char *path, grtrace_event_fn fn, void *data)
-{
-	struct grtrace_stock *stock;
-	int err;
-
-	if (path)
-		return grtrace_read_jobs(path, fn, data);
-	err = grtrace_stock_open(&stock, fn, data);
-	return err ? err : grtrace_stock_close(stock, grtrace_live_read(grtrace_stock_add, stock));
 }

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the traces tell of processes: their names, threads, contexts, and pids in containers. */
+#ifndef GRTRACE_MODEL_OWNERS_H
+#define GRTRACE_MODEL_OWNERS_H
+
+#include "analysis/read/event.h"
+
+/* All zeros is a valid start. A pid is the host's, and an ns_pid is as the process sees it. */
+struct grtrace_owners {
+	/* grtrace_owners_of_event() will be called. Memory then grows with the contexts. */
+	bool learns_contexts;
+	/* The pid namespace in which the traced command ran, or 0. */
+	int64_t workload_ns;
+
+	struct grtrace_owned *threads;
+	struct grtrace_owned *contexts;
+	struct grtrace_process_name *names;
+	struct grtrace_pid_pair *pairs;
+	struct grtrace_inner_pid *inner_pids;
+	size_t nr_queue_owners;
+	/* The thread and the owner of the latest kprobe event. */
+	int64_t probe_tid;
+	int64_t probe_pid;
+};
+
+int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event *event);
+/* A process keeps its first name. */
+int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm);
+
+/* These three return GRTRACE_UNKNOWN if the traces do not tell. */
+
+/* The record's process; for the kernel's own events, the running thread. Call it in order. */
+int64_t grtrace_owners_of_event(struct grtrace_owners *owners, const struct grtrace_event *event);
+int64_t grtrace_owners_of_thread(const struct grtrace_owners *owners, int64_t tid);
+/* Both the thread and the result are as the process sees them. */
+int64_t grtrace_owners_of_inner_thread(const struct grtrace_owners *owners, int64_t tid);
+
+/* Empty if it is unknown. */
+const char *grtrace_owners_comm(const struct grtrace_owners *owners, int64_t pid);
+bool grtrace_owners_has_ns_pid(const struct grtrace_owners *owners, int64_t pid, int64_t ns_pid);
+/* For a pid in a log or a profile. It is returned unchanged unless one process fits. */
+int64_t grtrace_owners_host_pid(const struct grtrace_owners *owners, int64_t ns_pid);
+/* Whether a log's records of @pid cannot be told from those of another container's process. */
+bool grtrace_owners_is_ambiguous(const struct grtrace_owners *owners, int64_t pid);
+void grtrace_owners_free(struct grtrace_owners *owners);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that 'grtrace queues' prints for a session. */
+#ifndef GRTRACE_OUTPUT_QUEUES_WRITE_H
+#define GRTRACE_OUTPUT_QUEUES_WRITE_H
+
+#include "analysis/output/queues/queues.h"
+#include "analysis/query/queues/queues.h"
+
+/* Needs GRTRACE_LOAD_FOR_QUEUES. Only CSV has a single @part. */
+int grtrace_queues_write(FILE *out, struct grtrace_session *session, enum grtrace_format format,
+			 enum grtrace_queues_part part);
+
+#endif

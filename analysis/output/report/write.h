@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that 'grtrace report' prints for a session. */
+#ifndef GRTRACE_OUTPUT_REPORT_WRITE_H
+#define GRTRACE_OUTPUT_REPORT_WRITE_H
+
+#include "analysis/output/table.h"
+#include "analysis/session/session.h"
+
+/* All zeros is the text summary. */
+struct grtrace_report_options {
+	enum grtrace_format format;
+	enum grtrace_report_view {
+		GRTRACE_VIEW_SUMMARY,
+		GRTRACE_VIEW_JOBS,
+		GRTRACE_VIEW_LATENCY,
+		GRTRACE_VIEW_HISTOGRAM,
+		GRTRACE_VIEW_ACTIVITY,
+	} view;
+	/* Of the histogram. */
+	enum grtrace_duration duration;
+};
+
+/* Needs GRTRACE_LOAD_JOBS. */
+int grtrace_report_write(FILE *out, struct grtrace_session *session,
+			 const struct grtrace_report_options *options);
+/* For a selection that has no job: what there is instead. Returns @buf. */
+const char *grtrace_report_advise(const struct grtrace_session *session, char *buf, size_t size);
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/query/timeline.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/query/records/records.h"
+#include "analysis/query/records/spans.h"
+#include "analysis/session/records.h"
+#include "common/spill.h"
+
+#define DETAIL_MAX 4096
+#define TEXT_MAX ((size_t)16 << 10)
+#define SORTING_MEMORY (32 << 20)
+
+struct walk {
+	const struct grtrace_selection *selection;
+	bool with_details;
+	grtrace_row_fn fn;
+	void *data;
+};
+
+static int pass_on(const struct walk *walk, struct grtrace_row row)
+{
+	row.time_ns -= walk->selection->origin_ns;
+	return walk->fn(walk->data, &row);
+}
+
+static int on_record(void *data, const struct grtrace_session_record *record)
+{
+	const struct walk *walk = data;
+	struct grtrace_row row = record->row;
+	char detail[DETAIL_MAX];
+
+	if (walk->with_details && record->event) {
+		grtrace_event_describe(record->event, detail, sizeof(detail));
+		row.detail = detail;
+	} else if (walk->with_details && record->ioctl) {
+		grtrace_ioctl_describe(record->ioctl, record->call, detail, sizeof(detail));
+		row.detail = detail;
+	}
+	return pass_on(walk, row);
+}
+
+/* A span has a row for each of its ends that is in the selected time. */
+static int on_span(void *data, const struct grtrace_rocm_span *span)
+{
+	const struct walk *walk = data;
+	char detail[GRTRACE_SPAN_DETAIL_MAX];
+	struct grtrace_row row;
+	int err = 0;
+
+	for (int end = 0; !err && end < 2 && span->field[GRTRACE_SPAN_BEGIN + end] >= 0; end++) {
+		int64_t time_ns = span->field[GRTRACE_SPAN_BEGIN + end];
+
+		if (!grtrace_selection_overlaps(walk->selection, grtrace_instant(time_ns)))
+			continue;
+		grtrace_span_row(span, end, &row, walk->with_details ? detail : NULL);
+		err = pass_on(walk, row);
+	}
+	return err;
+}
+
+static int walk_rows(struct grtrace_session *session, struct walk walk)
+{
+	int err = grtrace_session_walk_records(session, false, on_record, &walk);
+
+	grtrace_session_warn_of_timeless(session);
+	return err ? err : grtrace_session_walk_spans(session, on_span, &walk);
+}
+
+int grtrace_timeline_walk(struct grtrace_session *session, grtrace_row_fn fn, void *data)
+{
+	return walk_rows(session, (struct walk){ &session->selection, false, fn, data });
+}
+
+/* A row while it is being sorted. The event's name and the detail follow, each terminated. */
+struct packed {
+	int64_t pid;
+	uint8_t source;
+	char texts[];
+};
+
+static int pack(void *spill, const struct grtrace_row *row)
+{
+	size_t event_len = strnlen(row->event, TEXT_MAX),
+	       detail_len = strnlen(row->detail, TEXT_MAX);
+	size_t size = offsetof(struct packed, texts) + event_len + detail_len + 2;
+	struct packed *packed = grtrace_spill_add(spill, row->time_ns, size);
+
+	if (!packed)
+		return -ENOMEM;
+	memset(packed, 0, size);
+	packed->pid = row->pid;
+	packed->source = row->source;
+	memcpy(packed->texts, row->event, event_len);
+	memcpy(packed->texts + event_len + 1, row->detail, detail_len);
+	return 0;
+}
+
+static int unpack(void *data, int64_t time_ns, const void *record)
+{
+	const struct walk *walk = data;
+	const struct packed *packed = record;
+	const struct grtrace_row row = { time_ns, packed->source, packed->texts, packed->pid,
+					 packed->texts + strlen(packed->texts) + 1 };
+
+	return walk->fn(walk->data, &row);
+}
+
+int grtrace_timeline_walk_sorted(struct grtrace_session *session, grtrace_row_fn fn, void *data)
+{
+	struct grtrace_spill *spill =
+		grtrace_spill_new(SORTING_MEMORY, sizeof(struct packed) + 2 * (TEXT_MAX + 1), NULL);
+	int err = spill ? walk_rows(session,
+				    (struct walk){ &session->selection, true, pack, spill }) :
+			  -ENOMEM;
+
+	if (!err)
+		err = grtrace_spill_walk(spill, unpack, &(struct walk){ .fn = fn, .data = data });
+	grtrace_spill_free(spill);
+	return err;
+}
