@@ -178,7 +178,7 @@ static int read_file(struct reading reading)
 					   .data = &reading };
 	struct grtrace_warnings *warnings = &reading.inputs->warnings;
 	struct grtrace_input *input = reading.input;
-	int err = grtrace_file_read(input->file, &sink);
+	int err = grtrace_file_parse(input->file, &sink);
 
 	grtrace_ioctls_free(&reading.open_calls);
 	if (err || input->was_read)
