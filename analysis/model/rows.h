@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_ROWS_H
 #define GRTRACE_MODEL_ROWS_H
 
-#include "analysis/read/amd_log/amd_log.h"
+#include "analysis/read/log_record.h"
 #include "analysis/read/event.h"
 #include "analysis/read/span.h"
 

@@ -23,7 +23,6 @@ struct reading {
 	void *data;
 
 	struct grtrace_ioctls open_calls;
-	bool ioctl_cut;
 	int64_t spans_before_zero;
 };
 
@@ -158,11 +157,6 @@ static int on_ioctl(void *data, const struct grtrace_ioctl_record *record)
 	paired = grtrace_ioctls_add(&reading->open_calls, &moved, &call);
 	if (paired < 0)
 		return paired;
-	/* A duration that agrees with the call's entry has all its digits. */
-	if (record->maybe_cut && !paired) {
-		reading->ioctl_cut = true;
-		return 0;
-	}
 	moved.time_ns = MAX(moved.time_ns, 0);
 	grtrace_interval_widen(&reading->input->times, moved.time_ns);
 	return reading->call ? reading->call(reading->data, &moved, paired ? &call : NULL) : 0;
@@ -186,9 +180,6 @@ static int read_file(struct reading reading)
 	input->was_read = true;
 	if (input->file->boot_offset_ns != INT64_MIN)
 		grtrace_inputs_note_boot_offset(reading.inputs, input->file->boot_offset_ns);
-	if (reading.ioctl_cut)
-		grtrace_warnings_add(warnings, "the last line of %s is cut short, and is left out",
-				     input->name);
 	if (reading.spans_before_zero)
 		grtrace_warnings_add(
 			warnings,

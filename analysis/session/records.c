@@ -10,7 +10,7 @@
 struct walk {
 	struct grtrace_session *session;
 	bool complete_jobs;
-	grtrace_record_fn fn;
+	grtrace_session_record_fn fn;
 	void *data;
 
 	struct grtrace_trace_clock clock;
@@ -161,7 +161,7 @@ static void warn_of_logs(const struct walk *walk)
 }
 
 int grtrace_session_walk_records(struct grtrace_session *session, bool complete_jobs,
-				 grtrace_record_fn fn, void *data)
+				 grtrace_session_record_fn fn, void *data)
 {
 	struct walk walk = { session, complete_jobs, .fn = fn, .data = data };
 	struct grtrace_inputs *inputs = &session->inputs;

@@ -17,7 +17,7 @@ struct grtrace_session_record {
 };
 
 /* A negative errno ends the walk, which returns it. */
-typedef int (*grtrace_record_fn)(void *data, const struct grtrace_session_record *record);
+typedef int (*grtrace_session_record_fn)(void *data, const struct grtrace_session_record *record);
 
 /*
  * Needs GRTRACE_LOAD_RECORDS. The inputs come one after another, each in its own order. They are
@@ -25,6 +25,6 @@ typedef int (*grtrace_record_fn)(void *data, const struct grtrace_session_record
  * With @complete_jobs, a job that reaches into the selected time has all its records.
  */
 int grtrace_session_walk_records(struct grtrace_session *session, bool complete_jobs,
-				 grtrace_record_fn fn, void *data);
+				 grtrace_session_record_fn fn, void *data);
 
 #endif

@@ -162,7 +162,7 @@ static int find_first_records(struct grtrace_session *session)
 		struct grtrace_input *input = &inputs->list[i];
 		int left = LOG_OPENING;
 
-		if (input->was_read || (input->file && input->file->in_folder &&
+		if (input->was_read || (input->file && input->file->beside_trace &&
 					!wants(session, uses[input->content].used)))
 			continue;
 		if (input->content == GRTRACE_CONTENT_LOG)

@@ -20,7 +20,7 @@ static int load_on_clock(struct grtrace_inputs *inputs, struct grtrace_profile *
 	grtrace_inputs_for_each(input, inputs, GRTRACE_CONTENT_SPANS) {
 		const struct grtrace_file *file = input->file;
 
-		if (err || file->clock != clock || (!profile && file->in_folder))
+		if (err || file->clock != clock || (!profile && file->beside_trace))
 			continue;
 		if (profile)
 			err = grtrace_profile_begin_file(profile, file->run, file->run_len,

@@ -8,7 +8,7 @@
 #include "analysis/model/runtime/runtime.h"
 #include "analysis/session/inputs.h"
 
-/* After the traces. With no @profile, it finds only the times of the inputs that were named. */
+/* After the traces. With no @profile, it finds only the times of those not beside a trace. */
 int grtrace_spans_load(struct grtrace_inputs *inputs, struct grtrace_profile *profile);
 /* Reads the logs into @runtime, and their HIP calls into @profile. Either may be NULL. */
 int grtrace_logs_load(struct grtrace_inputs *inputs, struct grtrace_runtime *runtime,

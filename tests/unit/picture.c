@@ -52,17 +52,17 @@ static int text_width(void *data, const char *text)
 	return 6 * (int)strlen(text);
 }
 
-static struct grtrace_source source;
+static struct grtrace_source scripted_source;
 
 static void add_event(const struct grtrace_event *event)
 {
-	grtrace_source_add(&source, &rows.trace.quality, event);
+	grtrace_source_add(&scripted_source, &rows.trace.quality, event);
 	assert_int_equal(grtrace_trace_add(&rows.trace, event), 0);
 }
 
 static int begin(void **state)
 {
-	source = (struct grtrace_source){ 0 };
+	scripted_source = (struct grtrace_source){ 0 };
 	rows = (struct grtrace_shark_rows){ 0 };
 	return grtrace_trace_init(&rows.trace) || grtrace_queues_init(&rows.queues) ||
 	       grtrace_runtime_init(&rows.runtime);
@@ -109,8 +109,8 @@ static void add_job(struct scripted job)
 static void finish(int64_t last_ns)
 {
 	rows.last_ns = last_ns;
-	grtrace_source_finish(&source, &rows.trace.quality);
-	assert_int_equal(grtrace_trace_end_input(&rows.trace, &source), 0);
+	grtrace_source_finish(&scripted_source, &rows.trace.quality);
+	assert_int_equal(grtrace_trace_end_input(&rows.trace, &scripted_source), 0);
 	assert_int_equal(grtrace_trace_finish(&rows.trace), 0);
 	assert_int_equal(grtrace_shark_rows_make(&rows), 0);
 }
