@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "analysis/output/agreement.h"
+#include "analysis/output/cross_check.h"
 #include "analysis/read/read.h"
 #include "cli/cli.h"
 #include "cli/doctor/cards.h"
@@ -161,22 +161,22 @@ static void put_machine(void)
 
 static int compare(const char *path, bool of_this_machine)
 {
-	struct grtrace_agreement agreement;
-	int err = grtrace_agreement_init(&agreement);
+	struct grtrace_cross_check check;
+	int err = grtrace_cross_check_init(&check);
 
 	if (!err)
-		err = grtrace_agreement_finish(&agreement, grtrace_read(path, grtrace_agreement_add,
-									&agreement));
+		err = grtrace_cross_check_finish(&check, grtrace_read(path, grtrace_cross_check_add,
+								      &check));
 	if (!err) {
 		puts("grtrace " GRTRACE_VERSION " self-test: native against stock GPU events");
 		if (of_this_machine)
 			put_machine();
 		else
 			put_line("kernel:", "not known, as this is of a stored recording");
-		grtrace_agreement_put_text(stdout, &agreement);
-		err = agreement.outcome != GRTRACE_AGREED;
+		grtrace_cross_check_put_text(stdout, &check);
+		err = check.outcome != GRTRACE_AGREED;
 	}
-	grtrace_agreement_free(&agreement);
+	grtrace_cross_check_free(&check);
 	return grtrace_exit_status(err);
 }
 

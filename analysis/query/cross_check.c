@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/stock/agreement.h"
+#include "analysis/query/cross_check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,43 +17,43 @@
 #define FEW_APART 2
 #define SHARE_APART 5
 
-static int add_to_side(struct grtrace_agreement *agreement, int side,
+static int add_to_side(struct grtrace_cross_check *check, int side,
 		       const struct grtrace_event *event)
 {
-	grtrace_source_add(&agreement->sources[side], &agreement->sides[side].quality, event);
-	return grtrace_trace_add(&agreement->sides[side], event);
+	grtrace_source_add(&check->sources[side], &check->sides[side].quality, event);
+	return grtrace_trace_add(&check->sides[side], event);
 }
 
-static int add_to_stock_side(void *agreement, const struct grtrace_event *event)
+static int add_to_stock_side(void *check, const struct grtrace_event *event)
 {
-	return add_to_side(agreement, GRTRACE_STOCK, event);
+	return add_to_side(check, GRTRACE_STOCK, event);
 }
 
-int grtrace_agreement_init(struct grtrace_agreement *agreement)
+int grtrace_cross_check_init(struct grtrace_cross_check *check)
 {
 	int err = 0;
 
-	*agreement = (struct grtrace_agreement){ .span = { INT64_MAX, 0 } };
-	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++)
-		err = grtrace_trace_init(&agreement->sides[side]);
-	return err ? err : grtrace_stock_open(&agreement->stage, add_to_stock_side, agreement);
+	*check = (struct grtrace_cross_check){ .span = { INT64_MAX, 0 } };
+	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++)
+		err = grtrace_trace_init(&check->sides[side]);
+	return err ? err : grtrace_stock_open(&check->stage, add_to_stock_side, check);
 }
 
-/* The stock stage is kept from our events, or it would leave out the jobs that they tell of. */
-int grtrace_agreement_add(void *data, const struct grtrace_event *event)
+/* The stock stage does not get our events, because it would then leave out the same jobs. */
+int grtrace_cross_check_add(void *data, const struct grtrace_event *event)
 {
-	struct grtrace_agreement *agreement = data;
+	struct grtrace_cross_check *check = data;
 	int err = 0;
 
 	if (event->name)
-		agreement->span.from_ns = MIN(agreement->span.from_ns, event->stamp_ns);
+		check->span.from_ns = MIN(check->span.from_ns, event->stamp_ns);
 	if (event->stock || event->type <= GRTRACE_EVENT_COMPLETE)
-		agreement->span.to_ns = MAX(agreement->span.to_ns, event->stamp_ns);
-	agreement->stock_events += event->stock != NULL;
-	agreement->marked |= event->type == GRTRACE_EVENT_MARK;
+		check->span.to_ns = MAX(check->span.to_ns, event->stamp_ns);
+	check->stock_events += event->stock != NULL;
+	check->marked |= event->type == GRTRACE_EVENT_MARK;
 	if (event->type >= GRTRACE_EVENT_MARK)
-		err = grtrace_stock_add(agreement->stage, event);
-	return err ? err : add_to_side(agreement, GRTRACE_NATIVE, event);
+		err = grtrace_stock_add(check->stage, event);
+	return err ? err : add_to_side(check, GRTRACE_NATIVE, event);
 }
 
 static bool is_keyless(const struct grtrace_job *job)
@@ -96,35 +96,35 @@ static struct grtrace_ring without_process(const struct grtrace_ring *ring)
 }
 
 /* Stock events seldom name the device as we do, so the jobs that both saw tell which ring it is. */
-static struct grtrace_agreement_tally *find_by_stock_ring(struct grtrace_agreement *agreement,
-							  const struct grtrace_ring *ring)
+static struct grtrace_cross_check_tally *find_by_stock_ring(struct grtrace_cross_check *check,
+							    const struct grtrace_ring *ring)
 {
-	struct grtrace_agreement_tally *found = NULL;
+	struct grtrace_cross_check_tally *found = NULL;
 
-	for (size_t i = 0; ring && i < agreement->nr_rings; i++) {
-		if (agreement->rings[i].stock_ring != ring)
+	for (size_t i = 0; ring && i < check->nr_rings; i++) {
+		if (check->rings[i].stock_ring != ring)
 			continue;
 		if (found)
 			return NULL;
-		found = &agreement->rings[i];
+		found = &check->rings[i];
 	}
 	return found;
 }
 
-static struct grtrace_agreement_tally *tally_of(struct grtrace_agreement *agreement,
-						const struct grtrace_job *job)
+static struct grtrace_cross_check_tally *tally_of(struct grtrace_cross_check *check,
+						  const struct grtrace_job *job)
 {
 	struct grtrace_ring ring = without_process(job->ring);
-	struct grtrace_agreement_tally *tally =
-		job->from_stock ? find_by_stock_ring(agreement, job->ring) : NULL;
+	struct grtrace_cross_check_tally *tally =
+		job->from_stock ? find_by_stock_ring(check, job->ring) : NULL;
 
-	for (size_t i = 0; !tally && i < agreement->nr_rings; i++) {
-		const struct grtrace_ring *known = &agreement->rings[i].ring;
+	for (size_t i = 0; !tally && i < check->nr_rings; i++) {
+		const struct grtrace_ring *known = &check->rings[i].ring;
 
 		if (!strcmp(known->name, ring.name) && !strcmp(known->device, ring.device))
-			tally = &agreement->rings[i];
+			tally = &check->rings[i];
 	}
-	if (!tally && (tally = grtrace_array_add(agreement->rings, agreement->nr_rings)))
+	if (!tally && (tally = grtrace_array_add(check->rings, check->nr_rings)))
 		tally->ring = ring;
 	return tally;
 }
@@ -137,12 +137,12 @@ static bool is_same_step(const struct grtrace_job *stock, enum grtrace_step step
 	return !stock->ring || !grtrace_starts(stock->ring->device, "card");
 }
 
-static bool is_inside(const struct grtrace_agreement *agreement, int64_t at_ns)
+static bool is_inside(const struct grtrace_cross_check *check, int64_t at_ns)
 {
-	return at_ns - EDGE_NS > agreement->span.from_ns;
+	return at_ns - EDGE_NS > check->span.from_ns;
 }
 
-static int compare_step(struct grtrace_agreement *agreement, struct grtrace_agreement_tally *tally,
+static int compare_step(struct grtrace_cross_check *check, struct grtrace_cross_check_tally *tally,
 			const struct grtrace_job *native, const struct grtrace_job *stock,
 			enum grtrace_step step)
 {
@@ -154,7 +154,7 @@ static int compare_step(struct grtrace_agreement *agreement, struct grtrace_agre
 		/* A start is a guess of either side, as is an end that is only a signal. */
 		bool lacking = step != GRTRACE_START &&
 			       !(step == GRTRACE_END && stock->completed_at_end) &&
-			       is_inside(agreement, stamp_ns(stock, step));
+			       is_inside(check, stamp_ns(stock, step));
 
 		tally->compared[step] += lacking;
 		tally->apart[step] += lacking;
@@ -162,8 +162,8 @@ static int compare_step(struct grtrace_agreement *agreement, struct grtrace_agre
 	}
 	difference_ns = MIN(llabs(stamp_ns(native, step) - stamp_ns(stock, step)), INT64_MAX / 2);
 	tally->compared[step]++;
-	tally->apart[step] += difference_ns > GRTRACE_AGREEMENT_NS;
-	return grtrace_distribution_add(&agreement->differences[step],
+	tally->apart[step] += difference_ns > GRTRACE_CROSS_CHECK_NS;
+	return grtrace_distribution_add(&check->differences[step],
 					grtrace_sample_of(difference_ns));
 }
 
@@ -172,49 +172,47 @@ static bool is_over(const struct grtrace_job *job)
 	return job && grtrace_job_saw(job, GRTRACE_COMPLETE);
 }
 
-static int add_shared(struct grtrace_agreement *agreement, const struct grtrace_job *native,
+static int add_shared(struct grtrace_cross_check *check, const struct grtrace_job *native,
 		      const struct grtrace_job *stock)
 {
-	struct grtrace_agreement_tally *tally;
+	struct grtrace_cross_check_tally *tally;
 	int err = 0;
 
 	if (!is_over(native) || !is_over(stock))
 		return 0;
-	tally = tally_of(agreement, native);
+	tally = tally_of(check, native);
 	if (!tally)
 		return grtrace_fail_memory();
 	tally->both++;
 	if (stock->ring)
 		tally->stock_ring = stock->ring;
 	for (int step = 0; !err && step < GRTRACE_NR_STEPS; step++)
-		err = compare_step(agreement, tally, native, stock, step) ? grtrace_fail_memory() :
-									    0;
+		err = compare_step(check, tally, native, stock, step) ? grtrace_fail_memory() : 0;
 	return err;
 }
 
-static int add_stray(struct grtrace_agreement *agreement, const struct grtrace_job *native,
-		     const struct grtrace_job *stock)
+static int add_unmatched(struct grtrace_cross_check *check, const struct grtrace_job *native,
+			 const struct grtrace_job *stock)
 {
-	enum grtrace_witness side = is_over(native) ? GRTRACE_NATIVE : GRTRACE_STOCK;
+	enum grtrace_cross_check_side side = is_over(native) ? GRTRACE_NATIVE : GRTRACE_STOCK;
 	const struct grtrace_job *job = side == GRTRACE_NATIVE ? native : stock;
-	const struct grtrace_job **first = &agreement->strays[side];
-	struct grtrace_agreement_tally *tally;
+	const struct grtrace_job **first = &check->first_unmatched[side];
+	struct grtrace_cross_check_tally *tally;
 
 	if (is_over(native) && is_over(stock))
 		return 0;
-	/* Such a job may be one that the other side has under its true key. */
+	/* The other side may have this job under its true key. */
 	if (job && is_keyless(job)) {
-		agreement->keyless += is_over(job);
+		check->keyless += is_over(job);
 		return 0;
 	}
 	if (!is_over(job) || !grtrace_job_saw(job, GRTRACE_SUBMIT) ||
-	    !is_inside(agreement, stamp_ns(job, GRTRACE_SUBMIT)) ||
-	    (native && stock &&
-	     stamp_ns(job, GRTRACE_COMPLETE) > agreement->span.to_ns - EDGE_NS)) {
-		agreement->at_edges++;
+	    !is_inside(check, stamp_ns(job, GRTRACE_SUBMIT)) ||
+	    (native && stock && stamp_ns(job, GRTRACE_COMPLETE) > check->span.to_ns - EDGE_NS)) {
+		check->at_edges++;
 		return 0;
 	}
-	tally = tally_of(agreement, native ? native : stock);
+	tally = tally_of(check, native ? native : stock);
 	if (!tally)
 		return grtrace_fail_memory();
 	tally->only[side]++;
@@ -224,12 +222,12 @@ static int add_stray(struct grtrace_agreement *agreement, const struct grtrace_j
 }
 
 /* Calls @fn for each key. One of the two jobs may be NULL. */
-static int walk(struct grtrace_agreement *agreement,
-		int (*fn)(struct grtrace_agreement *agreement, const struct grtrace_job *native,
+static int walk(struct grtrace_cross_check *check,
+		int (*fn)(struct grtrace_cross_check *check, const struct grtrace_job *native,
 			  const struct grtrace_job *stock))
 {
-	const struct grtrace_trace *native = &agreement->sides[GRTRACE_NATIVE],
-				   *stock = &agreement->sides[GRTRACE_STOCK];
+	const struct grtrace_trace *native = &check->sides[GRTRACE_NATIVE],
+				   *stock = &check->sides[GRTRACE_STOCK];
 	int err = 0;
 
 	for (size_t n = 0, s = 0; !err && (n < native->nr_jobs || s < stock->nr_jobs);) {
@@ -237,7 +235,7 @@ static int walk(struct grtrace_agreement *agreement,
 			    s == stock->nr_jobs	 ? -1 :
 						   compare_keys(native->jobs[n], stock->jobs[s]);
 
-		err = fn(agreement, order <= 0 ? native->jobs[n] : NULL,
+		err = fn(check, order <= 0 ? native->jobs[n] : NULL,
 			 order >= 0 ? stock->jobs[s] : NULL);
 		n += order <= 0;
 		s += order >= 0;
@@ -246,13 +244,13 @@ static int walk(struct grtrace_agreement *agreement,
 }
 
 /* Without a device's name, stock events cannot always tell which job was ahead of another. */
-static bool step_differs(const struct grtrace_agreement_tally *tally, enum grtrace_step step)
+static bool step_differs(const struct grtrace_cross_check_tally *tally, enum grtrace_step step)
 {
 	return step != GRTRACE_START && tally->apart[step] > FEW_APART &&
 	       tally->apart[step] * SHARE_APART > tally->compared[step];
 }
 
-bool grtrace_agreement_times_differ(const struct grtrace_agreement_tally *tally)
+bool grtrace_cross_check_times_differ(const struct grtrace_cross_check_tally *tally)
 {
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
 		if (step_differs(tally, step))
@@ -261,18 +259,18 @@ bool grtrace_agreement_times_differ(const struct grtrace_agreement_tally *tally)
 	return false;
 }
 
-static int64_t nr_strays(const struct grtrace_agreement_tally *tally)
+static int64_t nr_unmatched(const struct grtrace_cross_check_tally *tally)
 {
 	return tally->only[GRTRACE_NATIVE] + tally->only[GRTRACE_STOCK];
 }
 
 static int by_interest(const void *left, const void *right)
 {
-	const struct grtrace_agreement_tally *a = left, *b = right;
-	int order = GRTRACE_COMPARE(nr_strays(b), nr_strays(a));
+	const struct grtrace_cross_check_tally *a = left, *b = right;
+	int order = GRTRACE_COMPARE(nr_unmatched(b), nr_unmatched(a));
 
 	if (!order)
-		order = grtrace_agreement_times_differ(b) - grtrace_agreement_times_differ(a);
+		order = grtrace_cross_check_times_differ(b) - grtrace_cross_check_times_differ(a);
 	if (!order)
 		order = GRTRACE_COMPARE(b->both, a->both);
 	if (!order)
@@ -280,17 +278,17 @@ static int by_interest(const void *left, const void *right)
 	return order ? order : strcmp(a->ring.name, b->ring.name);
 }
 
-static void sum_up(struct grtrace_agreement *agreement)
+static void sum_up(struct grtrace_cross_check *check)
 {
-	struct grtrace_agreement_tally *all = &agreement->all;
+	struct grtrace_cross_check_tally *all = &check->all;
 
-	if (agreement->nr_rings)
-		qsort(agreement->rings, agreement->nr_rings, sizeof(*all), by_interest);
-	for (size_t i = 0; i < agreement->nr_rings; i++) {
-		const struct grtrace_agreement_tally *ring = &agreement->rings[i];
+	if (check->nr_rings)
+		qsort(check->rings, check->nr_rings, sizeof(*all), by_interest);
+	for (size_t i = 0; i < check->nr_rings; i++) {
+		const struct grtrace_cross_check_tally *ring = &check->rings[i];
 
 		all->both += ring->both;
-		for (int side = 0; side < GRTRACE_NR_WITNESSES; side++)
+		for (int side = 0; side < GRTRACE_NR_SIDES; side++)
 			all->only[side] += ring->only[side];
 		for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
 			all->compared[step] += ring->compared[step];
@@ -298,15 +296,15 @@ static void sum_up(struct grtrace_agreement *agreement)
 		}
 	}
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++)
-		grtrace_distribution_finish(&agreement->differences[step]);
+		grtrace_distribution_finish(&check->differences[step]);
 }
 
-static enum grtrace_outcome judge(const struct grtrace_agreement *agreement)
+static enum grtrace_outcome judge(const struct grtrace_cross_check *check)
 {
-	const struct grtrace_quality *quality = &agreement->sides[GRTRACE_NATIVE].quality;
-	const struct grtrace_agreement_tally *all = &agreement->all;
+	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].quality;
+	const struct grtrace_cross_check_tally *all = &check->all;
 
-	if (quality->no_modules || (!agreement->marked && !quality->events))
+	if (quality->no_modules || (!check->marked && !quality->events))
 		return GRTRACE_NO_NATIVE;
 	if (quality->filtered || grtrace_thinning_hides_jobs(&quality->thinning))
 		return GRTRACE_THINNED;
@@ -315,50 +313,50 @@ static enum grtrace_outcome judge(const struct grtrace_agreement *agreement)
 	if (grtrace_quality_lost(quality) || quality->cut_short ||
 	    grtrace_quality_undecoded(quality))
 		return GRTRACE_EVENTS_LOST;
-	if (agreement->keyless && !all->both)
+	if (check->keyless && !all->both)
 		return GRTRACE_NO_KEYS;
-	if (agreement->sides[GRTRACE_NATIVE].nr_jobs && !agreement->sides[GRTRACE_STOCK].nr_jobs)
+	if (check->sides[GRTRACE_NATIVE].nr_jobs && !check->sides[GRTRACE_STOCK].nr_jobs)
 		return GRTRACE_NO_STOCK;
-	if (nr_strays(all))
+	if (nr_unmatched(all))
 		return GRTRACE_JOBS_DIFFER;
-	if (grtrace_agreement_times_differ(all) ||
-	    (agreement->nr_rings && grtrace_agreement_times_differ(agreement->rings)))
+	if (grtrace_cross_check_times_differ(all) ||
+	    (check->nr_rings && grtrace_cross_check_times_differ(check->rings)))
 		return GRTRACE_TIMES_DIFFER;
-	if (!all->both && !agreement->at_edges)
+	if (!all->both && !check->at_edges)
 		return GRTRACE_NO_WORK;
-	return all->both < GRTRACE_AGREEMENT_MIN_JOBS ? GRTRACE_FEW_JOBS : GRTRACE_AGREED;
+	return all->both < GRTRACE_CROSS_CHECK_MIN_JOBS ? GRTRACE_FEW_JOBS : GRTRACE_AGREED;
 }
 
-int grtrace_agreement_finish(struct grtrace_agreement *agreement, int err)
+int grtrace_cross_check_finish(struct grtrace_cross_check *check, int err)
 {
-	err = grtrace_stock_close(agreement->stage, err);
-	agreement->stage = NULL;
-	for (int side = 0; !err && side < GRTRACE_NR_WITNESSES; side++) {
-		struct grtrace_trace *trace = &agreement->sides[side];
+	err = grtrace_stock_close(check->stage, err);
+	check->stage = NULL;
+	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++) {
+		struct grtrace_trace *trace = &check->sides[side];
 
-		grtrace_source_finish(&agreement->sources[side], &trace->quality);
-		err = grtrace_trace_end_input(trace, &agreement->sources[side]);
+		grtrace_source_finish(&check->sources[side], &trace->quality);
+		err = grtrace_trace_end_input(trace, &check->sources[side]);
 		if (err || !trace->nr_jobs)
 			continue;
 		grtrace_trace_finish(trace);
 		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_key);
 	}
 	if (!err)
-		err = walk(agreement, add_shared);
+		err = walk(check, add_shared);
 	if (!err)
-		err = walk(agreement, add_stray);
+		err = walk(check, add_unmatched);
 	if (err)
 		return err;
-	sum_up(agreement);
-	agreement->outcome = judge(agreement);
+	sum_up(check);
+	check->outcome = judge(check);
 	return 0;
 }
 
-void grtrace_agreement_free(struct grtrace_agreement *agreement)
+void grtrace_cross_check_free(struct grtrace_cross_check *check)
 {
-	for (int side = 0; side < GRTRACE_NR_WITNESSES; side++)
-		grtrace_trace_free(&agreement->sides[side]);
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++)
+		grtrace_trace_free(&check->sides[side]);
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++)
-		grtrace_distribution_free(&agreement->differences[step]);
-	free(agreement->rings);
+		grtrace_distribution_free(&check->differences[step]);
+	free(check->rings);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/agreement.h"
+#include "analysis/output/cross_check.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -40,7 +40,7 @@ enum { DEVICE, RING, NATIVE, STOCK, BOTH, ONLY_NATIVE, ONLY_STOCK, TIMES };
 
 static struct grtrace_cell of_ring(const void *row, int which)
 {
-	const struct grtrace_agreement_tally *tally = row;
+	const struct grtrace_cross_check_tally *tally = row;
 	const int64_t counts[] = {
 		[NATIVE] = tally->both + tally->only[GRTRACE_NATIVE],
 		[STOCK] = tally->both + tally->only[GRTRACE_STOCK],
@@ -55,10 +55,10 @@ static struct grtrace_cell of_ring(const void *row, int which)
 		return grtrace_cell_number(GRTRACE_CELL_COUNT, counts[which]);
 	if (!tally->both)
 		return grtrace_cell_text("");
-	return grtrace_cell_text(grtrace_agreement_times_differ(tally) ? "differ" : "agree");
+	return grtrace_cell_text(grtrace_cross_check_times_differ(tally) ? "differ" : "agree");
 }
 
-static void put_rings(FILE *out, const struct grtrace_agreement *agreement)
+static void put_rings(FILE *out, const struct grtrace_cross_check *check)
 {
 	static const struct grtrace_column columns[] = {
 		{ "device", of_ring, DEVICE },
@@ -82,60 +82,59 @@ static void put_rings(FILE *out, const struct grtrace_agreement *agreement)
 		{ "times", "TIMES" },
 		{ 0 },
 	};
-	const struct grtrace_table table = { columns, agreement->rings, sizeof(*agreement->rings),
-					     MIN(agreement->nr_rings, MOST_RINGS) };
+	const struct grtrace_table table = { columns, check->rings, sizeof(*check->rings),
+					     MIN(check->nr_rings, MOST_RINGS) };
 
 	grtrace_table_put_section(out, "Completed jobs", table, headings);
-	if (agreement->nr_rings > MOST_RINGS)
-		fprintf(out, "and %zu more rings\n", agreement->nr_rings - MOST_RINGS);
+	if (check->nr_rings > MOST_RINGS)
+		fprintf(out, "and %zu more rings\n", check->nr_rings - MOST_RINGS);
 }
 
-static void put_steps(FILE *out, const struct grtrace_agreement *agreement)
+static void put_steps(FILE *out, const struct grtrace_cross_check *check)
 {
 	static const enum grtrace_statistic shown[] = { GRTRACE_P50, GRTRACE_P99, GRTRACE_MAX };
-	const struct grtrace_agreement_tally *all = &agreement->all;
+	const struct grtrace_cross_check_tally *all = &check->all;
 
 	fprintf(out, "\nTime differences (APART: by over %s, or with no native time)\n",
-		grtrace_duration_label(GRTRACE_AGREEMENT_NS).text);
+		grtrace_duration_label(GRTRACE_CROSS_CHECK_NS).text);
 	fputs("STEP         JOBS    APART      P50      P99      MAX\n", out);
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
 		fprintf(out, "%-8s %8" PRId64 " %8" PRId64, step_names[step], all->compared[step],
 			all->apart[step]);
 		for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
 			fprintf(out, " %8s",
-				grtrace_duration_label(
-					grtrace_distribution_get(&agreement->differences[step],
-								 shown[i]))
+				grtrace_duration_label(grtrace_distribution_get(
+							       &check->differences[step], shown[i]))
 					.text);
 		fputs(step == GRTRACE_START ? "  inferred, and not judged\n" : "\n", out);
 	}
 }
 
-static void put_strays(FILE *out, const struct grtrace_agreement *agreement,
-		       enum grtrace_witness side)
+static void put_unmatched(FILE *out, const struct grtrace_cross_check *check,
+			  enum grtrace_cross_check_side side)
 {
-	const struct grtrace_job *job = agreement->strays[side];
+	const struct grtrace_job *job = check->first_unmatched[side];
 
 	fprintf(out, "%-13s%" PRId64,
-		side == GRTRACE_NATIVE ? "only native:" : "only stock:", agreement->all.only[side]);
+		side == GRTRACE_NATIVE ? "only native:" : "only stock:", check->all.only[side]);
 	if (job)
 		fprintf(out, "; the first is %" PRIu64 ":%" PRIu64 ", submitted after %s", job->ctx,
 			job->seqno,
 			grtrace_duration_label(job->at_ns[GRTRACE_SUBMIT] + job->clock_offset_ns -
-					       agreement->span.from_ns)
+					       check->span.from_ns)
 				.text);
 	fputc('\n', out);
 }
 
 /* The settings themselves may hold pids and user ids. */
-static void put_quality(FILE *out, const struct grtrace_agreement *agreement)
+static void put_quality(FILE *out, const struct grtrace_cross_check *check)
 {
-	const struct grtrace_quality *quality = &agreement->sides[GRTRACE_NATIVE].quality;
+	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].quality;
 	char ways[GRTRACE_WAYS_MAX];
 	bool any = false;
 
 	fprintf(out, "events:      %" PRId64 " native, %" PRId64 " stock, %s%" PRId64 " lost",
-		quality->events, agreement->stock_events, quality->lost_uncounted ? "over " : "",
+		quality->events, check->stock_events, quality->lost_uncounted ? "over " : "",
 		quality->lost_events);
 	if (quality->damaged_events)
 		fprintf(out, ", %" PRId64 " damaged", quality->damaged_events);
@@ -155,19 +154,19 @@ static void put_quality(FILE *out, const struct grtrace_agreement *agreement)
 			grtrace_thinning_name_ways(quality->thinning.ways, ways));
 }
 
-void grtrace_agreement_put_text(FILE *out, const struct grtrace_agreement *agreement)
+void grtrace_cross_check_put_text(FILE *out, const struct grtrace_cross_check *check)
 {
-	put_rings(out, agreement);
-	if (agreement->all.both)
-		put_steps(out, agreement);
-	fprintf(out, "\nboth saw:    %" PRId64 "\n", agreement->all.both);
-	put_strays(out, agreement, GRTRACE_NATIVE);
-	put_strays(out, agreement, GRTRACE_STOCK);
+	put_rings(out, check);
+	if (check->all.both)
+		put_steps(out, check);
+	fprintf(out, "\nboth saw:    %" PRId64 "\n", check->all.both);
+	put_unmatched(out, check, GRTRACE_NATIVE);
+	put_unmatched(out, check, GRTRACE_STOCK);
 	fprintf(out, "left out:    %" PRId64 " that the recording's beginning or end cut",
-		agreement->at_edges);
-	if (agreement->keyless)
-		fprintf(out, ", %" PRId64 " stock ones with no fence", agreement->keyless);
+		check->at_edges);
+	if (check->keyless)
+		fprintf(out, ", %" PRId64 " stock ones with no fence", check->keyless);
 	fputc('\n', out);
-	put_quality(out, agreement);
-	fprintf(out, "verdict:     %s\n", verdicts[agreement->outcome]);
+	put_quality(out, check);
+	fprintf(out, "verdict:     %s\n", verdicts[check->outcome]);
 }
