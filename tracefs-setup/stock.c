@@ -6,6 +6,7 @@
 #include <tracefs.h>
 
 #include "analysis/model/thinning.h"
+#include "analysis/read/stock/stock.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -15,101 +16,81 @@
 #define COST \
 	"they do not tell of failures or timeouts, give threads for processes, and before Linux 6.17 do not name the device"
 
-static const struct source {
-	const char *system;
-	const char *events;
-	/* The module that traces it, and a part of the names of that adapter's drivers. */
-	const char *module;
-	const char *driver;
-} sources[] = {
-	{ "gpu_scheduler", "*", "grtrace_drm_bridge", "_sched" },
-	/* Two schedulers cannot both have their events in tracefs, but amdgpu has these. */
-	{ "amdgpu", "amdgpu_cs_ioctl", "grtrace_drm_bridge", "_sched" },
-	{ "amdgpu", "amdgpu_sched_run_job", "grtrace_drm_bridge", "_sched" },
-	{ "virtio_gpu", "virtio_gpu_cmd_*", "grtrace_virtio_gpu", "virtio_gpu" },
-	{ "i915", "i915_request_*", "grtrace_i915", "i915" },
-};
-
 static bool exists(const char *system, const char *event)
 {
 	return grtrace_file_exists("%s/events/%s/%s", tracefs_tracing_dir(), system,
 				   strchr(event, '*') ? "enable" : event);
 }
 
-static int enable(struct grtrace_capture *capture, const char *system, const char *events)
-{
-	char pattern[64];
-	const struct grtrace_event_choice selection = { .pattern = pattern };
-
-	snprintf(pattern, sizeof(pattern), "%s:%s", system, events);
-	if (!exists(system, events))
-		return 0;
-	return grtrace_events_select(&capture->events, capture->instance, &selection,
-				     GRTRACE_LEVEL_AS_SET);
-}
-
-static bool is_unseen(const struct source *source)
+/* Whether our modules miss the jobs of @driver. */
+static bool is_unseen(const struct grtrace_stock_driver *driver)
 {
 	struct grtrace_adapter_state states[GRTRACE_MAX_ADAPTERS];
 	size_t count = grtrace_adapters_read(states);
 
-	if (!grtrace_module_loaded(source->module))
+	if (!grtrace_module_loaded(driver->module))
 		return true;
 	for (size_t i = 0; i < count; i++) {
-		if (strstr(states[i].driver, source->driver) && grtrace_adapter_blind(&states[i]))
+		if (strstr(states[i].driver, driver->adapter) && grtrace_adapter_blind(&states[i]))
 			return true;
 	}
 	return false;
 }
 
-static bool is_wanted(const struct grtrace_capture *capture, const struct source *source)
+/* Enables the events of @driver that the kernel has, and sets @any if there are some. */
+static int enable_driver(struct grtrace_capture *capture, const struct grtrace_stock_driver *driver,
+			 bool *any)
 {
-	return exists(source->system, source->events) &&
-	       (!capture->has_modules || is_unseen(source));
-}
+	char text[64];
+	const struct grtrace_event_choice choice = { .pattern = text };
+	int err = 0;
 
-static int enable_fences(struct grtrace_capture *capture)
-{
-	int err = enable(capture, "dma_fence", "dma_fence_signaled");
+	for (size_t i = 0; !err && i < ARRAY_SIZE(driver->record) && driver->record[i].system;
+	     i++) {
+		const struct grtrace_stock_pattern *pattern = &driver->record[i];
 
-	if (!err)
-		err = enable(capture, "dma_fence", "dma_fence_emit");
-	if (!err && !capture->has_modules)
-		err = enable(capture, "dma_fence", "dma_fence_wait_*");
-	/* These alone show the jobs of a scheduler that is loaded later. */
-	if (!err && !capture->has_modules && !exists("gpu_scheduler", "*"))
-		err = enable(capture, "dma_fence", "dma_fence_init");
+		if (!exists(pattern->system, pattern->events) ||
+		    (pattern->without_modules && capture->has_modules) ||
+		    (pattern->unless_system && exists(pattern->unless_system, "*")))
+			continue;
+		*any = true;
+		snprintf(text, sizeof(text), "%s:%s", pattern->system, pattern->events);
+		err = grtrace_events_select(&capture->events, capture->instance, &choice,
+					    GRTRACE_LEVEL_AS_SET);
+	}
 	return err;
 }
 
-static int enable_all(struct grtrace_capture *capture)
+/* Enables all drivers' events, or only those of the drivers that our modules miss. */
+static int enable_drivers(struct grtrace_capture *capture, bool all, bool *any)
 {
+	const struct grtrace_stock_driver *const *driver;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++)
-		err = enable(capture, sources[i].system, sources[i].events);
-	return err ? err : enable_fences(capture);
+	*any = all;
+	for (driver = grtrace_stock_drivers; !err && *driver; driver++) {
+		if ((*driver)->module && (all || is_unseen(*driver)))
+			err = enable_driver(capture, *driver, any);
+	}
+	for (driver = grtrace_stock_drivers; !err && *any && *driver; driver++) {
+		if (!(*driver)->module)
+			err = enable_driver(capture, *driver, any);
+	}
+	return err;
 }
 
 int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
-	bool any = !capture->has_modules;
-	int err = 0;
+	bool any;
+	int err;
 
 	if (config->with_stock)
-		return enable_all(capture);
+		return enable_drivers(capture, true, &any);
 	/* Stock events would bring back the jobs that a filter on ours has left out. */
 	if (config->level == GRTRACE_LEVEL_OFF || capture->events.filtered ||
 	    capture->thinning & GRTRACE_THIN_JOBS)
 		return 0;
-	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
-		if (!is_wanted(capture, &sources[i]))
-			continue;
-		any = true;
-		err = enable(capture, sources[i].system, sources[i].events);
-	}
-	if (!err && any)
-		err = enable_fences(capture);
+	err = enable_drivers(capture, !capture->has_modules, &any);
 	if (err || !any)
 		return err;
 	if (capture->has_modules)

@@ -51,6 +51,9 @@ enum grtrace_inexact {
 	GRTRACE_INEXACT_RUN_JOB = 1 << 4,
 };
 
+/* A made-up ctx of a job from the kernel's own events is this or more. */
+#define GRTRACE_STOCK_CTX UINT64_C(9000000000)
+
 /* What the kernel's own events did not tell about a job. */
 enum grtrace_stock_flag {
 	/* A step that should be in the trace is missing. */

@@ -1,12 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Jobs whose ends one interrupt noticed.
- *
- * The first of a batch holds the time of the others, and the job after it may have started earlier
- * than it seems. Both are marked later, from a batched job beside them. If missing events leave no
- * such job, those two lose their starts here.
- */
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/batch.h"
 
 static bool has_start(const struct grtrace_stock *stock, const struct stock_job *job)
 {
@@ -26,7 +19,7 @@ void stock_batch_check(struct grtrace_stock *stock, struct stock_job *job, bool 
 	struct stock_ring *ring = job->ring;
 
 	stock->last_ended = stock_ref_to(job);
-	/* It may have been on any ring. */
+	/* With no proven ring, the job may have been on any ring. */
 	if ((!ring || ring->proven) && !job->ended_in_run && job->on_ring != 1 && stock->has_gaps &&
 	    ends_with(job, before))
 		before->hides_batch = true;
@@ -58,12 +51,12 @@ bool stock_batch_is_hidden(const struct grtrace_stock *stock, const struct stock
 	const struct stock_ring *ring = job->ring;
 	bool before_gap = job->before_gap;
 
-	/* Its own time is a lower bound whatever follows, and the job ahead is marked through it. */
+	/* A batched job's time is a lower bound in any case, and it marks the job ahead. */
 	if (job->batched)
 		return false;
-	/* No later end has come to show it, but a later hardware fence has signalled. */
+	/* No later job has ended, but a later hardware fence may show that an end is missing. */
 	if (ring && stock_deref(ring->last_job) == job)
-		before_gap = ring->signalled != ring->claimed || !TAILQ_EMPTY(&ring->committed);
-	/* Where interrupts serve several jobs, the end that is missing may have been in this one. */
+		before_gap = ring->signalled != ring->matched || !TAILQ_EMPTY(&ring->committed);
+	/* If interrupts end several jobs, the missing end may belong to this job's interrupt. */
 	return job->hides_batch || (before_gap && stock->has_batches && stock->has_gaps);
 }

@@ -1,20 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Passes a stock job on, as the events that our modules would have written. */
+#include "analysis/model/stock/emit.h"
+
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/batch.h"
+#include "analysis/model/stock/findings.h"
+#include "analysis/model/stock/hardware.h"
+#include "analysis/model/stock/job_table.h"
+#include "analysis/model/stock/label.h"
+#include "analysis/model/stock/owner.h"
+#include "analysis/model/stock/pool.h"
+#include "analysis/model/stock/wait.h"
 #include "analysis/read/schema.h"
 
 #define MAX_ON_RINGS 16
-/* On a ring that is busy, and so awake, run_job() returns within this. */
+/* A busy ring is awake, so run_job() returns within this time. */
 #define BUSY_RUN_JOB_NS 20000
 
 static void send(struct grtrace_stock *stock, enum grtrace_event_type type, int64_t stamp_ns)
 {
 	struct grtrace_event *event = &stock->out;
 
-	/* Beside our own events, which are on CLOCK_MONOTONIC, times must be on that too. */
+	/* Our own events are on CLOCK_MONOTONIC, so times beside them must be too. */
 	if (stock->has_native)
 		stamp_ns = MAX(stamp_ns - grtrace_source_offset_ns(&stock->source), 0);
 	event->type = type;
@@ -24,8 +32,9 @@ static void send(struct grtrace_stock *stock, enum grtrace_event_type type, int6
 		stock->err = stock->fn(stock->data, event);
 }
 
-void stock_emit_wait(struct grtrace_stock *stock, const struct stock_job *job,
-		     const struct stock_wait *wait)
+/* With no @job the wait is that of the current thread. */
+static void send_wait(struct grtrace_stock *stock, const struct stock_job *job,
+		      const struct stock_wait *wait)
 {
 	int64_t *field = stock->out.field;
 
@@ -45,31 +54,33 @@ void stock_emit_wait(struct grtrace_stock *stock, const struct stock_job *job,
 	stock->out.tid = GRTRACE_UNKNOWN;
 }
 
-/* A job with no key of its own, or with no end, cannot be matched with ours. Its ring can. */
+/* A job with no real key, or with no end, can be matched with our events only by its ring. */
 static bool is_native(const struct grtrace_stock *stock, const struct stock_job *job)
 {
 	const struct stock_name *name = stock_job_name(job);
 
 	if (job->native || !stock->has_native || (job->keyed && job->held))
 		return job->native;
-	return !name || name->native || name->is_address || job->family == STOCK_VIRTIO;
+	return !name || name->native || name->is_address || job->family->other_ring_names;
 }
 
 /*
- * The old scheduler names a job by an address, and other events name it by a key. If those that tie
- * the two together are missing, there are two halves. Only that with the address counts.
+ * The old scheduler names a job by an address, and other events name it by a key. If the events
+ * that tie the two together are missing, the job appears twice. Only the half with the address
+ * counts.
  */
 static bool is_other_half(const struct grtrace_stock *stock, const struct stock_job *job)
 {
 	const struct stock_name *name = stock_job_name(job);
 
-	return !job->had_pointer && job->family == STOCK_SCHEDULER && name && name->has_pointers &&
+	return !job->had_pointer && job->family->scheduled && name && name->has_pointers &&
 	       STOCK_SAW(stock, QUEUE) && STOCK_SAW(stock, DONE);
 }
 
 static bool is_job(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	if (is_other_half(stock, job))
+	if (is_other_half(stock, job) ||
+	    (job->family->leave_out && job->family->leave_out(stock, job)))
 		return false;
 	if (job->unsure)
 		return job->keyed && stock_context_find(stock, (uint32_t)job->key.ctx);
@@ -78,16 +89,7 @@ static bool is_job(struct grtrace_stock *stock, const struct stock_job *job)
 	return job->held || stock_saw(job, GRTRACE_SUBMIT) || stock_saw(job, GRTRACE_COMMIT);
 }
 
-bool stock_has_later_end(struct grtrace_stock *stock, const struct stock_job *job)
-{
-	const struct stock_context *context;
-
-	context = job->keyed ? stock_context_find(stock, (uint32_t)job->key.ctx) : NULL;
-	return context && context->has_finished &&
-	       (int32_t)(context->finished_seqno - (uint32_t)job->key.seqno) > 0;
-}
-
-/* The job that passed it may have been on another ring. */
+/* The job that overtook @job may have been on another ring. */
 static bool may_be_elsewhere(const struct stock_job *job)
 {
 	return job->ring && !job->ring->pool && job->ring->mixed;
@@ -95,7 +97,7 @@ static bool may_be_elsewhere(const struct stock_job *job)
 
 bool stock_is_overdue(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	if (job->was_passed && job->family != STOCK_I915 && !may_be_elsewhere(job))
+	if (job->was_passed && !job->family->any_order && !may_be_elsewhere(job))
 		return true;
 	if (job->entity && !stock_is_in(job, STOCK_BY_POINTER))
 		return true;
@@ -114,9 +116,14 @@ static void settle(const struct grtrace_stock *stock, struct stock_job *job)
 {
 	bool doubtful = !job->placed_apart && (job->passed || stock_batch_is_hidden(stock, job));
 
-	if (!job->measured &&
-	    (doubtful || stock_start_is_rough(stock, job) || !stock_saw(job, GRTRACE_END)))
+	if (job->timed) {
+		job->at_ns[GRTRACE_START] = job->executed.from_ns;
+		job->at_ns[GRTRACE_END] = job->executed.to_ns;
+		job->rough_end = false;
+	} else if (!job->measured &&
+		   (doubtful || stock_start_is_rough(stock, job) || !stock_saw(job, GRTRACE_END))) {
 		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
+	}
 	grtrace_steps_drop_impossible(job->at_ns);
 }
 
@@ -126,10 +133,10 @@ static int64_t waited_ns(const struct grtrace_stock *stock, const struct stock_j
 
 	if (!job->queued || job->wait_unknown || !stock_saw(job, GRTRACE_SUBMIT))
 		return GRTRACE_UNKNOWN;
-	/* Its commit is missing, so a wait may have been taken to last beyond that. */
+	/* The commit is missing, so a wait may seem to last beyond it. */
 	if (job->nr_waits && stock_saw(job, GRTRACE_END) && !stock_saw(job, GRTRACE_COMMIT))
 		return GRTRACE_UNKNOWN;
-	/* Only our own recordings say that they would have the event. */
+	/* Only our own recordings tell that the wait event was enabled if it never came. */
 	if (!STOCK_SAW(stock, DEPEND) && !stock->source.marked)
 		return GRTRACE_UNKNOWN;
 	for (size_t i = 0; i < job->nr_waits; i++)
@@ -165,11 +172,11 @@ static bool includes_run_job(const struct grtrace_stock *stock, const struct sto
 {
 	int64_t queued_ns = between(job->at_ns, GRTRACE_COMMIT, GRTRACE_START);
 
-	if (job->family != STOCK_SCHEDULER || queued_ns == GRTRACE_UNKNOWN)
+	if (!job->family->scheduled || queued_ns == GRTRACE_UNKNOWN)
 		return false;
 	if (job->ready_ns != GRTRACE_UNKNOWN)
 		return job->ready_ns > job->at_ns[GRTRACE_START];
-	/* Where other jobs have the signal, this job's is missing, and may have come at any time. */
+	/* If other jobs have the signal, this job's is missing, and may have come at any time. */
 	return queued_ns <= BUSY_RUN_JOB_NS || (STOCK_SAW(stock, SIGNAL) && job->by_scheduler);
 }
 
@@ -189,6 +196,10 @@ static void send_complete(struct grtrace_stock *stock, struct stock_job *job)
 	field[GRTRACE_FIELD_SHARED] = job->shared ? 1 : GRTRACE_UNKNOWN;
 	field[GRTRACE_FIELD_BATCHED] = job->batched ? 1 : GRTRACE_UNKNOWN;
 	field[GRTRACE_FIELD_WITH_RUN_JOB] = includes_run_job(stock, job);
+	if (job->timed) {
+		field[GRTRACE_FIELD_SHARED] = job->preempted;
+		field[GRTRACE_FIELD_BATCHED] = field[GRTRACE_FIELD_WITH_RUN_JOB] = 0;
+	}
 	send(stock, GRTRACE_EVENT_COMPLETE, at_ns[GRTRACE_COMPLETE]);
 }
 
@@ -201,7 +212,7 @@ static bool count_hole(struct grtrace_stock *stock, const struct stock_job *job)
 
 	/* Only the few jobs that were on the ring when the trace began should have just an end. */
 	if (stock_saw(job, GRTRACE_END) && !stock_saw(job, GRTRACE_COMMIT) && !lacks_commit &&
-	    ++stock->nr_headless > MAX_ON_RINGS &&
+	    ++stock->nr_without_commit > MAX_ON_RINGS &&
 	    (STOCK_SAW(stock, RUN) || STOCK_SAW(stock, AMDGPU_RUN)))
 		stock_span_hole(&stock->span, at_ns[GRTRACE_END]);
 	if (!lacks_end && !lacks_commit)
@@ -214,7 +225,7 @@ static void count(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	bool ended = stock_saw(job, GRTRACE_END);
 	struct grtrace_job counted;
-	unsigned int flags = 0;
+	unsigned int flags = job->flags;
 
 	if (count_hole(stock, job))
 		flags |= GRTRACE_STOCK_HOLED;
@@ -228,10 +239,6 @@ static void count(struct grtrace_stock *stock, const struct stock_job *job)
 		flags |= GRTRACE_STOCK_NO_DEVICE;
 	if (job->held && (job->rough_end || !stock_saw(job, GRTRACE_COMPLETE)))
 		flags |= GRTRACE_STOCK_NO_COMPLETION;
-	if (job->family == STOCK_I915 && !job->low_level && ended)
-		flags |= GRTRACE_STOCK_COARSE;
-	if (job->retired)
-		flags |= GRTRACE_STOCK_RETIRED;
 	counted.from_stock = true;
 	counted.stock_flags = stock->out.stock_flags = flags;
 	grtrace_stock_findings_count(&stock->findings, &counted);
@@ -245,12 +252,12 @@ static void send_steps(struct grtrace_stock *stock, struct stock_job *job)
 	if (stock_saw(job, GRTRACE_SUBMIT))
 		send(stock, GRTRACE_EVENT_SUBMIT, job->at_ns[GRTRACE_SUBMIT]);
 	stock->out.tid = GRTRACE_UNKNOWN;
-	/* An old event's wait that is still open may be none. */
+	/* Before Linux 6.17, a wait that is still open may not be a real one. */
 	for (size_t i = 0; i < job->nr_waits; i++) {
 		if (job->waits[i].to_ns != GRTRACE_UNKNOWN || job->blocked)
-			stock_emit_wait(stock, job, &job->waits[i]);
+			send_wait(stock, job, &job->waits[i]);
 	}
-	/* Then COMPLETE tells all the rest. */
+	/* If every step is known, COMPLETE alone tells them all. */
 	if (stock_saw(job, GRTRACE_COMMIT) && stock_saw(job, GRTRACE_START) &&
 	    stock_saw(job, GRTRACE_END) && stock_saw(job, GRTRACE_COMPLETE) && !job->rough_end) {
 		send_complete(stock, job);
@@ -285,11 +292,39 @@ void stock_emit(struct grtrace_stock *stock, struct stock_job *job)
 			stock_report_record(stock, job->records[i], job->key);
 	}
 	if (passed_on) {
-		if (job->family == STOCK_SCHEDULER)
+		if (job->family->scheduled)
 			weigh_evidence(stock, job);
 		settle(stock, job);
 		count(stock, job);
 		send_steps(stock, job);
 	}
 	stock_job_drop(stock, job);
+}
+
+/* A wait inside a wait is a part of the outer one. The event also comes for a signalled fence. */
+void stock_on_wait_start(struct grtrace_stock *stock)
+{
+	struct stock_thread *thread = stock_thread(stock);
+	struct stock_key key = stock_record_key(stock);
+	const struct stock_job *job = stock_find_key(stock, key);
+
+	if (thread->waiting && stock_same_key(thread->wait.fence, key))
+		return;
+	thread->waiting = stock->event->tid > 0 && !(job && stock_saw(job, GRTRACE_COMPLETE));
+	thread->wait =
+		(struct stock_wait){ .fence = job ? job->key : key, .from_ns = stock->now_ns };
+}
+
+void stock_on_wait_end(struct grtrace_stock *stock)
+{
+	struct stock_thread *thread = stock_thread(stock);
+
+	if (!thread->waiting || !stock_same_key(thread->wait.fence, stock_record_key(stock)))
+		return;
+	thread->waiting = false;
+	thread->wait.to_ns = stock->now_ns;
+	/* Our modules see every thread's waits, whichever jobs they see. */
+	if (!stock->has_native && !(stock->source.marked && !stock->source.no_modules) &&
+	    thread->wait.from_ns <= thread->wait.to_ns)
+		send_wait(stock, NULL, &thread->wait);
 }

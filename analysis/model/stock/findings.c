@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counts stock jobs by what their events did not tell. */
-#include "analysis/model/source.h"
-#include "analysis/model/stock/stock.h"
+#include "analysis/model/stock/findings.h"
 
 void grtrace_stock_findings_clear_jobs(struct grtrace_stock_findings *findings)
 {

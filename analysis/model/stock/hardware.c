@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The evidence that proves which ring a scheduler's job is on.
- *
- * Several schedulers may have one name, and before Linux 6.17 no event names their device. So a job
- * begins in the pool of its device and name (see pool.c), and moves to a proven ring when the trace
- * shows one of these:
- *  - its hardware fence, which is made inside run_job() and signals just before the done event.
- *    Each ring has a context of its own for those fences;
- *  - the thread that ran it, where each scheduler has a kthread of its name, as before Linux 6.8;
- *  - the ring of its entity's earlier jobs. Only an idle entity can move.
- */
+#include "analysis/model/stock/hardware.h"
+
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/steps.h"
 
 /* The events of one interrupt follow each other within this, even on an emulated CPU. */
 #define SAME_HANDLER_NS 5000000
+/* A job that had ended when run_job() returned has its done event within this time. */
+#define IN_RUN_NS 1000000
 
 static uint64_t hardware_tag(uint64_t ctx)
 {
@@ -37,7 +30,7 @@ static bool fits(const struct stock_ring *ring, const struct stock_job *job)
 		return true;
 	if (job->name && !has_name(ring, job->name))
 		return false;
-	return !pool || !job->by_scheduler || !ring->vouched || !ring->pool->device[0] ||
+	return !pool || !job->by_scheduler || !ring->device_confirmed || !ring->pool->device[0] ||
 	       !strcmp(ring->pool->device, pool->device);
 }
 
@@ -51,7 +44,7 @@ static void move(struct grtrace_stock *stock, struct stock_job *job, struct stoc
 		pool->nr_proven += ring->used;
 		ring->pool = pool;
 	}
-	ring->vouched |= job->by_scheduler;
+	ring->device_confirmed |= job->by_scheduler;
 	if (!job->name)
 		job->name = ring->name;
 	if (job->ring != ring)
@@ -103,14 +96,14 @@ void stock_on_hardware_init(struct grtrace_stock *stock)
 	job->hardware_ctx = STOCK_VALUE(stock, CTX);
 }
 
-/* The next event may show that it is a ring's. */
+/* No ring has this context yet. The next event may show that one does. */
 static void note_new_context(struct grtrace_stock *stock, struct stock_signal *signal)
 {
 	struct stock_context *context;
 
 	signal->is_amdgpu = !strcmp(STOCK_TEXT(stock, DRIVER), "amdgpu");
 	signal->timeline = stock_name_hash(STOCK_TEXT(stock, RING));
-	if (!signal->fresh || stock->kinds & STOCK_DRIVER_KINDS)
+	if (!signal->fresh || STOCK_SAW(stock, DRIVER_JOB))
 		return;
 	context = stock_context_of(stock, hardware_tag(signal->key.ctx));
 	if (context->finished_seqno != (uint32_t)signal->key.seqno)
@@ -141,8 +134,8 @@ void stock_on_hardware_signal(struct grtrace_stock *stock, struct stock_thread *
 		stock_doubt(stock, ring);
 		stock->has_gaps = true;
 	}
-	if (ring->signalled != ring->claimed)
-		ring->unclaimed_ns = ring->signalled_ns;
+	if (ring->signalled != ring->matched)
+		ring->unmatched_ns = ring->signalled_ns;
 	ring->signalled = key.seqno;
 	ring->signalled_ns = stock->now_ns;
 	ring->same_interrupt = ring->noticed_by == thread->tid &&
@@ -180,7 +173,7 @@ static void remember(struct grtrace_stock *stock, const struct stock_job *job)
 
 /*
  * In a trace with gaps, the signal before a done event may be another ring's. So a signal that
- * contradicts what is known of the job counts only if its entity's next job has one like it.
+ * contradicts what is known of the job counts only if the entity's next job confirms it.
  */
 static bool is_suspect(struct grtrace_stock *stock, struct stock_job *job, uint32_t ctx)
 {
@@ -217,12 +210,13 @@ static void take_signal(struct grtrace_stock *stock, struct stock_job *job,
 	ring->pool->is_amdgpu |= signal->is_amdgpu;
 	ring->pool->names_timeline |= signal->timeline &&
 				      signal->timeline == stock_name_hash(ring->name->text);
-	ring->unclaimed_ns = MAX(ring->unclaimed_ns, signal->before_ns);
+	ring->unmatched_ns = MAX(ring->unmatched_ns, signal->before_ns);
 	stock_add_record(stock, job, signal->record);
 	signal->record = GRTRACE_UNKNOWN;
 	job->has_signal = true;
-	job->follows_last = ring->claimed && ring->claimed + 1 == seqno;
-	ring->signalled = ring->claimed = seqno;
+	job->hardware_seqno = seqno;
+	job->follows_last = ring->matched && ring->matched + 1 == seqno;
+	ring->signalled = ring->matched = seqno;
 	if (job->kthread)
 		stock_context_of(stock, STOCK_TAG_KTHREAD | (uint32_t)job->kthread)->proven = ring;
 }
@@ -271,26 +265,10 @@ void stock_prove_at_last(struct grtrace_stock *stock, struct stock_job *job)
 		move(stock, job, ring);
 }
 
-void stock_count_end(struct stock_ring *ring, const struct stock_job *job)
+bool stock_ends_in_run(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	struct stock_ring *pool = ring->pool;
-	uint64_t entity = stock_entity(job);
-	int64_t commit_ns = job->at_ns[GRTRACE_COMMIT];
-
-	pool->nr_proven += !ring->used;
-	ring->used = true;
-	if (commit_ns == GRTRACE_UNKNOWN || !entity)
-		return;
-	/* A queue that passes to a new owner never has the old owner's jobs again. */
-	if (ring->last_entity && ring->last_entity != entity && (job->has_signal || job->kthread)) {
-		pool->serves_entities |= ring->entity_before == entity ||
-					 commit_ns < ring->last_end_ns;
-		ring->entity_before = ring->last_entity;
-	}
-	ring->last_entity = entity;
-	if (pool->last_proven && pool->last_proven != ring) {
-		pool->concurrent |= ring->last_end_ns != GRTRACE_UNKNOWN ||
-				    commit_ns < pool->last_proven->last_end_ns;
-	}
-	pool->last_proven = ring;
+	if (stock_running(stock) != job || stock_thread(stock)->after_hardware)
+		return false;
+	return stock->now_ns - stock_ready_ns(job) <= IN_RUN_NS ||
+	       stock->hardware_ns >= job->at_ns[GRTRACE_COMMIT];
 }

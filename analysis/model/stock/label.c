@@ -1,29 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The device and ring names under which a job is passed on.
- *
- * Hardware rings of one name get a row each. Their labels tell only what the trace does: that the
- * rings differ. Queues that firmware runs for one context each share an engine, and so a row.
- */
+#include "analysis/model/stock/label.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/pool.h"
 
 /* Well within the limit on devices. Further rings share their name's row. */
 #define MAX_LABELS 768
-
-bool stock_serves_hardware(const struct stock_ring *pool)
-{
-	/* A driver that makes a scheduler for each context gives them a name that tells no engine. */
-	bool names_engine = stock_real_name(pool->name)->engine != GRTRACE_ENGINE_UNKNOWN;
-
-	if (pool->serves_entities || (pool->is_amdgpu && !pool->device[0]))
-		return true;
-	if (!pool->concurrent && !pool->mixed)
-		return false;
-	return pool->names_timeline || (names_engine && !pool->device[0]);
-}
 
 static bool take_label(struct grtrace_stock *stock, bool *labelled)
 {
@@ -113,6 +97,6 @@ void stock_label(struct grtrace_stock *stock, const struct stock_job *job)
 		memset(event->names.ring, 0, sizeof(event->names.ring));
 	if (job->ring && job->ring->pool)
 		label_proven(stock, job->ring);
-	else if (job->ring && job->family == STOCK_SCHEDULER)
+	else if (job->ring && job->family->scheduled)
 		label_pooled(stock, job);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The jobs that amdgpu submits for itself: page table updates, clears and moves. Whichever thread
- * made the call, they are the kernel's.
- */
+#include "analysis/model/stock/owner.h"
+
 #include <string.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/job_table.h"
 #include "grtrace_kernel_jobs.h"
 
 static void give_to_kernel(struct stock_job *job, const char *name)
@@ -53,7 +51,7 @@ static bool was_submitted_in_trace(struct grtrace_stock *stock, const struct sto
 {
 	const struct stock_ring *pool = stock_pool_of(job);
 
-	/* If its own may lie in a gap, that of its entity's next job would not. */
+	/* The job's own ioctl may lie in a gap, but that of the entity's next job would not. */
 	if (job->queued)
 		return job->at_ns[GRTRACE_SUBMIT] > stock->span.since_ns ||
 		       (!stock->span.losses && stock_has_later_end(stock, job));
@@ -67,11 +65,11 @@ void stock_owner_settle(struct grtrace_stock *stock, struct stock_job *job)
 	const struct stock_ring *pool = stock_pool_of(job);
 
 	if (!STOCK_SAW(stock, AMDGPU_CS) || job->by_program || job->by_kernel || !pool ||
-	    !job->name || job->family != STOCK_SCHEDULER)
+	    !job->name)
 		return;
 	if (!job->by_amdgpu && !pool->is_amdgpu && !job->name->has_ioctls)
 		return;
-	/* An entity is a program's or the kernel's, so then only this job's event is missing. */
+	/* An entity belongs to a program or to the kernel, so here only the ioctl is missing. */
 	if ((job->keyed && entity_has_ioctls(stock, (uint32_t)job->key.ctx)) ||
 	    (!job->keyed && entity_has_ioctls(stock, job->entity)))
 		return;

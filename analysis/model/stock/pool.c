@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The jobs of one device and ring name whose ring is not proven, as in a trace without dma_fence's
- * events.
- *
- * A pool is taken for one ring until its jobs contradict that: two have the same id, the ids go
- * back, one overtakes another, or the scheduler counts fewer jobs than the pool holds. The pool is
- * then mixed. Jobs are held for a while after they end, so this also applies to the jobs before the
- * contradiction.
- *
- * In a mixed pool a job has a start only if the scheduler's count of jobs shows which were ahead of
- * it. Entities form groups that are known to share a scheduler, because one's job took the id that
- * the other's skipped.
- */
-#include <stdlib.h>
+#include "analysis/model/stock/pool.h"
+
 #include <sys/param.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/job_table.h"
 
-/* Threads take their ids a moment before they queue, and so may swap places within these. */
+/* A thread takes its id just before it queues, so two jobs may swap places within these limits. */
 #define SWAP_IDS 64
 #define SWAP_NS 100000000
 /* No scheduler takes jobs faster than one in this time. */
 #define FASTEST_JOB_NS 100
-/* The scheduler counts a job off its ring within this before it writes the done event. */
+/* The scheduler lowers its count of jobs at most this long before it writes the done event. */
 #define COUNT_OFF_NS 20000
 #define NR_RECENT 64
 
@@ -34,7 +22,7 @@ struct stock_recent {
 		int group;
 	} jobs[NR_RECENT];
 	size_t count;
-	/* It has every job that ended after this. */
+	/* The buffer holds every job that ended after this time. */
 	int64_t since_ns;
 };
 
@@ -43,7 +31,7 @@ static uint64_t id_of(const struct stock_job *job)
 	return job->links[STOCK_BY_ID].low;
 }
 
-/* An entity that moves to a ring of another name is another member there. */
+/* An entity has a separate entry for each ring name that it uses. */
 static struct stock_context *member_of(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	return stock_context_of(stock, stock_member_tag(stock_entity(job), job->name));
@@ -66,13 +54,13 @@ void stock_pool_add_id(struct grtrace_stock *stock, struct stock_job *job, uint6
 	struct stock_context *member = member_of(stock, job);
 	const struct stock_job *twin = stock_find(stock, STOCK_BY_ID, job->name->id, id);
 
-	pool->has_twins |= twin && stock_entity(twin) != stock_entity(job) &&
-			   !twin->entity == !job->entity;
-	pool->mixed |= pool->has_twins;
+	pool->has_duplicate_ids |= twin && stock_entity(twin) != stock_entity(job) &&
+				   !twin->entity == !job->entity;
+	pool->mixed |= pool->has_duplicate_ids;
 	job->has_id = true;
 	if (kind != GRTRACE_STOCK_QUEUE && kind != GRTRACE_STOCK_AMDGPU_CS)
 		return;
-	/* Another entity has come to have the address. */
+	/* A new entity has reused the address. */
 	if (member->has_id && id <= member->last_id) {
 		member->has_id = false;
 		member->group = 0;
@@ -98,7 +86,7 @@ void stock_pool_commit_id(struct grtrace_stock *stock, const struct stock_job *j
 {
 	struct stock_context *member = member_of(stock, job);
 
-	/* Its entity queued an earlier job within the trace, so this one's event is missing. */
+	/* The trace has the submit of the entity's previous job, so this job's submit is missing. */
 	stock->has_gaps |= !stock_saw(job, GRTRACE_SUBMIT) && member->committed_queued;
 	member->committed_queued = stock_saw(job, GRTRACE_SUBMIT);
 	member->committed_id = id_of(job);
@@ -107,6 +95,42 @@ void stock_pool_commit_id(struct grtrace_stock *stock, const struct stock_job *j
 bool stock_is_first_in_entity(struct grtrace_stock *stock, const struct stock_job *job)
 {
 	return !job->has_earlier || member_of(stock, job)->committed_id >= job->earlier_id;
+}
+
+bool stock_serves_hardware(const struct stock_ring *pool)
+{
+	/* A driver that makes a scheduler for each context gives them a name that tells no engine. */
+	bool names_engine = stock_real_name(pool->name)->engine != GRTRACE_ENGINE_UNKNOWN;
+
+	if (pool->serves_entities || (pool->is_amdgpu && !pool->device[0]))
+		return true;
+	if (!pool->concurrent && !pool->mixed)
+		return false;
+	return pool->names_timeline || (names_engine && !pool->device[0]);
+}
+
+void stock_pool_end_proven(struct stock_ring *ring, const struct stock_job *job)
+{
+	struct stock_ring *pool = ring->pool;
+	uint64_t entity = stock_entity(job);
+	int64_t commit_ns = job->at_ns[GRTRACE_COMMIT];
+
+	pool->nr_proven += !ring->used;
+	ring->used = true;
+	if (commit_ns == GRTRACE_UNKNOWN || !entity)
+		return;
+	/* A queue that passes to a new owner never has the old owner's jobs again. */
+	if (ring->last_entity && ring->last_entity != entity && (job->has_signal || job->kthread)) {
+		pool->serves_entities |= ring->entity_before == entity ||
+					 commit_ns < ring->last_end_ns;
+		ring->entity_before = ring->last_entity;
+	}
+	ring->last_entity = entity;
+	if (pool->last_proven && pool->last_proven != ring) {
+		pool->concurrent |= ring->last_end_ns != GRTRACE_UNKNOWN ||
+				    commit_ns < pool->last_proven->last_end_ns;
+	}
+	pool->last_proven = ring;
 }
 
 static int root_of(struct grtrace_stock *stock, int group)
@@ -121,7 +145,7 @@ static int root_of(struct grtrace_stock *stock, int group)
 	return group;
 }
 
-/* 0 stands for none, once there are too many. */
+/* Returns 0, for no group, once there are too many. */
 static int group_of(struct grtrace_stock *stock, struct stock_job *job)
 {
 	struct stock_context *member;
@@ -141,7 +165,7 @@ static void unite(struct grtrace_stock *stock, int a, int b)
 
 	if (!a || !b || a == b)
 		return;
-	/* The one that had a row first keeps it. */
+	/* The group that had a row first keeps it. */
 	if (groups[a].number && (!groups[b].number || groups[a].number < groups[b].number))
 		stock->groups[b].parent = a;
 	else
@@ -175,7 +199,7 @@ static void join_groups(struct grtrace_stock *stock, struct stock_job *job)
 	struct stock_job *other;
 	int ours, theirs;
 
-	/* The job of the skipped id must be in the trace, and still at hand. */
+	/* The job with the skipped id must be in the trace, and not yet passed on. */
 	if (!job->has_earlier || id_of(job) - job->earlier_id < 2 ||
 	    job->earlier_ns < stock->span.since_ns || job->earlier_ns <= job->ring->passed_on_ns)
 		return;
@@ -184,7 +208,7 @@ static void join_groups(struct grtrace_stock *stock, struct stock_job *job)
 	theirs = other ? group_of(stock, other) : 0;
 	if (!ours || !theirs)
 		return;
-	/* Where events are missing, the true one may be too. Then it takes three in a row. */
+	/* If events are missing, the true predecessor may be too. Then three jobs must show it. */
 	if (stock->groups[ours].candidate != theirs)
 		stock->groups[ours].votes = 0;
 	stock->groups[ours].candidate = theirs;
@@ -213,7 +237,7 @@ void stock_pool_end(struct grtrace_stock *stock, struct stock_job *job)
 	if (pool->last_entity && pool->last_entity != entity && !in_sequence &&
 	    left_out_last(pool, job))
 		pool->mixed = true;
-	/* A job that the driver skips ends at once. Any other that passes ran somewhere else. */
+	/* A job that the driver skips ends at once. Any other overtaker ran elsewhere. */
 	if (job->passer && stock_entity(job->passer) != entity &&
 	    (job->passer->on_ring == 1 || !job->passer->ended_in_run))
 		pool->mixed = true;
@@ -226,7 +250,7 @@ void stock_pool_end(struct grtrace_stock *stock, struct stock_job *job)
 
 struct ahead {
 	int count;
-	/* Of the last to end. */
+	/* These describe the job that ended last. */
 	int64_t end_ns;
 	int group;
 };
@@ -237,7 +261,7 @@ static void add_ahead(struct ahead *ahead, int64_t end_ns, int group)
 		*ahead = (struct ahead){ 1, end_ns, group };
 }
 
-/* Finds the job ahead of @job. If that is undecided, it gives the last of @job's own group. */
+/* Finds the job ahead of @job. If undecided, returns false and gives the last of @job's group. */
 static bool find_ahead(struct grtrace_stock *stock, struct stock_job *job, struct ahead *own)
 {
 	const struct stock_recent *recent = job->ring->recent;
@@ -246,7 +270,7 @@ static bool find_ahead(struct grtrace_stock *stock, struct stock_job *job, struc
 	int group = group_of(stock, job);
 
 	*own = all;
-	/* These were on some ring when @job was committed. */
+	/* These jobs were on some ring when @job was committed. */
 	for (size_t back = 1; back <= MIN(recent->count, NR_RECENT); back++) {
 		size_t at = (recent->count - back) % NR_RECENT;
 		int theirs = root_of(stock, recent->jobs[at].group);
@@ -282,14 +306,14 @@ static void place_in_mix(struct grtrace_stock *stock, struct stock_job *job)
 	job->rough_start = false;
 	job->batched = decided && ahead.end_ns > stock_ready_ns(job) &&
 		       job->at_ns[GRTRACE_END] - ahead.end_ns < STOCK_SAME_INTERRUPT_NS;
-	/* If each entity has a queue of its own, the others' jobs may have had turns meanwhile. */
+	/* If each entity has a queue of its own, other entities' jobs may have run meanwhile. */
 	job->shared = !decided;
 	if (!decided && job->on_ring && stock_serves_hardware(job->ring))
 		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
 	job->placed_apart = true;
 }
 
-/* Returns the next job to end, if it may be of one batch with @job. */
+/* Returns the next job to end, if it may be in the same batch as @job. */
 static struct stock_job *next_in_batch(const struct stock_job *job)
 {
 	struct stock_job *next = job->held ? TAILQ_NEXT(job, age) : NULL;
@@ -301,7 +325,7 @@ static struct stock_job *next_in_batch(const struct stock_job *job)
 	return next;
 }
 
-/* A batch is marked only if its jobs are in one row, and each starts at the last one's end. */
+/* A batch is marked only if its jobs are in one row, and each starts at the previous end. */
 static void choose_row(struct grtrace_stock *stock, struct stock_job *job)
 {
 	struct stock_job *next = next_in_batch(job);

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Finds the longest time in which no CPU's buffer is known to lack events.
- *
- * A buffer whose first record is late may have been overwritten, or its CPU may have been quiet.
- * It counts as lacking only if the trace says that it lost events, or if a job does.
- */
-#include <sys/param.h>
+#include "analysis/model/stock/span.h"
 
-#include "analysis/model/stock/state.h"
+#include <sys/param.h>
 
 static void add_gap(struct stock_span *span, int64_t from_ns, int64_t to_ns)
 {
@@ -19,11 +13,10 @@ static void add_gap(struct stock_span *span, int64_t from_ns, int64_t to_ns)
 	span->since_ns = MAX(span->since_ns, to_ns);
 }
 
-/* @cpu has its first record, or its first after a loss. */
 void stock_span_begin_cpu(struct stock_span *span, struct stock_cpu *cpu, int64_t now_ns)
 {
 	if (!span->begun)
-		span->first_ns = span->since_ns = span->whole_ns = now_ns;
+		span->first_ns = span->since_ns = span->all_begun_ns = now_ns;
 	span->begun = true;
 	span->nr_cpus = MAX(span->nr_cpus, (int)(cpu - span->cpus) + 1);
 	if (cpu->lost || span->overwritten)
@@ -43,7 +36,7 @@ void stock_span_lose(struct stock_span *span, int cpu)
 		stock_span_cpu(span, cpu)->lost = true;
 }
 
-/* The next buffer to begin may be the one that lacks it. */
+/* The missing event may belong in the next buffer to begin. */
 void stock_span_hole(struct stock_span *span, int64_t after_ns)
 {
 	int64_t next_ns = INT64_MAX;
@@ -54,7 +47,7 @@ void stock_span_hole(struct stock_span *span, int64_t after_ns)
 	}
 	span->holes += next_ns != INT64_MAX;
 	if (next_ns != INT64_MAX)
-		span->whole_ns = MAX(span->whole_ns, next_ns);
+		span->all_begun_ns = MAX(span->all_begun_ns, next_ns);
 }
 
 void stock_span_finish(struct stock_span *span, struct grtrace_stock_findings *findings)
@@ -66,11 +59,12 @@ void stock_span_finish(struct stock_span *span, struct grtrace_stock_findings *f
 		if (cpu->seen && cpu->lost)
 			add_gap(span, cpu->last_ns, span->last_ns);
 	}
-	/* One job is too little to condemn most of a trace on. */
-	if (span->holes == 1 && span->whole_ns - span->first_ns > span->last_ns - span->whole_ns)
-		span->whole_ns = span->first_ns;
-	best_from_ns = MAX(span->best_from_ns, span->whole_ns);
-	since_ns = MAX(span->since_ns, span->whole_ns);
+	/* One job is too little evidence to distrust most of a trace. */
+	if (span->holes == 1 &&
+	    span->all_begun_ns - span->first_ns > span->last_ns - span->all_begun_ns)
+		span->all_begun_ns = span->first_ns;
+	best_from_ns = MAX(span->best_from_ns, span->all_begun_ns);
+	since_ns = MAX(span->since_ns, span->all_begun_ns);
 	earlier = span->best_to_ns - best_from_ns > span->last_ns - since_ns;
 	findings->whole_from_ns = earlier ? best_from_ns : since_ns;
 	findings->whole_to_ns = earlier ? span->best_to_ns : span->last_ns;

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The steps of a stock job, whichever driver's events tell of them.
- *
- * A job starts when run_job() has returned and the job ahead has ended. That holds only if every
- * end on the ring is seen. Consecutive hardware fences show that none is missing. Without them, the
- * start is left unknown if:
- *  - the scheduler counted more jobs ahead of it than were seen to end;
- *  - it passed a job, ending before one that was committed earlier, and that one never ends;
- *  - some job may have ended while it seemed to run;
- *  - a buffer lost events while it seemed to run.
- */
+#include "analysis/model/stock/steps.h"
+
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/batch.h"
+#include "analysis/model/stock/pool.h"
+#include "analysis/model/stock/wait.h"
 
 void stock_submit(struct grtrace_stock *stock, struct stock_job *job)
 {
@@ -36,16 +29,7 @@ void stock_submit(struct grtrace_stock *stock, struct stock_job *job)
 	memcpy(job->comm, thread->comm, sizeof(job->comm));
 }
 
-void stock_uncommit(struct stock_job *job)
-{
-	if (job->in_turn && job->was_passed)
-		TAILQ_REMOVE(&job->ring->passed, job, turn);
-	else if (job->in_turn)
-		TAILQ_REMOVE(&job->ring->committed, job, turn);
-	job->in_turn = false;
-}
-
-/* Puts it among its ring's jobs, in the order of their commits. */
+/* Puts @job among its ring's jobs, in the order of their commits. */
 static void take_turn(struct stock_job *job)
 {
 	struct stock_ring *ring = job->ring;
@@ -93,33 +77,14 @@ void stock_commit(struct grtrace_stock *stock, struct stock_job *job)
 		take_turn(job);
 }
 
-static void leave_passer(struct grtrace_stock *stock, struct stock_job *job)
-{
-	struct stock_job *passer = job->passer;
-
-	job->passer = NULL;
-	passer->passed--;
-	stock_job_release(stock, passer);
-}
-
 void stock_move(struct grtrace_stock *stock, struct stock_job *job, struct stock_ring *ring)
 {
 	stock_uncommit(job);
 	if (job->passer)
-		leave_passer(stock, job);
+		stock_leave_passer(stock, job);
 	job->ring = ring;
 	if (stock_saw(job, GRTRACE_COMMIT) && !job->held && !ring->is_virtual)
 		take_turn(job);
-}
-
-void stock_abandon(struct grtrace_stock *stock, struct stock_job *job)
-{
-	stock_uncommit(job);
-	if (!job->passer)
-		return;
-	if (!job->passer->measured)
-		job->passer->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
-	leave_passer(stock, job);
 }
 
 void stock_doubt(struct grtrace_stock *stock, struct stock_ring *ring)
@@ -128,8 +93,8 @@ void stock_doubt(struct grtrace_stock *stock, struct stock_ring *ring)
 }
 
 /*
- * When the buffer of the CPU that takes a ring's interrupts starts late, the ring's first end comes
- * behind a row of jobs with none. They ended before that buffer began, or it would have their ends.
+ * If the buffer of the CPU that takes a ring's interrupts begins late, the ring's first end follows
+ * several jobs that have no end. Those jobs must have ended before that buffer began.
  */
 static bool follows_late_buffer(struct grtrace_stock *stock, const struct stock_job *job)
 {
@@ -141,8 +106,7 @@ static bool follows_late_buffer(struct grtrace_stock *stock, const struct stock_
 	       ahead->at_ns[GRTRACE_COMMIT] < began_ns && began_ns <= job->at_ns[GRTRACE_COMMIT];
 }
 
-/* Sets aside the jobs that were committed before @job. Unless it is @clear of them, it waits on
- * them. */
+/* Sets aside the jobs committed before @job. Unless @clear, @job's start needs their ends. */
 static void pass(struct stock_job *job, bool clear)
 {
 	struct stock_ring *ring = job->ring;
@@ -161,20 +125,19 @@ static void pass(struct stock_job *job, bool clear)
 	}
 }
 
-/* Returns the end of the job that was ahead of one that was passed. */
+/* @job was overtaken, and ends now. Returns the end of the job that was ahead of it. */
 static int64_t catch_up(struct stock_job *job, int64_t end_ns)
 {
 	struct stock_job *next = TAILQ_NEXT(job, turn), *passer = job->passer;
 	const struct stock_job *ahead = TAILQ_PREV(job, stock_jobs, turn);
 
-	/* An engine of i915's runs one job at a time, in an order of its own. */
-	if (job->family == STOCK_I915)
+	if (job->family->any_order)
 		return job->ring->last_end_ns;
 	if (next) {
 		next->ahead_end_ns = end_ns;
 		next->rough_start = job->rough_end;
 	}
-	/* If the one ahead was passed with it, that one's end is missing. */
+	/* If the job ahead was overtaken at the same time, its end is missing. */
 	return ahead && passer && ahead->passer == passer ? INT64_MAX : job->ahead_end_ns;
 }
 
@@ -207,14 +170,14 @@ static bool may_miss_an_end(const struct grtrace_stock *stock, const struct stoc
 		return true;
 	if (job->on_ring == 1)
 		return false;
-	/* It could be on any of the proven rings. */
+	/* A job that is still in its pool could be on any of the proven rings. */
 	if (stock->stray_ns > start_ns || ring->proven)
 		return true;
 	if (job->on_ring && !job->was_passed &&
 	    (ring->counts_jobs || (ring->pool && ring->pool->counts_jobs)))
 		return !saw_all_ahead(job);
-	/* amdgpu has hardware fences that are no job's, so one of those counts only beside a gap. */
-	return ring->unclaimed_ns > start_ns && (stock->has_gaps || pool_has_older(job));
+	/* Some of amdgpu's hardware fences belong to no job, so they count only beside a gap. */
+	return ring->unmatched_ns > start_ns && (stock->has_gaps || pool_has_older(job));
 }
 
 /* The jobs of a proven ring, and those of an entity, end in order unless the driver skips one. */
@@ -222,7 +185,7 @@ static bool ends_out_of_turn(const struct stock_job *job)
 {
 	const struct stock_job *ahead = TAILQ_PREV(job, stock_jobs, turn);
 
-	return ahead && job->family == STOCK_SCHEDULER && !job->ended_in_run &&
+	return ahead && job->family->scheduled && !job->ended_in_run &&
 	       (job->ring->pool || stock_entity(ahead) == stock_entity(job));
 }
 
@@ -244,8 +207,8 @@ static void place_start(struct grtrace_stock *stock, struct stock_job *job, int6
 	} else {
 		ahead_end_ns = catch_up(job, end_ns);
 	}
-	/* Whatever ended since then was on another scheduler, unless it is known to be this one. */
-	if (alone && !ring->pool && (ring->proven || ring->last_was_headless))
+	/* The job was alone, so an unproven end since its commit was on another scheduler. */
+	if (alone && !ring->pool && (ring->proven || ring->last_lacked_commit))
 		ahead_end_ns = GRTRACE_UNKNOWN;
 	start_ns = MAX(from_ns, ahead_end_ns);
 	job->measured &= start_ns == from_ns && !job->passed;
@@ -294,7 +257,7 @@ void stock_ring_end(struct stock_ring *ring, int64_t end_ns, bool rough)
 	ring->last_job.job = NULL;
 	ring->last_end_ns = ring->ends_ns[ring->nr_ends++ % STOCK_ENDS] = end_ns;
 	ring->last_end_rough = rough;
-	ring->last_was_headless = true;
+	ring->last_lacked_commit = true;
 	ring->same_interrupt = false;
 }
 
@@ -310,24 +273,24 @@ void stock_end(struct grtrace_stock *stock, struct stock_job *job, int64_t end_n
 	job->stray_ns = stock->stray_ns;
 	first = job->in_turn && job == TAILQ_FIRST(&ring->committed);
 	if (ring && ring->pool)
-		stock_count_end(ring, job);
-	else if (ring && job->family == STOCK_SCHEDULER)
+		stock_pool_end_proven(ring, job);
+	else if (ring && job->family->scheduled)
 		stock_pool_end(stock, job);
-	if (!(job->family == STOCK_I915 && stock_i915_bound_start(stock, job)) && job->in_turn)
+	if (!(job->family->place_start && job->family->place_start(stock, job)) && job->in_turn)
 		place_start(stock, job, end_ns);
-	if (job->family == STOCK_SCHEDULER)
+	if (job->family->scheduled)
 		stock_batch_check(stock, job, first);
 	stock_uncommit(job);
 	if (job->passer)
-		leave_passer(stock, job);
+		stock_leave_passer(stock, job);
 	if (ring && !job->has_signal && is_behind(job)) {
 		stock_doubt(stock, ring);
 	} else if (ring) {
 		stock_ring_end(ring, end_ns, job->rough_end);
-		ring->last_was_headless = !stock_saw(job, GRTRACE_COMMIT);
+		ring->last_lacked_commit = !stock_saw(job, GRTRACE_COMMIT);
 		ring->last_job = stock_ref_to(job);
 	}
-	/* One that ended inside run_job() was ahead of no job that is on a ring. */
+	/* A job that ended inside run_job() delayed no job on any ring. */
 	if (!ring || (ring->proven && !job->ended_in_run))
 		stock->stray_ns = end_ns;
 	hold(stock, job);
@@ -343,4 +306,14 @@ void stock_complete(struct grtrace_stock *stock, struct stock_job *job)
 	stock_wait_close(stock, job);
 	stock_abandon(stock, job);
 	hold(stock, job);
+}
+
+void stock_executed(struct grtrace_stock *stock, struct stock_job *job,
+		    struct grtrace_interval executed, bool measured, bool shared)
+{
+	stock_end(stock, job, executed.to_ns);
+	job->executed = executed;
+	job->timed = true;
+	job->measured = measured;
+	job->preempted = shared;
 }

@@ -1,40 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/stock/stock.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/model/capacity.h"
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/emit.h"
+#include "analysis/model/stock/job_table.h"
 #include "analysis/read/read.h"
 #include "analysis/read/schema.h"
 #include "common/log.h"
 #include "common/progress.h"
 
-/* How many jobs that are over stay, for later events that name them or ours that win. */
+/* How many finished jobs are held back. Later events may name them, or show them to be ours. */
 #define MAX_HELD 256
 /* A job that is overdue is given up once this many more have come. */
 #define PATIENCE 8192
-
-static void (*const handlers[GRTRACE_NR_STOCK_KINDS])(struct grtrace_stock *stock) = {
-	[GRTRACE_STOCK_QUEUE] = stock_on_queue,
-	[GRTRACE_STOCK_RUN] = stock_on_run,
-	[GRTRACE_STOCK_DONE] = stock_on_done,
-	[GRTRACE_STOCK_DEPEND] = stock_on_depend,
-	[GRTRACE_STOCK_AMDGPU_CS] = stock_on_amdgpu_cs,
-	[GRTRACE_STOCK_AMDGPU_RUN] = stock_on_amdgpu_run,
-	[GRTRACE_STOCK_INIT] = stock_on_init,
-	[GRTRACE_STOCK_EMIT] = stock_on_emit,
-	[GRTRACE_STOCK_SIGNAL] = stock_on_signal,
-	[GRTRACE_STOCK_WAIT_START] = stock_on_wait_start,
-	[GRTRACE_STOCK_WAIT_END] = stock_on_wait_end,
-	[GRTRACE_STOCK_I915_QUEUE] = stock_on_i915,
-	[GRTRACE_STOCK_I915_ADD] = stock_on_i915,
-	[GRTRACE_STOCK_I915_READY] = stock_on_i915,
-	[GRTRACE_STOCK_I915_IN] = stock_on_i915,
-	[GRTRACE_STOCK_I915_OUT] = stock_on_i915,
-	[GRTRACE_STOCK_I915_RETIRE] = stock_on_i915,
-	[GRTRACE_STOCK_VIRTIO_QUEUE] = stock_on_virtio_queue,
-	[GRTRACE_STOCK_VIRTIO_RESPONSE] = stock_on_virtio_response,
-};
 
 int grtrace_stock_open(struct grtrace_stock **made, grtrace_event_fn fn, void *data)
 {
@@ -75,7 +56,7 @@ static void give_up_overdue(struct grtrace_stock *stock)
 	}
 }
 
-/* A trace with no ends at all may be of any length: no job that is given up can come again. */
+/* A trace with no ends at all may be of any length, since a job given up there never comes again. */
 static void limit_in_flight(struct grtrace_stock *stock)
 {
 	if (stock->nr_in_flight > GRTRACE_STOCK_JOBS_MAX) {
@@ -93,7 +74,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	int64_t serial = stock->serial;
 
 	stock->findings.events++;
-	if (!handlers[kind]) {
+	if (kind == GRTRACE_STOCK_IDLE || kind == GRTRACE_STOCK_DAMAGED) {
 		stock->findings.damaged_events += kind == GRTRACE_STOCK_DAMAGED;
 		return;
 	}
@@ -101,7 +82,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	stock->event = event;
 	stock->record = event->stock;
 	stock->kinds |= 1U << kind;
-	handlers[kind](stock);
+	event->stock->schema->handle(stock);
 	while (stock->nr_held > MAX_HELD)
 		stock_emit(stock, TAILQ_FIRST(&stock->held));
 	limit_in_flight(stock);
@@ -118,7 +99,7 @@ static void add_native(struct grtrace_stock *stock, const struct grtrace_event *
 	struct stock_name *name;
 
 	stock->has_native = true;
-	stock->native_keys[stock_key_bucket(key)] = key;
+	*stock_native_key(stock, key) = key;
 	if (job) {
 		job->native = true;
 		job->key = key;

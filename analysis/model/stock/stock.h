@@ -11,8 +11,8 @@
  *   START, END, COMPLETE, less those that are unknown. So jobs come in the order of completion, as
  *   at the summary level, and GRTRACE_FIELD_TIME, which equals stamp_ns, goes back and forth. An
  *   unfinished job comes once it is given up, at the latest at the input's end. A thread's wait
- *   comes as a pair when it ends. COMPLETE has the whole story, as ours has, and a job with every
- *   step has no COMMIT, START or END beside it.
+ *   comes as a pair when it ends. COMPLETE has all the durations, as ours has. A job with
+ *   every step has no COMMIT, START or END beside it.
  *
  * Keys
  *   (ctx, seqno) is the finished fence, wherever the trace tells it. Before Linux 6.17 the
@@ -21,21 +21,29 @@
  *   id. Waits name such a job by that same key.
  *
  * What stock events cannot give; these events have from_stock set
- *   - The status. GRTRACE_FIELD_STATUS is 0, which here means unknown, unless a virtio host failed
- * it.
+ *   - The status. GRTRACE_FIELD_STATUS is 0, which here means unknown, unless the driver tells it.
  *   - The process. GRTRACE_FIELD_PID is the thread's id, unless the trace has tgids.
- *   - In most formats the device, which is then empty or a label (see label.c). A ring that is
- * unknown has an empty name.
+ *   - In most formats the device, which is then empty or a label (see label.h). An unknown ring
+ *     has an empty name.
  *   - Without dma_fence events, the completion. COMPLETE then bears the time of END, and its
  *     GRTRACE_FIELD_T_COMPLETE is GRTRACE_UNKNOWN, not 0.
+ *
+ * Layers; a file uses only those on earlier lines
+ *   ring.h, job.h, span, stage.h   the types
+ *   table, job_table               finding, making and dropping
+ *   pool, batch, owner, findings   inferences that change no step
+ *   wait, label
+ *   steps                          submit, commit, end and complete; the start
+ *   hardware                       which ring a job is on
+ *   pointer, emit
+ *   drivers/                       a file for each driver's events, and their table
+ *   stock
  */
 #ifndef GRTRACE_MODEL_STOCK_STOCK_H
 #define GRTRACE_MODEL_STOCK_STOCK_H
 
-#include "analysis/model/jobs/job.h"
+#include "analysis/model/stock/findings.h"
 #include "analysis/read/event.h"
-
-#define GRTRACE_STOCK_CTX UINT64_C(9000000000)
 
 /* grtrace_read() through this stage. */
 int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data);
@@ -58,11 +66,5 @@ void grtrace_stock_attribute(struct grtrace_stock *stock, grtrace_stock_record_f
 int grtrace_stock_add(void *stock, const struct grtrace_event *event);
 /* @err is the reader's result. Unless it failed, passes on what is held. Returns the first error. */
 int grtrace_stock_close(struct grtrace_stock *stock, int err);
-
-/* To count only some jobs: zero the counts of jobs, 'jobs' among them, and then count each one. */
-void grtrace_stock_findings_clear_jobs(struct grtrace_stock_findings *findings);
-/* Ignores a job that is not from stock events. */
-void grtrace_stock_findings_count(struct grtrace_stock_findings *findings,
-				  const struct grtrace_job *job);
 
 #endif

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stock stage's jobs, rings, contexts and threads. Every table has a limit. */
+#include "analysis/model/stock/table.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/model/capacity.h"
-#include "analysis/model/stock/state.h"
-#include "common/array.h"
 #include "common/log.h"
 #include "grtrace_engine.h"
 
 #define MAX_ID UINT16_MAX
 #define CONTEXT_PROBES 8
+
+struct stock_driver_state {
+	struct stock_driver_state *next;
+	const struct stock_family *family;
+	int64_t memory[];
+};
 
 void *stock_allocate(struct grtrace_stock *stock, size_t size)
 {
@@ -22,147 +27,25 @@ void *stock_allocate(struct grtrace_stock *stock, size_t size)
 	return memory;
 }
 
+void *stock_driver_state(struct grtrace_stock *stock, const struct stock_family *family,
+			 size_t size)
+{
+	struct stock_driver_state **link = &stock->driver_states;
+
+	while (*link && (*link)->family != family)
+		link = &(*link)->next;
+	if (!*link)
+		*link = stock_allocate(stock, sizeof(**link) + size);
+	if (!*link)
+		return NULL;
+	(*link)->family = family;
+	return (*link)->memory;
+}
+
 static void check_limit(struct grtrace_stock *stock, enum grtrace_capacity what, size_t count)
 {
 	if (!stock->err)
 		stock->err = grtrace_capacity_check(what, count);
-}
-
-void stock_unindex(struct stock_job *job, enum stock_index index)
-{
-	struct stock_link *link = &job->links[index];
-
-	if (stock_is_in(job, index))
-		LIST_REMOVE(link, chain);
-	link->chain.le_prev = NULL;
-}
-
-void stock_index(struct grtrace_stock *stock, struct stock_job *job, enum stock_index index,
-		 uint64_t high, uint64_t low)
-{
-	struct stock_link *link = &job->links[index];
-
-	stock_unindex(job, index);
-	link->high = high;
-	link->low = low;
-	LIST_INSERT_HEAD(&stock->buckets[index][stock_bucket(high, low)], link, chain);
-}
-
-struct stock_job *stock_job_new(struct grtrace_stock *stock, enum stock_family family)
-{
-	static const struct stock_job blank = {
-		.at_ns = { GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, GRTRACE_UNKNOWN,
-			   GRTRACE_UNKNOWN },
-		.ready_ns = GRTRACE_UNKNOWN,
-		.pid = GRTRACE_UNKNOWN,
-	};
-	struct stock_job *job = TAILQ_FIRST(&stock->spare);
-
-	if (job)
-		TAILQ_REMOVE(&stock->spare, job, age);
-	else
-		job = stock_allocate(stock, sizeof(*job));
-	if (!job)
-		return NULL;
-	*job = blank;
-	job->family = family;
-	job->serial = stock->serial++;
-	TAILQ_INSERT_TAIL(&stock->in_flight, job, age);
-	stock->nr_in_flight++;
-	return job;
-}
-
-void stock_job_set_key(struct grtrace_stock *stock, struct stock_job *job, struct stock_key key)
-{
-	const struct stock_key *native = &stock->native_keys[stock_key_bucket(key)];
-
-	if (stock->has_native && (uint32_t)native->ctx == (uint32_t)key.ctx &&
-	    (uint32_t)native->seqno == (uint32_t)key.seqno) {
-		job->native = true;
-		key = *native;
-	}
-	job->key = key;
-	job->keyed = true;
-	job->made_up = false;
-	stock_index(stock, job, STOCK_BY_KEY, (uint32_t)key.ctx, (uint32_t)key.seqno);
-}
-
-void stock_job_make_key(struct grtrace_stock *stock, struct stock_job *job, uint64_t tag,
-			uint64_t seqno)
-{
-	struct stock_context *context = stock_context_of(stock, tag);
-
-	if (!context->made_up_ctx)
-		context->made_up_ctx = GRTRACE_STOCK_CTX + ++stock->nr_made_up;
-	job->key = (struct stock_key){ context->made_up_ctx, seqno };
-	job->made_up = true;
-}
-
-struct stock_job *stock_job_of(struct grtrace_stock *stock, struct stock_key key,
-			       enum stock_family family)
-{
-	struct stock_job *job = stock_find_key(stock, key);
-
-	if (job && (key.ctx | key.seqno) > UINT32_MAX)
-		job->key = key;
-	if (job)
-		return job;
-	job = stock_job_new(stock, family);
-	if (job)
-		stock_job_set_key(stock, job, key);
-	return job;
-}
-
-/* Jobs that it passed point to it until they go. */
-void stock_job_release(struct grtrace_stock *stock, struct stock_job *job)
-{
-	if (job->dropped && !job->passed)
-		TAILQ_INSERT_HEAD(&stock->spare, job, age);
-}
-
-void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job)
-{
-	stock_abandon(stock, job);
-	stock->nr_waiting -= stock_is_in(job, STOCK_BY_WAIT);
-	for (int index = 0; index < STOCK_NR_INDEXES; index++)
-		stock_unindex(job, index);
-	if (job->held) {
-		TAILQ_REMOVE(&stock->held, job, age);
-		stock->nr_held--;
-	} else {
-		TAILQ_REMOVE(&stock->in_flight, job, age);
-		stock->nr_in_flight--;
-	}
-	free(job->waits);
-	free(job->records);
-	job->dropped = true;
-	stock_job_release(stock, job);
-}
-
-void stock_add_record(struct grtrace_stock *stock, struct stock_job *job, int64_t number)
-{
-	int64_t *place;
-
-	if (!stock->record_fn || number == GRTRACE_UNKNOWN)
-		return;
-	place = grtrace_array_add(job->records, job->nr_records);
-	if (place)
-		*place = number;
-	else if (!stock->err)
-		stock->err = grtrace_fail_memory();
-}
-
-void stock_report_record(struct grtrace_stock *stock, int64_t number, struct stock_key key)
-{
-	if (stock->record_fn && !stock->err)
-		stock->err = stock->record_fn(stock->record_data, number, key.ctx, key.seqno);
-}
-
-void stock_job_merge(struct grtrace_stock *stock, struct stock_job *from, struct stock_job *to)
-{
-	for (size_t i = 0; i < from->nr_records; i++)
-		stock_add_record(stock, to, from->records[i]);
-	stock_job_drop(stock, from);
 }
 
 static struct stock_name *add_name(struct grtrace_stock *stock, const char *text, size_t len)
@@ -259,7 +142,7 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 		nr_devices += !!ring->device[0];
 	}
 	check_limit(stock, GRTRACE_CAPACITY_DEVICES, nr_devices + 1);
-	/* One that was made from its name alone is this one. */
+	/* A ring that was made without a device turns out to be this one. */
 	ring = name->rings && !name->rings->device[0] ? name->rings : stock_ring_new(stock, name);
 	if (ring && device)
 		snprintf(ring->device, sizeof(ring->device), "%s", device);
@@ -306,7 +189,7 @@ struct stock_thread *stock_thread(struct grtrace_stock *stock)
 
 	if (thread->tid != tid)
 		*thread = (struct stock_thread){ .tid = tid };
-	/* The events that its notes were for may be among those lost. */
+	/* The events that the thread's notes were for may have been lost. */
 	if (thread->losses != stock->span.losses) {
 		thread->losses = stock->span.losses;
 		thread->ran = thread->done = 0;
@@ -334,9 +217,12 @@ static void free_pool(struct stock_ring *pool)
 	free(pool);
 }
 
-/* Every job has been dropped. */
 void stock_tables_free(struct grtrace_stock *stock)
 {
+	for (struct stock_driver_state *state = stock->driver_states, *next; state; state = next) {
+		next = state->next;
+		free(state);
+	}
 	for (struct stock_job *job = TAILQ_FIRST(&stock->spare), *next; job; job = next) {
 		next = TAILQ_NEXT(job, age);
 		free(job);

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Jobs and threads that wait on fences, from stock events.
- *
- * For a job on its own scheduler, a job waits only until that job's commit, unless the driver
- * forbids it, as amdgpu does for page table updates. Since Linux 6.17 the event names the fence
- * that is really waited for. Before, it names the finished fence, and what follows must tell which
- * it was.
- */
+#include "analysis/model/stock/wait.h"
+
 #include <sys/param.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/job_table.h"
+#include "analysis/model/stock/pool.h"
 #include "common/array.h"
 #include "common/log.h"
 
@@ -28,9 +23,9 @@ static bool is_unfinished(const struct stock_job *job)
 }
 
 /*
- * Before 6.17 the event comes for every dependency, met or not. One whose signal does not follow
- * was met already; in a trace without signals we cannot tell. A wait that is certain has lost its
- * end, unless the job was killed in it.
+ * Before 6.17 the event comes for every dependency, met or not. If no signal follows, the
+ * dependency was already met, but a trace without signals cannot show that. A wait that is certain
+ * has lost its end, unless the job was killed while it waited.
  */
 void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job)
 {
@@ -44,12 +39,11 @@ void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job)
 	if (job->blocked) {
 		job->wait_unknown |= !killed;
 	} else if (job->contested && !job->may_pipeline) {
-		/* It was the other job that waited. */
+		/* The event belonged to the other GPU's job. */
 		job->wait_unknown |= stock->has_gaps;
 		job->nr_waits--;
 	} else if (job->may_pipeline && !killed && is_unfinished(job)) {
-		/* It went on before the other job ended, so it waited for that job's commit at
-		 * most. */
+		/* The other job has not ended, so this job waited at most for its commit. */
 		wait->to_ns = wait->other_commit_ns;
 		job->wait_unknown |= wait->to_ns == GRTRACE_UNKNOWN ? job->expects_commit :
 								      job->contested;
@@ -60,7 +54,7 @@ void stock_wait_close(struct grtrace_stock *stock, struct stock_job *job)
 	}
 }
 
-/* Whether another job still has the same event for its own. */
+/* Whether another job still counts the same event as its own. */
 static bool has_rival(const struct grtrace_stock *stock, const struct stock_job *job)
 {
 	const struct stock_link *link = &job->links[STOCK_BY_ID];
@@ -80,7 +74,7 @@ static void on_finished(struct grtrace_stock *stock, struct stock_job *job)
 	struct stock_wait *wait = &job->waits[job->nr_waits - 1];
 	const struct stock_job *other = stock_deref(job->awaited);
 
-	/* The commit that ended it is missing. */
+	/* The commit that ended the wait is missing. */
 	job->wait_unknown |= job->until_commit;
 	job->wait_unknown |= job->contested && (job->may_pipeline || has_rival(stock, job));
 	if (job->may_pipeline && job->expects_commit) {
@@ -141,8 +135,8 @@ void stock_wait_rename(struct grtrace_stock *stock, struct stock_key from, struc
 
 void stock_wait_settle(const struct grtrace_stock *stock, struct stock_job *job)
 {
-	/* The job that really waited may be missing, and have had this one's id. */
-	if (job->nr_waits && stock->has_gaps && job->ring && stock_pool_of(job)->has_twins)
+	/* The job that really waited may be missing, and may have had the same id. */
+	if (job->nr_waits && stock->has_gaps && job->ring && stock_pool_of(job)->has_duplicate_ids)
 		job->wait_unknown = true;
 	for (size_t i = 0; i < job->nr_waits; i++) {
 		struct stock_wait *wait = &job->waits[i];
@@ -159,42 +153,8 @@ void stock_wait_settle(const struct grtrace_stock *stock, struct stock_job *job)
 	}
 }
 
-/* Returns the job whose fence is meant, if it is at hand; @key becomes that of its finished one. */
-static struct stock_job *find_other(struct grtrace_stock *stock, struct stock_key *key,
-				    bool *scheduled)
-{
-	struct stock_job *other = stock_find_key(stock, *key);
-	const struct stock_context *next;
-
-	*scheduled = false;
-	if (!other && STOCK_HAS(stock, POINTER)) {
-		other = stock_find(stock, STOCK_BY_POINTER, STOCK_VALUE(stock, POINTER), 0);
-		if (other && other->keyed)
-			other = NULL;
-		if (other && STOCK_SAW(stock, SIGNAL) && !other->held)
-			stock_identify(stock, other, *key);
-	}
-	if (!other && !stock_context_find(stock, (uint32_t)key->ctx)) {
-		next = stock_context_find(stock, (uint32_t)key->ctx + 1);
-		other = stock_find_key(stock, stock_shifted(*key, 1));
-		*scheduled = next && next->ring && (!other || other->family == STOCK_SCHEDULER);
-		key->ctx += *scheduled;
-		other = *scheduled ? other : NULL;
-	}
-	if (other)
-		*key = other->key;
-	return other;
-}
-
-/* What a job waits for. */
-struct dependency {
-	struct stock_key key;
-	struct stock_job *other;
-	bool until_commit;
-};
-
-static void begin_wait(struct grtrace_stock *stock, struct stock_job *job,
-		       const struct dependency *on, bool contested)
+void stock_wait_begin(struct grtrace_stock *stock, struct stock_job *job,
+		      const struct stock_dependency *on, bool contested)
 {
 	const struct stock_job *other = on->other;
 	bool old = STOCK_HAS(stock, POINTER);
@@ -240,21 +200,21 @@ static void begin_wait(struct grtrace_stock *stock, struct stock_job *job,
 
 /* How well @job fits as the waiter. The scheduler looks only at the first job of an entity. */
 static int fitness(struct grtrace_stock *stock, const struct stock_job *job,
-		   const struct dependency *on)
+		   const struct stock_dependency *on)
 {
 	if (job->held || stock_saw(job, GRTRACE_COMMIT) || job == on->other)
 		return 0;
 	if (!stock_is_first_in_entity(stock, job))
 		return 1;
-	/* One that is known to be blocked is not looked at. */
+	/* The scheduler also skips a job that is already blocked. */
 	return stock_is_in(job, STOCK_BY_WAIT) && job->expects && !job->may_pipeline &&
 			       !job->contested ?
 		       2 :
 		       3;
 }
 
-/* The old event names the waiter by ring name and id, which a job of each GPU may have. */
-static void begin_old_wait(struct grtrace_stock *stock, const struct dependency *on)
+/* A job of each GPU may have that ring name and id. */
+void stock_wait_begin_by_id(struct grtrace_stock *stock, const struct stock_dependency *on)
 {
 	const struct stock_name *name = stock_name_of(stock, STOCK_TEXT(stock, RING));
 	struct stock_job *first =
@@ -273,56 +233,8 @@ static void begin_old_wait(struct grtrace_stock *stock, const struct dependency 
 		if (fit == best && count == 1)
 			stock_attribute(stock, job);
 		if (fit == best)
-			begin_wait(stock, job, on, count > 1);
+			stock_wait_begin(stock, job, on, count > 1);
 		else
 			job->wait_unknown |= fit && stock->has_gaps;
 	}
-}
-
-void stock_on_depend(struct grtrace_stock *stock)
-{
-	struct dependency on = { .key = { STOCK_VALUE(stock, FENCE_CTX),
-					  STOCK_VALUE(stock, FENCE_SEQNO) } };
-	struct stock_job *job;
-
-	on.other = find_other(stock, &on.key, &on.until_commit);
-	if (!STOCK_HAS(stock, CTX)) {
-		begin_old_wait(stock, &on);
-		return;
-	}
-	job = stock_job_of(stock, stock_record_key(stock), STOCK_SCHEDULER);
-	stock_attribute(stock, job);
-	if (job && !job->held && !stock_saw(job, GRTRACE_COMMIT))
-		begin_wait(stock, job, &on, false);
-}
-
-/* A wait inside a wait is a part of the outer one. The event also comes for a signalled fence. */
-void stock_on_wait_start(struct grtrace_stock *stock)
-{
-	struct stock_thread *thread = stock_thread(stock);
-	struct stock_key key = stock_record_key(stock);
-	const struct stock_job *job = stock_find_key(stock, key);
-
-	if (thread->waiting && (uint32_t)thread->wait.fence.ctx == (uint32_t)key.ctx &&
-	    (uint32_t)thread->wait.fence.seqno == (uint32_t)key.seqno)
-		return;
-	thread->waiting = stock->event->tid > 0 && !(job && stock_saw(job, GRTRACE_COMPLETE));
-	thread->wait =
-		(struct stock_wait){ .fence = job ? job->key : key, .from_ns = stock->now_ns };
-}
-
-void stock_on_wait_end(struct grtrace_stock *stock)
-{
-	struct stock_thread *thread = stock_thread(stock);
-
-	if (!thread->waiting ||
-	    (uint32_t)thread->wait.fence.ctx != (uint32_t)STOCK_VALUE(stock, CTX) ||
-	    (uint32_t)thread->wait.fence.seqno != (uint32_t)STOCK_VALUE(stock, SEQNO))
-		return;
-	thread->waiting = false;
-	thread->wait.to_ns = stock->now_ns;
-	/* Our modules see every thread's waits, whichever jobs they see. */
-	if (!stock->has_native && !(stock->source.marked && !stock->source.no_modules) &&
-	    thread->wait.from_ns <= thread->wait.to_ns)
-		stock_emit_wait(stock, NULL, &thread->wait);
 }

@@ -6,6 +6,7 @@
 #include "analysis/output/flight.h"
 #include "analysis/output/report/caveats.h"
 #include "analysis/output/thinning.h"
+#include "analysis/read/stock/stock.h"
 #include "common/log.h"
 #include "common/units.h"
 
@@ -116,6 +117,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		quality->has_selected_stock ? &quality->selected_stock : &quality->stock;
 	bool lost = grtrace_quality_lost(quality) && !quality->selected_loss_free;
 	const int64_t *errors = quality->errors;
+	char list[256];
 
 	grtrace_thinning_caveats(quality, fn, data);
 	grtrace_flight_caveats(&quality->flight, fn, data);
@@ -128,7 +130,8 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
 	    !quality->events && !quality->damaged_events && !quality->no_modules)
 		tell(&to,
-		     "the kernel's own events can show jobs too: record dma_fence with gpu_scheduler, i915_request_* or virtio_gpu");
+		     "the kernel's own events can show jobs too: record dma_fence with %s",
+		     grtrace_stock_list(list, sizeof(list)));
 	if (quality->stock.damaged_events)
 		tell(&to,
 		     "%" PRId64

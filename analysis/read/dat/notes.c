@@ -12,13 +12,6 @@
  */
 #define MAX_ENABLED_EVENTS 512
 
-static bool tells_of_completion(enum grtrace_stock_kind kind)
-{
-	return kind == GRTRACE_STOCK_DONE || kind == GRTRACE_STOCK_SIGNAL ||
-	       kind == GRTRACE_STOCK_I915_OUT || kind == GRTRACE_STOCK_I915_RETIRE ||
-	       kind == GRTRACE_STOCK_VIRTIO_RESPONSE;
-}
-
 static void note_format(struct grtrace_file_notes *notes, const struct grtrace_dat_format *format)
 {
 	const struct grtrace_stock_schema *stock;
@@ -31,7 +24,7 @@ static void note_format(struct grtrace_file_notes *notes, const struct grtrace_d
 	type = grtrace_schema_find(name);
 	if (type <= GRTRACE_EVENT_COMPLETE)
 		notes->enabled_steps |= 1U << type;
-	notes->completions_enabled |= stock ? tells_of_completion(stock->kind) :
+	notes->completions_enabled |= stock ? stock->completes :
 					      type == GRTRACE_EVENT_COMPLETE;
 }
 

@@ -10,7 +10,8 @@ void grtrace_stock_layout_find(struct grtrace_stock_layout *layout,
 			       const struct grtrace_stock_schema *schema, struct tep_event *event)
 {
 	*layout = (struct grtrace_stock_layout){ .schema = schema };
-	for (const struct grtrace_stock_field *field = schema->fields; field->name; field++) {
+	for (const struct grtrace_stock_field *field = schema->fields; field && field->name;
+	     field++) {
 		if (grtrace_place_find(&layout->places[field->slot], event, field->name,
 				       &layout->min_size))
 			layout->slots |= 1U << field->slot;
@@ -37,6 +38,7 @@ void grtrace_stock_decode(struct grtrace_stock_record *record,
 	record->kind = GRTRACE_STOCK_DAMAGED;
 	if (raw->size < layout->min_size)
 		return;
+	record->schema = layout->schema;
 	record->slots = layout->slots;
 	for (uint32_t left = layout->slots & ~TEXT_SLOTS; left; left &= left - 1) {
 		int slot = __builtin_ctz(left);

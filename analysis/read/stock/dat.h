@@ -17,7 +17,7 @@ struct grtrace_stock_layout {
 
 void grtrace_stock_layout_find(struct grtrace_stock_layout *layout,
 			       const struct grtrace_stock_schema *schema, struct tep_event *event);
-/* It gives the kind DAMAGED if a field is missing. Texts may point into @raw. */
+/* The record's kind is DAMAGED if a field is missing. Texts may point into @raw. */
 void grtrace_stock_decode(struct grtrace_stock_record *record,
 			  const struct grtrace_stock_layout *layout, const struct tep_record *raw);
 

@@ -1,37 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's own GPU events, in one shape for all kernels and formats. */
+/*
+ * The kernel's own ("stock") GPU events, in one shape for all kernels and formats.
+ *
+ * Each driver describes its events with these types, in one file of analysis/model/stock/drivers.
+ * The readers, the stage that makes jobs, and 'grtrace record' all work from that description.
+ */
 #ifndef GRTRACE_READ_STOCK_STOCK_H
 #define GRTRACE_READ_STOCK_STOCK_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+/* The events whose presence in a trace changes how other events are understood. */
 enum grtrace_stock_kind {
-	/* A GPU event that tells nothing of a job's times. */
+	/* A GPU event that tells nothing about jobs. It has no handler. */
 	GRTRACE_STOCK_IDLE,
 	GRTRACE_STOCK_DAMAGED,
+	GRTRACE_STOCK_OTHER,
+	/* The DRM scheduler's */
 	GRTRACE_STOCK_QUEUE,
 	GRTRACE_STOCK_RUN,
 	GRTRACE_STOCK_DONE,
 	GRTRACE_STOCK_DEPEND,
 	GRTRACE_STOCK_AMDGPU_CS,
 	GRTRACE_STOCK_AMDGPU_RUN,
-	GRTRACE_STOCK_INIT,
-	GRTRACE_STOCK_EMIT,
 	GRTRACE_STOCK_SIGNAL,
-	GRTRACE_STOCK_WAIT_START,
-	GRTRACE_STOCK_WAIT_END,
-	GRTRACE_STOCK_I915_QUEUE,
-	GRTRACE_STOCK_I915_ADD,
-	GRTRACE_STOCK_I915_READY,
-	GRTRACE_STOCK_I915_IN,
-	GRTRACE_STOCK_I915_OUT,
-	GRTRACE_STOCK_I915_RETIRE,
-	GRTRACE_STOCK_VIRTIO_QUEUE,
-	GRTRACE_STOCK_VIRTIO_RESPONSE,
-	GRTRACE_NR_STOCK_KINDS,
+	/* A step of a job whose fence is the driver's own, so that the fence's signal ends it. */
+	GRTRACE_STOCK_DRIVER_JOB,
 };
 
+/* Where a field's value is kept in a record. */
 enum grtrace_stock_slot {
 	/* Texts */
 	GRTRACE_SLOT_RING,
@@ -45,24 +44,72 @@ enum grtrace_stock_slot {
 	GRTRACE_SLOT_SEQNO,
 	GRTRACE_SLOT_ID,
 	GRTRACE_SLOT_ON_RING,
-	GRTRACE_SLOT_FENCE_CTX,
-	GRTRACE_SLOT_FENCE_SEQNO,
-	GRTRACE_SLOT_MINOR,
-	GRTRACE_SLOT_CLASS,
-	GRTRACE_SLOT_INSTANCE,
-	GRTRACE_SLOT_FLAGS,
-	GRTRACE_SLOT_TYPE,
-	GRTRACE_SLOT_PORT,
 	GRTRACE_SLOT_CLIENT,
-	GRTRACE_NR_SLOTS,
+	/* Each driver names the slots for its other numbers, from here on. */
+	GRTRACE_SLOT_OWN,
+	GRTRACE_NR_SLOTS = GRTRACE_SLOT_OWN + 8,
 };
 
 #define GRTRACE_NR_TEXT_SLOTS GRTRACE_SLOT_POINTER
+#define STOCK_SLOT(name) .slot = GRTRACE_SLOT_##name
+
+struct grtrace_stock_field {
+	/* The name in the event's format, and in raw text. NULL ends a list. */
+	const char *name;
+	/* What precedes the value in the event's text, if not the name and '='. */
+	const char *label;
+	int slot;
+	/* The text has the value as the second number of a pair such as 7:12. */
+	bool second;
+	bool optional;
+};
+
+struct grtrace_stock;
+
+struct grtrace_stock_schema {
+	/* NULL ends a list. The name of an IDLE event is a prefix, so those come last. */
+	const char *name;
+	enum grtrace_stock_kind kind;
+	const struct grtrace_stock_field *fields;
+	void (*handle)(struct grtrace_stock *stock);
+	/* The thread's name is needed, because the thread may own the job or be a scheduler's. */
+	bool submits;
+	/* The event tells that a job is over. */
+	bool completes;
+};
+
+/* Events for 'grtrace record' to enable, if the kernel has them. */
+struct grtrace_stock_pattern {
+	const char *system;
+	const char *events;
+	/* Enable them only if our modules are absent, and @unless_system is absent too. */
+	bool without_modules;
+	const char *unless_system;
+};
+
+struct grtrace_stock_driver {
+	const struct grtrace_stock_schema *events;
+	/* The first pattern is also how messages name these events. */
+	struct grtrace_stock_pattern record[4];
+	/*
+	 * Our module that traces the same jobs, and a part of the driver names that its adapter
+	 * reports. With no module, these events are recorded along with any other driver's.
+	 */
+	const char *module;
+	const char *adapter;
+	/* If the driver's jobs begin with dma_fence_emit: its name there, and their family. */
+	const char *fence_driver;
+	const struct stock_family *family;
+};
+
+/* NULL ends the table. */
+extern const struct grtrace_stock_driver *const grtrace_stock_drivers[];
 
 struct grtrace_stock_record {
 	enum grtrace_stock_kind kind;
 	/* A bit for each slot that is set. */
 	uint32_t slots;
+	const struct grtrace_stock_schema *schema;
 	uint64_t value[GRTRACE_NR_SLOTS];
 	const char *text[GRTRACE_NR_TEXT_SLOTS];
 	/* The running thread's name or NULL, if the schema asks for it; its process, if known. */
@@ -71,34 +118,12 @@ struct grtrace_stock_record {
 	char room[GRTRACE_NR_TEXT_SLOTS][64];
 };
 
-static inline bool grtrace_stock_has(const struct grtrace_stock_record *record, int slot)
-{
-	return record->slots & 1U << slot;
-}
-
-struct grtrace_stock_field {
-	/* In the format, and in raw text. NULL ends a list. */
-	const char *name;
-	/* What precedes it in text, if not its name and '='. */
-	const char *label;
-	enum grtrace_stock_slot slot;
-	/* It is the second number of a pair such as 7:12. */
-	bool second;
-	bool optional;
-};
-
-struct grtrace_stock_schema {
-	const char *name;
-	enum grtrace_stock_kind kind;
-	/* Its thread's name is needed: the thread may own the job, or be a scheduler's. */
-	bool submits;
-	const struct grtrace_stock_field *fields;
-};
-
-/* NULL unless it is a GPU event of the kernel's. */
+/* Returns NULL unless @name is one of the kernel's GPU events. */
 const struct grtrace_stock_schema *grtrace_stock_find(const char *name);
+/* Lists the events that show jobs, as "a, b or c" for a message. Returns @buf. */
+const char *grtrace_stock_list(char *buf, size_t size);
 
-/* It gives the kind DAMAGED if a field is missing. */
+/* The record's kind is DAMAGED if a field is missing. */
 void grtrace_stock_parse(struct grtrace_stock_record *record,
 			 const struct grtrace_stock_schema *schema, const char *text);
 

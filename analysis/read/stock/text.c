@@ -48,8 +48,7 @@ static void copy_name(char *room, size_t size, const char *text)
 	room[size] = '\0';
 }
 
-static bool parse_field(struct grtrace_stock_record *record, enum grtrace_stock_slot slot,
-			const char *text)
+static bool parse_field(struct grtrace_stock_record *record, int slot, const char *text)
 {
 	bool hex = slot < GRTRACE_SLOT_CTX || !strncmp(text, "0x", 2);
 	char *end;
@@ -68,8 +67,10 @@ void grtrace_stock_parse(struct grtrace_stock_record *record,
 			 const struct grtrace_stock_schema *schema, const char *text)
 {
 	record->kind = schema->kind;
+	record->schema = schema;
 	record->slots = 0;
-	for (const struct grtrace_stock_field *field = schema->fields; field->name; field++) {
+	for (const struct grtrace_stock_field *field = schema->fields; field && field->name;
+	     field++) {
 		const char *at = locate(text, field);
 
 		if (at && parse_field(record, field->slot, at))

@@ -4,12 +4,21 @@
 #include <linux/virtio_gpu.h>
 #include <stdio.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/steps.h"
 
-/* Fence ids count a device's fenced commands. This keeps them apart from any ring name's id. */
+enum {
+	GRTRACE_SLOT_MINOR = GRTRACE_SLOT_OWN,
+	GRTRACE_SLOT_TYPE,
+	GRTRACE_SLOT_FLAGS,
+	GRTRACE_SLOT_CTX_ID,
+};
+
+static const struct stock_family family = { .other_ring_names = true };
+
+/* Fence ids count a device's fenced commands. This tag names that device's counter. */
 static uint64_t virtio_counter(const struct grtrace_stock *stock)
 {
-	return UINT64_C(1) << 62 | (uint32_t)STOCK_VALUE(stock, MINOR);
+	return STOCK_TAG_DRIVER | (uint32_t)STOCK_VALUE(stock, MINOR);
 }
 
 static void virtio_place(struct grtrace_stock *stock, struct stock_job *job)
@@ -17,9 +26,9 @@ static void virtio_place(struct grtrace_stock *stock, struct stock_job *job)
 	char text[GRTRACE_RING_LEN] = "controlq", device[GRTRACE_DEVICE_LEN];
 	struct stock_name *name;
 
-	/* The event does not say which of the context's own rings. */
+	/* The event does not say which of the context's rings it is. */
 	if (STOCK_VALUE(stock, FLAGS) & VIRTIO_GPU_FLAG_INFO_RING_IDX)
-		snprintf(text, sizeof(text), "ctx%u", (unsigned int)STOCK_VALUE(stock, INSTANCE));
+		snprintf(text, sizeof(text), "ctx%u", (unsigned int)STOCK_VALUE(stock, CTX_ID));
 	snprintf(device, sizeof(device), "virtio%u", (unsigned int)STOCK_VALUE(stock, MINOR));
 	name = stock_name_of(stock, text);
 	if (name)
@@ -41,7 +50,7 @@ static struct stock_job *virtio_find(const struct grtrace_stock *stock)
 }
 
 /* A job is a fenced command. The same thread has just emitted its fence. */
-void stock_on_virtio_queue(struct grtrace_stock *stock)
+static void on_queue(struct grtrace_stock *stock)
 {
 	struct stock_thread *thread = stock_thread(stock);
 	struct stock_job *job = virtio_find(stock);
@@ -58,7 +67,7 @@ void stock_on_virtio_queue(struct grtrace_stock *stock)
 		      NULL;
 	thread->has_emitted = false;
 	if (!job || job->held)
-		job = stock_job_new(stock, STOCK_VIRTIO);
+		job = stock_job_new(stock, &family);
 	if (!job)
 		return;
 	stock_attribute(stock, job);
@@ -67,8 +76,8 @@ void stock_on_virtio_queue(struct grtrace_stock *stock)
 	stock_commit(stock, job);
 }
 
-/* A command from before the trace has only this, which frees the ring and is no job of ours. */
-void stock_on_virtio_response(struct grtrace_stock *stock)
+/* A command from before the trace has only this event. It frees the ring, but is not passed on. */
+static void on_response(struct grtrace_stock *stock)
 {
 	uint64_t type = STOCK_VALUE(stock, TYPE);
 	struct stock_job *job;
@@ -77,7 +86,7 @@ void stock_on_virtio_response(struct grtrace_stock *stock)
 		return;
 	job = virtio_find(stock);
 	if (!job) {
-		job = stock_job_new(stock, STOCK_VIRTIO);
+		job = stock_job_new(stock, &family);
 		if (!job)
 			return;
 		virtio_place(stock, job);
@@ -90,3 +99,25 @@ void stock_on_virtio_response(struct grtrace_stock *stock)
 		job->status = type == VIRTIO_GPU_RESP_ERR_OUT_OF_MEMORY ? -ENOMEM : -EINVAL;
 	stock_end(stock, job, stock->now_ns);
 }
+
+static const struct grtrace_stock_field fields[] = {
+	{ "dev", "vdev=", STOCK_SLOT(MINOR) }, { "type", STOCK_SLOT(TYPE) },
+	{ "flags", STOCK_SLOT(FLAGS) },	       { "fence_id", STOCK_SLOT(ID) },
+	{ "ctx_id", STOCK_SLOT(CTX_ID) },      { 0 },
+};
+
+static const struct grtrace_stock_schema events[] = {
+	{ "virtio_gpu_cmd_queue", GRTRACE_STOCK_DRIVER_JOB, fields, on_queue, .submits = true },
+	{ "virtio_gpu_cmd_response", GRTRACE_STOCK_DRIVER_JOB, fields, on_response,
+	  .completes = true },
+	{ 0 },
+};
+
+const struct grtrace_stock_driver grtrace_stock_virtio = {
+	.events = events,
+	.record = { { "virtio_gpu", .events = "*" } },
+	.module = "grtrace_virtio_gpu",
+	.adapter = "virtio_gpu",
+	.fence_driver = "virtio_gpu",
+	.family = &family,
+};

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * dma_fence's events. Most fences are no jobs: a job's hardware fence, say, or a display's.
+ * dma_fence's events. Most fences, such as a job's hardware fence or a display's, are not jobs.
  *
- * A scheduler's job has two, made one after the other. The scheduled one signals right after the
- * run event, and the finished one right after the done event. Their events look alike.
+ * A scheduler's job has two fences, made one after the other, whose events look alike. The scheduled
+ * fence signals right after the run event, and the finished fence right after the done event.
  */
 #include <string.h>
 
-#include "analysis/model/stock/state.h"
+#include "analysis/model/stock/emit.h"
+#include "analysis/model/stock/hardware.h"
+#include "analysis/model/stock/pointer.h"
+#include "analysis/model/stock/steps.h"
+#include "analysis/model/stock/wait.h"
 
 #define MAX_SEARCH 4096
 
@@ -45,7 +49,7 @@ static void place(struct grtrace_stock *stock, struct stock_job *job)
 			    stock_ring_of(stock, name, NULL);
 }
 
-void stock_on_init(struct grtrace_stock *stock)
+static void on_init(struct grtrace_stock *stock)
 {
 	struct stock_key key = stock_record_key(stock), before;
 	struct stock_thread *thread;
@@ -70,7 +74,7 @@ void stock_on_init(struct grtrace_stock *stock)
 	if (!had_created || before.ctx + 1 != key.ctx || before.seqno != key.seqno)
 		return;
 	thread->has_created = false;
-	job = stock_job_of(stock, key, STOCK_SCHEDULER);
+	job = stock_job_of(stock, key, &stock_scheduler_family);
 	if (!job)
 		return;
 	stock_add_record(stock, job, first_record);
@@ -83,20 +87,33 @@ void stock_on_init(struct grtrace_stock *stock)
 	stock_arm(stock, key);
 }
 
-/* Drivers that have no scheduler announce a fence when they hand its work to the hardware. */
-void stock_on_emit(struct grtrace_stock *stock)
+/* Returns the family of the driver that emitted the fence, or NULL if it has no file here. */
+static const struct stock_family *known_family(const struct grtrace_stock *stock)
 {
-	bool virtio = !strcmp(STOCK_TEXT(stock, DRIVER), "virtio_gpu");
+	for (size_t i = 0; grtrace_stock_drivers[i]; i++) {
+		const char *name = grtrace_stock_drivers[i]->fence_driver;
+
+		if (name && !strcmp(name, STOCK_TEXT(stock, DRIVER)))
+			return grtrace_stock_drivers[i]->family;
+	}
+	return NULL;
+}
+
+/* Drivers that have no scheduler announce a fence when they hand its work to the hardware. */
+static void on_emit(struct grtrace_stock *stock)
+{
+	static const struct stock_family plain;
+	const struct stock_family *family = known_family(stock);
 	struct stock_context *context;
 	struct stock_job *job;
 
-	/* From a scheduler's thread it is the hardware fence of one of its jobs. */
-	if (!virtio && (stock_thread(stock)->has_run || is_schedulers(stock))) {
+	/* In a scheduler's thread, this is the hardware fence of the job that is being run. */
+	if (!family && (stock_thread(stock)->has_run || is_schedulers(stock))) {
 		job = stock_running(stock);
 		stock_attribute(stock, job && !job->returned ? job : NULL);
 		return;
 	}
-	job = stock_job_of(stock, stock_record_key(stock), virtio ? STOCK_VIRTIO : STOCK_EMITTED);
+	job = stock_job_of(stock, stock_record_key(stock), family ? family : &plain);
 	stock_attribute(stock, job);
 	if (!job || job->name)
 		return;
@@ -115,7 +132,7 @@ void stock_on_emit(struct grtrace_stock *stock)
 static void scheduled(struct grtrace_stock *stock, struct stock_job *job)
 {
 	stock_attribute(stock, job);
-	/* It also signals for a job that is killed in its queue, so it is the last resort. */
+	/* This fence also signals for a job killed in its queue, so a run event is preferred. */
 	if (!saw_runs(stock)) {
 		place(stock, job);
 		stock_follow_entity(stock, job);
@@ -123,8 +140,7 @@ static void scheduled(struct grtrace_stock *stock, struct stock_job *job)
 		stock_thread(stock)->running = stock_ref_to(job);
 	}
 	job->returned = true;
-	/* With amdgpu's events alone the start stays at the commit, as gpuvis has it, and is
-	 * marked. */
+	/* With amdgpu's events alone the start stays at the commit, as in gpuvis. */
 	if (stock_saw(job, GRTRACE_COMMIT) && !job->held && job->ready_ns == GRTRACE_UNKNOWN &&
 	    (job->by_scheduler || !job->by_amdgpu))
 		job->ready_ns = stock->now_ns;
@@ -140,7 +156,7 @@ static void finished(struct grtrace_stock *stock, struct stock_job *job)
 	place(stock, job);
 	if (unplaced && job->ring && stock_saw(job, GRTRACE_END) &&
 	    !stock_saw(job, GRTRACE_COMPLETE)) {
-		/* Now we know whose that stray end was. */
+		/* The job's end was on an unknown ring, and now that ring is known. */
 		if (stock->stray_ns == job->at_ns[GRTRACE_END])
 			stock->stray_ns = stock_thread(stock)->stray_before_ns;
 		stock_prove_at_end(stock, job);
@@ -152,10 +168,10 @@ static void finished(struct grtrace_stock *stock, struct stock_job *job)
 			   !STOCK_SAW(stock, DONE))) {
 		job->rough_end = true;
 		job->ended_in_run = stock_ends_in_run(stock, job);
-		/* It ran before the signal that stands for its commit. */
+		/* The job ran before the signal that stands for its commit. */
 		job->unplaced |= job->ended_in_run && job->ready_ns == job->at_ns[GRTRACE_COMMIT] &&
 				 !saw_runs(stock);
-		/* With no commit it may have been killed, and then it did not free the ring. */
+		/* A job with no commit may have been killed, and then it freed no ring. */
 		if (stock_saw(job, GRTRACE_COMMIT) || stock_thread(stock)->after_hardware) {
 			stock->has_gaps |= STOCK_SAW(stock, DONE);
 			stock_prove_at_end(stock, job);
@@ -182,8 +198,7 @@ static struct stock_job *take_note(struct grtrace_stock *stock, uint64_t *pointe
 	*pointer = 0;
 	if (!job || job->key_confirmed)
 		return NULL;
-	if (job->keyed && (uint32_t)job->key.ctx == (uint32_t)key.ctx &&
-	    (uint32_t)job->key.seqno == (uint32_t)key.seqno) {
+	if (job->keyed && stock_same_key(job->key, key)) {
 		job->key_confirmed = true;
 		return NULL;
 	}
@@ -203,8 +218,7 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 	int64_t end_ns = job->at_ns[GRTRACE_END];
 	struct stock_ring *ring = job->ring;
 
-	/* It took the next job's scheduled fence for its own, and with that a start that is too
-	 * late. */
+	/* The job was given the next job's scheduled fence, and so a start that is too late. */
 	if (job->keyed && job->at_ns[GRTRACE_START] == job->ready_ns)
 		job->at_ns[GRTRACE_START] = GRTRACE_UNKNOWN;
 	if (!known || job->entity) {
@@ -216,7 +230,7 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 		stock->stray_ns = stock_thread(stock)->stray_before_ns;
 	known->had_pointer = true;
 	if (ring && ring->pool) {
-		/* Its end has been counted on that ring, so nothing is left to tell its start. */
+		/* The ring has already counted this end, so the end ahead of it is lost. */
 		stock_move(stock, known, ring);
 		known->unplaced = true;
 	}
@@ -228,7 +242,7 @@ static struct stock_job *identify_done(struct grtrace_stock *stock, struct stock
 
 /*
  * A job that is killed in its queue has no event but its signals, and so may have no key yet.
- * An entity's jobs go in order. If we cannot tell which it is, it is left unfinished.
+ * An entity's jobs go in order. If we cannot tell which job it is, the job is left unfinished.
  */
 static void killed(struct grtrace_stock *stock, struct stock_key key)
 {
@@ -263,13 +277,14 @@ static void first_sight(struct grtrace_stock *stock, struct stock_key key)
 		return;
 	}
 	if (is_scheduled_context(stock, key)) {
-		job = saw_runs(stock) ? NULL :
-					stock_job_of(stock, stock_shifted(key, 1), STOCK_SCHEDULER);
+		job = saw_runs(stock) ?
+			      NULL :
+			      stock_job_of(stock, stock_shifted(key, 1), &stock_scheduler_family);
 		if (job)
 			scheduled(stock, job);
 		return;
 	}
-	job = stock_job_of(stock, key, STOCK_SCHEDULER);
+	job = stock_job_of(stock, key, &stock_scheduler_family);
 	if (!job)
 		return;
 	if (earlier && earlier->unsure) {
@@ -313,18 +328,18 @@ static void on_drivers(struct grtrace_stock *stock)
 	const struct stock_context *context;
 
 	if (!job) {
-		/* An i915 request from before the trace. All of them have this timeline by now. */
+		/* An i915 request from before the trace. i915 gives finished ones this timeline. */
 		if (strcmp(STOCK_TEXT(stock, RING), "signaled") != 0)
 			return;
 		context = stock_context_find(stock, (uint32_t)STOCK_VALUE(stock, CTX));
 		stock_doubt(stock, context ? context->ring : NULL);
 		return;
 	}
-	if (job->family == STOCK_SCHEDULER)
+	if (job->family->scheduled)
 		return;
 	stock_attribute(stock, job);
 	stock_thread(stock)->signal.record = GRTRACE_UNKNOWN;
-	if (stock_i915_signals_late(stock, job))
+	if (job->family->take_signal && job->family->take_signal(stock, job))
 		return;
 	if (!job->held) {
 		job->rough_end = true;
@@ -333,7 +348,7 @@ static void on_drivers(struct grtrace_stock *stock)
 	stock_complete(stock, job);
 }
 
-void stock_on_signal(struct grtrace_stock *stock)
+static void on_signal(struct grtrace_stock *stock)
 {
 	struct stock_thread *thread = stock_thread(stock);
 	bool schedulers = is_schedulers(stock);
@@ -343,10 +358,37 @@ void stock_on_signal(struct grtrace_stock *stock)
 		thread->signal.fresh = false;
 	} else {
 		stock_on_hardware_signal(stock, thread);
-		if (stock->kinds & STOCK_DRIVER_KINDS)
+		if (STOCK_SAW(stock, DRIVER_JOB))
 			on_drivers(stock);
 	}
 	thread->after_hardware = !schedulers;
 	if (stock->nr_waiting)
 		stock_wait_release(stock, stock_record_key(stock), true);
 }
+
+static const struct grtrace_stock_field fields[] = {
+	{ "driver", STOCK_SLOT(DRIVER) },
+	{ "timeline", STOCK_SLOT(RING) },
+	{ "context", STOCK_SLOT(CTX) },
+	{ "seqno", STOCK_SLOT(SEQNO) },
+	{ 0 },
+};
+
+static const struct grtrace_stock_schema events[] = {
+	{ "dma_fence_init", GRTRACE_STOCK_OTHER, fields, on_init, .submits = true },
+	{ "dma_fence_signaled", GRTRACE_STOCK_SIGNAL, fields, on_signal, .completes = true },
+	{ "dma_fence_emit", GRTRACE_STOCK_DRIVER_JOB, fields, on_emit, .submits = true },
+	{ "dma_fence_wait_start", GRTRACE_STOCK_OTHER, fields, .handle = stock_on_wait_start },
+	{ "dma_fence_wait_end", GRTRACE_STOCK_OTHER, fields, .handle = stock_on_wait_end },
+	{ .name = "dma_fence_" },
+	{ 0 },
+};
+
+const struct grtrace_stock_driver grtrace_stock_fence = {
+	.events = events,
+	.record = { { "dma_fence", .events = "dma_fence_signaled" },
+		    { "dma_fence", .events = "dma_fence_emit" },
+		    { "dma_fence", "dma_fence_wait_*", .without_modules = true },
+		    /* Only this event shows the submits of a scheduler that is loaded later. */
+		    { "dma_fence", "dma_fence_init", true, .unless_system = "gpu_scheduler" } },
+};
