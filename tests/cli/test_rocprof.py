@@ -72,7 +72,7 @@ class Rocprof(ProfileTest):
         self.assertEqual(found["warnings"], [])
         self.assertRegex(self.sh("grtrace queues -i run.txt --rocprof run").stdout,
                          r"across an eviction.*\n.*\n12.250000 +200 +4 +1 +2 +625ms +250ms +375ms +void gemm")
-        self.assertEqual(self.rows("queues --rocprof run --pid 9 --table kernels", "no kernel or copy belongs to pid 9"), [])
+        self.assertEqual(self.rows("queues --rocprof run --pid 9 --table kernels", "no kernel or copy is selected by --pid 9"), [])
 
     def test_perfetto_has_the_kernel_over_the_eviction(self):
         whole = json.loads(self.sh("grtrace export -i run.txt --rocprof run --from 12.2 --to 12.9 -o -").stdout)

@@ -90,7 +90,7 @@ class Tsgs(Stored):
     def test_a_pid_narrows_all_but_the_xids(self):
         found = self.queues(f"-i {TRACE} --pid {self.steps('init')[0].pid}")
         self.assertEqual((values(found.tsgs, "comm"), list(found.tsg_counts.values())), ([("trainer",)], [1, 3, 2, 1, 1]))
-        self.assertIn("no queue belongs to pid 1", self.queues(f"-i {TRACE} --pid 1").warnings[0])
+        self.assertIn("no queue is selected by --pid 1", self.queues(f"-i {TRACE} --pid 1").warnings[0])
 
     def test_text_gives_the_same_and_an_input_twice_no_more(self):
         whole = self.queues()
