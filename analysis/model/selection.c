@@ -159,7 +159,7 @@ bool grtrace_selection_matches_job(const struct grtrace_selection *selection,
 bool grtrace_selection_overlaps_job(const struct grtrace_selection *selection,
 				    const struct grtrace_job *job)
 {
-	bool over = grtrace_job_saw(job, GRTRACE_COMPLETE) || job->before_whole;
+	bool over = grtrace_job_saw(job, GRTRACE_COMPLETE) || job->before_loss_free;
 	struct grtrace_interval time = { grtrace_job_first_ns(job, GRTRACE_SUBMIT),
 					 over ? grtrace_job_last_ns(job) : INT64_MAX };
 

@@ -111,8 +111,8 @@ static void add_findings(struct grtrace_quality *quality, const struct grtrace_s
 	if (more->shared_ring[0])
 		memcpy(all->shared_ring, more->shared_ring, sizeof(all->shared_ring));
 	if (more->ragged || !all->ragged) {
-		all->whole_from_ns = more->whole_from_ns;
-		all->whole_to_ns = more->whole_to_ns;
+		all->loss_free_from_ns = more->loss_free_from_ns;
+		all->loss_free_to_ns = more->loss_free_to_ns;
 		all->ragged = more->ragged;
 	}
 }

@@ -31,8 +31,8 @@ struct grtrace_stock_findings {
 	bool in_ticks;
 	bool lost_events_told;
 	/* The longest time in which no buffer is known to lack events, on the trace's clock. */
-	int64_t whole_from_ns;
-	int64_t whole_to_ns;
+	int64_t loss_free_from_ns;
+	int64_t loss_free_to_ns;
 	/* That is less than all of it. */
 	bool ragged;
 };

@@ -226,7 +226,7 @@ static int study_jobs(struct grtrace_session *session)
 	grtrace_stock_findings_clear_jobs(&quality->selected_stock);
 	quality->selected_loss_free =
 		quality->stock.ragged && trace->nr_inputs == 1 &&
-		grtrace_interval_holds(trace->inputs->whole,
+		grtrace_interval_holds(trace->inputs->loss_free,
 				       grtrace_selection_range(selection,
 							       trace->inputs->clock_offset_ns));
 	if (!wants(session, GRTRACE_LOAD_PHASES))

@@ -76,10 +76,10 @@ struct grtrace_interval grtrace_shark_rows_whole(const struct grtrace_shark_rows
 	const struct grtrace_stock_findings *stock = &rows->trace.quality.stock;
 	struct grtrace_interval whole = { 0, INT64_MAX };
 
-	if (stock->ragged && stock->whole_from_ns > rows->first_ns)
-		whole.from_ns = stock->whole_from_ns;
-	if (stock->ragged && stock->whole_to_ns < rows->last_ns)
-		whole.to_ns = stock->whole_to_ns;
+	if (stock->ragged && stock->loss_free_from_ns > rows->first_ns)
+		whole.from_ns = stock->loss_free_from_ns;
+	if (stock->ragged && stock->loss_free_to_ns < rows->last_ns)
+		whole.to_ns = stock->loss_free_to_ns;
 	return whole;
 }
 

@@ -114,7 +114,7 @@ struct grtrace_job {
 	/* Nor may they tell the completion, which then has the time of the end. */
 	bool completed_at_end : 1;
 	/* Its last step is before its input's trustworthy span, so the next may have been lost. */
-	bool before_whole : 1;
+	bool before_loss_free : 1;
 	char comm[GRTRACE_COMM_LEN];
 	/* In or after a batch: the true start may be this much earlier. Set by bounds.h. */
 	int64_t start_slack_ns;

@@ -69,8 +69,8 @@ static struct grtrace_interval loss_free_time(const struct grtrace_quality *qual
 	if (waits->nr_ends > 1 || quality->foreign_clock)
 		return none;
 	if (stock->jobs)
-		return stock->ragged ? (struct grtrace_interval){ stock->whole_from_ns,
-								  stock->whole_to_ns } :
+		return stock->ragged ? (struct grtrace_interval){ stock->loss_free_from_ns,
+								  stock->loss_free_to_ns } :
 				       none;
 	return waits->settled_ns ? (struct grtrace_interval){ waits->settled_ns, INT64_MAX } : none;
 }

@@ -313,13 +313,13 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	return pairing->fn ? make_room(trace, node) : 0;
 }
 
-static struct grtrace_interval whole_of(const struct grtrace_stock_findings *findings,
-					int64_t offset_ns)
+static struct grtrace_interval loss_free_of(const struct grtrace_stock_findings *findings,
+					    int64_t offset_ns)
 {
 	if (!findings->jobs || !findings->ragged)
 		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };
-	return (struct grtrace_interval){ findings->whole_from_ns - offset_ns,
-					  findings->whole_to_ns - offset_ns };
+	return (struct grtrace_interval){ findings->loss_free_from_ns - offset_ns,
+					  findings->loss_free_to_ns - offset_ns };
 }
 
 static int64_t end_of(const struct grtrace_trace *trace, const struct grtrace_source *source,
@@ -350,11 +350,11 @@ int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_so
 	if (!input)
 		return grtrace_fail_memory();
 	*input = (struct grtrace_trace_input){ offset_ns, pairing->span,
-					       whole_of(&pairing->findings, offset_ns),
+					       loss_free_of(&pairing->findings, offset_ns),
 					       end_of(trace, source, offset_ns) };
 	trace->nr_rings = pairing->rings.count;
 	if (source->flight.count)
-		input->whole.from_ns = MAX(input->whole.from_ns, source->flight.from_ns);
+		input->loss_free.from_ns = MAX(input->loss_free.from_ns, source->flight.from_ns);
 	trace->in_pieces |= trace->nr_inputs > 1;
 	err = pass_stock_job(pairing);
 	for (struct job_node *node = pairing->jobs, *next; !err && pairing->fn && node;

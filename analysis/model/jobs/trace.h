@@ -13,8 +13,8 @@ struct grtrace_trace_input {
 	int64_t clock_offset_ns;
 	/* On CLOCK_MONOTONIC, and empty (from_ns > to_ns) if it has no jobs. */
 	struct grtrace_interval span;
-	/* Outside this, some of its buffers lack events. Most inputs are whole at all times. */
-	struct grtrace_interval whole;
+	/* Outside this, some of its buffers lack events. Most inputs are loss-free throughout. */
+	struct grtrace_interval loss_free;
 	/* When the recording ended, as far as it shows. */
 	int64_t end_ns;
 };
@@ -24,7 +24,7 @@ static inline void grtrace_trace_input_place(const struct grtrace_trace_input *i
 					     struct grtrace_job *job)
 {
 	job->clock_offset_ns = input->clock_offset_ns;
-	job->before_whole = grtrace_job_last_ns(job) < input->whole.from_ns;
+	job->before_loss_free = grtrace_job_last_ns(job) < input->loss_free.from_ns;
 }
 
 struct grtrace_trace {

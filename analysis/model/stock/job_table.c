@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/stock/job_table.h"
 
+#include <string.h>
+
 #include "common/array.h"
 #include "common/log.h"
 
@@ -175,6 +177,15 @@ void stock_report_record(struct grtrace_stock *stock, int64_t number, struct sto
 
 void stock_job_merge(struct grtrace_stock *stock, struct stock_job *from, struct stock_job *to)
 {
+	if (!stock_saw(to, GRTRACE_SUBMIT) && stock_saw(from, GRTRACE_SUBMIT)) {
+		to->at_ns[GRTRACE_SUBMIT] = from->at_ns[GRTRACE_SUBMIT];
+		to->pid = from->pid;
+		to->tid = from->tid;
+		to->is_process = from->is_process;
+		memcpy(to->comm, from->comm, sizeof(to->comm));
+	}
+	to->native |= from->native;
+	to->by_program |= from->by_program;
 	for (size_t i = 0; i < from->nr_records; i++)
 		stock_add_record(stock, to, from->records[i]);
 	stock_job_drop(stock, from);

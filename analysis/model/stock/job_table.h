@@ -28,7 +28,7 @@ void stock_leave_passer(struct grtrace_stock *stock, struct stock_job *job);
 void stock_abandon(struct grtrace_stock *stock, struct stock_job *job);
 /* Forgets @job without passing it on. */
 void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job);
-/* Drops @from, which has turned out to be the same job as @to. */
+/* Drops @from, which has turned out to be the same job as @to. @to takes a submit that it lacks. */
 void stock_job_merge(struct grtrace_stock *stock, struct stock_job *from, struct stock_job *to);
 
 /* These serve grtrace_stock_attribute(). Adding defers the report until the job's key is final. */

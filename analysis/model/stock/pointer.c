@@ -170,15 +170,6 @@ void stock_identify(struct grtrace_stock *stock, struct stock_job *job, struct s
 		take_key_back(stock, other);
 	} else if (other) {
 		/* @other was made from the fences' events, because the queue event was missing. */
-		if (!stock_saw(job, GRTRACE_SUBMIT) && stock_saw(other, GRTRACE_SUBMIT)) {
-			job->at_ns[GRTRACE_SUBMIT] = other->at_ns[GRTRACE_SUBMIT];
-			job->pid = other->pid;
-			job->tid = other->tid;
-			job->is_process = other->is_process;
-			memcpy(job->comm, other->comm, sizeof(job->comm));
-		}
-		job->native |= other->native;
-		job->by_program |= other->by_program;
 		stock_job_merge(stock, other, job);
 	}
 	if (stock->nr_waiting && job->made_up)

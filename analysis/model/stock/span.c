@@ -66,9 +66,9 @@ void stock_span_finish(struct stock_span *span, struct grtrace_stock_findings *f
 	best_from_ns = MAX(span->best_from_ns, span->all_begun_ns);
 	since_ns = MAX(span->since_ns, span->all_begun_ns);
 	earlier = span->best_to_ns - best_from_ns > span->last_ns - since_ns;
-	findings->whole_from_ns = earlier ? best_from_ns : since_ns;
-	findings->whole_to_ns = earlier ? span->best_to_ns : span->last_ns;
-	findings->ragged = findings->whole_from_ns > span->first_ns ||
-			   findings->whole_to_ns < span->last_ns;
+	findings->loss_free_from_ns = earlier ? best_from_ns : since_ns;
+	findings->loss_free_to_ns = earlier ? span->best_to_ns : span->last_ns;
+	findings->ragged = findings->loss_free_from_ns > span->first_ns ||
+			   findings->loss_free_to_ns < span->last_ns;
 	findings->lost_events_told = span->losses;
 }

@@ -311,7 +311,7 @@ void stock_complete(struct grtrace_stock *stock, struct stock_job *job)
 void stock_executed(struct grtrace_stock *stock, struct stock_job *job,
 		    struct grtrace_interval executed, bool measured, bool shared)
 {
-	stock_end(stock, job, executed.to_ns);
+	stock_end(stock, job, stock->now_ns);
 	job->executed = executed;
 	job->timed = true;
 	job->measured = measured;

@@ -51,7 +51,8 @@ static void tell_loss_free_span(const struct listener *to,
 				const struct grtrace_stock_findings *stock)
 {
 	/* Rounded inwards, so that the times can be given to --from and --to. */
-	int64_t from_us = (stock->whole_from_ns + 999) / 1000, to_us = stock->whole_to_ns / 1000;
+	int64_t from_us = (stock->loss_free_from_ns + 999) / 1000,
+		to_us = stock->loss_free_to_ns / 1000;
 
 	if (stock->ragged)
 		tell(to,
@@ -129,8 +130,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		tell_missing_steps(&to, stock);
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
 	    !quality->events && !quality->damaged_events && !quality->no_modules)
-		tell(&to,
-		     "the kernel's own events can show jobs too: record dma_fence with %s",
+		tell(&to, "the kernel's own events can show jobs too: record dma_fence with %s",
 		     grtrace_stock_list(list, sizeof(list)));
 	if (quality->stock.damaged_events)
 		tell(&to,

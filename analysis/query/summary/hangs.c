@@ -187,7 +187,7 @@ static void judge(struct grtrace_hangs *hangs, const struct grtrace_job *job)
 	const struct grtrace_trace_input *input = input_of(hangs->trace, last_ns);
 	struct grtrace_hang hang = { .job = *job, .kind = GRTRACE_HANG_UNFINISHED };
 
-	if (!input || job->before_whole || grtrace_hangs_are_hidden(&hangs->trace->quality))
+	if (!input || job->before_loss_free || grtrace_hangs_are_hidden(&hangs->trace->quality))
 		return;
 	hang.stalled_ns = overdue_ns(ring, job, input->end_ns);
 	if (!would_show_end(hangs, job)) {

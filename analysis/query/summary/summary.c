@@ -301,14 +301,14 @@ static int add_job(void *data, const struct grtrace_job *job)
 
 /* A range that the user chose is kept, trustworthy or not. */
 static struct grtrace_interval trim(struct grtrace_summary *summary, struct grtrace_interval span,
-				    struct grtrace_interval whole)
+				    struct grtrace_interval loss_free)
 {
-	struct grtrace_interval common = grtrace_interval_common(span, whole);
+	struct grtrace_interval common = grtrace_interval_common(span, loss_free);
 
 	if (!grtrace_selection_is_timed(summary->selection) && common.from_ns < common.to_ns)
 		return common;
 	summary->ragged |= span.from_ns <= span.to_ns &&
-			   (span.from_ns < whole.from_ns || span.to_ns > whole.to_ns);
+			   (span.from_ns < loss_free.from_ns || span.to_ns > loss_free.to_ns);
 	return span;
 }
 
@@ -326,7 +326,7 @@ static int cover(struct grtrace_summary *summary, bool trimmed)
 						   grtrace_selection_range(summary->selection,
 									   input->clock_offset_ns));
 		if (trimmed)
-			spans[i] = trim(summary, spans[i], input->whole);
+			spans[i] = trim(summary, spans[i], input->loss_free);
 		if (spans[i].from_ns > spans[i].to_ns || spans[i].from_ns >= first_ns)
 			continue;
 		first_ns = spans[i].from_ns;
