@@ -2,86 +2,10 @@
 #include "analysis/output/flight.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "analysis/output/table.h"
-#include "common/log.h"
-#include "common/names.h"
 #include "common/text.h"
-
-static void append_process(struct grtrace_sentence *sentence, const char *comm, int64_t pid)
-{
-	if (pid == GRTRACE_UNKNOWN)
-		grtrace_sentence_add(sentence, "an unknown process");
-	else if (*comm)
-		grtrace_sentence_add(sentence, "%s (%" PRId64 ")", comm, pid);
-	else
-		grtrace_sentence_add(sentence, "process %" PRId64, pid);
-}
-
-static void append_eviction(struct grtrace_sentence *sentence,
-			    const struct grtrace_trigger *trigger)
-{
-	grtrace_sentence_add(sentence, " were evicted (%s)", trigger->detail);
-	if (trigger->gpu_id != GRTRACE_UNKNOWN)
-		grtrace_sentence_add(sentence, " from GPU %" PRId64, trigger->gpu_id);
-	if (trigger->by_pid == GRTRACE_UNKNOWN)
-		return;
-	grtrace_sentence_add(sentence, " by ");
-	append_process(sentence, trigger->by_comm, trigger->by_pid);
-}
-
-struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger)
-{
-	struct grtrace_sentence sentence = { "" };
-
-	if (trigger->kind == GRTRACE_TRIGGER_EVICT)
-		grtrace_sentence_add(&sentence, "the queues of ");
-	if (grtrace_trigger_has_job(trigger))
-		grtrace_sentence_add(&sentence, "job %" PRIu64 ":%" PRIu64 " of ", trigger->ctx,
-				     trigger->seqno);
-	if (*sentence.text || trigger->pid != GRTRACE_UNKNOWN)
-		append_process(&sentence, trigger->names.comm, trigger->pid);
-	else
-		grtrace_sentence_add(&sentence, "the GPU");
-	if (trigger->names.ring[0])
-		grtrace_sentence_add(&sentence, " on %s", trigger->names.ring);
-	if (trigger->names.device[0])
-		grtrace_sentence_add(&sentence, " of %s", trigger->names.device);
-	return sentence;
-}
-
-struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *trigger)
-{
-	struct grtrace_label age = grtrace_duration_label(trigger->age_ns);
-	struct grtrace_sentence sentence = grtrace_trigger_name(trigger);
-
-	if (trigger->kind == GRTRACE_TRIGGER_SIGNAL)
-		return (struct grtrace_sentence){ "the recorder got SIGUSR1" };
-	if (trigger->kind == GRTRACE_TRIGGER_EVICT) {
-		append_eviction(&sentence, trigger);
-		return sentence;
-	}
-	/* Its status is no errno. */
-	if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_XID])) {
-		grtrace_sentence_add(&sentence, " had Xid error %" PRId64, trigger->status);
-		return sentence;
-	}
-	if (trigger->kind == GRTRACE_TRIGGER_SLOW)
-		grtrace_sentence_add(&sentence, " took %s%s", trigger->at_least ? "at least " : "",
-				     age.text);
-	else if (trigger->kind == GRTRACE_TRIGGER_HANG)
-		grtrace_sentence_add(&sentence, " hung: it was still %s after %s", trigger->detail,
-				     age.text);
-	else if (!strcmp(trigger->detail, grtrace_error_names[GRTRACE_ERROR_FAILED]))
-		grtrace_sentence_add(&sentence, " failed");
-	else
-		grtrace_sentence_add(&sentence, " had a %s", trigger->detail);
-	if (trigger->status)
-		grtrace_sentence_add(&sentence, ", with %s",
-				     grtrace_status_label(trigger->status).text);
-	return sentence;
-}
+#include "common/units.h"
 
 struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset_ns)
 {
@@ -97,11 +21,6 @@ struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset
 static double seconds_of(int64_t ns)
 {
 	return (double)ns / GRTRACE_NS_PER_S;
-}
-
-static bool is_shortened(const struct grtrace_flight *flight)
-{
-	return flight->disk_cut_from || flight->disk_cut_to;
 }
 
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality)
@@ -123,9 +42,9 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 		flight->count == 1 ? "" : "s",
 		grtrace_duration_label(flight->to_ns - flight->from_ns).text,
 		seconds_of(flight->from_ns),
-		is_shortened(flight) ? "; the disk had room for no more" :
-		flight->wrapped	     ? "; the buffer held no more" :
-				       "");
+		grtrace_flight_is_shortened(flight) ? "; the disk had room for no more" :
+		flight->wrapped			    ? "; the buffer held no more" :
+						      "");
 }
 
 enum {
@@ -231,79 +150,8 @@ void grtrace_flight_put_json(struct grtrace_json *json, const struct grtrace_qua
 	grtrace_json_int(json, "from_ns", flight->from_ns);
 	grtrace_json_int(json, "to_ns", flight->to_ns);
 	grtrace_json_bool(json, "wrapped", flight->wrapped);
-	grtrace_json_bool(json, "shortened", is_shortened(flight));
+	grtrace_json_bool(json, "shortened", grtrace_flight_is_shortened(flight));
 	grtrace_json_int(json, "count", flight->count);
 	grtrace_table_put_json(json, "triggers", table);
 	grtrace_json_close(json);
-}
-
-#define NO_DISK "for lack of disk space; free some"
-#define NO_ROOM "for lack of room; use a larger --buffer, or fewer events"
-
-static const char *why_begun_late(const struct grtrace_flight *flight)
-{
-	if (flight->disk_cut_from)
-		return NO_DISK;
-	return flight->wrapped ?
-		       NO_ROOM :
-		       "as the recorder had not begun then, or had let that time go; a longer --keep holds it longer";
-}
-
-/* Both are empty if the recording reaches far enough. */
-static struct grtrace_sentence late_beginning(const struct grtrace_flight *flight,
-					      const struct grtrace_trigger *trigger)
-{
-	bool whole = trigger->time_ns < flight->from_ns;
-	int64_t missed_ns =
-		flight->from_ns - (whole ? trigger->time_ns : grtrace_trigger_from_ns(trigger));
-	struct grtrace_sentence sentence = { "" };
-
-	if (missed_ns <= 0)
-		return sentence;
-	grtrace_sentence_add(&sentence, "the recording begins after ");
-	if (trigger == flight->triggers)
-		grtrace_sentence_add(&sentence, "%s",
-				     whole ? "its trigger" : "the triggering job's submit");
-	else
-		grtrace_sentence_add(&sentence, "%sits '%s' trigger",
-				     whole ? "" : "the submit of the job of ",
-				     grtrace_trigger_kind_names[trigger->kind]);
-	grtrace_sentence_add(&sentence, ", by %s, %s", grtrace_duration_label(missed_ns).text,
-			     why_begun_late(flight));
-	return sentence;
-}
-
-static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
-					 const struct grtrace_trigger *trigger)
-{
-	struct grtrace_sentence sentence = { "" };
-
-	if (trigger->time_ns <= flight->to_ns)
-		return sentence;
-	grtrace_sentence_add(&sentence, "the recording ends before ");
-	if (trigger == flight->triggers)
-		grtrace_sentence_add(&sentence, "the triggering job was last seen");
-	else
-		grtrace_sentence_add(&sentence, "its '%s' trigger",
-				     grtrace_trigger_kind_names[trigger->kind]);
-	grtrace_sentence_add(&sentence, ", by %s, %s",
-			     grtrace_duration_label(trigger->time_ns - flight->to_ns).text,
-			     flight->disk_cut_to ? NO_DISK : NO_ROOM);
-	return sentence;
-}
-
-void grtrace_flight_caveats(const struct grtrace_flight *flight,
-			    void (*fn)(void *data, const char *sentence), void *data)
-{
-	if (is_shortened(flight))
-		fn(data, "the recording was cut down to the time around its trigger, " NO_DISK);
-	for (size_t i = 0; i < flight->nr_triggers; i++) {
-		struct grtrace_sentence late = late_beginning(flight, &flight->triggers[i]);
-		struct grtrace_sentence early = early_end(flight, &flight->triggers[i]);
-
-		if (*late.text)
-			fn(data, late.text);
-		if (*early.text)
-			fn(data, early.text);
-	}
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "analysis/output/report/write.h"
 #include "cli/cli.h"
 #include "cli/analyse/diff_limit.h"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "common/names.h"

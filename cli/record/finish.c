@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "analysis/model/stock/stock.h"
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "cli/cli.h"
 #include "common/text.h"
 #include "common/units.h"

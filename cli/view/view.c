@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "analysis/read/unreadable.h"
 #include "cli/cli.h"
 #include "cli/options/values.h"

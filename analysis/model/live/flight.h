@@ -84,4 +84,9 @@ void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_tri
 /* Takes any mark of ours. */
 void grtrace_flight_add_mark(struct grtrace_flight *flight, const char *mark);
 
+static inline bool grtrace_flight_is_shortened(const struct grtrace_flight *flight)
+{
+	return flight->disk_cut_from || flight->disk_cut_to;
+}
+
 #endif

@@ -133,7 +133,7 @@ static int add_news(struct grtrace_queues *queues, const struct grtrace_kfd_news
 	case GRTRACE_KFD_FAULT:
 		return add_fault(queues, record);
 	default:
-		return grtrace_queue_life_add(queues, news);
+		return grtrace_queue_lifecycle_add(queues, news);
 	}
 }
 

@@ -62,7 +62,7 @@ struct grtrace_queues_state {
 
 /* life.c */
 struct grtrace_queue *grtrace_queue_new(struct grtrace_queues *queues);
-int grtrace_queue_life_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
+int grtrace_queue_lifecycle_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
 
 /* evictions.c */
 int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);

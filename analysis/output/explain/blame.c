@@ -2,6 +2,7 @@
 #include "analysis/output/explain/blame.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "common/units.h"

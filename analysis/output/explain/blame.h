@@ -5,7 +5,7 @@
 
 #include "analysis/query/explain/delays.h"
 #include "analysis/query/explain/path.h"
-#include "analysis/output/flight.h"
+#include "common/sentence.h"
 
 /*
  * @age_ns is how long the job is known to have taken, of which the trace may have only a part.

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/query/columns.h"
-#include "analysis/output/sentence.h"
+#include "common/sentence.h"
 #include "common/text.h"
 
 #define MOST_DESCRIBED 8

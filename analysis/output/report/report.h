@@ -3,8 +3,9 @@
 #ifndef GRTRACE_OUTPUT_REPORT_REPORT_H
 #define GRTRACE_OUTPUT_REPORT_REPORT_H
 
+#include "analysis/output/table.h"
 #include "analysis/query/summary/summary.h"
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 
 void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
 				const struct grtrace_summary *summary, bool latency_only);

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "analysis/output/flight.h"
-#include "analysis/output/report/caveats.h"
+#include "analysis/model/live/trigger_text.h"
+#include "analysis/session/caveats/caveats.h"
 #include "common/units.h"
 
 static const struct grtrace_job_phases *longer(const struct grtrace_job_phases *a,

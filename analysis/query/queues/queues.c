@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "analysis/output/report/caveats.h"
+#include "analysis/session/caveats/caveats.h"
 
 static int add_span(void *data, const struct grtrace_rocm_span *span)
 {

@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_OUTPUT_REPORT_CAVEATS_H
-#define GRTRACE_OUTPUT_REPORT_CAVEATS_H
+#ifndef GRTRACE_SESSION_CAVEATS_CAVEATS_H
+#define GRTRACE_SESSION_CAVEATS_CAVEATS_H
 
-#include "analysis/model/jobs/trace.h"
-#include "analysis/output/table.h"
+#include "analysis/model/source.h"
 
 #define GRTRACE_UNDECODED \
 	"no grtrace event could be decoded; if this is text, make it with 'trace-cmd report -N', or give the trace.dat"
 #define GRTRACE_NO_JOBS_REMEDY \
 	"run a GPU program while tracing, and check with 'grtrace doctor' that its driver is covered; work on user-mode queues (ROCm, CUDA) is not seen by the kernel"
 
-/* Calls @fn with a sentence for each way in which the figures are not the whole truth. */
+/* Calls @fn with a sentence for each way in which the inputs make the figures incomplete. */
 void grtrace_report_caveats(const struct grtrace_quality *quality,
 			    void (*fn)(void *data, const char *sentence), void *data);
 /* A function for it that warns on standard error. */

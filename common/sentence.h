@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A message that is put together from parts. What does not fit is left off. */
-#ifndef GRTRACE_OUTPUT_SENTENCE_H
-#define GRTRACE_OUTPUT_SENTENCE_H
+#ifndef GRTRACE_COMMON_SENTENCE_H
+#define GRTRACE_COMMON_SENTENCE_H
 
 #include "common/log.h"
 

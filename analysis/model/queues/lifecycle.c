@@ -326,7 +326,7 @@ static struct grtrace_queue *find_unnamed(struct grtrace_queues_state *state,
 	return found;
 }
 
-int grtrace_queue_life_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+int grtrace_queue_lifecycle_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
 {
 	const struct grtrace_kfd_record *record = &news->record;
 	struct grtrace_queues_state *state = queues->state;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/sentence.h"
+#include "common/sentence.h"
 
 #include <stdarg.h>
 #include <stdio.h>

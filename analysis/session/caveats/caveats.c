@@ -2,10 +2,11 @@
 /* The words for what is missing from a trace. */
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 
-#include "analysis/output/flight.h"
-#include "analysis/output/report/caveats.h"
-#include "analysis/output/thinning.h"
+#include "analysis/session/caveats/caveats.h"
+#include "analysis/session/caveats/flight.h"
+#include "analysis/session/caveats/thinning.h"
 #include "analysis/read/stock/stock.h"
 #include "common/log.h"
 #include "common/units.h"

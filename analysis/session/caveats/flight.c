@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/session/caveats/flight.h"
+
+#include "common/sentence.h"
+#include "common/units.h"
+
+#define NO_DISK "for lack of disk space; free some"
+#define NO_ROOM "for lack of room; use a larger --buffer, or fewer events"
+
+static const char *why_begun_late(const struct grtrace_flight *flight)
+{
+	if (flight->disk_cut_from)
+		return NO_DISK;
+	return flight->wrapped ?
+		       NO_ROOM :
+		       "as the recorder had not begun then, or had let that time go; a longer --keep holds it longer";
+}
+
+/* Both are empty if the recording reaches far enough. */
+static struct grtrace_sentence late_beginning(const struct grtrace_flight *flight,
+					      const struct grtrace_trigger *trigger)
+{
+	bool misses_trigger = trigger->time_ns < flight->from_ns;
+	int64_t missed_ns = flight->from_ns -
+			    (misses_trigger ? trigger->time_ns : grtrace_trigger_from_ns(trigger));
+	struct grtrace_sentence sentence = { "" };
+
+	if (missed_ns <= 0)
+		return sentence;
+	grtrace_sentence_add(&sentence, "the recording begins after ");
+	if (trigger == flight->triggers)
+		grtrace_sentence_add(&sentence, "%s",
+				     misses_trigger ? "its trigger" :
+						      "the triggering job's submit");
+	else
+		grtrace_sentence_add(&sentence, "%sits '%s' trigger",
+				     misses_trigger ? "" : "the submit of the job of ",
+				     grtrace_trigger_kind_names[trigger->kind]);
+	grtrace_sentence_add(&sentence, ", by %s, %s", grtrace_duration_label(missed_ns).text,
+			     why_begun_late(flight));
+	return sentence;
+}
+
+static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
+					 const struct grtrace_trigger *trigger)
+{
+	struct grtrace_sentence sentence = { "" };
+
+	if (trigger->time_ns <= flight->to_ns)
+		return sentence;
+	grtrace_sentence_add(&sentence, "the recording ends before ");
+	if (trigger == flight->triggers)
+		grtrace_sentence_add(&sentence, "the triggering job was last seen");
+	else
+		grtrace_sentence_add(&sentence, "its '%s' trigger",
+				     grtrace_trigger_kind_names[trigger->kind]);
+	grtrace_sentence_add(&sentence, ", by %s, %s",
+			     grtrace_duration_label(trigger->time_ns - flight->to_ns).text,
+			     flight->disk_cut_to ? NO_DISK : NO_ROOM);
+	return sentence;
+}
+
+void grtrace_flight_caveats(const struct grtrace_flight *flight,
+			    void (*fn)(void *data, const char *sentence), void *data)
+{
+	if (grtrace_flight_is_shortened(flight))
+		fn(data, "the recording was cut down to the time around its trigger, " NO_DISK);
+	for (size_t i = 0; i < flight->nr_triggers; i++) {
+		struct grtrace_sentence late = late_beginning(flight, &flight->triggers[i]);
+		struct grtrace_sentence early = early_end(flight, &flight->triggers[i]);
+
+		if (*late.text)
+			fn(data, late.text);
+		if (*early.text)
+			fn(data, early.text);
+	}
+}
