@@ -14,7 +14,7 @@ from host import TOP, HostTest
 from manual import FENCED, PAGES
 
 EVERYTHING = "".join(PAGES.values())
-PRODUCT = "analysis", "bpf", "cli", "common", "kmod", "plugins", "tracefs-setup"
+PRODUCT = "analysis", "bpf", "capture", "cli", "common", "kmod", "plugins", "tracefs-setup"
 # The files that the examples name, and the recordings that stand for them.
 FILES = {"trace.dat": "v1-scenes.dat", "before.dat": "v1-scenes.dat", "after.dat": "v1-scenes-7.3.dat",
          "run": "v1-kfd", "gpu-ftrace-20260101-120000": "v1-kfd", "vllm.log": "v1-kfd/rocm/amd_log_204",
