@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Picks the subcommand, and parses options for it. */
+/* Picks the subcommand, and parses options for it. Under the name gpu-ftrace, runs that command. */
 #include <errno.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -10,25 +10,12 @@
 #include "cli/cli.h"
 
 static const struct grtrace_command *const commands[] = {
-	&grtrace_record,
-	&grtrace_report,
-	&grtrace_explain,
-	&grtrace_diff,
-	&grtrace_queues_command,
-	&grtrace_timeline,
-	&grtrace_view,
-	&grtrace_export,
-	&grtrace_top,
-	&grtrace_stats,
-	&grtrace_start,
-	&grtrace_stop,
-	&grtrace_status,
-	&grtrace_config_command,
-	&grtrace_doctor,
-	&grtrace_recover,
-	&grtrace_offsets,
-	&grtrace_result,
-	NULL,
+	&grtrace_record,  &grtrace_report,	   &grtrace_explain,
+	&grtrace_diff,	  &grtrace_queues_command, &grtrace_timeline,
+	&grtrace_view,	  &grtrace_export,	   &grtrace_top,
+	&grtrace_stats,	  &grtrace_start,	   &grtrace_stop,
+	&grtrace_status,  &grtrace_config_command, &grtrace_doctor,
+	&grtrace_recover, &grtrace_offsets,	   NULL,
 };
 
 static const struct grtrace_command *chosen;
@@ -41,7 +28,8 @@ void grtrace_usage_error(const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(message, sizeof(message), fmt, args);
 	va_end(args);
-	grtrace_fail(EINVAL, "%s; see 'grtrace %s%s--help'", message, chosen ? chosen->name : "",
+	grtrace_fail(EINVAL, "%s; see '%s%s%s--help'", message,
+		     chosen == &grtrace_gpu_ftrace ? "" : "grtrace ", chosen ? chosen->name : "",
 		     chosen ? " " : "");
 	exit(GRTRACE_EXIT_USAGE);
 }
@@ -57,6 +45,8 @@ int grtrace_next_option(int argc, char **argv, const char *shorts, const struct 
 			chosen->more_help();
 		exit(GRTRACE_EXIT_OK);
 	}
+	if (option == '?' && optopt && !strncmp(word, "--", 2))
+		grtrace_usage_error("%.*s takes no value", (int)strcspn(word, "="), word);
 	if (option == '?')
 		grtrace_usage_error("unknown option '%s'", word);
 	if (option == ':')
@@ -81,10 +71,8 @@ static void print_help(FILE *out)
 	      "\n"
 	      "Commands:\n",
 	      out);
-	for (const struct grtrace_command *const *command = commands; *command; command++) {
-		if ((*command)->summary)
-			fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-	}
+	for (const struct grtrace_command *const *command = commands; *command; command++)
+		fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nExamples:\n"
 	      "  grtrace doctor\n"
 	      "  sudo gpu-ftrace -o run -- glxgears\n"
@@ -92,8 +80,28 @@ static void print_help(FILE *out)
 	      out);
 }
 
+int grtrace_run_subcommand(char **argv)
+{
+	int argc = 0;
+
+	while (argv[argc])
+		argc++;
+	optind = 1;
+	for (const struct grtrace_command *const *command = commands; *command; command++) {
+		if (!strcmp(argv[0], (*command)->name)) {
+			chosen = *command;
+			return chosen->run(argc, argv);
+		}
+	}
+	grtrace_usage_error("unknown command '%s'", argv[0]);
+}
+
 static int dispatch(int argc, char **argv)
 {
+	if (argc && !strcmp(basename(argv[0]), grtrace_gpu_ftrace.name)) {
+		chosen = &grtrace_gpu_ftrace;
+		return chosen->run(argc, argv);
+	}
 	if (argc < 2) {
 		print_help(stderr);
 		return GRTRACE_EXIT_USAGE;
@@ -106,13 +114,7 @@ static int dispatch(int argc, char **argv)
 		puts("grtrace " GRTRACE_VERSION);
 		return GRTRACE_EXIT_OK;
 	}
-	for (const struct grtrace_command *const *command = commands; *command; command++) {
-		if (!strcmp(argv[1], (*command)->name)) {
-			chosen = *command;
-			return chosen->run(argc - 1, argv + 1);
-		}
-	}
-	grtrace_usage_error("unknown command '%s'", argv[1]);
+	return grtrace_run_subcommand(argv + 1);
 }
 
 int main(int argc, char **argv)

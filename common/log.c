@@ -9,6 +9,8 @@
 
 #define MESSAGE_MAX 4096
 
+const char *grtrace_log_program = "grtrace";
+
 /* Messages quote file names and other text that is not ours. */
 static GRTRACE_PRINTF(2, 0) void say(const char *prefix, const char *fmt, va_list args)
 {
@@ -16,7 +18,8 @@ static GRTRACE_PRINTF(2, 0) void say(const char *prefix, const char *fmt, va_lis
 	int saved = errno;
 
 	vsnprintf(raw, sizeof(raw), fmt, args);
-	fprintf(stderr, "grtrace: %s%s\n", prefix, grtrace_text_escape(shown, sizeof(shown), raw));
+	fprintf(stderr, "%s: %s%s\n", grtrace_log_program, prefix,
+		grtrace_text_escape(shown, sizeof(shown), raw));
 	errno = saved;
 }
 

@@ -8,6 +8,9 @@
 
 #define GRTRACE_PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
 
+/* The name that begins each message. */
+extern const char *grtrace_log_program;
+
 void grtrace_info(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
 void grtrace_warn(const char *fmt, ...) GRTRACE_PRINTF(1, 2);
 /* @sentences is ended by NULL. */

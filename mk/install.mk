@@ -16,7 +16,6 @@ TO_LIB = $(DESTDIR)$(PREFIX)/lib/grtrace
 MODULES_RELEASE = $(or $(KRELEASE),$(shell uname -r))
 TO_MODULES = $(DESTDIR)/lib/modules/$(MODULES_RELEASE)/updates
 TO_DKMS = $(DESTDIR)/usr/src/grtrace-$(VERSION)
-PROGRAMS := build/grtrace scripts/gpu-ftrace
 
 # $(call remove,FOLDER,FILES)
 remove = rm -f $(foreach file,$(notdir $(2)),"$(1)/$(file)")
@@ -26,7 +25,8 @@ remove = rm -f $(foreach file,$(notdir $(2)),"$(1)/$(file)")
 
 install: all $(if $(filter 1,$(BPF)),install-bpf) $(if $(filter 1,$(ROCM)),install-rocm) \
 		$(if $(filter 1,$(KERNELSHARK)),install-kernelshark)
-	install -D -t "$(TO_BIN)" $(PROGRAMS)
+	install -D -t "$(TO_BIN)" build/grtrace
+	ln -sf grtrace "$(TO_BIN)/gpu-ftrace"
 	install -D -m 644 -t "$(DESTDIR)$(PLUGIN_DIR)" $(PLUGIN)
 	sed 's|@BINDIR@|$(PREFIX)/bin|' etc/modprobe.conf | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(MODPROBE_DIR)/grtrace.conf"
@@ -42,7 +42,7 @@ install-rocm: $(ROCM_TRACER)
 	install -D -t "$(TO_LIB)" $(filter-out %.so,$^)
 
 uninstall:
-	$(call remove,$(TO_BIN),$(PROGRAMS) $(ANNOTATE))
+	$(call remove,$(TO_BIN),grtrace gpu-ftrace $(ANNOTATE))
 	$(call remove,$(DESTDIR)$(PLUGIN_DIR),$(PLUGIN))
 	$(call remove,$(DESTDIR)$(MODPROBE_DIR),grtrace.conf)
 	$(call remove,$(TO_LIB),$(SHARK_PLUGIN) $(ROCM_TRACER))

@@ -5,7 +5,7 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/grtrace
 COMPLETION_DIR ?= $(PREFIX)/share/bash-completion/completions
 MANUAL_DATE := 2026-12-26
-MANUAL_PROGRAMS := build/grtrace scripts/gpu-ftrace $(if $(filter 1,$(BPF)),$(ANNOTATE))
+MANUAL_PROGRAMS := build/grtrace build/gpu-ftrace $(if $(filter 1,$(BPF)),$(ANNOTATE))
 
 .PHONY: install-manual uninstall-manual
 

@@ -46,8 +46,8 @@ build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) build/obj/ctf/stream.o build
 		-Xlinker --version-script=$(ROCM_GEN)/exports.map)
 
 build/plugins/rocm/grtrace-ctf: $(LAUNCHER_OBJS) build/obj/$(CTF_GEN)/barectf.o \
-		$(call objects,ctf/packet.c ctf/stream.c ctf/trace.c cli/run/child.c cli/run/container.c \
-		cli/run/process.c cli/run/user.c) build/obj/libgrtrace.a
+		$(call objects,ctf/packet.c ctf/stream.c ctf/trace.c capture/command/*.c) \
+		build/obj/libgrtrace.a
 	$(call link,-Xlinker --as-needed $(call pkg,--libs $(LIBS)))
 
 .PHONY: deps-ctf bench-ctf

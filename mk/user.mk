@@ -19,7 +19,7 @@ LIB_OBJS := $(call objects_under,common tracefs-setup analysis capture)
 CLI_OBJS := $(call objects_under,cli)
 PLUGIN := build/plugins/traceevent/plugin_grtrace.so
 
-all: build/grtrace $(PLUGIN)
+all: build/grtrace build/gpu-ftrace $(PLUGIN)
 
 build/obj/checked:
 	@pkg-config --exists $(LIBS) || { echo "Libraries are missing ($(LIBS)):" \
@@ -42,6 +42,10 @@ endef
 
 build/grtrace: $(CLI_OBJS) $(LIB_OBJS)
 	$(call link,$(call pkg,--libs $(LIBS)))
+
+# One program has both names.
+build/gpu-ftrace: | build/grtrace
+	@ln -sf grtrace $@
 
 $(PLUGIN): $(call objects,plugins/traceevent/*.c analysis/read/record.c analysis/read/kfd.c \
 		analysis/read/listed.c analysis/read/tsg.c analysis/query/records/tsg_text.c \

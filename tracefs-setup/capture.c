@@ -17,6 +17,7 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/graph.h"
 #include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/offsets.h"
@@ -85,6 +86,7 @@ static int remove_instance(struct tracefs_instance *instance,
 			"cannot remove the tracefs instance %s: %s; close whatever is reading it, and the next run will",
 			lock->name, strerror(err));
 	grtrace_fallback_remove(lock->name);
+	grtrace_graph_restore(lock->name);
 	grtrace_instance_lock_drop(lock);
 	return 0;
 }
@@ -231,7 +233,8 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 
 	grtrace_captures_sweep(true);
 	capture->has_modules = !grtrace_modules_load();
-	capture->functions = config->nr_functions;
+	capture->graph = config->graph;
+	capture->functions = config->nr_functions && !config->graph;
 	err = create(capture);
 	if (!err)
 		err = set_clock(capture->instance, config->clock);

@@ -18,8 +18,9 @@ struct grtrace_capture {
 	int lock_fd;
 	struct grtrace_events events;
 	bool has_modules;
-	/* The function tracer is on. */
+	/* Which tracer is on: function, function_graph or neither. */
 	bool functions;
+	bool graph;
 	bool dump_mqds;
 	/* The ways in which the settings thinned it at first; see analysis/model/thinning.h. */
 	unsigned int thinning;

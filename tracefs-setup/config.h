@@ -28,6 +28,8 @@ struct grtrace_config {
 	/* Each is MODULE, GLOB or MODULE:GLOB. */
 	const char *functions[GRTRACE_MAX_SELECTIONS];
 	size_t nr_functions;
+	/* Trace those with function_graph, which adds their durations and callees. */
+	bool graph;
 	/* KFD is what matters, so go on with the kernel's own means if the modules will not load. */
 	bool rocm;
 	/* Take the kernel's stock GPU events also of the jobs that ours tell of. */

@@ -10,6 +10,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "tracefs-setup/events.h"
+#include "tracefs-setup/graph.h"
 #include "tracefs-setup/kernel/modules.h"
 
 static int add_filter(struct tracefs_instance *instance, const char *spec)
@@ -34,23 +35,25 @@ static int add_filter(struct tracefs_instance *instance, const char *spec)
 int grtrace_functions_enable(struct tracefs_instance *instance, const struct grtrace_config *config)
 {
 	char enabled[8];
+	int err;
 
 	if (!config->nr_functions)
 		return 0;
 	if (grtrace_file_read(AT_FDCWD, "/proc/sys/kernel/ftrace_enabled", enabled,
 			      sizeof(enabled)))
-		return grtrace_fail(ENOTSUP,
-				    "this kernel has no function tracer; leave out --functions");
+		return grtrace_fail(ENOTSUP, "this kernel has no function tracer; leave out %s",
+				    config->graph ? "--graph" : "--functions");
 	if (enabled[0] == '0')
 		return grtrace_fail(
 			ENOTSUP,
 			"function tracing is switched off; run 'sysctl kernel.ftrace_enabled=1'");
-	for (size_t i = 0; i < config->nr_functions; i++) {
-		int err = add_filter(instance, config->functions[i]);
-
-		if (err)
-			return err;
-	}
+	err = config->graph ? grtrace_graph_check(instance) : 0;
+	for (size_t i = 0; !err && i < config->nr_functions; i++)
+		err = add_filter(instance, config->functions[i]);
+	if (err)
+		return err;
+	if (config->graph)
+		return grtrace_graph_enable(instance);
 	if (tracefs_tracer_set(instance, TRACEFS_TRACER_FUNCTION))
 		return grtrace_fail(errno, "cannot start the function tracer: %s; see dmesg",
 				    strerror(errno));

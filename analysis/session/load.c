@@ -91,6 +91,7 @@ static int load_traces(struct grtrace_session *session)
 		.job_index = indexed ? &session->job_index : NULL,
 		.times = !only_jobs || session->selection.relative,
 		.observer = session->observer,
+		.job_observer = session->job_observer,
 		.observer_data = session->observer_data,
 	};
 	int err = wants(session, GRTRACE_LOAD_PHASES) ?

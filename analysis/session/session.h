@@ -41,6 +41,8 @@ struct grtrace_session {
 	struct grtrace_selection selection;
 	/* If it is set, loading shows it every event of the traces, as their readers give them. */
 	grtrace_event_fn observer;
+	/* The same after the stock stage, so it also sees the job events made from stock ones. */
+	grtrace_event_fn job_observer;
 	void *observer_data;
 
 	/* Bits of enum grtrace_load. */

@@ -60,7 +60,9 @@ static int on_event(void *data, const struct grtrace_event *event)
 
 	if (event->from_stock || event->type == GRTRACE_EVENT_FINDINGS)
 		grtrace_source_add(&loading->trace->source, models->quality, event);
-	if (models->jobs)
+	if (models->job_observer)
+		err = models->job_observer(models->observer_data, event);
+	if (!err && models->jobs)
 		err = grtrace_trace_add(models->jobs, event);
 	if (!err && models->waits)
 		err = grtrace_waits_add(models->waits, event);
@@ -87,7 +89,7 @@ static int read_events(struct loading *loading)
 {
 	const struct grtrace_trace_models *models = &loading->models;
 	/* With AMD's DKMS scheduler, only stock events tell the queues of the jobs on KCQs. */
-	int err = models->jobs || models->queues ?
+	int err = models->jobs || models->queues || models->job_observer ?
 			  grtrace_stock_open(&loading->stock, on_event, loading) :
 			  0;
 

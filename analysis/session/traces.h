@@ -21,6 +21,7 @@ struct grtrace_trace_models {
 	/* The input's times are wanted. */
 	bool times;
 	grtrace_event_fn observer;
+	grtrace_event_fn job_observer;
 	void *observer_data;
 };
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/timeline/write.h"
-#include "cli/analyse/follow.h"
+#include "capture/follow/follow.h"
 #include "cli/cli.h"
+#include "cli/options/follow.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"
 
@@ -52,8 +53,9 @@ static int run(int argc, char **argv)
 	grtrace_follow_defaults(&request.follow);
 	parse(&request, argc, argv);
 	if (request.follow.wanted)
-		return grtrace_exit_status(grtrace_follow(&request.follow, request.format,
-							  &session->selection, request.stats_only));
+		return grtrace_exit_status(
+			grtrace_follow(&request.follow.config, request.follow.duration_ns,
+				       request.format, &session->selection, request.stats_only));
 	err = grtrace_session_load(session, GRTRACE_LOAD_FOR_TIMELINE);
 	if (!err)
 		err = grtrace_timeline_write(stdout, session, request.format, request.stats_only);

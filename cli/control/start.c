@@ -46,15 +46,24 @@ static int start(const struct grtrace_config *config)
 
 static int run(int argc, char **argv)
 {
-	static const struct option longs[] = { GRTRACE_SETUP_LONGS, { 0 } };
+	static const struct option longs[] = {
+		GRTRACE_SETUP_LONGS,
+		{ "graph", required_argument, NULL, 'g' },
+		{ 0 },
+	};
 	struct grtrace_config config;
 	sigset_t all;
 	int option, err;
 
 	grtrace_setup_defaults(&config);
-	while ((option = grtrace_setup_next(&config, argc, argv, "+:" GRTRACE_SETUP_SHORTS,
-					    longs)) != -1)
+	while ((option = grtrace_setup_next(&config, argc, argv, "+:g:" GRTRACE_SETUP_SHORTS,
+					    longs)) != -1) {
+		/* The live buffer is read as text, whose graph columns are a machine-wide choice. */
+		if (option == 'g')
+			grtrace_usage_error(
+				"the live buffer would show function_graph without times or pids; use 'grtrace record --graph', with --on-slow to leave it running");
 		grtrace_setup_option(&config, option, optarg);
+	}
 	grtrace_expect_no_operands(argc, argv);
 	grtrace_settings_refuse_self(config.settings);
 	/* Held throughout, so that two at once do not make two live buffers. */

@@ -16,9 +16,9 @@
 #include "cli/doctor/cards.h"
 #include "cli/options/setup.h"
 #include "cli/options/values.h"
-#include "cli/record/record.h"
-#include "cli/run/child.h"
-#include "cli/run/user.h"
+#include "capture/recording.h"
+#include "capture/command/child.h"
+#include "capture/command/user.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "tracefs-setup/kernel/modules.h"
@@ -183,13 +183,17 @@ static int compare(const char *path, bool of_this_machine)
 /* The command's output goes to standard error, so that standard output is the result alone. */
 static int record(const struct grtrace_self_test *test, const char *path)
 {
-	const struct passwd *user = grtrace_sudo_caller();
+	struct grtrace_recording recording = { .config = test->config,
+					       .output = path,
+					       .duration_ns = test->duration_ns,
+					       .command = test->command,
+					       .user = grtrace_sudo_caller() };
 	int out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), status;
 
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	grtrace_info("the self-test takes %s%s", test->command ? "up to " : "",
 		     grtrace_duration_label(test->duration_ns).text);
-	status = grtrace_record_into(path, &test->config, test->duration_ns, test->command, user);
+	status = grtrace_recording_run(&recording);
 	dup2(out, STDOUT_FILENO);
 	close(out);
 	return status;

@@ -84,13 +84,18 @@ static void add_filter(struct grtrace_config *config, const char *filter)
 	config->events[config->nr_events - 1].filter = filter;
 }
 
-static void add_functions(struct grtrace_config *config, char *list)
+void grtrace_setup_add_functions(struct grtrace_config *config, char *list, bool graph)
 {
+	if (config->nr_functions && config->graph != graph)
+		grtrace_usage_error(
+			"give either --functions or --graph: a recording has one tracer");
+	config->graph = graph;
 	while (list) {
 		const char *spec = strsep(&list, ",");
 
 		if (!*spec)
-			grtrace_usage_error("--functions has an empty entry");
+			grtrace_usage_error("%s has an empty entry",
+					    graph ? "--graph" : "--functions");
 		if (config->nr_functions == GRTRACE_MAX_SELECTIONS)
 			grtrace_usage_error("more than %d function patterns; use globs",
 					    GRTRACE_MAX_SELECTIONS);
@@ -125,7 +130,7 @@ void grtrace_setup_option(struct grtrace_config *config, int option, char *value
 		add_filter(config, value);
 		break;
 	case 'l':
-		add_functions(config, value);
+		grtrace_setup_add_functions(config, value, false);
 		break;
 	case 'B':
 		config->btf = value;

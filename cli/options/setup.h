@@ -40,6 +40,8 @@ int grtrace_setup_next(struct grtrace_config *config, int argc, char **argv, con
 void grtrace_setup_follow(struct grtrace_config *config, bool has_command, bool in_container);
 /* As -e does. Exits if there are too many. */
 void grtrace_setup_add_event(struct grtrace_config *config, const char *pattern);
+/* As --functions or --graph does. Cuts up @list, and exits if it is bad. */
+void grtrace_setup_add_functions(struct grtrace_config *config, char *list, bool graph);
 /* Takes one of the options above, and may cut up @value. Exits if it is bad. */
 void grtrace_setup_option(struct grtrace_config *config, int option, char *value);
 

@@ -1,46 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stddef.h>
-#include <unistd.h>
 
+#include "capture/trace_file/finish.h"
 #include "cli/cli.h"
-#include "cli/record/finish.h"
-#include "tracefs-setup/mount.h"
-
-/* Its own name, or the next that is free. */
-static int write_beside(struct grtrace_parts *parts)
-{
-	char name[PATH_MAX];
-	struct grtrace_new_file file = { .first_name = name };
-	int err;
-
-	grtrace_parts_name_output(parts, name);
-	err = grtrace_parts_assemble_new(parts, &file, grtrace_recipient_of(NULL));
-	return grtrace_check_recording(parts, file.name, err);
-}
-
-/* Cleaning up after a killed run adds its last events to its parts. */
-static void sweep(void)
-{
-	if (geteuid() || !grtrace_state_exists() || grtrace_mount_use() || grtrace_state_lock())
-		return;
-	grtrace_captures_sweep(false);
-	grtrace_state_unlock();
-}
-
-static int recover(const char *folder, const char *output)
-{
-	struct grtrace_parts parts;
-	int err = output ? grtrace_parts_check_output(output) : grtrace_parts_check_writer();
-
-	if (err)
-		return err;
-	sweep();
-	err = grtrace_parts_open(&parts, folder, output);
-	if (err)
-		return err;
-	return output ? grtrace_write_recording(&parts, output, grtrace_recipient_of(NULL)) :
-			write_beside(&parts);
-}
 
 static int run(int argc, char **argv)
 {
@@ -57,7 +19,7 @@ static int run(int argc, char **argv)
 	}
 	if (!folder)
 		grtrace_usage_error("no folder of parts was named");
-	return grtrace_exit_status(recover(folder, output));
+	return grtrace_exit_status(grtrace_recover_recording(folder, output));
 }
 
 const struct grtrace_command grtrace_recover = {

@@ -39,6 +39,8 @@ class CommandLines(HostTest):
                               ("grtrace start --level loud", "loud"), ("grtrace stop now", "now"),
                               ("grtrace record -f a -f b", "&&"), ("grtrace record -l a,,b", "empty"),
                               ("grtrace record -u no-such-user", "no-such-user"),
+                              ("grtrace record -l a --graph b", "either"), ("gpu-ftrace -g a, true", "--graph has an empty"),
+                              ("grtrace start --graph a", "grtrace record --graph"),
                               ("grtrace recover", "folder"), ("grtrace recover a b", "'b'"),
                               ("gpu-ftrace", "name a command"), ("gpu-ftrace --frob", "--frob"),
                               ("gpu-ftrace -b", "needs a value")]:

@@ -54,16 +54,6 @@ class AnyUser(WritesTest):
         self.sh(f"umask 777; {EXPORT} -o out/masked")
         self.assertEqual(not_private(self.out / "masked"), [])
 
-    def test_a_saved_command_line_has_no_value_of_the_environment(self):
-        for words, saved in [
-                ("env API_TOKEN=x app --jobs 5", "env 'API_TOKEN=...' app --jobs 5"),
-                ("sh -c 'cd /; TOKEN=\"a b\" app'", "sh -c 'cd /; TOKEN=...'"),
-                ("podman run -e A=b -eC=d --env=E=f image", "podman run -e 'A=...' '-eC=...' '--env=...' image"),
-                ('curl -H "Bearer $SECRET" $SECRET', "curl -H 'Bearer ${SECRET}' '${SECRET}'")]:
-            # As under sudo, only an ancestor has the variable.
-            self.write("script", f"env -i ./grtrace result command {words}; true")
-            self.assertEqual(self.sh("SECRET=hunter2 sh script").stdout, saved + "\n")
-
     def test_a_bad_name_is_refused_with_its_cause(self):
         self.sh("cd out; ln -s loop loop; echo mine > file; echo mine > locked; chmod 444 locked")
         before = snapshot(self.out)
@@ -134,9 +124,6 @@ class Root(WritesTest):
                 for kind in FORMATS if name != "empty/" else ["ctf"]:
                     done = self.as_root(f"{EXPORT} --format {kind} -o {folder}/{name}", 1, SUDO_UID=str(CALLER))
                     self.assertRegex(done.stderr, REFUSED)
-        for step in "mkdir out/absent", "rmdir out/middle/empty", "rm out/middle/file", "write out/middle/new '' true":
-            self.assertRegex(self.as_root(f"grtrace result {step}", 1).stderr, REFUSED)
-        self.assertIn("File exists", self.as_root("grtrace result write out/device '' true", 1).stderr)
         self.assertRegex(self.as_root("grtrace timeline -i v1-ctf", 1, TMPDIR="out/middle").stderr, REFUSED)
         self.assertEqual((snapshot(self.out), snapshot(self.private)), before)
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/record/log_folder.h"
-#include "cli/run/process.h"
+#include "capture/rocm_log/log_folder.h"
+#include "capture/command/process.h"
 #include "ctf/packet.h"
 #include "plugins/rocm/launcher/spool.h"
 #include "tests/fuzz/fuzz.h"

@@ -7,7 +7,7 @@
 #include "analysis/model/live/flight.h"
 #include "analysis/read/snapshot.h"
 #include "cli/cli.h"
-#include "cli/record/flight_options.h"
+#include "cli/options/flight.h"
 #include "cli/analyse/diff_limit.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"

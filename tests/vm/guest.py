@@ -87,7 +87,7 @@ def release_console():
 
 def tracefs_state():
     files = ["tracing_on", "current_tracer", "trace_clock", "buffer_size_kb", "trace_options",
-             "events/enable", "saved_cmdlines_size", "/proc/sys/kernel/ftrace_enabled",
+             "events/enable", "saved_cmdlines_size", "set_graph_function", "/proc/sys/kernel/ftrace_enabled",
              "/proc/sys/kernel/kptr_restrict"]
     mounts = [line for line in open("/proc/mounts") if " tracefs " in line]
     # 6.1 grows the top buffer to its full size when an event is first enabled in any instance.

@@ -41,15 +41,9 @@ class Annotate(GuestTest, Annotating):
                               "trap '' INT; touch up; head -n 1 | ioctl-calls; exit 5"],
                              stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
         appears("up")
-        recorder = Path(f"/proc/{child_named(wrapper.pid, 'grtrace record')}/exe")
-        # Or on a slow machine its repeating the signal would count as a second Ctrl-C.
-        wrapper.send_signal(signal.SIGSTOP)
-        self.addCleanup(wrapper.send_signal, signal.SIGCONT)
         os.killpg(wrapper.pid, signal.SIGINT)
         appears("out/trace.dat")
         print(self.node, VERSION, 3, 64, "last", file=wrapper.stdin, flush=True)
-        until(lambda: not recorder.exists(), "the recorder's end")
-        wrapper.send_signal(signal.SIGCONT)
         self.assertEqual(wrapper.wait(120), 5)
         self.assertEqual([one.comm for one in ioctl_lines.calls(Path("out/ioctls.txt").read_text())], ["last"] * 3)
 

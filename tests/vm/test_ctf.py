@@ -61,6 +61,8 @@ class Ctf(KfdTest):
         update, = trace.named("AMDKFD_IOC_UPDATE_QUEUE")
         self.assertEqual(args(update)["queue_priority"], "12")
         self.assertIn("AMDKFD_IOC_CREATE_QUEUE", Path("out/timeline.txt").read_text())
+        for name in "report", "queues", "timeline":
+            self.assertEqual(Path(f"out/{name}.txt").read_text(), sh(f"grtrace {name} -i out").stdout, name)
 
     def test_threads_failures_and_bad_pointers_without_root(self):
         self.gpus()

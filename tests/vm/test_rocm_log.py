@@ -108,6 +108,8 @@ class RocmLog(CaptureTest):
         done = sh("gpu-ftrace --rocm -o out -- hip-calls 2")
         self.assertEqual(done.stdout, Path("out/report.txt").read_text() + "\n" + Path("out/queues.txt").read_text())
         self.assertIn("hipInit ( 1 )", Path("out/timeline.txt").read_text())
+        for name in "report", "queues", "timeline":
+            self.assertEqual(Path(f"out/{name}.txt").read_text(), sh(f"grtrace {name} -i out").stdout, name)
 
     def test_a_long_log_is_saved_as_it_grows_and_takes_no_room_on_its_way(self):
         recorder = self.spawn(["grtrace", "record", "--rocm", "--", "sh", "-c",

@@ -66,6 +66,33 @@ class Wrapper(GuestTest):
         self.assertIn("Command: env 'TOKEN=...' sh -c 'umask >&2' '${SECRET}'\n", Path("out/machine.txt").read_text())
         sh("grep -r -e swordfish -e hunter2 .", status=1)
 
+    def test_a_saved_command_line_has_no_assigned_value(self):
+        cases = {"env API_TOKEN=x app --jobs 5": "env 'API_TOKEN=...' app --jobs 5",
+                 "sh -c 'cd /; TOKEN=\"a b\" app'": "sh -c 'cd /; TOKEN=...'",
+                 "podman run -e A=b -eC=d --env=E=f image": "podman run -e 'A=...' '-eC=...' '--env=...' image",
+                 'curl -H "Bearer $SECRET" $SECRET': "curl -H 'Bearer ${SECRET}' '${SECRET}'"}
+        # As under sudo, only an ancestor has the variable.
+        Path("script").write_text(f"env -u SECRET gpu-ftrace -o out -l run_job,submit -- true {' '.join(cases)}; true")
+        sh("modprobe grtrace_sim; SECRET=hunter2 sh script")
+        self.assertIn(f"Command: true {' '.join(cases.values())}\nOptions: -o out -l run_job,submit\n",
+                      Path("out/machine.txt").read_text())
+
+    def test_a_step_that_crashes_costs_only_its_own_file(self):
+        Path("trace-cmd").write_text('#!/bin/sh\n[ "$1" != report ] || { echo part; kill -SEGV $$; }\n'
+                                     f'exec {shutil.which("trace-cmd")} "$@"\n')
+        Path("trace-cmd").chmod(0o755)
+        said = sh("PATH=$PWD:$PATH gpu-ftrace -o out -- grtrace-sim --jobs 3", status=1).stderr
+        self.assertIn("ftrace.txt: Segmentation fault; the trace is kept", said)
+        self.assertEqual(sorted(os.listdir("out")), ["machine.txt", "report.txt", "trace.dat"])
+        self.checked_jobs(3, "out")
+
+    def test_ioctls_that_cannot_be_read_do_not_cost_the_report(self):
+        spoil = "grtrace-sim --jobs 3; printf '\\37\\213\\10 not gzip' > out/ioctls.txt"
+        done = sh(["gpu-ftrace", "--rocm-level", "0", "-o", "out", "--", "sh", "-c", spoil], status=1)
+        self.assertIn("could not write ./out/timeline.txt", done.stderr)
+        self.assertTrue(Path("out/report.txt").read_text().startswith("3 GPU jobs"))
+        self.assertLessEqual({"ftrace.txt", "machine.txt", "trace.dat"}, set(os.listdir("out")))
+
     def test_without_root_it_says_to_use_sudo(self):
         for command in "gpu-ftrace -- true", "grtrace record true", "grtrace start", "grtrace report":
             self.assertRegex(self.as_user(command, status=1).stderr, "needs root; .*sudo")

@@ -165,13 +165,18 @@ int grtrace_fallback_enable(struct grtrace_capture *capture, const struct grtrac
 		add_call(&probing, &calls[i]);
 	if (has_kprobes)
 		add_details(&probing);
-	capture->functions |= trace_functions(capture->instance, !has_kprobes);
+	/* An instance has only one tracer. */
+	if (!capture->graph)
+		capture->functions |= trace_functions(capture->instance, !has_kprobes);
 	if (has_kprobes)
 		grtrace_warn(
 			"recording KFD through kprobe events instead: queues and evictions, but no MQD's contents");
 	else if (capture->functions)
 		grtrace_warn(
 			"recording KFD through function tracing instead: when things happened, but no addresses or results");
+	else if (capture->graph)
+		grtrace_warn(
+			"this kernel allows no kprobe events, so of KFD only the existing queues are recorded; leave out --graph to record more");
 	else
 		grtrace_warn(
 			"this kernel allows neither kprobe events nor function tracing, so of KFD only the existing queues are recorded");

@@ -224,7 +224,7 @@ static int copy_names(const struct grtrace_parts *parts, const char *to)
 int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace_capture *capture)
 {
 	struct copier copier = { .parts = parts };
-	bool symbols = capture->functions;
+	bool symbols = capture->functions || capture->graph;
 
 	copy_tracefs(&copier, NULL, "events/header_page");
 	copy_tracefs(&copier, NULL, "events/header_event");
@@ -236,6 +236,10 @@ int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace
 	copy_format(&copier, "ftrace/print");
 	if (capture->functions)
 		copy_format(&copier, "ftrace/function");
+	if (capture->graph) {
+		copy_format(&copier, "ftrace/funcgraph_entry");
+		copy_format(&copier, "ftrace/funcgraph_exit");
+	}
 	for (char **path = capture->events.paths; path && *path; path++)
 		symbols |= copy_format(&copier, *path);
 	/* Megabytes, so only when something needs it. */

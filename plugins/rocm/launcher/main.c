@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run/child.h"
+#include "capture/command/child.h"
 #include "common/units.h"
 #include "common/log.h"
 #include "ctf/trace.h"
@@ -115,28 +115,15 @@ static int set_environment(const char *folder, const char *apis, const char *spo
 	return prepend("LD_PRELOAD", path) ?: prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-static void watch(struct grtrace_child *child, struct grtrace_ctf_spool *spool, int64_t duration_ns)
+static void watch(struct grtrace_child *child, struct grtrace_ctf_spool *spool)
 {
 	struct pollfd signals = { .fd = child->signal_fd, .events = POLLIN };
-	int64_t start_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
-	bool is_stopped = false;
 
 	while (grtrace_child_is_running(child)) {
-		int64_t left_ns = duration_ns - (grtrace_clock_ns(CLOCK_MONOTONIC) - start_ns);
-		int64_t wait_ms = duration_ns && !is_stopped ? left_ns / GRTRACE_NS_PER_MS :
-							       SWEEP_MS;
-
-		if (wait_ms <= 0) {
-			grtrace_child_signal(child, SIGTERM);
-			is_stopped = true;
-			continue;
-		}
-		poll(&signals, 1, wait_ms < SWEEP_MS ? (int)wait_ms : SWEEP_MS);
+		poll(&signals, 1, SWEEP_MS);
 		grtrace_child_poll(child);
 		grtrace_ctf_spool_sweep(spool);
 	}
-	if (is_stopped && child->status == 128 + SIGTERM)
-		child->status = 0;
 }
 
 static int is_process_stream(const struct dirent *entry)
@@ -176,19 +163,14 @@ int main(int argc, char **argv)
 {
 	struct grtrace_ctf_spool spool;
 	struct grtrace_child child;
-	int64_t duration_ns = 0;
 	char folder[PATH_MAX];
 	unsigned int live;
 	int err;
 
-	if (argc < 5) {
+	/* FOLDER APIS COMMAND... */
+	if (argc < 4) {
 		grtrace_fail(EINVAL,
 			     "this is a part of 'gpu-ftrace --ctf'; see 'gpu-ftrace --help'");
-		return 2;
-	}
-	/* FOLDER APIS DURATION COMMAND..., where DURATION may be empty. */
-	if (*argv[3] && grtrace_duration_parse(argv[3], GRTRACE_NS_PER_S, &duration_ns)) {
-		grtrace_fail(EINVAL, "'%s' is not a duration; see 'gpu-ftrace --help'", argv[3]);
 		return 2;
 	}
 	if (!realpath(argv[1], folder)) {
@@ -206,9 +188,9 @@ int main(int argc, char **argv)
 	child.status = 1;
 	err = set_environment(folder, argv[2], spool.dir ? spool.path : "");
 	err = err ?: start_trace(folder, argv[2]);
-	err = err ?: grtrace_child_start(&child, argv + 4, NULL);
+	err = err ?: grtrace_child_start(&child, argv + 3, NULL);
 	if (!err)
-		watch(&child, &spool, duration_ns);
+		watch(&child, &spool);
 	live = grtrace_ctf_spool_finish(&spool);
 	if (!err)
 		tell(&spool, live);

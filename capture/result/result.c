@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/result/result.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/result/ioctls.h"
+#include "capture/result/texts.h"
+#include "common/log.h"
+
+struct result {
+	struct grtrace_result_request *request;
+	struct grtrace_result_folder folder;
+	struct grtrace_result_path trace_path;
+	struct grtrace_result_path logs_path;
+	struct grtrace_ctf_run ctf;
+};
+
+/* Otherwise a result file could become standard output, and the report be copied into itself. */
+static void reserve_standard_fds(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+static int open_folder(struct result *result)
+{
+	struct grtrace_recording *rec = &result->request->recording;
+	struct grtrace_recipient recipient = grtrace_recipient_of(rec->user);
+	int err = grtrace_result_folder_open(&result->folder, rec->output, recipient);
+
+	if (err)
+		return err;
+	/* The user of --user gets the folder only at the end, unless the tracer must write to it. */
+	if (result->request->tracer.enabled || recipient.uid == grtrace_recipient_of(NULL).uid)
+		grtrace_result_folder_give(&result->folder);
+	result->trace_path = grtrace_result_path(&result->folder, GRTRACE_RESULT_TRACE);
+	result->logs_path = grtrace_result_path(&result->folder, GRTRACE_RESULT_LOGS);
+	rec->output = result->trace_path.text;
+	rec->log.folder = result->logs_path.text;
+	return 0;
+}
+
+/* This function and the next ones return an exit status. */
+static int record(struct grtrace_result_request *request)
+{
+	struct grtrace_recording *rec = &request->recording;
+	int status;
+
+	if (request->kernel == GRTRACE_KERNEL_UNUSED)
+		return grtrace_recording_run_untraced(rec);
+	status = grtrace_recording_check(rec) ? EXIT_FAILURE : grtrace_recording_trace(rec);
+	/* Root in a container, for example, has no tracefs. */
+	if (request->kernel == GRTRACE_KERNEL_REQUIRED || rec->ran || status != EXIT_FAILURE)
+		return status;
+	grtrace_info("going on without the kernel's events");
+	return grtrace_recording_run_untraced(rec);
+}
+
+static int add_kernels(void *data)
+{
+	struct result *result = data;
+
+	return result->request->run_grtrace(
+		(char *[]){ "export", "--format", "ctf", "--add-kernels", "--rocprof",
+			    result->ctf.profile_path, "-o", result->ctf.trace_path.text, NULL });
+}
+
+static int record_with_tracer(struct result *result)
+{
+	struct grtrace_recording *rec = &result->request->recording;
+	/* The command's user wrote the profile and the trace, so root does not read them here. */
+	struct grtrace_subprocess step = { .fn = add_kernels, .data = result, .user = rec->user };
+	char **command = rec->command;
+	int status = EXIT_FAILURE;
+
+	if (!result->request->tracer.enabled)
+		return record(result->request);
+	if (!grtrace_ctf_run_prepare(&result->ctf, command)) {
+		rec->command = result->ctf.command;
+		rec->launcher_words = result->ctf.launcher_words;
+		status = record(result->request);
+		rec->command = command;
+	}
+	if (!grtrace_ctf_run_finish(&result->ctf) || !result->request->tracer.nr_counters ||
+	    !grtrace_subprocess_run(&step))
+		return status;
+	grtrace_fail(
+		EIO,
+		"the trace has no counters; what rocprofv3 wrote is in %s/" GRTRACE_RESULT_ROCPROF,
+		grtrace_result_folder_name(&result->folder));
+	return status ? status : EXIT_FAILURE;
+}
+
+static int record_with_ioctls(struct result *result)
+{
+	struct grtrace_annotator annotator;
+	int status;
+
+	if (!result->request->ioctls)
+		return record_with_tracer(result);
+	if (grtrace_annotator_start(&annotator, &result->folder)) {
+		grtrace_fail(EIO,
+			     "cannot trace ioctls; fix the error above, or leave out --ioctls");
+		return EXIT_FAILURE;
+	}
+	status = record_with_tracer(result);
+	return grtrace_annotator_stop(&annotator, &result->folder) && !status ? EXIT_FAILURE :
+										status;
+}
+
+static int write_texts(const struct result *result)
+{
+	const struct grtrace_result_request *request = result->request;
+	const struct grtrace_recording *rec = &request->recording;
+	bool with_queues = rec->config.rocm || rec->file.has_queues;
+
+	return grtrace_result_texts_write(&(struct grtrace_result_texts){
+		.folder = &result->folder,
+		.command = rec->command,
+		.options = request->options,
+		.with_queues = with_queues,
+		.with_timeline = with_queues || request->ioctls,
+		.run_grtrace = request->run_grtrace,
+	});
+}
+
+int grtrace_result_make(struct grtrace_result_request *request)
+{
+	struct grtrace_recording *rec = &request->recording;
+	struct result result = {
+		.request = request,
+		.ctf = { .options = &request->tracer, .folder = &result.folder, .user = rec->user },
+	};
+	int status;
+
+	reserve_standard_fds();
+	if ((request->tracer.enabled && grtrace_ctf_run_find_tools(&result.ctf)) ||
+	    grtrace_recording_prepare(rec) || open_folder(&result))
+		return EXIT_FAILURE;
+	status = record_with_ioctls(&result);
+	if (rec->file.written && write_texts(&result) && !status)
+		status = EXIT_FAILURE;
+	if (grtrace_result_folder_has_only(&result.folder, NULL)) {
+		grtrace_result_folder_remove(&result.folder);
+	} else {
+		grtrace_result_folder_give(&result.folder);
+		grtrace_info("results are in %s", grtrace_result_folder_name(&result.folder));
+	}
+	return status;
+}

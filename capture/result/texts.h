@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The text files that are made from a finished recording. */
+#ifndef GRTRACE_CAPTURE_RESULT_TEXTS_H
+#define GRTRACE_CAPTURE_RESULT_TEXTS_H
+
+#include "capture/result/folder.h"
+
+#define GRTRACE_RESULT_TRACE "trace.dat"
+#define GRTRACE_RESULT_LOGS "rocm"
+
+struct grtrace_result_texts {
+	const struct grtrace_result_folder *folder;
+	/* For machine.txt. The command may be NULL. */
+	char *const *command;
+	char *const *options;
+	bool with_queues;
+	bool with_timeline;
+	/* Runs a subcommand of grtrace, and returns its exit status. */
+	int (*run_grtrace)(char **argv);
+
+	/* Loaded once for all the files, or NULL. The caller leaves it NULL. */
+	struct grtrace_session *session;
+};
+
+/* Writes each file that it can, and prints the report and the queues. Fails if any is missing. */
+int grtrace_result_texts_write(struct grtrace_result_texts *texts);
+
+#endif
