@@ -8,6 +8,7 @@
 	X(scheduler) \
 	X(i915) \
 	X(virtio) \
+	X(msm) \
 	/* end */
 /* clang-format on */
 
