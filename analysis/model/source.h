@@ -144,4 +144,10 @@ static inline bool grtrace_quality_hides_steps(const struct grtrace_quality *qua
 	       quality->errors[GRTRACE_ERROR_OVERFLOW] || quality->errors[GRTRACE_ERROR_ABANDONED];
 }
 
+/* Any job may lack steps, for one of those reasons or because events were lost. */
+static inline bool grtrace_quality_may_lack_steps(const struct grtrace_quality *quality)
+{
+	return grtrace_quality_hides_steps(quality) || grtrace_quality_lost(quality);
+}
+
 #endif

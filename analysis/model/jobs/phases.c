@@ -11,14 +11,14 @@
 #include "common/log.h"
 #include "common/macros.h"
 
-/* What the trace as a whole shows. */
+/* Facts about the entire trace. */
 struct survey {
 	const struct grtrace_trace *trace;
 	const struct grtrace_waits *waits;
 	/* Stock events are enabled one by one, so a step may be missing from every job. */
 	bool has_step[GRTRACE_NR_STEPS];
 	bool has_waits;
-	/* Those whose adapter cannot see waits for fences, as a completion there shows. */
+	/* The devices whose adapter cannot see waits for fences, as their completions show. */
 	const char **blind_devices;
 	size_t nr_blind_devices;
 };
@@ -102,7 +102,7 @@ static bool is_one_phase(const struct grtrace_job *job, int step, int next)
 {
 	if (next == step + 1)
 		return true;
-	/* One that was killed never left the scheduler, and one that was cancelled never started. */
+	/* A killed job never left the scheduler, and a cancelled job never started. */
 	return grtrace_job_saw(job, GRTRACE_COMPLETE) && job->status &&
 	       (step == GRTRACE_COMMIT || (step == GRTRACE_SUBMIT && next == GRTRACE_COMPLETE));
 }
@@ -168,7 +168,7 @@ static void find_waits(const struct survey *survey, struct grtrace_job_phases *p
 		else
 			lacks_end |= left_ns != GRTRACE_UNKNOWN || i + 1 < phases->nr_waits;
 	}
-	/* Our own completion has the kernel's sum of them, which shows whether any is missing. */
+	/* A native completion has the kernel's sum of the waits, which shows if one is missing. */
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		phases->all_waits = sum_ns == job->gpu_wait_ns &&
 				    (phases->loss_free || !job->from_stock);
@@ -178,7 +178,7 @@ static void find_waits(const struct survey *survey, struct grtrace_job_phases *p
 				    grtrace_job_saw(job, GRTRACE_SUBMIT) && !lacks_end;
 }
 
-/* A context's jobs go in order, so one that a later one has passed lost an event. */
+/* A context's jobs run in order, so a job that a later one has passed lost an event. */
 static void describe(struct grtrace_phase_list *phase_list, const struct survey *survey)
 {
 	int furthest = GRTRACE_SUBMIT;
@@ -273,7 +273,7 @@ static size_t index_after(const struct grtrace_phase_list *phase_list, uint64_t 
 	return low;
 }
 
-/* A key may come again, so this is the latest that had begun by then. */
+/* A key can be reused, so this finds the latest job that had begun by @time_ns. */
 static const struct grtrace_job_phases *find(const struct grtrace_phase_list *phase_list,
 					     uint64_t ctx, uint64_t seqno, int64_t time_ns)
 {
@@ -283,7 +283,7 @@ static const struct grtrace_job_phases *find(const struct grtrace_phase_list *ph
 	return phases && phases->job->ctx == ctx && phases->job->seqno == seqno ? phases : NULL;
 }
 
-/* The scheduler gives a job two fences. The context of the first is just below the other's. */
+/* A job has a scheduled and a finished fence. The former's context is one below the latter's. */
 static const struct grtrace_job_phases *find_scheduled(const struct grtrace_phase_list *phase_list,
 						       const struct grtrace_wait *wait,
 						       int64_t to_ns)
@@ -312,7 +312,7 @@ bool grtrace_phase_list_dependency(const struct grtrace_phase_list *phase_list,
 {
 	const struct grtrace_wait *wait = &phases->waits[which];
 	int64_t left_ns = grtrace_job_first_ns(phases->job, GRTRACE_COMMIT), to_ns = wait->to_ns;
-	/* Not cut off by the trace's end or by the job's death. */
+	/* The wait ended by itself, and not through the trace's end or the job's death. */
 	bool released = to_ns != GRTRACE_UNKNOWN &&
 			(grtrace_job_saw(phases->job, GRTRACE_COMMIT) || !phases->job->status);
 	const struct grtrace_job_phases *on;

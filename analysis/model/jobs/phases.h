@@ -12,18 +12,20 @@
 /* Times are the job's: on CLOCK_MONOTONIC. */
 struct grtrace_job_phases {
 	const struct grtrace_job *job;
-	/* From its first step that was seen to its last, or to the trace's end if it is stuck. */
+	/* From the first step seen to the last, or to the trace's end if the job is stuck. */
 	int64_t from_ns;
 	int64_t to_ns;
 	/* When each phase ended, or the trace did. Unknown unless the job was surely in it. */
 	int64_t until_ns[GRTRACE_NR_PHASES];
 	const struct grtrace_wait *waits;
 	size_t nr_waits;
-	/* It waited for no fence but in these. */
+	/* The job has no waits other than those listed. */
 	bool all_waits;
-	/* Nothing was lost or filtered in its time, so what the trace lacks did not happen. */
+	/*
+	 * Nothing was lost or filtered in the job's time, so what the trace lacks did not happen.
+	 */
 	bool loss_free;
-	/* It is unfinished, and surely took no further step. */
+	/* The job is unfinished, and surely took no further step. */
 	bool stuck;
 	/* Equal for the jobs of one process, and below nr_owners. */
 	size_t owner;
@@ -44,7 +46,7 @@ struct grtrace_phase_list {
 	struct grtrace_job_phases *jobs;
 	size_t nr_jobs;
 	size_t nr_owners;
-	/* All of them are. */
+	/* Every job is loss-free. */
 	bool loss_free;
 	/* The ways in which the trace was thinned. */
 	unsigned int thinning;
@@ -52,20 +54,24 @@ struct grtrace_phase_list {
 	struct grtrace_job_phases **by_key;
 };
 
-/* Both are finished, and must outlast @phase_list. Returns 0 or -ENOMEM; free it either way. */
+/*
+ * @trace and @waits are finished, and must outlast @phase_list. Returns 0 or -ENOMEM; free
+ * @phase_list either way.
+ */
 int grtrace_phase_list_make(struct grtrace_phase_list *phase_list,
 			    const struct grtrace_trace *trace, const struct grtrace_waits *waits);
 /* For the job's wait number @which. Returns false if nothing tells when that ended. */
 bool grtrace_phase_list_dependency(const struct grtrace_phase_list *phase_list,
 				   const struct grtrace_job_phases *phases, size_t which,
 				   struct grtrace_dependency *dependency);
-/* A new array of all of them, in that order, for the caller to free; or NULL, with the reason said.
+/*
+ * Returns all jobs sorted by @compare, in an array that the caller frees; or NULL, having said why.
  */
 struct grtrace_job_phases **grtrace_phase_list_sort(const struct grtrace_phase_list *phase_list,
 						    int (*compare)(const void *, const void *));
 void grtrace_phase_list_free(struct grtrace_phase_list *phase_list);
 
-/* For such a function. */
+/* For a @compare function: the job that one of its arguments points to. */
 static inline const struct grtrace_job_phases *grtrace_phases_at(const void *item)
 {
 	return *(const struct grtrace_job_phases *const *)item;

@@ -60,7 +60,7 @@ static void put_warnings(struct listener to, const struct grtrace_comparison *co
 		if (!to.text)
 			grtrace_hangs_describe(&sides[side]->hangs, tell, &to);
 		grtrace_report_caveats(&sides[side]->trace->quality, tell, &to);
-		grtrace_report_busy_caveats(sides[side], tell, &to);
+		grtrace_busy_caveats(sides[side], tell, &to);
 	}
 	to.side = NULL;
 	if (is_thinned(comparison) && sides[GRTRACE_OLD]->thinning != sides[GRTRACE_NEW]->thinning)

@@ -135,8 +135,7 @@ static void put_line(void *out, const char *sentence)
 bool grtrace_hangs_put_text(FILE *out, const struct grtrace_hangs *hangs)
 {
 	const struct grtrace_quality *quality = &hangs->trace->quality;
-	bool lacks_events = grtrace_quality_hides_steps(quality) || grtrace_quality_lost(quality) ||
-			    quality->stock.ragged;
+	bool lacks_events = grtrace_quality_may_lack_steps(quality) || quality->stock.ragged;
 	bool others = hangs->other_unfinished && !grtrace_hangs_are_hidden(quality);
 
 	grtrace_hangs_describe(hangs, put_line, out);

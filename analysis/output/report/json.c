@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The summary as JSON. */
+#include "analysis/output/report/json.h"
+
 #include "analysis/query/columns.h"
 #include "analysis/output/flight.h"
 #include "analysis/output/report/charts.h"
 #include "analysis/output/report/hangs.h"
-#include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
+#include "analysis/query/summary/busy_caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "common/names.h"
 
 static void put_caveat(void *json, const char *sentence)
@@ -47,7 +49,7 @@ static void put_quality(struct grtrace_json *json, const struct grtrace_summary 
 	grtrace_json_array(json, "warnings", GRTRACE_JSON_ONE_LINE);
 	grtrace_report_caveats(quality, put_caveat, json);
 	if (!latency_only)
-		grtrace_report_busy_caveats(summary, put_caveat, json);
+		grtrace_busy_caveats(summary, put_caveat, json);
 	grtrace_json_close(json);
 	grtrace_json_close(json);
 }

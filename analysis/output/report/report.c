@@ -5,6 +5,7 @@
 #include "analysis/output/flight.h"
 #include "analysis/output/report/charts.h"
 #include "analysis/output/report/hangs.h"
+#include "analysis/output/report/json.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/thinning.h"
 #include "common/macros.h"
@@ -189,36 +190,6 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 	grtrace_report_caveats(quality, put_text_caveat, out);
 }
 
-void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
-				 void (*fn)(void *data, const char *sentence), void *data)
-{
-	const struct grtrace_selection *selection = summary->selection;
-	char sentence[SENTENCE_MAX];
-
-	if (!summary->jobs)
-		return;
-	snprintf(
-		sentence, sizeof(sentence),
-		"utilisation and queue depth are of the trustworthy %s of the %s that the jobs span",
-		grtrace_duration_label(summary->slicing.span_ns).text,
-		grtrace_duration_label(summary->span_ns).text);
-	if (summary->slicing.span_ns != summary->span_ns)
-		fn(data, sentence);
-	if (summary->ragged)
-		fn(data,
-		   "utilisation and queue depth may be too low: they take in time outside the trustworthy span");
-	if (summary->missed_ends)
-		fn(data,
-		   "utilisation may be too low where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
-	if (summary->trace->user_queues)
-		fn(data,
-		   "utilisation excludes the KFD user queues in this trace, whose work the kernel cannot see; 'grtrace queues' lists them");
-	if (grtrace_selection_has_kind(selection, GRTRACE_TERM_PID) ||
-	    grtrace_selection_has_kind(selection, GRTRACE_TERM_COMM))
-		fn(data,
-		   "utilisation and queue depth count only the selected processes' jobs; others may have used the same rings");
-}
-
 static void put_note(void *out, const char *sentence)
 {
 	fprintf(out, "  Note: %s.\n", sentence);
@@ -262,7 +233,7 @@ static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
 		fprintf(out,
 			"  Note: BUSY is of the %s selected. Jobs that reach into it keep their whole durations.\n",
 			grtrace_duration_label(summary->span_ns).text);
-	grtrace_report_busy_caveats(summary, put_note, out);
+	grtrace_busy_caveats(summary, put_note, out);
 	grtrace_activity_draw(out, summary);
 	if (!(summary->thinning & GRTRACE_THIN_SUMS))
 		grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended",

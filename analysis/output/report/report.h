@@ -4,12 +4,11 @@
 #define GRTRACE_OUTPUT_REPORT_REPORT_H
 
 #include "analysis/output/table.h"
-#include "analysis/query/summary/summary.h"
+#include "analysis/query/summary/busy_caveats.h"
 #include "analysis/session/caveats/caveats.h"
 
 void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
 				const struct grtrace_summary *summary, bool latency_only);
-void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary, bool latency_only);
 void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
 				   const struct grtrace_summary *summary,
 				   enum grtrace_duration which);
@@ -18,9 +17,5 @@ void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
 /* Sets *@nr_put to the number of rows. */
 int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrace_job_store *store,
 			    const struct grtrace_selection *selection, size_t *nr_put);
-
-/* As grtrace_report_caveats(), for what a reader must know of utilisation and queue depth. */
-void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
-				 void (*fn)(void *data, const char *sentence), void *data);
 
 #endif

@@ -84,7 +84,7 @@ static void put_summary(FILE *out, const struct grtrace_summary *summary,
 	    view == GRTRACE_VIEW_ACTIVITY) {
 		grtrace_report_caveats(&summary->trace->quality, grtrace_report_warn, NULL);
 		if (view == GRTRACE_VIEW_SUMMARY || view == GRTRACE_VIEW_ACTIVITY)
-			grtrace_report_busy_caveats(summary, grtrace_report_warn, NULL);
+			grtrace_busy_caveats(summary, grtrace_report_warn, NULL);
 	}
 	if (view == GRTRACE_VIEW_HISTOGRAM)
 		grtrace_report_put_histograms(out, options->format, summary, options->duration);

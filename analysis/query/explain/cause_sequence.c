@@ -59,7 +59,7 @@ int grtrace_cause_sequence_extend(struct grtrace_cause_sequence *sequence,
 
 struct edge {
 	int64_t time_ns;
-	/* The change in how many jobs execute, and in how many may. */
+	/* The change in the number of jobs that surely execute, and that may execute. */
 	int surely;
 	int maybe;
 	size_t job;
@@ -83,7 +83,9 @@ static void find_edges(struct edge *edges, struct grtrace_job_phases *const *job
 	bool surely = to_ns != GRTRACE_UNKNOWN;
 
 	if (!surely && phases->from_ns == job->at_ns[GRTRACE_END]) {
-		/* It was on the ring before tracing began, unless its other events were lost. */
+		/*
+		 * The job was on the ring before tracing began, unless its other events were lost.
+		 */
 		from_ns = index ? MAX(jobs[index - 1]->job->at_ns[GRTRACE_END], 0) : 0;
 		to_ns = end_ns;
 		surely = loss_free && !job->status;
@@ -131,7 +133,7 @@ int grtrace_cause_sequence_of_ring(struct grtrace_cause_sequence *sequence,
 			span.reason = GRTRACE_REASON_EXEC;
 			span.phases = jobs[running];
 		}
-		/* A span's end stands for a job's, so one job has one span. */
+		/* A span's end means that a job ended, so adjacent spans of one job are merged. */
 		if (last && last->phases == span.phases && last->to_ns == span.from_ns)
 			last->to_ns = span.to_ns;
 		else

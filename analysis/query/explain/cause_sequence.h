@@ -11,7 +11,7 @@ enum grtrace_reason {
 	GRTRACE_REASON_FENCE,
 	GRTRACE_REASON_RING_BUSY,
 	GRTRACE_REASON_SCHEDULER,
-	/* After it. */
+	/* After the scheduler. */
 	GRTRACE_REASON_QUEUE,
 	GRTRACE_REASON_SHARED,
 	GRTRACE_REASON_EXEC,
@@ -25,11 +25,14 @@ struct grtrace_cause_span {
 	int64_t to_ns;
 	enum grtrace_reason reason;
 	bool inferred;
-	/* Whose state it is. NULL for the scheduler's own time, for the unknown, and in a context. */
+	/*
+	 * The job that is in this state. NULL for the scheduler's own time, for unknown time, and
+	 * in a context's sequence.
+	 */
 	const struct grtrace_job_phases *phases;
-	/* For a fence. */
+	/* Set if the reason is a fence. */
 	const struct grtrace_wait *wait;
-	/* NULL if this is the cause. */
+	/* The sequence to look at next, or NULL if this span is the cause. */
 	const struct grtrace_cause_sequence *next;
 };
 
@@ -37,7 +40,7 @@ struct grtrace_cause_sequence {
 	/* In order, with no overlap. */
 	struct grtrace_cause_span *spans;
 	size_t nr_spans;
-	/* For the time between them. */
+	/* The reason for the time between spans. */
 	enum grtrace_reason otherwise;
 };
 
@@ -48,12 +51,12 @@ struct grtrace_cause_span grtrace_cause_sequence_at(const struct grtrace_cause_s
 size_t grtrace_cause_sequence_search(const struct grtrace_cause_sequence *sequence,
 				     int64_t time_ns);
 
-/* Both return 0 or -ENOMEM. This adds what there is of @span after the sequence's last. */
+/* Appends the part of @span that lies after the last span. Returns 0 or -ENOMEM. */
 int grtrace_cause_sequence_extend(struct grtrace_cause_sequence *sequence,
 				  struct grtrace_cause_span span);
 /*
- * Fills it with who executed. @jobs are one ring's, in the order of their ends. Until @unseen_ns
- * others may have been there.
+ * Fills @sequence with the job that executed at each moment. @jobs are one ring's, in the order of
+ * their ends. Before @unseen_ns, jobs that the trace lacks may have executed. Returns 0 or -ENOMEM.
  */
 int grtrace_cause_sequence_of_ring(struct grtrace_cause_sequence *sequence,
 				   struct grtrace_job_phases *const *jobs, size_t nr_jobs,

@@ -9,13 +9,13 @@
 #include "common/macros.h"
 
 struct ring_sequences {
-	/* They share their spans. An idle ring explains no job that is on it... */
+	/* These two share their spans. For a job on the ring, idle time has no known cause. */
 	struct grtrace_cause_sequence queued;
-	/* ...but one that could have been is then the scheduler's. */
+	/* For a job that is ready in the scheduler, idle time is the scheduler's own. */
 	struct grtrace_cause_sequence ready;
 };
 
-/* The first job of a context or a ring holds its sequences for the rest. */
+/* The first job of a context or a ring stores the sequences that the later jobs share. */
 struct grtrace_job_sequences {
 	struct grtrace_cause_sequence own;
 	struct grtrace_cause_sequence held_context;
@@ -23,7 +23,9 @@ struct grtrace_job_sequences {
 
 	const struct grtrace_cause_sequence *context;
 	const struct ring_sequences *ring;
-	/* When it became the first in its context, and whether a missing job may have been ahead. */
+	/*
+	 * When the job became first in its context, and whether a missing job may have been ahead.
+	 */
 	int64_t first_ns;
 	bool surely_first;
 };
@@ -95,7 +97,7 @@ static int make_rings(struct grtrace_causes *causes)
 	return err;
 }
 
-/* When it left the scheduler, or unknown. One that was there before tracing has only its commit. */
+/* When the job left the scheduler, or unknown. A job from before tracing has only its commit. */
 static int64_t left_ns(const struct grtrace_job_phases *phases)
 {
 	return grtrace_job_saw(phases->job, GRTRACE_COMMIT) ? phases->job->at_ns[GRTRACE_COMMIT] :
@@ -112,7 +114,9 @@ static int by_context_and_turn(const void *left, const void *right)
 					  GRTRACE_COMPARE(a->job->seqno, b->job->seqno);
 }
 
-/* The scheduler looks only at a context's first job, so its sequence leads to that one's. */
+/*
+ * The scheduler looks only at a context's first job, so the context's sequence leads to that job's.
+ */
 static int make_contexts(struct grtrace_causes *causes)
 {
 	struct grtrace_job_phases **order =
@@ -179,9 +183,9 @@ static bool is_surely_ready(const struct builder *builder)
 }
 
 /*
- * The job is first in its context, and waits for no fence, until the scheduler takes it at @to_ns.
- * No event tells how much a ring holds. But room comes only when a job ends, so it had room from
- * the last end before @to_ns, and was held up by the jobs that ran until then.
+ * Until the scheduler takes it at @to_ns, the job is first in its context and waits for no fence.
+ * No event tells a ring's capacity, but a ring gains room only when a job ends. So the ring had
+ * room from the last end before @to_ns, and the jobs that ran until that end delayed this one.
  */
 static void add_ready(struct builder *builder, int64_t to_ns, bool taken)
 {
@@ -214,8 +218,8 @@ static void add_wait(struct builder *builder, const struct grtrace_wait *wait,
 
 	span.next = on ? grtrace_causes_sequence(builder->causes, on) : NULL;
 	/*
-	 * The scheduler looks at fences only when the ring has room. A fence that had not signalled
-	 * by then had not before, and an empty ring would have gained the job nothing.
+	 * The scheduler looks at fences only when the ring has room. A fence that was unsignalled
+	 * at that time was unsignalled earlier too, so an empty ring would not have helped the job.
 	 */
 	if (on && dependency->met_ns > dependency->from_ns && is_surely_ready(builder)) {
 		add_ready(builder, MIN(on->job->at_ns[GRTRACE_SUBMIT], dependency->from_ns), true);
@@ -260,7 +264,10 @@ static void add_queueing(struct builder *builder, int64_t to_ns, struct grtrace_
 
 		if (ended)
 			advance(builder, span.next->spans[ended - 1].to_ns, span);
-		/* Where contexts share an engine, what goes on executing was not in its way. */
+		/*
+		 * On a shared engine, a job that is still executing afterwards did not delay this
+		 * one.
+		 */
 		if (ended == span.next->nr_spans || span.next->spans[ended].from_ns >= to_ns ||
 		    phases->job->inexact & GRTRACE_INEXACT_SHARED)
 			span.next = &scheduler_sequence;
@@ -268,7 +275,7 @@ static void add_queueing(struct builder *builder, int64_t to_ns, struct grtrace_
 	advance(builder, to_ns, span);
 }
 
-/* The time in which another context had work on the engine is that context's, for all we know. */
+/* Time in which another context had work on the engine is attributed to that context. */
 static void add_shared(struct builder *builder, struct grtrace_cause_span own)
 {
 	const struct grtrace_causes *causes = builder->causes;

@@ -18,7 +18,7 @@ struct demand {
 	const struct grtrace_cause_sequence *sequence;
 	int64_t time_ns;
 	int change;
-	/* That of their first hop. */
+	/* The reason at the first hop of these jobs. */
 	enum grtrace_reason reason;
 };
 
@@ -27,9 +27,9 @@ struct summing {
 	/* The process being summed, and the index of its first row. */
 	struct grtrace_delay blank;
 	size_t first_row;
-	/* For each cause, then each process: its latest row's index plus one. */
+	/* Indexed by cause and then by process: the index of the latest row, plus one. */
 	size_t *rows;
-	/* For the next hop. */
+	/* The demands that the next hop will walk. */
 	struct demand *demands;
 	size_t nr_demands;
 	int hop;
@@ -88,7 +88,7 @@ static int charge(struct summing *summing, const struct grtrace_cause_span *span
 	return 0;
 }
 
-/* @count jobs spend all of @span there. */
+/* Accounts for @count jobs that each spend all of @span in its state. */
 static int visit(struct summing *summing, const struct grtrace_cause_span *span, int count,
 		 enum grtrace_reason reason)
 {
@@ -171,7 +171,7 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 	summing->first_row = summing->delays->nr_delays;
 	summing->hop = 0;
 	for (size_t i = 0; i < nr_jobs; i++) {
-		/* One of which a single step is known would count as a job with no delay. */
+		/* A job with only one known step is not counted: it would lower the mean delay. */
 		summing->blank.jobs += jobs[i]->to_ns > jobs[i]->from_ns;
 		add_to(&summing->blank.lives_ns, jobs[i]->to_ns - jobs[i]->from_ns);
 	}

@@ -8,7 +8,7 @@
 enum grtrace_cause {
 	GRTRACE_CAUSE_JOB,
 	GRTRACE_CAUSE_SCHEDULER,
-	/* A fence of no job in the trace. */
+	/* A fence that belongs to no job in the trace. */
 	GRTRACE_CAUSE_FENCE,
 	GRTRACE_CAUSE_UNKNOWN,
 	GRTRACE_NR_CAUSES,
@@ -27,7 +27,7 @@ struct grtrace_delay {
 	int64_t jobs;
 	int64_t lives_ns;
 	int64_t delay_ns;
-	/* By what the victim's jobs themselves waited for. */
+	/* The total, split by what the victim's jobs waited for at their first hop. */
 	int64_t by_reason_ns[GRTRACE_NR_REASONS];
 };
 

@@ -54,7 +54,7 @@ static const struct grtrace_job_phases *find_named(struct grtrace_session *sessi
 	return selected ? selected : found;
 }
 
-/* As in the report, it is one that completed, if any did. */
+/* As in the report, the slowest job is a completed one, if any job completed. */
 static const struct grtrace_job_phases *find_slowest(struct grtrace_session *session,
 						     const char *selected)
 {
@@ -102,7 +102,7 @@ static const struct grtrace_job_phases *find_trigger(const struct grtrace_sessio
 {
 	const struct grtrace_job_phases *found = NULL;
 
-	/* They are in the order of time, and a key may come again. */
+	/* The jobs are in time order, and a key can be reused, so the last match wins. */
 	for (size_t i = 0; i < session->phase_list.nr_jobs; i++) {
 		const struct grtrace_job_phases *phases = &session->phase_list.jobs[i];
 

@@ -20,11 +20,11 @@ struct grtrace_job_name {
 /* All zeros is a valid start. It points into the session. */
 struct grtrace_explanation {
 	struct grtrace_path path;
-	/* Of that job alone, and of all that are selected. */
+	/* The delays of the explained job alone, and those of all selected jobs. */
 	struct grtrace_delays culprits;
 	struct grtrace_delays delays;
 	struct grtrace_submission submission;
-	/* As its options; empty if all jobs are selected. */
+	/* The selection, written as options; empty if all jobs are selected. */
 	char selection[256];
 	const struct grtrace_quality *quality;
 	const struct grtrace_thinning *thinning;

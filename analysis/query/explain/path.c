@@ -36,7 +36,7 @@ static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_
 		span = grtrace_cause_sequence_at(span.next, &cursor, piece->from_ns);
 		piece->to_ns = MIN(piece->to_ns, span.to_ns);
 		if (!span.phases && last->reason == GRTRACE_REASON_RING_BUSY) {
-			/* It was not busy after all. */
+			/* The ring was not busy after all. */
 			last->reason = span.reason;
 			piece->inferred &= hop > 1;
 		} else if (span.phases || !span.next) {

@@ -23,10 +23,10 @@ struct grtrace_path_piece {
 
 struct grtrace_path {
 	const struct grtrace_job_phases *phases;
-	/* They cover the time from its first step to its last exactly. */
+	/* The pieces exactly cover the time from the job's first step to its last. */
 	struct grtrace_path_piece *pieces;
 	size_t nr_pieces;
-	/* By the reason of their first links. */
+	/* The pieces' durations, summed by the reason of each piece's first link. */
 	int64_t sums_ns[GRTRACE_NR_REASONS];
 };
 

@@ -17,11 +17,11 @@ struct grtrace_engine_sequences {
 /* A job's place on its engine. */
 struct grtrace_turn {
 	const struct grtrace_job_phases *phases;
-	/* NULL if it has none. */
+	/* NULL if the job did not execute on a shared engine. */
 	const struct grtrace_engine_sequences *engine;
-	/* It begins no earlier than the end of the job before it in its context. */
+	/* The turn begins no earlier than the end of the previous job in the same context. */
 	struct grtrace_interval time;
-	/* From when it was the oldest. */
+	/* From this time on, the job was the longest-running one on the engine. */
 	int64_t oldest_ns;
 };
 

@@ -42,7 +42,7 @@ static int64_t value_of(const struct grtrace_metric *metric, const struct grtrac
 	}
 }
 
-/* A sample has every failed job, but tells neither how many others there were, nor the longest. */
+/* A sampled recording keeps every failed job, but hides the job count and the maximum. */
 static bool is_hidden(const struct grtrace_metric *metric, const struct grtrace_summary *summary)
 {
 	if (metric->kind == GRTRACE_METRIC_DURATION)
@@ -76,7 +76,7 @@ static bool is_rounded(const struct grtrace_metric *metric)
 	return metric->kind == GRTRACE_METRIC_UTILISATION || metric->kind == GRTRACE_METRIC_DEPTH;
 }
 
-/* Rounding alone would take a depth from 0.01 to 0.02. */
+/* Compare unrounded values: rounding alone could double a depth, from 0.01 to 0.02. */
 static int64_t fine_value_of(const struct grtrace_metric *metric, const struct grtrace_group *group)
 {
 	int64_t value = value_of(metric, group), span_ns;
@@ -151,7 +151,7 @@ static struct grtrace_interval percentile_range(const struct grtrace_distributio
 		reach++;
 	range.from_ns = grtrace_distribution_at_rank(dist, rank - reach - 1);
 	range.to_ns = grtrace_distribution_at_rank(dist, rank + reach + 1);
-	/* These two are then known only to within 0.5%. */
+	/* Beyond this count, values are kept only to within 0.5%, so the range is widened. */
 	if (dist->count > GRTRACE_EXACT_MAX) {
 		range.from_ns -= range.from_ns / 200;
 		range.to_ns += range.to_ns / 200;
@@ -166,7 +166,7 @@ static double variance_of_mean(const struct grtrace_distribution *dist)
 	return MAX(dist->squares / count - mean * mean, 0) / MAX(count - 1, 1);
 }
 
-/* It takes fine values. */
+/* The arguments are in the units of grtrace_change.fine. */
 static bool is_beyond(const struct grtrace_limit *limit, __int128 old, __int128 new)
 {
 	__int128 step = limit->falling ? old - new : new - old;
@@ -176,9 +176,9 @@ static bool is_beyond(const struct grtrace_limit *limit, __int128 old, __int128 
 }
 
 /*
- * Whether percentile @which moved as the figure did, and not by chance. A few stray jobs blur a
- * high percentile, so a lower one may vouch for it: by moving half as far in proportion, or past
- * the limit.
+ * Whether percentile @which confirms that the figure's change is not chance. A few outliers blur a
+ * high percentile, so a lower percentile can confirm it, by moving half as far in proportion or
+ * past the limit.
  */
 static bool vouches(const struct grtrace_change *change, const struct grtrace_distribution *old,
 		    const struct grtrace_distribution *new, enum grtrace_statistic which)
@@ -227,7 +227,7 @@ static bool ranges_overlap(const struct grtrace_change *change)
 	return common.from_ns <= common.to_ns;
 }
 
-/* With the true values as far beyond the limit as the bounds allow, or else as far within it. */
+/* Tests the limit at one extreme of the bounds: the worst case, or else the best. */
 static bool is_beyond_at(const struct grtrace_change *change, bool worst)
 {
 	const struct grtrace_interval *old = &change->ranges[GRTRACE_OLD];
@@ -275,13 +275,13 @@ static enum grtrace_verdict verdict_of(const struct grtrace_change *change)
 		return change->trend == GRTRACE_TREND_NOISE || !is_beyond_at(change, false) ?
 			       GRTRACE_VERDICT_UNDECIDED :
 			       GRTRACE_VERDICT_EXCEEDED;
-	/* What did not run had no failures, which proves nothing. */
+	/* A ring or process that is gone has no failures, but that is no reason to pass it. */
 	return change->trend == GRTRACE_TREND_GONE && change->metric.kind != GRTRACE_METRIC_JOBS ?
 		       GRTRACE_VERDICT_UNDECIDED :
 		       GRTRACE_VERDICT_WITHIN;
 }
 
-/* A program that crashed early must not pass for one that was too small to judge. */
+/* Tells a program that crashed early from one that always has too few jobs to judge. */
 static bool has_vanished(const struct grtrace_change *change)
 {
 	int64_t old = change->jobs[GRTRACE_OLD];

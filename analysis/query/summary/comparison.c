@@ -8,7 +8,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 
-/* These are shown with or without a limit. */
+/* The figures that are shown even without a limit. */
 static const struct grtrace_metric usual[] = {
 	{ .kind = GRTRACE_METRIC_JOBS },
 	{ .kind = GRTRACE_METRIC_FAILED },
@@ -19,7 +19,7 @@ static const struct grtrace_metric usual[] = {
 	{ GRTRACE_METRIC_DURATION, GRTRACE_LATENCY, GRTRACE_P99 },
 };
 
-/* It applies beside any other limit, unless one is given for this figure. */
+/* This limit applies whenever any other does, unless the user limits 'hung' explicitly. */
 static const struct grtrace_limit no_hang = { .metric.kind = GRTRACE_METRIC_HUNG, .text = "0" };
 
 static bool is_same_metric(const struct grtrace_metric *a, const struct grtrace_metric *b)
@@ -85,7 +85,7 @@ static int add_changes(struct grtrace_comparison *comparison, const struct grtra
 	return err;
 }
 
-/* NULL unless it has exactly one. */
+/* The summary's device, or NULL unless it has exactly one. */
 static const char *only_device(const struct grtrace_summary *summary)
 {
 	const char *device = NULL;
@@ -106,7 +106,7 @@ static int by_name(const void *left, const void *right)
 				     *(struct grtrace_group *const *)right);
 }
 
-/* Where each side has one device, this is the same order. */
+/* If each side has one device, this order is the same as grtrace_group_compare()'s. */
 static int by_ring_name(const void *left, const void *right)
 {
 	const struct grtrace_ring *a = (*(struct grtrace_group *const *)left)->sample.ring;
@@ -152,7 +152,7 @@ static int compare_scope(struct grtrace_comparison *comparison, enum grtrace_sco
 	return err ? err : compare_side(comparison, scope, GRTRACE_NEW);
 }
 
-/* The jobs that such a recording lacks are seldom typical: events are lost when the GPU is busy. */
+/* Missing jobs are seldom typical, because events are lost when the GPU is busy. */
 static bool lacks_events(const struct grtrace_summary *summary)
 {
 	const struct grtrace_quality *quality = &summary->trace->quality;

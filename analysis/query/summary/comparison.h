@@ -24,7 +24,7 @@ struct grtrace_metric {
 	enum grtrace_statistic statistic;
 };
 
-/* It is exceeded by a change, in its direction, of more than both @basis_points and @amount. */
+/* A change in the limit's direction exceeds it if above both @basis_points and @amount. */
 struct grtrace_limit {
 	struct grtrace_metric metric;
 	bool falling;
@@ -32,7 +32,7 @@ struct grtrace_limit {
 	int64_t basis_points;
 	/* In the metric's own unit. */
 	int64_t amount;
-	/* As the user wrote the two. */
+	/* The amounts as the user wrote them. */
 	const char *text;
 };
 
@@ -61,7 +61,7 @@ enum grtrace_verdict {
 	GRTRACE_NR_VERDICTS,
 };
 
-/* Why a verdict is undecided, in rising order of weight. All but the first rule out a pass. */
+/* Why a verdict is undecided, least serious first. Every real doubt rules out a pass. */
 enum grtrace_doubt {
 	GRTRACE_DOUBT_SLIGHT,
 	/* A figure is beyond its limit, but perhaps by chance. */
@@ -77,20 +77,20 @@ enum grtrace_doubt {
 };
 
 struct grtrace_change {
-	/* For its name: the new one, or failing that the old. */
+	/* Names the row. It is the new trace's group, or the old one's if that is gone. */
 	const struct grtrace_group *group;
 	const struct grtrace_comparison *comparison;
 	struct grtrace_metric metric;
-	/* NULL if it is only shown. */
+	/* NULL if the figure is shown but not limited. */
 	const struct grtrace_limit *limit;
 	/* Either may be GRTRACE_UNKNOWN. */
 	int64_t values[GRTRACE_NR_SIDES];
-	/* The same, but GRTRACE_FINE times as large for a figure whose value is rounded. */
+	/* The values again, times GRTRACE_FINE for a figure that is rounded for display. */
 	int64_t fine[GRTRACE_NR_SIDES];
 	enum grtrace_bound bounds[GRTRACE_NR_SIDES];
 	/* The least and the greatest that each fine value may truly be, as far as that is known. */
 	struct grtrace_interval ranges[GRTRACE_NR_SIDES];
-	/* How many jobs each is of. */
+	/* The number of jobs behind each value. */
 	int64_t jobs[GRTRACE_NR_SIDES];
 	enum grtrace_trend trend;
 	enum grtrace_verdict verdict;
@@ -98,7 +98,7 @@ struct grtrace_change {
 };
 
 struct grtrace_comparison {
-	/* Set by the caller. The summaries are by name. */
+	/* Set by the caller. The summaries must group processes by name. */
 	const struct grtrace_summary *sides[GRTRACE_NR_SIDES];
 	const struct grtrace_limit *limits;
 	size_t nr_limits;
@@ -106,7 +106,7 @@ struct grtrace_comparison {
 	int64_t min_jobs;
 	/* Judge even recordings that lack events. */
 	bool allow_incomplete;
-	/* One undecided row leaves the whole undecided. */
+	/* One undecided row makes the overall verdict undecided. */
 	bool strict;
 
 	struct grtrace_change *changes;
@@ -118,9 +118,9 @@ struct grtrace_comparison {
 	size_t nr_bounds_judged;
 	/* The new trace has more hung jobs than are allowed. */
 	bool hung;
-	/* The gravest. */
+	/* The most serious doubt of any row. */
 	enum grtrace_doubt doubt;
-	/* The first for which no row could be decided, or NULL. */
+	/* The first limit for which no row could be decided, or NULL. */
 	const struct grtrace_limit *untested;
 	enum grtrace_verdict verdict;
 };

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* So many values are kept. Beyond that each counts by its first three digits: within 0.5%. */
+/* This many values are kept exactly. Later ones keep three digits, so are within 0.5%. */
 #define GRTRACE_EXACT_MAX 4096
 #define GRTRACE_NR_DECADES 17
 /* Under 1 us, under 2 us, 5 us, 10 us, 20 us and so on. */
@@ -29,11 +29,11 @@ struct grtrace_distribution {
 	__int128 sum_ns;
 	double squares;
 	int64_t *values;
-	/* Counts by the value that is left when as many digits as the index are dropped. */
+	/* decades[n] counts the values by what is left after dropping their last n digits. */
 	int64_t *decades[GRTRACE_NR_DECADES];
 };
 
-/* A value, and where it is counted: that is found once, for all the distributions it goes to. */
+/* A value with its bucket, which is computed once and used for several distributions. */
 struct grtrace_sample {
 	int64_t ns;
 	int decade;
@@ -47,7 +47,7 @@ int grtrace_distribution_add(struct grtrace_distribution *dist, struct grtrace_s
 /* Returns 0 or -ENOMEM; free @copy either way. */
 int grtrace_distribution_copy(struct grtrace_distribution *copy,
 			      const struct grtrace_distribution *dist);
-/* Call it after the last value, and before the rest of these. */
+/* Call this after the last value, and before any of the functions below. */
 void grtrace_distribution_finish(struct grtrace_distribution *dist);
 /* GRTRACE_UNKNOWN if it is empty. Only percentiles, which are by nearest rank, may be inexact. */
 int64_t grtrace_distribution_get(const struct grtrace_distribution *dist,
@@ -59,7 +59,7 @@ void grtrace_distribution_bins(const struct grtrace_distribution *dist,
 			       int64_t counts[GRTRACE_NR_BINS]);
 void grtrace_distribution_free(struct grtrace_distribution *dist);
 
-/* The least value of a bin. That of GRTRACE_NR_BINS is the end of the last. */
+/* The smallest value in @bin. GRTRACE_NR_BINS gives the end of the last bin. */
 int64_t grtrace_bin_from_ns(int bin);
 
 /* 0 if it is no percentile. */

@@ -8,7 +8,7 @@
 
 enum { LEAST, MOST, NR_EXTREMES };
 
-/* Call it before the sample is among the values. */
+/* Call this before the sample is added to durations->values. */
 static int add_extreme(struct grtrace_durations *durations, int which, int64_t ns,
 		       struct grtrace_sample value)
 {

@@ -14,11 +14,13 @@
 /* A zeroed one is empty. */
 struct grtrace_durations {
 	struct grtrace_distribution values;
-	/* How many of them are bounds. */
+	/* How many of the values are bounds. */
 	int64_t nr_bounds;
-	/* Of the bounds whose ranges do not show them; see grtrace_job_range(). */
+	/* The direction of the bounds that have no known range; see grtrace_job_range(). */
 	enum grtrace_bound unranged;
-	/* With every job at its least, and at its most. NULL while that is the same as values. */
+	/*
+	 * The values with every job at its minimum, and at its maximum. NULL while equal to values.
+	 */
 	struct grtrace_distribution *extremes[2];
 };
 
@@ -40,7 +42,7 @@ static inline int grtrace_durations_add(struct grtrace_durations *durations,
 	return grtrace_distribution_add(&durations->values, value);
 }
 
-/* Call it after the last value, and before the next two. */
+/* Call this after the last value, and before the two functions below. */
 void grtrace_durations_finish(struct grtrace_durations *durations);
 struct grtrace_interval grtrace_durations_range(const struct grtrace_durations *durations,
 						enum grtrace_statistic which);

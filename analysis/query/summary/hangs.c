@@ -15,7 +15,7 @@ struct grtrace_ring_progress {
 	int64_t longest_exec_ns;
 	int64_t longest_latency_ns;
 	int64_t last_end_ns;
-	/* Its driver does not tell of every end. */
+	/* The ring's driver does not report the end of every job. */
 	bool misses_ends;
 	int64_t unfinished;
 	/* Of the jobs that are overdue, the one that got furthest. */
@@ -45,7 +45,7 @@ bool grtrace_hangs_are_hidden(const struct grtrace_quality *quality)
 
 int grtrace_hangs_init(struct grtrace_hangs *hangs, const struct grtrace_trace *trace)
 {
-	/* The last is for the jobs of no known ring. */
+	/* One extra ring entry holds the jobs whose ring is unknown. */
 	*hangs = (struct grtrace_hangs){
 		.trace = trace, .rings = calloc(trace->nr_rings + 1, sizeof(*hangs->rings))
 	};
@@ -89,7 +89,7 @@ static void add_ended(struct grtrace_hangs *hangs, const struct grtrace_job *job
 	struct grtrace_waiting_context *context;
 
 	hangs->any_ended = true;
-	/* A job that is killed in its queue may pass one that hangs. */
+	/* A job that is killed while queued can complete before a hung job ahead of it. */
 	if (job->status)
 		return;
 	ring->last_end_ns = MAX(ring->last_end_ns, end_ns);
@@ -101,7 +101,7 @@ static void add_ended(struct grtrace_hangs *hangs, const struct grtrace_job *job
 	HASH_FIND(hh, hangs->contexts, &job->ctx, sizeof(job->ctx), context);
 	if (!context || context->first.seqno > job->seqno || !grtrace_job_saw(job, GRTRACE_END))
 		return;
-	/* Its earlier jobs have ended too, and the trace lacks their events. */
+	/* The context's earlier jobs must have ended too; the trace only lacks their events. */
 	hangs->other_unfinished += context->jobs;
 	HASH_DEL(hangs->contexts, context);
 	free(context);
@@ -165,8 +165,8 @@ static bool would_show_end(const struct grtrace_hangs *hangs, const struct grtra
 {
 	const struct grtrace_quality *quality = &hangs->trace->quality;
 
-	if (grtrace_quality_hides_steps(quality) || grtrace_quality_lost(quality) ||
-	    quality->thinning.ways & GRTRACE_THIN_OFF || ring_of(hangs, job)->misses_ends)
+	if (grtrace_quality_may_lack_steps(quality) || quality->thinning.ways & GRTRACE_THIN_OFF ||
+	    ring_of(hangs, job)->misses_ends)
 		return false;
 	/* Stock events are enabled one by one, and may not tell of a job killed in its queue. */
 	return !job->from_stock ||

@@ -9,17 +9,17 @@
 #include "analysis/model/jobs/trace.h"
 #include "common/units.h"
 
-/* No shorter stall is a hang. */
+/* A stall shorter than this is never called a hang. */
 #define GRTRACE_HANG_MIN_NS (100 * GRTRACE_NS_PER_MS)
-/* Later timeouts are only counted. */
+/* Timeouts after the first this many are counted but not listed. */
 #define GRTRACE_TIMEOUTS_KEPT 20
 
 enum grtrace_hang_kind {
-	/* It never finished, and the trace would have shown it. */
+	/* The job never finished, and the trace would have shown its end. */
 	GRTRACE_HANG_UNFINISHED,
 	/* The driver gave up on it. */
 	GRTRACE_HANG_TIMED_OUT,
-	/* It never finished, unless the trace lacks its events. */
+	/* The job has no end in the trace, but its events may have been lost. */
 	GRTRACE_HANG_POSSIBLE,
 	GRTRACE_NR_HANG_KINDS,
 };

@@ -13,7 +13,7 @@ static int by_beginning(const void *left, const void *right)
 	return GRTRACE_COMPARE(a->from_ns, b->from_ns);
 }
 
-/* Leaves their union, in order, and returns how many it takes. */
+/* Merges the spans into a sorted union, and returns the number of spans in that union. */
 static size_t unite(struct grtrace_interval *spans, size_t count)
 {
 	size_t kept = 0;
@@ -135,7 +135,7 @@ static void count_stretch(struct grtrace_occupancy *occupancy,
 	occupancy->counted_to_ns = to_ns;
 }
 
-/* No job that is still to come starts before @now_ns. */
+/* Counts the execution before @now_ns. No later job can start before that time. */
 static void count_stretches(struct grtrace_occupancy *occupancy,
 			    const struct grtrace_slicing *slicing, int64_t now_ns)
 {
@@ -175,7 +175,7 @@ static int add_to_queue(struct grtrace_occupancy *occupancy, const struct grtrac
 	if (!ns)
 		return 0;
 	occupancy->depth_ns += (double)ns;
-	/* The first moment of it that is measured. */
+	/* Clip the job's beginning to the measured time. */
 	now_ns = MAX(time.from_ns, slicing->pieces[occupancy->piece].time.from_ns);
 	while (leaving->count && leaving->items[0].key <= now_ns)
 		grtrace_heap_pop(leaving);

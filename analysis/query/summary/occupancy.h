@@ -12,14 +12,14 @@
 struct grtrace_slicing {
 	/* GRTRACE_UNKNOWN if there is none. */
 	int64_t span_ns;
-	/* Equal parts of the time from its beginning to its end. */
+	/* The time from the first span's beginning to the last one's end, in equal parts. */
 	struct grtrace_slice {
 		struct grtrace_interval time;
-		/* How much of it is measured. */
+		/* How much of the slice is measured time. */
 		int64_t span_ns;
 	} slices[GRTRACE_NR_SLICES];
 	int nr_slices;
-	/* In order, and each within one slice. */
+	/* The measured time, in order, cut so that each piece lies within one slice. */
 	struct grtrace_piece {
 		struct grtrace_interval time;
 		int slice;
@@ -29,12 +29,12 @@ struct grtrace_slicing {
 
 /* A zeroed one is empty. */
 struct grtrace_occupancy {
-	/* While at least one job executed; unknown, once finished, if none has a start and an end. */
+	/* The time in which any job executed. Unknown if no job has both a start and an end. */
 	int64_t busy_ns;
-	/* The most jobs at once from submit to end, and their time there. */
+	/* The most jobs between submit and end at once, and the sum of their times there. */
 	int64_t depth_max;
 	double depth_ns;
-	/* Their time from commit to end. */
+	/* The sum of the jobs' times from commit to end. */
 	double on_ring_ns;
 	/* For each slice, if grtrace_occupancy_slice() was called. */
 	struct grtrace_activity {
@@ -48,7 +48,7 @@ struct grtrace_occupancy {
 	struct grtrace_interval stretch;
 	struct grtrace_heap stretches;
 	int64_t counted_to_ns;
-	/* When the jobs in the queue leave it. */
+	/* The times at which the queued jobs leave the queue. */
 	struct grtrace_heap leaving;
 	/* Where the last search of the pieces ended. */
 	size_t piece;

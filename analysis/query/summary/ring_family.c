@@ -8,7 +8,7 @@
 #include "common/hash.h"
 
 struct grtrace_family_node {
-	/* It is named with the pattern that selects its members, and is its own key. */
+	/* Stands for the family. Its name is the shell pattern that selects the members. */
 	struct grtrace_ring ring;
 	size_t nr_members;
 	UT_hash_handle hh;
@@ -16,7 +16,7 @@ struct grtrace_family_node {
 
 #define KEY_SIZE offsetof(struct grtrace_ring, engine)
 
-/* A name with dots, such as amdgpu's comp_1.0.1, is that of hardware, and has no family. */
+/* A name with dots, such as amdgpu's comp_1.0.1, names hardware and has no family. */
 static bool name_family(const struct grtrace_ring *ring, struct grtrace_ring *family)
 {
 	size_t stem = ring ? strcspn(ring->name, "0123456789") : 0;

@@ -10,13 +10,13 @@
 
 #include "analysis/model/jobs/job.h"
 
-/* No GPU has more engines of one kind, bar those for JPEG. */
+/* No GPU has more engines of one kind, except for JPEG engines. */
 #define GRTRACE_FAMILY_MOST_APART 16
 
 /* A zeroed one is empty. */
 struct grtrace_ring_families {
 	struct grtrace_family_node *nodes;
-	/* Of the rings in families that are too large to show one by one. */
+	/* The number of rings in families that are too large to show one by one. */
 	size_t nr_folded;
 };
 

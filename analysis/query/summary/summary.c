@@ -151,7 +151,10 @@ static struct grtrace_group *find_group(struct making *making, enum grtrace_scop
 	return node ? &node->group : NULL;
 }
 
-/* When it ended or completed. Failing that it stayed to the end, if the trace would have shown it. */
+/*
+ * When the job left the queue: its end or completion. A job with neither stays to the end of the
+ * trace, provided that the trace would have shown those events.
+ */
 static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct grtrace_job *job)
 {
 	const struct grtrace_trace *trace = summary->trace;
@@ -169,7 +172,7 @@ static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct
 	return left_ns;
 }
 
-/* A stock job that ran, in the time that is measured, with no telling when it started. */
+/* A stock job that ran in the measured time, and whose start cannot be placed. */
 static bool is_unplaced(const struct grtrace_slicing *slicing, const struct grtrace_job *job)
 {
 	return job->from_stock && !grtrace_job_saw(job, GRTRACE_START) &&
@@ -189,10 +192,10 @@ static enum grtrace_bound busy_bound_of(const struct grtrace_group *group,
 		return GRTRACE_LOWER;
 	if (!is_ring || !exec_bound)
 		return exec_bound;
-	/* An engine is busy whichever of its jobs has it. A queue that shares one need not be. */
+	/* An engine is busy whichever job runs. A queue that shares an engine may not be. */
 	if (job->inexact == GRTRACE_INEXACT_SHARED)
 		return grtrace_bound_of(job->ring && job->ring->is_queue, false);
-	/* What one job of a batch lacks, another job of the ring has. */
+	/* Time that one job of a batch lacks is counted for another job of the same ring. */
 	return exec_bound & GRTRACE_UPPER;
 }
 
@@ -299,7 +302,7 @@ static int add_job(void *data, const struct grtrace_job *job)
 	return 0;
 }
 
-/* A range that the user chose is kept, trustworthy or not. */
+/* Trims @span to the loss-free time, unless the user chose a range. */
 static struct grtrace_interval trim(struct grtrace_summary *summary, struct grtrace_interval span,
 				    struct grtrace_interval loss_free)
 {
@@ -374,7 +377,7 @@ static int count_hangs(struct making *making)
 	return err;
 }
 
-/* @summary has its selection and its families, and nothing else. */
+/* On entry @summary has only its selection and its families set. */
 static int make(struct grtrace_summary *summary, struct grtrace_job_store *store, bool by_name)
 {
 	const struct grtrace_quality *quality = &store->trace.quality;

@@ -17,17 +17,17 @@ enum grtrace_scope { GRTRACE_BY_RING, GRTRACE_BY_PROCESS, GRTRACE_NR_SCOPES };
 struct grtrace_group {
 	const struct grtrace_summary *summary;
 	enum grtrace_scope scope;
-	/* One of its jobs, for the ring or the owner that they share. */
+	/* Any job of the group. It names the ring or the process. */
 	struct grtrace_job sample;
 	int64_t jobs;
-	/* Unknown if it has completed jobs, and none of them tells its status. */
+	/* Unknown if the group has completed jobs, and none of them has a status. */
 	int64_t failed;
 	int64_t unfinished;
 	/* Jobs that timed out or surely hung, and those that may have hung. */
 	int64_t hung;
 	int64_t possibly_hung;
 	bool never_finished;
-	/* Only a ring's has activity. */
+	/* Activity is filled in only for a ring. */
 	struct grtrace_occupancy occupancy;
 	/* Whether one of its jobs was seen to enter the queue, and one to leave it. */
 	bool entered;
@@ -41,20 +41,23 @@ struct grtrace_group {
 struct grtrace_summary {
 	const struct grtrace_trace *trace;
 	const struct grtrace_selection *selection;
-	/* That of the inputs, as far as it is selected. It may be GRTRACE_UNKNOWN. */
+	/* The selected part of the inputs' span. It may be GRTRACE_UNKNOWN. */
 	int64_t span_ns;
-	/* What utilisation, depth and activity are of: that, or only its trustworthy part. */
+	/*
+	 * The time over which utilisation, depth and activity are measured: that span, or its
+	 * loss-free part.
+	 */
 	struct grtrace_slicing slicing;
-	/* It takes in time in which some buffers lack events. */
+	/* The slicing includes time in which some buffers lack events. */
 	bool ragged;
-	/* Add this to the slicing's times for those that are shown. */
+	/* Add this to the slicing's times to get the times that are shown. */
 	int64_t clock_offset_ns;
 	/* Events were lost, filtered or thinned. */
 	bool jobs_missing;
-	/* The ways in which it was thinned, and their names. */
+	/* The ways in which the recording was thinned, and their names. */
 	unsigned int thinning;
 	char thinned_by[GRTRACE_WAYS_MAX];
-	/* In the inputs. All the rest is of those that are selected. */
+	/* All jobs in the inputs. Every other count is of the selected jobs. */
 	int64_t all_jobs;
 	int64_t jobs;
 	int64_t states[GRTRACE_NR_STATES];
@@ -83,7 +86,7 @@ struct grtrace_summary {
  */
 int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
 			 const struct grtrace_selection *selection, bool by_name);
-/* Makes it again, if need be, with each large family of rings as one ring. Not after @by_name. */
+/* Rebuilds the summary with each large family of rings as one ring. Not valid with @by_name. */
 int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store);
 void grtrace_summary_free(struct grtrace_summary *summary);
 
@@ -95,7 +98,7 @@ int64_t grtrace_group_statistic(const struct grtrace_group *group, enum grtrace_
 enum grtrace_bound grtrace_group_bound(const struct grtrace_group *group,
 				       enum grtrace_duration duration,
 				       enum grtrace_statistic statistic);
-/* In hundredths of a percent, and of a job. Either may be GRTRACE_UNKNOWN. */
+/* Utilisation in hundredths of a percent, and depth in hundredths of a job; or GRTRACE_UNKNOWN. */
 int64_t grtrace_utilisation(int64_t busy_ns, int64_t span_ns);
 int64_t grtrace_group_mean_depth(const struct grtrace_group *group, double queued_ns,
 				 int64_t span_ns);
