@@ -63,7 +63,4 @@ static inline const char *grtrace_input_name(const char *path)
 	return path[0] == '-' && !path[1] ? "standard input" : path;
 }
 
-/* Only for cli/input. */
-int grtrace_bytes_keep(const char *path);
-
 #endif

@@ -3,26 +3,20 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <fts.h>
 #include <unistd.h>
 
 #include "analysis/read/formats.h"
+#include "analysis/read/recognise.h"
 #include "analysis/read/unpack.h"
-#include "analysis/read/unreadable.h"
 #include "common/array.h"
 #include "common/file.h"
-#include "common/names.h"
 #include "common/private.h"
 
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
 #define SEARCH_DEPTH 5
 /* That of rocm/amd_log. */
 #define USUAL_DEPTH 2
-
-#define for_each_format(format)                                                            \
-	for (const struct grtrace_file_format *const *row = grtrace_file_formats, *format; \
-	     (format = *row); row++)
 
 /* One call of grtrace_files_add(). */
 struct request {
@@ -47,21 +41,6 @@ struct place {
 static bool is_wanted(const struct request *request, const struct grtrace_file_format *format)
 {
 	return !request->only || format == request->only;
-}
-
-static bool matches(const char *pattern, const char *path, int flags)
-{
-	char plain[PATH_MAX];
-
-	snprintf(plain, sizeof(plain), "%.*s", (int)grtrace_unpacked_len(path), path);
-	return pattern && !fnmatch(pattern, plain, FNM_EXTMATCH | FNM_PATHNAME | flags);
-}
-
-static bool is_candidate(const struct request *request, const struct grtrace_file_format *format,
-			 const char *searched_name)
-{
-	return is_wanted(request, format) &&
-	       (!searched_name || matches(format->search, searched_name, FNM_CASEFOLD));
 }
 
 /* One file can hold two formats, as a program's output can; a pipe cannot be read for both. */
@@ -113,38 +92,6 @@ static int append(struct request *request, struct grtrace_file *file)
 	return name_run(file);
 }
 
-static const struct grtrace_file_format *binary_format_of(const struct grtrace_file *file)
-{
-	for_each_format(format) {
-		if (format->magic && grtrace_starts(file->lines.buffer, format->magic))
-			return format;
-	}
-	return NULL;
-}
-
-/* Reads up to the first line that some format knows, and leaves that line for its reader. */
-static const struct grtrace_file_format *text_format_of(const struct request *request,
-							struct grtrace_file *file,
-							const char *searched_name)
-{
-	struct grtrace_lines *lines = &file->lines;
-
-	/* A search does not read to the end of a binary file. */
-	while (grtrace_lines_next(lines) && !(searched_name && lines->end == GRTRACE_LINE_NUL)) {
-		for_each_format(format) {
-			char *copy = format->probe && is_candidate(request, format, searched_name) ?
-					     strdup(lines->text) :
-					     NULL;
-
-			lines->repeats = copy && format->probe(copy);
-			free(copy);
-			if (lines->repeats)
-				return format;
-		}
-	}
-	return NULL;
-}
-
 static int add_place(struct request *request, struct place *place);
 
 static int add_archive(struct request *request, struct grtrace_file *file)
@@ -165,30 +112,6 @@ static int add_archive(struct request *request, struct grtrace_file *file)
 	err = grtrace_file_make_plain(file);
 	err = err ? err : grtrace_unpack(fileno(file->in), file->name, st, place.path);
 	return err ? err : add_place(request, &place);
-}
-
-/* Sets the format of an open file, unless the caller has. */
-static int recognise(const struct request *request, struct grtrace_file *file)
-{
-	struct grtrace_lines *lines = &file->lines;
-	const struct grtrace_file_format *binary = binary_format_of(file);
-	const char *what = grtrace_unreadable(lines->buffer, lines->used);
-
-	if (what)
-		return grtrace_fail(EINVAL, "%s is %s", file->name, what);
-	if (binary && !is_wanted(request, binary))
-		return grtrace_fail(EINVAL, "%s is a trace; give it with -i", file->name);
-	if (binary || !file->format)
-		file->format = binary ? binary : text_format_of(request, file, NULL);
-	if (file->format || lines->bytes.err)
-		return lines->bytes.err ? grtrace_file_close(file, 0) : 0;
-	if (lines->is_empty)
-		return grtrace_fail(EINVAL, "%s is empty; record a trace with 'grtrace record'",
-				    file->name);
-	return grtrace_fail(
-		EINVAL,
-		"%s is not a trace, a ROCm log, a profile or a list of ioctls; record one with 'sudo gpu-ftrace -- PROGRAM', and give -i its folder",
-		file->name);
 }
 
 /* Adds a file that must be an input. @format may be NULL. */
@@ -213,31 +136,26 @@ static int add_file(struct request *request, const struct place *place,
 		err = grtrace_file_close(file, 0);
 	else if (!err && grtrace_is_archive(file->lines.buffer, file->lines.used))
 		err = add_archive(request, file);
-	else if (!err && !(err = recognise(request, file)))
+	else if (!err && !(err = grtrace_recognise(file, request->only)))
 		return append(request, file);
 	grtrace_file_free(file);
 	return err;
 }
 
 /* Adds a file that a search has come upon, if it is an input. */
-static int try_file(struct request *request, const struct place *place, const char *base)
+static int try_file(struct request *request, const struct place *place)
 {
 	struct grtrace_file *file = grtrace_file_new(place->path, place->name);
-	int err = file ? grtrace_file_open(file) : grtrace_fail_memory();
 	const struct grtrace_file *earlier = request->trace;
-	struct grtrace_lines *lines;
+	int err;
 
 	if (!file)
-		return err;
-	lines = &file->lines;
-	if (!err && !lines->bytes.err && !grtrace_unreadable(lines->buffer, lines->used)) {
-		file->format = binary_format_of(file);
-		file->format = file->format ? file->format : text_format_of(request, file, base);
-	}
-	if (lines->bytes.err)
-		grtrace_sink_warn(request->sink, "%s is left out: it %s", file->name,
-				  lines->bytes.why);
-	if (!file->format || !is_wanted(request, file->format)) {
+		return grtrace_fail_memory();
+	err = grtrace_file_open(file);
+	if (err || !grtrace_recognise_found(file, request->only)) {
+		if (file->lines.bytes.err)
+			grtrace_sink_warn(request->sink, "%s is left out: it %s", file->name,
+					  file->lines.bytes.why);
 		grtrace_file_free(file);
 		return err;
 	}
@@ -255,9 +173,9 @@ static int try_file(struct request *request, const struct place *place, const ch
 static int visit_usual(struct request *request, const struct place *place, const char *inside,
 		       bool is_folder)
 {
-	for_each_format(format) {
+	grtrace_for_each_format(format) {
 		if (!is_wanted(request, format) || is_folder != !!format->probe_folder ||
-		    !matches(format->usual_path, inside, 0))
+		    !grtrace_path_matches(format->usual_path, inside))
 			continue;
 		request->found_recording |= format->is_recording;
 		return add_file(request, place, format, true);
@@ -268,12 +186,13 @@ static int visit_usual(struct request *request, const struct place *place, const
 static int visit_other(struct request *request, const struct place *place, const char *inside,
 		       bool is_folder)
 {
-	for_each_format(format) {
-		if (is_folder && is_wanted(request, format) && format->probe_folder &&
+	if (!is_folder)
+		return grtrace_is_searched_for(inside, request->only) ? try_file(request, place) :
+									0;
+	grtrace_for_each_format(format) {
+		if (is_wanted(request, format) && format->probe_folder &&
 		    format->probe_folder(place->path))
 			return add_file(request, place, format, true);
-		if (!is_folder && is_candidate(request, format, basename(inside)))
-			return try_file(request, place, basename(inside));
 	}
 	return 0;
 }
@@ -386,7 +305,7 @@ int grtrace_files_add(struct grtrace_files *files, const char *path, const char 
 	struct request request = { .files = files, .sink = sink };
 	struct place place;
 
-	for_each_format(format) {
+	grtrace_for_each_format(format) {
 		if (format_name && !strcmp(format->name, format_name))
 			request.only = format;
 	}

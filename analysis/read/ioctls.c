@@ -126,12 +126,13 @@ static bool find_record(const char *line, struct grtrace_ioctl_record *record)
 }
 
 /* Whether the number that ends a line with no newline can be shown to have all its digits. */
-static bool is_complete(const struct reader *reader, const struct grtrace_ioctl_record *record)
+static bool is_complete(const struct reader *reader, const char *line,
+			const struct grtrace_ioctl_record *record)
 {
 	int64_t entry_ns = reader->entries_ns[record->tid % ENTRY_SLOTS];
 
 	if (!record->is_exit)
-		return record->arg >> 4 * (ADDRESS_DIGITS - 1);
+		return strstr(line, "arg=0x0") || record->arg >> 4 * (ADDRESS_DIGITS - 1);
 	return llabs(record->time_ns - record->duration_ns - entry_ns) <= 2 * record->rounding_ns;
 }
 
@@ -143,7 +144,7 @@ static int read_line(struct reader *reader, const struct grtrace_lines *lines)
 	const char *line = lines->text;
 	int64_t dropped;
 
-	if (found && (!is_last || is_complete(reader, &record))) {
+	if (found && (!is_last || is_complete(reader, line, &record))) {
 		if (!record.is_exit)
 			reader->entries_ns[record.tid % ENTRY_SLOTS] = record.time_ns;
 		reader->records++;

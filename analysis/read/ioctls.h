@@ -27,8 +27,6 @@ struct grtrace_ioctl_record {
 	/* Of an exit. */
 	int64_t ret;
 	int64_t duration_ns;
-	/* Only for cli/input; never set. */
-	bool maybe_cut;
 };
 
 /* Called in the file's order, which is that of time for each thread. */

@@ -122,7 +122,7 @@ void grtrace_lines_save(struct grtrace_lines *lines, FILE *out)
 		putc('\n', out);
 	if (lines->repeats)
 		fputs(lines->text, out);
-	if (lines->repeats && grtrace_line_is_whole(lines))
+	if (lines->repeats && grtrace_line_is_complete(lines))
 		fputs(ends[lines->end], out);
 	while (!lines->bytes.err && !ferror(out)) {
 		fwrite(lines->buffer + lines->next, 1, lines->used - lines->next, out);

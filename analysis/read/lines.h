@@ -45,7 +45,7 @@ void grtrace_lines_save(struct grtrace_lines *lines, FILE *out);
 /* Returns @err, or if that is 0, reports and returns the failure to read. Twice does no harm. */
 int grtrace_lines_close(struct grtrace_lines *lines, int err);
 
-static inline bool grtrace_line_is_whole(const struct grtrace_lines *lines)
+static inline bool grtrace_line_is_complete(const struct grtrace_lines *lines)
 {
 	return lines->end < GRTRACE_LINE_NUL;
 }

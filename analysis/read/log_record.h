@@ -29,6 +29,8 @@ struct grtrace_log_record {
 	bool sparse_pid;
 	/* The pid is only a number at the end of the file's name. */
 	bool pid_from_name;
+	/* It ends the file with no newline. A number that may lack digits is followed by "...". */
+	bool may_be_cut;
 };
 
 /* Called in the file's order, in which times may go back. A negative errno stops the reader. */

@@ -10,16 +10,11 @@
 /* How each of grep's colour codes ends. */
 #define GREP_COLOUR "m\x1b[K"
 
-/* How long the ESC that ends at @end is, in any of the forms that it is mangled into. */
+/* The length of the ESC that ends at @end, or of what stands for it. */
 static size_t escape_len(const char *start, const char *end)
 {
-	static const char *const forms[] = {
-		"\x1b",		"^[",	"\\033", "\\x1b", "\\x1B",	  "\\u001b",
-		"\\e",		"#033", "ESC",	 "?",	  "\xe2\x86\x90", /* the arrow of a Windows
-									     console */
-		"\xe2\x90\x9b", /* the symbol for ESC */
-		"\xef\xbf\xbd", /* the replacement character */
-	};
+	/* As it is, and as rsyslog, a Windows console and GitHub's pages write it. */
+	static const char *const forms[] = { "\x1b", "#033", "\xe2\x86\x90", "\xef\xbf\xbd" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
 		size_t len = strlen(forms[i]);

@@ -114,6 +114,12 @@ static int unpack_member(struct archive *archive, const char *name, int root_fd,
 	return len < 0 ? fail_damaged(archive, name) : 0;
 }
 
+/* The files of Excel and LibreOffice are zip archives. */
+static bool is_office_part(const char *member)
+{
+	return !strcmp(member, "[Content_Types].xml") || !strcmp(member, "mimetype");
+}
+
 static int unpack_members(struct archive *archive, int fd, const char *name, int root_fd)
 {
 	struct archive_entry *entry;
@@ -129,6 +135,10 @@ static int unpack_members(struct archive *archive, int fd, const char *name, int
 		if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) ||
 		    !archive_entry_pathname(entry))
 			return fail_damaged(archive, name);
+		if (is_office_part(archive_entry_pathname(entry)))
+			return grtrace_fail(
+				EINVAL, "%s is a spreadsheet or a document; save it as CSV or text",
+				name);
 		/* Links and devices are never made. */
 		if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry))
 			err = unpack_member(archive, name, root_fd, archive_entry_pathname(entry));

@@ -1,40 +1,114 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/read/unreadable.h"
 
+#include <errno.h>
+#include <stdint.h>
 #include <string.h>
 
+#include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"
 
-#define GIVE_INPUT "give the trace, log or folder that it was made from"
 #define RECORD "record a trace with 'sudo gpu-ftrace -- PROGRAM'"
+#define USE_CSV "run rocprofv3 with --output-format csv"
+#define VIEW_ELSEWHERE ", which grtrace does not read; open it at ui.perfetto.dev, or " RECORD
+#define CHROME "a Chrome or PyTorch trace in JSON" VIEW_ELSEWHERE
+#define NSYS "a report of Nsight Systems; open it with nsys-ui, or " RECORD
+#define IMAGE "an image; give the trace or the log that it shows"
+#define OWN_OUTPUT "grtrace's own output; give the trace, log or folder that it was made from"
+/* The tag of a packet in Perfetto's protobuf. */
+#define PACKET_TAG 0x0a
 
-/* The first row that fits is taken. @word, if any, must be somewhere in the first bytes. */
-static const struct {
+/* A file is of the first kind whose @start it begins with, and whose @word it has near there. */
+struct kind {
 	const char *start;
 	const char *word;
 	const char *what;
-} kinds[] = {
-	{ "PERFILE", NULL,
+};
+
+static const struct kind certain[] = {
+	{ "PERFILE", "",
 	  "perf's own data; make text of it with 'perf script --ns -F +pid --show-lost-events'" },
 	{ "SQLite format", "rocpd_",
-	  "a rocpd database; make CSV of it with 'rocpd convert -i FILE --output-format csv', or run rocprofv3 with --output-format csv" },
-	{ "SQLite format", NULL,
-	  "an SQLite database of another kind than rocprofv3's; for a profile, run rocprofv3 with --output-format csv" },
-	{ "{", "\"rocprofiler-sdk-tool\"",
-	  "rocprofv3's JSON; run rocprofv3 with --output-format csv" },
-	{ "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\"", NULL,
-	  "an export of grtrace's; open it at ui.perfetto.dev, or " GIVE_INPUT },
+	  "a rocpd database; make CSV of it with 'rocpd convert -i FILE --output-format csv', or " USE_CSV },
+	{ "SQLite format", "StringIds", NSYS },
+	{ "SQLite format", "",
+	  "another kind of database than rocprofv3's; give the CSV that the profiler wrote with it, or " USE_CSV },
+	{ "NVIDIA Tegra Profiler Report", "", NSYS },
+	{ "{", "\"rocprofiler-sdk-tool\"", "rocprofv3's JSON; " USE_CSV },
+	{ "{", "\"traceEvents\"", CHROME },
+	{ "[{", "\"ph\"", CHROME },
+	{ "/* CTF", "", "the metadata of a CTF trace; give -i its folder" },
+	{ "\xc1\x1f\xfc\xc1", "", "one stream of a CTF trace; give -i its folder" },
+	{ "\177ELF", "", "a program, a library or a core dump; " RECORD },
+	{ "\x89PNG", "", IMAGE },
+	{ "\xff\xd8\xff", "", IMAGE },
+	{ "%PDF-", "", "a PDF document; give the trace or the log that it shows" },
+	{ "version https://git-lfs", "", "a Git LFS pointer; fetch the file with 'git lfs pull'" },
 };
+
+/* A log or a trace with a title may begin like these too. */
+static const struct kind likely[] = {
+	{ "", "GPU jobs in ", OWN_OUTPUT },
+	{ "", "  SOURCE  ", OWN_OUTPUT },
+	{ "", "  DEVICE  ", OWN_OUTPUT },
+	{ "", " user queue", OWN_OUTPUT },
+	{ "Job ", "Submitted at ", OWN_OUTPUT },
+	{ "", "_ns,", OWN_OUTPUT },
+	{ "", "_ns\": ", OWN_OUTPUT },
+	{ "[", "\"ph\"", CHROME },
+	{ "<!", "", "a web page; download the raw file that it shows" },
+};
+
+static const char *look_up(const struct kind *kinds, size_t count, const char *head, size_t len)
+{
+	for (const struct kind *kind = kinds; kind < kinds + count; kind++) {
+		if (grtrace_starts(head, kind->start) &&
+		    memmem(head, len, kind->word, strlen(kind->word)))
+			return kind->what;
+	}
+	return NULL;
+}
+
+/* The format has no magic. It is a run of packets, each with a tag and a varint length. */
+static bool is_perfetto(const uint8_t *head, size_t len)
+{
+	size_t at = 0;
+
+	while (at < len && head[at] == PACKET_TAG) {
+		size_t size = 0;
+
+		for (int shift = 0; shift < 28 && ++at < len; shift += 7) {
+			size |= (size_t)(head[at] & 0x7f) << shift;
+			if (head[at] < 0x80)
+				break;
+		}
+		at += 1 + size;
+	}
+	/* Text may begin with a newline, which is the tag, but has no such byte. */
+	return at >= len && (memchr(head, 1, len) || memchr(head, 8, len));
+}
 
 const char *grtrace_unreadable(const char *head, size_t len)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		const char *word = kinds[i].word;
+	if (is_perfetto((const uint8_t *)head, len))
+		return "a trace in Perfetto's own format" VIEW_ELSEWHERE;
+	return look_up(certain, ARRAY_SIZE(certain), head, len);
+}
 
-		if (grtrace_starts(head, kinds[i].start) &&
-		    (!word || memmem(head, len, word, strlen(word))))
-			return kinds[i].what;
-	}
-	return NULL;
+const char *grtrace_unreadable_guess(const char *head, size_t len)
+{
+	return look_up(likely, ARRAY_SIZE(likely), head, len);
+}
+
+bool grtrace_is_dat(const char *head)
+{
+	return grtrace_starts(head, "\x17\x08\x44");
+}
+
+int grtrace_refuse_unreadable(const char *name, const char *head)
+{
+	const char *what = grtrace_unreadable(head, strlen(head));
+
+	return what ? grtrace_fail(EINVAL, "%s is %s", name, what) : 0;
 }

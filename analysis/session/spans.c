@@ -116,7 +116,7 @@ static void warn_of_spans(struct grtrace_warnings *warnings, const struct grtrac
 		grtrace_warnings_add(
 			warnings,
 			"%" PRId64
-			" values are left out, as their dispatch has that counter already; keep each run's files in a folder of their own",
+			" values are left out, as their dispatch has that counter already; name one pass's file to see its values, or keep each run's files in a folder of their own",
 			profile->dropped_counters);
 	if (profile->unpaired)
 		grtrace_warnings_add(

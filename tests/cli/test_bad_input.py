@@ -9,11 +9,10 @@ class Inputs(HostTest):
     def test_each_gets_its_cause_and_no_output(self):
         self.write("empty", "")
         self.write("notes", "hello\n")
-        self.write("packed", lzma.compress(self.read("v1-record.dat")))
         self.write("wide", "# tracer: nop\n".encode("utf-16-le"))
         self.write("decoded", self.sh("trace-cmd report v1-record.dat").stdout)
         for source, message in [("missing", "cannot open missing: No such file"), ("empty", "is empty"),
-                                ("notes", "not a trace"), ("packed", "unxz"), ("wide", "save it as UTF-8"),
+                                ("notes", "not a trace"), ("wide", "save it as UTF-8"),
                                 ("plugins", "has no trace.dat"), ("decoded", "trace-cmd report -N")]:
             with self.subTest(source):
                 done = self.sh(f"grtrace report -i {source}", status=1)

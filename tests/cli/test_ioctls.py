@@ -125,7 +125,6 @@ class Ioctls(HostTest):
                                        ("grtrace timeline --cpu v1-kfd.log.csv", 1, "grtrace-bpf-annotate"),
                                        ("grtrace timeline --cpu v1-kfd", 1, "gpu-ftrace --ioctls"),
                                        ("grtrace timeline --cpu missing", 1, "cannot open missing"),
-                                       (f"grtrace timeline -i {IOCTLS}", 1, "--cpu"),
                                        ("grtrace timeline --follow", 1, "sudo"),
                                        ("grtrace timeline --follow -i v1-kfd", 2, "takes no input"),
                                        ("grtrace timeline -i v1-kfd -d 5", 2, "are for --follow"),

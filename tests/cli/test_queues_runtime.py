@@ -129,3 +129,19 @@ class Doubts(Scenes):
         found = self.queues(f"-i {TRACE} --amd-log batch_4096")
         names = "pid ns_pid joined_by create_ns dispatches"
         self.assertEqual(values(found.queues, names), values(self.queues().queues, names))
+
+
+class LogAlone(HostTest):
+    def queues(self, name):
+        return outputs.rows(self.sh(f"grtrace queues --amd-log {name} --format csv").stdout)
+
+    def test_a_queue_has_the_runtimes_priority(self):
+        self.assertEqual([row.priority for row in self.queues("queue-priority.log")], [2, 0])
+
+    def test_a_last_line_cut_anywhere_gives_no_wrong_value(self):
+        text = self.read("queue-priority.log")
+        clean = self.queues("queue-priority.log")
+        self.assertEqual(self.queues(self.write("log", text[:-1])), clean)
+        for end in range(text.index(b"1000015000"), len(text), 2):
+            for row, expected in zip(self.queues(self.write("log", text[:end])), clean):
+                self.assertEqual({key: value for key, value in row.items() if value not in (None, expected[key])}, {})

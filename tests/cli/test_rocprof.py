@@ -241,10 +241,37 @@ class Rocprof(ProfileTest):
         (self.folder / "empty").mkdir()
         self.write("empty/agent_info.csv", '"Node_Id","Name"\n1,"gfx942"\n')
         for path, message in (("empty", "--output-format csv"), ("nothing", "cannot open"), ("v1-record.dat", "give it with -i"),
-                              (self.write("a.db", "SQLite format 3\0"), "rocpd convert"), ("run.txt", "has no calls, kernels"),
+                              ("run.txt", "has no calls, kernels"),
                               (self.write("f.csv", good.replace("Kernel_Name", "X")), "header lacks Kernel_Name"),
                               (self.write("e.csv", re.sub(r"(\d)\d{12}", r"\1.6E+12", good)), "no record of e.csv can be read")):
             self.assertIn(message, self.sh(f"grtrace timeline --rocprof {path}", 1).stderr)
+
+    def test_rocprof_computes_averaged_times_and_merged_columns(self):
+        row, = self.rows("queues --rocprof averaged-times --table kernels")
+        self.assertEqual((row.dispatches, row.total_ns), (3, 2000 + 3000 + 4001))
+        text = self.read("merged-columns.csv").decode()
+        for suffix in "_1", ".1", "_y":
+            rows = self.rows("queues --table counters --rocprof " + self.write("a.csv", text.replace("_1", suffix)))
+            self.assertEqual([(row.counter, row.sum) for row in rows], [("SQ_WAVES", 16)])
+        rows = self.rows("queues --table counters --rocprof " + self.write("a.csv", text.replace("obj_1", "SQ_READ_1").replace("0x7f0000002000", "5")))
+        self.assertEqual([row.counter for row in rows], ["SQ_WAVES", "SQ_READ_1"])
+
+    def test_the_passes_of_rocprof_compute_repeat_one_dispatch(self):
+        header = "Dispatch_ID,Kernel_Name,GPU_ID,pid,tid,{}DispatchNs,Start_Timestamp,End_Timestamp,CompleteNs\n"
+        self.write("out/SQ_A.csv", header.format("A,") + "0,k,2,7,7,64,4000000000,5000001000,5000003000,4000009000\n")
+        self.write("out/timestamps.csv", header.format("") + "0,k,2,9,9,5000000500,5000001000,5000003000,5000003500\n")
+        self.assertEqual([(row.pid, row.detail) for row in self.timeline("--rocprof out")], [
+            (9, "dispatched_ns=5000000500 completed_ns=5000003500 tid=9 dispatch=0 agent=2 name=k"),
+            (9, "tid=9 dispatch=0 duration_ns=2000 A=64 name=k")])
+
+    def test_rocprof_computes_own_sample(self):
+        folder = TOP / "../shared/data/rocprof/compute-mi100"
+        if not folder.exists():
+            self.skipTest("../shared/data is absent")
+        for path in folder.iterdir():
+            self.write(f"out/{path.name}", path.read_bytes())
+        row, = self.rows("queues --rocprof out --table kernels", "has that counter already")
+        self.assertEqual((row.dispatches, row.total_ns), (3, 62560))
 
     def test_memory_does_not_grow_with_the_files(self):
         count = 150000

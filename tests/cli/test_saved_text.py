@@ -3,10 +3,8 @@
 import csv
 import gzip
 import io
-import lzma
 import os
 import re
-import tarfile
 
 import outputs
 from host import HostTest
@@ -15,14 +13,6 @@ from test_rocprof import V1_RESULTS, V1_TEXT
 
 MIB = 1 << 20
 BLOCK = 1 << 16
-
-
-def tar(data):
-    out, member = io.BytesIO(), tarfile.TarInfo("text")
-    member.size = len(data)
-    with tarfile.open(fileobj=out, mode="w:gz") as archive:
-        archive.addfile(member, io.BytesIO(data))
-    return out.getvalue()
 
 
 def wide(text, order="le"):
@@ -51,8 +41,6 @@ REFUSED = {
     "UTF-16 that is cut short": lambda text: wide(text)[:-1],
     "no byte order mark; save it as UTF-8": lambda text: text.encode("utf-16-le"),
     "UTF-32; save it as UTF-8": lambda text: text.encode("utf-32"),
-    "unxz": lambda text: lzma.compress(text.encode(), preset=0),
-    "tar -xf": lambda text: tar(text.encode()),
 }
 
 

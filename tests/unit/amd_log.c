@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/read/amd_log/amd_log.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +10,9 @@
 #define HEAD ":3:rocdevice.cpp            :416 : 0000000017 us:  "
 #define SEEN "17000 -1 0 "
 
-static struct grtrace_log_info info;
+static enum grtrace_clock log_clock;
+static int records;
+static char warning[512];
 /* A line per record: "TIME PID THREAD [{CONTAINER|ORIGIN}]MESSAGE". */
 static char seen[16384];
 
@@ -21,6 +21,7 @@ static int note(void *data, const struct grtrace_log_record *record)
 	size_t used = strlen(seen);
 	char prefix[600] = "";
 
+	records++;
 	assert_int_equal(strlen(record->message), record->len);
 	if (*record->container || *record->origin)
 		snprintf(prefix, sizeof(prefix), "{%s|%s}", record->container, record->origin);
@@ -29,10 +30,18 @@ static int note(void *data, const struct grtrace_log_record *record)
 	return 0;
 }
 
+static void note_warning(void *data, const char *sentence)
+{
+	snprintf(warning, sizeof(warning), "%s", sentence);
+}
+
+static const struct grtrace_sink sink = { .log = note, .warn = note_warning };
+
 static const char *read_path(const char *path)
 {
-	seen[0] = '\0';
-	assert_int_equal(grtrace_read_amd_log(path, &info, note, NULL), 0);
+	seen[0] = warning[0] = '\0';
+	records = 0;
+	assert_int_equal(read_logs(path, &sink, &log_clock), 0);
 	return seen;
 }
 
@@ -69,16 +78,16 @@ static void every_layout_is_read(void **state)
 	};
 
 	check(cases, ARRAY_SIZE(cases));
-	assert_false(info.foreign_clock);
+	assert_false(log_clock == GRTRACE_CLOCK_FOREIGN);
 }
 
 static void windows_is_known_by_its_paths_or_its_pointers(void **state)
 {
 	read_path(write_log("log", ":3:C:\\hip\\a.cpp:33  : 0000000089 us: 7: [tid:0x92] f\r\n"));
 	assert_string_equal(seen, "89000 7 92 f\n");
-	assert_true(info.foreign_clock);
+	assert_true(log_clock == GRTRACE_CLOCK_FOREIGN);
 	read_path(write_log("log", HEAD "hipMalloc ( 0000008AEBEFF8C8, 4 )\n"));
-	assert_true(info.foreign_clock);
+	assert_true(log_clock == GRTRACE_CLOCK_FOREIGN);
 }
 
 static void wrappings_are_taken_off(void **state)
@@ -90,7 +99,7 @@ static void wrappings_are_taken_off(void **state)
 		{ ":3:rocdevice.cpp :416 : 0000000017 us: a\n", SEEN "a\n" },
 		{ HEAD "\x1b[32m a \x1b[0m\n", SEEN "a\n" },
 		{ HEAD "\xe2\x86\x90[32m a \xe2\x86\x90[0m\n", SEEN "a\n" },
-		{ HEAD "^[[32ma[4]#033[0m\n", SEEN "a[4]\n" },
+		{ HEAD "\xef\xbf\xbd[32ma[4]#033[0m\n", SEEN "a[4]\n" },
 		{ ":3:a.cpp\xc2\xa0:1\xc2\xa0: 17\xc2\xa0us: \xc2\xb5\n", SEEN "\xc2\xb5\n" },
 		{ HEAD "[32m a [0m\n", SEEN "a\n" },
 		{ ":3:\x1b[01;31m\x1b[Ka.cpp\x1b[m\x1b[K :1 : 17 us: a\n", SEEN "a\n" },
@@ -99,14 +108,17 @@ static void wrappings_are_taken_off(void **state)
 		  "\\u001b[32m k\\u003cint\\u003e \\\"\\n\",\"stream\":\"stderr\"}\n",
 		  SEEN "k<int> \"\n" },
 		{ "{\"_PID\":\"9\",\"MESSAGE\":\"" HEAD "a\",\"PRIORITY\":\"6\"}\n", SEEN "a\n" },
+		/* ":3:a.h:1: 17 us: ESC[32m a", as journalctl writes a message with colours. */
+		{ "{\"MESSAGE\":[58,51,58,97,46,104,58,49,58,32,49,55,32,117,115,58,32,27,91,51,50,109,32,97],\"_PID\":\"9\"}\n",
+		  SEEN "a\n" },
+		{ "{'loss': 1}" HEAD "a\n", SEEN "a\n" },
 		{ "{\"log\":\"" HEAD "cu\n" HEAD "b\n", SEEN "b\n" },
 		{ "12:3:45:10: at fe80:3::0: x\n:3:a.cpp :1 : 578897276\n" HEAD "a\n", SEEN "a\n" },
 	};
 
 	check(cases, ARRAY_SIZE(cases));
-	assert_int_equal(info.records, 1);
-	assert_int_equal(info.other_lines, 2);
-	assert_false(info.cut);
+	assert_int_equal(records, 1);
+	assert_string_equal(warning, "");
 }
 
 static void prefixes_name_processes_and_containers(void **state)
@@ -133,14 +145,28 @@ static void prefixes_name_processes_and_containers(void **state)
 	check(cases, ARRAY_SIZE(cases));
 }
 
+static void a_last_line_with_no_newline_is_read_and_its_number_is_marked(void **state)
+{
+	static const char *const cases[][3] = {
+		{ HEAD "f ( 12 )", SEEN "f ( 12 )\n", "" },
+		{ HEAD "f: Returned hipSuccess : ", SEEN "f: Returned hipSuccess :\n", "" },
+		{ HEAD "f ( 12", SEEN "f ( 12...\n", "may be cut short" },
+		{ HEAD "f ( 0x7f", SEEN "f ( 0x7f...\n", "may be cut short" },
+		{ HEAD "ShaderName : conv2", SEEN "ShaderName : conv2\n", "may be cut short" },
+		{ HEAD "[pid:12", "", "is left out" },
+		{ HEAD "a\n:3:rocdev", SEEN "a\n", "is left out" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_string_equal(read_path(write_log("log", cases[i][0])), cases[i][1]);
+		assert_true(*cases[i][2] ? strstr(warning, cases[i][2]) != NULL : !*warning);
+	}
+}
+
 static void a_cut_record_is_left_out(void **state)
 {
 	static const char holes[] = "\0\0\0" HEAD "a\n" HEAD "cu\0\0" HEAD "b\n";
 
-	assert_string_equal(read_path(write_log("log", HEAD "a\n" HEAD "cu")), SEEN "a\n");
-	assert_true(info.cut);
-	assert_string_equal(read_path(write_log("log", HEAD "cu")), "");
-	assert_true(info.cut);
 	assert_string_equal(read_path(write_bytes("log", holes, sizeof(holes) - 1)),
 			    SEEN "a\n" SEEN "b\n");
 }
@@ -157,7 +183,6 @@ static void a_record_survives_at_any_place_in_a_long_line(void **state)
 		sprintf(text + at, HEAD "%s" HEAD "b\r%*s\n", name, 280000, "");
 		read_path(write_bytes("log", text, at + strlen(text + at)));
 		assert_string_equal(seen, expected);
-		assert_int_equal(info.other_lines, 0);
 	}
 }
 
@@ -191,7 +216,7 @@ static void check_refusal(const char *path, int err, const char *words)
 
 	snprintf(said_path, sizeof(said_path), "%s/said", folder);
 	assert_non_null(freopen(said_path, "w", stderr));
-	result = grtrace_read_amd_log(path, &info, note, NULL);
+	result = read_logs(path, &sink, &log_clock);
 	fflush(stderr);
 	dup2(saved, STDERR_FILENO);
 	close(saved);
@@ -207,13 +232,15 @@ static void what_is_no_log_is_refused_with_a_remedy(void **state)
 	check_refusal(write_log("log", "\x1f\x8b\x08"), EINVAL, "gzip that is cut short");
 	check_refusal(write_bytes("log", "\xff\xfe:\0003", 5), EINVAL, "iconv");
 	check_refusal(write_log("log", "\x17\x08\x44tracing"), EINVAL, "-i");
-	check_refusal(folder, EISDIR, "is a folder");
+	mkdir(in_folder("none"), 0700);
+	check_refusal(in_folder("none"), ENOENT, "has no ROCm log");
 	check_refusal(in_folder("absent"), ENOENT, "_PID");
 	assert_string_equal(read_path(write_log("log", "")), "");
 }
 
 static int refuse(void *data, const struct grtrace_log_record *record)
 {
+	records++;
 	return -EPIPE;
 }
 
@@ -230,29 +257,30 @@ static void a_pipe_is_read_and_the_caller_may_stop_it(void **state)
 	close(ends[1]);
 	dup2(ends[0], STDIN_FILENO);
 	assert_string_equal(read_path("-"), SEEN "a\n" SEEN "b\n");
-	assert_int_equal(grtrace_read_amd_log(write_log("log", text), &info, refuse, NULL), -EPIPE);
-	assert_int_equal(info.records, 1);
+	records = 0;
+	assert_int_equal(read_logs(write_log("log", text), &(struct grtrace_sink){ .log = refuse },
+				   &log_clock),
+			 -EPIPE);
+	assert_int_equal(records, 1);
 }
 
 static void a_folder_lists_its_logs_in_order(void **state)
 {
 	static const char *const logs[] = { "out/amd_log.txt", "out/rocm/amd_log_99",
 					    "out/rocm/amd_log_100" };
-	struct grtrace_log_list list;
+	struct grtrace_files files = { 0 };
 
 	mkdir(in_folder("out"), 0700);
-	assert_int_equal(grtrace_log_list_find(&list, in_folder("out")), 0);
-	assert_int_equal(list.nr_paths, 0);
 	mkdir(in_folder("out/rocm"), 0700);
 	mkdir(in_folder("out/rocm/amd_logs"), 0700);
 	write_log("out/trace.dat", "");
 	for (size_t i = ARRAY_SIZE(logs); i--;)
 		write_log(logs[i], "");
-	assert_int_equal(grtrace_log_list_find(&list, in_folder("out")), 0);
-	assert_int_equal(list.nr_paths, ARRAY_SIZE(logs));
+	assert_int_equal(grtrace_files_add(&files, in_folder("out"), "ROCm log", NULL), 0);
+	assert_int_equal(files.count, ARRAY_SIZE(logs));
 	for (size_t i = 0; i < ARRAY_SIZE(logs); i++)
-		assert_string_equal(list.paths[i], in_folder(logs[i]));
-	grtrace_log_list_free(&list);
+		assert_string_equal(files.files[i]->path, in_folder(logs[i]));
+	grtrace_files_free(&files);
 }
 
 static void real_logs_give_all_their_records(void **state)
@@ -276,8 +304,9 @@ static void real_logs_give_all_their_records(void **state)
 	need_samples();
 	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
 		assert_non_null(strstr(read_path(samples[i].path), samples[i].one));
-		assert_int_equal(info.records, samples[i].records);
-		assert_int_equal(info.foreign_clock, !!strstr(samples[i].path, "windows"));
+		assert_int_equal(records, samples[i].records);
+		assert_int_equal(log_clock == GRTRACE_CLOCK_FOREIGN,
+				 !!strstr(samples[i].path, "windows"));
 	}
 }
 
@@ -288,6 +317,7 @@ int main(void)
 		cmocka_unit_test(windows_is_known_by_its_paths_or_its_pointers),
 		cmocka_unit_test(wrappings_are_taken_off),
 		cmocka_unit_test(prefixes_name_processes_and_containers),
+		cmocka_unit_test(a_last_line_with_no_newline_is_read_and_its_number_is_marked),
 		cmocka_unit_test(a_cut_record_is_left_out),
 		cmocka_unit_test(a_record_survives_at_any_place_in_a_long_line),
 		cmocka_unit_test(only_a_likely_pid_is_taken_from_the_name),

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/read/files.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLES "../shared/data/rocm-logs"
@@ -58,4 +59,19 @@ static inline void need_samples(void)
 		return;
 	printf("# other people's logs are not part of the project, and %s is absent\n", SAMPLES);
 	skip();
+}
+
+/* Reads each log that @path stands for. @clock gets that of the last one. */
+static inline int read_logs(const char *path, const struct grtrace_sink *sink,
+			    enum grtrace_clock *clock)
+{
+	struct grtrace_files files = { 0 };
+	int err = grtrace_files_add(&files, path, "ROCm log", sink);
+
+	for (size_t i = 0; !err && i < files.count; i++) {
+		err = grtrace_file_parse(files.files[i], sink);
+		*clock = files.files[i]->clock;
+	}
+	grtrace_files_free(&files);
+	return err;
 }

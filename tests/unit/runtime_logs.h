@@ -2,7 +2,6 @@
 /* The runtime's messages, and what the model makes of a log of them. Times are in microseconds. */
 #include <inttypes.h>
 
-#include "analysis/read/old.h"
 #include "analysis/model/runtime/runtime.h"
 #include "tests/unit/amd_log_files.h"
 
@@ -34,9 +33,10 @@ static struct grtrace_runtime runtime;
 
 static inline void add_file(const char *path)
 {
-	struct grtrace_log_info info;
+	const struct grtrace_sink sink = { .log = grtrace_runtime_add, .data = &runtime };
+	enum grtrace_clock clock;
 
-	assert_int_equal(grtrace_read_amd_log(path, &info, grtrace_runtime_add, &runtime), 0);
+	assert_int_equal(read_logs(path, &sink, &clock), 0);
 	assert_int_equal(grtrace_runtime_end_input(&runtime), 0);
 }
 

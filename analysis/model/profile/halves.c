@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * ROCm 6.2 writes a kernel's times with no dispatch id, and its counters with no times. Both halves
- * have the launch's correlation id, which a graph's kernels share. So those of one name on one
- * queue are paired in their order.
- */
+#include "analysis/model/profile/halves.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/model/profile/state.h"
+#include "analysis/model/profile/store.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -20,7 +17,8 @@ struct half {
 };
 
 struct launch {
-	struct grtrace_profile *profile;
+	struct grtrace_profile_state *state;
+	int64_t unpaired;
 	int64_t id;
 	uint32_t run;
 	struct half *halves;
@@ -75,7 +73,7 @@ static void complete(struct grtrace_rocm_span *timed, const struct grtrace_rocm_
 /* If a half is missing there is no telling which, so then no counters are handed out. */
 static int pair(struct launch *launch, struct half *halves, size_t count)
 {
-	struct grtrace_profile_state *state = launch->profile->state;
+	struct grtrace_profile_state *state = launch->state;
 	size_t timed = 0;
 	int err = 0;
 
@@ -85,7 +83,7 @@ static int pair(struct launch *launch, struct half *halves, size_t count)
 		if (2 * timed == count)
 			complete(&halves[i - timed].span, &halves[i].span);
 		else
-			launch->profile->unpaired++;
+			launch->unpaired++;
 	}
 	state->run = launch->run;
 	for (size_t i = 0; !err && i < (timed ? timed : count); i++) {
@@ -138,7 +136,7 @@ static int gather(void *data, int64_t id, const void *record)
 	if (!half)
 		return grtrace_fail_memory();
 	half->file = packed->file;
-	grtrace_span_unpack(launch->profile->state, packed, &half->span, launch->counters);
+	grtrace_span_unpack(launch->state, packed, &half->span, launch->counters);
 	bytes = half->span.nr_counters * sizeof(*half->copy);
 	half->copy = malloc(bytes + strlen(half->span.name) + 1);
 	if (!half->copy)
@@ -149,16 +147,17 @@ static int gather(void *data, int64_t id, const void *record)
 	return 0;
 }
 
-int grtrace_halves_pair(struct grtrace_profile *profile)
+int grtrace_halves_pair(struct grtrace_profile_state *state, int64_t *unpaired)
 {
 	struct launch *launch = calloc(1, sizeof(*launch));
 	int err;
 
 	if (!launch)
 		return grtrace_fail_memory();
-	launch->profile = profile;
-	err = grtrace_spill_walk(profile->state->halves, gather, launch);
+	launch->state = state;
+	err = grtrace_spill_walk(state->halves, gather, launch);
 	err = err ? err : end_launch(launch);
+	*unpaired += launch->unpaired;
 	clear(launch);
 	free(launch);
 	return err;

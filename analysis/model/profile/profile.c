@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/model/profile/profile.h"
+
 #include <errno.h>
 #include <stdio.h>
 
 #include "analysis/model/profile/evicted.h"
-#include "analysis/model/profile/state.h"
+#include "analysis/model/profile/halves.h"
+#include "analysis/model/profile/pids.h"
+#include "analysis/model/profile/store.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -150,21 +154,22 @@ static bool agree(const struct grtrace_rocm_span *a, const struct grtrace_rocm_s
 /* Returns how many of its counters the held one has already, with another value. */
 static int merge(struct held *held, const struct grtrace_rocm_span *span)
 {
-	struct grtrace_rocm_span *whole = &held->span;
+	struct grtrace_rocm_span *merged = &held->span;
 	int dropped = 0;
 
 	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
-		if (whole->field[i] < 0)
-			whole->field[i] = span->field[i];
+		if (merged->field[i] < 0)
+			merged->field[i] = span->field[i];
 	}
 	for (size_t i = 0; i < span->nr_counters; i++) {
 		size_t at = 0;
 
 		/* Each name is kept once, and there are no more names than there is room. */
-		while (at < whole->nr_counters && held->counters[at].name != span->counters[i].name)
+		while (at < merged->nr_counters &&
+		       held->counters[at].name != span->counters[i].name)
 			at++;
-		if (at == whole->nr_counters)
-			held->counters[whole->nr_counters++] = span->counters[i];
+		if (at == merged->nr_counters)
+			held->counters[merged->nr_counters++] = span->counters[i];
 		else
 			dropped += held->counters[at].value != span->counters[i].value;
 	}
@@ -186,6 +191,31 @@ static int keep_held(struct walk *walk)
 
 	held->any = false;
 	return is_kernel ? keep_as_of(walk->profile->state, held->file, held->run, &held->span) : 0;
+}
+
+/*
+ * rocprof-compute runs the program once for each set of counters, and then gives the rows of every
+ * pass the times of one pass. Their pids differ.
+ */
+static bool is_other_pass(const struct grtrace_rocm_span *a, const struct grtrace_rocm_span *b)
+{
+	return a->field[GRTRACE_SPAN_BEGIN] >= 0 && b->field[GRTRACE_SPAN_BEGIN] >= 0 &&
+	       agree(a, b, GRTRACE_SPAN_BEGIN, GRTRACE_SPAN_END) &&
+	       agree(a, b, GRTRACE_SPAN_DISPATCH, GRTRACE_SPAN_AGENT) && !strcmp(a->name, b->name);
+}
+
+/* The pass that gave the times is the one whose host saw the kernel at those times. */
+static void prefer_timed_pass(struct held *held, const struct grtrace_rocm_span *span)
+{
+	const int64_t *field = span->field;
+
+	if (field[GRTRACE_SPAN_DISPATCHED] > field[GRTRACE_SPAN_BEGIN] ||
+	    field[GRTRACE_SPAN_COMPLETED] < field[GRTRACE_SPAN_END])
+		return;
+	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
+		if (field[i] >= 0)
+			held->span.field[i] = field[i];
+	}
 }
 
 /* The counters' file takes its own readings of the clock, so times need only overlap. */
@@ -214,7 +244,11 @@ static int join(void *data, int64_t id, const void *record)
 			span.name = held->name;
 		return keep_as_of(walk->profile->state, packed->file, packed->run, &span);
 	}
-	if (follows && !span.is_activity && is_same_dispatch(&held->span, &span)) {
+	follows &= !span.is_activity;
+	if (follows && is_other_pass(&held->span, &span))
+		prefer_timed_pass(held, &span);
+	if (follows &&
+	    (is_same_dispatch(&held->span, &span) || is_other_pass(&held->span, &span))) {
 		walk->profile->dropped_counters += merge(held, &span);
 		return 0;
 	}
@@ -347,7 +381,7 @@ int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace
 	err = walk_store(profile, state->parts, join, keep_held, NULL, NULL);
 	grtrace_spill_free(state->parts);
 	state->parts = NULL;
-	err = err ? err : grtrace_halves_pair(profile);
+	err = err ? err : grtrace_halves_pair(state, &profile->unpaired);
 	grtrace_spill_free(state->halves);
 	state->halves = NULL;
 	return err ? err : grtrace_profile_walk(profile, count, profile);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packs spans for sorting. Counters' names are kept once, and a span has their numbers. */
+#include "analysis/model/profile/store.h"
+
 #include <errno.h>
 
-#include "analysis/model/profile/state.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/log.h"

@@ -301,6 +301,8 @@ static void take_identity(struct grtrace_queue *queue, const struct grtrace_runt
 		queue->is.ring_base = (long long)logged->address;
 	if (logged->size_packets > 0 && logged->size_packets < INT32_MAX)
 		queue->is.ring_size = logged->size_packets * PACKET_BYTES;
+	if (!queue->in_trace)
+		queue->is.priority = logged->priority;
 	queue->is.type = GRTRACE_KFD_TYPE_AQL;
 	queue->first_ns = logged->first_ns;
 	queue->ended = logged->destroyed_ns != GRTRACE_UNKNOWN;

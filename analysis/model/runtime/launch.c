@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A launch is logged as an enqueue, a kernel name and a dispatch packet, any of which may be
- * missing. No id links them. A thread has one launch in hand at a time, and drops it at the first
- * sign of the next, so that a missing line costs only its own launch.
- *
- * Where lines name no thread, two launches that overlap look like one that lost a line, until the
- * line that seemed lost turns up. Such launches are held back for a while, and lose whatever that
- * line puts in doubt.
- */
+#include "analysis/model/runtime/launch.h"
+
 #include <errno.h>
 
-#include "analysis/model/runtime/state.h"
+#include "analysis/model/runtime/queue.h"
+#include "analysis/model/runtime/tally.h"
 #include "common/log.h"
 #include "common/names.h"
 
@@ -144,10 +138,24 @@ static struct launch begin(struct step *step, struct name_node *name)
 	return launch;
 }
 
+/* A name that may be cut, and begins an earlier one, would split that kernel's count in two. */
+static bool is_cut_name(const struct step *step)
+{
+	const struct grtrace_message *message = &step->message;
+
+	for (const struct name_node *name = step->state->names; name && message->may_be_cut;
+	     name = name->hh.next) {
+		if (!strncmp(name->text, message->name, message->name_len) &&
+		    name->text[message->name_len])
+			return true;
+	}
+	return false;
+}
+
 static int on_name(struct step *step)
 {
-	struct name_node *name =
-		grtrace_runtime_name(step->state, step->message.name, step->message.name_len);
+	size_t len = is_cut_name(step) ? 0 : step->message.name_len;
+	struct name_node *name = grtrace_runtime_name(step->state, step->message.name, len);
 	int err = name ? abandon(step->state, step->process, step->thread) : -ENOMEM;
 
 	if (err)

@@ -53,10 +53,10 @@ struct grtrace_log_thread *grtrace_log_calls_thread(struct grtrace_log_calls *ca
 static void put_call(struct grtrace_log_calls *calls, const struct grtrace_log_caller *thread,
 		     const struct call *call, int64_t to_ns, const char *result)
 {
-	const struct grtrace_log_call whole = { &thread->is, call->name,    call->arguments,
-						result,	     call->time_ns, to_ns };
+	const struct grtrace_log_call finished = { &thread->is, call->name,    call->arguments,
+						   result,	call->time_ns, to_ns };
 
-	calls->fn(calls->data, &whole);
+	calls->fn(calls->data, &finished);
 }
 
 static void close_call(struct grtrace_log_calls *calls, struct grtrace_log_caller *thread,

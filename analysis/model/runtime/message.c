@@ -65,11 +65,14 @@ static bool parse_refcount(struct grtrace_message *message, const char *p)
 	return p;
 }
 
-/* "...: P refCount: N", where N may end the message. A cut one is too low, and so harmless. */
+/* "...: P refCount: N", where N may end the message. */
 static bool parse_refcount_last(struct grtrace_message *message, const char *p)
 {
+	int64_t sharers = GRTRACE_UNKNOWN;
+
 	p = scan_word(scan_hex(scan_past(p, ":"), &message->address), "refCount:");
-	scan_decimal(p, &message->sharers);
+	if (!scan_word(scan_decimal(p, &sharers), "..."))
+		message->sharers = sharers;
 	return p;
 }
 
@@ -93,7 +96,8 @@ static bool parse_deferred(struct grtrace_message *message, const char *p)
 
 static bool parse_address(struct grtrace_message *message, const char *p)
 {
-	return scan_hex(p, &message->address);
+	p = scan_hex(p, &message->address);
+	return p && !scan_word(p, "...");
 }
 
 static void parse_triple(const char *p, uint32_t triple[3])
@@ -237,6 +241,7 @@ void grtrace_message_parse(struct grtrace_message *message, const struct grtrace
 		.size_packets = GRTRACE_UNKNOWN,
 		.priority = GRTRACE_UNKNOWN,
 		.sharers = GRTRACE_UNKNOWN,
+		.may_be_cut = record->may_be_cut,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
 		const char *rest = match(record->message, forms[i].opening);

@@ -60,6 +60,7 @@ struct grtrace_message {
 	/* Points into the record, and is not terminated. */
 	const char *name;
 	size_t name_len;
+	bool may_be_cut;
 };
 
 void grtrace_message_parse(struct grtrace_message *message,

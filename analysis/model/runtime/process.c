@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which process and thread wrote a record. */
+#include "analysis/model/runtime/process.h"
 
-#include "analysis/model/runtime/state.h"
 #include "common/log.h"
 
 #define LABEL_MAX 256
@@ -16,7 +15,7 @@ struct source_key {
 struct source_node {
 	struct source_key key;
 	struct process_node *process;
-	/* With no pid: several processes write here, so none can claim these records. */
+	/* With no pid: several processes write here, so these records belong to none of them. */
 	bool shared;
 	UT_hash_handle hh;
 };

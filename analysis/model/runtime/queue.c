@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a hardware queue, from request to deletion. */
+#include "analysis/model/runtime/queue.h"
+
 #include <errno.h>
 
-#include "analysis/model/runtime/state.h"
 #include "common/log.h"
 
 static struct queue_node *new_queue(struct grtrace_runtime_state *state,

@@ -4,7 +4,10 @@
 #include <errno.h>
 
 #include "analysis/model/capacity.h"
-#include "analysis/model/runtime/state.h"
+#include "analysis/model/runtime/launch.h"
+#include "analysis/model/runtime/process.h"
+#include "analysis/model/runtime/queue.h"
+#include "analysis/model/runtime/tally.h"
 #include "common/log.h"
 #include "common/macros.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Shared by the files of the runtime's model. A function that returns NULL has said why. */
+/* The data of the runtime's model. In this folder, a function that returns NULL has said why. */
 #ifndef GRTRACE_MODEL_RUNTIME_STATE_H
 #define GRTRACE_MODEL_RUNTIME_STATE_H
 
-#include "analysis/model/runtime/runtime.h"
+#include "analysis/model/runtime/hw_queue.h"
 #include "analysis/model/runtime/message.h"
 #include "common/hash.h"
 #include "grtrace_abi.h"
@@ -143,32 +143,5 @@ static inline void grtrace_runtime_widen(int64_t *first_ns, int64_t *last_ns, in
 	if (time_ns > *last_ns)
 		*last_ns = time_ns;
 }
-
-/* Sets the step's process and thread. */
-int grtrace_runtime_identify(struct step *step, const struct grtrace_log_record *record);
-void grtrace_runtime_forget_processes(struct grtrace_runtime_state *state);
-
-/* Takes the messages about a queue's life. */
-int grtrace_runtime_queue_step(struct step *step);
-/* The queue that the step's packet is on. */
-struct queue_node *grtrace_runtime_queue_of_packet(struct step *step);
-/* The queue that a launch must be on, or NULL, with nothing said. */
-struct queue_node *grtrace_runtime_queue_certain(const struct process_node *process);
-struct queue_node *grtrace_runtime_queue_unplaced(struct grtrace_runtime_state *state,
-						  struct process_node *process);
-/* Fills in what only the end of the queue's process tells. */
-void grtrace_runtime_queue_close(struct queue_node *node);
-
-/* Takes the messages about calls, commands, kernel names and dispatches. */
-int grtrace_runtime_launch_step(struct step *step);
-/* Counts the launches that were still waiting. */
-int grtrace_runtime_launch_flush(struct grtrace_runtime_state *state, struct process_node *process);
-
-struct name_node *grtrace_runtime_name(struct grtrace_runtime_state *state, const char *text,
-				       size_t len);
-int grtrace_runtime_tally(struct grtrace_runtime_state *state, struct process_node *process,
-			  const struct launch *launch);
-/* Turns the queue's tallies into its array of kernels. */
-int grtrace_runtime_tally_finish(struct queue_node *node);
 
 #endif

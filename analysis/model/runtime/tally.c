@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Launches, summed per queue and kernel name. */
+#include "analysis/model/runtime/tally.h"
+
 #include <errno.h>
 
-#include "analysis/model/runtime/state.h"
+#include "analysis/model/runtime/queue.h"
 #include "common/log.h"
 #include "common/macros.h"
 

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The log that the ROCm runtime writes under AMD_LOG_LEVEL. This file cuts lines into records. */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
-#include "analysis/read/amd_log/parts.h"
+#include "analysis/read/amd_log/head.h"
+#include "analysis/read/amd_log/name.h"
+#include "analysis/read/amd_log/prefix.h"
+#include "analysis/read/amd_log/wrap.h"
 #include "analysis/read/file.h"
 #include "analysis/read/pasted.h"
 #include "analysis/read/scan.h"
-#include "common/log.h"
+#include "common/macros.h"
 #include "grtrace_abi.h"
 
 /* The runtime cuts a message at 4095 bytes, and may then add a duration. */
@@ -21,9 +25,10 @@ struct reader {
 	const struct grtrace_sink *sink;
 	int64_t name_pid;
 	int64_t records;
-	/* Records that are left out: those that run into NUL bytes, and an unfinished last one. */
+	/* Records that run into NUL bytes, and are left out. */
 	int64_t into_nuls;
-	bool is_cut;
+	/* What is wrong with a last line that has no newline, or NULL. */
+	const char *last_line;
 
 	/* Of the line in hand, which goes on after a CR or NULs. */
 	struct grtrace_log_prefix prefix;
@@ -51,7 +56,7 @@ static int64_t pid_of(struct reader *reader, const struct grtrace_log_head *head
 }
 
 static int emit(struct reader *reader, const struct grtrace_log_head *head, char *message,
-		size_t len)
+		size_t len, bool may_be_cut)
 {
 	struct grtrace_log_record record = {
 		.time_ns = head->time_ns,
@@ -63,6 +68,7 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 		.origin = reader->prefix.origin,
 		.sparse_pid = head->sparse_pid,
 		.pid_from_name = head->pid == GRTRACE_UNKNOWN,
+		.may_be_cut = may_be_cut,
 	};
 
 	if (len > MESSAGE_MAX)
@@ -78,6 +84,49 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 	return reader->sink->log(reader->sink->data, &record);
 }
 
+/* Whether the message ends as one of the runtime's complete messages does. */
+static bool has_usual_end(const char *message, size_t len)
+{
+	static const char *const ends[] = {
+		" )", " :", " us", "hipSuccess", "refCount 0", "cooperative: 0", "cooperative: 1"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		size_t end_len = strlen(ends[i]);
+
+		if (len >= end_len && !memcmp(message + len - end_len, ends[i], end_len))
+			return true;
+	}
+	return false;
+}
+
+/* For the record that ends the file with no newline. A final number that may lack digits gets
+ * "...". */
+static int emit_last(struct reader *reader, const struct grtrace_log_head *head,
+		     const char *message)
+{
+	char copy[MESSAGE_MAX + 1];
+	size_t len = strnlen(message, MESSAGE_MAX - strlen("...")), word;
+	bool ends_in_word = len && !scan_is_blank(message[len - 1]), may_be_cut;
+
+	/* What is left of a pid or a thread's id is no message. */
+	if (!len || (!isalpha((unsigned char)*message) && !strchr(message, ']'))) {
+		reader->last_line = "is cut short, and is left out";
+		return 0;
+	}
+	while (len && scan_is_blank(message[len - 1]))
+		len--;
+	may_be_cut = !has_usual_end(message, len);
+	if (may_be_cut)
+		reader->last_line = "has no end, so its last value may be cut short";
+	for (word = len;
+	     word && (isalnum((unsigned char)message[word - 1]) || message[word - 1] == '_');)
+		word--;
+	snprintf(copy, sizeof(copy), "%.*s%s", (int)len, message,
+		 may_be_cut && ends_in_word && scan_is_digit(message[word]) ? "..." : "");
+	return emit(reader, head, copy, strlen(copy), may_be_cut);
+}
+
 /* A message runs to the next record, a CR from JSON, or the end of the text. */
 static int read_text(struct reader *reader, char *text, size_t len, enum grtrace_line_end ending)
 {
@@ -88,6 +137,8 @@ static int read_text(struct reader *reader, char *text, size_t len, enum grtrace
 	len = grtrace_pasted_clean(text, len);
 	more = grtrace_log_head_find(text, &next);
 	before = more ? (size_t)(next.start - text) : len;
+	if (!more && ending == GRTRACE_LINE_UNENDED && reader->records && *text == ':')
+		reader->last_line = "is cut short, and is left out";
 	if (before)
 		grtrace_log_prefix_parse(&reader->prefix, text, before);
 	while (more) {
@@ -99,12 +150,13 @@ static int read_text(struct reader *reader, char *text, size_t len, enum grtrace
 		more = grtrace_log_head_find(message, &next);
 		end = more ? next.start : text + len;
 		cr = memchr(message, '\r', end - message);
-		if (!more && !cr && ending >= GRTRACE_LINE_NUL) {
-			reader->into_nuls += ending == GRTRACE_LINE_NUL;
-			reader->is_cut = ending == GRTRACE_LINE_UNENDED;
+		if (!more && !cr && ending == GRTRACE_LINE_UNENDED)
+			return emit_last(reader, &head, message);
+		if (!more && !cr && ending == GRTRACE_LINE_NUL) {
+			reader->into_nuls++;
 			break;
 		}
-		err = emit(reader, &head, message, (cr ? cr : end) - message);
+		err = emit(reader, &head, message, (cr ? cr : end) - message, false);
 		if (err < 0)
 			return err;
 		if (cr && more && cr + 1 < end)
@@ -128,14 +180,13 @@ static int read_log(struct grtrace_file *file, const struct grtrace_sink *sink)
 	err = grtrace_lines_close(lines, err);
 	if (err)
 		return err;
-	if (!lines->is_empty && !reader.records && !reader.into_nuls && !reader.is_cut)
+	if (!lines->is_empty && !reader.records && !reader.into_nuls && !reader.last_line)
 		return grtrace_fail(
 			EINVAL,
 			"%s has no ROCm log record; run the program with AMD_LOG_LEVEL=5 and keep its standard error, or use 'gpu-ftrace --rocm'",
 			file->name);
-	if (reader.is_cut)
-		grtrace_sink_warn(sink, "the last line of %s is cut short, and is left out",
-				  file->name);
+	if (reader.last_line)
+		grtrace_sink_warn(sink, "the last line of %s %s", file->name, reader.last_line);
 	if (reader.into_nuls)
 		grtrace_sink_warn(sink,
 				  "%" PRId64 " records of %s run into NUL bytes, and are left out",

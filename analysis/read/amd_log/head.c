@@ -7,7 +7,8 @@
  *	:LEVEL:FILE:LINE: IDS message
  *	: LEVEL:FILE: LINE: (TIME) us message		counted from its own first use
  */
-#include "analysis/read/amd_log/parts.h"
+#include "analysis/read/amd_log/head.h"
+
 #include "analysis/read/scan.h"
 #include "common/macros.h"
 #include "grtrace_abi.h"

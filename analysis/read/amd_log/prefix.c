@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The prefixes with which launchers and containers say whose line it is. A program's unfinished
- * line stands in the same place, and would split a process in two if it were taken for one.
- */
+#include "analysis/read/amd_log/prefix.h"
+
 #include <ctype.h>
 
-#include "analysis/read/amd_log/parts.h"
 #include "analysis/read/scan.h"
 
 #define DIGITS "0123456789"

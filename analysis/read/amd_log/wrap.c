@@ -1,66 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What must come off or be replaced before a line can be searched for records. */
-#include "analysis/read/amd_log/parts.h"
-#include "analysis/read/scan.h"
-#include "common/macros.h"
+#include "analysis/read/amd_log/wrap.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <yajl/yajl_parse.h>
 
 /* Docker splits a longer line into pieces of this size. */
 #define DOCKER_PIECE 16384
 
-/* Writes what the escape after a backslash stands for. Returns what follows it, or NULL. */
-static const char *unescape(const char *p, char **out)
-{
-	static const char letters[] = "\"\\/bfnrt", values[] = "\"\\/\b\f\r\r\t";
-	const char *letter = *p ? strchr(letters, *p) : NULL;
-	char digits[5] = "";
-	uint64_t code;
+struct unwrapping {
+	/* The text is written over the start of the line, which the parser has already passed. */
+	char *out;
+	bool has_key;
+	bool is_complete;
+};
 
-	/* A newline becomes a CR, which ends a record just as well. */
-	if (letter) {
-		*(*out)++ = values[letter - letters];
-		return p + 1;
-	}
-	if (*p != 'u' || strnlen(p + 1, 4) < 4)
-		return NULL;
-	memcpy(digits, p + 1, 4);
-	if (scan_hex(digits, &code) != digits + 4)
-		return NULL;
-	/* The runtime writes ASCII, so the rest is other programs' text. */
-	*(*out)++ = code && code < 0x80 && code != '\n' ? (char)code : '?';
-	return p + 5;
+/* A CR ends a record as a newline does, and keeps the text on one line. */
+static void put(struct unwrapping *unwrapping, char c)
+{
+	*unwrapping->out++ = c == '\n' || !c ? '\r' : c;
 }
 
-static const char *find_json_text(const char *line)
+/* Each callback returns whether the parser should go on. */
+static int on_key(void *data, const unsigned char *key, size_t len)
 {
-	/* Of Docker's json-file driver, and of journalctl -o json. */
-	static const char *const keys[] = { "\"log\"", "\"MESSAGE\"" };
+	struct unwrapping *unwrapping = data;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *text = scan_word(scan_word(scan_past(line, keys[i]), ":"), "\"");
+	if (unwrapping->has_key)
+		return false;
+	unwrapping->has_key = (len == strlen("log") && !memcmp(key, "log", len)) ||
+			      (len == strlen("MESSAGE") && !memcmp(key, "MESSAGE", len));
+	return true;
+}
 
-		if (text)
-			return text;
-	}
-	return NULL;
+static int on_end(void *data)
+{
+	struct unwrapping *unwrapping = data;
+
+	unwrapping->is_complete = unwrapping->has_key;
+	return !unwrapping->has_key;
+}
+
+static int on_string(void *data, const unsigned char *text, size_t len)
+{
+	struct unwrapping *unwrapping = data;
+
+	for (size_t i = 0; unwrapping->has_key && i < len; i++)
+		put(unwrapping, (char)text[i]);
+	return on_end(data);
+}
+
+/* journalctl writes a message that has colour codes as an array of bytes. */
+static int on_integer(void *data, long long byte)
+{
+	struct unwrapping *unwrapping = data;
+
+	if (unwrapping->has_key)
+		put(unwrapping, (char)byte);
+	return true;
 }
 
 size_t grtrace_log_unwrap_json(char *line, size_t len)
 {
-	const char *p = *line == '{' ? find_json_text(line) : NULL;
-	char *out = line;
+	static const yajl_callbacks callbacks = { .yajl_integer = on_integer,
+						  .yajl_string = on_string,
+						  .yajl_map_key = on_key,
+						  .yajl_end_array = on_end };
+	struct unwrapping unwrapping = { .out = line };
+	yajl_handle parser = *line == '{' ? yajl_alloc(&callbacks, NULL, &unwrapping) : NULL;
 
-	if (!p)
+	if (!parser)
 		return len;
-	while (p && *p && *p != '"') {
-		if (*p == '\\')
-			p = unescape(p + 1, &out);
-		else
-			*out++ = *p++;
+	yajl_config(parser, yajl_dont_validate_strings, 1);
+	yajl_parse(parser, (unsigned char *)line, len);
+	yajl_free(parser);
+	if (!unwrapping.has_key)
+		return len;
+	if (!unwrapping.is_complete || unwrapping.out - line == DOCKER_PIECE) {
+		while (unwrapping.out > line && unwrapping.out[-1] != '\r')
+			unwrapping.out--;
 	}
-	if (!p || !*p || out - line == DOCKER_PIECE) {
-		while (out > line && out[-1] != '\r')
-			out--;
-	}
-	*out = '\0';
-	return out - line;
+	*unwrapping.out = '\0';
+	return unwrapping.out - line;
 }

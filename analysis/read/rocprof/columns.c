@@ -52,15 +52,15 @@ static const char *const spellings[] = {
 	[GRTRACE_COLUMN_COUNTER_NAME] = " countername ",
 	[GRTRACE_COLUMN_COUNTER_VALUE] = " countervalue ",
 	[GRTRACE_COLUMN_GPU] = " gpuid ",
-	[GRTRACE_COLUMN_UNUSED] = "  durationns wavesize kernelid guid kind unnamed0 ",
+	[GRTRACE_COLUMN_UNUSED] = "  durationns wavesize kernelid guid kind unnamed ",
 };
 
-int grtrace_rocprof_column(const char *name)
+static int find_spelling(const char *name, const char *end)
 {
 	char word[32] = " ";
 	size_t len = 1;
 
-	for (; *name && len < sizeof(word) - 2; name++) {
+	for (; name < end && len < sizeof(word) - 2; name++) {
 		if (isalnum((unsigned char)*name))
 			word[len++] = (char)tolower((unsigned char)*name);
 	}
@@ -72,6 +72,22 @@ int grtrace_rocprof_column(const char *name)
 	return GRTRACE_COLUMN_OTHER;
 }
 
+/* Where pandas merges tables, a repeated column becomes NAME_1, NAME.1, NAME_x or NAME_y. */
+int grtrace_rocprof_column(const char *name)
+{
+	const char *end = name + strlen(name), *copy = end;
+	int column = find_spelling(name, end);
+
+	if (column != GRTRACE_COLUMN_OTHER)
+		return column;
+	while (copy > name && strchr(DIGITS "xy", copy[-1]))
+		copy--;
+	if (copy > name && copy < end && strchr("_. ", copy[-1]) &&
+	    find_spelling(name, copy) != GRTRACE_COLUMN_OTHER)
+		return GRTRACE_COLUMN_UNUSED;
+	return column;
+}
+
 /* rocprofv3 numbers agents in one of three ways, and says which. */
 static const char *scan_agent(const char *p)
 {
@@ -81,10 +97,22 @@ static const char *scan_agent(const char *p)
 /* Whether it is like "1,234" or "1.234", in which the mark may be between thousands. */
 static bool may_be_grouped(const char *text)
 {
-	size_t whole = strspn(text, DIGITS);
+	size_t first = strspn(text, DIGITS);
 
-	return whole && whole <= 3 && *text != '0' && text[whole] && strchr(".,", text[whole]) &&
-	       strspn(text + whole + 1, DIGITS) == 3 && !text[whole + 4];
+	return first && first <= 3 && *text != '0' && text[first] && strchr(".,", text[first]) &&
+	       strspn(text + first + 1, DIGITS) == 3 && !text[first + 4];
+}
+
+/*
+ * rocprof-compute averages times over its passes, and those are rounded to nanoseconds. Any other
+ * fraction must be zero, as pandas writes it in a column that has gaps.
+ */
+static const char *scan_fraction(const char *digits, int field, int64_t *value)
+{
+	if (field >= GRTRACE_NR_SPAN_TIMES || *value < GRTRACE_ROCPROF_TIME_MIN_NS)
+		return *digits == '0' ? digits + strspn(digits, "0") : digits - 1;
+	*value += *digits >= '5';
+	return digits + strspn(digits, DIGITS);
 }
 
 bool grtrace_rocprof_take_field(struct grtrace_rocprof_reader *reader,
@@ -105,9 +133,8 @@ bool grtrace_rocprof_take_field(struct grtrace_rocprof_reader *reader,
 		span->field[field] = address <= INT64_MAX ? (int64_t)address : GRTRACE_UNKNOWN;
 	} else {
 		p = scan_decimal(p, &span->field[field]);
-		/* pandas writes "12.0" in a column that has gaps. */
-		if (p && (*p == '.' || *p == ',') && p[1] == '0' && !may_be_grouped(text))
-			p += 1 + strspn(p + 1, "0");
+		if (p && (*p == '.' || *p == ',') && scan_is_digit(p[1]) && !may_be_grouped(text))
+			p = scan_fraction(p + 1, field, &span->field[field]);
 	}
 	if (p && !*p)
 		return true;

@@ -219,7 +219,7 @@ static bool begins_row(struct table *table, const char *text)
 static void join_lines(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	while (table->has[GRTRACE_COLUMN_DOMAIN] && is_open(reader->line, table->separator) &&
-	       strcasestr(reader->line, "MARKER") && grtrace_line_is_whole(reader->lines) &&
+	       strcasestr(reader->line, "MARKER") && grtrace_line_is_complete(reader->lines) &&
 	       reader->len < GRTRACE_LINE_MAX &&
 	       reader->lines->number - reader->number + 1 < ROW_LINES_MAX) {
 		size_t next = reader->len + 1;
@@ -270,12 +270,13 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	int last = table->columns[table->nr_columns - 1];
 	size_t count, same = 0, empty = 0;
 	struct grtrace_rocm_span span;
-	bool ended;
+	bool ended, is_quoted;
 
 	join_lines(reader, table);
 	if (reader->lines->end == GRTRACE_LINE_NUL)
 		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
-	ended = grtrace_line_is_whole(reader->lines);
+	ended = grtrace_line_is_complete(reader->lines);
+	is_quoted = !ended && reader->len && reader->line[reader->len - 1] == '"';
 	count = split(reader->line, table->separator, table->cells);
 	for (size_t i = 0; i < count && i < COLUMNS_MAX; i++) {
 		empty += !*table->cells[i];
@@ -295,7 +296,8 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 	if (!take_cells(reader, table, &span))
 		return 0;
 	note_times(table, &span, reader->number);
-	reader->info->maybe_cut = !ended && last != GRTRACE_SPAN_END;
+	/* An end that lacks a digit would be before its beginning. */
+	reader->info->maybe_cut = !ended && !is_quoted && last != GRTRACE_SPAN_END;
 	return grtrace_rocprof_emit(reader, &span);
 }
 

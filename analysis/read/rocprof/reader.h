@@ -5,6 +5,9 @@
 
 #include "analysis/read/file.h"
 
+/* The boot clock has run for a second before any GPU does. A smaller number is something else. */
+#define GRTRACE_ROCPROF_TIME_MIN_NS 1000000000
+
 /* What one file says of itself. */
 struct grtrace_rocprof_info {
 	/* The columns that a table of some other kind lacks; or NULL. */
@@ -28,7 +31,7 @@ struct grtrace_rocprof_reader {
 	struct grtrace_rocprof_info *info;
 	const struct grtrace_sink *sink;
 
-	/* The record at hand, without its line's end, and where it began. */
+	/* The current record, without its line's end, and where it began. */
 	char *line;
 	size_t len;
 	int64_t number;
@@ -40,9 +43,9 @@ struct grtrace_rocprof_reader {
 	struct grtrace_counter counters[GRTRACE_SPAN_COUNTERS_MAX];
 };
 
-/* Returns false at the end. With @append, the line goes after a newline in the one at hand. */
+/* Returns false at the end. With @append, the line goes after a newline in the current one. */
 bool grtrace_rocprof_next_line(struct grtrace_rocprof_reader *reader, bool append);
-/* Counts the record at hand as left out. Returns false. */
+/* Counts the current record as left out. Returns false. */
 bool grtrace_rocprof_damaged(struct grtrace_rocprof_reader *reader, const char *fmt, ...)
 	GRTRACE_PRINTF(2, 3);
 /* Passes it on, unless its times cannot be. */

@@ -9,8 +9,6 @@
 #define DISPATCH "dispatch["
 #define KERNEL_NAME "kernel-name(\""
 #define ASYNC_COPY "async-copy"
-/* The boot clock has been running for a second by then, unlike a time of day such as 12:30. */
-#define TIME_MIN_NS 1000000000
 
 /* Cuts ":NUMBER" off the end of @text. */
 static bool cut_number(char *text, int64_t *value)
@@ -102,7 +100,8 @@ static char *scan_times(const char *line, struct grtrace_rocm_span *span)
 {
 	const char *p = scan_word(scan_decimal(line, &span->field[GRTRACE_SPAN_BEGIN]), ":");
 
-	return p && span->field[GRTRACE_SPAN_BEGIN] >= TIME_MIN_NS ? (char *)p : NULL;
+	return p && span->field[GRTRACE_SPAN_BEGIN] >= GRTRACE_ROCPROF_TIME_MIN_NS ? (char *)p :
+										     NULL;
 }
 
 static int read_timed(struct grtrace_rocprof_reader *reader, char *p,
@@ -129,7 +128,8 @@ static bool parse_dispatch(struct grtrace_rocprof_reader *reader, char *text,
 	const char *p;
 
 	if (!keys || !end || end < name + strlen(KERNEL_NAME))
-		return grtrace_rocprof_damaged(reader, "is a dispatch with no whole kernel-name");
+		return grtrace_rocprof_damaged(reader,
+					       "is a dispatch with no complete kernel-name");
 	p = end + strlen("\")");
 	*name = *end = '\0';
 	span->name = name + strlen(KERNEL_NAME);
@@ -174,7 +174,7 @@ static bool next_filled_line(struct grtrace_rocprof_reader *reader)
 	return false;
 }
 
-/* Its counters follow it, a line for each. Leaves the next line at hand, if @more. */
+/* Its counters follow it, a line for each. Makes the next line the current one, if @more. */
 static int read_dispatch(struct grtrace_rocprof_reader *reader, bool *more)
 {
 	char *own = strdup(reader->line), *value;
@@ -231,7 +231,9 @@ int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 		return 0;
 	while (!err && more) {
 		trim(reader->line);
-		reader->info->maybe_cut |= !grtrace_line_is_whole(reader->lines);
+		reader->info->maybe_cut |= !grtrace_line_is_complete(reader->lines) &&
+					   *reader->line &&
+					   reader->line[strlen(reader->line) - 1] != ')';
 		if (scan_word(reader->line, DISPATCH)) {
 			err = read_dispatch(reader, &more);
 			continue;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pid that the runtime appends to the name of its log. */
-#include "analysis/read/amd_log/parts.h"
+#include "analysis/read/amd_log/name.h"
+
+#include "analysis/read/amd_log/head.h"
 #include "analysis/read/bytes.h"
 #include "analysis/read/scan.h"
 #include "grtrace_abi.h"

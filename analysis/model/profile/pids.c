@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rocprofv3 names no process for a kernel, and not even a thread for a copy. This finds it. */
+#include "analysis/model/profile/pids.h"
+
 #include <stdlib.h>
 
-#include "analysis/model/profile/state.h"
 #include "common/hash.h"
 #include "common/log.h"
 
