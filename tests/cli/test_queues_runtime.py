@@ -2,6 +2,8 @@
 """Logs of the ROCm runtime under a profiler, and in the wording of its development branch."""
 import re
 
+import outputs
+from host import HostTest
 from kfd_scenes import Queue, capture, text
 from test_queues import LOG, TRACE, Stored, values
 
@@ -139,9 +141,9 @@ class LogAlone(HostTest):
         self.assertEqual([row.priority for row in self.queues("queue-priority.log")], [2, 0])
 
     def test_a_last_line_cut_anywhere_gives_no_wrong_value(self):
-        text = self.read("queue-priority.log")
+        log = self.read("queue-priority.log")
         clean = self.queues("queue-priority.log")
-        self.assertEqual(self.queues(self.write("log", text[:-1])), clean)
-        for end in range(text.index(b"1000015000"), len(text), 2):
-            for row, expected in zip(self.queues(self.write("log", text[:end])), clean):
+        self.assertEqual(self.queues(self.write("log", log[:-1])), clean)
+        for end in range(log.index(b"1000015000"), len(log), 2):
+            for row, expected in zip(self.queues(self.write("log", log[:end])), clean):
                 self.assertEqual({key: value for key, value in row.items() if value not in (None, expected[key])}, {})
