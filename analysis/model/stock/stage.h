@@ -68,6 +68,7 @@ struct grtrace_stock {
 	/* The current record, its number, and the number of the last one given to a job. */
 	const struct grtrace_event *event;
 	const struct grtrace_stock_record *record;
+	struct stock_thread *thread;
 	int64_t now_ns;
 	int64_t number;
 	int64_t attributed;

@@ -81,6 +81,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	stock->findings.in_ticks |= event->in_ticks;
 	stock->event = event;
 	stock->record = event->stock;
+	stock->thread = NULL;
 	stock->kinds |= 1U << kind;
 	event->stock->schema->handle(stock);
 	while (stock->nr_held > MAX_HELD)

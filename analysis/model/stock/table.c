@@ -182,7 +182,7 @@ struct stock_context *stock_context_of(struct grtrace_stock *stock, uint64_t tag
 }
 
 /* Each CPU has an idle task of its own, though all have the id 0. */
-struct stock_thread *stock_thread(struct grtrace_stock *stock)
+struct stock_thread *stock_thread_find(struct grtrace_stock *stock)
 {
 	int64_t tid = stock->event->tid > 0 ? stock->event->tid : -2 - (int64_t)stock->event->cpu;
 	struct stock_thread *thread = &stock->threads[(uint64_t)tid % STOCK_THREADS];
@@ -197,6 +197,7 @@ struct stock_thread *stock_thread(struct grtrace_stock *stock)
 		thread->running.job = NULL;
 		thread->signal.fresh = false;
 	}
+	stock->thread = thread;
 	return thread;
 }
 

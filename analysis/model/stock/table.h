@@ -20,11 +20,16 @@ struct stock_ring *stock_ring_of(struct grtrace_stock *stock, struct stock_name 
 struct stock_ring *stock_ring_prove(struct grtrace_stock *stock, struct stock_ring *pool);
 struct stock_context *stock_context_find(struct grtrace_stock *stock, uint64_t tag);
 struct stock_context *stock_context_of(struct grtrace_stock *stock, uint64_t tag);
-/* The thread that wrote the current record. */
-struct stock_thread *stock_thread(struct grtrace_stock *stock);
-/* The job for which that thread last called run_job(), unless the job is over. */
+struct stock_thread *stock_thread_find(struct grtrace_stock *stock);
+/* The job for which the current thread last called run_job(), unless the job is over. */
 struct stock_job *stock_running(struct grtrace_stock *stock);
 /* Every job must have been dropped. */
 void stock_tables_free(struct grtrace_stock *stock);
+
+/* The thread that wrote the current record. */
+static inline struct stock_thread *stock_thread(struct grtrace_stock *stock)
+{
+	return stock->thread ? stock->thread : stock_thread_find(stock);
+}
 
 #endif

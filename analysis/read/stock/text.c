@@ -2,10 +2,9 @@
 /* The fields of a stock event, from its text. */
 #include "analysis/read/stock/stock.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "analysis/read/scan.h"
 
 /* Returns what follows @word, where that begins a word of @text and @then comes after it. */
 static const char *after(const char *text, const char *word, const char *then)
@@ -13,7 +12,7 @@ static const char *after(const char *text, const char *word, const char *then)
 	size_t len = strlen(word);
 
 	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
-		if ((at == text || isblank((unsigned char)at[-1]) || at[-1] == ',') &&
+		if ((at == text || scan_is_blank(at[-1]) || at[-1] == ',') &&
 		    (!*then || at[len] == *then))
 			return at + len + strlen(then);
 	}
@@ -37,30 +36,43 @@ static void copy_name(char *room, size_t size, const char *text)
 {
 	const char *end = text;
 
-	for (; *end && !(end[0] == ',' && isblank((unsigned char)end[1])); end++) {
-		if (isblank((unsigned char)*end) && end[1 + strcspn(end + 1, " \t=")] == '=')
+	for (; *end && !(end[0] == ',' && scan_is_blank(end[1])); end++) {
+		if (scan_is_blank(*end) && end[1 + strcspn(end + 1, " \t=")] == '=')
 			break;
 	}
-	while (end > text && isblank((unsigned char)end[-1]))
+	while (end > text && scan_is_blank(end[-1]))
 		end--;
 	size = (size_t)(end - text) < size ? (size_t)(end - text) : size - 1;
 	memcpy(room, text, size);
 	room[size] = '\0';
 }
 
+/* Unlike scan_decimal(), this takes all 64 bits, and the sign that %d gives a large seqno. */
+static const char *scan_number(const char *text, uint64_t *value)
+{
+	const char *digits = scan_optional(scan_blanks(text), "-"), *end = digits;
+	uint64_t sum = 0;
+
+	for (; scan_is_digit(*end); end++) {
+		if (__builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, *end - '0', &sum))
+			return NULL;
+	}
+	*value = digits[-1] == '-' ? -sum : sum;
+	return end == digits ? NULL : end;
+}
+
 static bool parse_field(struct grtrace_stock_record *record, int slot, const char *text)
 {
-	bool hex = slot < GRTRACE_SLOT_CTX || !strncmp(text, "0x", 2);
-	char *end;
+	bool hex = slot < GRTRACE_SLOT_CTX || (text[0] == '0' && text[1] == 'x');
 
 	if (slot < GRTRACE_NR_TEXT_SLOTS) {
 		copy_name(record->room[slot], sizeof(record->room[0]), text);
 		record->text[slot] = record->room[slot];
 		return true;
 	}
-	errno = 0;
-	record->value[slot] = strtoull(text, &end, hex ? 16 : 10);
-	return end != text && !errno && strchr(" \t,:", *end);
+	text = hex ? scan_hex(text, &record->value[slot]) : scan_number(text, &record->value[slot]);
+	return text && (!*text || scan_is_blank(*text) || *text == ',' || *text == ':');
 }
 
 void grtrace_stock_parse(struct grtrace_stock_record *record,
