@@ -96,6 +96,7 @@ struct grtrace_stock {
 	struct stock_ref last_ended;
 	int nr_ids, nr_groups, nr_labels, nr_numbered;
 	uint64_t nr_made_up;
+	struct stock_block *blocks;
 	struct stock_driver_state *driver_states;
 	struct stock_name *last_name;
 	struct stock_name *names[STOCK_NAME_BUCKETS];

@@ -164,7 +164,7 @@ int grtrace_stock_close(struct grtrace_stock *stock, int err)
 	err = stock->err;
 	if (!err)
 		err = stock->fn(stock->data, &last);
-	stock_tables_free(stock);
+	stock_free_blocks(stock);
 	free(stock);
 	return err;
 }

@@ -12,6 +12,11 @@
 #define MAX_ID UINT16_MAX
 #define CONTEXT_PROBES 8
 
+struct stock_block {
+	struct stock_block *next;
+	int64_t memory[];
+};
+
 struct stock_driver_state {
 	struct stock_driver_state *next;
 	const struct stock_family *family;
@@ -20,11 +25,23 @@ struct stock_driver_state {
 
 void *stock_allocate(struct grtrace_stock *stock, size_t size)
 {
-	void *memory = calloc(1, size);
+	struct stock_block *block = calloc(1, sizeof(*block) + size);
 
-	if (!memory && !stock->err)
-		stock->err = grtrace_fail_memory();
-	return memory;
+	if (!block) {
+		stock->err = stock->err ? stock->err : grtrace_fail_memory();
+		return NULL;
+	}
+	block->next = stock->blocks;
+	stock->blocks = block;
+	return block->memory;
+}
+
+void stock_free_blocks(struct grtrace_stock *stock)
+{
+	for (struct stock_block *block = stock->blocks, *next; block; block = next) {
+		next = block->next;
+		free(block);
+	}
 }
 
 void *stock_driver_state(struct grtrace_stock *stock, const struct stock_family *family,
@@ -34,12 +51,9 @@ void *stock_driver_state(struct grtrace_stock *stock, const struct stock_family 
 
 	while (*link && (*link)->family != family)
 		link = &(*link)->next;
-	if (!*link)
-		*link = stock_allocate(stock, sizeof(**link) + size);
-	if (!*link)
-		return NULL;
-	(*link)->family = family;
-	return (*link)->memory;
+	if (!*link && (*link = stock_allocate(stock, sizeof(**link) + size)))
+		(*link)->family = family;
+	return *link ? (*link)->memory : NULL;
 }
 
 static void check_limit(struct grtrace_stock *stock, enum grtrace_capacity what, size_t count)
@@ -206,36 +220,4 @@ struct stock_job *stock_running(struct grtrace_stock *stock)
 	struct stock_job *job = stock_deref(stock_thread(stock)->running);
 
 	return job && !job->held ? job : NULL;
-}
-
-static void free_pool(struct stock_ring *pool)
-{
-	for (struct stock_ring *ring = pool->proven, *next; ring; ring = next) {
-		next = ring->next;
-		free(ring);
-	}
-	free(pool->recent);
-	free(pool);
-}
-
-void stock_tables_free(struct grtrace_stock *stock)
-{
-	for (struct stock_driver_state *state = stock->driver_states, *next; state; state = next) {
-		next = state->next;
-		free(state);
-	}
-	for (struct stock_job *job = TAILQ_FIRST(&stock->spare), *next; job; job = next) {
-		next = TAILQ_NEXT(job, age);
-		free(job);
-	}
-	for (int i = 0; i < STOCK_NAME_BUCKETS; i++) {
-		for (struct stock_name *name = stock->names[i], *next; name; name = next) {
-			for (struct stock_ring *ring = name->rings, *more; ring; ring = more) {
-				more = ring->next;
-				free_pool(ring);
-			}
-			next = name->next;
-			free(name);
-		}
-	}
 }

@@ -5,8 +5,10 @@
 
 #include "analysis/model/stock/stage.h"
 
+/* Returns zeroed memory, which lasts until stock_free_blocks(). */
 void *stock_allocate(struct grtrace_stock *stock, size_t size);
-/* The zeroed memory that lasts for this input, and belongs to @family's driver. */
+void stock_free_blocks(struct grtrace_stock *stock);
+/* The same, but each call for one @family returns the same memory. */
 void *stock_driver_state(struct grtrace_stock *stock, const struct stock_family *family,
 			 size_t size);
 uint32_t stock_name_hash(const char *text);
@@ -23,8 +25,6 @@ struct stock_context *stock_context_of(struct grtrace_stock *stock, uint64_t tag
 struct stock_thread *stock_thread_find(struct grtrace_stock *stock);
 /* The job for which the current thread last called run_job(), unless the job is over. */
 struct stock_job *stock_running(struct grtrace_stock *stock);
-/* Every job must have been dropped. */
-void stock_tables_free(struct grtrace_stock *stock);
 
 /* The thread that wrote the current record. */
 static inline struct stock_thread *stock_thread(struct grtrace_stock *stock)
