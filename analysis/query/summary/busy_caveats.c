@@ -5,8 +5,8 @@
 
 #include "common/units.h"
 
-void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
-				 void (*fn)(void *data, const char *sentence), void *data)
+void grtrace_busy_caveats(const struct grtrace_summary *summary,
+			  void (*fn)(void *data, const char *sentence), void *data)
 {
 	const struct grtrace_selection *selection = summary->selection;
 	char sentence[256];

@@ -6,7 +6,7 @@
 #include "analysis/query/summary/summary.h"
 
 /* Calls @fn with each sentence. */
-void grtrace_report_busy_caveats(const struct grtrace_summary *summary,
-				 void (*fn)(void *data, const char *sentence), void *data);
+void grtrace_busy_caveats(const struct grtrace_summary *summary,
+			  void (*fn)(void *data, const char *sentence), void *data);
 
 #endif
