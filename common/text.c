@@ -123,33 +123,3 @@ void grtrace_text_put_csv(FILE *out, const char *text)
 	if (quoted)
 		fputc('"', out);
 }
-
-void grtrace_text_put_json(FILE *out, const char *text)
-{
-	fputc('"', out);
-	while (*text) {
-		uint32_t code;
-		size_t len = grtrace_text_decode(text, &code);
-
-		if (code == GRTRACE_NOT_UTF8)
-			fputs("\\ufffd", out);
-		else if (grtrace_text_is_control(code))
-			fprintf(out, "\\u%04x", code);
-		else if (code == '"' || code == '\\')
-			fprintf(out, "\\%c", (int)code);
-		else
-			fwrite(text, 1, len, out);
-		text += len;
-	}
-	fputc('"', out);
-}
-
-void grtrace_text_put_json_list(FILE *out, const char *const *texts)
-{
-	fputc('[', out);
-	for (; *texts; texts++) {
-		grtrace_text_put_json(out, *texts);
-		fputs(texts[1] ? ", " : "", out);
-	}
-	fputc(']', out);
-}

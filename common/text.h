@@ -26,9 +26,5 @@ void grtrace_text_put(FILE *out, const char *text);
 char *grtrace_text_quote(char *buf, size_t size, const char *text);
 /* A field that a spreadsheet takes for neither a formula nor several fields. */
 void grtrace_text_put_csv(FILE *out, const char *text);
-/* A JSON string. A byte that is not UTF-8 becomes U+FFFD. */
-void grtrace_text_put_json(FILE *out, const char *text);
-/* An array of them. @texts ends with NULL. */
-void grtrace_text_put_json_list(FILE *out, const char *const *texts);
 
 #endif

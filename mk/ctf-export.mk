@@ -5,7 +5,7 @@
 BABELTRACE ?= $(shell pkg-config --exists babeltrace2 2>/dev/null && echo 1)
 
 present = $(filter-out %/absent.o,$(call objects,$(1)))
-CTF_EXPORT_OBJS := $(call present,cli/export/ctf/*.c analysis/output/ctf/*.c)
+CTF_EXPORT_OBJS := $(call present,analysis/output/ctf/*.c)
 CTF_PARTS := build/obj/ctf-parts-$(CTF)-$(BABELTRACE).o
 
 ifeq ($(CTF),1)
@@ -13,7 +13,7 @@ build/grtrace: $(CTF_EXPORT_OBJS) $(CTF_OBJS)
 $(CTF_EXPORT_OBJS): $(CTF_GEN)/barectf.h
 $(CTF_EXPORT_OBJS): OWN_CFLAGS += -fno-strict-aliasing
 else
-build/grtrace: build/obj/cli/export/ctf/absent.o
+build/grtrace: build/obj/analysis/output/ctf/absent.o
 endif
 
 ifeq ($(BABELTRACE),1)

@@ -19,6 +19,8 @@ OWN_CXXFLAGS := -std=gnu++17 -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -fPIC
 
 build/grtrace build/tests/unit/picture build/tests/bench/picture: $(SHARK_OBJS)
 
+build/grtrace: $(call objects,plugins/kernelshark/view/*.c)
+
 build/obj/plugins/kernelshark/plugin.o: OWN_CPPFLAGS += $(SHARK_CPPFLAGS)
 
 build/obj/%.o: %.cpp Makefile mk/kernelshark.mk | build/obj/checked

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/table.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/names.h"
 
@@ -64,6 +66,25 @@ struct grtrace_cell grtrace_cell_unsigned(uint64_t value)
 struct grtrace_cell grtrace_cell_signed(int64_t value)
 {
 	return (struct grtrace_cell){ .type = GRTRACE_CELL_SIGNED, .number = value };
+}
+
+struct grtrace_label grtrace_cell_label(struct grtrace_cell cell)
+{
+	struct grtrace_label label;
+
+	if (cell.type == GRTRACE_CELL_COUNT)
+		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)cell.number);
+	else if (cell.type == GRTRACE_CELL_DECIMAL)
+		snprintf(label.text, sizeof(label.text), "%s", cell.text);
+	else if (cell.type == GRTRACE_CELL_ADDRESS)
+		snprintf(label.text, sizeof(label.text), "0x%" PRIx64, (uint64_t)cell.number);
+	else if (cell.type == GRTRACE_CELL_BASIS_POINTS || cell.type == GRTRACE_CELL_HUNDREDTHS)
+		snprintf(label.text, sizeof(label.text), "%s%lld.%02lld",
+			 cell.number < 0 ? "-" : "", llabs(cell.number / 100),
+			 llabs(cell.number % 100));
+	else
+		snprintf(label.text, sizeof(label.text), "%" PRId64, cell.number);
+	return label;
 }
 
 struct grtrace_table grtrace_table_row(struct grtrace_table table, size_t row)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/bound.h"
+#include "common/units.h"
 
 struct grtrace_cell {
 	enum {
@@ -42,6 +43,8 @@ struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell);
 /* These two are never empty, as every value is a possible one. */
 struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
 struct grtrace_cell grtrace_cell_signed(int64_t value);
+/* A cell that is neither empty nor text, with all its digits and no unit. */
+struct grtrace_label grtrace_cell_label(struct grtrace_cell cell);
 
 struct grtrace_column {
 	/* For CSV and JSON. */
@@ -65,7 +68,6 @@ struct grtrace_table {
 	size_t row_size;
 	size_t nr_rows;
 };
-
 
 /* A table that has just that row of @table. */
 struct grtrace_table grtrace_table_row(struct grtrace_table table, size_t row);

@@ -14,25 +14,6 @@
 #define CUT "..."
 #define SHOWN_MAX (GRTRACE_ESCAPED(GRTRACE_DEVICE_LEN) + 8)
 
-static struct grtrace_label plain_number(struct grtrace_cell cell)
-{
-	struct grtrace_label label;
-
-	if (cell.type == GRTRACE_CELL_COUNT)
-		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)cell.number);
-	else if (cell.type == GRTRACE_CELL_DECIMAL)
-		snprintf(label.text, sizeof(label.text), "%s", cell.text);
-	else if (cell.type == GRTRACE_CELL_ADDRESS)
-		snprintf(label.text, sizeof(label.text), "0x%" PRIx64, (uint64_t)cell.number);
-	else if (cell.type == GRTRACE_CELL_BASIS_POINTS || cell.type == GRTRACE_CELL_HUNDREDTHS)
-		snprintf(label.text, sizeof(label.text), "%s%lld.%02lld",
-			 cell.number < 0 ? "-" : "", llabs(cell.number / 100),
-			 llabs(cell.number % 100));
-	else
-		snprintf(label.text, sizeof(label.text), "%" PRId64, cell.number);
-	return label;
-}
-
 /* Only a kernel's name can be too long. CSV and JSON have all of it. */
 static void show_text(const char *text, char *buf)
 {
@@ -77,7 +58,7 @@ static const char *show(struct grtrace_cell cell, char *buf)
 	case GRTRACE_CELL_SIGNED:
 	case GRTRACE_CELL_HUNDREDTHS:
 	case GRTRACE_CELL_DECIMAL:
-		snprintf(buf, SHOWN_MAX, "%s%s", mark, plain_number(cell).text);
+		snprintf(buf, SHOWN_MAX, "%s%s", mark, grtrace_cell_label(cell).text);
 		break;
 	}
 	return buf;
@@ -167,7 +148,7 @@ static void put_csv_row(FILE *out, const struct grtrace_column *column, const vo
 		if (cell.type == GRTRACE_CELL_TEXT)
 			grtrace_text_put_csv(out, cell.text);
 		else if (cell.type != GRTRACE_CELL_EMPTY)
-			fputs(plain_number(cell).text, out);
+			fputs(grtrace_cell_label(cell).text, out);
 		fputc(column[1].name ? ',' : '\n', out);
 	}
 }
@@ -182,7 +163,7 @@ void grtrace_cell_put_json(struct grtrace_json *json, const char *key, struct gr
 		grtrace_json_text(json, key, cell.text);
 		break;
 	case GRTRACE_CELL_ADDRESS:
-		grtrace_json_text(json, key, plain_number(cell).text);
+		grtrace_json_text(json, key, grtrace_cell_label(cell).text);
 		break;
 	case GRTRACE_CELL_DECIMAL:
 		grtrace_json_number(json, key, cell.text);
@@ -298,14 +279,6 @@ void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table 
 		table.nr_rows, name);
 	table.nr_rows = most;
 	grtrace_table_put_text(out, &table, headings);
-}
-
-void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row)
-{
-	struct grtrace_json json;
-
-	grtrace_json_start(&json, out);
-	grtrace_row_put_json(&json, NULL, table->columns, row_at(table, row));
 }
 
 void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table)

@@ -28,7 +28,6 @@ void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_tabl
 /* A section of at most @most rows. If there are more, it says that '--table @name' gives all. */
 void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
 			     const struct grtrace_heading *headings, size_t most, const char *name);
-void grtrace_table_put_json_row(FILE *out, const struct grtrace_table *table, size_t row);
 /* An array with an object for each row. */
 void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table);
 /* One row as an object. */

@@ -9,7 +9,6 @@
 #include "analysis/session/records.h"
 #include "common/spill.h"
 
-#define DETAIL_MAX 4096
 #define TEXT_MAX ((size_t)16 << 10)
 #define SORTING_MEMORY (32 << 20)
 
@@ -30,15 +29,10 @@ static int on_record(void *data, const struct grtrace_session_record *record)
 {
 	const struct walk *walk = data;
 	struct grtrace_row row = record->row;
-	char detail[DETAIL_MAX];
+	char detail[GRTRACE_RECORD_TEXT_MAX];
 
-	if (walk->with_details && record->event) {
-		grtrace_event_describe(record->event, detail, sizeof(detail));
-		row.detail = detail;
-	} else if (walk->with_details && record->ioctl) {
-		grtrace_ioctl_describe(record->ioctl, record->call, detail, sizeof(detail));
-		row.detail = detail;
-	}
+	if (walk->with_details)
+		row.detail = grtrace_record_detail(record, detail);
 	return pass_on(walk, row);
 }
 

@@ -38,6 +38,8 @@ enum {
 /* @sources are those that the command can move. */
 #define GRTRACE_INPUT_HELP(sources) \
 	"Inputs, each repeatable; with none it reads the live buffer of 'grtrace start':\n" \
+	GRTRACE_INPUT_OPTIONS_HELP(sources)
+#define GRTRACE_INPUT_OPTIONS_HELP(sources) \
 	"  -i, --input PATH      a trace, log, profile or result folder, recognised by its content\n" \
 	"      --amd-log PATH    the same, known to be the output of AMD_LOG_LEVEL\n" \
 	"      --rocprof PATH    the same, known to be the CSV or text of rocprofv3 or rocprof\n" \

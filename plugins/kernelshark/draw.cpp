@@ -76,19 +76,20 @@ class RowShape : public KsPlot::PlotObject
 	}
 
       private:
-	const grtrace_job *clicked() const
+	const kshark_entry *clicked() const
 	{
-		const grtrace_shark_row *row = grtrace_shark_find_row(_stream_id, _pid);
+		size_t index;
+		const grtrace_shark_rows *rows = grtrace_shark_find_row(_stream_id, _pid, &index);
+		const grtrace_record_key *record =
+			rows ? grtrace_picture_record_at(rows, index, &_frame, _x, _y) : nullptr;
 
-		return row ? grtrace_picture_job_at(row, &_frame, _x, _y) : nullptr;
+		return record ? grtrace_shark_entry(_histo, _stream_id, rows, record) : nullptr;
 	}
 
 	void _doubleClick() const override
 	{
-		const grtrace_job *job = clicked();
-
-		if (job)
-			markEntryA(main_window, grtrace_shark_entry(_histo, _stream_id, job));
+		if (const kshark_entry *entry = clicked())
+			markEntryA(main_window, entry);
 	}
 
 	void _draw(const KsPlot::Color &, float) const override
@@ -96,11 +97,12 @@ class RowShape : public KsPlot::PlotObject
 		/* A font is a texture, so it can only be made here, where OpenGL is current. */
 		static const bool has_font =
 			ksplot_init_font(&font, GRTRACE_FONT_SIZE, TT_FONT_FILE);
-		const grtrace_shark_row *row = grtrace_shark_find_row(_stream_id, _pid);
+		size_t index;
+		const grtrace_shark_rows *rows = grtrace_shark_find_row(_stream_id, _pid, &index);
 		std::vector<Text> texts;
 		const grtrace_canvas canvas = { put_box, keep_text, text_width, &texts };
 
-		if (!row)
+		if (!rows)
 			return;
 		/* Smoothing would put a seam across each box. */
 		glPushAttrib(GL_ENABLE_BIT | GL_COLOR_BUFFER_BIT);
@@ -108,7 +110,7 @@ class RowShape : public KsPlot::PlotObject
 		/* The window itself must stay opaque. */
 		glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_FALSE);
 		glBegin(GL_QUADS);
-		grtrace_picture_draw(row, &_frame, &canvas);
+		grtrace_picture_draw(rows, index, &_frame, &canvas);
 		glEnd();
 		for (const Text &text : texts) {
 			if (has_font)
@@ -131,9 +133,10 @@ class RowShape : public KsPlot::PlotObject
 void grtrace_shark_draw(kshark_cpp_argv *argv_c, int stream_id, int pid, int action)
 {
 	KsCppArgV *argv = KS_ARGV_TO_CPP(argv_c);
+	size_t index;
 
-	if (action & KSHARK_TASK_DRAW && grtrace_shark_find_row(stream_id, pid) && argv->_graph &&
-	    argv->_graph->size() > 0)
+	if (action & KSHARK_TASK_DRAW && grtrace_shark_find_row(stream_id, pid, &index) &&
+	    argv->_graph && argv->_graph->size() > 0)
 		argv->_shapes->push_front(new RowShape(*argv, stream_id, pid));
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From the top, a row has its wait lanes, the lane of execution, and under its base line a key.
+ * From the top, a row has its levels of waits, its boxes, and under its base line a key.
  *
  * A span of a few pixels is drawn as itself. Shorter ones are summed for each pixel, and the sum
  * shows: a ring that is idle for most of a pixel must not look busy.
@@ -13,7 +13,7 @@
 #include <sys/param.h>
 
 #include "common/macros.h"
-#include "plugins/kernelshark/label.h"
+#include "plugins/kernelshark/rows.h"
 
 #define WHITE 0xffffff
 #define BLACK 0x000000
@@ -34,10 +34,11 @@
 #define SAMPLES 4
 
 struct painter {
+	const struct grtrace_shark_rows *rows;
 	const struct grtrace_shark_row *row;
 	const struct grtrace_shark_frame *frame;
 	const struct grtrace_canvas *canvas;
-	/* The lane in hand. */
+	/* The layer in hand. */
 	int kind;
 	int top;
 	int bottom;
@@ -51,22 +52,28 @@ static void box(const struct painter *painter, int left, int top, int right, int
 	painter->canvas->box(painter->canvas->data, x + left, top, x + right, bottom, rgb);
 }
 
-/* As many of the words as fit. Returns their width. */
-static int write_words(const struct painter *painter, struct grtrace_caption *words, int left,
-		       int right, int baseline, uint32_t rgb)
+/* Writes as many of a caption's phrases as fit. Returns their width. */
+static int write_words(const struct painter *painter, const char *caption, int left, int right,
+		       int baseline, uint32_t rgb)
 {
 	const struct grtrace_canvas *canvas = painter->canvas;
+	char text[sizeof(struct grtrace_caption)];
+	size_t len = strnlen(caption, sizeof(text) - 1);
 
-	while (words->count--) {
+	for (size_t i = 0; i < len; i++)
+		text[i] = caption[i] == '\t' ? ' ' : caption[i];
+	while (len) {
+		const char *tab = memrchr(caption, '\t', len);
 		int width;
 
-		words->text[words->ends[words->count]] = '\0';
-		width = canvas->text_width(canvas->data, words->text);
+		text[len] = '\0';
+		width = canvas->text_width(canvas->data, text);
 		if (width <= right - left) {
 			canvas->text(canvas->data, painter->frame->left + left, baseline, rgb,
-				     words->text);
+				     text);
 			return width;
 		}
+		len = tab ? tab - caption : 0;
 	}
 	return 0;
 }
@@ -90,54 +97,52 @@ static int edge_of(const struct grtrace_shark_frame *frame, int64_t time_ns)
 	return (int)MAX(0, MIN(x, frame->width));
 }
 
-/* The top of a row's wait lanes may reach into the gap above it, as far as the key there. */
-static void choose_lane(struct painter *painter, int kind)
+/* The top of a row's wait levels may reach into the gap above it, as far as the key there. */
+static void choose_layer(struct painter *painter, int kind)
 {
 	const struct grtrace_shark_frame *frame = painter->frame;
-	int lanes = (int)MAX(1, MIN(painter->row->nr_owners, GRTRACE_WAIT_LANES));
+	int layers = (int)MAX(1, MIN(painter->row->nr_owners, GRTRACE_WAIT_LEVELS));
 	int room = frame->height + ROW_GAP - KEY_HEIGHT - BOX_HEIGHT - 2;
-	int pitch = MAX(2, MIN(room / lanes, 7));
+	int pitch = MAX(2, MIN(room / layers, 7));
 
 	painter->kind = kind;
 	painter->bottom = frame->base - 1;
 	painter->top = painter->bottom - BOX_HEIGHT;
-	if (kind < GRTRACE_LANE_SCHED)
+	if (kind < GRTRACE_LAYER_WAITING)
 		return;
 	painter->bottom =
-		painter->top - 1 - pitch * ((kind - GRTRACE_LANE_SCHED) % GRTRACE_WAIT_LANES);
+		painter->top - 1 - pitch * ((kind - GRTRACE_LAYER_WAITING) % GRTRACE_WAIT_LEVELS);
 	painter->top = painter->bottom - (pitch - 1);
-	if (kind < GRTRACE_LANE_QUEUED) {
+	if (kind < GRTRACE_LAYER_QUEUED) {
 		painter->top += (pitch - 2) / 2;
 		painter->bottom = painter->top + (pitch > 4 ? 2 : 1);
 	}
 }
 
-static uint32_t fill_of(const struct painter *painter, const struct grtrace_lane_span *span)
+static uint32_t fill_of(const struct painter *painter, const struct grtrace_layer_span *span)
 {
-	if (painter->kind >= GRTRACE_LANE_QUEUED)
+	if (painter->kind >= GRTRACE_LAYER_QUEUED)
 		return mix(span->rgb, WHITE, 0.6);
-	if (painter->kind >= GRTRACE_LANE_SCHED)
+	if (painter->kind >= GRTRACE_LAYER_WAITING)
 		return span->rgb;
-	if (painter->kind == GRTRACE_LANE_EVICTED)
+	if (painter->kind == GRTRACE_LAYER_EVICTED)
 		return EVICTED;
 	if (span->failed)
 		return RED;
-	/* Nothing shows whether a queue has work, so it is as pale as a job that waits. */
-	return painter->row->queue || painter->row->tsg ? mix(span->rgb, WHITE, 0.6) : span->rgb;
+	return span->pale ? mix(span->rgb, WHITE, 0.6) : span->rgb;
 }
 
-static void draw_span(const struct painter *painter, const struct grtrace_lane_span *span, int left,
-		      int right)
+static void draw_span(const struct painter *painter, const struct grtrace_layer_span *span,
+		      int left, int right)
 {
 	uint32_t fill = fill_of(painter, span), edge = mix(fill, BLACK, 0.6);
 	int top = painter->top, bottom = painter->bottom;
-	struct grtrace_caption words;
 
-	if (painter->kind >= GRTRACE_LANE_SCHED) {
+	if (painter->kind >= GRTRACE_LAYER_WAITING) {
 		box(painter, left, top, right, bottom, fill);
 		return;
 	}
-	if (painter->kind == GRTRACE_LANE_UNSURE) {
+	if (painter->kind == GRTRACE_LAYER_UNSURE) {
 		box(painter, left, top, right, bottom, fill);
 		fill = WHITE;
 		if (right - left > 2)
@@ -146,22 +151,22 @@ static void draw_span(const struct painter *painter, const struct grtrace_lane_s
 		box(painter, left, top, left + 1, bottom, edge);
 		box(painter, left + 1, top, right, bottom, fill);
 	}
-	/* A failed job keeps a strip of its owner's colour. */
+	/* A failed span keeps a strip of its owner's colour. */
 	if (fill == RED)
 		box(painter, left + 1, bottom - 2, right, bottom, span->rgb);
 	if (right - left < GRTRACE_FONT_SIZE + 2 * PAD)
 		return;
-	/* A queue's label must stop short of its evictions. */
-	if (painter->row->queue && painter->kind == GRTRACE_LANE_ACTIVE) {
-		const struct grtrace_lane *evicted = &painter->row->lanes[GRTRACE_LANE_EVICTED];
-		size_t next = grtrace_lane_find(evicted, 0, painter->frame->from_ns);
+	/* A caption must stop short of the evictions that are drawn over its box. */
+	if (painter->kind == GRTRACE_LAYER_ACTIVE) {
+		const struct grtrace_layer *evicted = &painter->row->layers[GRTRACE_LAYER_EVICTED];
+		size_t next =
+			grtrace_layer_find(evicted, 0, MAX(span->from_ns, painter->frame->from_ns));
 
 		if (next < evicted->nr_spans)
 			right = MIN(right, edge_of(painter->frame, evicted->spans[next].from_ns));
 	}
-	grtrace_caption_of_span(&words, painter->row, painter->kind, span);
-	write_words(painter, &words, left + PAD, right - 1, bottom - 4,
-		    fill == RED || fill == EVICTED ? WHITE : BLACK);
+	write_words(painter, grtrace_span_note(painter->rows, span)->caption, left + PAD, right - 1,
+		    bottom - 4, fill == RED || fill == EVICTED ? WHITE : BLACK);
 }
 
 static int by_value(const void *left, const void *right)
@@ -172,8 +177,8 @@ static int by_value(const void *left, const void *right)
 /* The spans from @first to @last all reach into the pixel at @x. */
 static void draw_column(const struct painter *painter, int x, size_t first, size_t last)
 {
-	const struct grtrace_lane *lane = &painter->row->lanes[painter->kind];
-	const struct grtrace_lane_span *a = &lane->spans[first], *b = &lane->spans[last];
+	const struct grtrace_layer *layer = &painter->row->layers[painter->kind];
+	const struct grtrace_layer_span *a = &layer->spans[first], *b = &layer->spans[last];
 	int64_t pixel_ns = painter->frame->pixel_ns;
 	int64_t time_ns = painter->frame->from_ns + x * pixel_ns;
 	int64_t before_ns = a->before_ns + MAX(time_ns - a->from_ns, 0);
@@ -183,7 +188,7 @@ static void draw_column(const struct painter *painter, int x, size_t first, size
 	int height = MAX((int)(share * BOX_HEIGHT + 0.5), COLUMN_MIN_HEIGHT);
 	uint32_t fills[SAMPLES];
 
-	if (painter->kind >= GRTRACE_LANE_SCHED) {
+	if (painter->kind >= GRTRACE_LAYER_WAITING) {
 		box(painter, x, painter->top, x + 1, painter->bottom,
 		    fill_of(painter, a) | (uint32_t)((1 - share) * 255) << 24);
 		return;
@@ -192,7 +197,7 @@ static void draw_column(const struct painter *painter, int x, size_t first, size
 		int64_t at_ns = before_ns + covered_ns / (2 * SAMPLES) * (2 * i + 1);
 
 		fills[i] = fill_of(painter,
-				   &lane->spans[grtrace_lane_reach(lane, first, last, at_ns)]);
+				   &layer->spans[grtrace_layer_reach(layer, first, last, at_ns)]);
 	}
 	qsort(fills, SAMPLES, sizeof(*fills), by_value);
 	for (int i = 0, next = 0; i < SAMPLES; i = next) {
@@ -203,34 +208,34 @@ static void draw_column(const struct painter *painter, int x, size_t first, size
 	}
 }
 
-static bool is_wide(const struct grtrace_shark_frame *frame, const struct grtrace_lane_span *span)
+static bool is_wide(const struct grtrace_shark_frame *frame, const struct grtrace_layer_span *span)
 {
 	return (span->to_ns - span->from_ns) / BOX_MIN_WIDTH >= frame->pixel_ns;
 }
 
 /* Each turn takes a pixel or more, and two searches. */
-static void draw_lane(const struct painter *painter)
+static void draw_layer(const struct painter *painter)
 {
-	const struct grtrace_lane *lane = &painter->row->lanes[painter->kind];
+	const struct grtrace_layer *layer = &painter->row->layers[painter->kind];
 	const struct grtrace_shark_frame *frame = painter->frame;
-	const struct grtrace_lane_span *spans = lane->spans;
+	const struct grtrace_layer_span *spans = layer->spans;
 	size_t first = 0, end;
 
 	for (int x = 0; x < frame->width; x++) {
 		int64_t time_ns = frame->from_ns + x * frame->pixel_ns;
 		int64_t next_ns = time_ns + frame->pixel_ns;
-		const struct grtrace_lane_span *wide = NULL;
+		const struct grtrace_layer_span *wide = NULL;
 
-		first = grtrace_lane_find(lane, first, time_ns);
-		if (first == lane->nr_spans)
+		first = grtrace_layer_find(layer, first, time_ns);
+		if (first == layer->nr_spans)
 			return;
 		if (spans[first].from_ns >= next_ns) {
 			x = (int)MIN((spans[first].from_ns - frame->from_ns) / frame->pixel_ns - 1,
 				     frame->width);
 			continue;
 		}
-		end = grtrace_lane_find(lane, first, next_ns);
-		end += end < lane->nr_spans && spans[end].from_ns < next_ns;
+		end = grtrace_layer_find(layer, first, next_ns);
+		end += end < layer->nr_spans && spans[end].from_ns < next_ns;
 		/* Only the first and the last can be wide. One that has the pixel's middle takes
 		 * it. */
 		if (is_wide(frame, &spans[first]) && edge_of(frame, spans[first].from_ns) <= x &&
@@ -253,46 +258,73 @@ static void draw_lane(const struct painter *painter)
 	}
 }
 
-static void draw_doubt(const struct painter *painter, int left, int right)
+static void shade(const struct painter *painter, int left, int right, const char *reason)
 {
 	const struct grtrace_shark_frame *frame = painter->frame;
-	struct grtrace_caption words = { "events may be missing", { 21 }, 1 };
 
 	if (left >= right)
 		return;
-	if (painter->row->thinned)
-		words = (struct grtrace_caption){ "thinned: gaps may hide jobs", { 8, 27 }, 2 };
 	box(painter, left, frame->base - frame->height, right, frame->base - 1, SHADE);
-	write_words(painter, &words, left + PAD, right,
+	write_words(painter, reason, left + PAD, right,
 		    frame->base - frame->height + GRTRACE_FONT_SIZE - 1, GREY);
 }
 
-/* A flag that is as tall as the row at any zoom, with the error's name if there is room. */
+/* Shades all that lies outside @time, within the pixels from *@left to *@right, and narrows those. */
+static void shade_outside(const struct painter *painter, struct grtrace_interval time,
+			  const char *reason, int *left, int *right)
+{
+	int from = time.from_ns == INT64_MIN ? *left : edge_of(painter->frame, time.from_ns);
+	int to = time.to_ns == INT64_MAX ? *right : edge_of(painter->frame, time.to_ns);
+
+	from = MIN(MAX(from, *left), *right);
+	to = MIN(MAX(to, from), *right);
+	shade(painter, *left, from, reason);
+	shade(painter, to, *right, reason);
+	*left = from;
+	*right = to;
+}
+
+/* The background is grey where an empty row does not mean an idle one. */
+static void draw_background(const struct painter *painter)
+{
+	int left = 0, right = painter->frame->width;
+
+	shade_outside(painter, painter->rows->selected, "not selected", &left, &right);
+	if (painter->row->caveat[0])
+		shade(painter, left, right, painter->row->caveat);
+	else
+		shade_outside(painter, painter->rows->loss_free, "events may be missing", &left,
+			      &right);
+}
+
+/* A flag that is as tall as the row at any zoom, with its caption's first phrase if there is room. */
 static void draw_failures(const struct painter *painter)
 {
-	const struct grtrace_lane *lane = &painter->row->lanes[GRTRACE_LANE_FAILED];
+	const struct grtrace_layer *layer = &painter->row->layers[GRTRACE_LAYER_FAILED];
 	const struct grtrace_shark_frame *frame = painter->frame;
 	int64_t end_ns = frame->from_ns + frame->width * frame->pixel_ns;
-	size_t i = grtrace_lane_find(lane, 0, frame->from_ns);
+	size_t i = grtrace_layer_find(layer, 0, frame->from_ns);
 	int top = frame->base - frame->height - (ROW_GAP - KEY_HEIGHT), free_from = 0;
 
-	while (i < lane->nr_spans && lane->spans[i].from_ns <= end_ns) {
-		int x = edge_of(frame, lane->spans[i].from_ns), width;
+	while (i < layer->nr_spans && layer->spans[i].from_ns <= end_ns) {
+		int x = edge_of(frame, layer->spans[i].from_ns), width;
+		const char *caption = grtrace_span_note(painter->rows, &layer->spans[i])->caption;
 		struct grtrace_caption words;
 
 		box(painter, x - 1, top, x + 1, painter->bottom, RED);
-		grtrace_caption_of_span(&words, painter->row, GRTRACE_LANE_FAILED, &lane->spans[i]);
+		snprintf(words.text, sizeof(words.text), "%.*s", (int)strcspn(caption, "\t"),
+			 caption);
 		width = painter->canvas->text_width(painter->canvas->data, words.text) + 2 * PAD;
 		/* It flies to the left at the right edge. */
 		if (MIN(x, frame->width - width) >= free_from) {
 			int left = x + width <= frame->width ? x : x - width;
 
 			box(painter, left, top, left + width, top + GRTRACE_FONT_SIZE + 1, RED);
-			write_words(painter, &words, left + PAD, left + width,
+			write_words(painter, words.text, left + PAD, left + width,
 				    top + GRTRACE_FONT_SIZE - 1, WHITE);
 			free_from = left + width + 1;
 		}
-		i = grtrace_lane_find(lane, i + 1, frame->from_ns + (x + 1) * frame->pixel_ns);
+		i = grtrace_layer_find(layer, i + 1, frame->from_ns + (x + 1) * frame->pixel_ns);
 	}
 }
 
@@ -305,15 +337,14 @@ static void draw_name(const struct painter *painter)
 
 	box(painter, left, frame->base - frame->height, -MARGIN, frame->base, SHADE);
 	for (int i = 0; i < count; i++) {
-		struct grtrace_caption words = { .count = 1 };
+		struct grtrace_caption words;
 		size_t length = strlen(lines[i]);
 
 		/* Names differ at their ends, so a long one loses its beginning. */
 		for (size_t cut = 0; cut < length; cut++) {
-			words.count = 1;
-			words.ends[0] = snprintf(words.text, sizeof(words.text), "%s%s",
-						 cut ? ".." : "", lines[i] + cut);
-			if (write_words(painter, &words, left + PAD, -MARGIN,
+			snprintf(words.text, sizeof(words.text), "%s%s", cut ? ".." : "",
+				 lines[i] + cut);
+			if (write_words(painter, words.text, left + PAD, -MARGIN,
 					frame->base - frame->height / 2 + 4 + 14 * i -
 						7 * (count - 1),
 					i ? GREY : BLACK))
@@ -332,93 +363,91 @@ static void draw_key(const struct painter *painter)
 	struct grtrace_caption words;
 
 	for (size_t i = 0; i < row->nr_owners; i++) {
-		grtrace_caption_of_owner(&words, &row->owners[i]);
-		if (x + swatch + PAD + canvas->text_width(canvas->data, words.text) > right) {
-			words.count = 1;
-			words.ends[0] = snprintf(words.text, sizeof(words.text), "and %zu more",
-						 row->nr_owners - i);
-			write_words(painter, &words, x, painter->frame->width, baseline, GREY);
+		const char *label = row->owners[i].label;
+
+		if (x + swatch + PAD + canvas->text_width(canvas->data, label) > right) {
+			snprintf(words.text, sizeof(words.text), "and %zu more",
+				 row->nr_owners - i);
+			write_words(painter, words.text, x, painter->frame->width, baseline, GREY);
 			return;
 		}
 		box(painter, x, baseline - swatch, x + swatch, baseline, row->owners[i].rgb);
 		x += swatch + PAD;
-		x += write_words(painter, &words, x, right, baseline, GREY) + 4 * PAD;
+		x += write_words(painter, label, x, right, baseline, GREY) + 4 * PAD;
 	}
 }
 
 /* From the lowest to the one that is drawn over all: lines go over bars. */
-static int lane_in_turn(int turn)
+static int layer_in_turn(int turn)
 {
-	static const int boxes[] = { GRTRACE_LANE_UNSURE, GRTRACE_LANE_ACTIVE,
-				     GRTRACE_LANE_EVICTED };
+	static const int boxes[] = { GRTRACE_LAYER_UNSURE, GRTRACE_LAYER_ACTIVE,
+				     GRTRACE_LAYER_EVICTED };
 
 	return turn < (int)ARRAY_SIZE(boxes) ?
 		       boxes[turn] :
-		       GRTRACE_NR_LANES - 1 - (turn - (int)ARRAY_SIZE(boxes));
+		       GRTRACE_NR_LAYERS - 1 - (turn - (int)ARRAY_SIZE(boxes));
 }
 
-#define NR_TURNS (GRTRACE_NR_LANES - 1)
+#define NR_TURNS (GRTRACE_NR_LAYERS - 1)
 
-void grtrace_picture_draw(const struct grtrace_shark_row *row,
+void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 			  const struct grtrace_shark_frame *frame,
 			  const struct grtrace_canvas *canvas)
 {
-	struct painter painter = { .row = row, .frame = frame, .canvas = canvas };
+	struct painter painter = { rows, &rows->rows[index], frame, .canvas = canvas };
 
 	if (frame->pixel_ns <= 0 || frame->width <= 0)
 		return;
 	draw_name(&painter);
 	draw_key(&painter);
-	if (row->thinned)
-		draw_doubt(&painter, 0, frame->width);
-	else if (row->whole.from_ns)
-		draw_doubt(&painter, 0, edge_of(frame, row->whole.from_ns));
-	if (!row->thinned && row->whole.to_ns != INT64_MAX)
-		draw_doubt(&painter, edge_of(frame, row->whole.to_ns), frame->width);
+	draw_background(&painter);
 	for (int turn = 0; turn < NR_TURNS; turn++) {
-		choose_lane(&painter, lane_in_turn(turn));
-		draw_lane(&painter);
+		choose_layer(&painter, layer_in_turn(turn));
+		draw_layer(&painter);
 	}
-	choose_lane(&painter, GRTRACE_LANE_FAILED);
+	choose_layer(&painter, GRTRACE_LAYER_FAILED);
 	draw_failures(&painter);
 }
 
 /* The span at the pixel, or failing that one within @reach pixels of it. */
-static const struct grtrace_job *job_near(const struct grtrace_lane *lane,
-					  const struct grtrace_shark_frame *frame, int x, int reach)
+static const struct grtrace_layer_span *span_near(const struct painter *painter, int kind, int x,
+						  int reach)
 {
+	const struct grtrace_layer *layer = &painter->row->layers[kind];
+	const struct grtrace_shark_frame *frame = painter->frame;
 	int64_t time_ns = frame->from_ns + x * frame->pixel_ns + frame->pixel_ns / 2;
-	size_t i = grtrace_lane_find(lane, 0, time_ns - reach * frame->pixel_ns);
+	size_t i = grtrace_layer_find(layer, 0, time_ns - reach * frame->pixel_ns);
 
-	return i < lane->nr_spans && lane->spans[i].from_ns <= time_ns + reach * frame->pixel_ns ?
-		       lane->spans[i].subject :
+	return i < layer->nr_spans && layer->spans[i].from_ns <= time_ns + reach * frame->pixel_ns ?
+		       &layer->spans[i] :
 		       NULL;
 }
 
-const struct grtrace_job *grtrace_picture_job_at(const struct grtrace_shark_row *row,
-						 const struct grtrace_shark_frame *frame, int x,
-						 int y)
+const struct grtrace_record_key *grtrace_picture_record_at(const struct grtrace_shark_rows *rows,
+							   size_t index,
+							   const struct grtrace_shark_frame *frame,
+							   int x, int y)
 {
-	struct painter painter = { .row = row, .frame = frame };
-	const struct grtrace_job *job = NULL;
+	struct painter painter = { rows, &rows->rows[index], .frame = frame };
+	const struct grtrace_record_key *record;
+	const struct grtrace_layer_span *span;
 
 	x -= frame->left;
-	if (row->queue || row->tsg || row->of_xids || x < 0 || x >= frame->width ||
-	    y > frame->base || y < frame->base - frame->height - (ROW_GAP - KEY_HEIGHT))
+	if (x < 0 || x >= frame->width || y > frame->base ||
+	    y < frame->base - frame->height - (ROW_GAP - KEY_HEIGHT))
 		return NULL;
-	job = job_near(&row->lanes[GRTRACE_LANE_FAILED], frame, x, 2);
+	span = span_near(&painter, GRTRACE_LAYER_FAILED, x, 2);
 	for (int reach = 0; reach <= PAD; reach += PAD) {
-		for (int turn = NR_TURNS - 1; !job && turn >= 0; turn--) {
-			int kind = lane_in_turn(turn);
+		for (int turn = NR_TURNS - 1; !span && turn >= 0; turn--) {
+			int kind = layer_in_turn(turn);
+			bool is_line = kind >= GRTRACE_LAYER_WAITING && kind < GRTRACE_LAYER_QUEUED;
 
 			/* A thin line is as easy to hit as the bar that follows it. */
-			choose_lane(&painter,
-				    kind >= GRTRACE_LANE_SCHED && kind < GRTRACE_LANE_QUEUED ?
-					    kind + GRTRACE_WAIT_LANES :
-					    kind);
+			choose_layer(&painter, is_line ? kind + GRTRACE_WAIT_LEVELS : kind);
 			if (y >= painter.top && y <= painter.bottom)
-				job = job_near(&row->lanes[kind], frame, x, reach);
+				span = span_near(&painter, kind, x, reach);
 		}
 	}
-	return job;
+	record = span ? &grtrace_span_note(rows, span)->record : NULL;
+	return record && record->time_ns ? record : NULL;
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lays a row out as boxes and texts. The work follows the pixels, however many jobs they hold. */
+/* Lays a row out as boxes and texts. The work follows the pixels, however many spans they hold. */
 #ifndef GRTRACE_PICTURE_H
 #define GRTRACE_PICTURE_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-struct grtrace_job;
-struct grtrace_shark_row;
+struct grtrace_record_key;
+struct grtrace_shark_rows;
 
 /* Where a row is on the screen. y grows downwards. */
 struct grtrace_shark_frame {
@@ -34,12 +34,14 @@ struct grtrace_canvas {
 
 #define GRTRACE_FONT_SIZE 12
 
-void grtrace_picture_draw(const struct grtrace_shark_row *row,
+/* @index is that of a row. */
+void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 			  const struct grtrace_shark_frame *frame,
 			  const struct grtrace_canvas *canvas);
-/* The job that is drawn at a point, or NULL. */
-const struct grtrace_job *grtrace_picture_job_at(const struct grtrace_shark_row *row,
-						 const struct grtrace_shark_frame *frame, int x,
-						 int y);
+/* The record to which a click at that point leads, or NULL. */
+const struct grtrace_record_key *grtrace_picture_record_at(const struct grtrace_shark_rows *rows,
+							   size_t index,
+							   const struct grtrace_shark_frame *frame,
+							   int x, int y);
 
 #endif

@@ -2,15 +2,16 @@
 /* Gives KernelShark a made-up task for each row of a file. No entry is changed. */
 #include "plugins/kernelshark/plugin.h"
 
+#include <errno.h>
 #include <event-parse.h>
 #include <libkshark-tepdata.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/log.h"
-#include "plugins/kernelshark/rows.h"
+#include "plugins/kernelshark/load.h"
 
-/* How many records of other CPUs may come between a step's time and its own record. */
+/* How many records of other CPUs may come between the time that a record carries and the record. */
 #define LOOK_AHEAD 256
 
 static struct loaded {
@@ -28,12 +29,12 @@ static struct kshark_data_stream *stream_of(int stream_id)
 	return kshark_instance(&context) ? kshark_get_data_stream(context, stream_id) : NULL;
 }
 
-const struct grtrace_shark_row *grtrace_shark_find_row(int stream_id, int pid)
+const struct grtrace_shark_rows *grtrace_shark_find_row(int stream_id, int pid, size_t *index)
 {
+	*index = (size_t)pid - GRTRACE_FIRST_ROW_PID;
 	for (struct loaded *loaded = all_loaded; loaded; loaded = loaded->next) {
-		if (loaded->stream_id == stream_id && pid >= GRTRACE_FIRST_ROW_PID &&
-		    (size_t)(pid - GRTRACE_FIRST_ROW_PID) < loaded->rows.nr_rows)
-			return &loaded->rows.rows[pid - GRTRACE_FIRST_ROW_PID];
+		if (loaded->stream_id == stream_id && *index < loaded->rows.nr_rows)
+			return &loaded->rows;
 	}
 	return NULL;
 }
@@ -57,23 +58,21 @@ static bool field_is(const struct kshark_entry *entry, const char *name, uint64_
 }
 
 const struct kshark_entry *grtrace_shark_entry(const struct kshark_trace_histo *histo,
-					       int stream_id, const struct grtrace_job *job)
+					       int stream_id, const struct grtrace_shark_rows *rows,
+					       const struct grtrace_record_key *record)
 {
-	int step = GRTRACE_COMPLETE;
-	int64_t time_ns;
+	int64_t time_ns =
+		record->time_ns + rows->clock_offset_ns + grtrace_shark_offset_ns(stream_id);
 	ssize_t first;
 
 	if (!histo->data_size)
 		return NULL;
-	while (step > GRTRACE_SUBMIT && !grtrace_job_saw(job, step))
-		step--;
-	time_ns = job->at_ns[step] + job->clock_offset_ns + grtrace_shark_offset_ns(stream_id);
 	first = kshark_find_entry_by_time(time_ns, histo->data, 0, histo->data_size - 1);
 	if (first < 0)
 		first = first == BSEARCH_ALL_GREATER ? 0 : (ssize_t)histo->data_size - 1;
 	for (size_t i = first; i < MIN((size_t)first + LOOK_AHEAD, histo->data_size); i++) {
-		if (field_is(histo->data[i], "time_ns", job->at_ns[step]) &&
-		    field_is(histo->data[i], "seqno", job->seqno))
+		if (field_is(histo->data[i], "time_ns", record->time_ns) &&
+		    field_is(histo->data[i], "seqno", record->seqno))
 			return histo->data[i];
 	}
 	return histo->data[first];
@@ -134,6 +133,18 @@ static void unload(int top_id)
 	}
 }
 
+/* 'grtrace view' has made the rows of its trace. The user may open any other trace later. */
+static int get_rows(struct grtrace_shark_rows *rows, const char *trace)
+{
+	const char *path = getenv(GRTRACE_ROWS_VARIABLE);
+	int err = path ? grtrace_shark_rows_load(rows, path, trace) : -ESRCH;
+
+	if (err != -ESRCH)
+		return err;
+	grtrace_shark_rows_free(rows);
+	return grtrace_shark_rows_read(rows, trace);
+}
+
 /* The rows go into the file's last stream, and so under all its CPUs' rows. */
 static int load(struct kshark_data_stream *top)
 {
@@ -149,7 +160,7 @@ static int load(struct kshark_data_stream *top)
 				   .stream_id = last->stream_id,
 				   .next = all_loaded };
 	all_loaded = loaded;
-	err = grtrace_shark_rows_read(&loaded->rows, top->file);
+	err = get_rows(&loaded->rows, top->file);
 	for (size_t i = 0; !err && i < loaded->rows.nr_rows; i++) {
 		int pid = GRTRACE_FIRST_ROW_PID + (int)i;
 

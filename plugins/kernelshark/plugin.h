@@ -12,13 +12,17 @@ extern "C" {
 
 #include "plugins/kernelshark/picture.h"
 
-/* The row that has this pid, or NULL. It lasts until the plugin is closed on that stream. */
-const struct grtrace_shark_row *grtrace_shark_find_row(int stream_id, int pid);
+/*
+ * The rows of which one has this pid, and that one's index; or NULL. They last until the plugin is
+ * closed on that stream.
+ */
+const struct grtrace_shark_rows *grtrace_shark_find_row(int stream_id, int pid, size_t *index);
 /* What KernelShark adds to the stream's times, at the user's wish. */
 int64_t grtrace_shark_offset_ns(int stream_id);
-/* The record of the job's last step, or the first after it; or NULL. */
+/* The entry of that record, or else the first at its time; or NULL. */
 const struct kshark_entry *grtrace_shark_entry(const struct kshark_trace_histo *histo,
-					       int stream_id, const struct grtrace_job *job);
+					       int stream_id, const struct grtrace_shark_rows *rows,
+					       const struct grtrace_record_key *record);
 
 /* A kshark_plugin_draw_handler_func. */
 void grtrace_shark_draw(struct kshark_cpp_argv *argv, int stream_id, int pid, int action);

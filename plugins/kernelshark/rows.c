@@ -1,129 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The trace is read here as for a report, and not through KernelShark, which hands over records one
- * CPU and one buffer after another.
- */
+/* The file of rows is a copy of their memory. Only this build reads it, on this machine. */
+#include "plugins/kernelshark/rows.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "analysis/model/stock/stock.h"
-#include "analysis/read/schema.h"
-#include "common/log.h"
-#include "plugins/kernelshark/rows_parts.h"
+#define ALIGNMENT 8
 
-struct reading {
-	struct grtrace_shark_rows *rows;
-	struct grtrace_source source;
+struct head {
+	char version[32];
+	size_t row_size;
+	size_t span_size;
+	char trace[PATH_MAX];
+	struct grtrace_shark_rows rows;
 };
 
-static int on_event(void *data, const struct grtrace_event *event)
-{
-	struct reading *reading = data;
-	struct grtrace_shark_rows *rows = reading->rows;
-	int err = grtrace_trace_add(&rows->trace, event);
+/* Writes arrays to @out; or with no @out, finds them between @next and @end. */
+struct transfer {
+	FILE *out;
+	char *next;
+	char *end;
+	bool failed;
+};
 
-	if (event->stamp_ns < rows->first_ns)
-		rows->first_ns = event->stamp_ns;
-	if (event->stamp_ns > rows->last_ns)
-		rows->last_ns = event->stamp_ns;
-	if (event->type == GRTRACE_EVENT_LOST && event->stamp_ns > rows->gap_ns)
-		rows->gap_ns = event->stamp_ns;
-	grtrace_source_add(&reading->source, &rows->trace.quality, event);
-	return err ? err : grtrace_queues_add(&rows->queues, event);
+/* Returns where the array is from now on. */
+static void *transfer(struct transfer *io, void *array, size_t size)
+{
+	static const char zeros[ALIGNMENT];
+	size_t padding = roundup(size, ALIGNMENT) - size;
+
+	if (!size || io->failed)
+		return NULL;
+	if (io->out) {
+		io->failed = fwrite(array, 1, size, io->out) != size ||
+			     fwrite(zeros, 1, padding, io->out) != padding;
+		return array;
+	}
+	io->failed = size + padding > (size_t)(io->end - io->next);
+	array = io->next;
+	io->next += io->failed ? 0 : size + padding;
+	return array;
 }
 
-static int read_models(struct grtrace_shark_rows *rows, const char *path)
-{
-	struct reading reading = { .rows = rows };
-	int err = grtrace_read_jobs(path, on_event, &reading);
+/* Pointers are changed only when loading. */
+#define TRANSFER(io, array, count)                                                     \
+	do {                                                                           \
+		void *place = transfer(io, array, (count) * sizeof(typeof(*(array)))); \
+		if (!(io)->out)                                                        \
+			(array) = place;                                               \
+	} while (0)
 
-	rows->queue_offset_ns = grtrace_source_finish(&reading.source, &rows->trace.quality);
-	if (!err)
-		err = grtrace_trace_end_input(&rows->trace, &reading.source);
-	if (!err)
-		err = grtrace_trace_finish(&rows->trace);
+static void transfer_arrays(struct transfer *io, struct grtrace_shark_rows *rows)
+{
+	TRANSFER(io, rows->notes, rows->notes_size);
+	TRANSFER(io, rows->rows, rows->nr_rows);
+	for (size_t i = 0; !io->failed && i < rows->nr_rows; i++) {
+		struct grtrace_shark_row *row = &rows->rows[i];
+
+		TRANSFER(io, row->owners, row->nr_owners);
+		for (int kind = 0; kind < GRTRACE_NR_LAYERS; kind++) {
+			struct grtrace_layer *layer = &row->layers[kind];
+
+			TRANSFER(io, layer->spans, layer->nr_spans);
+			TRANSFER(io, layer->group_ends_ns, layer->nr_spans / GRTRACE_LAYER_GROUP);
+		}
+	}
+}
+
+static void make_head(struct head *head, const char *trace)
+{
+	*head = (struct head){ GRTRACE_VERSION, sizeof(struct grtrace_shark_row),
+			       .span_size = sizeof(struct grtrace_layer_span) };
+	snprintf(head->trace, sizeof(head->trace), "%s", trace);
+}
+
+int grtrace_shark_rows_save(const struct grtrace_shark_rows *rows, const char *path,
+			    const char *trace)
+{
+	struct transfer io = { .out = fopen(path, "wxe") };
+	struct head head;
+
+	make_head(&head, trace);
+	head.rows = *rows;
+	if (io.out) {
+		transfer(&io, &head, sizeof(head));
+		transfer_arrays(&io, &head.rows);
+	}
+	if (io.out && !fclose(io.out) && !io.failed)
+		return 0;
+	return grtrace_fail(errno, "cannot write %s: %s; set TMPDIR to a folder with room", path,
+			    strerror(errno));
+}
+
+static int map_file(struct grtrace_shark_rows *rows, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), err = 0;
+	void *mapping = MAP_FAILED;
+	struct stat st;
+
+	if (fd >= 0 && !fstat(fd, &st))
+		mapping = mmap(NULL, st.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+	if (mapping == MAP_FAILED)
+		err = grtrace_fail(errno, "cannot read %s: %s", path, strerror(errno));
+	else
+		*rows = (struct grtrace_shark_rows){ .mapping = mapping,
+						     .mapping_size = st.st_size };
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+int grtrace_shark_rows_load(struct grtrace_shark_rows *rows, const char *path, const char *trace)
+{
+	struct transfer io = { 0 };
+	struct head expected, *head;
+	int err = map_file(rows, path);
+
 	if (err)
 		return err;
-	if (rows->trace.quality.foreign_clock || rows->last_ns > 2 * GRTRACE_TIME_MAX)
+	io.next = rows->mapping;
+	io.end = io.next + rows->mapping_size;
+	make_head(&expected, trace);
+	head = transfer(&io, NULL, sizeof(*head));
+	io.failed = io.failed || memcmp(head, &expected, offsetof(struct head, trace)) != 0;
+	if (!io.failed)
+		transfer_arrays(&io, &head->rows);
+	if (io.failed)
 		return grtrace_fail(
 			EINVAL,
-			"the clock of %s does not keep step with CLOCK_MONOTONIC, so GPU rows would not line up with its events; record with 'grtrace record', or with 'trace-cmd record -C mono'",
+			"the KernelShark plugin cannot use %s, which another build of grtrace wrote; build and install both together",
 			path);
-	err = grtrace_queues_end_input(&rows->queues, &reading.source);
-	if (!err)
-		err = grtrace_runtime_finish(&rows->runtime);
-	return err ? err :
-		     grtrace_queues_finish(&rows->queues, &rows->runtime, &rows->trace.quality);
-}
-
-int grtrace_shark_rows_read(struct grtrace_shark_rows *rows, const char *path)
-{
-	int err;
-
-	*rows = (struct grtrace_shark_rows){ .first_ns = INT64_MAX };
-	err = grtrace_trace_init(&rows->trace);
-	if (!err)
-		err = grtrace_queues_init(&rows->queues);
-	if (!err)
-		err = grtrace_runtime_init(&rows->runtime);
-	if (!err)
-		err = read_models(rows, path);
-	return err ? err : grtrace_shark_rows_make(rows);
-}
-
-struct grtrace_interval grtrace_shark_rows_whole(const struct grtrace_shark_rows *rows)
-{
-	const struct grtrace_stock_findings *stock = &rows->trace.quality.stock;
-	struct grtrace_interval whole = { 0, INT64_MAX };
-
-	if (stock->ragged && stock->loss_free_from_ns > rows->first_ns)
-		whole.from_ns = stock->loss_free_from_ns;
-	if (stock->ragged && stock->loss_free_to_ns < rows->last_ns)
-		whole.to_ns = stock->loss_free_to_ns;
-	return whole;
-}
-
-int grtrace_shark_rows_make(struct grtrace_shark_rows *rows)
-{
-	struct grtrace_palette *palette;
-	int err = grtrace_palette_make(&palette, rows);
-
-	if (!err)
-		err = grtrace_shark_rows_add_rings(rows, palette);
-	if (!err)
-		err = grtrace_shark_rows_add_queues(rows, palette);
-	if (!err)
-		err = grtrace_shark_rows_add_tsgs(rows, palette);
-	grtrace_palette_free(palette);
-	for (size_t i = 0; i < rows->nr_rows; i++) {
-		rows->rows[i].whole = grtrace_shark_rows_whole(rows);
-		grtrace_keep_ascii(rows->rows[i].name);
-		grtrace_keep_ascii(rows->rows[i].detail);
-		for (int lane = 0; !err && lane < GRTRACE_NR_LANES; lane++)
-			err = grtrace_lane_finish(&rows->rows[i].lanes[lane]);
-	}
-	return err;
+	if (strncmp(head->trace, trace, sizeof(head->trace)) != 0)
+		return -ESRCH;
+	head->rows.mapping = rows->mapping;
+	head->rows.mapping_size = rows->mapping_size;
+	*rows = head->rows;
+	return 0;
 }
 
 void grtrace_shark_rows_free(struct grtrace_shark_rows *rows)
 {
-	for (size_t i = 0; i < rows->nr_rows; i++) {
-		for (int lane = 0; lane < GRTRACE_NR_LANES; lane++)
-			grtrace_lane_free(&rows->rows[i].lanes[lane]);
-		free(rows->rows[i].owners);
+	if (rows->mapping) {
+		munmap(rows->mapping, rows->mapping_size);
+	} else {
+		for (size_t i = 0; i < rows->nr_rows; i++) {
+			for (int kind = 0; kind < GRTRACE_NR_LAYERS; kind++)
+				grtrace_layer_free(&rows->rows[i].layers[kind]);
+			free(rows->rows[i].owners);
+		}
+		free(rows->rows);
+		free(rows->notes);
 	}
-	free(rows->rows);
-	grtrace_queues_free(&rows->queues);
-	grtrace_runtime_free(&rows->runtime);
-	grtrace_trace_free(&rows->trace);
 	*rows = (struct grtrace_shark_rows){ 0 };
-}
-
-char *grtrace_keep_ascii(char *text)
-{
-	for (unsigned char *at = (unsigned char *)text; *at; at++) {
-		if (*at < ' ' || *at > '~')
-			*at = '?';
-	}
-	return text;
 }

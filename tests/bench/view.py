@@ -20,11 +20,11 @@ GROWTH_LIMIT = 1.5
 BARE = '#!/bin/sh\nexec /usr/bin/kernelshark -s "$4"\n'
 
 
-def layout(folder, trace):
+def layout(folder, trace, jobs):
     """The most milliseconds and the most boxes of a frame, at any zoom."""
     head, *zooms = [line.split() for line in subprocess.run(
         [folder / "picture", trace], check=True, capture_output=True, text=True, **NOBODY).stdout.splitlines()]
-    print(f"layout, {head[0]} jobs on {head[1]} rows, read in {head[2]} s of CPU; a frame at zoom",
+    print(f"layout, {jobs} jobs on {head[0]} rows, read in {head[1]} s of CPU; a frame at zoom",
           ", ".join(f"{zoom}x: {ms} ms ({boxes} boxes)" for zoom, boxes, ms in zooms))
     return max(float(ms) for _, _, ms in zooms), max(int(boxes) for _, boxes, _ in zooms)
 
@@ -72,7 +72,7 @@ def main(folder):
     costs = []
     for jobs in SIZES:
         trace = shutil.copy(recording("native", jobs), folder)
-        costs.append(layout(folder, trace))
+        costs.append(layout(folder, trace, jobs))
         for name, environment in ("with the plugin", {}), ("without", {"PATH": f"{folder}/bare:/usr/bin:/bin"}):
             start_ms, frame_ms = frames(folder, trace, **environment)
             print(f"KernelShark, {jobs} jobs, {name}: {start_ms / 1000:.1f} s of CPU to start, "

@@ -87,6 +87,9 @@ class Jobs(Export):
         for at, step in zip([*(event.at for event in found["tsg"]), ends[0], xid.at, ends[1]],
                             steps + [step for step in log if step not in steps], strict=True):
             self.assertTrue(step.before_ns < at < step.after_ns, step)
+        self.assertEqual([event.name for event in found["tsg_state"] if event.track == "TSG 1"],
+                         ["scheduled" if step.op in ("enable", "preempt") else "not scheduled"
+                          for step in steps if step.tsg == 1])
         self.assertEqual((xid.process, xid.track, xid.name), ("Xid errors", "0000:00:00.0", "Xid 31"))
         self.assertEqual({event.track for event in self.export(f"-i v1-tsgs.dat --pid {log[0].pid}")["tsg"]}, {"TSG 1"})
 
@@ -115,15 +118,22 @@ class Jobs(Export):
         stacks, took = defaultdict(list), Counter()
         for event in self.export("-i v1-scenes.dat")["wait"]:
             if event.ph == "b":
-                stacks[event.id].append(event)
+                stacks[event.pid, event.id2.local].append(event)
                 continue
-            begin = stacks[event.id].pop()
+            begin = stacks[event.pid, event.id2.local].pop()
             self.assertEqual(begin.name, event.name)
             took[begin.args.job, event.name.split()[0]] += event.at - begin.at
         self.assertFalse(any(stacks.values()))
         for row in self.jobs("v1-scenes.dat"):
             self.assertEqual(took["%d:%d" % row.key, "fence"], row.t_gpu_wait_ns)
             self.assertEqual(took["%d:%d" % row.key, "waiting"], (row.start_ns or row.end_ns) - row.submit_ns)
+
+    def test_each_process_has_its_own_waits(self):
+        """Perfetto's json_trace_parser puts an event with a plain id on a track that all processes share."""
+        pids = {"%d:%d" % row.key: row.pid for row in self.jobs("v1-scenes.dat")}
+        waits = self.export("-i v1-scenes.dat")["wait"]
+        self.assertEqual({("id" in event, *event.id2) for event in waits}, {(False, "local")})
+        self.assertEqual({event.args.job: event.pid for event in waits if event.ph == "b"}, pids)
 
     def test_nanoseconds_survive_years_of_uptime(self):
         dice, at, stories, expected = random.Random(1), 10**17, [], []
@@ -179,6 +189,17 @@ class Rocm(Export):
         self.assertEqual(set(self.export("-i v1-kfd --comm server")), {"queue", "eviction"})
         self.assertEqual(set(self.export("-i v1-kfd --pid 204")), {"queue", "eviction", "hip", "kernel", "dispatch"})
         self.assertEqual(set(self.export("-i v1-kfd --ring 'comp*'")), {"job", "submit", "wait", "depth"})
+
+    def test_each_ioctl_that_returned_is_a_slice_on_its_thread(self):
+        rows = outputs.rows(self.sh("grtrace timeline --cpu v1-ioctls/ioctls.txt --format csv").stdout)
+        exits = [(row.pid, row.time_ns, dict(word.split("=") for word in row.detail.split()[:4]))
+                 for row in rows if row.event == "ioctl_exit" and "cmd=" in row.detail]
+        self.assertTrue(exits)
+        for options in "--cpu v1-ioctls/ioctls.txt", "-i v1-ioctls", "--cpu - < v1-ioctls/ioctls.txt":
+            self.assertCountEqual(
+                [(event.pid, event.track, event.name, event.at + event.ns, event.args.ret)
+                 for event in self.export(options)["ioctl"]],
+                [(pid, f"ioctls thread {said['tid']}", said["cmd"], at, int(said["ret"])) for pid, at, said in exits])
 
     def calls(self, records, options=""):
         found = self.export(f"--amd-log {self.write('log', log(*records))} {options}")

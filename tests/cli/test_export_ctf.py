@@ -95,8 +95,10 @@ class ExportCtf(ProfileTest):
                          ["grtrace_kfd_restore", "kernel_event_end", "marker_end"])
         jobs = {truth.key for truth in self.log("v1-scenes") if truth.ring == "sdma0"}
         events = self.export("-i v1-scenes.dat --ring sdma0")
-        self.assertEqual({event.key for event in events}, jobs)
+        self.assertEqual({event.key for event in events if event.event.startswith("grtrace_")}, jobs)
         self.assertEqual(counts(events)["grtrace_job_commit"], len(jobs))
+        # The kernel's own records of those jobs come too.
+        self.assertEqual(counts(events)["drm_run_job"], len(jobs))
 
     def test_many_overlapping_calls_keep_their_order(self):
         calls = [call(f"hip{n % 7}", n + 1, 11 + n / 1e4, 11 + n / 1e4 + (n % 100) * 100_001e-9, tid=300 + n % 100) for n in range(5000)]

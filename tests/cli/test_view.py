@@ -8,8 +8,8 @@ from desktop import WHITE, Desktop, until
 from host import GRTRACE, TOP, HostTest, make
 
 PLUGIN = TOP / "build/plugins/kernelshark/plugin-grtrace.so"
-RED, EVICTED = (0xe0, 0, 0), (0x30, 0x30, 0x30)
-# Pixels above a row's base line: a line of its boxes that labels leave clear, and the wait lanes.
+RED, EVICTED, SHADE = (0xe0, 0, 0), (0x30, 0x30, 0x30), (0xe8, 0xe8, 0xe8)
+# Pixels above a row's base line: a line of its boxes that labels leave clear, and the levels of waits.
 IN_BOX, ABOVE_BOX = 17, range(19, 35)
 MS = 1_000_000
 
@@ -209,9 +209,24 @@ class Window(ViewTest):
             self.assertEqual(graph.box(0, whole, beside=2), WHITE)
 
         for trace in "old.dat", "new.dat":
-            self.view(trace, 3, begin, end, check)
+            self.view(trace, 1, begin, end, check)
             self.quit()
             until("an empty screen", lambda: not self.desktop.shot().base_lines())
+
+    def test_a_compressed_trace_shows_only_the_selected_process(self):
+        gfx = [job for job in self.log("v1-record") if job.ring == "gfx"]
+        game = next(job.pid for job in gfx if job.pid != gfx[0].pid)
+        self.write("t.dat.xz", lzma.compress(self.read("v1-record.dat")))
+
+        def check(graph):
+            for job in gfx:
+                middle = graph.box(0, (job.start_ns + job.end_ns) // 2)
+                self.assertEqual(middle == SHADE, job.pid != game, job)
+                self.assertNotEqual(middle, WHITE)
+
+        begin, end = gfx[0].push_ns - MS, gfx[-1].finished_ns + MS
+        self.view("t.dat.xz", 1, begin, end, check, options=["--pid", str(game), "--from", f"{begin}ns", "--to", f"{end}ns"])
+        self.quit()
 
     def test_it_opens_around_one_job(self):
         job = self.log("v1-record")[0]
@@ -252,10 +267,12 @@ class Window(ViewTest):
             destroy = step_of("destroy", queues[3])
             self.assertEqual(graph.box(3, destroy.before_ns, beside=-2), colours[destroy.pid])
             self.assertEqual(graph.box(3, destroy.after_ns, beside=2), WHITE)
+            # The last row has the HIP calls of the folder's log.
+            self.assertTrue(set(graph.boxes(4, graph.begin, graph.end)) - {WHITE})
 
         # That stands for libtraceevent's own folder, in which a real installation puts it.
         events = str(self.folder / "root,1/plugins")
-        graph = self.view("v1-kfd", 4, queues[2].before_ns - 5 * MS, 54700 * MS, check,
+        graph = self.view("v1-kfd", 5, queues[2].before_ns - 5 * MS, 54700 * MS, check,
                           TRACEEVENT_PLUGIN_DIR=events)
         self.check_table(graph, queues[2])
 
@@ -315,9 +332,11 @@ class Refusals(ViewTest):
 
     def test_what_kernelshark_cannot_show_never_reaches_it(self):
         self.refused("", "cannot open trace.dat")
-        self.refused("-i plugins", "cannot open plugins/trace.dat")
-        self.refused("-", "pipe")
-        self.refused("v1-record.log.csv", "is not a trace.dat")
+        self.refused("-i plugins", "plugins has no trace.dat")
+        self.refused("v1-record.dat v1-tsgs.dat", "one trace at a time")
+        self.refused("v1-kfd/rocm/amd_log_204", "is not a trace.dat")
+        self.refused(self.write("t.txt", self.sh("trace-cmd report -N -t v1-record.dat").stdout), "is not a trace.dat")
+        self.refused("v1-record.dat --job 5:1 --comm nobody", "the selection has no job 5:1")
         self.refused(self.write("cut.dat", self.read("v1-record.dat")[:-5000]), "cut.dat")
         zeroed = self.read("v1-record.dat")[:7 * 4096] + bytes(4096) + self.read("v1-record.dat")[8 * 4096:]
         self.refused(self.write("zeroed.dat", zeroed), "damaged, which can crash KernelShark")
@@ -332,8 +351,8 @@ class Refusals(ViewTest):
         self.assertIn('"CPUPlots": [0, 1],', self.sh("DISPLAY=unused tree/grtrace view v1-record.dat").stdout)
 
     def test_bad_usage(self):
-        for arguments, words in [("--job 5", "CTX:SEQNO"), ("--job 5:-1", "CTX:SEQNO"), ("a b", "one trace"),
-                                 ("--from soon", "not a time"), ("--from 2 --to 1", "not before"),
+        for arguments, words in [("--job 5", "CTX:SEQNO"), ("--job 5:-1", "CTX:SEQNO"), ("--pid me", "not a pid"),
+                                 ("--from soon", "not a time"), ("--from 2 --to 1", "is after"),
                                  ("--job 5:1 --to 3", "either"), ("a --bad", "'--bad'")]:
             self.refused(arguments, words, status=2)
 

@@ -7,11 +7,12 @@
  * on thread 0 that takes no time, so this keeps the same account. It heeds launches at all only if
  * the very first has its operation soon; if that is not so, the real ones are written with no id.
  */
+#include "analysis/output/ctf/compass.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "analysis/output/ctf/parts.h"
 #include "analysis/query/records/spans.h"
 #include "common/array.h"
 #include "common/hash.h"
@@ -28,20 +29,9 @@
 /* How many launches the analysis looks through for the first one's operation. */
 #define OPENING_MAX 100
 
-struct waiting_call {
+struct grtrace_waiting_call {
 	uint64_t id;
 	UT_hash_handle hh;
-};
-
-struct grtrace_ctf_compass {
-	int64_t *pids;
-	size_t nr_pids;
-	struct waiting_call *waiting;
-	uint64_t nr_made_up;
-	/* From the study of the opening. */
-	uint64_t first_launch;
-	int opening;
-	bool launches_have_ids;
 };
 
 static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span,
@@ -69,7 +59,7 @@ static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_roc
 /* Returns whether there was one. */
 static bool take_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
 {
-	struct waiting_call *call;
+	struct grtrace_waiting_call *call;
 
 	HASH_FIND(hh, compass->waiting, &id, sizeof(id), call);
 	if (!call)
@@ -88,27 +78,26 @@ static int add_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
 	return 0;
 }
 
-static void put_pid(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span)
+static void put_pid(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span)
 {
-	grtrace_ctf_number(output, "pid", GRTRACE_CTF_SIGNED, span->field[GRTRACE_SPAN_HOST_PID]);
+	grtrace_ctf_number(compass->out, "pid", span->field[GRTRACE_SPAN_HOST_PID]);
 }
 
-static int put_end(struct grtrace_ctf_output *output, int stream, const char *name,
+static int put_end(struct grtrace_ctf_compass *compass, int stream, const char *name,
 		   const char *suffix, const struct grtrace_ctf_context *context,
 		   const struct grtrace_rocm_span *span)
 {
 	if (span->field[GRTRACE_SPAN_END] < 0)
 		return 0;
-	grtrace_ctf_begin(output, stream, name, suffix, context);
-	put_pid(output, span);
+	grtrace_ctf_begin(compass->out, stream, name, suffix, context);
+	put_pid(compass, span);
 	if (!context)
-		grtrace_ctf_number(output, "tid", GRTRACE_CTF_SIGNED,
-				   span->field[GRTRACE_SPAN_TID]);
-	return grtrace_ctf_end(output, span->field[GRTRACE_SPAN_END]);
+		grtrace_ctf_number(compass->out, "tid", span->field[GRTRACE_SPAN_TID]);
+	return grtrace_ctf_end(compass->out, span->field[GRTRACE_SPAN_END]);
 }
 
 /* The analysis tells the API by the name's first letters, so __hipPushCallConfiguration loses two. */
-static int put_call(struct grtrace_ctf_output *output, int stream,
+static int put_call(struct grtrace_ctf_compass *compass, int stream,
 		    const struct grtrace_ctf_context *context, const struct grtrace_rocm_span *span)
 {
 	bool is_hip = span->kind == GRTRACE_SPAN_HIP;
@@ -118,19 +107,19 @@ static int put_call(struct grtrace_ctf_output *output, int stream,
 
 	snprintf(name, sizeof(name), "%s%s%s", grtrace_starts(bare, api) ? "" : api,
 		 grtrace_starts(bare, api) ? "" : "_", bare);
-	grtrace_ctf_begin(output, stream, name, is_hip ? "Begin" : "_begin", context);
-	put_pid(output, span);
-	grtrace_ctf_text(output, "args", span->args);
-	grtrace_ctf_text(output, "retval", span->result);
+	grtrace_ctf_begin(compass->out, stream, name, is_hip ? "Begin" : "_begin", context);
+	put_pid(compass, span);
+	grtrace_ctf_text(compass->out, "args", span->args);
+	grtrace_ctf_text(compass->out, "retval", span->result);
 	/* Where this is empty, the analysis takes the operation's own name. */
 	if (grtrace_starts(name, COPY))
-		grtrace_ctf_text(output, "kind", "");
-	err = grtrace_ctf_end(output, span->field[GRTRACE_SPAN_BEGIN]);
-	return err ? err : put_end(output, stream, name, is_hip ? "End" : "_end", context, span);
+		grtrace_ctf_text(compass->out, "kind", "");
+	err = grtrace_ctf_end(compass->out, span->field[GRTRACE_SPAN_BEGIN]);
+	return err ? err : put_end(compass, stream, name, is_hip ? "End" : "_end", context, span);
 }
 
 /* It is in the operations' stream, so that it surely comes first. */
-static int put_stand_in(struct grtrace_ctf_output *output, uint64_t id,
+static int put_stand_in(struct grtrace_ctf_compass *compass, uint64_t id,
 			const struct grtrace_rocm_span *operation)
 {
 	const struct grtrace_ctf_context context = { .correlation_id = id };
@@ -142,10 +131,10 @@ static int put_stand_in(struct grtrace_ctf_output *output, uint64_t id,
 	call.field[GRTRACE_SPAN_HOST_PID] = operation->field[GRTRACE_SPAN_HOST_PID];
 	call.field[GRTRACE_SPAN_BEGIN] = operation->field[GRTRACE_SPAN_BEGIN];
 	call.field[GRTRACE_SPAN_END] = operation->field[GRTRACE_SPAN_BEGIN];
-	return put_call(output, GRTRACE_CTF_OPS_STREAM, &context, &call);
+	return put_call(compass, GRTRACE_CTF_OPS_STREAM, &context, &call);
 }
 
-static int put_operation(struct grtrace_ctf_output *output, struct grtrace_ctf_context *context,
+static int put_operation(struct grtrace_ctf_compass *compass, struct grtrace_ctf_context *context,
 			 const struct grtrace_rocm_span *span)
 {
 	const int64_t *field = span->field;
@@ -153,67 +142,57 @@ static int put_operation(struct grtrace_ctf_output *output, struct grtrace_ctf_c
 	struct grtrace_row row;
 	int err = 0;
 
-	if (!take_waiting(output->compass, context->correlation_id))
-		err = put_stand_in(output, context->correlation_id, span);
+	if (!take_waiting(compass, context->correlation_id))
+		err = put_stand_in(compass, context->correlation_id, span);
 	if (err)
 		return err;
 	/* rocprofv3 counts queues from 1, and a copy is on none. */
 	context->queue_id = MAX(field[GRTRACE_SPAN_QUEUE], 0);
 	context->agent_id = MAX(MAX(field[GRTRACE_SPAN_AGENT], 0),
 				MAX(field[GRTRACE_SPAN_FROM_AGENT], field[GRTRACE_SPAN_TO_AGENT]));
-	grtrace_ctf_begin(output, GRTRACE_CTF_OPS_STREAM, "hip_op", "_begin", context);
-	put_pid(output, span);
-	grtrace_ctf_text(output, "kernel_name", span->name);
+	grtrace_ctf_begin(compass->out, GRTRACE_CTF_OPS_STREAM, "hip_op", "_begin", context);
+	put_pid(compass, span);
+	grtrace_ctf_text(compass->out, "kernel_name", span->name);
 	grtrace_span_row(span, false, &row, detail);
-	grtrace_ctf_text(output, "text", detail);
-	err = grtrace_ctf_end(output, field[GRTRACE_SPAN_BEGIN]);
+	grtrace_ctf_text(compass->out, "text", detail);
+	err = grtrace_ctf_end(compass->out, field[GRTRACE_SPAN_BEGIN]);
 	if (err || field[GRTRACE_SPAN_END] < 0)
 		return err;
-	grtrace_ctf_begin(output, GRTRACE_CTF_OPS_STREAM, "hip_op", "_end", context);
-	put_pid(output, span);
+	grtrace_ctf_begin(compass->out, GRTRACE_CTF_OPS_STREAM, "hip_op", "_end", context);
+	put_pid(compass, span);
 	grtrace_span_row(span, true, &row, detail);
-	grtrace_ctf_text(output, "text", detail);
-	return grtrace_ctf_end(output, field[GRTRACE_SPAN_END]);
+	grtrace_ctf_text(compass->out, "text", detail);
+	return grtrace_ctf_end(compass->out, field[GRTRACE_SPAN_END]);
 }
 
 /* The analysis passes these by, and the table of events shows them. */
-static int put_other_call(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span)
+static int put_other_call(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span)
 {
 	int stream = span->from_tracer ? GRTRACE_SOURCE_ROCM : GRTRACE_SOURCE_ROCPROF, err;
 	const char *kind = grtrace_span_kind_names[span->kind];
 
-	grtrace_ctf_begin(output, stream, kind, "_begin", NULL);
-	put_pid(output, span);
-	grtrace_ctf_number(output, "tid", GRTRACE_CTF_SIGNED, span->field[GRTRACE_SPAN_TID]);
-	grtrace_ctf_text(output, "name", span->name);
-	grtrace_ctf_text(output, "args", span->args);
-	grtrace_ctf_text(output, "retval", span->result);
-	err = grtrace_ctf_end(output, span->field[GRTRACE_SPAN_BEGIN]);
-	return err ? err : put_end(output, stream, kind, "_end", NULL, span);
-}
-
-static int start_and_find_id(struct grtrace_ctf_output *output,
-			     const struct grtrace_rocm_span *span, uint64_t *id)
-{
-	if (!output->compass)
-		output->compass = calloc(1, sizeof(*output->compass));
-	return output->compass ? find_id(output->compass, span, id) : grtrace_fail_memory();
+	grtrace_ctf_begin(compass->out, stream, kind, "_begin", NULL);
+	put_pid(compass, span);
+	grtrace_ctf_number(compass->out, "tid", span->field[GRTRACE_SPAN_TID]);
+	grtrace_ctf_text(compass->out, "name", span->name);
+	grtrace_ctf_text(compass->out, "args", span->args);
+	grtrace_ctf_text(compass->out, "retval", span->result);
+	err = grtrace_ctf_end(compass->out, span->field[GRTRACE_SPAN_BEGIN]);
+	return err ? err : put_end(compass, stream, kind, "_end", NULL, span);
 }
 
 /* Every operation is counted too, as it may get a launch. */
-int grtrace_ctf_study_compass_span(void *data, const struct grtrace_rocm_span *span)
+int grtrace_ctf_compass_study(struct grtrace_ctf_compass *compass,
+			      const struct grtrace_rocm_span *span)
 {
 	bool is_launch = span->kind == GRTRACE_SPAN_HIP && !strcmp(span->name, LAUNCH);
-	struct grtrace_ctf_output *output = data;
-	struct grtrace_ctf_compass *compass;
 	uint64_t id = 0;
 	int err;
 
 	if (grtrace_span_is_call(span) &&
 	    (!is_launch || span->field[GRTRACE_SPAN_CORRELATION] <= 0))
 		return 0;
-	err = start_and_find_id(output, span, &id);
-	compass = output->compass;
+	err = find_id(compass, span, &id);
 	if (err || (!compass->opening && span->kind == GRTRACE_SPAN_COPY))
 		return err;
 	if (!compass->opening++)
@@ -222,36 +201,32 @@ int grtrace_ctf_study_compass_span(void *data, const struct grtrace_rocm_span *s
 	return compass->launches_have_ids || compass->opening >= OPENING_MAX - 1 ? -ECANCELED : 0;
 }
 
-int grtrace_ctf_put_compass_span(void *data, const struct grtrace_rocm_span *span)
+int grtrace_ctf_compass_put(struct grtrace_ctf_compass *compass,
+			    const struct grtrace_rocm_span *span)
 {
 	struct grtrace_ctf_context context = { .thread_id = MAX(span->field[GRTRACE_SPAN_TID], 0) };
-	struct grtrace_ctf_output *output = data;
 	uint64_t id = 0;
 	int err;
 
 	if (grtrace_span_is_call(span) && span->kind > GRTRACE_SPAN_HSA)
-		return put_other_call(output, span);
-	err = start_and_find_id(output, span, &id);
+		return put_other_call(compass, span);
+	err = find_id(compass, span, &id);
 	if (err)
 		return err;
 	context.correlation_id = id;
 	if (!grtrace_span_is_call(span))
-		return put_operation(output, &context, span);
+		return put_operation(compass, &context, span);
 	if (span->kind == GRTRACE_SPAN_HSA)
-		return put_call(output, GRTRACE_CTF_HSA_STREAM, &context, span);
-	if (id >= FIRST_MADE_UP_ID ||
-	    (!strcmp(span->name, LAUNCH) && !output->compass->launches_have_ids))
-		return put_call(output, GRTRACE_CTF_BARE_STREAM, &context, span);
+		return put_call(compass, GRTRACE_CTF_HSA_STREAM, &context, span);
+	if (id >= FIRST_MADE_UP_ID || (!strcmp(span->name, LAUNCH) && !compass->launches_have_ids))
+		return put_call(compass, GRTRACE_CTF_BARE_STREAM, &context, span);
 	if (!strcmp(span->name, LAUNCH) || grtrace_starts(span->name, COPY))
-		err = add_waiting(output->compass, id);
-	return err ? err : put_call(output, GRTRACE_CTF_HIP_STREAM, &context, span);
+		err = add_waiting(compass, id);
+	return err ? err : put_call(compass, GRTRACE_CTF_HIP_STREAM, &context, span);
 }
 
-void grtrace_ctf_compass_free(struct grtrace_ctf_output *output)
+void grtrace_ctf_compass_free(struct grtrace_ctf_compass *compass)
 {
-	if (!output->compass)
-		return;
-	GRTRACE_HASH_FREE(output->compass->waiting);
-	free(output->compass->pids);
-	free(output->compass);
+	GRTRACE_HASH_FREE(compass->waiting);
+	free(compass->pids);
 }

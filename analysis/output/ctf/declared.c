@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events that are declared as they come, in the tracer's packets. */
+/* Events are declared as they come, and go into the same packets as the tracer's. */
+#include "analysis/output/ctf/declared.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "analysis/output/ctf/parts.h"
 #include "analysis/read/ctf.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -38,13 +39,14 @@ struct sorted_event {
 };
 
 struct grtrace_ctf_declared {
+	struct grtrace_ctf_target *target;
 	struct grtrace_spill *spill;
 	struct event_class *classes;
 	struct grtrace_ctf_packet packets[GRTRACE_CTF_NR_STREAMS];
 
 	/* The event at hand. */
 	int stream;
-	char declaration[NAME_MAX_BYTES + FIELDS_MAX * 64];
+	char declaration[2 * NAME_MAX_BYTES + FIELDS_MAX * 64];
 	size_t declaration_len;
 	char payload[TEXTS_END + FIELDS_MAX * sizeof(uint64_t)];
 	size_t size;
@@ -93,24 +95,34 @@ static void append(struct grtrace_ctf_declared *declared, const void *bytes, siz
 	declared->size += size;
 }
 
-void grtrace_ctf_begin(struct grtrace_ctf_output *output, int stream, const char *name,
+struct grtrace_ctf_declared *grtrace_ctf_declared_open(struct grtrace_ctf_target *target)
+{
+	struct grtrace_ctf_declared *declared = calloc(1, sizeof(*declared));
+
+	if (declared)
+		declared->target = target;
+	else
+		grtrace_fail_memory();
+	return declared;
+}
+
+/* A name is from an input, and must stay a name in the metadata. */
+static void declare_name(struct grtrace_ctf_declared *declared, const char *name)
+{
+	for (size_t i = 0; name[i] && i < NAME_MAX_BYTES; i++)
+		declared->declaration[declared->declaration_len++] =
+			isalnum((unsigned char)name[i]) || name[i] == ':' ? name[i] : '_';
+}
+
+void grtrace_ctf_begin(struct grtrace_ctf_declared *declared, int stream, const char *name,
 		       const char *suffix, const struct grtrace_ctf_context *context)
 {
-	struct grtrace_ctf_declared *declared = output->declared;
-
-	if (!declared)
-		declared = output->declared = calloc(1, sizeof(*declared));
-	if (!declared)
-		return;
 	declared->stream = stream;
 	declared->size = 0;
 	declared->declaration_len =
 		sprintf(declared->declaration, "\tstream_id = %d;\n\tname = \"", type_of(stream));
-	/* The name is from an input, and must stay a name in the metadata. */
-	for (size_t i = 0; name[i] && i < NAME_MAX_BYTES; i++)
-		declared->declaration[declared->declaration_len++] =
-			isalnum((unsigned char)name[i]) || name[i] == ':' ? name[i] : '_';
-	declare(declared, suffix);
+	declare_name(declared, name);
+	declare_name(declared, suffix);
 	declare(declared, "\";\n\tfields := struct {\n");
 	if (stream == GRTRACE_CTF_BARE_STREAM)
 		append(declared, context, offsetof(struct grtrace_ctf_context, correlation_id));
@@ -131,26 +143,35 @@ static void declare_field(struct grtrace_ctf_declared *declared, const char *typ
 	declare(declared, ";\n");
 }
 
-void grtrace_ctf_number(struct grtrace_ctf_output *output, const char *name,
-			enum grtrace_ctf_number how, int64_t value)
+static void add_number(struct grtrace_ctf_declared *declared, const char *type, const char *name,
+		       int64_t value)
 {
-	static const char *const types[] = { "s64", "u64", "x64" };
-
-	if (!output->declared)
-		return;
-	declare_field(output->declared, types[how], name);
-	append(output->declared, &value, sizeof(value));
+	declare_field(declared, type, name);
+	append(declared, &value, sizeof(value));
 }
 
-void grtrace_ctf_text(struct grtrace_ctf_output *output, const char *name, const char *text)
+void grtrace_ctf_number(struct grtrace_ctf_declared *declared, const char *name, int64_t value)
 {
-	struct grtrace_ctf_declared *declared = output->declared;
+	add_number(declared, "s64", name, value);
+}
 
-	if (!declared)
-		return;
+void grtrace_ctf_text(struct grtrace_ctf_declared *declared, const char *name, const char *text)
+{
 	declare_field(declared, "string", name);
 	append(declared, text, strnlen(text, TEXTS_END - MIN(declared->size, TEXTS_END)));
 	append(declared, "", 1);
+}
+
+void grtrace_ctf_field(void *declared, const struct grtrace_arg *field)
+{
+	if (field->cell.type == GRTRACE_CELL_TEXT)
+		grtrace_ctf_text(declared, field->name, field->cell.text);
+	else if (field->cell.type == GRTRACE_CELL_COUNT)
+		add_number(declared, "u64", field->name, field->cell.number);
+	else if (field->cell.type == GRTRACE_CELL_ADDRESS)
+		add_number(declared, "x64", field->name, field->cell.number);
+	else
+		grtrace_ctf_number(declared, field->name, field->cell.number);
 }
 
 static const struct event_class *class_of(struct grtrace_ctf_declared *declared)
@@ -167,10 +188,9 @@ static const struct event_class *class_of(struct grtrace_ctf_declared *declared)
 	return class;
 }
 
-int grtrace_ctf_end(struct grtrace_ctf_output *output, int64_t time_ns)
+int grtrace_ctf_end(struct grtrace_ctf_declared *declared, int64_t time_ns)
 {
-	struct grtrace_ctf_declared *declared = output->declared;
-	const struct event_class *class = declared ? class_of(declared) : NULL;
+	const struct event_class *class = class_of(declared);
 	struct sorted_event *event;
 
 	if (!class)
@@ -185,7 +205,7 @@ int grtrace_ctf_end(struct grtrace_ctf_output *output, int64_t time_ns)
 		return -ENOMEM;
 	*event = (struct sorted_event){ declared->stream, declared->size, class->id };
 	memcpy(event->payload, declared->payload, declared->size);
-	output->nr_events++;
+	declared->target->nr_events++;
 	return 0;
 }
 
@@ -207,8 +227,8 @@ static void start_stream(struct grtrace_ctf_packet *packet, int stream, int64_t 
 static int write_event(void *data, int64_t time_ns, const void *record)
 {
 	const struct sorted_event *event = record;
-	struct grtrace_ctf_output *output = data;
-	struct grtrace_ctf_packet *packet = &output->declared->packets[event->stream];
+	struct grtrace_ctf_declared *declared = data;
+	struct grtrace_ctf_packet *packet = &declared->packets[event->stream];
 	const uint64_t header[] = { event->id, time_ns };
 	size_t size = sizeof(header) + event->size, at;
 	int err = 0;
@@ -216,9 +236,9 @@ static int write_event(void *data, int64_t time_ns, const void *record)
 	if (!packet->name[0])
 		start_stream(packet, (int)event->stream, time_ns);
 	if ((uint32_t)packet->filled + size > sizeof(packet->bytes))
-		err = grtrace_ctf_packet_flush(packet, output->folder);
+		err = grtrace_ctf_packet_flush(packet, declared->target->folder);
 	if (err)
-		return grtrace_ctf_check(output, err);
+		return grtrace_ctf_check(declared->target, err);
 	at = MAX((uint32_t)packet->filled, sizeof(packet->head));
 	memcpy(mempcpy(packet->bytes + at, header, sizeof(header)), event->payload, event->size);
 	packet->filled = ((packet->filled >> 32) + 1) << 32 | (at + size);
@@ -226,36 +246,41 @@ static int write_event(void *data, int64_t time_ns, const void *record)
 	return 0;
 }
 
-static int write_declarations(const struct grtrace_ctf_output *output)
+static int write_declarations(const struct grtrace_ctf_declared *declared)
 {
 	char path[PATH_MAX];
 	FILE *out;
 	int err;
 
-	snprintf(path, sizeof(path), "%s/metadata", output->folder);
+	snprintf(path, sizeof(path), "%s/metadata", declared->target->folder);
 	out = fopen(path, "ae");
 	if (!out)
 		return -errno;
 	fputs(stream_types, out);
-	for (const struct event_class *class = output->declared->classes; class;
-	     class = class->hh.next)
+	for (const struct event_class *class = declared->classes; class; class = class->hh.next)
 		fprintf(out, "\nevent {\n\tid = %llu;\n%s\t};\n};\n", (unsigned long long)class->id,
 			class->text);
 	err = fflush(out) || ferror(out) ? -errno : 0;
 	return fclose(out) && !err ? -errno : err;
 }
 
-int grtrace_ctf_declared_close(struct grtrace_ctf_output *output, int err)
+static int write_all(struct grtrace_ctf_declared *declared)
 {
-	struct grtrace_ctf_declared *declared = output->declared;
+	const struct grtrace_ctf_target *target = declared->target;
+	int err = grtrace_spill_walk(declared->spill, write_event, declared);
 
+	for (int i = 0; !err && i < GRTRACE_CTF_NR_STREAMS; i++)
+		err = grtrace_ctf_check(target, grtrace_ctf_packet_flush(&declared->packets[i],
+									 target->folder));
+	return err ? err : grtrace_ctf_check(target, write_declarations(declared));
+}
+
+int grtrace_ctf_declared_close(struct grtrace_ctf_declared *declared, int err)
+{
 	if (!declared)
 		return err;
-	err = err ? err : grtrace_spill_walk(declared->spill, write_event, output);
-	for (int i = 0; !err && i < GRTRACE_CTF_NR_STREAMS; i++)
-		err = grtrace_ctf_check(output, grtrace_ctf_packet_flush(&declared->packets[i],
-									 output->folder));
-	err = err ? err : grtrace_ctf_check(output, write_declarations(output));
+	if (!err && declared->spill)
+		err = write_all(declared);
 	GRTRACE_HASH_FREE(declared->classes);
 	grtrace_spill_free(declared->spill);
 	free(declared);

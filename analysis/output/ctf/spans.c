@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Spans as the run-time tracer writes them: each end follows its beginning in one stream. */
+/* Each span's end follows its beginning in one stream. */
+#include "analysis/output/ctf/spans.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "analysis/output/ctf/parts.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -13,25 +14,26 @@
 
 #define NR_APIS (GRTRACE_SPAN_KFD + 1)
 /* A double this large is beyond the metrics' integers. */
-#define WHOLE_END 18446744073709551615.0
+#define INTEGER_END 18446744073709551615.0
 
 /* A function of one API, or the streams that have one prefix. */
 struct entry {
 	uint32_t cid;
-	struct grtrace_ctf_stream **lanes;
-	size_t nr_lanes;
+	struct grtrace_ctf_stream **streams;
+	size_t nr_streams;
 	UT_hash_handle hh;
 	char name[];
 };
 
 struct grtrace_ctf_spans {
+	struct grtrace_ctf_target *target;
 	struct entry *functions[NR_APIS];
 	struct entry *prefixes;
 	struct grtrace_ctf_stream *strings;
 	/* Of the first span. The tables of names stand there, before all that refers to them. */
 	int64_t first_ns;
 	uint64_t nr_hsa_activities;
-	uint64_t wholes[GRTRACE_SPAN_COUNTERS_MAX];
+	uint64_t integers[GRTRACE_SPAN_COUNTERS_MAX];
 	double reals[GRTRACE_SPAN_COUNTERS_MAX];
 };
 
@@ -71,9 +73,9 @@ static const char *stream_name(const struct grtrace_rocm_span *span)
 	return span->kind == GRTRACE_SPAN_KERNEL ? "kernel_events" : "hsa_activity";
 }
 
-/* There are as many as there were spans at once, which the tracer's own lanes would limit. */
-static int pick_lane(struct grtrace_ctf_output *output, const struct grtrace_rocm_span *span,
-		     struct grtrace_ctf_stream **stream)
+/* A prefix gets as many streams as it has spans at once. The tracer itself has a limit. */
+static int pick_stream(struct grtrace_ctf_spans *spans, const struct grtrace_rocm_span *span,
+		       struct grtrace_ctf_stream **stream)
 {
 	char prefix[GRTRACE_CTF_NAME_BYTES];
 	int len = sprintf(prefix, "%" PRId64 "_%s", MAX(span->field[GRTRACE_SPAN_HOST_PID], 0),
@@ -84,16 +86,17 @@ static int pick_lane(struct grtrace_ctf_output *output, const struct grtrace_roc
 
 	if (span->kind == GRTRACE_SPAN_KFD)
 		sprintf(prefix + len, "_%" PRId64, MAX(span->field[GRTRACE_SPAN_TID], 0));
-	entry = entry_of(&output->spans->prefixes, prefix);
-	for (size_t i = 0; entry && i < entry->nr_lanes; i++) {
-		*stream = entry->lanes[i];
+	entry = entry_of(&spans->prefixes, prefix);
+	for (size_t i = 0; entry && i < entry->nr_streams; i++) {
+		*stream = entry->streams[i];
 		if ((*stream)->packet->last_ns <= u64(span, GRTRACE_SPAN_BEGIN))
 			return 0;
 	}
-	slot = entry ? grtrace_array_grow(&entry->lanes, &entry->nr_lanes, sizeof(void *)) : NULL;
+	slot = entry ? grtrace_array_grow(&entry->streams, &entry->nr_streams, sizeof(void *)) :
+		       NULL;
 	if (!slot)
 		return -ENOMEM;
-	err = grtrace_ctf_stream_open_next(slot, &grtrace_ctf_rocm, output->folder, prefix);
+	err = grtrace_ctf_stream_open_next(slot, &grtrace_ctf_rocm, spans->target->folder, prefix);
 	*stream = *slot;
 	return err;
 }
@@ -160,33 +163,32 @@ static void put_call(struct grtrace_ctf_stream *stream, const struct grtrace_roc
 	}
 }
 
-static void put_metrics(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
+static void put_metrics(struct grtrace_ctf_spans *spans, struct grtrace_ctf_stream *stream,
 			const struct grtrace_rocm_span *span)
 {
-	struct grtrace_ctf_spans *spans = output->spans;
-	size_t count = output->nr_counters, at = 0;
+	size_t count = spans->target->nr_counters, at = 0;
 	bool exact = true;
 
 	for (size_t i = 0; i < count; i++) {
-		spans->wholes[i] = UINT64_MAX;
+		spans->integers[i] = UINT64_MAX;
 		spans->reals[i] = NAN;
 	}
 	for (size_t i = 0; i < span->nr_counters; i++) {
 		double value = span->counters[i].value;
 
-		while (output->counters[at] != span->counters[i].name)
+		while (spans->target->counters[at] != span->counters[i].name)
 			at = at + 1 < count ? at + 1 : 0;
 		spans->reals[at] = value;
-		if (value >= 0 && value < WHOLE_END)
-			spans->wholes[at] = (uint64_t)((long double)value + 0.5L);
-		exact &= spans->wholes[at] != UINT64_MAX && (double)spans->wholes[at] == value;
+		if (value >= 0 && value < INTEGER_END)
+			spans->integers[at] = (uint64_t)((long double)value + 0.5L);
+		exact &= spans->integers[at] != UINT64_MAX && (double)spans->integers[at] == value;
 	}
-	BEGIN(metrics_values, U32(DISPATCH), U32(AGENT), count, spans->wholes);
+	BEGIN(metrics_values, U32(DISPATCH), U32(AGENT), count, spans->integers);
 	if (!exact)
 		BEGIN(metrics_reals, U32(DISPATCH), U32(AGENT), count, spans->reals);
 }
 
-static void put_kernel(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
+static void put_kernel(struct grtrace_ctf_spans *spans, struct grtrace_ctf_stream *stream,
 		       const struct grtrace_rocm_span *span)
 {
 	BEGIN(kernel_event_begin, U32(DISPATCH), U32(AGENT), U32(QUEUE), U64(QUEUE_INDEX),
@@ -197,7 +199,7 @@ static void put_kernel(struct grtrace_ctf_output *output, struct grtrace_ctf_str
 	      U32(GRID_X), U32(GRID_Y), U32(GRID_Z), U32(WORKGROUP_X), U32(WORKGROUP_Y),
 	      U32(WORKGROUP_Z), U32(ACCUM_VGPR), U64(EVICTED));
 	if (span->nr_counters)
-		put_metrics(output, stream, span);
+		put_metrics(spans, stream, span);
 	END(kernel_event_end, U32(DISPATCH), U32(AGENT));
 }
 
@@ -222,76 +224,76 @@ static void put_activity(struct grtrace_ctf_spans *spans, struct grtrace_ctf_str
 	END(hsa_activity_end, index);
 }
 
-static int start(struct grtrace_ctf_output *output, int64_t time_ns)
+static int start(struct grtrace_ctf_spans **made, struct grtrace_ctf_target *target,
+		 int64_t time_ns)
 {
+	struct grtrace_ctf_spans *spans = *made = calloc(1, sizeof(*spans));
 	int err;
 
-	output->spans = calloc(1, sizeof(*output->spans));
-	if (!output->spans)
+	if (!spans)
 		return -ENOMEM;
-	output->spans->first_ns = time_ns;
-	err = grtrace_ctf_metrics_write(output->folder, time_ns, output->counters,
-					output->nr_counters);
+	spans->target = target;
+	spans->first_ns = time_ns;
+	err = grtrace_ctf_metrics_write(target->folder, time_ns, target->counters,
+					target->nr_counters);
 	return err ? err :
-		     grtrace_ctf_stream_open(&output->spans->strings, &grtrace_ctf_rocm,
-					     output->folder, GRTRACE_CTF_STRINGS);
+		     grtrace_ctf_stream_open(&spans->strings, &grtrace_ctf_rocm, target->folder,
+					     GRTRACE_CTF_STRINGS);
 }
 
-int grtrace_ctf_put_span(void *data, const struct grtrace_rocm_span *span)
+int grtrace_ctf_spans_put(struct grtrace_ctf_spans **made, struct grtrace_ctf_target *target,
+			  const struct grtrace_rocm_span *span)
 {
-	struct grtrace_ctf_output *output = data;
-	int err = output->spans ? 0 : start(output, span->field[GRTRACE_SPAN_BEGIN]);
+	int err = *made ? 0 : start(made, target, span->field[GRTRACE_SPAN_BEGIN]);
+	struct grtrace_ctf_spans *spans = *made;
 	struct grtrace_ctf_stream *stream = NULL;
 	uint32_t cid = 0;
 
-	err = err ? err : pick_lane(output, span, &stream);
+	err = err ? err : pick_stream(spans, span, &stream);
 	if (!err && span->kind < NR_APIS)
-		err = name_function(output->spans, span, &cid);
+		err = name_function(spans, span, &cid);
 	if (err)
-		return grtrace_ctf_check(output, err);
+		return grtrace_ctf_check(target, err);
 	if (grtrace_span_is_call(span))
 		put_call(stream, span, cid);
 	else if (span->kind == GRTRACE_SPAN_KERNEL && !span->is_activity)
-		put_kernel(output, stream, span);
+		put_kernel(spans, stream, span);
 	else
-		put_activity(output->spans, stream, span);
-	output->nr_events++;
-	return grtrace_ctf_check(output, stream->packet->error);
+		put_activity(spans, stream, span);
+	target->nr_events++;
+	return grtrace_ctf_check(target, stream->packet->error);
 }
 
-static int close_stream(struct grtrace_ctf_output *output, struct grtrace_ctf_stream *stream,
-			int err)
+static int close_stream(struct grtrace_ctf_spans *spans, struct grtrace_ctf_stream *stream, int err)
 {
 	int failure = grtrace_ctf_stream_close(stream);
 
-	return err ? err : grtrace_ctf_check(output, failure);
+	return err ? err : grtrace_ctf_check(spans->target, failure);
 }
 
-static int close_table(struct grtrace_ctf_output *output, struct entry *table, int err)
+static int close_table(struct grtrace_ctf_spans *spans, struct entry *table, int err)
 {
 	struct entry *entry = table, *next;
 
 	HASH_CLEAR(hh, table);
 	for (; entry; entry = next) {
 		next = entry->hh.next;
-		for (size_t i = 0; i < entry->nr_lanes; i++)
-			err = close_stream(output, entry->lanes[i], err);
-		free(entry->lanes);
+		for (size_t i = 0; i < entry->nr_streams; i++)
+			err = close_stream(spans, entry->streams[i], err);
+		free(entry->streams);
 		free(entry);
 	}
 	return err;
 }
 
-int grtrace_ctf_spans_close(struct grtrace_ctf_output *output, int err)
+int grtrace_ctf_spans_close(struct grtrace_ctf_spans *spans, int err)
 {
-	struct grtrace_ctf_spans *spans = output->spans;
-
 	if (!spans)
 		return err;
 	for (int i = 0; i < NR_APIS; i++)
-		err = close_table(output, spans->functions[i], err);
-	err = close_table(output, spans->prefixes, err);
-	err = close_stream(output, spans->strings, err);
+		err = close_table(spans, spans->functions[i], err);
+	err = close_table(spans, spans->prefixes, err);
+	err = close_stream(spans, spans->strings, err);
 	free(spans);
 	return err;
 }

@@ -67,7 +67,7 @@ void grtrace_activity_draw(FILE *out, const struct grtrace_summary *summary)
 		{ "picture", picture, 0 },
 		{ 0 },
 	};
-	const struct grtrace_slice *slices = summary->slicing.slices;
+	const struct grtrace_time_slice *slices = summary->slicing.slices;
 	int count = summary->slicing.nr_slices, len;
 	char axis[GRTRACE_NR_SLICES + 1];
 	const struct grtrace_heading headings[] = {
@@ -106,7 +106,7 @@ static struct grtrace_cell slice_fact(const void *data, int which)
 {
 	const struct slice_row *row = data;
 	const struct grtrace_group *group = row->group;
-	const struct grtrace_slice *slice = &group->summary->slicing.slices[row->slice];
+	const struct grtrace_time_slice *slice = &group->summary->slicing.slices[row->slice];
 
 	switch (which) {
 	case FROM:

@@ -3,12 +3,17 @@
 #ifndef GRTRACE_QUERY_RECORDS_RECORDS_H
 #define GRTRACE_QUERY_RECORDS_RECORDS_H
 
-#include "analysis/model/ioctls.h"
-#include "analysis/model/rows.h"
+#include "analysis/model/table.h"
+#include "analysis/session/records.h"
 
-/* Both write the detail of a row of the timeline. @call is the one that an exit ends, or NULL. */
-void grtrace_event_describe(const struct grtrace_event *event, char *buf, size_t size);
-void grtrace_ioctl_describe(const struct grtrace_ioctl_record *record,
-			    const struct grtrace_ioctl *call, char *buf, size_t size);
+#define GRTRACE_RECORD_TEXT_MAX 4096
+
+/* The detail of its row in the timeline. It may be in @buf. */
+const char *grtrace_record_detail(const struct grtrace_session_record *record,
+				  char buf[GRTRACE_RECORD_TEXT_MAX]);
+/* What goes before the row's event to make the record's full name, such as "grtrace_". */
+const char *grtrace_record_prefix(const struct grtrace_session_record *record);
+/* Each is a text, a signed number, a count or an address. None is empty: -1 is unknown. */
+struct grtrace_args grtrace_record_fields(const struct grtrace_session_record *record);
 
 #endif

@@ -13,7 +13,7 @@
 
 /* A row's counters stop here, which leaves room for its name. */
 #define COUNTERS_END (GRTRACE_SPAN_DETAIL_MAX - GRTRACE_SPAN_TEXT_MAX - 512)
-#define WHOLE_MAX 1e19
+#define INTEGER_MAX 1e19
 
 const char *const grtrace_span_kind_names[] = { "hip_api",   "hsa_api", "kfd_api", "marker",
 						"other_api", "kernel",	"copy",	   "operation" };
@@ -46,19 +46,17 @@ static const char *const field_names[GRTRACE_NR_SPAN_FIELDS] = {
 
 struct grtrace_label grtrace_counter_label(double value)
 {
-	bool whole = value >= 0 && value < WHOLE_MAX && value == (double)(uint64_t)value;
+	bool is_integer = value >= 0 && value < INTEGER_MAX && value == (double)(uint64_t)value;
 	struct grtrace_label label;
 
-	if (whole)
+	if (is_integer)
 		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)value);
 	else
 		snprintf(label.text, sizeof(label.text), "%.15g", value);
 	return label;
 }
 
-void grtrace_span_each_field(const struct grtrace_rocm_span *span,
-			     void (*fn)(void *data, const char *name, struct grtrace_cell cell),
-			     void *data)
+void grtrace_span_each_field(const struct grtrace_rocm_span *span, grtrace_arg_fn fn, void *data)
 {
 	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
 		const int64_t *value = &span->field[i];
@@ -77,7 +75,7 @@ void grtrace_span_each_field(const struct grtrace_rocm_span *span,
 				 value[2], value[3]);
 			cell = grtrace_cell_text(sizes);
 		}
-		fn(data, field_names[i], cell);
+		fn(data, &(struct grtrace_arg){ field_names[i], cell, NULL });
 	}
 }
 
@@ -97,14 +95,14 @@ static GRTRACE_PRINTF(2, 3) void append(struct detail *detail, const char *fmt, 
 	detail->len = MIN(detail->len, GRTRACE_SPAN_DETAIL_MAX - 1);
 }
 
-static void append_field(void *detail, const char *name, struct grtrace_cell cell)
+static void append_field(void *detail, const struct grtrace_arg *field)
 {
-	if (cell.type == GRTRACE_CELL_TEXT)
-		append(detail, "%s=%s ", name, cell.text);
-	else if (cell.type == GRTRACE_CELL_ADDRESS)
-		append(detail, "%s=0x%" PRIx64 " ", name, (uint64_t)cell.number);
+	if (field->cell.type == GRTRACE_CELL_TEXT)
+		append(detail, "%s=%s ", field->name, field->cell.text);
+	else if (field->cell.type == GRTRACE_CELL_ADDRESS)
+		append(detail, "%s=0x%" PRIx64 " ", field->name, (uint64_t)field->cell.number);
 	else
-		append(detail, "%s=%" PRId64 " ", name, cell.number);
+		append(detail, "%s=%" PRId64 " ", field->name, field->cell.number);
 }
 
 static void describe_end(struct detail *detail, const struct grtrace_rocm_span *span)

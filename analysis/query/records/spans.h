@@ -13,12 +13,10 @@
 /* Such as "kernel". Scripts rely on these. */
 extern const char *const grtrace_span_kind_names[GRTRACE_NR_SPAN_KINDS];
 
-/* With every digit if it is whole, and else with 15. */
+/* With every digit if it is an integer, and else with 15. */
 struct grtrace_label grtrace_counter_label(double value);
 /* Calls @fn with each of its numbers that is known, and is neither its time nor its process. */
-void grtrace_span_each_field(const struct grtrace_rocm_span *span,
-			     void (*fn)(void *data, const char *name, struct grtrace_cell cell),
-			     void *data);
+void grtrace_span_each_field(const struct grtrace_rocm_span *span, grtrace_arg_fn fn, void *data);
 /* Its first row, or its last. Without @detail, of GRTRACE_SPAN_DETAIL_MAX bytes, that is empty. */
 void grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end, struct grtrace_row *row,
 		      char *detail);

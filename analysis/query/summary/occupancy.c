@@ -34,7 +34,7 @@ static size_t unite(struct grtrace_interval *spans, size_t count)
 static int cut_slice(struct grtrace_slicing *slicing, int index,
 		     const struct grtrace_interval *spans, size_t count)
 {
-	struct grtrace_slice *slice = &slicing->slices[index];
+	struct grtrace_time_slice *slice = &slicing->slices[index];
 
 	for (size_t i = 0; i < count; i++) {
 		struct grtrace_interval time = grtrace_interval_common(spans[i], slice->time);

@@ -13,7 +13,7 @@ struct grtrace_slicing {
 	/* GRTRACE_UNKNOWN if there is none. */
 	int64_t span_ns;
 	/* The time from the first span's beginning to the last one's end, in equal parts. */
-	struct grtrace_slice {
+	struct grtrace_time_slice {
 		struct grtrace_interval time;
 		/* How much of the slice is measured time. */
 		int64_t span_ns;

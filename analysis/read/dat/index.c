@@ -47,6 +47,7 @@ struct walk {
 	bool is_text;
 	int options;
 	int buffers;
+	int last_buffer;
 	int64_t lane_bytes;
 	/* Version 6 */
 	uint64_t cpus;
@@ -247,7 +248,7 @@ static void read_buffer_v7(struct walk *walk, struct grtrace_dat_cursor *option)
 
 	body = take_section(&head, &id, &lane.packed);
 	option->bad |= body.bad || id != OPTION_BUFFER;
-	lane.in_top_buffer = !*grtrace_dat_take_word(option, word, sizeof(word));
+	lane.buffer = *grtrace_dat_take_word(option, word, sizeof(word)) ? ++walk->last_buffer : 0;
 	grtrace_dat_clock_name(&walk->index->clock,
 			       grtrace_dat_take_word(option, word, sizeof(word)));
 	lane.page_size = grtrace_dat_take(option, 4);
@@ -345,7 +346,7 @@ static void read_clocks_v6(struct walk *walk, struct grtrace_dat_cursor *cursor)
 /* Buffer 0 is the top one. Each has the file up to where the next begins. */
 static void read_buffer_v6(struct walk *walk, struct grtrace_dat_cursor *cursor, size_t buffer)
 {
-	struct grtrace_dat_lane lane = { .page_size = walk->page_size, .in_top_buffer = !buffer };
+	struct grtrace_dat_lane lane = { .page_size = walk->page_size, .buffer = (int)buffer };
 	size_t first = walk->index->nr_lanes;
 	char word[16];
 	int64_t end;

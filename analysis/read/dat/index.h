@@ -14,7 +14,8 @@ struct grtrace_dat_lane {
 	int cpu;
 	uint32_t page_size;
 	bool packed;
-	bool in_top_buffer;
+	/* 0 is the top buffer, and instances follow in the order of the file. */
+	int buffer;
 	/* They may reach past the end of the file. */
 	int64_t offset;
 	int64_t size;

@@ -185,7 +185,7 @@ static inline void advance(struct walk *walk, struct lane *lane)
 	lane->record.ts = lane->time + clock->offset_ns;
 	if (clock->multiplier || clock->nr_cpus)
 		lane->record.ts = grtrace_dat_clock_convert(
-			clock, lane->place->in_top_buffer ? lane->record.cpu : -1, lane->time);
+			clock, lane->place->buffer ? -1 : lane->record.cpu, lane->time);
 }
 
 static void open_lane(struct walk *walk, struct lane *lane, const struct grtrace_dat_lane *place)

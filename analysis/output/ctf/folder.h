@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A CTF trace's folder, which changes only once all that is new has been written. */
+#ifndef GRTRACE_OUTPUT_CTF_FOLDER_H
+#define GRTRACE_OUTPUT_CTF_FOLDER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/dest.h"
+#include "common/draft.h"
+#include "common/file.h"
+
+struct grtrace_ctf_folder {
+	/* Write there. */
+	struct grtrace_fd_path path;
+
+	struct grtrace_dest dest;
+	struct grtrace_draft draft;
+	/* The new trace, in the draft; and the folder that is there already, or -1. */
+	int new_fd;
+	int earlier_fd;
+	/* If kernels are added to it, its metadata; else NULL. */
+	char *metadata;
+};
+
+/* For a new trace. Only an empty folder or an earlier export will be replaced. */
+int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name);
+/* For kernels that go into a run-time trace. */
+int grtrace_ctf_folder_open_to_add(struct grtrace_ctf_folder *folder, const char *name);
+/* Keeps what was written unless @err is set, and returns that or its own failure. */
+int grtrace_ctf_folder_close(struct grtrace_ctf_folder *folder, int err);
+
+#endif

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/query/tracks/tracks.h"
+
+#include <sys/param.h>
+
+#include "analysis/query/tracks/family.h"
+#include "common/macros.h"
+
+/* Viewers show the families in this order. Each has a file in this folder. */
+#define FAMILIES(X) X(job) X(queue) X(tsg) X(log) X(span) X(ioctl)
+
+#define DECLARE(name) extern const struct grtrace_track_family grtrace_##name##_tracks;
+#define ADDRESS(name) &grtrace_##name##_tracks,
+
+FAMILIES(DECLARE)
+static const struct grtrace_track_family *const families[] = { FAMILIES(ADDRESS) };
+
+int grtrace_tracks_load(struct grtrace_session *session)
+{
+	unsigned int parts = 0;
+	int err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		parts |= families[i]->parts;
+	err = grtrace_session_load(session, parts);
+	/* The session leaves ioctls to its client, and a viewer needs the first time of every
+	 * input. */
+	grtrace_inputs_for_each(input, &session->inputs, GRTRACE_CONTENT_IOCTLS) {
+		if (!err && !input->was_read)
+			err = grtrace_file_keep(input->file) ?:
+				      grtrace_inputs_read_ioctls(&session->inputs, input, NULL,
+								 NULL);
+	}
+	return err;
+}
+
+int grtrace_tracks_put(struct grtrace_session *session, struct grtrace_track_sink *sink)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(families); i++)
+		err = families[i]->put(session, sink) ?: sink->err;
+	return err;
+}
+
+int64_t grtrace_tracks_first_ns(const struct grtrace_session *session)
+{
+	int64_t first_ns = grtrace_inputs_first_ns(&session->inputs);
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		if (families[i]->first_ns)
+			first_ns = MIN(first_ns, families[i]->first_ns(session));
+	}
+	return first_ns;
+}

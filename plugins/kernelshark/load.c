@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* KernelShark hands over records one CPU after another, which is of no use for pairing them. */
+#include "plugins/kernelshark/load.h"
+
+#include <errno.h>
+
+#include "analysis/query/tracks/tracks.h"
+#include "analysis/read/schema.h"
+#include "plugins/kernelshark/builder.h"
+
+static void find_times(struct grtrace_shark_rows *rows, const struct grtrace_session *session,
+		       const struct grtrace_source *source)
+{
+	const struct grtrace_stock_findings *stock = &session->trace->quality.stock;
+
+	rows->clock_offset_ns = session->clock_offset_ns;
+	rows->recorded = (struct grtrace_interval){ source->first_stamp_ns, source->last_stamp_ns };
+	/* With no offset to take away, the range stays on the trace's clock. */
+	rows->selected = grtrace_selection_range(&session->selection, 0);
+	rows->loss_free = (struct grtrace_interval){ INT64_MIN, INT64_MAX };
+	if (stock->ragged && stock->loss_free_from_ns > rows->recorded.from_ns)
+		rows->loss_free.from_ns = stock->loss_free_from_ns;
+	if (stock->ragged && stock->loss_free_to_ns < rows->recorded.to_ns)
+		rows->loss_free.to_ns = stock->loss_free_to_ns;
+}
+
+int grtrace_shark_rows_make(struct grtrace_shark_rows *rows, struct grtrace_session *session,
+			    const struct grtrace_input *trace)
+{
+	struct grtrace_track_sink *sink;
+
+	*rows = (struct grtrace_shark_rows){ 0 };
+	find_times(rows, session, &trace->source);
+	if (session->trace->quality.foreign_clock || rows->recorded.to_ns > 2 * GRTRACE_TIME_MAX)
+		return grtrace_fail(
+			EINVAL,
+			"the clock of %s does not keep step with CLOCK_MONOTONIC, so GPU rows would not line up with its events; record with 'grtrace record', or with 'trace-cmd record -C mono'",
+			trace->name);
+	sink = grtrace_row_builder_open(rows);
+	return sink ? grtrace_row_builder_close(sink, grtrace_tracks_put(session, sink)) : -ENOMEM;
+}
+
+int grtrace_shark_rows_read(struct grtrace_shark_rows *rows, const char *path)
+{
+	struct grtrace_session session;
+	int err;
+
+	*rows = (struct grtrace_shark_rows){ 0 };
+	grtrace_session_init(&session);
+	err = grtrace_inputs_name(&session.inputs, path, NULL);
+	err = err ? err : grtrace_tracks_load(&session);
+	err = err ? err : grtrace_shark_rows_make(rows, &session, session.inputs.list);
+	grtrace_session_free(&session);
+	return err;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The trace is parsed once here, and once by KernelShark for its own rows and table. */
+#include "plugins/kernelshark/view/view.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/session/caveats/caveats.h"
+#include "analysis/query/tracks/tracks.h"
+#include "common/array.h"
+#include "common/units.h"
+#include "plugins/kernelshark/load.h"
+#include "plugins/kernelshark/view/launch.h"
+
+/* KernelShark needs a nanosecond for each pixel. */
+#define MIN_SHOWN_NS 10000
+
+/* The time of each line of KernelShark's table, which has one for each record and each loss. */
+struct lines {
+	int64_t *stamps_ns;
+	size_t count;
+};
+
+static int note_line(void *data, const struct grtrace_event *event)
+{
+	struct lines *lines = data;
+	int64_t *stamp_ns;
+
+	if (!event->name && event->type != GRTRACE_EVENT_LOST)
+		return 0;
+	stamp_ns = grtrace_array_add(lines->stamps_ns, lines->count);
+	if (!stamp_ns)
+		return grtrace_fail_memory();
+	*stamp_ns = event->stamp_ns;
+	return 0;
+}
+
+/* Returns NULL, having said why, unless there is one trace and it is a trace.dat. */
+static struct grtrace_input *find_trace(struct grtrace_inputs *inputs)
+{
+	struct grtrace_input *found = inputs->list;
+
+	grtrace_inputs_for_each(trace, inputs, GRTRACE_CONTENT_EVENTS)
+		found = trace;
+	if (grtrace_inputs_count(inputs, GRTRACE_CONTENT_EVENTS) > 1)
+		grtrace_fail(
+			EINVAL,
+			"KernelShark shows one trace at a time; name one, or use 'grtrace export --format perfetto' and another viewer");
+	else if (found->content != GRTRACE_CONTENT_EVENTS || !found->file->format->magic)
+		grtrace_fail(
+			EINVAL,
+			"%s is not a trace.dat, which KernelShark needs; use 'grtrace export --format perfetto' and another viewer",
+			found->name);
+	else
+		return found;
+	return NULL;
+}
+
+/* From the first thing on any row to the last. It is empty if there is none. */
+static struct grtrace_interval find_activity(const struct grtrace_shark_rows *rows)
+{
+	struct grtrace_interval all = GRTRACE_NO_INTERVAL;
+
+	for (size_t i = 0; i < rows->nr_rows; i++) {
+		for (int kind = 0; kind < GRTRACE_NR_LAYERS; kind++) {
+			const struct grtrace_layer *layer = &rows->rows[i].layers[kind];
+
+			if (!layer->nr_spans)
+				continue;
+			grtrace_interval_widen(&all, layer->spans[0].from_ns);
+			grtrace_interval_widen(&all, layer->spans[layer->nr_spans - 1].to_ns);
+		}
+	}
+	return all;
+}
+
+static int choose_time(const struct grtrace_view_request *request,
+		       struct grtrace_session_file *file)
+{
+	const struct grtrace_shark_rows *rows = file->rows;
+	struct grtrace_interval shown = grtrace_interval_common(rows->recorded, rows->selected);
+	int64_t margin_ns = 0;
+
+	if (grtrace_interval_is_empty(shown))
+		return grtrace_fail(
+			ERANGE,
+			"%s runs from %.6f to %.6f, and has nothing between --from and --to; with --relative they count from its start",
+			file->name, (double)rows->recorded.from_ns / GRTRACE_NS_PER_S,
+			(double)rows->recorded.to_ns / GRTRACE_NS_PER_S);
+	if (request->focus) {
+		int err = request->focus(request, &shown);
+
+		if (err)
+			return err;
+		margin_ns = (shown.to_ns - shown.from_ns) / 4;
+	} else if (!grtrace_selection_is_timed(&request->session.selection)) {
+		if (!grtrace_interval_is_empty(find_activity(rows)))
+			shown = find_activity(rows);
+		margin_ns = (shown.to_ns - shown.from_ns) / 100;
+	}
+	file->shown.from_ns = MAX(shown.from_ns - margin_ns, 0);
+	file->shown.to_ns = MAX(shown.to_ns + margin_ns, file->shown.from_ns + MIN_SHOWN_NS);
+	return 0;
+}
+
+static int check_trace(const struct grtrace_session *session, const struct grtrace_input *trace)
+{
+	if (session->trace->quality.file_damaged)
+		return grtrace_fail(
+			EINVAL,
+			"%s is cut short or damaged, which can crash KernelShark; use 'grtrace export --format perfetto' and another viewer",
+			trace->name);
+	if (!trace->source.records)
+		return grtrace_fail(ENODATA, "%s has no events; " GRTRACE_NO_JOBS_REMEDY,
+				    trace->name);
+	return 0;
+}
+
+static void warn_of_no_rows(const struct grtrace_session *session, const char *name)
+{
+	char selected[256];
+
+	if (*grtrace_selection_describe(&session->selection, selected, sizeof(selected)))
+		grtrace_warn(
+			"nothing is selected by %s, so only CPUs get rows; 'grtrace report' and 'grtrace queues' show what there is",
+			selected);
+	else
+		grtrace_warn(
+			"%s has no GPU jobs or queues, so only CPUs get rows; 'grtrace report' says which events to record",
+			name);
+}
+
+static int prepare(struct grtrace_view_request *request, const struct grtrace_input *trace,
+		   struct grtrace_session_file *file)
+{
+	struct grtrace_session *session = &request->session;
+	struct lines lines = { 0 };
+	int err;
+
+	session->observer = note_line;
+	session->observer_data = &lines;
+	err = grtrace_tracks_load(session);
+	session->observer = NULL;
+	session->observer_data = NULL;
+	err = err ? err : check_trace(session, trace);
+	err = err ? err : grtrace_shark_rows_make(file->rows, session, trace);
+	err = err ? err : choose_time(request, file);
+	for (size_t i = 0; i < lines.count; i++)
+		file->lines_before += lines.stamps_ns[i] < file->shown.from_ns;
+	free(lines.stamps_ns);
+	if (!err && !file->rows->nr_rows)
+		warn_of_no_rows(session, trace->name);
+	if (!err)
+		grtrace_session_put_warnings(session, true);
+	return err;
+}
+
+int grtrace_view_show(struct grtrace_view_request *request)
+{
+	struct grtrace_inputs *inputs = &request->session.inputs;
+	struct grtrace_shark_rows rows = { 0 };
+	struct grtrace_session_file file = { .rows = &rows };
+	struct grtrace_input *trace = grtrace_inputs_open(inputs) ? NULL : find_trace(inputs);
+	struct grtrace_shark shark;
+	struct grtrace_files files;
+	const char *path = NULL;
+	int err = trace ? grtrace_shark_find(&shark) : -EINVAL;
+
+	if (!err) {
+		file.name = trace->name;
+		err = grtrace_file_plain_path(trace->file, &path);
+	}
+	err = err ? err : prepare(request, trace, &file);
+	/* The files outlast the session, since the trace may be a temporary copy. */
+	files = inputs->files;
+	inputs->files = (struct grtrace_files){ 0 };
+	grtrace_session_free(&request->session);
+	err = err ? err : grtrace_shark_run(&shark, path, &file);
+	grtrace_shark_rows_free(&rows);
+	grtrace_files_free(&files);
+	return err;
+}
