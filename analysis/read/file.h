@@ -59,7 +59,8 @@ struct grtrace_file_format {
 
 	/*
 	 * The rest is optional. The patterns are for fnmatch() with FNM_EXTMATCH, and are matched
-	 * without a suffix such as ".gz". This one gives the format's files in a result folder.
+	 * without a suffix such as ".gz". This one gives the format's files in a result folder,
+	 * where a subfolder is written "?(NAME/)".
 	 */
 	const char *usual_path;
 	/* A folder with such a path is a result folder, whose other files were derived from it. */

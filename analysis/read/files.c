@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fts.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "analysis/read/formats.h"
 #include "analysis/read/recognise.h"
@@ -15,8 +15,8 @@
 
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
 #define SEARCH_DEPTH 5
-/* That of rocm/amd_log. */
-#define USUAL_DEPTH 2
+/* What a visitor of a folder returns to keep the walk out of it. */
+#define SKIP 1
 
 /* One call of grtrace_files_add(). */
 struct request {
@@ -29,7 +29,8 @@ struct request {
 	/* What it has found, including files that were there before. */
 	size_t found;
 	bool found_recording;
-	const struct grtrace_file *trace;
+	/* The first of the kernel's traces, and any other. */
+	const struct grtrace_file *traces[2];
 };
 
 /* @path and @name end in the same way, but begin differently inside an archive. */
@@ -76,8 +77,8 @@ static int append(struct request *request, struct grtrace_file *file)
 	struct grtrace_file **slot = same ? NULL : grtrace_array_add(files->files, files->count);
 
 	request->found++;
-	if (file->format->content == GRTRACE_CONTENT_EVENTS)
-		request->trace = slot ? file : same;
+	if (file->format->content == GRTRACE_CONTENT_EVENTS && (slot || same))
+		request->traces[!!request->traces[0]] = slot ? file : same;
 	if (!slot) {
 		if (same)
 			same->in_folder &= file->in_folder;
@@ -146,7 +147,6 @@ static int add_file(struct request *request, const struct place *place,
 static int try_file(struct request *request, const struct place *place)
 {
 	struct grtrace_file *file = grtrace_file_new(place->path, place->name);
-	const struct grtrace_file *earlier = request->trace;
 	int err;
 
 	if (!file)
@@ -160,41 +160,7 @@ static int try_file(struct request *request, const struct place *place)
 		return err;
 	}
 	file->in_folder = true;
-	err = append(request, file);
-	/* Such traces are of different runs, or one is the text of the other. */
-	if (!err && earlier && earlier != request->trace)
-		return grtrace_fail(
-			EINVAL,
-			"the folder has several traces, such as %s and %s; name one with -i",
-			earlier->name, request->trace->name);
-	return err;
-}
-
-static int visit_usual(struct request *request, const struct place *place, const char *inside,
-		       bool is_folder)
-{
-	grtrace_for_each_format(format) {
-		if (!is_wanted(request, format) || is_folder != !!format->probe_folder ||
-		    !grtrace_path_matches(format->usual_path, inside))
-			continue;
-		request->found_recording |= format->is_recording;
-		return add_file(request, place, format, true);
-	}
-	return 0;
-}
-
-static int visit_other(struct request *request, const struct place *place, const char *inside,
-		       bool is_folder)
-{
-	if (!is_folder)
-		return grtrace_is_searched_for(inside, request->only) ? try_file(request, place) :
-									0;
-	grtrace_for_each_format(format) {
-		if (is_wanted(request, format) && format->probe_folder &&
-		    format->probe_folder(place->path))
-			return add_file(request, place, format, true);
-	}
-	return 0;
+	return append(request, file);
 }
 
 static bool descend(struct place *to, const struct place *from, const char *inside)
@@ -212,11 +178,11 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 }
 
 /* Visits folders and regular files in order of name. A pipe would block. */
-static int walk(struct request *request, struct place *folder, int depth,
+static int walk(struct request *request, const struct place *folder,
 		int (*visit)(struct request *request, const struct place *place, const char *inside,
 			     bool is_folder))
 {
-	FTS *fts = fts_open((char *[]){ folder->path, NULL }, FTS_LOGICAL, by_name);
+	FTS *fts = fts_open((char *[]){ (char *)folder->path, NULL }, FTS_LOGICAL, by_name);
 	struct place place;
 	FTSENT *entry;
 	int err = 0;
@@ -229,36 +195,84 @@ static int walk(struct request *request, struct place *folder, int depth,
 		bool is_folder = entry->fts_info == FTS_D;
 
 		inside += *inside == '/';
-		if (is_folder && (is_hidden || entry->fts_level >= depth))
-			fts_set(fts, entry, FTS_SKIP);
-		if (is_hidden)
-			continue;
-		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-		    (entry->fts_info == FTS_NS && entry->fts_errno == EACCES))
+		if (is_hidden || (is_folder && entry->fts_level >= SEARCH_DEPTH))
+			err = SKIP;
+		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+			 (entry->fts_info == FTS_NS && entry->fts_errno == EACCES))
 			err = grtrace_private_fail_read(entry->fts_errno, entry->fts_path);
 		else if (entry->fts_level && (is_folder || entry->fts_info == FTS_F) &&
 			 !grtrace_is_packed_twin(entry->fts_path) &&
 			 descend(&place, folder, inside))
 			err = visit(request, &place, inside, is_folder);
+		if (err == SKIP)
+			err = fts_set(fts, entry, FTS_SKIP);
 	}
 	fts_close(fts);
 	return err;
 }
 
-static int add_folder(struct request *request, struct place *folder)
+static int skip_after(int err)
+{
+	return err ? err : SKIP;
+}
+
+static int visit_usual(struct request *request, const struct place *place, const char *inside,
+		       bool is_folder)
+{
+	char parent[PATH_MAX];
+	bool enters = false;
+
+	snprintf(parent, sizeof(parent), "(%s/)", inside);
+	grtrace_for_each_format(format) {
+		if (!is_wanted(request, format) || !format->usual_path)
+			continue;
+		enters |= strstr(format->usual_path, parent) != NULL;
+		if (is_folder == !!format->probe_folder &&
+		    grtrace_path_matches(format->usual_path, inside)) {
+			request->found_recording |= format->is_recording;
+			return skip_after(add_file(request, place, format, true));
+		}
+	}
+	return enters ? 0 : SKIP;
+}
+
+static int visit_other(struct request *request, const struct place *place, const char *inside,
+		       bool is_folder)
+{
+	if (!is_folder)
+		return grtrace_is_searched_for(inside, request->only) ? try_file(request, place) :
+									0;
+	grtrace_for_each_format(format) {
+		if (!is_wanted(request, format))
+			continue;
+		if (format->is_recording &&
+		    grtrace_file_exists("%s/%s", place->path, format->usual_path))
+			return skip_after(walk(request, place, visit_usual));
+		if (format->probe_folder && format->probe_folder(place->path))
+			return skip_after(add_file(request, place, format, true));
+	}
+	return 0;
+}
+
+static int add_folder(struct request *request, const struct place *folder)
 {
 	const struct grtrace_file_format *only = request->only;
+	const struct grtrace_file **traces = request->traces;
 	size_t first = request->files->count;
-	int err = 0;
+	int err = walk(request, folder, visit_usual);
 
-	if (!only || only->usual_path)
-		err = walk(request, folder, USUAL_DEPTH, visit_usual);
-	if (!err && !request->found_recording)
+	if (!err && !(only ? request->found : request->found_recording)) {
 		err = visit_other(request, folder, "", true);
-	if (!err && !(only ? request->found : request->found_recording))
-		err = walk(request, folder, SEARCH_DEPTH, visit_other);
+		err = err ? MIN(err, 0) : walk(request, folder, visit_other);
+	}
 	for (size_t i = first; i < request->files->count; i++)
-		request->files->files[i]->beside_trace = request->trace;
+		request->files->files[i]->beside_trace = traces[0];
+	/* Such traces are of different runs, or one is the text of the other. */
+	if (!err && traces[1])
+		return grtrace_fail(EINVAL,
+				    "%s has several traces, such as %s and %s; %sname one with -i",
+				    folder->name, traces[0]->name, traces[1]->name,
+				    request->in_archive ? "unpack it, and " : "");
 	if (err || request->found)
 		return err;
 	return grtrace_fail(

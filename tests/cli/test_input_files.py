@@ -87,7 +87,11 @@ class ByContent(InputTest):
         self.write("v1-kfd/ftrace.txt", self.sh("trace-cmd report -N -t -i v1-kfd/trace.dat").stdout)
         self.write("v1-kfd/timeline.txt", self.sh("grtrace timeline -i v1-kfd").stdout)
         shutil.copytree(self.folder / "run", self.folder / "v1-kfd/rocprof")
+        (self.folder / "v1-kfd/private").mkdir(0)
         self.assertEqual(self.timeline("-i v1-kfd"), clean)
+        (self.folder / "v1-kfd/private").rmdir()
+        self.write("file", zipped(self.members("v1-kfd", "run/") | {"README.txt": b"It hangs.\n"}))
+        self.assertEqual(self.timeline("-i file"), clean)
 
     def test_another_folder_is_searched(self):
         (self.folder / "logs").mkdir()
