@@ -247,7 +247,7 @@ static size_t start(struct grtrace_bytes *bytes, char *to, size_t len)
 	bytes->compression = compression_of(to, len);
 	if (bytes->compression)
 		len = start_unpacking(bytes, to, len);
-	if (compression_of(to, len))
+	if (bytes->compression && compression_of(to, len))
 		grtrace_bytes_fail(bytes, EINVAL, "is compressed twice; unpack it with '%s -d'",
 				   bytes->compression->name);
 	else if (len >= 4 && (!memcmp(to, "\xff\xfe\0\0", 4) || !memcmp(to, "\0\0\xfe\xff", 4)))

@@ -223,7 +223,7 @@ static int visit_usual(struct request *request, const struct place *place, const
 	bool enters = false;
 
 	snprintf(parent, sizeof(parent), "(%s/)", inside);
-	grtrace_for_each_format(format) {
+	grtrace_for_each_format() {
 		if (!is_wanted(request, format) || !format->usual_path)
 			continue;
 		enters |= strstr(format->usual_path, parent) != NULL;
@@ -242,7 +242,7 @@ static int visit_other(struct request *request, const struct place *place, const
 	if (!is_folder)
 		return grtrace_is_searched_for(inside, request->only) ? try_file(request, place) :
 									0;
-	grtrace_for_each_format(format) {
+	grtrace_for_each_format() {
 		if (!is_wanted(request, format))
 			continue;
 		if (format->is_recording &&
@@ -319,7 +319,7 @@ int grtrace_files_add(struct grtrace_files *files, const char *path, const char 
 	struct request request = { .files = files, .sink = sink };
 	struct place place;
 
-	grtrace_for_each_format(format) {
+	grtrace_for_each_format() {
 		if (format_name && !strcmp(format->name, format_name))
 			request.only = format;
 	}

@@ -7,7 +7,8 @@
 /* Ended by NULL. If two formats accept one line, the earlier one has the file. */
 extern const struct grtrace_file_format *const grtrace_file_formats[];
 
-#define grtrace_for_each_format(format)                                                    \
+/* Declares "format" for the loop's body. */
+#define grtrace_for_each_format()                                                          \
 	for (const struct grtrace_file_format *const *row = grtrace_file_formats, *format; \
 	     (format = *row); row++)
 

@@ -26,7 +26,7 @@ static bool searches_for(const struct grtrace_file_format *format, const char *p
 
 bool grtrace_is_searched_for(const char *path, const struct grtrace_file_format *only)
 {
-	grtrace_for_each_format(format) {
+	grtrace_for_each_format() {
 		if (searches_for(format, path, only))
 			return true;
 	}
@@ -35,7 +35,7 @@ bool grtrace_is_searched_for(const char *path, const struct grtrace_file_format 
 
 static const struct grtrace_file_format *binary_format_of(const struct grtrace_file *file)
 {
-	grtrace_for_each_format(format) {
+	grtrace_for_each_format() {
 		if (format->magic && grtrace_starts(file->lines.buffer, format->magic))
 			return format;
 	}
@@ -59,7 +59,7 @@ static const struct grtrace_file_format *text_format_of(struct grtrace_file *fil
 
 	/* A search does not read to the end of a binary file. */
 	while (grtrace_lines_next(lines) && !(is_search && lines->end == GRTRACE_LINE_NUL)) {
-		grtrace_for_each_format(format) {
+		grtrace_for_each_format() {
 			lines->repeats = (!only || format == only) &&
 					 accepts(format, lines->text) &&
 					 (!is_search || searches_for(format, file->path, only));

@@ -15,10 +15,15 @@ struct unwrapping {
 	bool is_complete;
 };
 
-/* A CR ends a record as a newline does, and keeps the text on one line. */
-static void put(struct unwrapping *unwrapping, char c)
+static void put(struct unwrapping *unwrapping, const void *text, size_t len)
 {
-	*unwrapping->out++ = c == '\n' || !c ? '\r' : c;
+	char *start = memmove(unwrapping->out, text, len), *end = start + len;
+
+	*end = '\0';
+	/* A CR ends a record as a newline or a NUL does, and keeps the text on one line. */
+	while ((start = strchrnul(start, '\n')) < end)
+		*start++ = '\r';
+	unwrapping->out = end;
 }
 
 /* Each callback returns whether the parser should go on. */
@@ -45,8 +50,8 @@ static int on_string(void *data, const unsigned char *text, size_t len)
 {
 	struct unwrapping *unwrapping = data;
 
-	for (size_t i = 0; unwrapping->has_key && i < len; i++)
-		put(unwrapping, (char)text[i]);
+	if (unwrapping->has_key)
+		put(unwrapping, text, len);
 	return on_end(data);
 }
 
@@ -56,7 +61,7 @@ static int on_integer(void *data, long long byte)
 	struct unwrapping *unwrapping = data;
 
 	if (unwrapping->has_key)
-		put(unwrapping, (char)byte);
+		put(unwrapping, &(char){ (char)byte }, 1);
 	return true;
 }
 
