@@ -43,10 +43,11 @@ class Stock(GuestTest):
         check_stock_jobs(self, self.jobs(None), self.sim_log(), rounding_ns=1000)
 
     def test_a_scheduler_that_loads_during_the_recording_shows_through_its_fences(self):
+        # On a busy host a short job may end inside run_job(), and then fences alone give no start.
         unload("grtrace_sim", "gpu_sched")
         self.hide_modules()
         sh(["./grtrace", "record", "--", "sh", "-c",
-            f"modprobe gpu_sched; insmod {TEST_MODULES}/grtrace_sim.ko; grtrace-sim --jobs 20 --exec-us 500"])
+            f"modprobe gpu_sched; insmod {TEST_MODULES}/grtrace_sim.ko; grtrace-sim --jobs 20 --exec-us 50000"])
         self.assertEqual([(job.key, job.pid, job.state, job.t_exec_ns > 0) for job in self.jobs()],
                          [(truth.key, truth.pid, "complete", True) for truth in self.sim_log()])
 
