@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/read/unreadable.h"
 
-#include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "common/log.h"
 #include "common/macros.h"
 #include "common/names.h"
 
@@ -99,16 +98,4 @@ const char *grtrace_unreadable(const char *head, size_t len)
 const char *grtrace_unreadable_guess(const char *head, size_t len)
 {
 	return look_up(likely, ARRAY_SIZE(likely), head, len);
-}
-
-bool grtrace_is_dat(const char *head)
-{
-	return grtrace_starts(head, "\x17\x08\x44");
-}
-
-int grtrace_refuse_unreadable(const char *name, const char *head)
-{
-	const char *what = grtrace_unreadable(head, strlen(head));
-
-	return what ? grtrace_fail(EINVAL, "%s is %s", name, what) : 0;
 }

@@ -3,17 +3,11 @@
 #ifndef GRTRACE_READ_UNREADABLE_H
 #define GRTRACE_READ_UNREADABLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Returns what the file is and what to do, or NULL. @head has a NUL after its @len bytes. */
 const char *grtrace_unreadable(const char *head, size_t len);
 /* The same on weaker signs, for a file in which no reader finds a line of its own. */
 const char *grtrace_unreadable_guess(const char *head, size_t len);
-
-/* Only for cli/view. */
-#define GRTRACE_MAGIC_MAX 7
-bool grtrace_is_dat(const char *head);
-int grtrace_refuse_unreadable(const char *name, const char *head);
 
 #endif
