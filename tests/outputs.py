@@ -40,6 +40,11 @@ def records(text):
     return found
 
 
+def summaries(text):
+    """The output of 'trace-cmd report', without the exact fields that our plugin puts after its summaries."""
+    return re.sub(r" \| raw: .*", "", text)
+
+
 def named(events, name):
     return [event for event in events if event.event == name]
 

@@ -90,6 +90,18 @@ struct grtrace_file_notes {
 	int64_t read_stamp_ns;
 };
 
+/* A call of a kernel function, from the function_graph tracer. */
+struct grtrace_call {
+	const char *function;
+	/* The traced call that it was made in, or "". */
+	const char *caller;
+	/* How long before its event's stamp it began. */
+	int64_t age_ns;
+	/* As the kernel measured it, or GRTRACE_UNKNOWN. */
+	int64_t duration_ns;
+	bool returned;
+};
+
 struct grtrace_event {
 	enum grtrace_event_type type;
 	/* The record's own time, on the trace's clock. */
@@ -104,7 +116,7 @@ struct grtrace_event {
 	int64_t lost_events;
 	/* A loss is the file's and not the buffer's; another event has no format in the file. */
 	bool damaged;
-	/* It stands for a text's last line, which has no end and is left out. */
+	/* It stands for a text's last line, which may be cut short and is left out. */
 	bool unended;
 	/* It was made from the kernel's own events; analysis/model/stock/stock.h says what it
 	 * lacks. */
@@ -139,10 +151,18 @@ struct grtrace_event {
 	/* Writes the record's own text, which is slow. */
 	void (*print)(const struct grtrace_event *event, char *buf, size_t size);
 	const void *origin;
-	/* For the function tracer's; the caller may be empty. */
+	/* Its record comes when the call has returned; see calls.h. */
+	const struct grtrace_call *call;
+	/* For the entry of a function, from either function tracer. The caller may be empty. */
 	const char *function;
 	const char *caller;
 };
+
+/* The stamp at which a record is shown. For a call, that is its beginning. */
+static inline int64_t grtrace_event_start_ns(const struct grtrace_event *event)
+{
+	return event->stamp_ns - (event->call ? event->call->age_ns : 0);
+}
 
 /* Whether it is one of ours that is written right at the time that it carries. */
 static inline bool grtrace_event_is_timely(const struct grtrace_event *event)

@@ -7,22 +7,14 @@
 
 #include "analysis/read/event.h"
 
-struct grtrace_lines;
-
 /* A trace of any format, recognised by content, or a result folder. "-" is standard input. */
 int grtrace_read(const char *path, grtrace_event_fn fn, void *data);
 
-/* @fd must be able to seek. */
-int grtrace_read_dat(int fd, const char *name, grtrace_event_fn fn, void *data);
 /*
- * The text of a tracefs trace file, of perf script, or of trace-cmd report without our plugin.
- * Stops at the first record stamped after @until_ns, since a buffer that is being written may have
- * no end.
+ * Reads a live buffer's trace file, which is in time order. Stops at the first record stamped after
+ * @until_ns, since a buffer that is being written may have no end.
  */
 int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_event_fn fn,
 		      void *data);
-/* The same, from lines that are open. It closes them. */
-int grtrace_read_text_lines(struct grtrace_lines *lines, int64_t until_ns, grtrace_event_fn fn,
-			    void *data);
 
 #endif

@@ -47,7 +47,7 @@ void grtrace_trace_times_add(struct grtrace_trace_times *times, const struct grt
 				       event->field[GRTRACE_FIELD_TIME] +
 					       times->inputs->offsets_ns[source]);
 	else if (event->name)
-		grtrace_interval_widen(&times->stamps[source], event->stamp_ns);
+		grtrace_interval_widen(&times->stamps[source], grtrace_event_start_ns(event));
 }
 
 void grtrace_trace_times_end(const struct grtrace_trace_times *times)
@@ -81,7 +81,7 @@ int64_t grtrace_trace_clock_time_ns(struct grtrace_trace_clock *clock,
 				    const struct grtrace_event *event)
 {
 	if (event->type > GRTRACE_EVENT_KFD)
-		return monotonic_ns(event->stamp_ns, clock->offset_ns);
+		return monotonic_ns(grtrace_event_start_ns(event), clock->offset_ns);
 	if (clock->drifts && grtrace_event_is_timely(event))
 		clock->offset_ns = event->stamp_ns - event->field[GRTRACE_FIELD_TIME];
 	return event->field[GRTRACE_FIELD_TIME];

@@ -2,6 +2,9 @@
 /*
  * Prints grtrace's events for people, in trace-cmd and KernelShark.
  *
+ * A summary comes first. Its figures are rounded, so the exact fields follow it, and grtrace reads
+ * those from the text.
+ *
  * Handlers are called in any order and any number of times, so each depends on its record alone.
  * A record that lacks a field is left to the event's own format.
  */
@@ -13,6 +16,7 @@
 #include "analysis/query/records/tsg_text.h"
 #include "analysis/read/event.h"
 #include "analysis/read/record.h"
+#include "analysis/read/text/fields.h"
 #include "common/macros.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -344,6 +348,51 @@ static struct printer {
 	{ "grtrace_thinning", print_thinning },
 };
 
+/* As GRTRACE_PLUGIN_MARK says. The event's own format would let control characters through. */
+static void put_exact_text(struct trace_seq *out, const struct tep_record *record,
+			   const struct tep_format_field *field)
+{
+	char text[GRTRACE_TSG_TEXT_MAX] = "";
+
+	grtrace_record_text(record, field, text, sizeof(text));
+	for (const char *at = text; *at;) {
+		uint32_t code;
+		int len = (int)grtrace_text_decode(at, &code);
+
+		if (code == GRTRACE_NOT_UTF8 || grtrace_text_is_control(code) || code == '\\' ||
+		    code == '|') {
+			trace_seq_printf(out, "\\x%02x", (unsigned char)*at++);
+			continue;
+		}
+		while (len--)
+			trace_seq_putc(out, *at++);
+	}
+}
+
+/* Names come last, since they may hold blanks. */
+static void put_exact(struct trace_seq *out, const struct tep_record *record,
+		      const struct tep_event *event)
+{
+	const struct tep_format_field *field;
+	int64_t value;
+
+	trace_seq_puts(out, GRTRACE_PLUGIN_MARK);
+	for (field = event->format.fields; field; field = field->next) {
+		if (!(field->flags & TEP_FIELD_IS_ARRAY) &&
+		    grtrace_record_number(record, field, &value))
+			trace_seq_printf(out,
+					 field->flags & TEP_FIELD_IS_SIGNED ? " %s=%" PRId64 :
+									      " %s=%" PRIu64,
+					 field->name, value);
+	}
+	for (field = event->format.fields; field; field = field->next) {
+		if (field->flags & TEP_FIELD_IS_ARRAY) {
+			trace_seq_printf(out, " %s=", field->name);
+			put_exact_text(out, record, field);
+		}
+	}
+}
+
 static int handle(struct trace_seq *out, struct tep_record *record, struct tep_event *event,
 		  void *context)
 {
@@ -357,8 +406,10 @@ static int handle(struct trace_seq *out, struct tep_record *record, struct tep_e
 	trace_seq_terminate(&seq);
 	printed = !line.damaged && seq.state == TRACE_SEQ__GOOD;
 	/* Every word begins with a blank. */
-	if (printed)
+	if (printed) {
 		trace_seq_puts(out, seq.buffer + 1);
+		put_exact(out, record, event);
+	}
 	trace_seq_destroy(&seq);
 	return !printed;
 }
@@ -376,6 +427,7 @@ static int handle_kfd(struct trace_seq *out, struct tep_record *record, struct t
 		return 1;
 	grtrace_kfd_describe(text, which, &kfd);
 	trace_seq_puts(out, text);
+	put_exact(out, record, event);
 	return 0;
 }
 
@@ -392,6 +444,7 @@ static int handle_tsg(struct trace_seq *out, struct tep_record *record, struct t
 		return 1;
 	grtrace_tsg_describe(text, which, &tsg);
 	trace_seq_puts(out, text);
+	put_exact(out, record, event);
 	return 0;
 }
 

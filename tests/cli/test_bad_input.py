@@ -10,7 +10,7 @@ class Inputs(HostTest):
         self.write("empty", "")
         self.write("notes", "hello\n")
         self.write("wide", "# tracer: nop\n".encode("utf-16-le"))
-        self.write("decoded", self.sh("trace-cmd report v1-record.dat").stdout)
+        self.write("decoded", self.sh("trace-cmd report v1-record.dat | sed 's/ | raw: .*//'").stdout)
         for source, message in [("missing", "cannot open missing: No such file"), ("empty", "is empty"),
                                 ("notes", "not a trace"), ("wide", "save it as UTF-8"),
                                 ("plugins", "has no trace.dat"), ("decoded", "trace-cmd report -N")]:

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import outputs
 from host import SANITIZED, SANITIZER, HostTest
 
 UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
@@ -22,7 +23,7 @@ class Plugin(HostTest):
         (self.folder / "trace-cmd").chmod(0o755)
 
     def completions(self, command="trace-cmd report"):
-        text = self.sh(f"{command} v1-record.dat").stdout
+        text = outputs.summaries(self.sh(f"{command} v1-record.dat").stdout)
         found = re.findall(r"grtrace_job_complete: +(.*ctx=(\d+) seqno=(\d+) .*)", text)
         return {(int(ctx), int(seqno)): line for line, ctx, seqno in found}
 

@@ -109,11 +109,6 @@ class Texts(StockTest):
                 self.assertEqual(self.jobs_of(self.sh(f"trace-cmd report -N -t {options} only.dat").stdout.replace(
                     " grtrace_", " another_")), jobs, options)
 
-    def test_text_through_our_plugin_gives_the_stock_jobs_and_says_how_to_get_ours(self):
-        self.assertEqual(self.jobs_of(self.sh("trace-cmd report -t stock-7.3.dat").stdout),
-                         self.jobs(self.stock_dat("stock-7.3")))
-        self.assertIn("trace-cmd report -N", self.warnings())
-
     def test_text_that_was_pasted_into_a_web_page(self):
         lines = self.stock_lines("stock-7.3")
         self.assertEqual(self.jobs_of(text.replace(" ", "\u00a0") for text in lines), self.jobs_of(lines))
@@ -138,10 +133,8 @@ class Texts(StockTest):
         self.assertEqual(len(self.sh("grtrace timeline -i trace.txt --format csv").stdout.splitlines()), len(lines))
         self.jobs_of(lines + ["  perf 7 [001] 99.000000: PERF_RECORD_LOST lost 31\n"])
         self.assertIn("31 events were lost", self.warnings())
-        self.write("latency", self.sh("trace-cmd report -N -l stock-6.12.dat").stdout)
         self.write("perf.data", "PERFILE2h")
-        for source, remedy in ("latency", "without the latency format"), ("perf.data", "perf script"):
-            self.assertIn(remedy, self.sh(f"grtrace report -i {source}", status=1).stderr)
+        self.assertIn("perf script", self.sh("grtrace report -i perf.data", status=1).stderr)
 
 
 class Progress(StockTest):

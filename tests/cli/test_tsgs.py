@@ -116,6 +116,7 @@ class Tsgs(Stored):
                            for name in ("init", "destroy", "schedule"))
         end = re.sub(r"key=\d+", "key=0", end)
         call = call.replace("via=hook", "via=ioctl").replace("allowed=1", "allowed=-1")
+        call = re.sub(r"[\d.]+: ", re.search(r"[\d.]+: ", end)[0], call, count=1)
         for status, state in (0, "open"), (0x57, "unknown"):
             self.write("in", made + end + call.replace("status=0", f"status={status}"))
             self.assertEqual([row.state for row in self.queues("-i in").tsgs], [state])
@@ -154,7 +155,7 @@ class Tsgs(Stored):
             self.assertNotIn("\x1b", text)
 
     def test_the_plugin_decodes_them_in_trace_cmd(self):
-        events = [event for event in outputs.records(self.sh(f"trace-cmd report -t {TRACE}").stdout)
+        events = [event for event in outputs.records(outputs.summaries(self.sh(f"trace-cmd report -t {TRACE}").stdout))
                   if event.event in ("error", *map(event_of, self.log("v1-tsgs")))]
         self.assertNotIn("\x1b", "".join(event.body for event in events))
         schedules = outputs.named(events, "tsg_schedule")

@@ -70,6 +70,7 @@ SLOW = [
     "vm/kfd_offsets.BtfPresent.*",
     # They use large or random inputs, or heavy load.
     "cli/bounds.Memory.*",
+    "cli/trace_text.*.no_cut_gives_a_wrong_value",
     "cli/capacity.*.stock_jobs_in_flight_*",
     "cli/report_figures.LongTraces.figures_and_order_hold_*",
     "cli/report_figures.LongTraces.memory_does_not_follow_the_trace",

@@ -82,5 +82,5 @@ class Api(GuestTest):
             self.assertEqual(sorted(word.split("=")[0] for word in body.split()), sorted(fields))
             for word in name, *fields:
                 self.assertIn(f"`{word}`", manual)
-        # The plugin takes them all, and none prints time_ns.
-        self.assertNotIn("time_ns=", sh("trace-cmd report").stdout)
+        # The plugin takes them all, and no summary has time_ns.
+        self.assertNotIn("time_ns=", sh("trace-cmd report | sed 's/ | raw: .*//'").stdout)

@@ -82,4 +82,4 @@ class KernelQueues(KfdTest):
         for row in outputs.records(sh("trace-cmd report -N -t").stdout):
             if row.event != "print":
                 self.assertNotRegex(row.body, "0xff[0-9a-f]{14}")
-        self.assertNotIn("time_ns=", sh("trace-cmd report | grep -v existing").stdout)
+        self.assertNotIn("time_ns=", sh("trace-cmd report | grep -v existing | sed 's/ | raw: .*//'").stdout)

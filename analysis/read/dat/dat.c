@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of a trace.dat, as events. */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/read/calls.h"
 #include "analysis/read/dat/format.h"
 #include "analysis/read/dat/notes.h"
 #include "analysis/read/dat/pages.h"
 #include "analysis/read/dat/print.h"
+#include "analysis/read/file.h"
 #include "analysis/read/kfd.h"
-#include "analysis/read/read.h"
+#include "analysis/read/own_marks.h"
 #include "analysis/read/record.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock/dat.h"
@@ -35,7 +38,7 @@ struct layout {
 /* How to read the records of one id. */
 struct format {
 	struct tep_event event;
-	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION } family;
+	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION, GRAPH } family;
 	/* Which of our job events, or of KFD's or NVIDIA's. */
 	int which;
 	union {
@@ -45,6 +48,8 @@ struct format {
 		struct tep_format_field *marker_text;
 		struct {
 			struct tep_format_field *function, *caller;
+			/* For function_graph. Only a return has the two times. */
+			struct tep_format_field *depth, *call_time, *return_time;
 		};
 	};
 };
@@ -63,6 +68,7 @@ struct reader {
 	/* Kept from record to record, because clearing it takes as long as decoding one. */
 	struct grtrace_event event;
 	struct grtrace_stock_record stock;
+	struct grtrace_calls calls;
 	char settings[GRTRACE_THINNING_TEXT_MAX];
 	struct known_comm {
 		int tid;
@@ -127,6 +133,12 @@ static void find_family(struct format *format, struct tep_event *event)
 		format->family = FUNCTION;
 		format->function = tep_find_field(event, "ip");
 		format->caller = tep_find_field(event, "parent_ip");
+	} else if (!strcmp(event->system, "ftrace") && strstr(event->name, "graph_")) {
+		format->family = GRAPH;
+		format->function = tep_find_field(event, "func");
+		format->depth = tep_find_field(event, "depth");
+		format->call_time = tep_find_field(event, "calltime");
+		format->return_time = tep_find_field(event, "rettime");
 	}
 }
 
@@ -244,6 +256,31 @@ static int pass_job(struct reader *reader, const struct format *format)
 	return err;
 }
 
+/* The two times are not on the trace's clock, so only their difference is used. */
+static int pass_graph_step(struct reader *reader, const struct format *format)
+{
+	struct grtrace_call_step step = { .enters = !format->return_time,
+					  .returns = format->return_time,
+					  .duration_ns = GRTRACE_UNKNOWN };
+	const char *name = function_at(reader, format->function);
+	const struct tep_record *record = reader->record;
+	int64_t address, depth, call_ns, return_ns;
+
+	if (!grtrace_record_number(record, format->function, &address) ||
+	    !grtrace_record_number(record, format->depth, &depth))
+		return reader->fn(reader->data, &reader->event);
+	if (grtrace_record_number(record, format->call_time, &call_ns) &&
+	    grtrace_record_number(record, format->return_time, &return_ns) && call_ns >= 0 &&
+	    return_ns >= call_ns)
+		step.duration_ns = return_ns - call_ns;
+	step.depth = (int)(depth & INT16_MAX);
+	if (*name)
+		strncpy(step.function, name, sizeof(step.function) - 1);
+	else
+		snprintf(step.function, sizeof(step.function), "0x%" PRIx64, (uint64_t)address);
+	return grtrace_calls_add(&reader->calls, &reader->event, &step);
+}
+
 /* These fill in more, so they get an event of their own. */
 static int pass_decoded(struct reader *reader, const struct format *format)
 {
@@ -254,13 +291,13 @@ static int pass_decoded(struct reader *reader, const struct format *format)
 	char text[GRTRACE_MARK_MAX];
 
 	if (format->family == KFD) {
-		bool whole = grtrace_kfd_decode(&kfd, format->which, &format->kfd, reader->record);
+		bool valid = grtrace_kfd_decode(&kfd, format->which, &format->kfd, reader->record);
 
-		grtrace_schema_take_kfd(&event, format->which, whole ? &kfd : NULL);
+		grtrace_schema_take_kfd(&event, format->which, valid ? &kfd : NULL);
 	} else if (format->family == TSG) {
-		bool whole = grtrace_tsg_decode(&tsg, format->which, &format->kfd, reader->record);
+		bool valid = grtrace_tsg_decode(&tsg, format->which, &format->kfd, reader->record);
 
-		grtrace_schema_take_tsg(&event, format->which, whole ? &tsg : NULL);
+		grtrace_schema_take_tsg(&event, format->which, valid ? &tsg : NULL);
 	} else if (format->family == FUNCTION) {
 		event.function = function_at(reader, format->function);
 		event.caller = function_at(reader, format->caller);
@@ -297,11 +334,13 @@ static int pass_record(struct reader *reader)
 	event->stock = NULL;
 	if (format->family == JOB)
 		return pass_job(reader, format);
+	if (format->family == GRAPH)
+		return pass_graph_step(reader, format);
 	return format->family > JOB ? pass_decoded(reader, format) :
 				      reader->fn(reader->data, event);
 }
 
-static int pass_loss(const struct reader *reader, long long missed)
+static int pass_loss(struct reader *reader, long long missed)
 {
 	const struct grtrace_event event = {
 		.type = GRTRACE_EVENT_LOST,
@@ -311,6 +350,7 @@ static int pass_loss(const struct reader *reader, long long missed)
 		.damaged = missed == GRTRACE_DAT_DAMAGED,
 	};
 
+	grtrace_calls_forget(&reader->calls);
 	return reader->fn(reader->data, &event);
 }
 
@@ -382,6 +422,8 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	reader->event.tgid = GRTRACE_UNKNOWN;
 	reader->stock.tgid = GRTRACE_UNKNOWN;
 	err = grtrace_dat_walk(index, on_record, reader);
+	if (!err)
+		err = grtrace_calls_finish(&reader->calls, reader->event.stamp_ns);
 	if (!err && (damaged || grtrace_checksum_is_wrong(index->file.fd, index->file.size)))
 		return pass_loss(reader, GRTRACE_DAT_DAMAGED);
 	return err ? err : pass_notes(reader, index);
@@ -395,8 +437,8 @@ static int read_indexed(const struct grtrace_dat_index *index, const char *name,
 
 	if (!reader)
 		return grtrace_fail_memory();
-	reader->fn = fn;
-	reader->data = data;
+	reader->fn = reader->calls.fn = fn;
+	reader->data = reader->calls.data = data;
 	reader->tep = tep_alloc();
 	reader->printer = grtrace_dat_printer_new(index, reader->tep, name);
 	err = reader->tep && reader->printer ? read_records(reader, index) : grtrace_fail_memory();
@@ -406,21 +448,35 @@ static int read_indexed(const struct grtrace_dat_index *index, const char *name,
 			free(reader->formats[id]);
 		}
 	}
+	grtrace_calls_forget(&reader->calls);
 	grtrace_dat_printer_free(reader->printer);
 	tep_free(reader->tep);
 	free(reader);
 	return err;
 }
 
-int grtrace_read_dat(int fd, const char *name, grtrace_event_fn fn, void *data)
+static int read_file(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
+	struct grtrace_own_marks marks = { .fn = sink->event, .data = sink->data };
 	struct grtrace_dat_index index;
-	int err = grtrace_dat_index_read(&index, fd, name);
+	int err = grtrace_dat_index_read(&index, fileno(file->in), file->name);
 
 	if (!err && index.lacks_tail)
-		grtrace_warn("%s is cut short or damaged at its very end, after its events", name);
+		grtrace_warn("%s is cut short or damaged at its very end, after its events",
+			     file->name);
 	if (!err)
-		err = read_indexed(&index, name, fn, data);
+		err = read_indexed(&index, file->name, grtrace_own_marks_add, &marks);
 	grtrace_dat_index_free(&index);
 	return err;
 }
+
+const struct grtrace_file_format grtrace_format_dat = {
+	.name = "trace.dat",
+	.content = GRTRACE_CONTENT_EVENTS,
+	.clock = GRTRACE_CLOCK_TRACE,
+	.magic = "\x17\x08\x44",
+	.read = read_file,
+	.usual_path = "trace.dat",
+	.is_recording = true,
+	.search = "*.dat",
+};

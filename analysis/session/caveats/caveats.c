@@ -157,13 +157,13 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 	if (quality->damaged_events)
 		tell(&to,
 		     "%" PRId64
-		     " grtrace events could not be decoded and are left out; if this is text, make it with 'trace-cmd report -N', or give the trace.dat",
+		     " grtrace events could not be decoded and are left out; " GRTRACE_UNDECODED_REMEDY,
 		     quality->damaged_events);
 	if (quality->cut_short && !quality->file_damaged)
 		tell(&to, "the recording was cut short, so its last jobs may be missing");
 	if (quality->unended)
 		tell(&to,
-		     "the trace's last line has no end, so it may be cut short, and is left out; if it is whole, add a newline");
+		     "the trace's last line has no end, and may be cut short, so it is left out; if it is complete, add a newline");
 	if (quality->filtered)
 		tell(&to, "%s", filter_sentences[quality->filter_sign]);
 	if (quality->untraced[0] && !quality->stock.jobs)

@@ -4,8 +4,9 @@
 
 #include "analysis/model/source.h"
 
-#define GRTRACE_UNDECODED \
-	"no grtrace event could be decoded; if this is text, make it with 'trace-cmd report -N', or give the trace.dat"
+#define GRTRACE_UNDECODED_REMEDY \
+	"if this is text from the plugin of grtrace 0.2, install this release's plugin and print it again, or use 'trace-cmd report -N', or give the trace.dat"
+#define GRTRACE_UNDECODED "no grtrace event could be decoded; " GRTRACE_UNDECODED_REMEDY
 #define GRTRACE_NO_JOBS_REMEDY \
 	"run a GPU program while tracing, and check with 'grtrace doctor' that its driver is covered; work on user-mode queues (ROCm, CUDA) is not seen by the kernel"
 
