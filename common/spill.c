@@ -113,7 +113,7 @@ static void sort(struct grtrace_spill *spill)
 	}
 }
 
-/* Copies as many whole records as fit, from *@next on, and returns their size. */
+/* Copies as many complete records as fit, from *@next on, and returns their size. */
 static size_t gather(const struct grtrace_spill *spill, size_t *next, char *buf, size_t room)
 {
 	size_t len = 0;
@@ -192,7 +192,7 @@ static const struct packed *head_of(const struct run *run)
 	return (const struct packed *)(run->buf + run->head);
 }
 
-/* Makes sure that the run's next record, if it has one, is whole in its buffer of @room bytes. */
+/* Makes sure that the run's next record, if it has one, is complete in its buffer of @room bytes. */
 static int refill(const struct grtrace_spill *spill, struct run *run, size_t room)
 {
 	size_t left = run->filled - run->head;

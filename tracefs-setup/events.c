@@ -185,8 +185,8 @@ static int enable(struct grtrace_events *events, struct tracefs_instance *instan
 }
 
 /*
- * Another system's event that lacks the filter's fields is recorded whole, as trace-cmd does it.
- * One of our steps is turned off instead: alone, it would show as a job that never finished.
+ * Another system's event that lacks the filter's fields is recorded unfiltered, as trace-cmd does
+ * it. One of our steps is turned off instead: alone, it would show as a job that never finished.
  */
 static int apply(struct grtrace_events *events, struct tracefs_instance *instance, char **paths,
 		 const struct grtrace_event_choice *selection, int level)

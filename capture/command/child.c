@@ -174,7 +174,7 @@ static bool is_from_terminal(const struct signalfd_siginfo *info)
 	       info->ssi_signo != SIGXCPU;
 }
 
-/* A terminal signals a whole job. That has reached our own child, but nobody in a container. */
+/* A terminal signals the process group, which has our child but no process in a container. */
 static void pass_on_from_terminal(struct grtrace_child *child, int signal)
 {
 	pid_t group = child->workload_fd >= 0 ? grtrace_process_own_group(child->workload.pid) : 0;

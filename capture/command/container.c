@@ -25,7 +25,7 @@
 #define FORMAT "{{.State.Status}} {{.State.Pid}} {{.Id}}"
 #define TAG "GRTRACE_RUN="
 #define SHELL "/bin/sh"
-/* The stop lets us find it, however soon it ends or clears its environment. */
+/* The shell stops itself, so that we find the command before it can end or clear its environment. */
 #define GATE "command -v -- \"$1\" >/dev/null || exit 127; kill -STOP $$; exec \"$@\""
 #define NOT_INSTALLED 127
 #define ID_DIGITS 64
@@ -35,11 +35,11 @@ static const char *const engines[] = { "docker", "podman" };
 struct answer {
 	char status[24];
 	pid_t pid;
-	/* The engine's last line of complaint. */
+	/* The last line of the engine's error output. */
 	char words[256];
 };
 
-/* What the engines that lack a running container of that name have said. */
+/* The errors of the engines that have no running container of that name. */
 struct search {
 	bool any_engine;
 	char said[1024];
@@ -109,7 +109,10 @@ static bool parse_answer(char *line, struct grtrace_container *container, struct
 	return true;
 }
 
-/* Returns 0, -ENOENT if there is no such engine, or -ESRCH. Not pipes: engines leave daemons. */
+/*
+ * Returns 0, -ENOENT if there is no such engine, or -ESRCH. The output goes to files, because a
+ * daemon that the engine leaves would keep a pipe open.
+ */
 static int inspect(struct grtrace_container *container, struct answer *answer)
 {
 	int out_fd = memfd_create("out", MFD_CLOEXEC), err_fd = memfd_create("err", MFD_CLOEXEC);
@@ -153,7 +156,10 @@ static pid_t ask(struct grtrace_container *container, struct search *search)
 	return 0;
 }
 
-/* Returns a pid or a negative errno. Root's engines come first: asking a user's sets it up. */
+/*
+ * Returns a pid or a negative errno. Root's engines are asked first, because asking a user's
+ * rootless engine makes it set itself up.
+ */
 static pid_t find(struct grtrace_container *container, const char *name, const struct passwd *user)
 {
 	struct search search = { 0 };
@@ -213,7 +219,7 @@ static bool has_shell(int root_fd)
 
 static int hold(struct grtrace_container *container, int process_fd)
 {
-	/* The pid of an engine on another machine, or of a container just ended, is a stranger's. */
+	/* If the engine is remote or the container has just ended, the pid is another process. */
 	if (!grtrace_process_file_has(process_fd, "cgroup", container->id) &&
 	    !grtrace_process_file_has(process_fd, "mountinfo", container->id))
 		return grtrace_fail(
@@ -284,11 +290,11 @@ char **grtrace_container_command(const struct grtrace_container *container, char
 	words[used++] = "exec";
 	if (with_input)
 		words[used++] = "--interactive";
-	/* Or Podman takes Ctrl-P and Ctrl-Q out of any input. */
+	/* Otherwise Podman takes Ctrl-P and Ctrl-Q out of any input. */
 	words[used++] = "--detach-keys=";
 	words[used++] = "--env";
 	words[used++] = container->tag;
-	/* By name alone, since anyone can read a command line, and the log's path is a secret. */
+	/* Pass only the names: anyone can read a command line, and the log's path is a secret. */
 	for (char **variable = environ; with_log && *variable; variable++) {
 		if (!grtrace_starts(*variable, "AMD_LOG_"))
 			continue;

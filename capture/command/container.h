@@ -11,10 +11,10 @@ struct grtrace_container {
 	const char *name;
 	char id[80];
 	const char *engine;
-	/* Whose engine it is, or NULL for root's. */
+	/* The user whose rootless engine runs the container, or NULL for root's. */
 	const struct passwd *user;
 
-	/* -1 once it is let go. */
+	/* The container's root folder; -1 after grtrace_container_let_go(). */
 	int root_fd;
 	ino_t mount_ns;
 	/* The host's ids for its root. */
@@ -22,7 +22,7 @@ struct grtrace_container {
 	gid_t root_gid;
 	/* With a shell, the command stops itself before it starts, and waits for SIGCONT. */
 	bool has_shell;
-	/* The NAME=VALUE in the command's environment by which we know it. */
+	/* The NAME=VALUE in the command's environment that identifies its process. */
 	char tag[32];
 };
 
@@ -30,7 +30,7 @@ bool grtrace_container_name_is_valid(const char *name);
 /* @name may begin with "docker:" or "podman:". @user, if any, may have a rootless engine. */
 int grtrace_container_open(struct grtrace_container *container, const char *name,
 			   const struct passwd *user);
-/* Lets go of its root, which the engine must be able to unmount. The rest stays usable. */
+/* Closes ->root_fd, so that the engine can unmount it. The other members stay usable. */
 void grtrace_container_let_go(struct grtrace_container *container);
 /*
  * The words that run @command in it, with @with_log also under our AMD_LOG_*. It allocates, and is

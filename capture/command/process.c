@@ -82,7 +82,7 @@ static bool read_facts(int dir_fd, const char *path, struct facts *facts)
 	char text[1024], *field;
 
 	grtrace_file_read(dir_fd, path, text, sizeof(text));
-	/* The name before it may hold anything. */
+	/* The process's name comes before the fields, and may hold any character. */
 	field = strrchr(text, ')');
 	if (!field || strlen(field) < 4)
 		return false;

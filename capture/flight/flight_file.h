@@ -3,7 +3,7 @@
 #ifndef GRTRACE_CAPTURE_FLIGHT_FLIGHT_FILE_H
 #define GRTRACE_CAPTURE_FLIGHT_FLIGHT_FILE_H
 
-#include "capture/flight/flight.h"
+#include "capture/flight/recorder.h"
 
 /* Fails if no file could be written now. Leaves nothing behind. */
 int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder);

@@ -54,7 +54,7 @@ static struct old_name old_name(const struct grtrace_log_folder *folder)
 	return old;
 }
 
-/* Returns 0 or a negative errno. A folder that has more than logs is not ours to drop. */
+/* Returns 0 or a negative errno. A folder that holds anything but logs is never removed. */
 static int park_old(struct grtrace_log_folder *folder)
 {
 	int dir_fd = folder->dest.dir_fd, err;
@@ -269,7 +269,7 @@ unsigned int grtrace_log_folder_close(struct grtrace_log_folder *folder, bool us
 	HASH_CLEAR(hh, folder->files);
 	for (; file; file = next) {
 		next = file->hh.next;
-		/* NFS tells only now. */
+		/* NFS reports a full disk only on close. */
 		if (close(file->fd) && !folder->error)
 			folder->error = -grtrace_fail(errno, "cannot write the logs in %s: %s",
 						      folder->path, strerror(errno));

@@ -43,7 +43,8 @@ struct grtrace_spool_file {
 	struct grtrace_spool_file *next;
 };
 
-/* Memory first, which a full disk does not touch. A read-only container still has its /dev. */
+/* Memory comes first, because a full disk does not affect it. A read-only container still has its
+ * /dev. */
 static const char *const places[] = { "dev/shm", "tmp", "var/tmp", "run", "dev" };
 
 static void close_if_open(int *fd)
@@ -199,7 +200,7 @@ static void adopt_new_files(struct grtrace_spool *spool)
 	closedir(dir);
 }
 
-/* Hands on the whole lines, or with @last also the rest. Returns how much that was. */
+/* Passes on the complete lines, or with @last everything. Returns the number of bytes. */
 static size_t hand_on(struct grtrace_log_folder *folder, struct grtrace_log_origin *origin,
 		      const char *text, size_t size, bool last)
 {
@@ -255,7 +256,7 @@ static void take_lines(struct grtrace_spool_file *file, struct grtrace_log_folde
 	}
 }
 
-/* Only the last to have a file open gets a lease. Without leases, it is kept until the end. */
+/* A lease is granted only if no writer has the file open. Without leases, files stay to the end. */
 static bool is_alone(struct grtrace_spool_file *file)
 {
 	bool alone = !fcntl(file->fd, F_SETLEASE, F_WRLCK);
@@ -286,7 +287,8 @@ static bool drain_file(struct grtrace_spool *spool, struct grtrace_spool_file *f
 	} else if (file->taken - file->punched >= PUNCH_BYTES) {
 		off_t size = (file->taken - file->punched) / PUNCH_BYTES * PUNCH_BYTES;
 
-		/* Not if it was emptied meanwhile: those would be new lines. */
+		/* Skip this if the file was emptied meanwhile, because the range then holds new
+		 * lines. */
 		if (!fstat(file->fd, &st) && st.st_size >= file->taken)
 			fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 				  file->punched, size);

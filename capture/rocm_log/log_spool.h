@@ -41,7 +41,7 @@ int grtrace_spool_create(struct grtrace_spool *spool, const struct grtrace_conta
 bool grtrace_spool_drain(struct grtrace_spool *spool, struct grtrace_log_folder *folder, bool all);
 /* Whether a process had a log open at the latest drain. */
 bool grtrace_spool_has_writers(const struct grtrace_spool *spool);
-/* Lets go of it, for a process that leaves it to another. */
+/* Closes the spool without removing it, in a process that leaves it to another. */
 void grtrace_spool_close(struct grtrace_spool *spool);
 void grtrace_spool_remove(struct grtrace_spool *spool);
 

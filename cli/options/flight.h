@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "capture/flight/flight.h"
+#include "capture/flight/recorder.h"
 
 enum {
 	GRTRACE_OPTION_ON_SLOW = 0x2000,

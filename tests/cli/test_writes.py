@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 
 from host import NOBODY, TOP, HostTest
 from writes import CALLER, REFUSED, STRANGER, link, not_private, shared_folder, snapshot
@@ -18,6 +19,14 @@ class WritesTest(HostTest):
         super().setUp()
         self.write("log", LOG)
         self.out = shared_folder(self.folder / "out")
+
+    def feed_until_drafting(self, pipe, folder):
+        """An export recognises its input before it begins its output, and then waits for the rest."""
+        deadline = time.monotonic() + 60
+        while not list(folder.glob(".grtrace-*")):
+            self.assertLess(time.monotonic(), deadline)
+            print(LOG * 100, end="", file=pipe, flush=True)
+        self.assertEqual(len(list(folder.glob(".grtrace-*"))), 1)
 
 
 class AnyUser(WritesTest):
@@ -84,8 +93,8 @@ class AnyUser(WritesTest):
             before = snapshot(self.out)
             for number in signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1:
                 command = f"ulimit -c 0; exec env --default-signal ./grtrace export --amd-log out/pipe --format {kind} -o out/{kind}"
-                with subprocess.Popen(command, shell=True, cwd=self.folder, **NOBODY) as process, open(self.out / "pipe", "w"):
-                    self.assertEqual(len(list(self.out.glob(".grtrace-*"))), 1)
+                with subprocess.Popen(command, shell=True, cwd=self.folder, **NOBODY) as process, open(self.out / "pipe", "w") as pipe:
+                    self.feed_until_drafting(pipe, self.out)
                     process.send_signal(number)
                     self.assertEqual(process.wait(), -number)
                 self.assertEqual(snapshot(self.out), before)
@@ -180,6 +189,7 @@ class Root(WritesTest):
             (self.out / "run").mkdir()
             with subprocess.Popen([TOP / "build/grtrace", "export", "--amd-log", "pipe", "--format", kind, "-o", "out/run/file"],
                                   cwd=self.folder, stderr=subprocess.DEVNULL) as process, open(self.folder / "pipe", "w") as pipe:
+                self.feed_until_drafting(pipe, self.out / "run")
                 (self.out / "run").rename(self.out / kind)
                 link(self.out / "run", self.private, STRANGER)
                 pipe.write(LOG)

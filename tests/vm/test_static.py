@@ -44,6 +44,12 @@ class Static(GuestTest):
                          sh("cd root; grtrace report -i trace.dat").stdout)
         self.assertEqual(self.bare("'/a folder/trace-cmd' report | grep -cE ' latency=[0-9.]+[um]?s'"), "9\n")
 
+    def test_gpu_ftrace_needs_no_bash(self):
+        Path("root/etc/passwd").write_text("root:x:0:0::/:/bin/sh\n")
+        self.bare("'/a folder/gpu-ftrace' --ioctls -o out -- true")
+        self.assertEqual(sorted(os.listdir("root/out")),
+                         ["ftrace.txt", "ioctls.txt", "machine.txt", "report.txt", "timeline.txt", "trace.dat"])
+
     def test_it_reads_ctf(self):
         shutil.copytree(DATA / "v1-ctf", "root/ctf")
         self.assertEqual(self.bare("grtrace timeline -i ctf"), sh("cd root; grtrace timeline -i ctf").stdout)

@@ -130,7 +130,7 @@ void grtrace_tuning_flush(void)
 	char words[GRTRACE_SETTINGS_MAX];
 	struct grtrace_values now;
 
-	/* A write waits for an RCU grace period, which a whole recording is spared. */
+	/* A write waits for an RCU grace period, so an unthinned recording skips it. */
 	if (!grtrace_values_read(&now) && find_thinning(&now, NULL, words))
 		grtrace_settings_write("");
 }

@@ -30,7 +30,7 @@ static bool is_continued_by(int fd, struct tracefs_instance *instance)
 	       !strcmp(name, tracefs_instance_get_name(instance));
 }
 
-/* Whole pages only: the kill, or a full disk, may have torn one. Returns 0 or -errno. */
+/* Complete pages only: the kill, or a full disk, may have torn one. Returns 0 or -errno. */
 static int append_pages(int raw_fd, int out_fd)
 {
 	off_t bytes = lseek(out_fd, 0, SEEK_END) / getpagesize() * getpagesize();

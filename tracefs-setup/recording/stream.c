@@ -85,7 +85,7 @@ static int64_t room_bytes(const struct grtrace_stream *stream)
 	return grtrace_parts_room(stream->parts, stream->bytes, stream->header_bytes);
 }
 
-/* Whole pages only: the reader of a torn one would take noise for events. */
+/* Complete pages only: the reader of a torn one would take noise for events. */
 static bool save(struct grtrace_stream *stream, int cpu, const char *data, ssize_t size)
 {
 	struct grtrace_stream_cpu *files = &stream->files[cpu];
