@@ -14,7 +14,7 @@ from collections import namedtuple
 
 from recordings import TOP, UNPRIVILEGED, recording
 
-KINDS = ("stock", "stock-zstd", "native", "native-sealed")
+KINDS = ("stock", "stock-zstd", "native", "native-checksum")
 SIZES = (200_000, 2_000_000)
 ROUNDS = 5
 # libtracecmd 1.3 needs many minutes for the long compressed recording.

@@ -31,7 +31,7 @@ def main():
     test.setUp()
     print("file", "damage", *OUTCOMES, sep=" | ")
     for name in "grtrace", *FORMS:
-        data = test.form(name) if name in FORMS else test.read("v1-sealed.dat")
+        data = test.form(name) if name in FORMS else test.read("v1-checksum.dat")
         whole = test.run_on(data)
         # Not the padding.
         used = [at for at in range(len(data)) if any(data[max(at - 8, 0):at + 8])]

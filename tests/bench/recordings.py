@@ -4,7 +4,7 @@
 trace-cmd records a seed of 20,000 real jobs in the guest. A long recording is the seed's pages
 over and over, with every time and sequence number moved on; nothing else in them is changed.
 KIND is stock (the kernel's own events), stock-zstd (the same, compressed), native (grtrace's)
-or native-sealed (the same, with the checksum that grtrace gives its files).
+or native-checksum (the same, with the checksum that grtrace gives its files).
 """
 import os
 import re
@@ -115,13 +115,13 @@ def compress(source, path):
         shutil.copyfile(f"{folder}/zstd.dat", path)
 
 
-def seal(source, target):
+def add_checksum(source, target):
     crc = 0
-    with open(source, "rb") as plain, open(target, "wb") as sealed:
+    with open(source, "rb") as plain, open(target, "wb") as checked:
         while chunk := plain.read(1 << 20):
             crc = zlib.crc32(chunk, crc)
-            sealed.write(chunk)
-        sealed.write(struct.pack("<HHIQ12sI", 0x7267, 0, 0, 16, b"grtrace-crc", crc))
+            checked.write(chunk)
+        checked.write(struct.pack("<HHIQ12sI", 0x7267, 0, 0, 16, b"grtrace-crc", crc))
 
 
 def recording(kind, jobs):
@@ -131,8 +131,8 @@ def recording(kind, jobs):
         return path
     if kind == "stock-zstd":
         compress(recording("stock", jobs), part)
-    elif kind == "native-sealed":
-        seal(recording("native", jobs), part)
+    elif kind == "native-checksum":
+        add_checksum(recording("native", jobs), part)
     else:
         if not (FOLDER / f"seed-{kind}.dat").exists():
             record_seeds()

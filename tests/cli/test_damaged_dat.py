@@ -9,7 +9,7 @@ from host import HostTest
 FORMS = {"v6": "--file-version 6", "v7": "--file-version 7 --compression none", "zstd": "--compression zstd"}
 DAMAGED = "cut short or damaged"
 PAGE = 4096
-SEAL = 32
+CHECKSUM_BYTES = 32
 
 
 class DamageTest(HostTest):
@@ -128,23 +128,23 @@ class Changes(DamageTest):
 
 class Checksum(DamageTest):
     def test_a_whole_recording_gives_what_the_hardware_logged_and_no_warning(self):
-        done = self.run_on(self.read("v1-sealed.dat"))
-        outputs.check_jobs(self, outputs.rows(done.stdout), self.log("v1-sealed"))
+        done = self.run_on(self.read("v1-checksum.dat"))
+        outputs.check_jobs(self, outputs.rows(done.stdout), self.log("v1-checksum"))
         self.assertEqual(done.stderr, "")
 
     def test_a_name_that_is_changed_to_a_possible_one_is_told(self):
-        data = self.read("v1-sealed.dat").replace(b"gfx\0", b"gfy\0")
-        unsealed = self.run_on(data[:-SEAL])
-        self.assertEqual(({job.ring for job in outputs.rows(unsealed.stdout)}, unsealed.stderr), ({"gfy"}, ""))
+        data = self.read("v1-checksum.dat").replace(b"gfx\0", b"gfy\0")
+        unchecked = self.run_on(data[:-CHECKSUM_BYTES])
+        self.assertEqual(({job.ring for job in outputs.rows(unchecked.stdout)}, unchecked.stderr), ({"gfy"}, ""))
         told = self.run_on(data)
         self.assertIn(DAMAGED, told.stderr)
         self.assertEqual(len(outputs.rows(told.stdout)), 12)
         self.assertIn(DAMAGED, self.sh("gzip < bad.dat | grtrace explain -i - 2>&1").stdout)
-        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-sealed.dat bad.dat --limit jobs=+1", 1).stdout)
+        self.assertIn("--allow-incomplete", self.sh("grtrace diff v1-checksum.dat bad.dat --limit jobs=+1", 1).stdout)
 
     def test_no_change_before_it_passes_in_silence(self):
-        whole = self.read("v1-sealed.dat")
-        last = len(whole) - SEAL - 1
+        whole = self.read("v1-checksum.dat")
+        last = len(whole) - CHECKSUM_BYTES - 1
         for at in *range(3, last, last // 40), last:
             data = bytearray(whole)
             data[at] ^= 0x10
@@ -152,10 +152,10 @@ class Checksum(DamageTest):
         self.assertIn(DAMAGED, self.run_on(whole[:-1]).stderr)
 
     def test_trace_cmd_skips_it_and_makes_files_that_raise_no_alarm(self):
-        self.write("bare.dat", self.read("v1-sealed.dat")[:-SEAL])
-        sealed, bare = (self.sh("trace-cmd report " + name) for name in ("v1-sealed.dat", "bare.dat"))
+        self.write("bare.dat", self.read("v1-checksum.dat")[:-CHECKSUM_BYTES])
+        checked, bare = (self.sh("trace-cmd report " + name) for name in ("v1-checksum.dat", "bare.dat"))
         self.assertIn("grtrace_job_end", bare.stdout)
-        self.assertEqual((sealed.stdout, sealed.stderr), (bare.stdout, bare.stderr))
+        self.assertEqual((checked.stdout, checked.stderr), (bare.stdout, bare.stderr))
         for name in FORMS:
-            done = self.run_on(self.form(name, "v1-sealed.dat"))
+            done = self.run_on(self.form(name, "v1-checksum.dat"))
             self.assertEqual((outputs.rows(done.stdout), done.stderr), (self.jobs("bare.dat"), ""))

@@ -47,7 +47,7 @@ class Annotate(GuestTest, Annotating):
         self.assertEqual(wrapper.wait(120), 5)
         self.assertEqual([one.comm for one in ioctl_lines.calls(Path("out/ioctls.txt").read_text())], ["last"] * 3)
 
-    def test_gpu_ftrace_leaves_nothing_if_it_cannot_record_or_is_killed(self):
+    def test_gpu_ftrace_leaves_nothing_if_it_cannot_record_and_only_parts_if_it_is_killed(self):
         self.assertIn("leave out --ioctls",
                       sh("setpriv --bounding-set -all gpu-ftrace --ioctls -o out -- touch ran", status=1).stderr)
         sh("gpu-ftrace --ioctls -o out --level none -- touch ran", status=2)
@@ -58,3 +58,5 @@ class Annotate(GuestTest, Annotating):
         program = Path(f"/proc/{child_named(wrapper.pid, 'annotate')}/exe")
         wrapper.kill()
         until(lambda: not program.exists(), "the annotator's end")
+        sh("grtrace recover gpu-ftrace-*/trace.dat.parts-*")
+        self.assertEqual(len(list(Path().glob("gpu-ftrace-*/trace.dat"))), 1)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """--graph: the function_graph tracer beside the GPU events."""
+import csv
 import os
 import re
 import signal
@@ -49,9 +50,15 @@ class Graph(GraphTest):
         calls = self.calls()
         names = [name for name, _ in calls]
         self.assertEqual((names.count("run_job"), names.count("sim_engine_push"), "sim_ioctl" in names), (2, 2, False))
-        durations = [ns for name, ns in calls if name == "run_job"]
-        for found, least in zip(durations, RUN_NS):
-            self.assertGreaterEqual(found, least * 0.99)
+        rows = csv.DictReader(sh("grtrace timeline -i trace.dat --format csv").stdout.splitlines())
+        shown = [re.fullmatch(r"(\S+)(?: <- (\S+))? duration_ns=(\d+)", row["detail"]).groups()
+                 for row in rows if row["event"] == "function_graph"]
+        self.assertCountEqual([(name, int(ns)) for name, _, ns in shown], calls)
+        self.assertEqual([caller for name, caller, _ in shown if name == "sim_engine_push"], ["run_job"] * 2)
+        # The scheduler calls run_job() between a job's commit and its completion.
+        durations = [int(ns) for name, _, ns in shown if name == "run_job"]
+        for found, least, job in zip(durations, RUN_NS, self.jobs()):
+            self.assertTrue(least * 0.99 <= found <= job.complete_ns - job.commit_ns, (found, least, job))
 
     def test_another_graph_tracer_is_not_changed(self):
         theirs = TRACEFS / "instances/theirs"
