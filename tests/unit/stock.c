@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/stock/stock.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "analysis/model/source.h"
@@ -38,6 +39,8 @@ static int on_record(void *data, const struct grtrace_event *event)
 
 	if (event->name) {
 		record = grtrace_array_add(reading->records, reading->nr_records);
+		if (!record)
+			return -ENOMEM;
 		strncpy(record->name, event->name, sizeof(record->name) - 1);
 		record->type = event->type;
 		record->ctx = event->field[GRTRACE_FIELD_CTX];

@@ -7,7 +7,6 @@
 #include "analysis/model/capacity.h"
 #include "analysis/model/stock/emit.h"
 #include "analysis/model/stock/job_table.h"
-#include "analysis/read/read.h"
 #include "analysis/read/schema.h"
 #include "common/log.h"
 #include "common/progress.h"
@@ -167,12 +166,4 @@ int grtrace_stock_close(struct grtrace_stock *stock, int err)
 	stock_free_blocks(stock);
 	free(stock);
 	return err;
-}
-
-int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data)
-{
-	struct grtrace_stock *stock;
-	int err = grtrace_stock_open(&stock, fn, data);
-
-	return err ? err : grtrace_stock_close(stock, grtrace_read(path, grtrace_stock_add, stock));
 }

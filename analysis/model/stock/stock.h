@@ -45,10 +45,7 @@
 #include "analysis/model/stock/findings.h"
 #include "analysis/read/event.h"
 
-/* grtrace_read() through this stage. */
-int grtrace_read_jobs(const char *path, grtrace_event_fn fn, void *data);
-
-/* For another reader: open, have it call grtrace_stock_add() for one input, and close. */
+/* Open the stage, have a reader call grtrace_stock_add() for one input, and close. */
 struct grtrace_stock;
 
 int grtrace_stock_open(struct grtrace_stock **stock, grtrace_event_fn fn, void *data);

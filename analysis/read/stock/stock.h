@@ -69,9 +69,9 @@ struct grtrace_stock;
 struct grtrace_stock_schema {
 	/* NULL ends a list. The name of an IDLE event is a prefix, so those come last. */
 	const char *name;
-	enum grtrace_stock_kind kind;
 	const struct grtrace_stock_field *fields;
 	void (*handle)(struct grtrace_stock *stock);
+	enum grtrace_stock_kind kind;
 	/* The thread's name is needed, because the thread may own the job or be a scheduler's. */
 	bool submits;
 	/* The event tells that a job is over. */

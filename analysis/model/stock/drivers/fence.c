@@ -375,11 +375,11 @@ static const struct grtrace_stock_field fields[] = {
 };
 
 static const struct grtrace_stock_schema events[] = {
-	{ "dma_fence_init", GRTRACE_STOCK_OTHER, fields, on_init, .submits = true },
-	{ "dma_fence_signaled", GRTRACE_STOCK_SIGNAL, fields, on_signal, .completes = true },
-	{ "dma_fence_emit", GRTRACE_STOCK_DRIVER_JOB, fields, on_emit, .submits = true },
-	{ "dma_fence_wait_start", GRTRACE_STOCK_OTHER, fields, .handle = stock_on_wait_start },
-	{ "dma_fence_wait_end", GRTRACE_STOCK_OTHER, fields, .handle = stock_on_wait_end },
+	{ "dma_fence_init", fields, on_init, GRTRACE_STOCK_OTHER, .submits = true },
+	{ "dma_fence_signaled", fields, on_signal, GRTRACE_STOCK_SIGNAL, .completes = true },
+	{ "dma_fence_emit", fields, on_emit, GRTRACE_STOCK_DRIVER_JOB, .submits = true },
+	{ "dma_fence_wait_start", fields, stock_on_wait_start, .kind = GRTRACE_STOCK_OTHER },
+	{ "dma_fence_wait_end", fields, stock_on_wait_end, .kind = GRTRACE_STOCK_OTHER },
 	{ .name = "dma_fence_" },
 	{ 0 },
 };

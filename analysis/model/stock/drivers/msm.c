@@ -309,9 +309,9 @@ static const struct grtrace_stock_field retired_fields[] = {
 };
 
 static const struct grtrace_stock_schema events[] = {
-	{ "msm_gpu_submit", GRTRACE_STOCK_OTHER, submit_fields, on_submit, .submits = true },
-	{ "msm_gpu_submit_flush", GRTRACE_STOCK_OTHER, flush_fields, on_flush, .submits = true },
-	{ "msm_gpu_submit_retired", GRTRACE_STOCK_OTHER, retired_fields, on_retired,
+	{ "msm_gpu_submit", submit_fields, on_submit, GRTRACE_STOCK_OTHER, .submits = true },
+	{ "msm_gpu_submit_flush", flush_fields, on_flush, GRTRACE_STOCK_OTHER, .submits = true },
+	{ "msm_gpu_submit_retired", retired_fields, on_retired, GRTRACE_STOCK_OTHER,
 	  .completes = true },
 	{ .name = "msm_gpu_" },
 	{ 0 },

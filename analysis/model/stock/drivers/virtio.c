@@ -107,8 +107,8 @@ static const struct grtrace_stock_field fields[] = {
 };
 
 static const struct grtrace_stock_schema events[] = {
-	{ "virtio_gpu_cmd_queue", GRTRACE_STOCK_DRIVER_JOB, fields, on_queue, .submits = true },
-	{ "virtio_gpu_cmd_response", GRTRACE_STOCK_DRIVER_JOB, fields, on_response,
+	{ "virtio_gpu_cmd_queue", fields, on_queue, GRTRACE_STOCK_DRIVER_JOB, .submits = true },
+	{ "virtio_gpu_cmd_response", fields, on_response, GRTRACE_STOCK_DRIVER_JOB,
 	  .completes = true },
 	{ 0 },
 };
