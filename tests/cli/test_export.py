@@ -185,6 +185,17 @@ class Rocm(Export):
             queue.probed(11, "create", "pid=200 ring_base=0x2000"), queue.probed(12, "destroy", "pid=200 queue_id=0")))
         self.assertEqual([event.at + event.ns for event in self.export("-i t.txt")["queue"]], [kfd_scenes.ns(12.001)] * 2)
 
+    def test_each_queue_has_only_the_evictions_of_its_process_gpu_and_lifetime(self):
+        early, late = kfd_scenes.Queue(0), kfd_scenes.Queue(1)
+        other_gpu, other_process = kfd_scenes.Queue(2, gpu=50), kfd_scenes.Queue(0, pid=100)
+        self.write("t.txt", kfd_scenes.text(
+            kfd_scenes.capture(9, 60), early.create(10), other_gpu.create(11), other_process.create(12),
+            early.evict(13, 14), other_process.evict(15, 16), early.evict(20, 24), late.create(21), early.destroy(23),
+            other_gpu.evict(25, 26), late.evict(30, 31)))
+        self.assertEqual([(event.track, event.at, event.at + event.ns) for event in self.export("-i t.txt")["eviction"]],
+                         [(f"queue {number}", kfd_scenes.ns(begin), kfd_scenes.ns(end)) for number, begin, end in
+                          [(1, 13, 14), (1, 20, 23), (2, 25, 26), (3, 15, 16), (4, 21, 24), (4, 30, 31)]])
+
     def test_a_process_or_a_ring_selects_queues_and_calls(self):
         self.assertEqual(set(self.export("-i v1-kfd --comm server")), {"queue", "eviction"})
         self.assertEqual(set(self.export("-i v1-kfd --pid 204")), {"queue", "eviction", "hip", "kernel", "dispatch"})

@@ -63,6 +63,14 @@ struct grtrace_ctf_declared {
 	"\tevent.context := struct {\n\t\tu32 _thread_id;\n\t\tu32 _queue_id;\n\t\tu32 _agent_id;\n"
 
 /* clang-format off */
+#define OPENING(id) "\tstream_id = " #id ";\n\tname = \""
+#define OPENING_OF(id) OPENING(id)
+
+/* How an event's declaration begins, for each type of stream. */
+static const char *const openings[] = {
+	OPENING_OF(PLAIN_TYPE), OPENING_OF(AMD_TYPE), OPENING_OF(BARE_TYPE),
+};
+
 static const char stream_types[] =
 	"\ntypealias integer { size = 32; align = 8; signed = false; } := u32;\n"
 	"typealias integer { size = 64; align = 8; signed = false; } := u64;\n"
@@ -119,8 +127,8 @@ void grtrace_ctf_begin(struct grtrace_ctf_declared *declared, int stream, const 
 {
 	declared->stream = stream;
 	declared->size = 0;
-	declared->declaration_len =
-		sprintf(declared->declaration, "\tstream_id = %d;\n\tname = \"", type_of(stream));
+	declared->declaration_len = 0;
+	declare(declared, openings[type_of(stream) - PLAIN_TYPE]);
 	declare_name(declared, name);
 	declare_name(declared, suffix);
 	declare(declared, "\";\n\tfields := struct {\n");
