@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rings with their jobs and depths, each process's submissions and waits, and the links. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -334,8 +335,11 @@ static int put_jobs(struct grtrace_session *session, struct grtrace_track_sink *
 				     .sink = sink,
 				     .selected = calloc(list->nr_jobs + 1, sizeof(bool)),
 				     .ids = calloc(list->nr_jobs + 1, sizeof(int64_t)) };
-	int err = order && producer.selected && producer.ids ? 0 : grtrace_fail_memory();
+	int err = order && producer.selected && producer.ids ? 0 : -ENOMEM;
 
+	/* The sort has reported its own failure. */
+	if (err && order)
+		grtrace_fail_memory();
 	for (size_t i = 0; !err && i < session->nr_selected; i++)
 		producer.selected[session->selected[i] - list->jobs] = true;
 	for (size_t first = 0, end = 0; !err && first < list->nr_jobs; first = end) {

@@ -19,7 +19,7 @@
 #define MAX_CPUS 4
 #define MAX_ROWS 48
 
-/* libtracecmd holds a whole file in memory, however long it is. */
+/* libtracecmd holds an entire file in memory, however long it is. */
 #define SURVEY_ROOM_MB (1 << 20)
 
 /* In pixels. */
