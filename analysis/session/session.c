@@ -61,7 +61,7 @@ const char *const *grtrace_session_warnings(struct grtrace_session *session, boo
 		quality.filtered &= quality.filter_sign != GRTRACE_SIGN_ENDS_DISABLED;
 	}
 	grtrace_clocks_check(&session->inputs);
-	grtrace_report_caveats(&quality, grtrace_warnings_add_sentence, warnings);
+	grtrace_quality_caveats(&quality, grtrace_warnings_add_sentence, warnings);
 	return grtrace_warnings_take(warnings);
 }
 

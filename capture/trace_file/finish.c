@@ -36,7 +36,7 @@ static void describe(const char *output, const struct tally *tally,
 	grtrace_info("wrote %s (%s): %" PRId64 " completed jobs, %" PRId64 " events", output,
 		     grtrace_size_label(st.st_size / 1024).text, tally->completed,
 		     quality->events + quality->other_events);
-	grtrace_report_caveats(quality, grtrace_report_warn, NULL);
+	grtrace_quality_caveats(quality, grtrace_warn_sentence, NULL);
 	if (!tally->steps && !quality->kfd_events && !quality->tsg_events && !quality->no_modules &&
 	    !quality->flights && !(quality->thinning.ways & GRTRACE_THIN_JOBS))
 		grtrace_warn("no GPU jobs were recorded; " GRTRACE_NO_JOBS_REMEDY);

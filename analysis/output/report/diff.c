@@ -59,7 +59,7 @@ static void put_warnings(struct listener to, const struct grtrace_comparison *co
 		/* Text has them at its top. */
 		if (!to.text)
 			grtrace_hangs_describe(&sides[side]->hangs, tell, &to);
-		grtrace_report_caveats(&sides[side]->trace->quality, tell, &to);
+		grtrace_quality_caveats(&sides[side]->trace->quality, tell, &to);
 		grtrace_busy_caveats(sides[side], tell, &to);
 	}
 	to.side = NULL;

@@ -47,7 +47,7 @@ static void put_quality(struct grtrace_json *json, const struct grtrace_summary 
 	else
 		grtrace_json_bool(json, "filtered", quality->filtered);
 	grtrace_json_array(json, "warnings", GRTRACE_JSON_ONE_LINE);
-	grtrace_report_caveats(quality, put_caveat, json);
+	grtrace_quality_caveats(quality, put_caveat, json);
 	if (!latency_only)
 		grtrace_busy_caveats(summary, put_caveat, json);
 	grtrace_json_close(json);

@@ -187,7 +187,7 @@ static void put_text_quality(FILE *out, const struct grtrace_summary *summary, b
 	if (!latency_only)
 		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
 		      out);
-	grtrace_report_caveats(quality, put_text_caveat, out);
+	grtrace_quality_caveats(quality, put_text_caveat, out);
 }
 
 static void put_note(void *out, const char *sentence)

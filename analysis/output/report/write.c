@@ -65,7 +65,7 @@ static int write_jobs(FILE *out, struct grtrace_session *session, enum grtrace_f
 	size_t count;
 	int err;
 
-	grtrace_report_caveats(&session->trace->quality, grtrace_report_warn, NULL);
+	grtrace_quality_caveats(&session->trace->quality, grtrace_warn_sentence, NULL);
 	err = grtrace_report_put_jobs(out, format, &session->store, &session->selection, &count);
 	if (!err && !count)
 		warn_none_shown(session);
@@ -78,13 +78,13 @@ static void put_summary(FILE *out, const struct grtrace_summary *summary,
 	enum grtrace_report_view view = options->view;
 
 	if (options->format != GRTRACE_FORMAT_TEXT)
-		grtrace_hangs_describe(&summary->hangs, grtrace_report_warn, NULL);
+		grtrace_hangs_describe(&summary->hangs, grtrace_warn_sentence, NULL);
 	/* The text summary includes the caveats. */
 	if (options->format != GRTRACE_FORMAT_TEXT || view == GRTRACE_VIEW_HISTOGRAM ||
 	    view == GRTRACE_VIEW_ACTIVITY) {
-		grtrace_report_caveats(&summary->trace->quality, grtrace_report_warn, NULL);
+		grtrace_quality_caveats(&summary->trace->quality, grtrace_warn_sentence, NULL);
 		if (view == GRTRACE_VIEW_SUMMARY || view == GRTRACE_VIEW_ACTIVITY)
-			grtrace_busy_caveats(summary, grtrace_report_warn, NULL);
+			grtrace_busy_caveats(summary, grtrace_warn_sentence, NULL);
 	}
 	if (view == GRTRACE_VIEW_HISTOGRAM)
 		grtrace_report_put_histograms(out, options->format, summary, options->duration);

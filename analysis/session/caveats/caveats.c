@@ -111,8 +111,8 @@ static void tell_stock_limits(const struct listener *to, const struct grtrace_st
 		     "the trace's clock counts ticks, and those jobs' times are in ticks whatever unit they show; record with the mono clock");
 }
 
-void grtrace_report_caveats(const struct grtrace_quality *quality,
-			    void (*fn)(void *data, const char *sentence), void *data)
+void grtrace_quality_caveats(const struct grtrace_quality *quality,
+			     void (*fn)(void *data, const char *sentence), void *data)
 {
 	const struct listener to = { fn, data };
 	const struct grtrace_stock_findings *stock =
@@ -196,7 +196,7 @@ void grtrace_report_caveats(const struct grtrace_quality *quality,
 		     "the trace's clock does not keep step with CLOCK_MONOTONIC, so times are given on the latter, and only grtrace's own events are placed exactly; record with the mono clock to match trace-cmd's");
 }
 
-void grtrace_report_warn(void *unused, const char *sentence)
+void grtrace_warn_sentence(void *unused, const char *sentence)
 {
 	grtrace_warn("%s", sentence);
 }

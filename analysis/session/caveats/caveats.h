@@ -11,9 +11,9 @@
 	"run a GPU program while tracing, and check with 'grtrace doctor' that its driver is covered; work on user-mode queues (ROCm, CUDA) is not seen by the kernel"
 
 /* Calls @fn with a sentence for each way in which the inputs make the figures incomplete. */
-void grtrace_report_caveats(const struct grtrace_quality *quality,
-			    void (*fn)(void *data, const char *sentence), void *data);
+void grtrace_quality_caveats(const struct grtrace_quality *quality,
+			     void (*fn)(void *data, const char *sentence), void *data);
 /* A function for it that warns on standard error. */
-void grtrace_report_warn(void *unused, const char *sentence);
+void grtrace_warn_sentence(void *unused, const char *sentence);
 
 #endif
