@@ -76,9 +76,8 @@ static bool has_comm(const char *comm, const char *pattern)
 	return comm && (is_named(comm, pattern) || !strncmp(comm, pattern, GRTRACE_COMM_LEN - 1));
 }
 
-/* Where a thread's process is unknown, the thread stands for it. */
-static int64_t process_of(const struct grtrace_owners *owners,
-			  const struct grtrace_subject *subject)
+int64_t grtrace_subject_process(const struct grtrace_owners *owners,
+				const struct grtrace_subject *subject)
 {
 	int64_t pid = GRTRACE_UNKNOWN;
 
@@ -91,7 +90,7 @@ static int64_t process_of(const struct grtrace_owners *owners,
 static bool matches_term(const struct grtrace_owners *owners, const struct grtrace_term *term,
 			 const struct grtrace_subject *subject)
 {
-	int64_t pid = process_of(owners, subject);
+	int64_t pid = grtrace_subject_process(owners, subject);
 	const char *comm = subject->comm;
 
 	switch (term->kind) {

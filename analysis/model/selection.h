@@ -58,6 +58,9 @@ struct grtrace_subject {
 	struct grtrace_interval time;
 };
 
+/* Where a thread's process is unknown, the thread stands for it. */
+int64_t grtrace_subject_process(const struct grtrace_owners *owners,
+				const struct grtrace_subject *subject);
 struct grtrace_subject grtrace_kfd_subject(const struct grtrace_kfd_record *record,
 					   struct grtrace_interval time);
 struct grtrace_subject grtrace_tsg_subject(const struct grtrace_tsg_record *record,

@@ -77,9 +77,9 @@ struct grtrace_quality {
 	int64_t flights_from_ns;
 	/* The counts are sums; the rest is the last input's that has jobs, or is ragged. */
 	struct grtrace_stock_findings stock;
-	/* For warnings, if some of those jobs are selected: the counts for them alone. */
-	bool has_selected_stock;
+	/* For warnings, if has_selected_stock: the counts for the selected jobs alone. */
 	struct grtrace_stock_findings selected_stock;
+	bool has_selected_stock;
 	/* The selected time lies where no event is known to be lost. */
 	bool selected_loss_free;
 };

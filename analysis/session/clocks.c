@@ -22,7 +22,7 @@ static const struct companion {
 	{ GRTRACE_CONTENT_SPANS, false, GRTRACE_SOURCE_ROCM, "CTF trace", "CTF trace's" },
 };
 
-static int64_t monotonic_ns(int64_t stamp_ns, int64_t offset_ns)
+int64_t grtrace_monotonic_ns(int64_t stamp_ns, int64_t offset_ns)
 {
 	int64_t time_ns = (int64_t)((uint64_t)stamp_ns - (uint64_t)offset_ns);
 
@@ -63,9 +63,10 @@ void grtrace_trace_times_end(const struct grtrace_trace_times *times)
 		if (grtrace_interval_is_empty(*stamps))
 			continue;
 		grtrace_interval_widen(&trace->times,
-				       monotonic_ns(stamps->from_ns, first_offset_ns) + by_ns);
+				       grtrace_monotonic_ns(stamps->from_ns, first_offset_ns) +
+					       by_ns);
 		grtrace_interval_widen(&trace->times,
-				       monotonic_ns(stamps->to_ns, last_offset_ns) + by_ns);
+				       grtrace_monotonic_ns(stamps->to_ns, last_offset_ns) + by_ns);
 	}
 }
 
@@ -81,7 +82,7 @@ int64_t grtrace_trace_clock_time_ns(struct grtrace_trace_clock *clock,
 				    const struct grtrace_event *event)
 {
 	if (event->type > GRTRACE_EVENT_KFD)
-		return monotonic_ns(grtrace_event_start_ns(event), clock->offset_ns);
+		return grtrace_monotonic_ns(grtrace_event_start_ns(event), clock->offset_ns);
 	if (clock->drifts && grtrace_event_is_timely(event))
 		clock->offset_ns = event->stamp_ns - event->field[GRTRACE_FIELD_TIME];
 	return event->field[GRTRACE_FIELD_TIME];

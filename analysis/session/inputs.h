@@ -53,10 +53,12 @@ struct grtrace_inputs {
 	size_t nr_named;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @input is declared here. */
 #define grtrace_inputs_for_each(input, inputs, wanted)                             \
 	for (struct grtrace_input *input = (inputs)->list;                         \
 	     (inputs)->count && input < (inputs)->list + (inputs)->count; input++) \
 		if (input->content == (wanted))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* @call is the one that @record ends, or NULL. */
 typedef int (*grtrace_call_fn)(void *data, const struct grtrace_ioctl_record *record,

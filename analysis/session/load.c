@@ -88,6 +88,7 @@ static int load_traces(struct grtrace_session *session)
 		.waits = wants(session, GRTRACE_LOAD_PHASES) ? &session->waits : NULL,
 		.queues = needs_queues(session) ? &session->queues : NULL,
 		.owners = !only_jobs || session->selection.nr_terms ? &session->owners : NULL,
+		.samples = wants(session, GRTRACE_LOAD_SAMPLES) ? &session->samples : NULL,
 		.job_index = indexed ? &session->job_index : NULL,
 		.times = !only_jobs || session->selection.relative,
 		.observer = session->observer,

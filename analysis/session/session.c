@@ -81,6 +81,7 @@ void grtrace_session_free(struct grtrace_session *session)
 	grtrace_profile_free(&session->profile);
 	grtrace_evicted_free(&session->evicted);
 	grtrace_runtime_free(&session->runtime);
+	grtrace_samples_free(&session->samples);
 	grtrace_owners_free(&session->owners);
 	grtrace_inputs_free(&session->inputs);
 }

@@ -13,6 +13,7 @@
 #include "analysis/model/profile/evicted.h"
 #include "analysis/model/profile/profile.h"
 #include "analysis/model/queues/queues.h"
+#include "analysis/model/samples.h"
 #include "analysis/model/selection.h"
 #include "analysis/session/inputs.h"
 
@@ -32,6 +33,8 @@ enum grtrace_load {
 	/* The client will call grtrace_inputs_read_log() or grtrace_inputs_read_ioctls(). */
 	GRTRACE_LOAD_LOGS_AGAIN = 1 << 6,
 	GRTRACE_LOAD_IOCTLS = 1 << 7,
+	/* Function calls and counters' values, in samples. */
+	GRTRACE_LOAD_SAMPLES = 1 << 8,
 };
 
 /* It may not be moved. Times are on CLOCK_MONOTONIC unless a member says otherwise. */
@@ -58,6 +61,7 @@ struct grtrace_session {
 	struct grtrace_queues queues;
 	struct grtrace_runtime runtime;
 	struct grtrace_profile profile;
+	struct grtrace_samples samples;
 	struct grtrace_owners owners;
 	/* The first trace's clock less CLOCK_MONOTONIC. */
 	int64_t clock_offset_ns;

@@ -77,6 +77,8 @@ static int on_record(void *data, const struct grtrace_event *event)
 	const struct grtrace_trace_models *models = &loading->models;
 	int err = models->observer ? models->observer(models->observer_data, event) : 0;
 
+	if (!err && models->samples)
+		err = grtrace_samples_add(models->samples, event);
 	if (err)
 		return err;
 	grtrace_source_add(&loading->trace->source, models->quality, event);
@@ -118,6 +120,8 @@ int grtrace_trace_load(struct grtrace_inputs *inputs, struct grtrace_input *trac
 	const struct grtrace_source *source = &trace->source;
 	int err;
 
+	if (models->samples)
+		models->samples->input = trace - inputs->list;
 	grtrace_trace_times_begin(&loading.times, inputs, trace);
 	err = read_events(&loading);
 	if (err)

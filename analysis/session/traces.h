@@ -8,6 +8,7 @@
 #include "analysis/model/jobs/waits.h"
 #include "analysis/model/owners.h"
 #include "analysis/model/queues/queues.h"
+#include "analysis/model/samples.h"
 #include "analysis/session/inputs.h"
 
 /* Each is NULL if it is not wanted, but for the quality. */
@@ -17,6 +18,7 @@ struct grtrace_trace_models {
 	struct grtrace_waits *waits;
 	struct grtrace_queues *queues;
 	struct grtrace_owners *owners;
+	struct grtrace_samples *samples;
 	struct grtrace_job_index *job_index;
 	/* The input's times are wanted. */
 	bool times;

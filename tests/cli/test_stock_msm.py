@@ -2,6 +2,7 @@
 """msm's events, which carry the GPU's own times. The scenes follow the driver's order of events."""
 import collections
 import re
+import json
 import struct
 import unittest
 
@@ -118,6 +119,12 @@ class Msm(StockTest):
         self.assertEqual(self.jobs("msm.dat"), self.jobs_of(text(events)))
         for source in "msm.dat", "trace.txt":
             self.assertEqual(self.sh(f"grtrace timeline -i {source}").stdout.count("mhz=585"), 3)
+
+    def test_the_frequencies_are_counters_in_perfetto(self):
+        self.write("trace.txt", "".join(text(*map(own_events, JOBS), [(1, WORKER, "msm_gpu_freq_change: new_freq=800")])))
+        events = json.loads(self.sh("grtrace export -i trace.txt -o -").stdout)["traceEvents"]
+        self.assertEqual([(event["name"], event["args"]["value"]) for event in events if event.get("cat") == "counter"],
+                         [("frequency setting in MHz", 800)] + [("mean MHz of the last job", 585)] * 3)
 
     def test_the_schedulers_jobs_count_once_and_get_the_gpus_times(self):
         for old in False, True:

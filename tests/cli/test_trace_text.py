@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Trace text in every layout and order. layouts.tar.xz has what the real programs printed."""
+import json
 import random
 import re
 import tarfile
@@ -165,6 +166,12 @@ class Calls(Layouts):
             (200_000_100_000, 500, "kfd_ioctl duration_ns=401000"),
             (200_000_101_000, 500, "kfd_ioctl_create_queue <- kfd_ioctl duration_ns=399000"),
             (200_000_110_000, 500, "pqm_create_queue <- kfd_ioctl_create_queue duration_ns=300000")])
+
+    def test_each_call_is_a_slice_in_perfetto(self):
+        for options, names in ("", 3), ("--from 200.00045", 2), ("--comm 'python*' --to 200.0001", 1):
+            events = json.loads(self.sh(f"grtrace export -i function-graph.txt {options} -o -").stdout)["traceEvents"]
+            self.assertEqual([(event["pid"], event["name"], event["dur"]) for event in events if event.get("cat") == "function"],
+                             [(500, "kfd_ioctl", 401), (500, "kfd_ioctl_create_queue", 399), (500, "pqm_create_queue", 300)][:names])
 
     def test_every_form_gives_the_durations_that_the_kernel_printed(self):
         found = re.findall(r"([\d.]+) us +\| +(?:} /\* )?([\w.]+)", self.read("graph-tail-nocpu.txt").decode())

@@ -73,7 +73,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	int64_t serial = stock->serial;
 
 	stock->findings.events++;
-	if (kind == GRTRACE_STOCK_IDLE || kind == GRTRACE_STOCK_DAMAGED) {
+	if (!event->stock->schema->handle || kind == GRTRACE_STOCK_DAMAGED) {
 		stock->findings.damaged_events += kind == GRTRACE_STOCK_DAMAGED;
 		return;
 	}

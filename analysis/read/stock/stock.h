@@ -62,6 +62,8 @@ struct grtrace_stock_field {
 	/* The text has the value as the second number of a pair such as 7:12. */
 	bool second;
 	bool optional;
+	/* If this is set, viewers plot the values under this name. 0 is taken for unknown. */
+	const char *counter;
 };
 
 struct grtrace_stock;

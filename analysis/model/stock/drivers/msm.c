@@ -34,6 +34,7 @@ enum {
 	GRTRACE_SLOT_ELAPSED,
 	GRTRACE_SLOT_START,
 	GRTRACE_SLOT_END,
+	GRTRACE_SLOT_MHZ,
 };
 
 struct flush {
@@ -305,6 +306,13 @@ static const struct grtrace_stock_field retired_fields[] = {
 	{ "elapsed", STOCK_SLOT(ELAPSED) },
 	{ "start_ticks", "start=", STOCK_SLOT(START) },
 	{ "end_ticks", "end=", STOCK_SLOT(END) },
+	{ "clock", "mhz=", STOCK_SLOT(MHZ), .optional = true,
+	  .counter = "mean MHz of the last job" },
+	{ 0 },
+};
+
+static const struct grtrace_stock_field frequency_fields[] = {
+	{ "freq", "new_freq=", STOCK_SLOT(MHZ), .counter = "frequency setting in MHz" },
 	{ 0 },
 };
 
@@ -313,6 +321,7 @@ static const struct grtrace_stock_schema events[] = {
 	{ "msm_gpu_submit_flush", flush_fields, on_flush, GRTRACE_STOCK_OTHER, .submits = true },
 	{ "msm_gpu_submit_retired", retired_fields, on_retired, GRTRACE_STOCK_OTHER,
 	  .completes = true },
+	{ "msm_gpu_freq_change", frequency_fields, .kind = GRTRACE_STOCK_OTHER },
 	{ .name = "msm_gpu_" },
 	{ 0 },
 };
