@@ -166,6 +166,8 @@ const char *grtrace_graph_head_parse(const char *line, struct grtrace_graph_thre
 	const char *text, *after_task;
 	bool has_duration_column;
 
+	if (!threads && !strchr(line, '|'))
+		return NULL;
 	*head = (struct grtrace_text_head){ .stamp_ns = GRTRACE_UNKNOWN,
 					    .task = { GRTRACE_UNKNOWN, GRTRACE_UNKNOWN, "" },
 					    .cpu = GRTRACE_UNKNOWN,

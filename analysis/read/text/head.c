@@ -149,9 +149,7 @@ static void parse_perf_task(const char *line, const char *end, struct grtrace_te
 
 static const char *skip_name(const char *text)
 {
-	while (*text && *text != ':' && !scan_is_blank(*text))
-		text++;
-	return text;
+	return text + strcspn(text, ": \t");
 }
 
 /* Returns the NAME in perf's "{PERIOD} SYSTEM:NAME:", or NULL. Sets @end to what follows it. */
@@ -242,6 +240,7 @@ static const char *parse_usual(const char *line, const char *colon, const char *
 	if (grtrace_text_time_parse(time, head->in_ticks ? 1 : GRTRACE_NS_PER_S, &head->stamp_ns) !=
 	    colon)
 		return NULL;
+	head->seconds_at = head->in_ticks ? 0 : (uint16_t)(time - line);
 	end = back_blanks(line, time);
 	name = find_perf_event(body, &name_end);
 	if (name)
@@ -313,6 +312,7 @@ const char *grtrace_text_head_parse(const char *line, struct grtrace_text_head *
 		if (colon == line || !scan_is_blank(colon[1]))
 			continue;
 		body = scan_blanks(colon + 1);
+		head->seconds_at = 0;
 		if (scan_is_digit(colon[-1]))
 			body = parse_usual(line, colon, body, head);
 		else if (colon[-1] == ')' ? !parse_verbose(line, colon, head) :

@@ -34,6 +34,8 @@ struct grtrace_text_head {
 	int32_t earlier_tid;
 	enum grtrace_text_style style;
 	bool in_ticks;
+	/* Where the column "SECONDS:" begins on the line, or 0. */
+	uint16_t seconds_at;
 };
 
 /* Returns the event's name and text, or NULL if @line has none of these layouts. */

@@ -158,6 +158,14 @@ static bool is_bare_marker(const char *text)
 	return text[len] != ':' || text[len + 1] != ' ' || !memchr(text, '_', len);
 }
 
+/* The function tracer's records have no name before them, and so no colon before their arrow. */
+static bool is_function(const char *text)
+{
+	const char *arrow = text + strcspn(text, ":<");
+
+	return arrow[0] == '<' && arrow[1] == '-' && arrow > text && arrow[-1] == ' ';
+}
+
 static void parse_body(const char *body, enum grtrace_text_style style, struct grtrace_event *event,
 		       struct parsed *parsed)
 {
@@ -169,7 +177,7 @@ static void parse_body(const char *body, enum grtrace_text_style style, struct g
 	*(char *)mempcpy(text, body, len) = '\0';
 	if (style == GRTRACE_TEXT_GRAPH && is_bare_marker(text)) {
 		event->name = MARKER;
-	} else if (memmem(text, strchrnul(text, ':') - text, " <-", 3)) {
+	} else if (is_function(text)) {
 		event->name = "function";
 	} else {
 		event->name = text;

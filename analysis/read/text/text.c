@@ -240,21 +240,43 @@ int grtrace_read_text(FILE *in, const char *name, int64_t until_ns, grtrace_even
 	return read_text(&lines, true, until_ns, fn, data, NULL);
 }
 
+/* Most lines have their time where the line before had its own. This saves parsing the rest. */
+static bool find_aligned_stamp(const struct grtrace_lines *lines, struct grtrace_text_head *head)
+{
+	size_t at = head->seconds_at;
+	const char *end;
+
+	if (!at || at >= lines->len || lines->text[at - 1] != ' ')
+		return false;
+	end = grtrace_text_time_parse(lines->text + at, GRTRACE_NS_PER_S, &head->stamp_ns);
+	return end && end[0] == ':' && end[1] == ' ';
+}
+
+static bool find_stamp(struct grtrace_lines *lines, struct grtrace_text_head *head)
+{
+	const char *line;
+
+	if (find_aligned_stamp(lines, head))
+		return true;
+	line = tidy(lines->text, lines->len);
+	if (head->style == GRTRACE_TEXT_GRAPH && grtrace_graph_head_parse(line, NULL, head))
+		return true;
+	return grtrace_text_head_parse(line, head) || grtrace_graph_head_parse(line, NULL, head);
+}
+
 /* Reads up to the first record that is earlier than the one before it. */
 static bool is_in_order(struct grtrace_lines *lines)
 {
-	struct grtrace_text_head head;
-	int64_t last_ns = 0;
+	struct grtrace_text_head head = { .style = GRTRACE_TEXT_FTRACE };
 
 	while (grtrace_lines_next(lines)) {
-		const char *line = tidy(lines->text, lines->len);
+		struct grtrace_text_head next = head;
 
-		if (!grtrace_text_head_parse(line, &head) &&
-		    !grtrace_graph_head_parse(line, NULL, &head))
+		if (!find_stamp(lines, &next) || next.stamp_ns == GRTRACE_UNKNOWN)
 			continue;
-		if (head.stamp_ns != GRTRACE_UNKNOWN && head.stamp_ns < last_ns)
+		if (next.stamp_ns < head.stamp_ns)
 			return false;
-		last_ns = MAX(last_ns, head.stamp_ns);
+		head = next;
 	}
 	return true;
 }
