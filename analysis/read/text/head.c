@@ -60,7 +60,7 @@ static int32_t take_number(const char *line, const char **end)
 
 const char *grtrace_text_time_parse(const char *text, int64_t unit_ns, int64_t *ns)
 {
-	int64_t place = unit_ns;
+	int64_t fraction = 0, scale = 1;
 
 	text = scan_decimal(text, ns);
 	if (!text || *ns >= INT64_MAX / unit_ns)
@@ -68,10 +68,11 @@ const char *grtrace_text_time_parse(const char *text, int64_t unit_ns, int64_t *
 	*ns *= unit_ns;
 	if (*text != '.')
 		return text;
-	for (text++; scan_is_digit(*text); text++) {
-		place /= 10;
-		*ns += (*text - '0') * place;
-	}
+	for (text++; scan_is_digit(*text) && scale < unit_ns; text++, scale *= 10)
+		fraction = fraction * 10 + (*text - '0');
+	*ns += fraction * (unit_ns / scale);
+	while (scan_is_digit(*text))
+		text++;
 	return text;
 }
 

@@ -121,6 +121,8 @@ static int add_other_line(struct reader *reader, const char *line)
 					    .head.cpu = GRTRACE_UNKNOWN };
 	int64_t kept, written;
 
+	if (!strchr(line, ':'))
+		return 0;
 	if (parse_header(line, &kept, &written)) {
 		/* The file of each CPU repeats the counts of all CPUs. */
 		if (written <= kept || (kept == reader->kept && written == reader->written))
@@ -258,6 +260,8 @@ static bool find_stamp(struct grtrace_lines *lines, struct grtrace_text_head *he
 
 	if (find_aligned_stamp(lines, head))
 		return true;
+	if (!strpbrk(lines->text, ":|"))
+		return false;
 	line = tidy(lines->text, lines->len);
 	if (head->style == GRTRACE_TEXT_GRAPH && grtrace_graph_head_parse(line, NULL, head))
 		return true;
