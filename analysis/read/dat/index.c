@@ -13,7 +13,7 @@
 #include "common/log.h"
 
 #define MAX_SECTIONS 4096
-/* Of lanes, of formats and of options. */
+/* Of streams, of formats and of options. */
 #define MAX_ITEMS 65536
 #define MIN_PAGE 256
 #define MAX_PAGE (16 << 20)
@@ -48,7 +48,7 @@ struct walk {
 	int options;
 	int buffers;
 	int last_buffer;
-	int64_t lane_bytes;
+	int64_t stream_bytes;
 	/* Version 6 */
 	uint64_t cpus;
 	int64_t *instances;
@@ -154,42 +154,44 @@ static const char *read_part(struct grtrace_dat_index *index, struct grtrace_dat
  * Lanes follow each other, with less than a page between them. @end is where the one before ends,
  * or 0.
  */
-static void add_lane(struct walk *walk, struct grtrace_dat_cursor *cursor,
-		     struct grtrace_dat_lane lane, int64_t *end)
+static void add_stream(struct walk *walk, struct grtrace_dat_cursor *cursor,
+		       struct grtrace_dat_stream stream, int64_t *end)
 {
 	struct grtrace_dat_index *index = walk->index;
 	uint64_t offset = grtrace_dat_take(cursor, 8), size = grtrace_dat_take(cursor, 8);
-	struct grtrace_dat_lane *added;
+	struct grtrace_dat_stream *added;
 
 	if (!size)
 		return;
 	cursor->bad |= offset < (uint64_t)*end || offset > INT64_MAX / 4 || size > INT64_MAX / 4 ||
-		       lane.page_size < MIN_PAGE || lane.page_size > MAX_PAGE ||
-		       lane.page_size & (lane.page_size - 1) || index->nr_lanes == MAX_ITEMS;
-	added = cursor->bad ? NULL : grtrace_array_add(index->lanes, index->nr_lanes);
+		       stream.page_size < MIN_PAGE || stream.page_size > MAX_PAGE ||
+		       stream.page_size & (stream.page_size - 1) || index->nr_streams == MAX_ITEMS;
+	added = cursor->bad ? NULL : grtrace_array_add(index->streams, index->nr_streams);
 	if (!added) {
 		cursor->bad = true;
 		return;
 	}
-	lane.offset = (int64_t)offset;
-	lane.size = (int64_t)size;
-	*added = lane;
-	*end = lane.offset + lane.size;
-	walk->lane_bytes += MAX(MIN(*end, index->file.size) - lane.offset, 0);
-	cursor->bad |= walk->lane_bytes > index->file.size;
+	stream.offset = (int64_t)offset;
+	stream.size = (int64_t)size;
+	*added = stream;
+	*end = stream.offset + stream.size;
+	walk->stream_bytes += MAX(MIN(*end, index->file.size) - stream.offset, 0);
+	cursor->bad |= walk->stream_bytes > index->file.size;
 }
 
-/* Notes damage if there is room for a page in @from to @to that no lane from @first on has. */
+/* Notes damage if there is room for a page in @from to @to that no stream from @first on has. */
 static void check_covered(struct walk *walk, size_t first, int64_t from, int64_t to)
 {
 	struct grtrace_dat_index *index = walk->index;
 	int64_t room = walk->page_size;
 
-	for (const struct grtrace_dat_lane *lane = index->lanes; first < index->nr_lanes; first++) {
-		room = MAX(room, lane[first].page_size);
+	for (const struct grtrace_dat_stream *stream = index->streams; first < index->nr_streams;
+	     first++) {
+		room = MAX(room, stream[first].page_size);
 		/* The size of a packed one leaves out its count of chunks. */
-		index->damaged |= lane[first].offset - from >= room + (lane[first].packed ? 4 : 0);
-		from = lane[first].offset + lane[first].size;
+		index->damaged |= stream[first].offset - from >=
+				  room + (stream[first].packed ? 4 : 0);
+		from = stream[first].offset + stream[first].size;
 	}
 	index->damaged |= to - from >= room;
 }
@@ -240,25 +242,26 @@ static void read_part_v7(struct walk *walk, struct grtrace_dat_cursor *option, i
 static void read_buffer_v7(struct walk *walk, struct grtrace_dat_cursor *option)
 {
 	struct grtrace_dat_cursor head = cursor_at(walk, grtrace_dat_take(option, 8)), body;
-	size_t first = walk->index->nr_lanes;
-	struct grtrace_dat_lane lane = { 0 };
+	size_t first = walk->index->nr_streams;
+	struct grtrace_dat_stream stream = { 0 };
 	char word[32];
 	int64_t end;
 	uint64_t id;
 
-	body = take_section(&head, &id, &lane.packed);
+	body = take_section(&head, &id, &stream.packed);
 	option->bad |= body.bad || id != OPTION_BUFFER;
-	lane.buffer = *grtrace_dat_take_word(option, word, sizeof(word)) ? ++walk->last_buffer : 0;
+	stream.buffer = *grtrace_dat_take_word(option, word, sizeof(word)) ? ++walk->last_buffer :
+									     0;
 	grtrace_dat_clock_name(&walk->index->clock,
 			       grtrace_dat_take_word(option, word, sizeof(word)));
-	lane.page_size = grtrace_dat_take(option, 4);
+	stream.page_size = grtrace_dat_take(option, 4);
 	end = body.at;
 	for (uint64_t cpus = grtrace_dat_take(option, 4); cpus && !option->bad; cpus--) {
 		uint64_t cpu = grtrace_dat_take(option, 4);
 
 		option->bad |= cpu >= MAX_ITEMS;
-		lane.cpu = (int)cpu;
-		add_lane(walk, option, lane, &end);
+		stream.cpu = (int)cpu;
+		add_stream(walk, option, stream, &end);
 	}
 	walk->index->damaged |= end > body.end;
 	check_covered(walk, first, body.at, body.end);
@@ -346,8 +349,8 @@ static void read_clocks_v6(struct walk *walk, struct grtrace_dat_cursor *cursor)
 /* Buffer 0 is the top one. Each has the file up to where the next begins. */
 static void read_buffer_v6(struct walk *walk, struct grtrace_dat_cursor *cursor, size_t buffer)
 {
-	struct grtrace_dat_lane lane = { .page_size = walk->page_size, .buffer = (int)buffer };
-	size_t first = walk->index->nr_lanes;
+	struct grtrace_dat_stream stream = { .page_size = walk->page_size, .buffer = (int)buffer };
+	size_t first = walk->index->nr_streams;
 	char word[16];
 	int64_t end;
 
@@ -357,8 +360,8 @@ static void read_buffer_v6(struct walk *walk, struct grtrace_dat_cursor *cursor,
 	}
 	walk->is_text |= !strcmp(word, "latency  ");
 	cursor->bad |= strcmp(word, "flyrecord") != 0 || walk->cpus > MAX_ITEMS;
-	for (end = cursor->at; !cursor->bad && lane.cpu < (int)walk->cpus; lane.cpu++)
-		add_lane(walk, cursor, lane, &end);
+	for (end = cursor->at; !cursor->bad && stream.cpu < (int)walk->cpus; stream.cpu++)
+		add_stream(walk, cursor, stream, &end);
 	if (!check(walk, cursor, "its table of CPUs"))
 		return;
 	read_clocks_v6(walk, cursor);
@@ -498,7 +501,7 @@ void grtrace_dat_index_free(struct grtrace_dat_index *index)
 	while (index->nr_formats)
 		free(index->formats[--index->nr_formats].text);
 	free(index->formats);
-	free(index->lanes);
+	free(index->streams);
 	free(index->symbols);
 	free(index->strings);
 	free(index->comms);

@@ -10,7 +10,7 @@
 #include "analysis/read/dat/clock.h"
 
 /* One CPU of one instance. */
-struct grtrace_dat_lane {
+struct grtrace_dat_stream {
 	int cpu;
 	uint32_t page_size;
 	bool packed;
@@ -31,8 +31,8 @@ struct grtrace_dat_index {
 	struct grtrace_dat_file file;
 	int kernel_long_size;
 	struct grtrace_dat_clock clock;
-	struct grtrace_dat_lane *lanes;
-	size_t nr_lanes;
+	struct grtrace_dat_stream *streams;
+	size_t nr_streams;
 	struct grtrace_dat_format *formats;
 	size_t nr_formats;
 	/* kallsyms, printk_formats and saved_cmdlines. Each may be NULL. */

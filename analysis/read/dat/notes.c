@@ -24,8 +24,7 @@ static void note_format(struct grtrace_file_notes *notes, const struct grtrace_d
 	type = grtrace_schema_find(name);
 	if (type <= GRTRACE_EVENT_COMPLETE)
 		notes->enabled_steps |= 1U << type;
-	notes->completions_enabled |= stock ? stock->completes :
-					      type == GRTRACE_EVENT_COMPLETE;
+	notes->completions_enabled |= stock ? stock->completes : type == GRTRACE_EVENT_COMPLETE;
 }
 
 struct grtrace_file_notes grtrace_dat_notes(const struct grtrace_dat_index *index)

@@ -24,11 +24,11 @@
 #define DELTA_BITS 27
 enum { KIND_LONG, KIND_PADDING = 29, KIND_TIME_EXTEND, KIND_TIME_STAMP };
 
-struct lane {
+struct stream {
 	/* Its next one; with no data, it has none. */
 	struct tep_record record;
 	const struct grtrace_dat_index *index;
-	const struct grtrace_dat_lane *place;
+	const struct grtrace_dat_stream *place;
 	struct grtrace_dat_block block;
 	/* Of the next page in the block, and the next block in the file. */
 	size_t page_at;
@@ -48,47 +48,47 @@ struct walk {
 	int64_t bytes;
 };
 
-static void lose(struct lane *lane, long long events)
+static void lose(struct stream *stream, long long events)
 {
-	long long *missed = &lane->record.missed_events;
+	long long *missed = &stream->record.missed_events;
 
 	if (*missed != GRTRACE_DAT_DAMAGED)
 		*missed = *missed && events != GRTRACE_DAT_DAMAGED ? UNCOUNTED : events;
 }
 
-/* Returns false at the lane's end. A block that cannot be read is empty. */
-static bool next_block(struct walk *walk, struct lane *lane)
+/* Returns false at the stream's end. A block that cannot be read is empty. */
+static bool next_block(struct walk *walk, struct stream *stream)
 {
 	const struct grtrace_dat_file *file = &walk->index->file;
-	const struct grtrace_dat_lane *place = lane->place;
-	int64_t from = lane->block_at, end = place->offset + place->size;
+	const struct grtrace_dat_stream *place = stream->place;
+	int64_t from = stream->block_at, end = place->offset + place->size;
 	int64_t left = MIN(end, file->size) - from, size = MAX(READ_BYTES, place->page_size);
 	bool ok;
 
-	if (lane->ended)
+	if (stream->ended)
 		return false;
-	if (left <= 0 || (place->packed && !lane->chunks_left)) {
-		/* The size of a packed lane may leave out its count of chunks. */
-		if (lane->chunks_left || from < end || from > end + 4)
-			lose(lane, GRTRACE_DAT_DAMAGED);
-		lane->ended = true;
+	if (left <= 0 || (place->packed && !stream->chunks_left)) {
+		/* The size of a packed stream may leave out its count of chunks. */
+		if (stream->chunks_left || from < end || from > end + 4)
+			lose(stream, GRTRACE_DAT_DAMAGED);
+		stream->ended = true;
 		return false;
 	}
 	if (place->packed) {
-		lane->chunks_left--;
-		ok = grtrace_dat_unpack(file, &walk->unpacker, &lane->block_at, &lane->block);
+		stream->chunks_left--;
+		ok = grtrace_dat_unpack(file, &walk->unpacker, &stream->block_at, &stream->block);
 	} else {
-		lane->block_at += MIN(size, left);
-		ok = grtrace_dat_read(file, from, MIN(size, left), &lane->block);
+		stream->block_at += MIN(size, left);
+		ok = grtrace_dat_read(file, from, MIN(size, left), &stream->block);
 	}
 	if (!ok)
-		lose(lane, GRTRACE_DAT_DAMAGED);
-	walk->bytes += lane->block_at - from;
-	lane->page_at = 0;
+		lose(stream, GRTRACE_DAT_DAMAGED);
+	walk->bytes += stream->block_at - from;
+	stream->page_at = 0;
 	return true;
 }
 
-static bool next_page(struct walk *walk, struct lane *lane)
+static bool next_page(struct walk *walk, struct stream *stream)
 {
 	const struct grtrace_dat_file *file = &walk->index->file;
 	int long_size = walk->index->kernel_long_size;
@@ -97,51 +97,51 @@ static bool next_page(struct walk *walk, struct lane *lane)
 	uint64_t commit;
 	char *page;
 
-	while (lane->page_at >= lane->block.size) {
-		if (!next_block(walk, lane))
+	while (stream->page_at >= stream->block.size) {
+		if (!next_block(walk, stream))
 			return false;
 	}
-	page = lane->block.bytes + lane->page_at;
-	size = MIN(lane->place->page_size, lane->block.size - lane->page_at);
-	lane->page_at += size;
-	lane->time = grtrace_dat_number(file, page, 8);
+	page = stream->block.bytes + stream->page_at;
+	size = MIN(stream->place->page_size, stream->block.size - stream->page_at);
+	stream->page_at += size;
+	stream->time = grtrace_dat_number(file, page, 8);
 	commit = grtrace_dat_number(file, page + 8, long_size);
 	length = commit & PAGE_LENGTH_MASK;
-	lane->at = page + header;
-	lane->end = lane->at;
+	stream->at = page + header;
+	stream->end = stream->at;
 	/* A page of zeros is what a file system leaves of one that it lost. */
-	if (header + length > size || (!lane->time && !commit)) {
-		lose(lane, GRTRACE_DAT_DAMAGED);
+	if (header + length > size || (!stream->time && !commit)) {
+		lose(stream, GRTRACE_DAT_DAMAGED);
 		return true;
 	}
-	lane->end += length;
+	stream->end += length;
 	if (commit & PAGE_MISSED_COUNTED)
-		missed = (long long)grtrace_dat_number(file, lane->end, long_size);
+		missed = (long long)grtrace_dat_number(file, stream->end, long_size);
 	if (commit & PAGE_MISSED)
-		lose(lane, missed > 0 ? missed : UNCOUNTED);
+		lose(stream, missed > 0 ? missed : UNCOUNTED);
 	return true;
 }
 
-static inline uint32_t word_at(const struct lane *lane, const char *at)
+static inline uint32_t word_at(const struct stream *stream, const char *at)
 {
 	uint32_t word;
 
 	memcpy(&word, at, sizeof(word));
-	return lane->index->file.big_endian ? be32toh(word) : le32toh(word);
+	return stream->index->file.big_endian ? be32toh(word) : le32toh(word);
 }
 
 /* Passes over one entry. Returns true if it is a record. The page's rest is lost if it is damaged. */
-static inline bool take_entry(struct lane *lane)
+static inline bool take_entry(struct stream *stream)
 {
-	uint32_t word = word_at(lane, lane->at);
-	bool big = lane->index->file.big_endian;
+	uint32_t word = word_at(stream, stream->at);
+	bool big = stream->index->file.big_endian;
 	uint32_t kind = big ? word >> DELTA_BITS : word & ((1 << KIND_BITS) - 1);
 	uint64_t delta = big ? word & ((1 << DELTA_BITS) - 1) : word >> KIND_BITS;
 	int64_t size = 4 * (int64_t)kind;
-	char *data = lane->at + 4;
+	char *data = stream->at + 4;
 
 	if (kind == KIND_LONG || kind >= KIND_PADDING) {
-		uint64_t more = word_at(lane, data);
+		uint64_t more = word_at(stream, data);
 
 		data += 4;
 		size = kind <= KIND_PADDING ? ((int64_t)more - 4 + 3) & ~INT64_C(3) : 0;
@@ -149,71 +149,72 @@ static inline bool take_entry(struct lane *lane)
 			delta |= more << DELTA_BITS;
 		/* It has only the low bits. */
 		if (kind == KIND_TIME_STAMP)
-			lane->time &= ~UINT64_C(0) << (32 + DELTA_BITS);
+			stream->time &= ~UINT64_C(0) << (32 + DELTA_BITS);
 	}
-	if (size < 0 || size > lane->end - data || (kind == KIND_PADDING && !delta)) {
+	if (size < 0 || size > stream->end - data || (kind == KIND_PADDING && !delta)) {
 		/* Padding with no delta is the page's proper end. */
 		if (kind != KIND_PADDING || delta)
-			lose(lane, GRTRACE_DAT_DAMAGED);
-		lane->end = lane->at;
+			lose(stream, GRTRACE_DAT_DAMAGED);
+		stream->end = stream->at;
 		return false;
 	}
-	lane->time += delta;
-	lane->at = data + size;
-	lane->record.data = data;
-	lane->record.size = (int)size;
+	stream->time += delta;
+	stream->at = data + size;
+	stream->record.data = data;
+	stream->record.size = (int)size;
 	return kind < KIND_PADDING;
 }
 
-static inline void advance(struct walk *walk, struct lane *lane)
+static inline void advance(struct walk *walk, struct stream *stream)
 {
 	const struct grtrace_dat_clock *clock = &walk->index->clock;
 
 	do {
-		while (lane->at >= lane->end) {
-			if (!next_page(walk, lane)) {
-				lane->record.data = NULL;
+		while (stream->at >= stream->end) {
+			if (!next_page(walk, stream)) {
+				stream->record.data = NULL;
 				return;
 			}
 		}
-	} while (!take_entry(lane));
-	if (lane->time < lane->last_record_time &&
-	    lane->last_record_time - lane->time > MAX_STEP_BACK)
-		lose(lane, GRTRACE_DAT_DAMAGED);
-	lane->last_record_time = lane->time;
-	lane->record.offset++;
-	lane->record.ts = lane->time + clock->offset_ns;
+	} while (!take_entry(stream));
+	if (stream->time < stream->last_record_time &&
+	    stream->last_record_time - stream->time > MAX_STEP_BACK)
+		lose(stream, GRTRACE_DAT_DAMAGED);
+	stream->last_record_time = stream->time;
+	stream->record.offset++;
+	stream->record.ts = stream->time + clock->offset_ns;
 	if (clock->multiplier || clock->nr_cpus)
-		lane->record.ts = grtrace_dat_clock_convert(
-			clock, lane->place->buffer ? -1 : lane->record.cpu, lane->time);
+		stream->record.ts = grtrace_dat_clock_convert(
+			clock, stream->place->buffer ? -1 : stream->record.cpu, stream->time);
 }
 
-static void open_lane(struct walk *walk, struct lane *lane, const struct grtrace_dat_lane *place)
+static void open_stream(struct walk *walk, struct stream *stream,
+			const struct grtrace_dat_stream *place)
 {
 	const struct grtrace_dat_file *file = &walk->index->file;
 	struct grtrace_dat_cursor start = { file, NULL, place->offset, file->size, false };
 
-	lane->index = walk->index;
-	lane->place = place;
-	lane->record.cpu = place->cpu;
-	lane->record.priv = lane;
+	stream->index = walk->index;
+	stream->place = place;
+	stream->record.cpu = place->cpu;
+	stream->record.priv = stream;
 	if (place->packed)
-		lane->chunks_left = grtrace_dat_take(&start, 4);
-	lane->block_at = start.at;
-	advance(walk, lane);
+		stream->chunks_left = grtrace_dat_take(&start, 4);
+	stream->block_at = start.at;
+	advance(walk, stream);
 }
 
-size_t grtrace_dat_lane_of(const struct tep_record *record)
+size_t grtrace_dat_stream_of(const struct tep_record *record)
 {
-	const struct lane *lane = record->priv;
+	const struct stream *stream = record->priv;
 
-	return lane->place - lane->index->lanes;
+	return stream->place - stream->index->streams;
 }
 
 size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record *records,
 			      size_t max)
 {
-	struct lane copy = *(const struct lane *)record->priv;
+	struct stream copy = *(const struct stream *)record->priv;
 	size_t count = 1;
 
 	records[0] = *record;
@@ -224,25 +225,25 @@ size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record
 	return count;
 }
 
-static inline bool is_before(const struct lane *a, const struct lane *b)
+static inline bool is_before(const struct stream *a, const struct stream *b)
 {
 	return a->record.ts < b->record.ts || (a->record.ts == b->record.ts && a < b);
 }
 
-static inline void sift_down(struct lane **heap, size_t count, size_t at)
+static inline void sift_down(struct stream **heap, size_t count, size_t at)
 {
-	struct lane *lane = heap[at];
+	struct stream *stream = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		child += child + 1 < count && is_before(heap[child + 1], heap[child]);
-		if (is_before(lane, heap[child]))
+		if (is_before(stream, heap[child]))
 			break;
 		heap[at] = heap[child];
 	}
-	heap[at] = lane;
+	heap[at] = stream;
 }
 
-static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_dat_record_fn fn,
+static int merge(struct walk *walk, struct stream **heap, size_t count, grtrace_dat_record_fn fn,
 		 void *data)
 {
 	int err = 0;
@@ -264,26 +265,26 @@ static int merge(struct walk *walk, struct lane **heap, size_t count, grtrace_da
 
 int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data)
 {
-	struct lane *lanes = calloc(index->nr_lanes + 1, sizeof(*lanes));
-	struct lane **heap = calloc(index->nr_lanes + 1, sizeof(struct lane *));
+	struct stream *streams = calloc(index->nr_streams + 1, sizeof(*streams));
+	struct stream **heap = calloc(index->nr_streams + 1, sizeof(struct stream *));
 	struct walk walk = { .index = index };
-	bool ready = lanes && heap;
+	bool ready = streams && heap;
 	size_t count = 0;
 	int err;
 
-	for (size_t i = 0; ready && i < index->nr_lanes; i++) {
-		open_lane(&walk, &lanes[i], &index->lanes[i]);
-		if (lanes[i].record.data)
-			heap[count++] = &lanes[i];
+	for (size_t i = 0; ready && i < index->nr_streams; i++) {
+		open_stream(&walk, &streams[i], &index->streams[i]);
+		if (streams[i].record.data)
+			heap[count++] = &streams[i];
 	}
 	err = ready ? merge(&walk, heap, count, fn, data) : grtrace_fail_memory();
-	for (size_t i = 0; lanes && i < index->nr_lanes; i++) {
-		if (!err && lanes[i].record.missed_events)
-			err = fn(data, &lanes[i].record);
-		free(lanes[i].block.bytes);
+	for (size_t i = 0; streams && i < index->nr_streams; i++) {
+		if (!err && streams[i].record.missed_events)
+			err = fn(data, &streams[i].record);
+		free(streams[i].block.bytes);
 	}
 	grtrace_dat_unpacker_free(&walk.unpacker);
 	free(heap);
-	free(lanes);
+	free(streams);
 	return err;
 }

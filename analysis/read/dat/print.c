@@ -32,7 +32,7 @@ struct shared {
 	char texts[BATCH][TEXT_MAX];
 };
 
-/* The texts of some records in a row of one lane. */
+/* The texts of some records in a row of one stream. */
 struct batch {
 	unsigned long long first;
 	size_t count;
@@ -48,7 +48,7 @@ struct grtrace_dat_printer {
 	struct shared *shared;
 	int failures;
 	bool has_failed[NR_IDS];
-	/* By lane. */
+	/* By stream. */
 	struct batch *batches[];
 };
 
@@ -205,7 +205,7 @@ static struct batch *print_from(struct grtrace_dat_printer *printer,
 void grtrace_dat_print(struct grtrace_dat_printer *printer, const struct tep_record *record,
 		       char *buf, size_t size)
 {
-	struct batch **kept = &printer->batches[grtrace_dat_lane_of(record)], *batch = *kept;
+	struct batch **kept = &printer->batches[grtrace_dat_stream_of(record)], *batch = *kept;
 
 	if (!batch || record->offset - batch->first >= batch->count) {
 		free(batch);
@@ -219,7 +219,7 @@ struct grtrace_dat_printer *grtrace_dat_printer_new(const struct grtrace_dat_ind
 						    struct tep_handle *tep, const char *name)
 {
 	struct grtrace_dat_printer *printer =
-		calloc(1, sizeof(*printer) + index->nr_lanes * sizeof(struct batch *));
+		calloc(1, sizeof(*printer) + index->nr_streams * sizeof(struct batch *));
 
 	if (!printer)
 		return NULL;
@@ -236,7 +236,7 @@ void grtrace_dat_printer_free(struct grtrace_dat_printer *printer)
 	grtrace_contain_end(&printer->child);
 	if (printer->shared)
 		munmap(printer->shared, sizeof(struct shared));
-	for (size_t i = 0; i < printer->index->nr_lanes; i++)
+	for (size_t i = 0; i < printer->index->nr_streams; i++)
 		free(printer->batches[i]);
 	free(printer);
 }

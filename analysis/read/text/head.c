@@ -132,16 +132,20 @@ static int32_t take_perf_id(const char *line, const char **end)
 /* Either the name or the numbers may be missing, and a name may end in a number. */
 static void parse_perf_task(const char *line, const char *end, struct grtrace_text_task *task)
 {
-	const char *ids = end = back_blanks(line, end);
+	const char *ids;
+	bool is_name_only;
 
+	ids = end = back_blanks(line, end);
 	task->tid = take_perf_id(line, &ids);
 	task->tgid = GRTRACE_UNKNOWN;
 	if (ids < end && follows(line, ids, '/')) {
 		ids--;
 		task->tgid = take_perf_id(line, &ids);
 	}
-	if (ids > line && (!scan_is_blank(ids[-1]) ||
-			   (*line == ' ' && ids[-2] != ' ' && end - line == PERF_COMM_WIDTH))) {
+	/* A padded name fills its column, and perf pads the numbers too. */
+	is_name_only = *line == ' ' && end - line == PERF_COMM_WIDTH && ids > line + 1 &&
+		       ids[-2] != ' ';
+	if (is_name_only || (ids > line && !scan_is_blank(ids[-1]))) {
 		task->tid = task->tgid = GRTRACE_UNKNOWN;
 		ids = end;
 	}

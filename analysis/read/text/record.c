@@ -200,15 +200,17 @@ static int pass_loss(struct grtrace_text_decoder *decoder, int cpu, int64_t lost
 	return decoder->calls.fn(decoder->calls.data, &event);
 }
 
-/* Returns the step of function_graph in @body, or NULL. */
-static const char *find_step(const char *body, enum grtrace_text_style style)
+/* Whether @body is an entry or a return of function_graph, as the kernel or trace-cmd prints it. */
+static bool parse_step(const char *body, enum grtrace_text_style style,
+		       struct grtrace_call_step *step)
 {
 	if (style == GRTRACE_TEXT_GRAPH)
-		return body;
-	return *body == 'f' && (grtrace_starts(body, "funcgraph_") ||
-				grtrace_starts(body, "fgraph_retaddr_entry:")) ?
-		       scan_past(body, ":") :
-		       NULL;
+		return grtrace_graph_step_parse(body, step);
+	if (*body != 'f' ||
+	    !(grtrace_starts(body, "funcgraph_entry:") || grtrace_starts(body, "funcgraph_exit:") ||
+	      grtrace_starts(body, "fgraph_retaddr_entry:")))
+		return false;
+	return grtrace_graph_step_parse(body + strcspn(body, ":") + 1, step);
 }
 
 static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace_text_head *head,
@@ -216,8 +218,8 @@ static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace
 {
 	const char *comment = head->style == GRTRACE_TEXT_GRAPH ? grtrace_graph_comment(body) :
 								  NULL;
-	const char *step_text = comment ? NULL : find_step(body, head->style);
 	struct grtrace_call_step step;
+	bool is_step = !comment && parse_step(body, head->style, &step);
 	struct parsed parsed;
 	struct grtrace_event event = { .type = GRTRACE_EVENT_OTHER,
 				       .stamp_ns = head->stamp_ns,
@@ -230,9 +232,7 @@ static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace
 				       .origin = &parsed };
 
 	parsed.task = &head->task;
-	if (step_text && !grtrace_graph_step_parse(step_text, &step))
-		step_text = NULL;
-	if (!step_text) {
+	if (!is_step) {
 		parse_body(comment ?: body, head->style, &event, &parsed);
 		decoder->nameless += !!strchr(event.name, '=');
 		decoder->empty += !parsed.text_len && grtrace_text_is_gpu_event(event.name);
@@ -242,8 +242,8 @@ static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace
 	else if (grtrace_event_is_timely(&event))
 		decoder->now_ns = MAX(decoder->now_ns, event.field[GRTRACE_FIELD_TIME]);
 	event.stamp_ns = decoder->now_ns;
-	return step_text ? grtrace_calls_add(&decoder->calls, &event, &step) :
-			   decoder->calls.fn(decoder->calls.data, &event);
+	return is_step ? grtrace_calls_add(&decoder->calls, &event, &step) :
+			 decoder->calls.fn(decoder->calls.data, &event);
 }
 
 int grtrace_text_record_pass(struct grtrace_text_decoder *decoder,

@@ -98,8 +98,8 @@ static void choose_cpus(struct survey *survey, const struct grtrace_dat_index *i
 {
 	size_t all = 0;
 
-	for (size_t i = 0; i < index->nr_lanes; i++) {
-		const struct grtrace_dat_lane *data = &index->lanes[i];
+	for (size_t i = 0; i < index->nr_streams; i++) {
+		const struct grtrace_dat_stream *data = &index->streams[i];
 
 		if (!data->size || data->buffer >= survey->nr_buffers)
 			continue;
