@@ -73,7 +73,7 @@ static void add_stock(struct grtrace_stock *stock, const struct grtrace_event *e
 	int64_t serial = stock->serial;
 
 	stock->findings.events++;
-	if (!event->stock->schema->handle || kind == GRTRACE_STOCK_DAMAGED) {
+	if (kind == GRTRACE_STOCK_DAMAGED || !event->stock->schema->handle) {
 		stock->findings.damaged_events += kind == GRTRACE_STOCK_DAMAGED;
 		return;
 	}
