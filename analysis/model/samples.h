@@ -26,7 +26,7 @@ struct grtrace_samples {
 	struct grtrace_spill *spill;
 };
 
-/* Takes any record. A call whose duration is unknown is left out. */
+/* Takes any record. A call whose time or duration is unknown is left out. */
 int grtrace_samples_add(struct grtrace_samples *samples, const struct grtrace_event *event);
 /*
  * @fn gets the stamp at which each begins, and a struct grtrace_trace_sample. A call comes before

@@ -83,6 +83,7 @@ static int pass_call(const struct grtrace_calls *calls, const struct grtrace_cal
 		.age_ns = MAX(stamp_ns - frame->start_ns, 0),
 		.duration_ns = step ? step->duration_ns : GRTRACE_UNKNOWN,
 		.returned = step,
+		.untimed = calls->untimed,
 	};
 
 	event.name = "function_graph";

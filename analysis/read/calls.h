@@ -11,10 +11,12 @@
 
 #define GRTRACE_FUNCTION_MAX 128
 
-/* Set the first two members in a zeroed one. */
+/* Set fn and data in a zeroed one. */
 struct grtrace_calls {
 	grtrace_event_fn fn;
 	void *data;
+	/* The records have no times of their own. */
+	bool untimed;
 
 	struct grtrace_call_stack *stacks;
 	/* Several threads' calls are mixed, and nothing tells them apart. */

@@ -100,6 +100,8 @@ struct grtrace_call {
 	/* As the kernel measured it, or GRTRACE_UNKNOWN. */
 	int64_t duration_ns;
 	bool returned;
+	/* The text has no time column, so the stamp does not tell when the call was made. */
+	bool untimed;
 };
 
 struct grtrace_event {

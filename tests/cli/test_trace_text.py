@@ -173,6 +173,10 @@ class Calls(Layouts):
             self.assertEqual([(event["pid"], event["name"], event["dur"]) for event in events if event.get("cat") == "function"],
                              [(500, "kfd_ioctl", 401), (500, "kfd_ioctl_create_queue", 399), (500, "pqm_create_queue", 300)][:names])
 
+    def test_a_call_with_no_time_has_no_slice(self):
+        self.assertIn('"function"', self.sh("grtrace export -i graph-abstime.txt -o -").stdout)
+        self.assertNotIn('"function"', self.sh("grtrace export -i graph-default.txt -o -", status=(0, 1)).stdout)
+
     def test_every_form_gives_the_durations_that_the_kernel_printed(self):
         found = re.findall(r"([\d.]+) us +\| +(?:} /\* )?([\w.]+)", self.read("graph-tail-nocpu.txt").decode())
         expected = sorted((name, round(float(us) * 1000)) for us, name in found)

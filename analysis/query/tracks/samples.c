@@ -23,14 +23,15 @@ static void put_call(const struct producer *producer, const struct grtrace_trace
 	};
 	int64_t pid = grtrace_subject_process(owners, &subject);
 	const char *comm = grtrace_owners_comm(owners, pid);
-	char name[GRTRACE_NAME_SIZE];
+	char name[GRTRACE_NAME_SIZE] = "functions";
 	const struct grtrace_track track = { { pid, *comm ? comm : call->comm },
 					     name,
 					     .minor = true };
 
 	if (!grtrace_selection_takes(&producer->session->selection, &subject))
 		return;
-	snprintf(name, sizeof(name), "functions thread %" PRId64, call->tid);
+	if (call->tid != GRTRACE_UNKNOWN)
+		snprintf(name, sizeof(name), "functions thread %" PRId64, call->tid);
 	grtrace_put_slice(producer->sink,
 			  &(struct grtrace_slice){ &track, "function", call->name, from_ns,
 						   subject.time.to_ns,

@@ -260,7 +260,8 @@ int grtrace_text_record_pass(struct grtrace_text_decoder *decoder,
 	if (record->kind == GRTRACE_TEXT_LOSS)
 		return pass_loss(decoder, head->cpu, record->lost_events);
 	decoder->records++;
-	decoder->untimed += head->stamp_ns == GRTRACE_UNKNOWN;
+	decoder->calls.untimed = head->stamp_ns == GRTRACE_UNKNOWN;
+	decoder->untimed += decoder->calls.untimed;
 	/* perf script --show-lost-events */
 	if (head->style == GRTRACE_TEXT_PERF && grtrace_starts(body, PERF_LOSS))
 		return pass_loss(decoder, head->cpu, strtoll(body + strlen(PERF_LOSS), NULL, 10));
