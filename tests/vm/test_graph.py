@@ -9,7 +9,7 @@ from guest import TRACEFS, GuestTest, sh
 
 SHARED_LIST = TRACEFS / "set_graph_function"
 UNSET = "#### all functions enabled ####\n"
-# The simulated GPU's run_job() busy-waits for these times, and then calls sim_engine_push().
+# The simulated GPU's run_job() sleeps for these times, and then calls sim_engine_push().
 RUN_NS = [3_000_000, 40_000_000]
 SCRIPT = "ring gfx" + "".join(f"; job run_us={ns // 1000}; wait" for ns in RUN_NS)
 
