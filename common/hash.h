@@ -52,13 +52,23 @@ static inline unsigned int grtrace_hash(const void *key, size_t size)
 		new_;                                                               \
 	})
 
-/* The same, unless there is an item with that key, which it then returns. */
-#define grtrace_hash_get(head, field, key, size)                    \
-	({                                                          \
-		typeof(head) found_;                                \
-		HASH_FIND(hh, head, key, size, found_);             \
-		found_ ?: grtrace_hash_add(head, field, key, size); \
+/* Returns the item with that key, or NULL. */
+#define grtrace_hash_find(head, key, size)              \
+	({                                              \
+		typeof(&*(head)) found_;                \
+		HASH_FIND(hh, head, key, size, found_); \
+		found_;                                 \
 	})
+
+/* Finds the item, or else adds it. */
+#define grtrace_hash_get(head, field, key, size) \
+	(grtrace_hash_find(head, key, size) ?: grtrace_hash_add(head, field, key, size))
+
+/* A table of these is a set of numbers. */
+struct grtrace_id {
+	int64_t id;
+	UT_hash_handle hh;
+};
 
 /* Frees the table and its items, whose handle is hh, and which own nothing. */
 #define GRTRACE_HASH_FREE(head)                     \

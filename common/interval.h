@@ -20,6 +20,7 @@ static inline struct grtrace_interval grtrace_interval_common(struct grtrace_int
 }
 
 #define GRTRACE_NO_INTERVAL ((struct grtrace_interval){ INT64_MAX, INT64_MIN })
+#define GRTRACE_ALL_TIME ((struct grtrace_interval){ INT64_MIN, INT64_MAX })
 
 static inline struct grtrace_interval grtrace_instant(int64_t time_ns)
 {
