@@ -144,8 +144,10 @@ int grtrace_file_parse(struct grtrace_file *file, const struct grtrace_sink *sin
 	return err;
 }
 
-void grtrace_file_free(struct grtrace_file *file)
+void grtrace_file_free(void *data)
 {
+	struct grtrace_file *file = data;
+
 	file->copy_path[0] = '\0';
 	grtrace_file_close(file, -ECANCELED);
 	free(file->run);

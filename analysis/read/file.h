@@ -121,6 +121,6 @@ int grtrace_file_make_plain(struct grtrace_file *file);
 int grtrace_file_close(struct grtrace_file *file, int err);
 /* Whether it can be read only once. */
 bool grtrace_file_is_pipe(const struct grtrace_file *file);
-void grtrace_file_free(struct grtrace_file *file);
+void grtrace_file_free(void *file);
 
 #endif

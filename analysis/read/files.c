@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fts.h>
+#include <search.h>
 #include <sys/param.h>
 
 #include "analysis/read/formats.h"
@@ -11,6 +12,7 @@
 #include "analysis/read/unpack.h"
 #include "common/array.h"
 #include "common/file.h"
+#include "common/macros.h"
 #include "common/private.h"
 
 /* HOST/PID_kernel_trace.csv is under pmc_1/, which may be under a folder for each run. */
@@ -45,17 +47,15 @@ static bool is_wanted(const struct request *request, const struct grtrace_file_f
 }
 
 /* One file can hold two formats, as a program's output can; a pipe cannot be read for both. */
-static struct grtrace_file *find_same(const struct grtrace_files *files,
-				      const struct grtrace_file *file)
+static int by_inode(const void *key, const void *known)
 {
-	for (size_t i = 0; i < files->count && file->st.st_mode; i++) {
-		struct grtrace_file *other = files->files[i];
+	const struct grtrace_file *a = key, *b = known;
 
-		if (grtrace_is_same_file(&other->st, &file->st) &&
-		    (other->format == file->format || grtrace_file_is_pipe(file)))
-			return other;
-	}
-	return NULL;
+	return GRTRACE_COMPARE(a->st.st_ino, b->st.st_ino)	   ?:
+		       GRTRACE_COMPARE(a->st.st_dev, b->st.st_dev) ?:
+								     (grtrace_file_is_pipe(a) ?
+									      0 :
+									      GRTRACE_COMPARE((uintptr_t)a->format, (uintptr_t)b->format));
 }
 
 static int name_run(struct grtrace_file *file)
@@ -73,24 +73,23 @@ static int name_run(struct grtrace_file *file)
 static int append(struct request *request, struct grtrace_file *file)
 {
 	struct grtrace_files *files = request->files;
-	struct grtrace_file *same = find_same(files, file);
-	struct grtrace_file **slot = same ? NULL : grtrace_array_add(files->files, files->count);
+	struct grtrace_file **node = tsearch(file, &files->by_inode, by_inode);
+	struct grtrace_file *kept = node ? *node : NULL;
 
 	request->found++;
-	if (file->format->content == GRTRACE_CONTENT_EVENTS && (slot || same))
-		request->traces[!!request->traces[0]] = slot ? file : same;
-	if (!slot) {
-		if (same)
-			same->in_folder &= file->in_folder;
+	if (kept && kept->format->content == GRTRACE_CONTENT_EVENTS)
+		request->traces[!!request->traces[0]] = kept;
+	if (kept != file) {
+		if (kept)
+			kept->in_folder &= file->in_folder;
 		grtrace_file_free(file);
-		return same ? 0 : grtrace_fail_memory();
+		return kept ? 0 : grtrace_fail_memory();
 	}
-	*slot = file;
 	file->clock = file->format->clock;
 	/* A folder may have more files than a process can keep open. */
 	if (!grtrace_file_is_pipe(file))
 		grtrace_file_close(file, -ECANCELED);
-	return name_run(file);
+	return name_run(file) ?: grtrace_array_push(files->files, files->count, file);
 }
 
 static int add_place(struct request *request, struct place *place);
@@ -119,7 +118,7 @@ static int add_archive(struct request *request, struct grtrace_file *file)
 static int add_file(struct request *request, const struct place *place,
 		    const struct grtrace_file_format *format, bool in_folder)
 {
-	struct grtrace_file *file = grtrace_file_new(place->path, place->name), *same;
+	struct grtrace_file *file = grtrace_file_new(place->path, place->name), **same;
 	int err;
 
 	if (!file)
@@ -127,9 +126,9 @@ static int add_file(struct request *request, const struct place *place,
 	/* A file with the usual name of a binary format may be text all the same. */
 	file->format = format && !format->magic ? format : NULL;
 	file->in_folder = in_folder;
-	same = find_same(request->files, file);
+	same = tfind(file, &request->files->by_inode, by_inode);
 	if (same || (format && format->probe_folder)) {
-		file->format = same ? same->format : format;
+		file->format = same ? (*same)->format : format;
 		return append(request, file);
 	}
 	err = grtrace_file_open(file);
@@ -365,8 +364,7 @@ bool grtrace_files_hold(const struct grtrace_files *files, const struct stat *st
 
 void grtrace_files_free(struct grtrace_files *files)
 {
-	for (size_t i = 0; i < files->count; i++)
-		grtrace_file_free(files->files[i]);
+	tdestroy(files->by_inode, grtrace_file_free);
 	free(files->files);
 	free(files->archives);
 	*files = (struct grtrace_files){ 0 };

@@ -10,6 +10,8 @@ struct grtrace_files {
 	struct grtrace_file **files;
 	size_t count;
 
+	/* The same files, as a tree for tsearch(). */
+	void *by_inode;
 	struct stat *archives;
 	size_t nr_archives;
 };

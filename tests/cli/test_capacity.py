@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The limits that docs/input.md states: so many are read, and one more is refused with a remedy."""
+import os
 import re
 
 import scenes
@@ -99,3 +100,20 @@ class Capacity(HostTest):
         self.write("in", repeated(Queue(pid=777, ns_pid=1).create(1), 2000, 777))
         self.write("log", text(Queue(pid=1).logged(1)) * 2000)
         self.check_refused("queues -i in --amd-log log", "pairs of queues", self.stated("pairs of queues"))
+
+    def test_time_follows_the_number_of_files(self):
+        log = text(Queue(pid=777777).logged(1))
+        profile = "Kernel_Name,Dispatch_Id,Process_Id,Start_Timestamp,End_Timestamp\nk,1,777777,5000000001,5000000007\n"
+        for option, name, content in [("--amd-log", "amd_log_{}", log),
+                                      ("--rocprof", "{}_kernel_trace.csv", profile)]:
+            (self.folder / option[2:]).mkdir()
+            seconds = []
+            for first, count in (0, 3000), (3000, 24000):
+                for n in range(first + 1000, count + 1000):
+                    self.write(f"{option[2:]}/{name.format(n)}", content.replace("777777", str(n)))
+                before = sum(os.times()[2:4])
+                done = self.sh(f"grtrace queues {option} {option[2:]} --format json")
+                seconds.append(sum(os.times()[2:4]) - before)
+                self.assertEqual(len(set(re.findall(r'"pid": ?(\d+)', done.stdout))), count)
+            # Eight times the files took about 50 times as long when each was compared with all others.
+            self.assertLess(seconds[1], 20 * seconds[0])

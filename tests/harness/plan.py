@@ -71,6 +71,7 @@ SLOW = [
     # They use large or random inputs, or heavy load.
     "cli/bounds.Memory.*",
     "cli/trace_text.*.no_cut_gives_a_wrong_value",
+    "cli/capacity.*.time_follows_the_number_of_files",
     "cli/capacity.*.stock_jobs_in_flight_*",
     "cli/report_figures.LongTraces.figures_and_order_hold_*",
     "cli/report_figures.LongTraces.memory_does_not_follow_the_trace",

@@ -5,6 +5,7 @@
 
 #include "analysis/model/queues/queues.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
 
@@ -18,26 +19,11 @@ int grtrace_evicted_cover(struct grtrace_evicted *evicted, int64_t from_ns, int6
 	return 0;
 }
 
-static bool knows(const struct grtrace_evicted *evicted, int64_t pid)
-{
-	for (size_t i = 0; i < evicted->nr_pids; i++) {
-		if (evicted->pids[i] == pid)
-			return true;
-	}
-	return false;
-}
-
 static int note_process(struct grtrace_evicted *evicted, int64_t pid)
 {
-	int64_t *slot;
-
-	if (pid < 0 || knows(evicted, pid))
-		return 0;
-	slot = grtrace_array_add(evicted->pids, evicted->nr_pids);
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = pid;
-	return 0;
+	return pid < 0 || grtrace_hash_get(evicted->pids, id, &pid, sizeof(pid)) ?
+		       0 :
+		       grtrace_fail_memory();
 }
 
 static int by_pid_and_time(const void *left, const void *right)
@@ -127,7 +113,9 @@ int64_t grtrace_evicted_ns(const struct grtrace_evicted *evicted,
 	for (size_t i = 0; i < evicted->nr_covered; i++)
 		covered |= evicted->covered[i].from_ns <= from_ns &&
 			   to_ns <= evicted->covered[i].to_ns;
-	if (!covered || to_ns < 0 || !knows(evicted, kernel->field[GRTRACE_SPAN_HOST_PID]) ||
+	if (!covered || to_ns < 0 ||
+	    !grtrace_hash_find(evicted->pids, &kernel->field[GRTRACE_SPAN_HOST_PID],
+			       sizeof(int64_t)) ||
 	    grtrace_evicted_throughout(evicted, kernel))
 		return GRTRACE_UNKNOWN;
 	for (const struct grtrace_absence *absence = first_for(evicted, kernel);
@@ -142,6 +130,6 @@ int64_t grtrace_evicted_ns(const struct grtrace_evicted *evicted,
 void grtrace_evicted_free(struct grtrace_evicted *evicted)
 {
 	free(evicted->absences);
-	free(evicted->pids);
+	GRTRACE_HASH_FREE(evicted->pids);
 	free(evicted->covered);
 }

@@ -20,8 +20,7 @@ struct grtrace_evicted {
 	} * absences;
 	size_t nr_absences;
 	/* The processes whose evictions the traces would show. */
-	int64_t *pids;
-	size_t nr_pids;
+	struct grtrace_id *pids;
 	/* The time of each trace, which the caller adds. */
 	struct grtrace_interval *covered;
 	size_t nr_covered;

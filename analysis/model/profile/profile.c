@@ -9,10 +9,18 @@
 #include "analysis/model/profile/pids.h"
 #include "analysis/model/profile/store.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
 
 #define LAUNCHED ", kernel="
+
+/* What the names of one run's files have in common. */
+struct grtrace_profile_stem {
+	uint32_t run;
+	UT_hash_handle hh;
+	char text[];
+};
 
 /* A span that outlasts the record that it was unpacked from. */
 struct held {
@@ -58,7 +66,7 @@ int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem
 			       int64_t named_pid)
 {
 	struct grtrace_profile_state *state = profile->state;
-	struct grtrace_profile_run *run;
+	struct grtrace_profile_stem *known;
 
 	if (!state) {
 		state = profile->state = calloc(1, sizeof(*state));
@@ -71,16 +79,15 @@ int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem
 			return -ENOMEM;
 	}
 	state->file++;
-	for (state->run = 0; state->run < state->nr_runs; state->run++) {
-		run = &state->runs[state->run];
-		if (!strncmp(run->stem, stem, stem_len) && !run->stem[stem_len])
-			return 0;
+	known = grtrace_hash_get(state->stems, text, stem, stem_len);
+	if (!known)
+		return grtrace_fail_memory();
+	if (HASH_COUNT(state->stems) == state->nr_runs) {
+		state->run = known->run;
+		return 0;
 	}
-	run = grtrace_array_add(state->runs, state->nr_runs);
-	if (run)
-		*run = (struct grtrace_profile_run){ strndup(stem, stem_len), named_pid,
-						     GRTRACE_UNKNOWN };
-	return run && run->stem ? 0 : grtrace_fail_memory();
+	state->run = known->run = state->nr_runs;
+	return grtrace_array_push(state->runs, state->nr_runs, { named_pid, GRTRACE_UNKNOWN });
 }
 
 static int keep(struct grtrace_profile_state *state, const struct grtrace_rocm_span *span)
@@ -337,20 +344,11 @@ int grtrace_profile_walk(struct grtrace_profile *profile, grtrace_span_fn fn, vo
 		       0;
 }
 
-static bool has_dispatches(const struct grtrace_profile_state *state, int64_t pid)
-{
-	for (size_t i = state->nr_dispatchers; i--;) {
-		if (state->dispatchers[i] == pid)
-			return true;
-	}
-	return false;
-}
-
 static int count(void *data, const struct grtrace_rocm_span *span)
 {
 	struct grtrace_profile *profile = data;
 	struct grtrace_profile_state *state = profile->state;
-	int64_t pid = span->field[GRTRACE_SPAN_PID], *slot;
+	int64_t pid = span->field[GRTRACE_SPAN_PID];
 
 	profile->nr_spans++;
 	profile->timeless += span->field[GRTRACE_SPAN_BEGIN] < 0;
@@ -358,13 +356,10 @@ static int count(void *data, const struct grtrace_rocm_span *span)
 	if (span->kind != GRTRACE_SPAN_KERNEL)
 		return 0;
 	profile->within_evictions += grtrace_evicted_throughout(state->evicted, span);
-	if (span->is_activity || span->field[GRTRACE_SPAN_BEGIN] < 0 || has_dispatches(state, pid))
+	if (span->is_activity || span->field[GRTRACE_SPAN_BEGIN] < 0)
 		return 0;
-	slot = grtrace_array_add(state->dispatchers, state->nr_dispatchers);
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = pid;
-	return 0;
+	return grtrace_hash_get(state->dispatchers, id, &pid, sizeof(pid)) ? 0 :
+									     grtrace_fail_memory();
 }
 
 int grtrace_profile_finish(struct grtrace_profile *profile, const struct grtrace_owners *owners,
@@ -397,7 +392,8 @@ bool grtrace_profile_is_second_view(const struct grtrace_profile *profile,
 				    const struct grtrace_rocm_span *span)
 {
 	return span->kind == GRTRACE_SPAN_KERNEL && span->is_activity &&
-	       has_dispatches(profile->state, span->field[GRTRACE_SPAN_PID]);
+	       grtrace_hash_find(profile->state->dispatchers, &span->field[GRTRACE_SPAN_PID],
+				 sizeof(int64_t));
 }
 
 void grtrace_profile_free(struct grtrace_profile *profile)
@@ -409,10 +405,9 @@ void grtrace_profile_free(struct grtrace_profile *profile)
 	grtrace_spill_free(state->spans);
 	grtrace_spill_free(state->parts);
 	grtrace_spill_free(state->halves);
-	for (size_t i = 0; i < state->nr_runs; i++)
-		free(state->runs[i].stem);
+	GRTRACE_HASH_FREE(state->stems);
 	free(state->runs);
-	free(state->dispatchers);
+	GRTRACE_HASH_FREE(state->dispatchers);
 	grtrace_span_owners_free(state);
 	grtrace_counter_names_free(state);
 	free(state);

@@ -9,7 +9,6 @@
 
 /* The files of one process, as a rule. */
 struct grtrace_profile_run {
-	char *stem;
 	int64_t named_pid;
 	/* Of all its spans that name one, or below GRTRACE_UNKNOWN if they name several. */
 	int64_t pid;
@@ -25,10 +24,10 @@ struct grtrace_profile_state {
 	uint32_t run;
 	struct grtrace_profile_run *runs;
 	size_t nr_runs;
+	struct grtrace_profile_stem *stems;
 	struct grtrace_profile_thread *threads;
 	/* The processes that have dispatches, by pid. */
-	int64_t *dispatchers;
-	size_t nr_dispatchers;
+	struct grtrace_id *dispatchers;
 	struct grtrace_counter_name *by_name;
 	const char **counter_names;
 	size_t nr_counter_names;

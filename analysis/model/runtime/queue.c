@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "common/array.h"
 #include "common/log.h"
 
 static struct queue_node *new_queue(struct grtrace_runtime_state *state,
@@ -10,8 +11,9 @@ static struct queue_node *new_queue(struct grtrace_runtime_state *state,
 {
 	struct queue_node *node = calloc(1, sizeof(*node));
 
-	if (!node) {
-		grtrace_fail_memory();
+	if (node ? grtrace_array_push(state->queues, state->nr_queues, node) :
+		   grtrace_fail_memory()) {
+		free(node);
 		return NULL;
 	}
 	node->queue = (struct grtrace_runtime_queue){
@@ -28,12 +30,7 @@ static struct queue_node *new_queue(struct grtrace_runtime_state *state,
 		.most_sharers = GRTRACE_UNKNOWN,
 	};
 	node->process = process;
-	node->index = state->nr_queues++;
-	if (state->last_queue)
-		state->last_queue->next = node;
-	else
-		state->first_queue = node;
-	state->last_queue = node;
+	node->index = state->nr_queues;
 	return node;
 }
 
@@ -249,5 +246,4 @@ void grtrace_runtime_queue_close(struct queue_node *node)
 	if (!visible && !node->queue.dispatches)
 		node->queue.dispatches = GRTRACE_UNKNOWN;
 	bound_dispatches(node, process->unplaced);
-	node->process = NULL;
 }

@@ -8,6 +8,7 @@
 #include "analysis/model/runtime/process.h"
 #include "analysis/model/runtime/queue.h"
 #include "analysis/model/runtime/tally.h"
+#include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
 
@@ -75,56 +76,32 @@ int grtrace_runtime_end_input(struct grtrace_runtime *runtime)
 
 	for (struct process_node *each = state->processes; each && !err; each = each->next)
 		err = grtrace_runtime_launch_flush(state, each);
-	for (struct queue_node *node = state->first_queue; node; node = node->next) {
-		if (node->process)
-			grtrace_runtime_queue_close(node);
-	}
+	while (state->nr_closed < state->nr_queues)
+		grtrace_runtime_queue_close(state->queues[state->nr_closed++]);
 	grtrace_runtime_forget_processes(state);
 	return err;
 }
 
-struct place {
-	/* Unsigned, so that an unknown time comes last. */
-	uint64_t first_ns;
-	const struct queue_node *node;
-};
-
+/* An unknown time comes last. */
 static int by_first(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct queue_node *a = *(void *const *)left, *b = *(void *const *)right;
 
-	if (a->first_ns != b->first_ns)
-		return GRTRACE_COMPARE(a->first_ns, b->first_ns);
-	return GRTRACE_COMPARE(a->node->index, b->node->index);
+	return GRTRACE_COMPARE((uint64_t)a->queue.first_ns, (uint64_t)b->queue.first_ns) ?:
+		       GRTRACE_COMPARE(a->index, b->index);
 }
 
 int grtrace_runtime_finish(struct grtrace_runtime *runtime)
 {
 	struct grtrace_runtime_state *state = runtime->state;
 	int err = grtrace_runtime_end_input(runtime);
-	struct place *order;
-	size_t count = 0;
 
-	for (struct queue_node *node = state->first_queue; node && !err; node = node->next)
-		err = grtrace_runtime_tally_finish(node);
-	if (err || !state->nr_queues)
-		return err;
-	free(runtime->queues);
-	runtime->nr_queues = 0;
-	runtime->queues = calloc(state->nr_queues, sizeof(*runtime->queues));
-	order = calloc(state->nr_queues, sizeof(*order));
-	if (!runtime->queues || !order) {
-		free(order);
-		return grtrace_fail_memory();
-	}
-	for (const struct queue_node *node = state->first_queue; node; node = node->next)
-		order[count++] = (struct place){ node->queue.first_ns, node };
-	qsort(order, count, sizeof(*order), by_first);
-	for (size_t i = 0; i < count; i++)
-		runtime->queues[i] = order[i].node->queue;
-	runtime->nr_queues = count;
-	free(order);
-	return 0;
+	grtrace_array_sort(state->queues, state->nr_queues, by_first);
+	for (size_t i = 0; !err && i < state->nr_queues; i++)
+		err = grtrace_runtime_tally_finish(state->queues[i]) ?:
+			      grtrace_array_push(runtime->queues, runtime->nr_queues,
+						 state->queues[i]->queue);
+	return err;
 }
 
 void grtrace_runtime_free(struct grtrace_runtime *runtime)
@@ -133,14 +110,12 @@ void grtrace_runtime_free(struct grtrace_runtime *runtime)
 
 	if (state) {
 		grtrace_runtime_forget_processes(state);
-		while (state->first_queue) {
-			struct queue_node *node = state->first_queue;
-
-			state->first_queue = node->next;
-			GRTRACE_HASH_FREE(node->tallies);
-			free(node->queue.kernels);
-			free(node);
+		for (size_t i = 0; i < state->nr_queues; i++) {
+			GRTRACE_HASH_FREE(state->queues[i]->tallies);
+			free(state->queues[i]->queue.kernels);
+			free(state->queues[i]);
 		}
+		free(state->queues);
 		GRTRACE_HASH_FREE(state->names);
 	}
 	free(state);

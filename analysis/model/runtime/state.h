@@ -28,8 +28,6 @@ struct queue_node {
 	bool created;
 	bool deleted;
 	bool has_packets;
-	/* All queues, in order of appearance. */
-	struct queue_node *next;
 	size_t index;
 	/* The process's table holds the latest queue at each address. */
 	UT_hash_handle hh;
@@ -115,8 +113,9 @@ struct process_node {
 
 struct grtrace_runtime_state {
 	struct name_node *names;
-	struct queue_node *first_queue;
-	struct queue_node *last_queue;
+	/* In order of appearance. Those of earlier inputs are closed. */
+	struct queue_node **queues;
+	size_t nr_closed;
 	size_t nr_queues;
 	int nr_processes;
 
