@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/text.h"
 
+#include <limits.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -108,6 +110,21 @@ static void put_escaped(FILE *out, const char *text, char quote)
 void grtrace_text_put(FILE *out, const char *text)
 {
 	put_escaped(out, text, '\0');
+}
+
+void grtrace_text_printf(FILE *out, const char *fmt, ...)
+{
+	bool ends_line = fmt[strlen(fmt) - 1] == '\n';
+	char text[2 * PATH_MAX];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	text[strlen(text) - ends_line] = '\0';
+	grtrace_text_put(out, text);
+	if (ends_line)
+		fputc('\n', out);
 }
 
 void grtrace_text_put_csv(FILE *out, const char *text)

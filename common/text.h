@@ -22,6 +22,8 @@ bool grtrace_text_is_control(uint32_t code);
 char *grtrace_text_escape(char *buf, size_t size, const char *text);
 /* The same, of any length. */
 void grtrace_text_put(FILE *out, const char *text);
+/* printf() for a line or less. All is escaped, except a newline at the end of @fmt. */
+void grtrace_text_printf(FILE *out, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 /* One word of a command that the user may paste into a shell. Returns @buf. */
 char *grtrace_text_quote(char *buf, size_t size, const char *text);
 /* A field that a spreadsheet takes for neither a formula nor several fields. */

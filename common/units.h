@@ -16,6 +16,17 @@ static inline void grtrace_count_add(int64_t *sum, int64_t count)
 	*sum = count < GRTRACE_COUNT_MAX - *sum ? *sum + count : GRTRACE_COUNT_MAX;
 }
 
+static inline double grtrace_seconds(int64_t ns)
+{
+	return (double)ns / GRTRACE_NS_PER_S;
+}
+
+/* The ending of a noun that follows @count. */
+static inline const char *grtrace_plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* Returned by value, so that several can stand in one printf(). */
 struct grtrace_label {
 	char text[32];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/table.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,14 +59,41 @@ struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value)
 	return grtrace_cell_text(value ? grtrace_name_of(names, value) : "");
 }
 
-struct grtrace_cell grtrace_cell_unsigned(uint64_t value)
+struct grtrace_cell grtrace_cell_sizes(const uint32_t size[3])
 {
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_COUNT, .number = (int64_t)value };
+	static char text[40];
+
+	snprintf(text, sizeof(text), "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
+	return size[0] ? grtrace_cell_text(text) : GRTRACE_NO_CELL;
 }
 
-struct grtrace_cell grtrace_cell_signed(int64_t value)
+struct grtrace_cell grtrace_cell_member(const void *row, int which)
 {
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_SIGNED, .number = value };
+	const void *at = (const char *)row + (which & 0xffff);
+	int type = which >> 24, size = which >> 16 & 0xff;
+	int64_t number;
+
+	if (type == GRTRACE_CELL_TEXT)
+		return grtrace_cell_text(size ? at : *(const char *const *)at);
+	if (size == sizeof(number))
+		memcpy(&number, at, sizeof(number));
+	else
+		number = size == sizeof(int) ? *(const int *)at : *(const bool *)at;
+	return grtrace_cell_number(type, number);
+}
+
+struct grtrace_cell grtrace_cell_pointee(const void *row, int which)
+{
+	return grtrace_cell_member(*(const void *const *)row, which);
+}
+
+const struct grtrace_column *grtrace_column_find(const struct grtrace_column *columns,
+						 const char *name)
+{
+	while (columns->name && strcmp(columns->name, name) != 0)
+		columns++;
+	assert(columns->name);
+	return columns;
 }
 
 struct grtrace_label grtrace_cell_label(struct grtrace_cell cell)

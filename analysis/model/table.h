@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 #include "common/bound.h"
 #include "common/units.h"
@@ -31,18 +32,30 @@ struct grtrace_cell {
 	enum grtrace_bound bound;
 };
 
-/* Each of these is empty for what is unknown: an empty text, a negative number, address 0. */
+#define GRTRACE_NO_CELL ((struct grtrace_cell){ .type = GRTRACE_CELL_EMPTY })
+
+/* These are empty for what is unknown: an empty text, a negative number, address 0. */
 struct grtrace_cell grtrace_cell_text(const char *text);
 struct grtrace_cell grtrace_cell_number(int type, int64_t number);
-/* The name of @value among @names, of which the first is that of the unknown. */
+#define grtrace_cell_count(count) grtrace_cell_number(GRTRACE_CELL_COUNT, count)
+#define grtrace_cell_duration(ns) grtrace_cell_number(GRTRACE_CELL_DURATION, ns)
+/* The name of @value among @names. Value 0 is unknown. */
 struct grtrace_cell grtrace_cell_name(const char *const *names, int64_t value);
 /* A number that may be only a bound. */
 struct grtrace_cell grtrace_cell_bounded(int type, int64_t number, enum grtrace_bound bound);
 /* For a column that gives the bound of another. */
 struct grtrace_cell grtrace_cell_bound_of(struct grtrace_cell cell);
-/* These two are never empty, as every value is a possible one. */
-struct grtrace_cell grtrace_cell_unsigned(uint64_t value);
-struct grtrace_cell grtrace_cell_signed(int64_t value);
+/* A grid or workgroup, as XxYxZ. The text lasts until the next call. */
+struct grtrace_cell grtrace_cell_sizes(const uint32_t size[3]);
+
+/* These are never empty, as every value is a possible one. */
+#define GRTRACE_CELL(kind, value) \
+	((struct grtrace_cell){ .type = GRTRACE_CELL_##kind, .number = (int64_t)(value) })
+#define grtrace_cell_unsigned(value) GRTRACE_CELL(COUNT, value)
+#define grtrace_cell_signed(value) GRTRACE_CELL(SIGNED, value)
+#define grtrace_cell_time(ns) GRTRACE_CELL(TIME, ns)
+#define grtrace_cell_status(status) GRTRACE_CELL(STATUS, status)
+
 /* A cell that is neither empty nor text, with all its digits and no unit. */
 struct grtrace_label grtrace_cell_label(struct grtrace_cell cell);
 
@@ -52,6 +65,28 @@ struct grtrace_column {
 	struct grtrace_cell (*cell)(const void *row, int which);
 	int which;
 };
+
+/*
+ * Most columns just show a member of their row: a text, a bool, an int or a 64-bit number.
+ * GRTRACE_AT() packs the cell's type and the member's size and offset into the column's @which.
+ * A pointer to a text gets the size 0.
+ */
+struct grtrace_cell grtrace_cell_member(const void *row, int which);
+/* The same, where each row is a pointer to the structure. */
+struct grtrace_cell grtrace_cell_pointee(const void *row, int which);
+
+/* clang-format off */
+#define GRTRACE_AT(kind, type, member)						\
+	(GRTRACE_CELL_##kind << 24 | offsetof(type, member) |			\
+	 _Generic(&((type *)0)->member, const char **: 0, char **: 0,		\
+		  default: MIN(sizeof(((type *)0)->member), 8)) << 16)
+#define GRTRACE_MEMBER(name, kind, type, member) \
+	{ name, grtrace_cell_member, GRTRACE_AT(kind, type, member) }
+/* clang-format on */
+
+/* @columns must have one of that name. */
+const struct grtrace_column *grtrace_column_find(const struct grtrace_column *columns,
+						 const char *name);
 
 /*
  * For the column @own, which lists the other figures of its row that are bounds, as NAME=BOUND
@@ -68,6 +103,9 @@ struct grtrace_table {
 	size_t row_size;
 	size_t nr_rows;
 };
+
+#define GRTRACE_TABLE(columns, rows, count) \
+	((struct grtrace_table){ columns, rows, sizeof(typeof(*(rows))), count })
 
 /* A table that has just that row of @table. */
 struct grtrace_table grtrace_table_row(struct grtrace_table table, size_t row);

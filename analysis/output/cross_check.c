@@ -36,39 +36,35 @@ static const char *const verdicts[GRTRACE_NR_OUTCOMES] = {
 static const char *const step_names[GRTRACE_NR_STEPS] = { "submit", "commit", "start", "end",
 							  "complete" };
 
-enum { DEVICE, RING, NATIVE, STOCK, BOTH, ONLY_NATIVE, ONLY_STOCK, TIMES };
-
-static struct grtrace_cell of_ring(const void *row, int which)
+static struct grtrace_cell seen_by(const void *row, int side)
 {
 	const struct grtrace_cross_check_tally *tally = row;
-	const int64_t counts[] = {
-		[NATIVE] = tally->both + tally->only[GRTRACE_NATIVE],
-		[STOCK] = tally->both + tally->only[GRTRACE_STOCK],
-		[BOTH] = tally->both,
-		[ONLY_NATIVE] = tally->only[GRTRACE_NATIVE],
-		[ONLY_STOCK] = tally->only[GRTRACE_STOCK],
-	};
 
-	if (which == DEVICE || which == RING)
-		return grtrace_cell_text(which == RING ? tally->ring.name : tally->ring.device);
-	if (which != TIMES)
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, counts[which]);
+	return grtrace_cell_count(tally->both + tally->only[side]);
+}
+
+static struct grtrace_cell times(const void *row, int unused)
+{
+	const struct grtrace_cross_check_tally *tally = row;
+
 	if (!tally->both)
-		return grtrace_cell_text("");
+		return GRTRACE_NO_CELL;
 	return grtrace_cell_text(grtrace_cross_check_times_differ(tally) ? "differ" : "agree");
 }
+
+#define TALLY(name, how, member) GRTRACE_MEMBER(name, how, struct grtrace_cross_check_tally, member)
 
 static void put_rings(FILE *out, const struct grtrace_cross_check *check)
 {
 	static const struct grtrace_column columns[] = {
-		{ "device", of_ring, DEVICE },
-		{ "ring", of_ring, RING },
-		{ "native", of_ring, NATIVE },
-		{ "stock", of_ring, STOCK },
-		{ "both", of_ring, BOTH },
-		{ "only_native", of_ring, ONLY_NATIVE },
-		{ "only_stock", of_ring, ONLY_STOCK },
-		{ "times", of_ring, TIMES },
+		TALLY("device", TEXT, ring.device),
+		TALLY("ring", TEXT, ring.name),
+		{ "native", seen_by, GRTRACE_NATIVE },
+		{ "stock", seen_by, GRTRACE_STOCK },
+		TALLY("both", COUNT, both),
+		TALLY("only_native", COUNT, only[GRTRACE_NATIVE]),
+		TALLY("only_stock", COUNT, only[GRTRACE_STOCK]),
+		{ "times", times, 0 },
 		{ 0 },
 	};
 	static const struct grtrace_heading headings[] = {

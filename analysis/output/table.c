@@ -36,7 +36,7 @@ static const char *show(struct grtrace_cell cell, char *buf)
 		show_text(cell.text, buf);
 		break;
 	case GRTRACE_CELL_TIME:
-		snprintf(buf, SHOWN_MAX, "%s%.6f", mark, (double)cell.number / GRTRACE_NS_PER_S);
+		snprintf(buf, SHOWN_MAX, "%s%.6f", mark, grtrace_seconds(cell.number));
 		break;
 	case GRTRACE_CELL_DURATION:
 		snprintf(buf, SHOWN_MAX, "%s%s", mark, grtrace_duration_label(cell.number).text);
@@ -78,12 +78,9 @@ void grtrace_rows_init(struct grtrace_rows *rows, FILE *out, enum grtrace_format
 {
 	*rows = (struct grtrace_rows){ out, format, columns, .headings = headings };
 	for (; format == GRTRACE_FORMAT_TEXT && headings->name; headings++) {
-		const struct grtrace_column *column = columns;
-
-		while (column->name && strcmp(column->name, headings->name) != 0)
-			column++;
-		assert(column->name && rows->nr_layouts < GRTRACE_MAX_HEADINGS);
-		rows->layouts[rows->nr_layouts++].column = column;
+		assert(rows->nr_layouts < GRTRACE_MAX_HEADINGS);
+		rows->layouts[rows->nr_layouts++].column =
+			grtrace_column_find(columns, headings->name);
 	}
 }
 
@@ -180,18 +177,12 @@ void grtrace_cell_put_json(struct grtrace_json *json, const char *key, struct gr
 	}
 }
 
-void grtrace_row_put_json_members(struct grtrace_json *json, const struct grtrace_column *columns,
-				  const void *row)
-{
-	for (; columns->name; columns++)
-		grtrace_cell_put_json(json, columns->name, columns->cell(row, columns->which));
-}
-
 void grtrace_row_put_json(struct grtrace_json *json, const char *key,
 			  const struct grtrace_column *columns, const void *row)
 {
 	grtrace_json_object(json, key, GRTRACE_JSON_ONE_LINE);
-	grtrace_row_put_json_members(json, columns, row);
+	for (; columns->name; columns++)
+		grtrace_cell_put_json(json, columns->name, columns->cell(row, columns->which));
 	grtrace_json_close(json);
 }
 
@@ -222,41 +213,22 @@ void grtrace_rows_end(struct grtrace_rows *rows)
 		grtrace_json_close(rows->json);
 }
 
-static const void *row_at(const struct grtrace_table *table, size_t row)
+void grtrace_rows_put_table(struct grtrace_rows *rows, struct grtrace_table table)
 {
-	return (const char *)table->rows + row * table->row_size;
+	for (size_t row = 0; row < table.nr_rows; row++)
+		grtrace_rows_measure(rows, (const char *)table.rows + row * table.row_size);
+	for (size_t row = 0; row < table.nr_rows; row++)
+		grtrace_rows_put(rows, (const char *)table.rows + row * table.row_size);
 }
 
-static void put_all(struct grtrace_rows *rows, const struct grtrace_table *table)
-{
-	for (size_t row = 0; row < table->nr_rows; row++)
-		grtrace_rows_measure(rows, row_at(table, row));
-	for (size_t row = 0; row < table->nr_rows; row++)
-		grtrace_rows_put(rows, row_at(table, row));
-	grtrace_rows_end(rows);
-}
-
-void grtrace_table_put(FILE *out, enum grtrace_format format, const struct grtrace_table *table,
+void grtrace_table_put(FILE *out, enum grtrace_format format, struct grtrace_table table,
 		       const struct grtrace_heading *headings)
 {
 	struct grtrace_rows rows;
 
-	grtrace_rows_init(&rows, out, format, table->columns, headings);
-	put_all(&rows, table);
-}
-
-void grtrace_table_put_text(FILE *out, const struct grtrace_table *table,
-			    const struct grtrace_heading *headings)
-{
-	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, table, headings);
-}
-
-void grtrace_table_put_csv(FILE *out, const struct grtrace_table *table, bool header)
-{
-	if (header)
-		grtrace_table_put(out, GRTRACE_FORMAT_CSV, table, NULL);
-	for (size_t row = 0; !header && row < table->nr_rows; row++)
-		put_csv_row(out, table->columns, row_at(table, row));
+	grtrace_rows_init(&rows, out, format, table.columns, headings);
+	grtrace_rows_put_table(&rows, table);
+	grtrace_rows_end(&rows);
 }
 
 void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_table table,
@@ -265,20 +237,7 @@ void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_tabl
 	if (!table.nr_rows)
 		return;
 	fprintf(out, "\n%s\n", title);
-	grtrace_table_put_text(out, &table, headings);
-}
-
-void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
-			     const struct grtrace_heading *headings, size_t most, const char *name)
-{
-	if (table.nr_rows <= most) {
-		grtrace_table_put_section(out, title, table, headings);
-		return;
-	}
-	fprintf(out, "\n%s: the first %zu of %zu (all: --format csv --table %s)\n", title, most,
-		table.nr_rows, name);
-	table.nr_rows = most;
-	grtrace_table_put_text(out, &table, headings);
+	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, table, headings);
 }
 
 void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table)
@@ -286,5 +245,6 @@ void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct g
 	struct grtrace_rows rows;
 
 	grtrace_rows_init_json(&rows, json, key, table.columns);
-	put_all(&rows, &table);
+	grtrace_rows_put_table(&rows, table);
+	grtrace_rows_end(&rows);
 }

@@ -18,28 +18,18 @@ struct grtrace_heading {
 	const char *title;
 };
 
-/* @headings ends with one that has no name. */
-void grtrace_table_put_text(FILE *out, const struct grtrace_table *table,
-			    const struct grtrace_heading *headings);
-void grtrace_table_put_csv(FILE *out, const struct grtrace_table *table, bool header);
+/* Only text needs @headings, which ends with one that has no name. */
+void grtrace_table_put(FILE *out, enum grtrace_format format, struct grtrace_table table,
+		       const struct grtrace_heading *headings);
 /* Under @title, after a blank line; nothing if it has no rows. */
 void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_table table,
 			       const struct grtrace_heading *headings);
-/* A section of at most @most rows. If there are more, it says that '--table @name' gives all. */
-void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
-			     const struct grtrace_heading *headings, size_t most, const char *name);
 /* An array with an object for each row. */
 void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table);
 /* One row as an object. */
 void grtrace_row_put_json(struct grtrace_json *json, const char *key,
 			  const struct grtrace_column *columns, const void *row);
-/* One row's cells as members of the object that is open. */
-void grtrace_row_put_json_members(struct grtrace_json *json, const struct grtrace_column *columns,
-				  const void *row);
 void grtrace_cell_put_json(struct grtrace_json *json, const char *key, struct grtrace_cell cell);
-/* The table as a command's only output. */
-void grtrace_table_put(FILE *out, enum grtrace_format format, const struct grtrace_table *table,
-		       const struct grtrace_heading *headings);
 
 #define GRTRACE_MAX_HEADINGS 24
 
@@ -70,6 +60,8 @@ void grtrace_rows_init_json(struct grtrace_rows *rows, struct grtrace_json *json
 			    const struct grtrace_column *columns);
 void grtrace_rows_measure(struct grtrace_rows *rows, const void *row);
 void grtrace_rows_put(struct grtrace_rows *rows, const void *row);
+/* Measures and puts all its rows. */
+void grtrace_rows_put_table(struct grtrace_rows *rows, struct grtrace_table table);
 void grtrace_rows_end(struct grtrace_rows *rows);
 
 #endif

@@ -1,79 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/columns.h"
 
-#include <string.h>
-
 #include "analysis/model/jobs/bounds.h"
 #include "common/names.h"
 
-enum { DEVICE, RING, ENGINE, PID, COMM, CTX, SEQNO, START_KIND, STATUS, STATE, BOUND_REASON };
-enum {
-	JOBS,
-	FAILED,
-	UNFINISHED,
-	HUNG,
-	BUSY,
-	SPAN,
-	UTILISATION,
-	DEPTH_MEAN,
-	DEPTH_MAX,
-	ON_RING_MEAN
-};
-
-_Static_assert((int)COMM == (int)GRTRACE_GROUP_COMM, "a group is named by the facts of a job");
+enum { JOBS, FAILED, UNFINISHED, HUNG, BUSY, SPAN, UTILISATION };
+enum { DEPTH_MEAN, DEPTH_MAX, ON_RING_MEAN };
 
 const char *const grtrace_duration_names[] = { "t_sched",    "t_queue", "t_exec", "t_gpu_wait",
 					       "t_complete", "latency", NULL };
-
-static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
-
-static struct grtrace_cell duration(int64_t ns)
-{
-	if (ns == GRTRACE_UNKNOWN)
-		return empty;
-	return (struct grtrace_cell){ .type = GRTRACE_CELL_DURATION, .number = ns };
-}
 
 static const struct grtrace_job *job_of(const void *row)
 {
 	return *(const struct grtrace_job *const *)row;
 }
 
-static struct grtrace_cell job_fact(const void *row, int which)
+struct grtrace_cell grtrace_job_cell(const struct grtrace_job *job, enum grtrace_job_fact fact)
 {
 	static const char *const states[] = { "complete", "partial", "unfinished" };
-	const struct grtrace_job *job = job_of(row);
 
-	switch (which) {
-	case DEVICE:
-		return job->ring ? grtrace_cell_text(job->ring->device) : empty;
-	case RING:
-		return job->ring ? grtrace_cell_text(job->ring->name) : empty;
-	case ENGINE:
-		return job->ring ? grtrace_cell_text(grtrace_name_of(grtrace_engine_names,
-								     job->ring->engine)) :
-				   empty;
-	case PID:
-		return job->pid == GRTRACE_UNKNOWN ? empty : grtrace_cell_unsigned(job->pid);
-	case COMM:
+	if (!job || (!job->ring && fact <= GRTRACE_FACT_ENGINE))
+		return GRTRACE_NO_CELL;
+	switch (fact) {
+	case GRTRACE_FACT_DEVICE:
+		return grtrace_cell_text(job->ring->device);
+	case GRTRACE_FACT_RING:
+		return grtrace_cell_text(job->ring->name);
+	case GRTRACE_FACT_ENGINE:
+		return grtrace_cell_text(grtrace_name_of(grtrace_engine_names, job->ring->engine));
+	case GRTRACE_FACT_PID:
+		return job->pid == GRTRACE_UNKNOWN ? GRTRACE_NO_CELL :
+						     grtrace_cell_unsigned(job->pid);
+	case GRTRACE_FACT_COMM:
 		return grtrace_cell_text(job->comm);
-	case CTX:
+	case GRTRACE_FACT_CTX:
 		return grtrace_cell_unsigned(job->ctx);
-	case SEQNO:
+	case GRTRACE_FACT_SEQNO:
 		return grtrace_cell_unsigned(job->seqno);
-	case START_KIND:
+	case GRTRACE_FACT_START_KIND:
 		if (!grtrace_job_saw(job, GRTRACE_START))
-			return empty;
+			return GRTRACE_NO_CELL;
 		return grtrace_cell_text(grtrace_name_of(grtrace_origin_names, job->start_kind));
-	case STATUS:
+	case GRTRACE_FACT_STATUS:
 		if (!grtrace_job_has_status(job))
-			return empty;
-		return (struct grtrace_cell){ .type = GRTRACE_CELL_STATUS, .number = job->status };
-	case BOUND_REASON:
+			return GRTRACE_NO_CELL;
+		return grtrace_cell_status(job->status);
+	case GRTRACE_FACT_BOUND_REASON:
 		return grtrace_cell_text(grtrace_job_bound_reason(job));
 	default:
 		return grtrace_cell_text(states[grtrace_job_state(job)]);
 	}
+}
+
+static struct grtrace_cell job_fact(const void *row, int fact)
+{
+	return grtrace_job_cell(job_of(row), fact);
 }
 
 static struct grtrace_cell job_time(const void *row, int step)
@@ -81,17 +62,16 @@ static struct grtrace_cell job_time(const void *row, int step)
 	const struct grtrace_job *job = job_of(row);
 
 	if (!grtrace_job_saw(job, step))
-		return empty;
-	return (struct grtrace_cell){
-		.type = GRTRACE_CELL_TIME,
-		.number = job->at_ns[step] + job->clock_offset_ns,
-	};
+		return GRTRACE_NO_CELL;
+	return grtrace_cell_time(job->at_ns[step] + job->clock_offset_ns);
 }
 
 static struct grtrace_cell job_duration(const void *row, int which)
 {
 	const struct grtrace_job *job = job_of(row);
-	struct grtrace_cell cell = duration(grtrace_job_duration_ns(job, which));
+	int64_t ns = grtrace_job_duration_ns(job, which);
+	struct grtrace_cell cell = ns == GRTRACE_UNKNOWN ? GRTRACE_NO_CELL :
+							   GRTRACE_CELL(DURATION, ns);
 
 	if (job->start_kind == GRTRACE_ORIGIN_INFERRED &&
 	    (which == GRTRACE_T_QUEUE || which == GRTRACE_T_EXEC))
@@ -106,13 +86,13 @@ static struct grtrace_cell job_bound(const void *row, int which)
 }
 
 static const struct grtrace_column job_columns[] = {
-	{ "device", job_fact, DEVICE },
-	{ "ring", job_fact, RING },
-	{ "engine", job_fact, ENGINE },
-	{ "ctx", job_fact, CTX },
-	{ "seqno", job_fact, SEQNO },
-	{ "pid", job_fact, PID },
-	{ "comm", job_fact, COMM },
+	{ "device", job_fact, GRTRACE_FACT_DEVICE },
+	{ "ring", job_fact, GRTRACE_FACT_RING },
+	{ "engine", job_fact, GRTRACE_FACT_ENGINE },
+	{ "ctx", job_fact, GRTRACE_FACT_CTX },
+	{ "seqno", job_fact, GRTRACE_FACT_SEQNO },
+	{ "pid", job_fact, GRTRACE_FACT_PID },
+	{ "comm", job_fact, GRTRACE_FACT_COMM },
 	{ "submit_ns", job_time, GRTRACE_SUBMIT },
 	{ "commit_ns", job_time, GRTRACE_COMMIT },
 	{ "start_ns", job_time, GRTRACE_START },
@@ -123,29 +103,20 @@ static const struct grtrace_column job_columns[] = {
 	{ "t_exec_ns", job_duration, GRTRACE_T_EXEC },
 	{ "t_gpu_wait_ns", job_duration, GRTRACE_T_GPU_WAIT },
 	{ "t_complete_ns", job_duration, GRTRACE_T_COMPLETE },
-	{ "start_kind", job_fact, START_KIND },
-	{ "status", job_fact, STATUS },
-	{ "state", job_fact, STATE },
+	{ "start_kind", job_fact, GRTRACE_FACT_START_KIND },
+	{ "status", job_fact, GRTRACE_FACT_STATUS },
+	{ "state", job_fact, GRTRACE_FACT_STATE },
 	{ "latency_ns", job_duration, GRTRACE_LATENCY },
 	{ "t_queue_bound", job_bound, GRTRACE_T_QUEUE },
 	{ "t_exec_bound", job_bound, GRTRACE_T_EXEC },
 	{ "latency_bound", job_bound, GRTRACE_LATENCY },
-	{ "bound_reason", job_fact, BOUND_REASON },
+	{ "bound_reason", job_fact, GRTRACE_FACT_BOUND_REASON },
 	{ 0 },
 };
 
-struct grtrace_cell grtrace_job_cell(const struct grtrace_job *job, const char *name)
-{
-	const struct grtrace_column *column = job_columns;
-
-	while (strcmp(column->name, name) != 0)
-		column++;
-	return column->cell(&job, column->which);
-}
-
 struct grtrace_table grtrace_jobs_table(const struct grtrace_job *const *jobs, size_t nr_jobs)
 {
-	return (struct grtrace_table){ job_columns, jobs, sizeof(struct grtrace_job *), nr_jobs };
+	return GRTRACE_TABLE(job_columns, jobs, nr_jobs);
 }
 
 struct grtrace_table grtrace_slowest_table(const struct grtrace_summary *summary,
@@ -169,14 +140,15 @@ struct grtrace_cell grtrace_busy_excludes(bool user_queues)
 struct grtrace_cell grtrace_group_cell(const void *row, int which)
 {
 	const struct grtrace_group *group = group_of(row);
-	const struct grtrace_job *sample = &group->sample;
-	bool of_owner = which == PID || which == COMM;
+	bool of_owner = which == GRTRACE_FACT_PID || which == GRTRACE_FACT_COMM;
 
 	if (which == GRTRACE_GROUP_SCOPE)
 		return grtrace_cell_text(group->scope == GRTRACE_BY_RING ? "ring" : "process");
 	if (which == GRTRACE_GROUP_EXCLUDES)
 		return grtrace_busy_excludes(group->summary->trace->user_queues);
-	return of_owner == (group->scope == GRTRACE_BY_PROCESS) ? job_fact(&sample, which) : empty;
+	if (of_owner != (group->scope == GRTRACE_BY_PROCESS))
+		return GRTRACE_NO_CELL;
+	return grtrace_job_cell(&group->sample, which);
 }
 
 static struct grtrace_cell group_fact(const void *row, int which)
@@ -184,15 +156,12 @@ static struct grtrace_cell group_fact(const void *row, int which)
 	const struct grtrace_group *group = group_of(row);
 	const struct grtrace_occupancy *occupancy = &group->occupancy;
 	int64_t span_ns = group->summary->slicing.span_ns;
-	int64_t depth = grtrace_group_mean_depth(
-		group, which == ON_RING_MEAN ? occupancy->on_ring_ns : occupancy->depth_ns,
-		span_ns);
 
 	switch (which) {
 	case JOBS:
 		return grtrace_cell_unsigned(group->jobs);
 	case FAILED:
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, group->failed);
+		return grtrace_cell_count(group->failed);
 	case UNFINISHED:
 		return grtrace_cell_unsigned(group->unfinished);
 	case HUNG:
@@ -202,21 +171,29 @@ static struct grtrace_cell group_fact(const void *row, int which)
 		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, occupancy->busy_ns,
 					    group->busy_bound);
 	case SPAN:
-		return duration(span_ns);
-	case UTILISATION:
+		return grtrace_cell_duration(span_ns);
+	default:
 		return grtrace_cell_bounded(GRTRACE_CELL_BASIS_POINTS,
 					    grtrace_utilisation(occupancy->busy_ns, span_ns),
 					    group->busy_bound);
-	case DEPTH_MAX:
-		return depth == GRTRACE_UNKNOWN ?
-			       empty :
-			       grtrace_cell_bounded(GRTRACE_CELL_COUNT, occupancy->depth_max,
-						    group->depth_bound);
-	default:
-		if (which == ON_RING_MEAN && !group->durations[GRTRACE_T_SCHED].values.count)
-			return empty;
-		return grtrace_cell_bounded(GRTRACE_CELL_HUNDREDTHS, depth, group->depth_bound);
 	}
+}
+
+static struct grtrace_cell group_depth(const void *row, int which)
+{
+	const struct grtrace_group *group = group_of(row);
+	const struct grtrace_occupancy *occupancy = &group->occupancy;
+	int64_t mean = grtrace_group_mean_depth(
+		group, which == ON_RING_MEAN ? occupancy->on_ring_ns : occupancy->depth_ns,
+		group->summary->slicing.span_ns);
+
+	if (mean == GRTRACE_UNKNOWN ||
+	    (which == ON_RING_MEAN && !group->durations[GRTRACE_T_SCHED].values.count))
+		return GRTRACE_NO_CELL;
+	if (which == DEPTH_MAX)
+		return grtrace_cell_bounded(GRTRACE_CELL_COUNT, occupancy->depth_max,
+					    group->depth_bound);
+	return grtrace_cell_bounded(GRTRACE_CELL_HUNDREDTHS, mean, group->depth_bound);
 }
 
 static struct grtrace_cell group_statistic(const void *row, int which)
@@ -270,9 +247,9 @@ static const struct grtrace_column group_columns[] = {
 	{ "span_ns", group_fact, SPAN },
 	{ "utilisation_pct", group_fact, UTILISATION },
 	ALL_STATISTICS,
-	{ "depth_mean", group_fact, DEPTH_MEAN },
-	{ "depth_max", group_fact, DEPTH_MAX },
-	{ "on_ring_mean", group_fact, ON_RING_MEAN },
+	{ "depth_mean", group_depth, DEPTH_MEAN },
+	{ "depth_max", group_depth, DEPTH_MAX },
+	{ "on_ring_mean", group_depth, ON_RING_MEAN },
 	{ "busy_excludes", grtrace_group_cell, GRTRACE_GROUP_EXCLUDES },
 	{ "thinned_by", group_thinning, 0 },
 	{ "hung", group_fact, HUNG },
@@ -299,7 +276,6 @@ const struct grtrace_column *grtrace_statistic_column(enum grtrace_duration dura
 struct grtrace_table grtrace_groups_table(const struct grtrace_summary *summary,
 					  enum grtrace_scope scope, bool latency_only)
 {
-	return (struct grtrace_table){ latency_only ? latency_columns : group_columns,
-				       summary->groups[scope], sizeof(struct grtrace_group *),
-				       summary->nr_groups[scope] };
+	return GRTRACE_TABLE(latency_only ? latency_columns : group_columns, summary->groups[scope],
+			     summary->nr_groups[scope]);
 }

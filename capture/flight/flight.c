@@ -14,7 +14,7 @@
 #include <sys/param.h>
 #include <tracefs.h>
 
-#include "analysis/output/flight.h"
+#include "analysis/output/recording.h"
 #include "capture/flight/flight_file.h"
 #include "common/log.h"
 #include "tracefs-setup/kernel/modules.h"
@@ -362,11 +362,6 @@ void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, 
 	}
 }
 
-static const char *plural(int64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 {
 	int64_t repeats;
@@ -380,13 +375,13 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 	if (repeats)
 		grtrace_info("%" PRId64
 			     " more trigger%s continued an earlier file's trouble, and got no file",
-			     repeats, plural(repeats));
+			     repeats, grtrace_plural(repeats));
 	if (recorder->unwritten)
 		grtrace_warn("%d file%s could not be written", recorder->unwritten,
-			     plural(recorder->unwritten));
+			     grtrace_plural(recorder->unwritten));
 	if (recorder->files == recorder->options.max_files)
 		grtrace_info("stopped after %d file%s; --max-files allows more", recorder->files,
-			     plural(recorder->files));
+			     grtrace_plural(recorder->files));
 	else if (!recorder->files && !recorder->dumps && !recorder->unwritten)
 		grtrace_info("nothing triggered, so no file was written");
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/output/flight.h"
+#include "analysis/output/recording.h"
 #include "capture/flight/flight_blame.h"
 #include "capture/trace_file/finish.h"
 #include "common/log.h"

@@ -10,8 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "analysis/output/timeline/follow.h"
-#include "analysis/output/timeline/timeline.h"
+#include "analysis/output/timeline.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/record.h"
 #include "analysis/read/stock/stock.h"
@@ -44,7 +43,7 @@ struct following {
 	struct grtrace_tail tail;
 	struct grtrace_live_owners owners;
 	struct grtrace_rows rows;
-	struct grtrace_timeline_output counts;
+	struct grtrace_timeline_counts counts;
 	struct trace_seq text;
 	int64_t wall_offset_ns;
 	int64_t dropped;
@@ -241,7 +240,7 @@ static int trace(struct following *following)
 /* The counts go to standard error if they would spoil the rows' format, or cannot be written. */
 static int finish(struct following *following, bool stats_only)
 {
-	struct grtrace_timeline_output *counts = &following->counts;
+	struct grtrace_timeline_counts *counts = &following->counts;
 
 	if (!stats_only && !following->write_error)
 		grtrace_live_rows_end(&following->rows);

@@ -10,9 +10,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "analysis/output/queues/write.h"
-#include "analysis/output/report/write.h"
-#include "analysis/output/timeline/write.h"
+#include "analysis/output/queues.h"
+#include "analysis/output/report/report.h"
+#include "analysis/output/timeline.h"
 #include "capture/result/ioctls.h"
 #include "capture/result/machine.h"
 #include "capture/result/subprocess.h"

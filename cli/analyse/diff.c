@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "analysis/session/caveats/caveats.h"
-#include "analysis/output/report/write.h"
+#include "analysis/output/report/report.h"
 #include "cli/cli.h"
 #include "cli/analyse/diff_limit.h"
 #include "cli/options/session.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/output/report/diff_columns.h"
+#include "analysis/query/summary/change_columns.h"
 #include "cli/cli.h"
 #include "common/units.h"
 

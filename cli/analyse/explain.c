@@ -62,28 +62,8 @@ static void parse(struct request *request, int argc, char **argv)
 		grtrace_usage_error("--table is for --format csv; text and JSON have all tables");
 }
 
-static void print(struct request *request, const struct grtrace_explanation *explanation)
-{
-	const char *const *warnings = grtrace_session_warnings(&request->session, true);
-	struct grtrace_reason_rows room;
-	struct grtrace_table table;
-
-	if (request->format == GRTRACE_FORMAT_TEXT) {
-		grtrace_explain_put_text(stdout, explanation, warnings);
-		return;
-	}
-	grtrace_warn_all(warnings);
-	if (request->format == GRTRACE_FORMAT_JSON) {
-		grtrace_explain_put_json(stdout, explanation, warnings);
-		return;
-	}
-	table = grtrace_explain_table(explanation, request->part, &room);
-	grtrace_table_put_csv(stdout, &table, true);
-}
-
 static int run(int argc, char **argv)
 {
-	struct grtrace_explanation explanation = { 0 };
 	struct request request = { 0 };
 	int err;
 
@@ -91,10 +71,8 @@ static int run(int argc, char **argv)
 	parse(&request, argc, argv);
 	err = grtrace_session_load(&request.session, GRTRACE_LOAD_FOR_EXPLAIN);
 	if (!err)
-		err = grtrace_explanation_make(&explanation, &request.session, &request.job);
-	if (!err)
-		print(&request, &explanation);
-	grtrace_explanation_free(&explanation);
+		err = grtrace_explain_write(stdout, &request.session, &request.job, request.format,
+					    request.part);
 	grtrace_session_free(&request.session);
 	return grtrace_exit_status(err);
 }

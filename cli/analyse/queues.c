@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/queues/write.h"
+#include "analysis/output/queues.h"
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"

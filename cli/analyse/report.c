@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/columns.h"
-#include "analysis/output/report/write.h"
+#include "analysis/output/report/report.h"
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"

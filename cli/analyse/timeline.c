@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/timeline/write.h"
+#include "analysis/output/timeline.h"
 #include "capture/follow/follow.h"
 #include "cli/cli.h"
 #include "cli/options/follow.h"

@@ -110,7 +110,7 @@ static void print(const struct request *request, const struct grtrace_values *no
 				(struct row){ &grtrace_settings[key], now->of[key] };
 	}
 	if (request->format != GRTRACE_FORMAT_TEXT) {
-		grtrace_table_put(stdout, request->format, &table, NULL);
+		grtrace_table_put(stdout, request->format, table, NULL);
 		return;
 	}
 	for (size_t i = 0; i < table.nr_rows; i++) {

@@ -6,8 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/query/columns.h"
-#include "analysis/output/flight.h"
-#include "analysis/output/thinning.h"
+#include "analysis/output/recording.h"
 #include "common/names.h"
 #include "common/text.h"
 
@@ -45,27 +44,19 @@ static const struct grtrace_heading delay_headings[] = {
 	{ 0 },
 };
 
-static void put_owner(FILE *out, const struct grtrace_job *job)
-{
-	grtrace_text_put(out, job->comm[0] ? job->comm : "an unknown process");
-	if (job->pid != GRTRACE_UNKNOWN)
-		fprintf(out, " (%d)", job->pid);
-}
-
-/* The ring is named if it is not that of @from. */
+/* The job's ring and device are named unless they are those of @from. */
 static void put_job(FILE *out, const struct grtrace_job *job, const struct grtrace_job *from)
 {
-	fprintf(out, "%" PRIu64 ":%" PRIu64 " of ", job->ctx, job->seqno);
-	put_owner(out, job);
+	grtrace_text_printf(out, "%" PRIu64 ":%" PRIu64 " of %s", job->ctx, job->seqno,
+			    job->comm[0] ? job->comm : "an unknown process");
+	if (job->pid != GRTRACE_UNKNOWN)
+		fprintf(out, " (%d)", job->pid);
 	if (!job->ring || !job->ring->name[0] || (from && from->ring == job->ring))
 		return;
-	fputs(" on ", out);
-	grtrace_text_put(out, job->ring->name);
+	grtrace_text_printf(out, " on %s", job->ring->name);
 	if (job->ring->device[0] &&
-	    (!from || !from->ring || strcmp(from->ring->device, job->ring->device) != 0)) {
-		fputs(" of ", out);
-		grtrace_text_put(out, job->ring->device);
-	}
+	    (!from || !from->ring || strcmp(from->ring->device, job->ring->device) != 0))
+		grtrace_text_printf(out, " of %s", job->ring->device);
 }
 
 static void put_heading(FILE *out, const struct grtrace_job_phases *phases)
@@ -77,7 +68,7 @@ static void put_heading(FILE *out, const struct grtrace_job_phases *phases)
 	fputs("Job ", out);
 	put_job(out, job, NULL);
 	fprintf(out, "\n%s at %.6f, it %s %s%s", submitted ? "Submitted" : "First seen",
-		(double)(phases->from_ns + job->clock_offset_ns) / GRTRACE_NS_PER_S,
+		grtrace_seconds(phases->from_ns + job->clock_offset_ns),
 		completed     ? "took" :
 		phases->stuck ? "was unfinished when the trace ended, after" :
 				"was last seen after",
@@ -88,7 +79,20 @@ static void put_heading(FILE *out, const struct grtrace_job_phases *phases)
 	fputs(".\n", out);
 }
 
-/* @next is the link that it waits for, or NULL. */
+static void put_submission(FILE *out, const struct grtrace_job *job,
+			   const struct grtrace_ioctl *call)
+{
+	grtrace_text_printf(
+		out, "The ioctl %s of thread %" PRId64 " (%s) submitted it, %s into a call of %s",
+		call->entry.request, call->entry.tid, call->entry.comm,
+		grtrace_duration_label(job->at_ns[GRTRACE_SUBMIT] - call->entry.time_ns).text,
+		grtrace_duration_label(call->exit.duration_ns).text);
+	if (call->exit.ret)
+		fprintf(out, " that returned %s", grtrace_status_label(call->exit.ret).text);
+	fputs(".\n", out);
+}
+
+/* @next is the link that @link waits for, or NULL. */
 static void put_link(FILE *out, const struct grtrace_link *link, const struct grtrace_link *next)
 {
 	static const char *const verbs[] = {
@@ -155,7 +159,7 @@ static int64_t length_ns(const struct grtrace_path_piece *piece)
 	return piece->to_ns - piece->from_ns;
 }
 
-/* The longest, in the order of time. Returns how many. */
+/* Chooses the longest pieces, in the order of time. Returns how many. */
 static size_t choose_pieces(const struct grtrace_path *path,
 			    const struct grtrace_path_piece **chosen)
 {
@@ -209,16 +213,17 @@ static void put_delays(FILE *out, const char *title, const struct grtrace_explan
 			count - MAX_DELAYS, grtrace_explain_part_names[part]);
 }
 
-void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *explanation,
-			      const char *const *warnings)
+static void put_text(FILE *out, const struct grtrace_explanation *explanation,
+		     const char *const *warnings)
 {
 	struct grtrace_reason_rows room;
 	char title[512], shown[400];
 
 	put_heading(out, explanation->path.phases);
-	grtrace_submission_put_text(out, &explanation->submission);
+	if (explanation->submission.job)
+		put_submission(out, explanation->submission.job, &explanation->submission.call);
 	grtrace_flight_put_heading(out, explanation->quality);
-	grtrace_thinning_put_heading(out, explanation->thinning);
+	grtrace_thinning_put_heading(out, &explanation->quality->thinning);
 	grtrace_table_put_section(out, "Where its time went",
 				  grtrace_explain_table(explanation, GRTRACE_EXPLAIN_REASONS,
 							&room),
@@ -227,22 +232,20 @@ void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *expla
 		   GRTRACE_EXPLAIN_CULPRITS);
 	put_path(out, &explanation->path);
 	snprintf(title, sizeof(title), "Which process delayed which, summed over %s%s",
-		 *explanation->selection			 ? "the jobs of " :
-		 explanation->thinning->ways & GRTRACE_THIN_JOBS ? "the jobs that were kept" :
-								   "all jobs",
+		 *explanation->selection ? "the jobs of " :
+		 explanation->quality->thinning.ways & GRTRACE_THIN_JOBS ?
+					   "the jobs that were kept" :
+					   "all jobs",
 		 grtrace_text_escape(shown, sizeof(shown), explanation->selection));
 	put_delays(out, title, explanation, GRTRACE_EXPLAIN_DELAYS);
 	if (*warnings)
 		fputc('\n', out);
-	for (; *warnings; warnings++) {
-		fputs("Warning: ", out);
-		grtrace_text_put(out, *warnings);
-		fputs(".\n", out);
-	}
+	for (; *warnings; warnings++)
+		grtrace_text_printf(out, "Warning: %s.\n", *warnings);
 }
 
-void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *explanation,
-			      const char *const *warnings)
+static void put_json(FILE *out, const struct grtrace_explanation *explanation,
+		     const char *const *warnings)
 {
 	const struct grtrace_job_phases *phases = explanation->path.phases;
 	struct grtrace_table job = grtrace_jobs_table(&phases->job, 1);
@@ -253,11 +256,36 @@ void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *expla
 	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
 	grtrace_row_put_json(&json, "job", job.columns, job.rows);
 	grtrace_json_int(&json, "accounted_ns", phases->to_ns - phases->from_ns);
-	grtrace_thinning_put_json(&json, explanation->thinning);
+	grtrace_thinning_put_json(&json, &explanation->quality->thinning);
 	grtrace_flight_put_json(&json, explanation->quality);
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
 		grtrace_table_put_json(&json, grtrace_explain_part_names[part],
 				       grtrace_explain_table(explanation, part, &room));
 	grtrace_json_texts(&json, "warnings", warnings);
 	grtrace_json_finish(&json);
+}
+
+int grtrace_explain_write(FILE *out, struct grtrace_session *session,
+			  const struct grtrace_job_name *name, enum grtrace_format format,
+			  enum grtrace_explain_part part)
+{
+	struct grtrace_explanation explanation = { 0 };
+	int err = grtrace_explanation_make(&explanation, session, name);
+
+	if (!err) {
+		const char *const *warnings = grtrace_session_warnings(session, true);
+		struct grtrace_reason_rows room;
+
+		if (format == GRTRACE_FORMAT_TEXT)
+			put_text(out, &explanation, warnings);
+		else
+			grtrace_warn_all(warnings);
+		if (format == GRTRACE_FORMAT_JSON)
+			put_json(out, &explanation, warnings);
+		if (format == GRTRACE_FORMAT_CSV)
+			grtrace_table_put(out, format,
+					  grtrace_explain_table(&explanation, part, &room), NULL);
+	}
+	grtrace_explanation_free(&explanation);
+	return err;
 }

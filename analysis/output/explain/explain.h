@@ -1,39 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* All that 'grtrace explain' prints for a session. */
 #ifndef GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 #define GRTRACE_OUTPUT_EXPLAIN_EXPLAIN_H
 
-#include "analysis/query/explain/explanation.h"
-#include "analysis/output/explain/submission.h"
+#include "analysis/output/table.h"
+#include "analysis/query/explain/columns.h"
 
-enum grtrace_explain_part {
-	GRTRACE_EXPLAIN_PATH,
-	GRTRACE_EXPLAIN_REASONS,
-	GRTRACE_EXPLAIN_CULPRITS,
-	GRTRACE_EXPLAIN_DELAYS,
-	GRTRACE_EXPLAIN_IOCTL,
-	GRTRACE_NR_EXPLAIN_PARTS,
-};
-
-/* Ended by NULL. */
-extern const char *const grtrace_explain_part_names[];
-
-/* Room for the rows of the table of reasons. */
-struct grtrace_reason_rows {
-	struct grtrace_reason_row {
-		const struct grtrace_path *path;
-		enum grtrace_reason reason;
-	} rows[GRTRACE_NR_REASONS];
-};
-
-/* Scripts rely on these columns: add to them, change none. The table points into @room. */
-struct grtrace_table grtrace_explain_table(const struct grtrace_explanation *explanation,
-					   enum grtrace_explain_part part,
-					   struct grtrace_reason_rows *room);
-
-/* @warnings ends with NULL. */
-void grtrace_explain_put_text(FILE *out, const struct grtrace_explanation *explanation,
-			      const char *const *warnings);
-void grtrace_explain_put_json(FILE *out, const struct grtrace_explanation *explanation,
-			      const char *const *warnings);
+/* Needs GRTRACE_LOAD_FOR_EXPLAIN. Only CSV has a single @part. */
+int grtrace_explain_write(FILE *out, struct grtrace_session *session,
+			  const struct grtrace_job_name *name, enum grtrace_format format,
+			  enum grtrace_explain_part part);
 
 #endif

@@ -6,8 +6,6 @@
 #include "common/text.h"
 #include "common/units.h"
 
-enum { INSTANCE, HELD, LOST };
-
 /* clang-format off */
 #define FIGURE_HEADINGS \
 	{ "jobs", "jobs" }, { "failed", "failed" }, { "utilisation_pct", "util" }, \
@@ -15,33 +13,23 @@ enum { INSTANCE, HELD, LOST };
 	{ "latency_p50_ns", "p50" }, { "latency_p99_ns", "p99" }, { "latency_max_ns", "max" }
 /* clang-format on */
 
-static struct grtrace_cell listener_cell(const void *row, int which)
+static struct grtrace_cell instance_cell(const void *row, int unused)
 {
 	const struct grtrace_listener *listener = row;
 
-	if (which == INSTANCE)
-		return grtrace_cell_text(listener->instance[0] ? listener->instance : "/");
-	return grtrace_cell_number(GRTRACE_CELL_COUNT,
-				   which == HELD ? listener->held : listener->lost);
+	return grtrace_cell_text(listener->instance[0] ? listener->instance : "/");
 }
 
 static struct grtrace_table listener_table(const struct grtrace_listeners *listeners)
 {
 	static const struct grtrace_column columns[] = {
-		{ "instance", listener_cell, INSTANCE },
-		{ "held", listener_cell, HELD },
-		{ "lost", listener_cell, LOST },
+		{ "instance", instance_cell, 0 },
+		GRTRACE_MEMBER("held", COUNT, struct grtrace_listener, held),
+		GRTRACE_MEMBER("lost", COUNT, struct grtrace_listener, lost),
 		{ 0 },
 	};
 
-	return (struct grtrace_table){ columns, listeners->items, sizeof(*listeners->items),
-				       listeners->count };
-}
-
-static struct grtrace_table usage_table(const struct grtrace_usage_list *list,
-					const struct grtrace_column *columns)
-{
-	return (struct grtrace_table){ columns, list->rows, sizeof(*list->rows), list->count };
+	return GRTRACE_TABLE(columns, listeners->items, listeners->count);
 }
 
 static void put_totals(FILE *out, const struct grtrace_stats *stats)
@@ -95,11 +83,9 @@ void grtrace_stats_put_text(FILE *out, const struct grtrace_stats *stats)
 	put_totals(out, stats);
 	grtrace_usage_put_notes(out, &stats->usage, &stats->coverage);
 	grtrace_table_put_section(out, "Rings (" GRTRACE_USAGE_LEGEND ")",
-				  usage_table(&stats->usage.rings, grtrace_usage_ring_columns),
-				  rings);
-	grtrace_table_put_section(
-		out, "Processes on rings",
-		usage_table(&stats->usage.processes, grtrace_usage_process_columns), processes);
+				  grtrace_usage_rings(&stats->usage, true), rings);
+	grtrace_table_put_section(out, "Processes on rings",
+				  grtrace_usage_processes(&stats->usage, true), processes);
 	grtrace_table_put_section(out, "Events in trace buffers", listener_table(&stats->listeners),
 				  listeners);
 }
@@ -118,10 +104,8 @@ void grtrace_stats_put_json(FILE *out, const struct grtrace_stats *stats)
 	for (size_t i = 0; i < snapshot->nr_events; i++)
 		grtrace_json_uint(&json, snapshot->events[i].name, snapshot->events[i].count);
 	grtrace_json_close(&json);
-	grtrace_table_put_json(&json, "rings",
-			       usage_table(&stats->usage.rings, grtrace_usage_ring_columns));
-	grtrace_table_put_json(&json, "processes",
-			       usage_table(&stats->usage.processes, grtrace_usage_process_columns));
+	grtrace_table_put_json(&json, "rings", grtrace_usage_rings(&stats->usage, true));
+	grtrace_table_put_json(&json, "processes", grtrace_usage_processes(&stats->usage, true));
 	grtrace_table_put_json(&json, "buffers", listener_table(&stats->listeners));
 	grtrace_json_count(&json, "buffers_lost_events",
 			   stats->listeners.known ? stats->listeners.lost : GRTRACE_UNKNOWN);

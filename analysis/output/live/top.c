@@ -55,11 +55,6 @@ static const char *const sorted_by[] = {
 	[GRTRACE_BY_ID] = "ring_id",
 };
 
-static size_t nr_shown(const struct grtrace_frame *frame, const struct grtrace_usage_list *list)
-{
-	return list->count - (frame->with_idle ? 0 : list->nr_idle);
-}
-
 static int table_width(const struct grtrace_table *table, const struct grtrace_heading *headings)
 {
 	struct grtrace_rows rows;
@@ -78,6 +73,8 @@ static void put_fitted(FILE *out, const struct grtrace_frame *frame,
 {
 	struct grtrace_heading headings[GRTRACE_MAX_HEADINGS];
 
+	if (!table->nr_rows)
+		return;
 	for (int rank = GRTRACE_MAX_HEADINGS; rank >= 0; rank--) {
 		struct grtrace_heading *heading = headings;
 
@@ -90,33 +87,28 @@ static void put_fitted(FILE *out, const struct grtrace_frame *frame,
 		if (!frame->width || table_width(table, headings) <= frame->width)
 			break;
 	}
-	grtrace_table_put_text(out, table, headings);
+	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, *table, headings);
 }
 
-static void put_list(FILE *out, const struct grtrace_frame *frame, bool of_rings, size_t room)
+/* Also cuts @table to @room rows. */
+static void put_title(FILE *out, const char *title, const struct grtrace_usage_list *list,
+		      struct grtrace_table *table, size_t room)
 {
-	const struct grtrace_usage_list *list = of_rings ? &frame->usage->rings :
-							   &frame->usage->processes;
-	struct grtrace_table table = {
-		of_rings ? grtrace_usage_ring_columns : grtrace_usage_process_columns,
-		list->rows,
-		sizeof(*list->rows),
-		MIN(room, nr_shown(frame, list)),
-	};
-
-	fprintf(out, "\n%s: %zu active, %zu idle", of_rings ? "Rings" : "Processes on rings",
-		list->count - list->nr_idle, list->nr_idle);
-	if (table.nr_rows < nr_shown(frame, list))
-		fprintf(out, "; %zu shown", table.nr_rows);
+	fprintf(out, "\n%s: %zu active, %zu idle", title, list->count - list->nr_idle,
+		list->nr_idle);
+	if (room < table->nr_rows) {
+		table->nr_rows = room;
+		fprintf(out, "; %zu shown", room);
+	}
 	fputc('\n', out);
-	if (table.nr_rows)
-		put_fitted(out, frame, &table, of_rings ? ring_columns : process_columns);
 }
 
 void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 {
-	size_t rings = nr_shown(frame, &frame->usage->rings);
-	size_t processes = nr_shown(frame, &frame->usage->processes);
+	struct grtrace_table ring_table = grtrace_usage_rings(frame->usage, frame->with_idle);
+	struct grtrace_table process_table =
+		grtrace_usage_processes(frame->usage, frame->with_idle);
+	size_t rings = ring_table.nr_rows, processes = process_table.nr_rows;
 	char clock[16] = "";
 	struct tm local;
 	int lines = 1;
@@ -134,16 +126,10 @@ void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 		rings = MIN(rings, MAX((room + 1) / 2, room - MIN(room, processes)));
 		processes = room - rings;
 	}
-	put_list(out, frame, true, rings);
-	put_list(out, frame, false, processes);
-}
-
-static struct grtrace_table shown_rows(const struct grtrace_frame *frame,
-				       const struct grtrace_usage_list *list,
-				       const struct grtrace_column *columns)
-{
-	return (struct grtrace_table){ columns, list->rows, sizeof(*list->rows),
-				       nr_shown(frame, list) };
+	put_title(out, "Rings", &frame->usage->rings, &ring_table, rings);
+	put_fitted(out, frame, &ring_table, ring_columns);
+	put_title(out, "Processes on rings", &frame->usage->processes, &process_table, processes);
+	put_fitted(out, frame, &process_table, process_columns);
 }
 
 void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
@@ -158,9 +144,8 @@ void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
 	grtrace_json_int(&json, "overflowed", usage->overflowed);
 	grtrace_json_int(&json, "unattributed", usage->unattributed);
 	grtrace_coverage_put_json(&json, frame->coverage);
-	grtrace_table_put_json(&json, "rings",
-			       shown_rows(frame, &usage->rings, grtrace_usage_ring_columns));
+	grtrace_table_put_json(&json, "rings", grtrace_usage_rings(usage, frame->with_idle));
 	grtrace_table_put_json(&json, "processes",
-			       shown_rows(frame, &usage->processes, grtrace_usage_process_columns));
+			       grtrace_usage_processes(usage, frame->with_idle));
 	grtrace_json_finish(&json);
 }

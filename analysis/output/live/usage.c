@@ -12,13 +12,13 @@ static struct grtrace_cell name_cell(const void *data, int which)
 	const struct grtrace_usage_row *row = data;
 
 	if (which == RING_ID)
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->counters->ring_id);
+		return grtrace_cell_count(row->counters->ring_id);
 	if (which == PID)
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->counters->pid);
+		return grtrace_cell_count(row->counters->pid);
 	if (which == COMM)
 		return grtrace_cell_text(row->counters->comm);
 	if (!row->ring)
-		return grtrace_cell_text("");
+		return GRTRACE_NO_CELL;
 	return grtrace_cell_text(which == DEVICE ? row->ring->device :
 				 which == RING	 ? row->ring->ring :
 						   row->ring->engine);
@@ -51,7 +51,7 @@ static struct grtrace_cell bound_cell(const void *data, int which)
 	const struct grtrace_usage_row *row = data;
 	bool at_most = which == GRTRACE_USAGE_BUSY_NS ? row->busy_at_most : row->latency_at_most;
 
-	return grtrace_cell_number(GRTRACE_CELL_COUNT, at_most);
+	return grtrace_cell_count(at_most);
 }
 
 /* clang-format off */
@@ -71,7 +71,7 @@ static struct grtrace_cell bound_cell(const void *data, int which)
 	{ "busy_at_most", bound_cell, GRTRACE_USAGE_BUSY_NS }, \
 	{ "latency_at_most", bound_cell, GRTRACE_USAGE_MEAN_NS }
 
-const struct grtrace_column grtrace_usage_ring_columns[] = {
+static const struct grtrace_column ring_columns[] = {
 	{ "ring_id", name_cell, RING_ID },
 	{ "device", name_cell, DEVICE },
 	{ "ring", name_cell, RING },
@@ -80,7 +80,7 @@ const struct grtrace_column grtrace_usage_ring_columns[] = {
 	{ 0 },
 };
 
-const struct grtrace_column grtrace_usage_process_columns[] = {
+static const struct grtrace_column process_columns[] = {
 	{ "pid", name_cell, PID },
 	{ "comm", name_cell, COMM },
 	{ "ring_id", name_cell, RING_ID },
@@ -90,6 +90,22 @@ const struct grtrace_column grtrace_usage_process_columns[] = {
 	{ 0 },
 };
 /* clang-format on */
+
+struct grtrace_table grtrace_usage_rings(const struct grtrace_usage *usage, bool with_idle)
+{
+	const struct grtrace_usage_list *list = &usage->rings;
+
+	return GRTRACE_TABLE(ring_columns, list->rows,
+			     list->count - (with_idle ? 0 : list->nr_idle));
+}
+
+struct grtrace_table grtrace_usage_processes(const struct grtrace_usage *usage, bool with_idle)
+{
+	const struct grtrace_usage_list *list = &usage->processes;
+
+	return GRTRACE_TABLE(process_columns, list->rows,
+			     list->count - (with_idle ? 0 : list->nr_idle));
+}
 
 static bool has_bounds(const struct grtrace_usage_list *list)
 {
@@ -114,11 +130,9 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			coverage->kfd_queues);
 	if (coverage->has_nvidia)
 		fputs("Excluded: work on the user-mode queues of NVIDIA's driver.\n", out);
-	if (coverage->nr_untraced) {
-		fputs("Excluded: the jobs of ", out);
-		grtrace_text_put(out, coverage->untraced);
-		fputs("; 'grtrace status' says why.\n", out);
-	}
+	if (coverage->nr_untraced)
+		grtrace_text_printf(out, "Excluded: the jobs of %s; 'grtrace status' says why.\n",
+				    coverage->untraced);
 	if (usage->overflowed)
 		fprintf(out,
 			"Excluded: %" PRId64 " jobs with no room; raise the module's max_jobs.\n",

@@ -7,8 +7,8 @@
 #include "analysis/model/live/usage.h"
 #include "analysis/output/table.h"
 
-/* Their rows are struct grtrace_usage_row. */
-extern const struct grtrace_column grtrace_usage_ring_columns[], grtrace_usage_process_columns[];
+struct grtrace_table grtrace_usage_rings(const struct grtrace_usage *usage, bool with_idle);
+struct grtrace_table grtrace_usage_processes(const struct grtrace_usage *usage, bool with_idle);
 
 #define GRTRACE_USAGE_LEGEND "~ is read from buckets, and within 12.5%"
 

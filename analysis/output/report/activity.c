@@ -57,7 +57,7 @@ static struct grtrace_cell picture(const void *row, int unused)
 
 static double seconds(const struct grtrace_summary *summary, int64_t time_ns)
 {
-	return (double)(time_ns + summary->clock_offset_ns) / GRTRACE_NS_PER_S;
+	return grtrace_seconds(time_ns + summary->clock_offset_ns);
 }
 
 void grtrace_activity_draw(FILE *out, const struct grtrace_summary *summary)
@@ -111,13 +111,10 @@ static struct grtrace_cell slice_fact(const void *data, int which)
 	switch (which) {
 	case FROM:
 	case TO:
-		return (struct grtrace_cell){
-			.type = GRTRACE_CELL_TIME,
-			.number = (which == FROM ? slice->time.from_ns : slice->time.to_ns) +
-				  group->summary->clock_offset_ns,
-		};
+		return grtrace_cell_time((which == FROM ? slice->time.from_ns : slice->time.to_ns) +
+					 group->summary->clock_offset_ns);
 	case SPAN:
-		return grtrace_cell_number(GRTRACE_CELL_DURATION, slice->span_ns);
+		return grtrace_cell_duration(slice->span_ns);
 	case BUSY:
 		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, busy_ns(group, row->slice),
 					    group->busy_bound);
@@ -142,8 +139,8 @@ static struct grtrace_cell slice_bounds(const void *row, int unused)
 }
 
 const struct grtrace_column grtrace_activity_columns[] = {
-	{ "device", grtrace_group_cell, GRTRACE_GROUP_DEVICE },
-	{ "ring", grtrace_group_cell, GRTRACE_GROUP_RING },
+	{ "device", grtrace_group_cell, GRTRACE_FACT_DEVICE },
+	{ "ring", grtrace_group_cell, GRTRACE_FACT_RING },
 	{ "from_ns", slice_fact, FROM },
 	{ "to_ns", slice_fact, TO },
 	{ "span_ns", slice_fact, SPAN },

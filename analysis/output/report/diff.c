@@ -2,15 +2,14 @@
 #include "analysis/output/report/diff.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "analysis/output/report/diff_columns.h"
+#include "analysis/output/recording.h"
+#include "analysis/query/summary/change_columns.h"
 #include "analysis/output/report/hangs.h"
-#include "analysis/output/report/report.h"
-#include "analysis/output/thinning.h"
-#include "common/log.h"
+#include "analysis/query/summary/busy_caveats.h"
+#include "analysis/session/caveats/caveats.h"
+#include "common/sentence.h"
 #include "common/text.h"
-#include "common/units.h"
 
 #define SENTENCE_MAX 1024
 
@@ -33,9 +32,9 @@ static void tell(void *data, const char *sentence)
 	snprintf(warning, sizeof(warning), "%s%s%s", to->side ? to->side : "",
 		 to->side ? " trace: " : "", sentence);
 	if (to->text) {
-		fputs(to->count++ ? "Warning: " : "\nWarning: ", to->text);
-		grtrace_text_put(to->text, warning);
-		fputs(".\n", to->text);
+		if (!to->count++)
+			fputc('\n', to->text);
+		grtrace_text_printf(to->text, "Warning: %s.\n", warning);
 		return;
 	}
 	grtrace_warn("%s", warning);
@@ -74,59 +73,52 @@ static void put_warnings(struct listener to, const struct grtrace_comparison *co
 		     "one trace is of grtrace's events and one of stock events, which time a job's steps a little differently; record both in the same way");
 }
 
-static const char *plural(size_t count)
+/* Why the verdict is not simply "within"; or NULL. */
+static const char *name_doubt(const struct grtrace_comparison *comparison)
 {
-	return count == 1 ? "" : "s";
+	static const char *const doubts[] = {
+		[GRTRACE_DOUBT_NOISE] =
+			"a figure is beyond its limit, but with too few jobs to tell that from chance; record for longer",
+		[GRTRACE_DOUBT_BOUND] =
+			"a figure is only a bound, and its true value may be beyond the limit; limit latency instead, or widen the limit",
+		[GRTRACE_DOUBT_VANISHED] =
+			"the new trace lacks jobs or figures that the old one has; if it should, leave them out with --by, --comm or --ring",
+		[GRTRACE_DOUBT_HANG] =
+			"the new run may have hung, which only --limit hung=N allows",
+		[GRTRACE_DOUBT_INCOMPLETE] =
+			"a recording lacks events, so record it again, or use --allow-incomplete",
+	};
+
+	if (comparison->hung)
+		return "the new run hung, which only --limit hung=N allows";
+	if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
+		return "a recording is thinned, so record all of its jobs, or use --allow-incomplete";
+	return doubts[comparison->doubt];
 }
 
-/* What follows the verdict. Returns @buf. */
-static const char *explain(const struct grtrace_comparison *comparison, char *buf, size_t size)
+static struct grtrace_sentence explain_verdict(const struct grtrace_comparison *comparison)
 {
-	size_t within = comparison->nr_verdicts[GRTRACE_VERDICT_WITHIN];
 	size_t exceeded = comparison->nr_verdicts[GRTRACE_VERDICT_EXCEEDED];
 	size_t undecided = comparison->nr_verdicts[GRTRACE_VERDICT_UNDECIDED];
-	size_t len = snprintf(buf, size, "%zu figure%s beyond a limit, %zu within, %zu undecided",
-			      exceeded, plural(exceeded), within, undecided);
+	struct grtrace_sentence why = { "" };
 
+	grtrace_sentence_add(&why, "%zu figure%s beyond a limit, %zu within, %zu undecided",
+			     exceeded, grtrace_plural(exceeded),
+			     comparison->nr_verdicts[GRTRACE_VERDICT_WITHIN], undecided);
 	if (comparison->nr_bounds_judged)
-		len += snprintf(buf + len, size - len, " (%zu judged on bounds)",
-				comparison->nr_bounds_judged);
-	buf += len;
-	size -= len;
-	if (comparison->hung)
-		snprintf(buf, size, "; the new run hung, which only --limit hung=N allows");
-	else if (comparison->doubt == GRTRACE_DOUBT_HANG)
-		snprintf(buf, size,
-			 "; the new run may have hung, which only --limit hung=N allows");
-	else if (comparison->doubt == GRTRACE_DOUBT_BOUND)
-		snprintf(
-			buf, size,
-			"; a figure is only a bound, and its true value may be beyond the limit; limit latency instead, or widen the limit");
-	else if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE && is_thinned(comparison))
-		snprintf(
-			buf, size,
-			"; a recording is thinned, so record all of its jobs, or use --allow-incomplete");
-	else if (comparison->doubt == GRTRACE_DOUBT_INCOMPLETE)
-		snprintf(
-			buf, size,
-			"; a recording lacks events, so record it again, or use --allow-incomplete");
-	else if (comparison->doubt == GRTRACE_DOUBT_VANISHED)
-		snprintf(
-			buf, size,
-			"; the new trace lacks jobs or figures that the old one has; if it should, leave them out with --by, --comm or --ring");
-	else if (comparison->doubt == GRTRACE_DOUBT_NOISE)
-		snprintf(
-			buf, size,
-			"; a figure is beyond its limit, but with too few jobs to tell that from chance; record for longer");
+		grtrace_sentence_add(&why, " (%zu judged on bounds)", comparison->nr_bounds_judged);
+	if (name_doubt(comparison))
+		grtrace_sentence_add(&why, "; %s", name_doubt(comparison));
 	else if (comparison->untested)
-		snprintf(
-			buf, size,
+		grtrace_sentence_add(
+			&why,
 			"; nothing could be judged by %s: there are too few jobs to tell, or the traces do not have that figure",
 			grtrace_metric_name(&comparison->untested->metric));
 	else if (undecided)
-		snprintf(buf, size, "; those have too few jobs to tell, or are in one trace only%s",
-			 comparison->strict || exceeded ? "" : ", which only --strict refuses");
-	return buf - len;
+		grtrace_sentence_add(
+			&why, "; those have too few jobs to tell, or are in one trace only%s",
+			comparison->strict || exceeded ? "" : ", which only --strict refuses");
+	return why;
 }
 
 static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
@@ -159,9 +151,7 @@ static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
 
 static void put_hang(void *out, const char *sentence)
 {
-	fputs("  ", out);
-	grtrace_text_put(out, sentence);
-	fputs(".\n", out);
+	grtrace_text_printf(out, "  %s.\n", sentence);
 }
 
 static void put_text(FILE *out, const struct grtrace_comparison *comparison,
@@ -172,25 +162,21 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
 		const struct grtrace_summary *summary = comparison->sides[side];
 
-		fprintf(out, "%s: %" PRId64 " GPU job%s in %s, from ", side ? "New" : "Old",
-			summary->jobs, plural(summary->jobs),
-			grtrace_duration_label(summary->span_ns).text);
-		grtrace_text_put(out, paths[side]);
-		fputc('\n', out);
+		grtrace_text_printf(out, "%s: %" PRId64 " GPU job%s in %s, from %s\n",
+				    side ? "New" : "Old", summary->jobs,
+				    grtrace_plural(summary->jobs),
+				    grtrace_duration_label(summary->span_ns).text, paths[side]);
 		grtrace_hangs_describe(&summary->hangs, put_hang, out);
 		grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
 	}
-	if (*grtrace_selection_describe(comparison->sides[0]->selection, words, sizeof(words))) {
-		fputs("Selected by ", out);
-		grtrace_text_put(out, words);
-		fputc('\n', out);
-	}
+	if (*grtrace_selection_describe(comparison->sides[0]->selection, words, sizeof(words)))
+		grtrace_text_printf(out, "Selected by %s\n", words);
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
 		put_scope(out, comparison, scope);
 	put_warnings((struct listener){ .text = out }, comparison);
 	if (comparison->verdict)
 		fprintf(out, "\nVerdict: %s. %s.\n", grtrace_verdict_names[comparison->verdict],
-			explain(comparison, words, sizeof(words)));
+			explain_verdict(comparison).text);
 }
 
 static void put_json(FILE *out, const struct grtrace_comparison *comparison,
@@ -226,7 +212,6 @@ void grtrace_diff_put(FILE *out, enum grtrace_format format,
 {
 	struct grtrace_table table =
 		grtrace_changes_table(comparison->changes, comparison->nr_changes);
-	char words[SENTENCE_MAX];
 
 	if (format == GRTRACE_FORMAT_TEXT) {
 		put_text(out, comparison, paths);
@@ -235,10 +220,10 @@ void grtrace_diff_put(FILE *out, enum grtrace_format format,
 	if (format == GRTRACE_FORMAT_JSON) {
 		put_json(out, comparison, paths);
 	} else {
-		grtrace_table_put_csv(out, &table, true);
+		grtrace_table_put(out, GRTRACE_FORMAT_CSV, table, NULL);
 		put_warnings((struct listener){ 0 }, comparison);
 	}
 	if (comparison->verdict)
 		grtrace_info("verdict: %s; %s", grtrace_verdict_names[comparison->verdict],
-			     explain(comparison, words, sizeof(words)));
+			     explain_verdict(comparison).text);
 }

@@ -10,15 +10,12 @@
 
 #define MOST_DESCRIBED 8
 
-static const char *const job_names[] = { "device", "ring", "ctx",      "seqno",
-					 "pid",	   "comm", "submit_ns" };
-
 static struct grtrace_cell of_job(const void *row, int which)
 {
-	return grtrace_job_cell(&((const struct grtrace_hang *)row)->job, job_names[which]);
+	return grtrace_job_cell(&((const struct grtrace_hang *)row)->job, which);
 }
 
-/* The last step before it stalled. */
+/* The last step before the job stalled. */
 static enum grtrace_step last_step(const struct grtrace_job *job)
 {
 	enum grtrace_step step = GRTRACE_START;
@@ -28,47 +25,42 @@ static enum grtrace_step last_step(const struct grtrace_job *job)
 	return step;
 }
 
-enum { KIND, LAST_STEP, STALLED, BEHIND };
+enum { KIND, SUBMITTED, LAST_STEP };
 
 static struct grtrace_cell of_hang(const void *row, int which)
 {
 	static const char *const kinds[] = { "unfinished", "timed_out", "possible" };
 	static const char *const steps[] = { "submit", "commit", "start" };
 	const struct grtrace_hang *hang = row;
+	enum grtrace_step step = which == SUBMITTED ? GRTRACE_SUBMIT : last_step(&hang->job);
 
-	switch (which) {
-	case KIND:
+	if (which == KIND)
 		return grtrace_cell_text(kinds[hang->kind]);
-	case LAST_STEP:
-		return grtrace_cell_text(grtrace_job_saw(&hang->job, last_step(&hang->job)) ?
-						 steps[last_step(&hang->job)] :
-						 "");
-	case STALLED:
-		return grtrace_cell_number(GRTRACE_CELL_DURATION, hang->stalled_ns);
-	default:
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, hang->behind);
-	}
+	if (!grtrace_job_saw(&hang->job, step))
+		return GRTRACE_NO_CELL;
+	if (which == SUBMITTED)
+		return grtrace_cell_time(hang->job.at_ns[step] + hang->job.clock_offset_ns);
+	return grtrace_cell_text(steps[step]);
 }
 
 struct grtrace_table grtrace_hangs_table(const struct grtrace_hangs *hangs)
 {
 	static const struct grtrace_column columns[] = {
 		{ "kind", of_hang, KIND },
-		{ "device", of_job, 0 },
-		{ "ring", of_job, 1 },
-		{ "ctx", of_job, 2 },
-		{ "seqno", of_job, 3 },
-		{ "pid", of_job, 4 },
-		{ "comm", of_job, 5 },
-		{ "submit_ns", of_job, 6 },
+		{ "device", of_job, GRTRACE_FACT_DEVICE },
+		{ "ring", of_job, GRTRACE_FACT_RING },
+		{ "ctx", of_job, GRTRACE_FACT_CTX },
+		{ "seqno", of_job, GRTRACE_FACT_SEQNO },
+		{ "pid", of_job, GRTRACE_FACT_PID },
+		{ "comm", of_job, GRTRACE_FACT_COMM },
+		{ "submit_ns", of_hang, SUBMITTED },
 		{ "last_step", of_hang, LAST_STEP },
-		{ "stalled_ns", of_hang, STALLED },
-		{ "jobs_behind", of_hang, BEHIND },
+		GRTRACE_MEMBER("stalled_ns", DURATION, struct grtrace_hang, stalled_ns),
+		GRTRACE_MEMBER("jobs_behind", COUNT, struct grtrace_hang, behind),
 		{ 0 },
 	};
 
-	return (struct grtrace_table){ columns, hangs->hangs, sizeof(*hangs->hangs),
-				       hangs->nr_hangs };
+	return GRTRACE_TABLE(columns, hangs->hangs, hangs->nr_hangs);
 }
 
 static void describe(struct grtrace_sentence *to, const struct grtrace_hang *hang)
@@ -102,7 +94,7 @@ static void describe(struct grtrace_sentence *to, const struct grtrace_hang *han
 		grtrace_sentence_add(to, " timed out");
 	if (hang->behind > 0)
 		grtrace_sentence_add(to, ", with %" PRId64 " job%s behind it", hang->behind,
-				     hang->behind == 1 ? "" : "s");
+				     grtrace_plural(hang->behind));
 }
 
 void grtrace_hangs_describe(const struct grtrace_hangs *hangs,
@@ -128,8 +120,7 @@ void grtrace_hangs_describe(const struct grtrace_hangs *hangs,
 
 static void put_line(void *out, const char *sentence)
 {
-	grtrace_text_put(out, sentence);
-	fputs(".\n", out);
+	grtrace_text_printf(out, "%s.\n", sentence);
 }
 
 bool grtrace_hangs_put_text(FILE *out, const struct grtrace_hangs *hangs)

@@ -41,18 +41,15 @@ static void put_name(FILE *out, const struct grtrace_group *group)
 	const struct grtrace_job *job = &group->sample;
 
 	if (group->scope == GRTRACE_BY_PROCESS) {
-		fputs("of ", out);
-		grtrace_text_put(out, *job->comm ? job->comm : "an unknown process");
+		grtrace_text_printf(out, "of %s", *job->comm ? job->comm : "an unknown process");
 		if (job->pid != GRTRACE_UNKNOWN)
 			fprintf(out, " (pid %d)", job->pid);
 		return;
 	}
-	fputs("on ", out);
-	grtrace_text_put(out, job->ring && *job->ring->name ? job->ring->name : "an unknown ring");
-	if (job->ring && *job->ring->device) {
-		fputs(" of ", out);
-		grtrace_text_put(out, job->ring->device);
-	}
+	grtrace_text_printf(out, "on %s",
+			    job->ring && *job->ring->name ? job->ring->name : "an unknown ring");
+	if (job->ring && *job->ring->device)
+		grtrace_text_printf(out, " of %s", job->ring->device);
 }
 
 static void draw(FILE *out, const struct grtrace_group *group, enum grtrace_duration which)
@@ -122,9 +119,8 @@ static struct grtrace_cell bin_fact(const void *data, int which)
 	if (which == BOUNDS)
 		return grtrace_cell_unsigned(row->group->durations[row->which].nr_bounds);
 	if (which == JOBS)
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, row->jobs);
-	return grtrace_cell_number(GRTRACE_CELL_DURATION,
-				   grtrace_bin_from_ns(row->bin + (which == TO)));
+		return grtrace_cell_count(row->jobs);
+	return grtrace_cell_duration(grtrace_bin_from_ns(row->bin + (which == TO)));
 }
 
 const struct grtrace_column grtrace_histogram_columns[] = {

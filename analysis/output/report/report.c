@@ -1,318 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/output/report/report.h"
+
+#include <errno.h>
 #include <inttypes.h>
 
-#include "analysis/query/columns.h"
-#include "analysis/output/flight.h"
+#include "analysis/output/recording.h"
 #include "analysis/output/report/charts.h"
 #include "analysis/output/report/hangs.h"
-#include "analysis/output/report/json.h"
-#include "analysis/output/report/report.h"
-#include "analysis/output/thinning.h"
-#include "common/macros.h"
+#include "analysis/output/report/text.h"
+#include "analysis/query/columns.h"
+#include "analysis/query/summary/busy_caveats.h"
+#include "analysis/session/caveats/caveats.h"
 #include "common/names.h"
-#include "common/text.h"
 
-#define MOST_HISTOGRAMS 4
-#define SENTENCE_MAX 1024
-
-static const struct grtrace_heading ring_headings[] = {
-	{ "device", "DEVICE" },
-	{ "ring", "RING" },
-	{ "engine", "ENGINE" },
-	{ "jobs", "JOBS" },
-	{ "failed", "FAILED" },
-	{ "utilisation_pct", "BUSY" },
-	{ "t_exec_p50_ns", "EXEC p50" },
-	{ "t_exec_p99_ns", "p99" },
-	{ "t_exec_max_ns", "max" },
-	{ "latency_p50_ns", "LATENCY p50" },
-	{ "latency_p99_ns", "p99" },
-	{ "latency_max_ns", "max" },
-	{ 0 },
-};
-
-static const struct grtrace_heading process_headings[] = {
-	{ "pid", "PID" },
-	{ "comm", "COMM" },
-	{ "jobs", "JOBS" },
-	{ "failed", "FAILED" },
-	{ "t_exec_sum_ns", "GPU TIME" },
-	{ "t_exec_p50_ns", "EXEC p50" },
-	{ "t_exec_p99_ns", "p99" },
-	{ "latency_p50_ns", "LATENCY p50" },
-	{ "latency_p99_ns", "p99" },
-	{ "latency_max_ns", "max" },
-	{ 0 },
-};
-
-static const struct grtrace_heading mean_headings[] = {
-	{ "pid", "PID" },
-	{ "comm", "COMM" },
-	{ "latency_mean_ns", "LATENCY" },
-	{ "t_sched_mean_ns", "SCHED" },
-	{ "t_gpu_wait_mean_ns", "(ON FENCES)" },
-	{ "t_queue_mean_ns", "QUEUE" },
-	{ "t_exec_mean_ns", "EXEC" },
-	{ "t_complete_mean_ns", "COMPLETE" },
-	{ 0 },
-};
-
-static const struct grtrace_heading depth_headings[] = {
-	{ "device", "DEVICE" },
-	{ "ring", "RING" },
-	{ "depth_mean", "MEAN" },
-	{ "depth_max", "MAX" },
-	{ "on_ring_mean", "MEAN ON THE RING" },
-	{ 0 },
-};
-
-/* clang-format off */
-#define LATENCY_HEADINGS			\
-	{ "jobs", "JOBS" },			\
-	{ "latency_mean_ns", "MEAN" },		\
-	{ "latency_p50_ns", "p50" },		\
-	{ "latency_p90_ns", "p90" },		\
-	{ "latency_p99_ns", "p99" },		\
-	{ "latency_max_ns", "max" }
-
-static const struct grtrace_heading latency_headings[GRTRACE_NR_SCOPES][9] = {
-	{ { "device", "DEVICE" }, { "ring", "RING" }, LATENCY_HEADINGS },
-	{ { "pid", "PID" }, { "comm", "COMM" }, LATENCY_HEADINGS },
-};
-/* clang-format on */
-
-static const struct grtrace_heading job_headings[] = {
-	{ "submit_ns", "SUBMITTED" },
-	{ "device", "DEVICE" },
-	{ "ring", "RING" },
-	{ "ctx", "CTX" },
-	{ "seqno", "SEQNO" },
-	{ "pid", "PID" },
-	{ "comm", "COMM" },
-	{ "latency_ns", "LATENCY" },
-	{ "t_sched_ns", "SCHED" },
-	{ "t_gpu_wait_ns", "(ON FENCES)" },
-	{ "t_queue_ns", "QUEUE" },
-	{ "t_exec_ns", "EXEC" },
-	{ "status", "STATUS" },
-	{ "state", "STATE" },
-	{ 0 },
-};
-
-static void put_errors(FILE *out, const struct grtrace_summary *summary)
+const char *grtrace_report_advise(const struct grtrace_session *session, char *buf, size_t size)
 {
-	const struct grtrace_quality *quality = &summary->trace->quality;
-	const char *title = grtrace_selection_is_all(summary->selection) ?
-				    "\nErrors: " :
-				    "\nErrors in the whole trace: ";
-	bool any = false;
+	const struct grtrace_trace *trace = session->trace;
+	struct grtrace_interval ran = GRTRACE_NO_INTERVAL;
 
-	for (int kind = 0; kind < GRTRACE_NR_ERRORS; kind++) {
-		if (!quality->errors[kind] || !GRTRACE_ERROR_IS_GPUS(kind))
+	for (size_t i = 0; i < trace->nr_inputs; i++) {
+		const struct grtrace_trace_input *input = &trace->inputs[i];
+		int64_t by_ns = input->clock_offset_ns - session->selection.origin_ns;
+
+		if (grtrace_interval_is_empty(input->span))
 			continue;
-		fprintf(out, "%s%" PRId64 " %s", any ? ", " : title, quality->errors[kind],
-			grtrace_error_names[kind]);
-		any = true;
+		grtrace_interval_widen(&ran, input->span.from_ns + by_ns);
+		grtrace_interval_widen(&ran, input->span.to_ns + by_ns);
 	}
-	if (any)
-		fputc('\n', out);
+	snprintf(
+		buf, size,
+		"jobs ran from %.6f to %.6f, and 'grtrace report' without a selection names their rings and processes",
+		grtrace_seconds(ran.from_ns), grtrace_seconds(ran.to_ns));
+	return buf;
 }
 
-static void put_text_caveat(void *out, const char *sentence)
+static void warn_no_jobs(const struct grtrace_session *session)
 {
-	char shown[SENTENCE_MAX];
+	const struct grtrace_quality *quality = &session->trace->quality;
 
-	fprintf(out, "  Warning: %s.\n", grtrace_text_escape(shown, sizeof(shown), sentence));
-}
-
-static void put_bounds(FILE *out, const struct grtrace_summary *summary)
-{
-	const struct {
-		int64_t jobs;
-		const char *what, *effect;
-	} reasons[] = {
-		{ summary->shared, "Shared an engine with other work",
-		  "Their t_exec includes the turns of others; 'grtrace explain' names them" },
-		{ summary->batched, "In or just after a batch of ends",
-		  "One interrupt told of several ends, so the trace cannot divide the time between those jobs" },
-		{ summary->with_run_job, "With the driver's time in run_job()",
-		  "The trace does not show that run_job() returned before they ended, so their t_exec counts from the commit" },
-		{ summary->missed_ends, "Not seen to end",
-		  "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each" },
-	};
-	bool any = false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
-		if (reasons[i].jobs)
-			fprintf(out, "  %s: %" PRId64 ". %s.\n", reasons[i].what, reasons[i].jobs,
-				reasons[i].effect);
-		any |= reasons[i].jobs;
-	}
-	if (any)
-		fputs("  The true value is at most (<=), at least (>=), or on either side of (<>) a marked figure.\n",
-		      out);
-}
-
-/* Warnings tell of what is known to be missing. */
-static const char *completeness_of(const struct grtrace_quality *quality)
-{
-	if (grtrace_quality_lost(quality) || quality->cut_short || quality->filtered ||
-	    grtrace_quality_undecoded(quality) || quality->stock.ragged)
-		return "";
-	if (quality->unmarked)
-		return " The file reports no lost events.\n"
-		       "  It is not grtrace's own recording, so it may have a filter that leaves no sign in the events.";
-	return " No events were lost.";
-}
-
-static void put_text_quality(FILE *out, const struct grtrace_summary *summary, bool latency_only)
-{
-	const struct grtrace_quality *quality = &summary->trace->quality;
-
-	fprintf(out,
-		"\nData quality\n  Jobs: %" PRId64 " complete, %" PRId64 " partial, %" PRId64
-		" unfinished.%s\n",
-		summary->states[GRTRACE_STATE_COMPLETE], summary->states[GRTRACE_STATE_PARTIAL],
-		summary->states[GRTRACE_STATE_UNFINISHED], completeness_of(quality));
-	if (summary->inferred_starts)
-		fprintf(out,
-			"  Starts inferred (~) from the end of the job ahead on the ring: %" PRId64
-			".\n",
-			summary->inferred_starts);
-	if (summary->executing && !latency_only)
-		fprintf(out,
-			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
-			summary->executing);
-	put_bounds(out, summary);
-	if (!latency_only)
-		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
-		      out);
-	grtrace_quality_caveats(quality, put_text_caveat, out);
-}
-
-static void put_note(void *out, const char *sentence)
-{
-	fprintf(out, "  Note: %s.\n", sentence);
-}
-
-static void put_title(FILE *out, const struct grtrace_summary *summary)
-{
-	char words[SENTENCE_MAX];
-
-	if (grtrace_hangs_put_text(out, &summary->hangs))
-		fputc('\n', out);
-	if (summary->jobs)
-		fprintf(out, "%" PRId64 " GPU job%s", summary->jobs, summary->jobs == 1 ? "" : "s");
+	if (quality->thinning.ways & GRTRACE_THIN_JOBS)
+		grtrace_warn("no GPU jobs; the settings kept none");
+	else if (quality->tsg_events)
+		grtrace_warn("no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues'");
+	else if (quality->kfd_events || quality->no_modules ||
+		 !grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
+		grtrace_warn("no GPU jobs; ROCm's work makes none, so see 'grtrace queues'");
+	else if (quality->other_events && !quality->events && quality->unmarked)
+		grtrace_warn(
+			"no GPU jobs: the trace has %" PRId64
+			" events, none of them grtrace's; record with 'grtrace record', or with 'modprobe grtrace; trace-cmd record -e grtrace'",
+			quality->other_events);
 	else
-		fputs("No GPU jobs", out);
-	if (summary->jobs && summary->span_ns != GRTRACE_UNKNOWN)
-		fprintf(out, " in %s", grtrace_duration_label(summary->span_ns).text);
-	if (*grtrace_selection_describe(summary->selection, words, sizeof(words))) {
-		fprintf(out, ", selected from %" PRId64 " by ", summary->all_jobs);
-		grtrace_text_put(out, words);
-	}
-	fputc('\n', out);
-	grtrace_flight_put_heading(out, &summary->trace->quality);
-	grtrace_thinning_put_heading(out, &summary->trace->quality.thinning);
-	if (summary->trace->quality.filtered)
-		fputs("FILTERED: the recording lacks jobs, or some of their steps; see the warnings.\n",
-		      out);
-	if (summary->families.nr_folded)
-		fprintf(out,
-			"%zu numbered rings are shown together, as NAME*; --ring 'NAME*' shows each.\n",
-			summary->families.nr_folded);
+		grtrace_warn("no GPU jobs; " GRTRACE_NO_JOBS_REMEDY);
 }
 
-static void put_text_rings(FILE *out, const struct grtrace_summary *summary)
+static void warn_none_shown(const struct grtrace_session *session)
 {
-	struct grtrace_table rings = grtrace_groups_table(summary, GRTRACE_BY_RING, false);
+	char advice[256];
 
-	grtrace_table_put_section(out, "Rings", rings, ring_headings);
-	if (summary->jobs && grtrace_selection_is_timed(summary->selection) &&
-	    summary->span_ns != GRTRACE_UNKNOWN)
-		fprintf(out,
-			"  Note: BUSY is of the %s selected. Jobs that reach into it keep their whole durations.\n",
-			grtrace_duration_label(summary->span_ns).text);
-	grtrace_busy_caveats(summary, put_note, out);
-	grtrace_activity_draw(out, summary);
-	if (!(summary->thinning & GRTRACE_THIN_SUMS))
-		grtrace_table_put_section(out, "Queue depth: jobs submitted and not yet ended",
-					  rings, depth_headings);
-}
-
-static void put_text(FILE *out, const struct grtrace_summary *summary, bool latency_only)
-{
-	struct grtrace_table processes = grtrace_groups_table(summary, GRTRACE_BY_PROCESS, false);
-	const struct grtrace_job *slowest[GRTRACE_NR_SLOWEST];
-
-	put_title(out, summary);
-	if (latency_only) {
-		grtrace_table_put_section(out, "Latency by ring",
-					  grtrace_groups_table(summary, GRTRACE_BY_RING, true),
-					  latency_headings[GRTRACE_BY_RING]);
-		grtrace_table_put_section(out, "Latency by process", processes,
-					  latency_headings[GRTRACE_BY_PROCESS]);
-	} else {
-		put_text_rings(out, summary);
-		grtrace_table_put_section(out, "Processes", processes, process_headings);
-	}
-	if (!(summary->thinning & GRTRACE_THIN_SPREAD))
-		grtrace_table_put_section(out, "Where a job's time went, on average", processes,
-					  mean_headings);
-	grtrace_histograms_draw(out, summary, GRTRACE_BY_RING, GRTRACE_LATENCY, MOST_HISTOGRAMS);
-	grtrace_table_put_section(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
-				  job_headings);
-	put_errors(out, summary);
-	put_text_quality(out, summary, latency_only);
-}
-
-void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
-				const struct grtrace_summary *summary, bool latency_only)
-{
-	if (format == GRTRACE_FORMAT_TEXT) {
-		put_text(out, summary, latency_only);
-	} else if (format == GRTRACE_FORMAT_JSON) {
-		grtrace_report_put_json(out, summary, latency_only);
-	} else {
-		for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++) {
-			struct grtrace_table table =
-				grtrace_groups_table(summary, scope, latency_only);
-
-			grtrace_table_put_csv(out, &table, !scope);
-		}
-	}
-}
-
-void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
-				   const struct grtrace_summary *summary,
-				   enum grtrace_duration which)
-{
-	struct grtrace_rows rows;
-
-	if (format == GRTRACE_FORMAT_TEXT) {
-		put_title(out, summary);
-		for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
-			grtrace_histograms_draw(out, summary, scope, which, SIZE_MAX);
-		return;
-	}
-	grtrace_rows_init(&rows, out, format, grtrace_histogram_columns, NULL);
-	grtrace_histograms_put(&rows, summary, which);
-	grtrace_rows_end(&rows);
-}
-
-void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
-				 const struct grtrace_summary *summary)
-{
-	struct grtrace_rows rows;
-
-	if (format == GRTRACE_FORMAT_TEXT) {
-		put_title(out, summary);
-		grtrace_activity_draw(out, summary);
-		return;
-	}
-	grtrace_rows_init(&rows, out, format, grtrace_activity_columns, NULL);
-	grtrace_activity_put(&rows, summary);
-	grtrace_rows_end(&rows);
+	if (session->trace->nr_spans)
+		grtrace_warn("no job is selected; %s",
+			     grtrace_report_advise(session, advice, sizeof(advice)));
+	else
+		warn_no_jobs(session);
 }
 
 struct listing {
@@ -333,21 +83,186 @@ static int list_job(void *data, const struct grtrace_job *job)
 	return 0;
 }
 
-int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrace_job_store *store,
-			    const struct grtrace_selection *selection, size_t *nr_put)
+static int write_jobs(FILE *out, struct grtrace_session *session, enum grtrace_format format)
 {
-	struct listing listing = { .selection = selection, .take = grtrace_rows_measure };
+	struct listing listing = { .selection = &session->selection, .take = grtrace_rows_measure };
 	int err = 0;
 
+	grtrace_quality_caveats(&session->trace->quality, grtrace_warn_sentence, NULL);
 	grtrace_rows_init(&listing.rows, out, format, grtrace_jobs_table(NULL, 0).columns,
-			  job_headings);
+			  grtrace_job_headings);
 	if (format == GRTRACE_FORMAT_TEXT)
-		err = grtrace_job_store_walk(store, list_job, &listing);
+		err = grtrace_job_store_walk(&session->store, list_job, &listing);
 	listing.take = grtrace_rows_put;
+	err = err ? err : grtrace_job_store_walk(&session->store, list_job, &listing);
+	if (err)
+		return err;
+	grtrace_rows_end(&listing.rows);
+	if (!listing.rows.nr_put)
+		warn_none_shown(session);
+	return 0;
+}
+
+static void put_caveat(void *json, const char *sentence)
+{
+	grtrace_json_text(json, NULL, sentence);
+}
+
+static void put_charts(struct grtrace_json *json, const struct grtrace_summary *summary,
+		       bool latency_only)
+{
+	struct grtrace_rows rows;
+
+	grtrace_rows_init_json(&rows, json, "histograms", grtrace_histogram_columns);
+	grtrace_histograms_put(&rows, summary, GRTRACE_LATENCY);
+	grtrace_rows_end(&rows);
+	if (latency_only)
+		return;
+	grtrace_rows_init_json(&rows, json, "activity", grtrace_activity_columns);
+	grtrace_activity_put(&rows, summary);
+	grtrace_rows_end(&rows);
+}
+
+static void put_quality(struct grtrace_json *json, const struct grtrace_summary *summary,
+			bool latency_only)
+{
+	const struct grtrace_quality *quality = &summary->trace->quality;
+
+	grtrace_json_object(json, "quality", GRTRACE_JSON_ONE_LINE);
+	grtrace_json_int(json, "complete", summary->states[GRTRACE_STATE_COMPLETE]);
+	grtrace_json_int(json, "partial", summary->states[GRTRACE_STATE_PARTIAL]);
+	grtrace_json_int(json, "unfinished", summary->states[GRTRACE_STATE_UNFINISHED]);
+	grtrace_json_int(json, "inferred_starts", summary->inferred_starts);
+	grtrace_json_int(json, "lost_events", quality->lost_events);
+	grtrace_json_bool(json, "lost_uncounted", quality->lost_uncounted);
+	if (quality->unmarked && !quality->filtered)
+		grtrace_json_null(json, "filtered");
+	else
+		grtrace_json_bool(json, "filtered", quality->filtered);
+	grtrace_json_array(json, "warnings", GRTRACE_JSON_ONE_LINE);
+	grtrace_quality_caveats(quality, put_caveat, json);
+	if (!latency_only)
+		grtrace_busy_caveats(summary, put_caveat, json);
+	grtrace_json_close(json);
+	grtrace_json_close(json);
+}
+
+static void put_json(FILE *out, const struct grtrace_summary *summary, bool latency_only)
+{
+	const struct grtrace_quality *quality = &summary->trace->quality;
+	const struct grtrace_job *slowest[GRTRACE_NR_SLOWEST];
+	struct grtrace_json json;
+	char words[1024];
+
+	grtrace_selection_describe(summary->selection, words, sizeof(words));
+	grtrace_json_start(&json, out);
+	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
+	grtrace_table_put_json(&json, "hangs", grtrace_hangs_table(&summary->hangs));
+	grtrace_json_int(&json, "jobs", summary->jobs);
+	grtrace_json_count(&json, "span_ns", summary->span_ns);
+	grtrace_json_text(&json, "selection", *words ? words : NULL);
+	grtrace_thinning_put_json(&json, &quality->thinning);
+	grtrace_flight_put_json(&json, quality);
+	grtrace_table_put_json(&json, "rings",
+			       grtrace_groups_table(summary, GRTRACE_BY_RING, latency_only));
+	grtrace_table_put_json(&json, "processes",
+			       grtrace_groups_table(summary, GRTRACE_BY_PROCESS, latency_only));
+	grtrace_table_put_json(&json, "slowest", grtrace_slowest_table(summary, slowest));
+	put_charts(&json, summary, latency_only);
+	grtrace_json_object(&json, "errors", GRTRACE_JSON_ONE_LINE);
+	for (int kind = 0; kind < GRTRACE_NR_ERRORS; kind++)
+		grtrace_json_int(&json, grtrace_error_names[kind], quality->errors[kind]);
+	grtrace_json_close(&json);
+	put_quality(&json, summary, latency_only);
+	grtrace_json_finish(&json);
+}
+
+/* A chart as CSV or JSON, or the rings and the processes as CSV. */
+static void put_rows(FILE *out, const struct grtrace_summary *summary,
+		     const struct grtrace_report_options *options)
+{
+	bool latency_only = options->view == GRTRACE_VIEW_LATENCY;
+	struct grtrace_rows rows;
+
+	if (options->view == GRTRACE_VIEW_HISTOGRAM) {
+		grtrace_rows_init(&rows, out, options->format, grtrace_histogram_columns, NULL);
+		grtrace_histograms_put(&rows, summary, options->duration);
+	} else if (options->view == GRTRACE_VIEW_ACTIVITY) {
+		grtrace_rows_init(&rows, out, options->format, grtrace_activity_columns, NULL);
+		grtrace_activity_put(&rows, summary);
+	} else {
+		struct grtrace_table rings =
+			grtrace_groups_table(summary, GRTRACE_BY_RING, latency_only);
+
+		grtrace_rows_init(&rows, out, options->format, rings.columns, NULL);
+		grtrace_rows_put_table(&rows, rings);
+		grtrace_rows_put_table(&rows, grtrace_groups_table(summary, GRTRACE_BY_PROCESS,
+								   latency_only));
+	}
+	grtrace_rows_end(&rows);
+}
+
+static void draw_chart(FILE *out, const struct grtrace_summary *summary,
+		       const struct grtrace_report_options *options)
+{
+	grtrace_report_put_title(out, summary);
+	if (options->view == GRTRACE_VIEW_ACTIVITY) {
+		grtrace_activity_draw(out, summary);
+		return;
+	}
+	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
+		grtrace_histograms_draw(out, summary, scope, options->duration, SIZE_MAX);
+}
+
+static void put_summary(FILE *out, const struct grtrace_summary *summary,
+			const struct grtrace_report_options *options)
+{
+	enum grtrace_report_view view = options->view;
+	bool is_chart = view == GRTRACE_VIEW_HISTOGRAM || view == GRTRACE_VIEW_ACTIVITY;
+	bool is_text = options->format == GRTRACE_FORMAT_TEXT;
+
+	/* All text includes the hangs, and the summary also includes the caveats. */
+	if (is_text && !is_chart) {
+		grtrace_report_put_text(out, summary, view == GRTRACE_VIEW_LATENCY);
+		return;
+	}
+	if (!is_text)
+		grtrace_hangs_describe(&summary->hangs, grtrace_warn_sentence, NULL);
+	grtrace_quality_caveats(&summary->trace->quality, grtrace_warn_sentence, NULL);
+	if (view == GRTRACE_VIEW_SUMMARY || view == GRTRACE_VIEW_ACTIVITY)
+		grtrace_busy_caveats(summary, grtrace_warn_sentence, NULL);
+	if (is_text)
+		draw_chart(out, summary, options);
+	else if (options->format == GRTRACE_FORMAT_JSON && !is_chart)
+		put_json(out, summary, view == GRTRACE_VIEW_LATENCY);
+	else
+		put_rows(out, summary, options);
+}
+
+static int write_summary(FILE *out, struct grtrace_session *session,
+			 const struct grtrace_report_options *options)
+{
+	struct grtrace_summary summary;
+	int err = grtrace_summary_make(&summary, &session->store, &session->selection, false);
+
+	/* Programs get every ring, as do people who ask for rings. */
+	if (!err && options->format == GRTRACE_FORMAT_TEXT &&
+	    !grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_RING))
+		err = grtrace_summary_fold(&summary, &session->store);
+	if (!err && !summary.jobs)
+		warn_none_shown(session);
 	if (!err)
-		err = grtrace_job_store_walk(store, list_job, &listing);
-	if (!err)
-		grtrace_rows_end(&listing.rows);
-	*nr_put = listing.rows.nr_put;
+		put_summary(out, &summary, options);
+	grtrace_summary_free(&summary);
 	return err;
+}
+
+int grtrace_report_write(FILE *out, struct grtrace_session *session,
+			 const struct grtrace_report_options *options)
+{
+	if (!session->trace->nr_spans && session->trace->quality.damaged_events)
+		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
+	if (options->view == GRTRACE_VIEW_JOBS)
+		return write_jobs(out, session, options->format);
+	return write_summary(out, session, options);
 }

@@ -1,21 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What 'grtrace report' can show. */
+/* All that 'grtrace report' prints for a session. */
 #ifndef GRTRACE_OUTPUT_REPORT_REPORT_H
 #define GRTRACE_OUTPUT_REPORT_REPORT_H
 
 #include "analysis/output/table.h"
-#include "analysis/query/summary/busy_caveats.h"
-#include "analysis/session/caveats/caveats.h"
+#include "analysis/session/session.h"
 
-void grtrace_report_put_summary(FILE *out, enum grtrace_format format,
-				const struct grtrace_summary *summary, bool latency_only);
-void grtrace_report_put_histograms(FILE *out, enum grtrace_format format,
-				   const struct grtrace_summary *summary,
-				   enum grtrace_duration which);
-void grtrace_report_put_activity(FILE *out, enum grtrace_format format,
-				 const struct grtrace_summary *summary);
-/* Sets *@nr_put to the number of rows. */
-int grtrace_report_put_jobs(FILE *out, enum grtrace_format format, struct grtrace_job_store *store,
-			    const struct grtrace_selection *selection, size_t *nr_put);
+/* All zeros is the text summary. */
+struct grtrace_report_options {
+	enum grtrace_format format;
+	enum grtrace_report_view {
+		GRTRACE_VIEW_SUMMARY,
+		GRTRACE_VIEW_JOBS,
+		GRTRACE_VIEW_LATENCY,
+		GRTRACE_VIEW_HISTOGRAM,
+		GRTRACE_VIEW_ACTIVITY,
+	} view;
+	/* Of the histogram. */
+	enum grtrace_duration duration;
+};
+
+/* Needs GRTRACE_LOAD_JOBS. */
+int grtrace_report_write(FILE *out, struct grtrace_session *session,
+			 const struct grtrace_report_options *options);
+/* For a selection that has no job: what there is instead. Returns @buf. */
+const char *grtrace_report_advise(const struct grtrace_session *session, char *buf, size_t size);
 
 #endif

@@ -173,7 +173,7 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 	for (size_t i = 0; i < nr_jobs; i++) {
 		/* A job with only one known step is not counted: it would lower the mean delay. */
 		summing->blank.jobs += jobs[i]->to_ns > jobs[i]->from_ns;
-		add_to(&summing->blank.lives_ns, jobs[i]->to_ns - jobs[i]->from_ns);
+		add_to(&summing->blank.latency_sum_ns, jobs[i]->to_ns - jobs[i]->from_ns);
 	}
 	for (size_t i = 0; !err && i < nr_jobs; i++)
 		err = visit_job(summing, grtrace_causes_sequence(causes, jobs[i]), jobs[i]);

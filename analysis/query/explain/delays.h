@@ -25,7 +25,7 @@ struct grtrace_delay {
 	enum grtrace_cause cause;
 	/* All the victim's jobs that were summed, and the sum of their latencies. */
 	int64_t jobs;
-	int64_t lives_ns;
+	int64_t latency_sum_ns;
 	int64_t delay_ns;
 	/* The total, split by what the victim's jobs waited for at their first hop. */
 	int64_t by_reason_ns[GRTRACE_NR_REASONS];

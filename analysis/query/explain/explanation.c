@@ -259,7 +259,6 @@ int grtrace_explanation_make(struct grtrace_explanation *explanation,
 	if (!session->phase_list.nr_jobs)
 		return fail_without_jobs(session);
 	explanation->quality = &session->trace->quality;
-	explanation->thinning = &session->trace->quality.thinning;
 	err = follow_causes(explanation, session,
 			    name->text ? find_named(session, name) :
 					 find_default(session, selected));

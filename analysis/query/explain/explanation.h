@@ -27,7 +27,6 @@ struct grtrace_explanation {
 	/* The selection, written as options; empty if all jobs are selected. */
 	char selection[256];
 	const struct grtrace_quality *quality;
-	const struct grtrace_thinning *thinning;
 
 	struct grtrace_causes causes;
 };

@@ -4,7 +4,64 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "analysis/query/queues/columns.h"
 #include "analysis/session/caveats/caveats.h"
+
+const char *const grtrace_part_names[] = {
+	"queues",     "evictions", "dispatches", "kcqs",   "faults",	      "tsgs",
+	"xids",	      "kernels",   "counters",	 "copies", "evicted_kernels", "totals",
+	"tsg_counts", NULL
+};
+
+struct grtrace_table grtrace_queues_text_table(const struct grtrace_queues *queues,
+					       enum grtrace_queues_part part)
+{
+	const struct grtrace_kernels *work = &queues->kernels;
+	const struct grtrace_tsgs *nvidia = &queues->nvidia;
+
+	switch (part) {
+	case GRTRACE_PART_QUEUES:
+		return GRTRACE_TABLE(grtrace_queue_columns, queues->queues, queues->nr_queues);
+	case GRTRACE_PART_EVICTIONS:
+		return GRTRACE_TABLE(grtrace_eviction_columns, queues->evictions,
+				     queues->nr_evictions);
+	case GRTRACE_PART_DISPATCHES:
+		return GRTRACE_TABLE(grtrace_dispatch_columns, queues->dispatches,
+				     queues->nr_dispatches);
+	case GRTRACE_PART_KCQS:
+		return GRTRACE_TABLE(grtrace_kcq_columns, queues->kcqs, queues->nr_kcqs);
+	case GRTRACE_PART_FAULTS:
+		return GRTRACE_TABLE(grtrace_fault_columns, queues->faults, queues->nr_faults);
+	case GRTRACE_PART_TSGS:
+		return GRTRACE_TABLE(grtrace_tsg_columns, nvidia->tsgs, nvidia->nr_tsgs);
+	case GRTRACE_PART_XIDS:
+		return GRTRACE_TABLE(grtrace_xid_columns, nvidia->xids, nvidia->nr_xids);
+	case GRTRACE_PART_KERNELS:
+		return GRTRACE_TABLE(grtrace_kernel_columns, work->kernels, work->nr_kernels);
+	case GRTRACE_PART_COUNTERS:
+		return GRTRACE_TABLE(grtrace_counter_columns, work->counters, work->nr_counters);
+	case GRTRACE_PART_COPIES:
+		return GRTRACE_TABLE(grtrace_copy_columns, work->copies, work->nr_copies);
+	case GRTRACE_PART_EVICTED_KERNELS:
+		return GRTRACE_TABLE(grtrace_evicted_run_columns, work->evicted, work->nr_evicted);
+	case GRTRACE_PART_TSG_COUNTS:
+		return GRTRACE_TABLE(grtrace_tsg_count_columns, nvidia, 1);
+	default:
+		return GRTRACE_TABLE(grtrace_kfd_total_columns, &queues->totals, 1);
+	}
+}
+
+struct grtrace_table grtrace_queues_table(const struct grtrace_queues *queues,
+					  enum grtrace_queues_part part)
+{
+	struct grtrace_table table = grtrace_queues_text_table(queues, part);
+
+	if (part == GRTRACE_PART_QUEUES)
+		table.columns += GRTRACE_QUEUE_TEXT_COLUMNS;
+	if (part == GRTRACE_PART_TSGS)
+		table.columns += GRTRACE_TSG_TEXT_COLUMNS;
+	return table;
+}
 
 static int add_span(void *data, const struct grtrace_rocm_span *span)
 {

@@ -1,48 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/query/queues/tsgs.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
+/* The columns of NVIDIA's TSGs and Xid errors. */
+#include "analysis/model/queues/tsgs.h"
+#include "analysis/query/queues/columns.h"
 #include "analysis/query/records/tsg_text.h"
 #include "common/names.h"
 
-static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
-
-static int64_t at(const void *row, int offset)
-{
-	int64_t value;
-
-	memcpy(&value, (const char *)row + offset, sizeof(value));
-	return value;
-}
-
-#define CELL_OF(name, type)                                          \
-	static struct grtrace_cell name(const void *row, int offset) \
-	{                                                            \
-		return grtrace_cell_number(type, at(row, offset));   \
-	}
-
-CELL_OF(count, GRTRACE_CELL_COUNT)
-CELL_OF(handle, GRTRACE_CELL_ADDRESS)
-CELL_OF(instant, GRTRACE_CELL_TIME)
-CELL_OF(duration, GRTRACE_CELL_DURATION)
-
-static struct grtrace_cell text(const void *row, int offset)
-{
-	return grtrace_cell_text((const char *)row + offset);
-}
-
-/* In hex, though it may well be 0. */
-static struct grtrace_cell hex(const void *row, int offset)
-{
-	struct grtrace_cell cell = { .type = GRTRACE_CELL_ADDRESS, .number = at(row, offset) };
-
-	return cell.number >= 0 ? cell : empty;
-}
-
-enum { ENGINE, LEVEL, MADE_BY, VIA, STATE, CAUSE, EXISTING, LIFE };
+enum { ENGINE, LEVEL, TOKEN, MADE_BY, VIA, STATE, CAUSE, EXISTING, LIFETIME };
 
 static const char *state_of(const struct grtrace_tsg *tsg)
 {
@@ -65,8 +28,11 @@ static struct grtrace_cell derived(const void *row, int which)
 		return grtrace_cell_text(label.text);
 	case LEVEL:
 		if (tsg->is.interleave < 0 || tsg->is.interleave > GRTRACE_TSG_INTERLEAVE_HIGH)
-			return grtrace_cell_number(GRTRACE_CELL_COUNT, tsg->is.interleave);
+			return grtrace_cell_count(tsg->is.interleave);
 		return grtrace_cell_text(grtrace_tsg_interleave_names[tsg->is.interleave]);
+	case TOKEN:
+		/* Unlike an address, it may well be 0. */
+		return tsg->is.token < 0 ? GRTRACE_NO_CELL : GRTRACE_CELL(ADDRESS, tsg->is.token);
 	case MADE_BY:
 		return grtrace_cell_name(grtrace_tsg_maker_names, tsg->is.made_by);
 	case VIA:
@@ -76,12 +42,11 @@ static struct grtrace_cell derived(const void *row, int which)
 	case CAUSE:
 		return grtrace_cell_name(grtrace_tsg_cause_names, tsg->is.cause);
 	case EXISTING:
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, tsg->created_ns == GRTRACE_UNKNOWN);
+		return grtrace_cell_count(tsg->created_ns == GRTRACE_UNKNOWN);
 	default:
 		if (tsg->created_ns == GRTRACE_UNKNOWN || tsg->destroyed_ns == GRTRACE_UNKNOWN)
-			return empty;
-		return grtrace_cell_number(GRTRACE_CELL_DURATION,
-					   tsg->destroyed_ns - tsg->created_ns);
+			return GRTRACE_NO_CELL;
+		return grtrace_cell_duration(tsg->destroyed_ns - tsg->created_ns);
 	}
 }
 
@@ -89,61 +54,37 @@ static struct grtrace_cell of_all(const void *row, int event)
 {
 	int64_t strays;
 
-	return grtrace_cell_number(GRTRACE_CELL_COUNT, grtrace_tsgs_count(row, event, &strays));
+	return grtrace_cell_count(grtrace_tsgs_count(row, event, &strays));
 }
 
 /* clang-format off */
-#define AT(member) offsetof(struct grtrace_tsg, member)
-#define OWN(how, member) { #member, how, AT(member) }
-#define IS(how, member) { #member, how, AT(is.member) }
+#define TSG(name, how, member) GRTRACE_MEMBER(name, how, struct grtrace_tsg, member)
+#define OWN(how, member) TSG(#member, how, member)
+#define IS(how, member) TSG(#member, how, is.member)
 
-static const struct grtrace_column tsg_columns[] = {
-	/* Only for text. */
+const struct grtrace_column grtrace_tsg_columns[] = {
 	{ "level", derived, LEVEL },
-	OWN(count, number), IS(count, pid), IS(count, ns_pid), OWN(count, tid), IS(text, comm),
-	IS(count, gpu), IS(handle, client), IS(handle, handle), IS(count, tsg_id),
-	{ "engine", derived, ENGINE }, IS(count, engine_type), IS(count, runlist),
-	IS(count, channels), IS(count, timeslice_us), IS(count, interleave), IS(hex, token),
+	OWN(COUNT, number), IS(COUNT, pid), IS(COUNT, ns_pid), OWN(COUNT, tid), IS(TEXT, comm),
+	IS(COUNT, gpu), IS(ADDRESS, client), IS(ADDRESS, handle), IS(COUNT, tsg_id),
+	{ "engine", derived, ENGINE }, IS(COUNT, engine_type), IS(COUNT, runlist),
+	IS(COUNT, channels), IS(COUNT, timeslice_us), IS(COUNT, interleave), { "token", derived, TOKEN },
 	{ "made_by", derived, MADE_BY }, { "via", derived, VIA }, { "existing", derived, EXISTING },
-	{ "state", derived, STATE }, IS(count, status), { "cause", derived, CAUSE },
-	IS(count, by_pid), OWN(count, by_tid),
-	OWN(instant, created_ns), { "create_ns", duration, AT(is.duration_ns) },
-	OWN(instant, scheduled_ns), OWN(instant, destroyed_ns), { "life_ns", derived, LIFE },
-	{ "schedules", count, AT(counts[GRTRACE_TSG_SCHEDULE]) }, OWN(count, denials),
-	{ "token_requests", count, AT(counts[GRTRACE_TSG_WORK_SUBMIT]) },
+	{ "state", derived, STATE }, IS(COUNT, status), { "cause", derived, CAUSE },
+	IS(COUNT, by_pid), OWN(COUNT, by_tid),
+	OWN(TIME, created_ns), TSG("create_ns", DURATION, is.duration_ns),
+	OWN(TIME, scheduled_ns), OWN(TIME, destroyed_ns), { "life_ns", derived, LIFETIME },
+	TSG("schedules", COUNT, counts[GRTRACE_TSG_SCHEDULE]), OWN(COUNT, denials),
+	TSG("token_requests", COUNT, counts[GRTRACE_TSG_WORK_SUBMIT]),
 	{ 0 },
 };
 
-#define XID(how, member) { #member, how, offsetof(struct grtrace_tsg_record, member) }
+#define XID(how, member) GRTRACE_MEMBER(#member, how, struct grtrace_tsg_record, member)
 
-static const struct grtrace_column xid_columns[] = {
-	XID(instant, time_ns), XID(text, device), XID(count, xid), XID(text, message), { 0 },
+const struct grtrace_column grtrace_xid_columns[] = {
+	XID(TIME, time_ns), XID(TEXT, device), XID(COUNT, xid), XID(TEXT, message), { 0 },
 };
 
 #define AS_COLUMN(name, symbol) { #name, of_all, symbol },
 
-static const struct grtrace_column count_columns[] = { GRTRACE_TSG_EVENTS(AS_COLUMN) { 0 } };
+const struct grtrace_column grtrace_tsg_count_columns[] = { GRTRACE_TSG_EVENTS(AS_COLUMN) { 0 } };
 /* clang-format on */
-
-struct grtrace_table grtrace_tsgs_table(const struct grtrace_tsgs *tsgs)
-{
-	return (struct grtrace_table){ tsg_columns + 1, tsgs->tsgs, sizeof(*tsgs->tsgs),
-				       tsgs->nr_tsgs };
-}
-
-struct grtrace_table grtrace_tsgs_text_table(const struct grtrace_tsgs *tsgs)
-{
-	return (struct grtrace_table){ tsg_columns, tsgs->tsgs, sizeof(*tsgs->tsgs),
-				       tsgs->nr_tsgs };
-}
-
-struct grtrace_table grtrace_xids_table(const struct grtrace_tsgs *tsgs)
-{
-	return (struct grtrace_table){ xid_columns, tsgs->xids, sizeof(*tsgs->xids),
-				       tsgs->nr_xids };
-}
-
-struct grtrace_table grtrace_tsg_counts_table(const struct grtrace_tsgs *tsgs)
-{
-	return (struct grtrace_table){ count_columns, tsgs, sizeof(*tsgs), 1 };
-}

@@ -36,7 +36,7 @@ struct grtrace_limit {
 	const char *text;
 };
 
-/* The names are in analysis/output/report/diff_columns.c. */
+/* The names are in analysis/query/summary/change_columns.c. */
 enum grtrace_trend {
 	GRTRACE_TREND_UP,
 	GRTRACE_TREND_DOWN,

@@ -66,21 +66,15 @@ static void put_call(void *producer, const struct grtrace_log_call *call)
 
 static void walk_sizes(const char *name, const uint32_t size[3], grtrace_arg_fn fn, void *data)
 {
-	char text[48];
-
-	if (!size[0])
-		return;
-	snprintf(text, sizeof(text), "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
-	fn(data, &(struct grtrace_arg){ name, grtrace_cell_text(text), NULL });
+	if (size[0])
+		fn(data, &(struct grtrace_arg){ name, grtrace_cell_sizes(size), NULL });
 }
 
 static void walk_dispatch(const void *subject, grtrace_arg_fn fn, void *data)
 {
 	const struct grtrace_message *message = subject;
-	const struct grtrace_cell queue = { GRTRACE_CELL_ADDRESS,
-					    .number = (int64_t)message->address };
 
-	fn(data, &(struct grtrace_arg){ "queue", queue, NULL });
+	fn(data, &(struct grtrace_arg){ "queue", GRTRACE_CELL(ADDRESS, message->address), NULL });
 	walk_sizes("grid", message->sizes.grid, fn, data);
 	walk_sizes("workgroup", message->sizes.workgroup, fn, data);
 }

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/model/queues/select.h"
-#include "analysis/query/queues/columns.h"
+#include "analysis/query/queues/queues.h"
 #include "analysis/query/records/tsg_text.h"
 #include "analysis/query/tracks/family.h"
 #include "common/names.h"

@@ -86,8 +86,8 @@ static int choose_time(const struct grtrace_view_request *request,
 		return grtrace_fail(
 			ERANGE,
 			"%s runs from %.6f to %.6f, and has nothing between --from and --to; with --relative they count from its start",
-			file->name, (double)rows->recorded.from_ns / GRTRACE_NS_PER_S,
-			(double)rows->recorded.to_ns / GRTRACE_NS_PER_S);
+			file->name, grtrace_seconds(rows->recorded.from_ns),
+			grtrace_seconds(rows->recorded.to_ns));
 	if (request->focus) {
 		int err = request->focus(request, &shown);
 

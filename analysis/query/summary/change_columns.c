@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/report/diff_columns.h"
+#include "analysis/query/summary/change_columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,11 +45,11 @@ const char *grtrace_metric_name(const struct grtrace_metric *metric)
 
 static bool is_named(const struct grtrace_metric *metric, const char *name)
 {
-	const char *whole = grtrace_metric_name(metric);
+	const char *full = grtrace_metric_name(metric);
 	size_t len = strlen(name);
 
-	return !strncmp(whole, name, len) &&
-	       (!whole[len] || !strcmp(whole + len, kinds[metric->kind].unit));
+	return !strncmp(full, name, len) &&
+	       (!full[len] || !strcmp(full + len, kinds[metric->kind].unit));
 }
 
 bool grtrace_metric_find(struct grtrace_metric *metric, const char *name)
@@ -84,8 +84,7 @@ static struct grtrace_cell bound(const void *row, int side)
 
 static struct grtrace_cell jobs(const void *row, int side)
 {
-	return grtrace_cell_number(GRTRACE_CELL_COUNT,
-				   ((const struct grtrace_change *)row)->jobs[side]);
+	return grtrace_cell_count(((const struct grtrace_change *)row)->jobs[side]);
 }
 
 static struct grtrace_cell relative_change(const void *row, int unused)
@@ -96,7 +95,7 @@ static struct grtrace_cell relative_change(const void *row, int unused)
 	__int128 size = old > 0 ? ((__int128)llabs(new - old) * 10000 + old / 2) / old : 0;
 
 	if (old <= 0 || new == GRTRACE_UNKNOWN || size > INT64_MAX)
-		return grtrace_cell_text("");
+		return GRTRACE_NO_CELL;
 	return (struct grtrace_cell){
 		.type = GRTRACE_CELL_BASIS_POINTS,
 		.number = (int64_t)(new < old ? -size : size),
@@ -129,9 +128,9 @@ static struct grtrace_cell words(const void *row, int which)
 
 static const struct grtrace_column columns[] = {
 	{ "scope", grtrace_group_cell, GRTRACE_GROUP_SCOPE },
-	{ "device", grtrace_group_cell, GRTRACE_GROUP_DEVICE },
-	{ "ring", grtrace_group_cell, GRTRACE_GROUP_RING },
-	{ "comm", grtrace_group_cell, GRTRACE_GROUP_COMM },
+	{ "device", grtrace_group_cell, GRTRACE_FACT_DEVICE },
+	{ "ring", grtrace_group_cell, GRTRACE_FACT_RING },
+	{ "comm", grtrace_group_cell, GRTRACE_FACT_COMM },
 	{ "metric", words, METRIC },
 	{ "old", value, GRTRACE_OLD },
 	{ "new", value, GRTRACE_NEW },
@@ -149,5 +148,5 @@ static const struct grtrace_column columns[] = {
 
 struct grtrace_table grtrace_changes_table(const struct grtrace_change *changes, size_t count)
 {
-	return (struct grtrace_table){ columns, changes, sizeof(*changes), count };
+	return GRTRACE_TABLE(columns, changes, count);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* All that 'grtrace queues' prints for a session. */
-#ifndef GRTRACE_OUTPUT_QUEUES_WRITE_H
-#define GRTRACE_OUTPUT_QUEUES_WRITE_H
+#ifndef GRTRACE_OUTPUT_QUEUES_H
+#define GRTRACE_OUTPUT_QUEUES_H
 
-#include "analysis/output/queues/queues.h"
+#include "analysis/output/table.h"
 #include "analysis/query/queues/queues.h"
 
 /* Needs GRTRACE_LOAD_FOR_QUEUES. Only CSV has a single @part. */

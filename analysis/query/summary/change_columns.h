@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The table of changes. Scripts rely on these columns: add to them, change none. */
-#ifndef GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
-#define GRTRACE_OUTPUT_REPORT_DIFF_COLUMNS_H
+#ifndef GRTRACE_QUERY_SUMMARY_CHANGE_COLUMNS_H
+#define GRTRACE_QUERY_SUMMARY_CHANGE_COLUMNS_H
 
+#include "analysis/model/table.h"
 #include "analysis/query/summary/comparison.h"
-#include "analysis/output/table.h"
 
 /* The name of its column in a report. */
 const char *grtrace_metric_name(const struct grtrace_metric *metric);

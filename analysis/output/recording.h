@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A flight recording's triggers in a report. Only the JSON says anything of other recordings. */
-#ifndef GRTRACE_OUTPUT_FLIGHT_H
-#define GRTRACE_OUTPUT_FLIGHT_H
+/* What a report says of how its recording was made: a flight recorder's triggers, and thinning. */
+#ifndef GRTRACE_OUTPUT_RECORDING_H
+#define GRTRACE_OUTPUT_RECORDING_H
 
 #include <stdio.h>
 
@@ -12,9 +12,11 @@
 /* The local date and time of @time_ns, which is on CLOCK_MONOTONIC. */
 struct grtrace_sentence grtrace_flight_date(int64_t time_ns, int64_t wall_offset_ns);
 
-/* Lines to go under a title. */
+/* Lines to go under a title, if it is a flight recording, or if jobs were left out. */
 void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality);
-/* The member "flight" of the open object. */
+void grtrace_thinning_put_heading(FILE *out, const struct grtrace_thinning *thinning);
+/* The members "flight" and "thinning" of the open object. */
 void grtrace_flight_put_json(struct grtrace_json *json, const struct grtrace_quality *quality);
+void grtrace_thinning_put_json(struct grtrace_json *json, const struct grtrace_thinning *thinning);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of 'grtrace explain'. */
+#include "analysis/query/explain/columns.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analysis/model/jobs/bounds.h"
-#include "analysis/output/explain/explain.h"
+#include "analysis/query/columns.h"
 
 const char *const grtrace_explain_part_names[] = { "path",   "reasons", "culprits",
 						   "delays", "ioctl",	NULL };
@@ -27,41 +29,12 @@ static const struct {
 
 static const char *const cause_names[] = { "job", "scheduler", "fence", "unknown" };
 
-static const struct grtrace_cell empty = { .type = GRTRACE_CELL_EMPTY };
-
-static struct grtrace_cell duration(int64_t ns)
-{
-	return grtrace_cell_number(GRTRACE_CELL_DURATION, ns);
-}
-
 static struct grtrace_cell share(int64_t ns, int64_t of_ns)
 {
 	if (of_ns <= 0 || of_ns == INT64_MAX)
-		return empty;
+		return GRTRACE_NO_CELL;
 	return grtrace_cell_number(GRTRACE_CELL_BASIS_POINTS,
 				   (int64_t)(((__int128)ns * 10000 + of_ns / 2) / of_ns));
-}
-
-enum { CTX, SEQNO, PID, COMM, DEVICE, RING };
-
-static struct grtrace_cell of_job(const struct grtrace_job *job, int which)
-{
-	if (!job)
-		return empty;
-	switch (which) {
-	case CTX:
-		return grtrace_cell_unsigned(job->ctx);
-	case SEQNO:
-		return grtrace_cell_unsigned(job->seqno);
-	case PID:
-		return grtrace_cell_number(GRTRACE_CELL_COUNT, job->pid);
-	case COMM:
-		return grtrace_cell_text(job->comm);
-	default:
-		if (!job->ring)
-			return empty;
-		return grtrace_cell_text(which == DEVICE ? job->ring->device : job->ring->name);
-	}
 }
 
 static const struct grtrace_link *last_link(const struct grtrace_path_piece *piece)
@@ -73,21 +46,21 @@ static struct grtrace_cell of_next(const void *row, int which)
 {
 	const struct grtrace_path_piece *piece = row;
 
-	return of_job(piece->nr_links > 1 && piece->links[1].phases ? piece->links[1].phases->job :
-								      NULL,
-		      which);
+	if (piece->nr_links < 2 || !piece->links[1].phases)
+		return GRTRACE_NO_CELL;
+	return grtrace_job_cell(piece->links[1].phases->job, which);
 }
 
 static struct grtrace_cell of_last(const void *row, int which)
 {
 	const struct grtrace_link *link = last_link(row);
 
-	return of_job(grtrace_cause_of(link->reason) == GRTRACE_CAUSE_JOB ? link->phases->job :
-									    NULL,
-		      which);
+	if (grtrace_cause_of(link->reason) != GRTRACE_CAUSE_JOB)
+		return GRTRACE_NO_CELL;
+	return grtrace_job_cell(link->phases->job, which);
 }
 
-/* It lasts until the next call. */
+/* The text lasts until the next call. */
 static const char *chain_of(const struct grtrace_path_piece *piece)
 {
 	static char text[(GRTRACE_MAX_HOPS + 1) * 64];
@@ -128,22 +101,22 @@ static struct grtrace_cell of_piece(const void *row, int which)
 	switch (which) {
 	case FROM:
 	case TO:
-		return (struct grtrace_cell){ .type = GRTRACE_CELL_TIME,
-					      .number = (which == TO ? piece->to_ns :
-								       piece->from_ns) +
-							first->phases->job->clock_offset_ns };
+		return grtrace_cell_time((which == TO ? piece->to_ns : piece->from_ns) +
+					 first->phases->job->clock_offset_ns);
 	case DURATION:
-		return duration(piece->to_ns - piece->from_ns);
+		return grtrace_cell_duration(piece->to_ns - piece->from_ns);
 	case REASON:
 		return grtrace_cell_text(reasons[first->reason].name);
 	case KIND:
 		if (first->reason == GRTRACE_REASON_UNKNOWN)
-			return empty;
+			return GRTRACE_NO_CELL;
 		return grtrace_cell_text(piece->inferred ? "inferred" : "measured");
 	case FENCE_CTX:
-		return first->wait ? grtrace_cell_unsigned(first->wait->fence_ctx) : empty;
+		return first->wait ? grtrace_cell_unsigned(first->wait->fence_ctx) :
+				     GRTRACE_NO_CELL;
 	case FENCE_SEQNO:
-		return first->wait ? grtrace_cell_unsigned(first->wait->fence_seqno) : empty;
+		return first->wait ? grtrace_cell_unsigned(first->wait->fence_seqno) :
+				     GRTRACE_NO_CELL;
 	case CAUSE:
 		return grtrace_cell_text(cause_names[grtrace_cause_of(last_link(piece)->reason)]);
 	default:
@@ -159,17 +132,17 @@ static const struct grtrace_column piece_columns[] = {
 	{ "kind", of_piece, KIND },
 	{ "fence_ctx", of_piece, FENCE_CTX },
 	{ "fence_seqno", of_piece, FENCE_SEQNO },
-	{ "for_ctx", of_next, CTX },
-	{ "for_seqno", of_next, SEQNO },
-	{ "for_pid", of_next, PID },
-	{ "for_comm", of_next, COMM },
+	{ "for_ctx", of_next, GRTRACE_FACT_CTX },
+	{ "for_seqno", of_next, GRTRACE_FACT_SEQNO },
+	{ "for_pid", of_next, GRTRACE_FACT_PID },
+	{ "for_comm", of_next, GRTRACE_FACT_COMM },
 	{ "cause", of_piece, CAUSE },
-	{ "by_ctx", of_last, CTX },
-	{ "by_seqno", of_last, SEQNO },
-	{ "by_pid", of_last, PID },
-	{ "by_comm", of_last, COMM },
-	{ "by_device", of_last, DEVICE },
-	{ "by_ring", of_last, RING },
+	{ "by_ctx", of_last, GRTRACE_FACT_CTX },
+	{ "by_seqno", of_last, GRTRACE_FACT_SEQNO },
+	{ "by_pid", of_last, GRTRACE_FACT_PID },
+	{ "by_comm", of_last, GRTRACE_FACT_COMM },
+	{ "by_device", of_last, GRTRACE_FACT_DEVICE },
+	{ "by_ring", of_last, GRTRACE_FACT_RING },
 	{ "chain", of_piece, CHAIN },
 	{ 0 },
 };
@@ -205,18 +178,18 @@ static const struct grtrace_column reason_columns[] = {
 
 static struct grtrace_cell of_victim(const void *row, int which)
 {
-	return of_job(((const struct grtrace_delay *)row)->victim, which);
+	return grtrace_job_cell(((const struct grtrace_delay *)row)->victim, which);
 }
 
 static struct grtrace_cell of_culprit(const void *row, int which)
 {
-	return of_job(((const struct grtrace_delay *)row)->culprit, which);
+	return grtrace_job_cell(((const struct grtrace_delay *)row)->culprit, which);
 }
 
 /* A sum that has stopped at its limit is not known. */
 static struct grtrace_cell sum(int64_t ns, int64_t divisor)
 {
-	return ns == INT64_MAX ? empty : duration(ns / divisor);
+	return ns == INT64_MAX ? GRTRACE_NO_CELL : grtrace_cell_duration(ns / divisor);
 }
 
 static struct grtrace_cell of_delay(const void *row, int which)
@@ -235,7 +208,7 @@ static struct grtrace_cell of_delay(const void *row, int which)
 	case BOUND:
 		return grtrace_cell_text(grtrace_bound_name(bound));
 	case SHARE:
-		cell = share(delay->delay_ns, delay->lives_ns);
+		cell = share(delay->delay_ns, delay->latency_sum_ns);
 		break;
 	default:
 		cell = sum(delay->delay_ns, which == SUM ? 1 : delay->jobs);
@@ -254,12 +227,12 @@ static struct grtrace_cell of_delay_by(const void *row, int reason)
 }
 
 static const struct grtrace_column delay_columns[] = {
-	{ "pid", of_victim, PID },
-	{ "comm", of_victim, COMM },
+	{ "pid", of_victim, GRTRACE_FACT_PID },
+	{ "comm", of_victim, GRTRACE_FACT_COMM },
 	{ "jobs", of_delay, JOBS },
 	{ "cause", of_delay, NAME },
-	{ "by_pid", of_culprit, PID },
-	{ "by_comm", of_culprit, COMM },
+	{ "by_pid", of_culprit, GRTRACE_FACT_PID },
+	{ "by_comm", of_culprit, GRTRACE_FACT_COMM },
 	{ "delay_ns", of_delay, SUM },
 	{ "mean_ns", of_delay, MEAN },
 	{ "share_pct", of_delay, SHARE },
@@ -269,6 +242,41 @@ static const struct grtrace_column delay_columns[] = {
 	{ "queue_ns", of_delay_by, GRTRACE_REASON_QUEUE },
 	{ "shared_ns", of_delay_by, GRTRACE_REASON_SHARED },
 	{ "bound", of_delay, BOUND },
+	{ 0 },
+};
+
+enum { ENTER, EXIT, BEFORE_SUBMIT, RET };
+
+static struct grtrace_cell of_submission(const void *row, int which)
+{
+	const struct grtrace_submission *submission = row;
+	const struct grtrace_ioctl *call = &submission->call;
+	const struct grtrace_job *job = submission->job;
+
+	switch (which) {
+	case ENTER:
+		return grtrace_cell_time(call->entry.time_ns + job->clock_offset_ns);
+	case EXIT:
+		return grtrace_cell_time(call->exit.time_ns + job->clock_offset_ns);
+	case BEFORE_SUBMIT:
+		return grtrace_cell_duration(job->at_ns[GRTRACE_SUBMIT] - call->entry.time_ns);
+	default:
+		return grtrace_cell_status(call->exit.ret);
+	}
+}
+
+#define CALL(name, how, member) GRTRACE_MEMBER(name, how, struct grtrace_submission, call.member)
+
+static const struct grtrace_column ioctl_columns[] = {
+	CALL("cmd", TEXT, entry.request),
+	CALL("pid", COUNT, entry.pid),
+	CALL("tid", COUNT, entry.tid),
+	CALL("comm", TEXT, entry.comm),
+	{ "enter_ns", of_submission, ENTER },
+	{ "exit_ns", of_submission, EXIT },
+	CALL("duration_ns", DURATION, exit.duration_ns),
+	{ "before_submit_ns", of_submission, BEFORE_SUBMIT },
+	{ "ret", of_submission, RET },
 	{ 0 },
 };
 
@@ -282,16 +290,15 @@ struct grtrace_table grtrace_explain_table(const struct grtrace_explanation *exp
 	size_t count = 0;
 
 	if (part == GRTRACE_EXPLAIN_IOCTL)
-		return grtrace_submission_table(&explanation->submission);
+		return GRTRACE_TABLE(ioctl_columns, &explanation->submission,
+				     !!explanation->submission.job);
 	if (part == GRTRACE_EXPLAIN_PATH)
-		return (struct grtrace_table){ piece_columns, path->pieces, sizeof(*path->pieces),
-					       path->nr_pieces };
+		return GRTRACE_TABLE(piece_columns, path->pieces, path->nr_pieces);
 	if (part != GRTRACE_EXPLAIN_REASONS)
-		return (struct grtrace_table){ delay_columns, delays->delays,
-					       sizeof(*delays->delays), delays->nr_delays };
+		return GRTRACE_TABLE(delay_columns, delays->delays, delays->nr_delays);
 	for (int reason = 0; reason < GRTRACE_NR_REASONS; reason++) {
 		if (path->sums_ns[reason])
 			room->rows[count++] = (struct grtrace_reason_row){ path, reason };
 	}
-	return (struct grtrace_table){ reason_columns, room->rows, sizeof(*room->rows), count };
+	return GRTRACE_TABLE(reason_columns, room->rows, count);
 }
