@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/read/own_marks.h"
-#include "analysis/read/read.h"
+#include "analysis/read/text/text.h"
 #include "common/log.h"
 #include "common/mark.h"
 #include "tracefs-setup/buffer.h"

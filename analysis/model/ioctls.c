@@ -6,22 +6,11 @@
 #include "common/hash.h"
 #include "common/log.h"
 
-/* One that is inside a call. */
+/* A thread that is inside a call. */
 struct grtrace_ioctl_thread {
 	struct grtrace_ioctl_record entry;
 	UT_hash_handle hh;
 };
-
-static int add_thread(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl_record *entry)
-{
-	struct grtrace_ioctl_thread *thread =
-		grtrace_hash_add(ioctls->threads, entry.tid, &entry->tid, sizeof(entry->tid));
-
-	if (!thread)
-		return grtrace_fail_memory();
-	thread->entry = *entry;
-	return 0;
-}
 
 /* After dropped lines, an exit may follow another call's entry. Its duration tells. */
 static bool is_one_call(const struct grtrace_ioctl *call)
@@ -37,13 +26,16 @@ int grtrace_ioctls_add(struct grtrace_ioctls *ioctls, const struct grtrace_ioctl
 {
 	struct grtrace_ioctl_thread *thread;
 
-	HASH_FIND(hh, ioctls->threads, &record->tid, sizeof(record->tid), thread);
-	if (!thread)
-		return record->is_exit ? 0 : add_thread(ioctls, record);
 	if (!record->is_exit) {
-		thread->entry = *record;
-		return 0;
+		thread = grtrace_hash_get(ioctls->threads, entry.tid, &record->tid,
+					  sizeof(record->tid));
+		if (thread)
+			thread->entry = *record;
+		return thread ? 0 : grtrace_fail_memory();
 	}
+	thread = grtrace_hash_find(ioctls->threads, &record->tid, sizeof(record->tid));
+	if (!thread)
+		return 0;
 	*call = (struct grtrace_ioctl){ thread->entry, *record };
 	HASH_DEL(ioctls->threads, thread);
 	free(thread);

@@ -46,17 +46,15 @@ struct grtrace_inner_pid {
 
 static int64_t find_pid(const struct grtrace_owned *table, int64_t key)
 {
-	const struct grtrace_owned *found;
+	const struct grtrace_owned *found = grtrace_hash_find(table, &key, sizeof(key));
 
-	HASH_FIND(hh, table, &key, sizeof(key), found);
 	return found ? found->pid : GRTRACE_UNKNOWN;
 }
 
 static int note_owner(struct grtrace_owned **table, int64_t key, int64_t pid)
 {
-	struct grtrace_owned *entry;
+	struct grtrace_owned *entry = grtrace_hash_find(*table, &key, sizeof(key));
 
-	HASH_FIND(hh, *table, &key, sizeof(key), entry);
 	if (entry) {
 		entry->pid = entry->pid == pid ? pid : GRTRACE_UNKNOWN;
 		return 0;
@@ -71,22 +69,16 @@ static int note_owner(struct grtrace_owned **table, int64_t key, int64_t pid)
 static struct grtrace_pid_pair *find_pair(const struct grtrace_owners *owners, int64_t pid,
 					  int64_t ns_pid)
 {
-	struct grtrace_pid_pair *pair;
-	struct pid_pair_key key;
+	const struct pid_pair_key key = { pid, ns_pid };
 
-	memset(&key, 0, sizeof(key));
-	key.pid = pid;
-	key.ns_pid = ns_pid;
-	HASH_FIND(hh, owners->pairs, &key, sizeof(key), pair);
-	return pair;
+	return grtrace_hash_find(owners->pairs, &key, sizeof(key));
 }
 
 static struct grtrace_pid_pair *get_pair(struct grtrace_owners *owners, int64_t pid, int64_t ns_pid)
 {
 	const struct pid_pair_key key = { pid, ns_pid };
 
-	return find_pair(owners, pid, ns_pid) ?:
-		       grtrace_hash_add(owners->pairs, key, &key, sizeof(key));
+	return grtrace_hash_get(owners->pairs, key, &key, sizeof(key));
 }
 
 static int note_queue_owner(struct grtrace_owners *owners, int64_t pid, int64_t ns_pid,
@@ -208,9 +200,9 @@ int64_t grtrace_owners_of_thread(const struct grtrace_owners *owners, int64_t ti
 
 const char *grtrace_owners_comm(const struct grtrace_owners *owners, int64_t pid)
 {
-	const struct grtrace_process_name *name;
+	const struct grtrace_process_name *name =
+		grtrace_hash_find(owners->names, &pid, sizeof(pid));
 
-	HASH_FIND(hh, owners->names, &pid, sizeof(pid), name);
 	return name ? name->comm : "";
 }
 
@@ -222,9 +214,9 @@ bool grtrace_owners_has_ns_pid(const struct grtrace_owners *owners, int64_t pid,
 static const struct grtrace_pid_pair *first_with_ns_pid(const struct grtrace_owners *owners,
 							int64_t ns_pid)
 {
-	const struct grtrace_inner_pid *inner;
+	const struct grtrace_inner_pid *inner =
+		grtrace_hash_find(owners->inner_pids, &ns_pid, sizeof(ns_pid));
 
-	HASH_FIND(hh, owners->inner_pids, &ns_pid, sizeof(ns_pid), inner);
 	return inner ? inner->first : NULL;
 }
 

@@ -79,8 +79,7 @@ void grtrace_selection_anchor(struct grtrace_selection *selection, int64_t first
 struct grtrace_interval grtrace_selection_range(const struct grtrace_selection *selection,
 						int64_t clock_offset_ns);
 
-/* The two halves of the test: by process, ring and device; and whether any of the time is in range.
- */
+/* The two halves of the test: by process, ring and device; and by time. */
 bool grtrace_selection_matches(const struct grtrace_selection *selection,
 			       const struct grtrace_subject *subject);
 bool grtrace_selection_overlaps(const struct grtrace_selection *selection,

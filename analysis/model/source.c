@@ -43,7 +43,7 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 			quality->filtered |= !strcmp(value, "1");
 		} else if (!strcmp(key, "thinned")) {
 			source->thinning.began_thinned = !strcmp(value, "1");
-			source->thinning.began_whole = !source->thinning.began_thinned;
+			source->thinning.began_unthinned = !source->thinning.began_thinned;
 		} else if (!strcmp(key, "enable")) {
 			source->thinning.began_off = !strcmp(value, "0");
 		} else if (!strcmp(key, "modules")) {
@@ -85,6 +85,29 @@ static void add_native(struct grtrace_source *source, struct grtrace_quality *qu
 		source->min_offset_ns = offset_ns;
 	source->last_offset_ns = offset_ns;
 	source->has_offset = true;
+}
+
+void grtrace_stock_findings_clear_jobs(struct grtrace_stock_findings *findings)
+{
+	findings->jobs = findings->holed_jobs = findings->unplaced_jobs = 0;
+	findings->made_up_keys = findings->thread_owners = findings->no_device = 0;
+	findings->no_completion = findings->coarse_jobs = findings->retired_jobs = 0;
+}
+
+void grtrace_stock_findings_count(struct grtrace_stock_findings *findings,
+				  const struct grtrace_job *job)
+{
+	unsigned int flags = job->stock_flags;
+
+	findings->jobs += job->from_stock;
+	findings->holed_jobs += !!(flags & GRTRACE_STOCK_HOLED);
+	findings->unplaced_jobs += !!(flags & GRTRACE_STOCK_UNPLACED);
+	findings->made_up_keys += !!(flags & GRTRACE_STOCK_MADE_UP_KEY);
+	findings->thread_owners += !!(flags & GRTRACE_STOCK_THREAD_OWNER);
+	findings->no_device += !!(flags & GRTRACE_STOCK_NO_DEVICE);
+	findings->no_completion += !!(flags & GRTRACE_STOCK_NO_COMPLETION);
+	findings->coarse_jobs += !!(flags & GRTRACE_STOCK_COARSE);
+	findings->retired_jobs += !!(flags & GRTRACE_STOCK_RETIRED);
 }
 
 static void add_findings(struct grtrace_quality *quality, const struct grtrace_stock_findings *more)

@@ -4,6 +4,7 @@
 #define GRTRACE_MODEL_SOURCE_H
 
 #include "analysis/model/filter_signs.h"
+#include "analysis/model/jobs/job.h"
 #include "analysis/model/live/flight.h"
 #include "analysis/model/thinning.h"
 #include "analysis/read/event.h"
@@ -15,7 +16,7 @@ struct grtrace_stock_findings {
 	int64_t damaged_events;
 	/* Those that were passed on, and of them: */
 	int64_t jobs;
-	/* with a step that should be in the trace and is not */
+	/* "holed": with a step that should be in the trace and is not */
 	int64_t holed_jobs;
 	/* with a commit and an end, between which the start cannot be placed */
 	int64_t unplaced_jobs;
@@ -33,9 +34,15 @@ struct grtrace_stock_findings {
 	/* The longest time in which no buffer is known to lack events, on the trace's clock. */
 	int64_t loss_free_from_ns;
 	int64_t loss_free_to_ns;
-	/* That is less than all of it. */
+	/* The trace is "ragged": its buffers begin or end apart, so that time is not all of it. */
 	bool ragged;
 };
+
+/* To count only some jobs: zero the counts of jobs, 'jobs' among them, and then count each one. */
+void grtrace_stock_findings_clear_jobs(struct grtrace_stock_findings *findings);
+/* Ignores a job that is not from stock events. */
+void grtrace_stock_findings_count(struct grtrace_stock_findings *findings,
+				  const struct grtrace_job *job);
 
 /* For all inputs together. */
 struct grtrace_quality {

@@ -132,8 +132,8 @@ void grtrace_thinning_add(struct grtrace_thinning_input *input, const struct grt
 		snprintf(told->settings, sizeof(told->settings), "%s", event->settings);
 }
 
-/* A limit that was never reached, or a filter that every job passed, leaves a recording whole. */
-static unsigned int ways_felt(const struct grtrace_thinning *told, bool closed)
+/* A limit that was never reached, or a filter that every job passed, leaves a recording complete. */
+static unsigned int ways_in_effect(const struct grtrace_thinning *told, bool closed)
 {
 	const struct {
 		int64_t count;
@@ -158,7 +158,7 @@ static unsigned int ways_felt(const struct grtrace_thinning *told, bool closed)
 }
 
 void grtrace_thinning_merge(struct grtrace_thinning *all,
-			    const struct grtrace_thinning_input *input, bool closed, bool whole)
+			    const struct grtrace_thinning_input *input, bool closed, bool loss_free)
 {
 	struct grtrace_thinning told = input->told;
 
@@ -171,13 +171,13 @@ void grtrace_thinning_merge(struct grtrace_thinning *all,
 		closed = false;
 	}
 	/* Counts that miss many of the jobs that were kept do not prove that none was left out. */
-	told.ways = ways_felt(&told, closed && told.written >= input->completions -
-								       input->completions / 10);
+	told.ways = ways_in_effect(
+		&told, closed && told.written >= input->completions - input->completions / 10);
 	if (!told.possible && !told.ways)
 		return;
-	told.changed |= input->began_whole && told.possible & GRTRACE_THIN_JOBS;
+	told.changed |= input->began_unthinned && told.possible & GRTRACE_THIN_JOBS;
 	/* Jobs that complete just as tracing goes on or off are in the counts or the trace alone. */
-	all->approximate |= !closed || !whole || told.ways & GRTRACE_THIN_OFF ||
+	all->approximate |= !closed || !loss_free || told.ways & GRTRACE_THIN_OFF ||
 			    (told.written != input->completions && !told.changed);
 	/* Inputs may overlap. */
 	all->approximate |= all->possible != 0;

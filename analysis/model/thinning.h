@@ -38,7 +38,7 @@ enum {
 	GRTRACE_THIN_SPREAD = GRTRACE_THIN_LATENCY | GRTRACE_THIN_UNKNOWN,
 };
 
-/* A zeroed one is of a whole recording. */
+/* All zeros means that nothing was thinned. */
 struct grtrace_thinning {
 	/* The ways in which the settings could thin it, and those of them that did or may have. */
 	unsigned int possible;
@@ -52,8 +52,7 @@ struct grtrace_thinning {
 	int64_t filtered;
 	int64_t sampled_out;
 	int64_t rate_limited;
-	/* Jobs that were left out and had not completed by the end, so that those counts lack them.
-	 */
+	/* Jobs that were left out and had not completed by the end. Those counts lack them. */
 	int64_t hidden;
 	/* The counts may miss some, or take in jobs from before. */
 	bool approximate;
@@ -65,7 +64,7 @@ struct grtrace_thinning_input {
 	/* Its grtrace_job_complete events. */
 	int64_t completions;
 	/* From the marks, which tell of the beginning. */
-	bool began_whole;
+	bool began_unthinned;
 	bool began_thinned;
 	bool began_off;
 };
@@ -79,9 +78,10 @@ char *grtrace_thinning_name_ways(unsigned int ways, char buf[GRTRACE_WAYS_MAX]);
 
 /* Takes every event of ours. */
 void grtrace_thinning_add(struct grtrace_thinning_input *input, const struct grtrace_event *event);
-/* @closed: the input has counts up to its end. @whole: it has its beginning, and lost nothing. */
+/* @closed: the input has counts up to its end. @loss_free: no event is missing. */
 void grtrace_thinning_merge(struct grtrace_thinning *all,
-			    const struct grtrace_thinning_input *input, bool closed, bool whole);
+			    const struct grtrace_thinning_input *input, bool closed,
+			    bool loss_free);
 
 static inline int64_t grtrace_thinning_left_out(const struct grtrace_thinning *thinning)
 {

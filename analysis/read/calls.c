@@ -107,7 +107,6 @@ static int enter(struct grtrace_calls *calls, struct grtrace_call_stack *stack,
 		 const struct frame *frame, const struct grtrace_call_step *step)
 {
 	struct grtrace_event event = event_of(stack, frame->cpu, frame->start_ns);
-	struct frame *pushed;
 	int err;
 
 	event.function = frame->function;
@@ -117,11 +116,7 @@ static int enter(struct grtrace_calls *calls, struct grtrace_call_stack *stack,
 		return err ? err : pass_call(calls, stack, frame, step, frame->start_ns);
 	if (calls->cannot_pair || stack->count == MAX_FRAMES)
 		return 0;
-	pushed = grtrace_array_add(stack->frames, stack->count);
-	if (!pushed)
-		return grtrace_fail_memory();
-	*pushed = *frame;
-	return 0;
+	return grtrace_array_push(stack->frames, stack->count, *frame);
 }
 
 /* @frame has what the return itself tells. */
@@ -184,9 +179,9 @@ int grtrace_calls_add(struct grtrace_calls *calls, const struct grtrace_event *r
 int grtrace_calls_name_thread(struct grtrace_calls *calls, int cpu, int64_t tid)
 {
 	int64_t key = key_of(GRTRACE_UNKNOWN, cpu);
-	struct grtrace_call_stack *nameless, *named;
+	struct grtrace_call_stack *nameless = grtrace_hash_find(calls->stacks, &key, sizeof(key)),
+				  *named;
 
-	HASH_FIND(hh, calls->stacks, &key, sizeof(key), nameless);
 	if (!nameless || tid <= 0)
 		return 0;
 	named = grtrace_hash_get(calls->stacks, key, &tid, sizeof(tid));

@@ -18,10 +18,10 @@ struct grtrace_ctf_info {
 	int64_t boot_offset_ns;
 	/* Events that the tracer dropped. */
 	int64_t discarded;
-	/* Streams that end in the middle of a packet, or in what is none; and the first one's name.
-	 */
+	/* Streams that are cut short or damaged, and the name of the first. */
 	int64_t cut;
 	char first_cut[256];
+	/* Spans with no end, and ends with no beginning. */
 	int64_t unended;
 	int64_t unbegun;
 	/* Events of other kinds, which an export has. */

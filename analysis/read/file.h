@@ -51,7 +51,7 @@ struct grtrace_file_format {
 	const char *magic;
 	/* Whether a text file that has this line is of the format. It may change the line. */
 	bool (*probe)(char *line);
-	/* Whether this folder as a whole is of the format. */
+	/* Whether this folder, rather than its files, is of the format. */
 	bool (*probe_folder)(const char *path);
 
 	/* Text is open as file->lines. A binary file is open as file->in, which can seek. */
@@ -70,8 +70,7 @@ struct grtrace_file_format {
 	/* These follow the name of a file that does not exist, and of a folder with no such file. */
 	const char *if_absent;
 	const char *if_not_in_folder;
-	/* How much of @path the files of one process share. Sets the pid that it names, or unknown.
-	 */
+	/* How much of @path one process's files share. Sets the pid in the name, or unknown. */
 	size_t (*run_len)(const char *path, int64_t *pid);
 };
 

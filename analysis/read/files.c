@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "analysis/read/formats.h"
-#include "analysis/read/recognise.h"
 #include "analysis/read/unpack.h"
 #include "common/array.h"
 #include "common/file.h"
@@ -97,20 +96,17 @@ static int add_place(struct request *request, struct place *place);
 static int add_archive(struct request *request, struct grtrace_file *file)
 {
 	struct grtrace_files *files = request->files;
-	struct stat *st = grtrace_array_add(files->archives, files->nr_archives);
 	struct place place;
 	int err;
 
-	if (!st)
-		return grtrace_fail_memory();
-	*st = file->st;
 	if (request->in_archive)
 		return grtrace_fail(EINVAL, "%s is an archive in an archive; unpack the outer one",
 				    file->name);
 	request->in_archive = true;
 	snprintf(place.name, sizeof(place.name), "%s", file->name);
-	err = grtrace_file_make_plain(file);
-	err = err ? err : grtrace_unpack(fileno(file->in), file->name, st, place.path);
+	err = grtrace_array_push(files->archives, files->nr_archives, file->st) ?:
+		      grtrace_file_make_plain(file);
+	err = err ? err : grtrace_unpack(fileno(file->in), file->name, &file->st, place.path);
 	return err ? err : add_place(request, &place);
 }
 
@@ -368,4 +364,23 @@ void grtrace_files_free(struct grtrace_files *files)
 	free(files->files);
 	free(files->archives);
 	*files = (struct grtrace_files){ 0 };
+}
+
+int grtrace_read_trace(const char *path, grtrace_event_fn fn, void *data)
+{
+	const struct grtrace_sink sink = { .event = fn, .data = data };
+	struct grtrace_files files = { 0 };
+	int err = grtrace_files_add(&files, path, NULL, NULL);
+	bool found = false;
+
+	for (size_t i = 0; !err && i < files.count; i++) {
+		if (files.files[i]->format->content != GRTRACE_CONTENT_EVENTS)
+			continue;
+		found = true;
+		err = grtrace_file_parse(files.files[i], &sink);
+	}
+	grtrace_files_free(&files);
+	return err || found ? err :
+			      grtrace_fail(EINVAL, "%s is not a trace of the kernel's events",
+					   grtrace_input_name(path));
 }

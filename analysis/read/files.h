@@ -27,4 +27,7 @@ int grtrace_files_add(struct grtrace_files *files, const char *path, const char 
 bool grtrace_files_hold(const struct grtrace_files *files, const struct stat *st);
 void grtrace_files_free(struct grtrace_files *files);
 
+/* For a caller with no session: reads the trace at @path, which may be in a result folder. */
+int grtrace_read_trace(const char *path, grtrace_event_fn fn, void *data);
+
 #endif

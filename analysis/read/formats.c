@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every format that grtrace reads. A reader defines its row, and is named only here. */
 #include "analysis/read/formats.h"
 
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "analysis/read/unreadable.h"
+#include "common/names.h"
+
+/* Every format. A reader defines its row, and is named only here. */
 /* clang-format off */
 #define FORMATS(ROW)			\
 	ROW(grtrace_format_dat)		\
@@ -18,3 +26,104 @@
 FORMATS(DECLARE)
 
 const struct grtrace_file_format *const grtrace_file_formats[] = { FORMATS(ADDRESS) NULL };
+
+bool grtrace_path_matches(const char *pattern, const char *path)
+{
+	char plain[PATH_MAX];
+
+	snprintf(plain, sizeof(plain), "%.*s", (int)grtrace_unpacked_len(path), path);
+	return pattern && !fnmatch(pattern, plain, FNM_EXTMATCH | FNM_PATHNAME | FNM_CASEFOLD);
+}
+
+static bool searches_for(const struct grtrace_file_format *format, const char *path,
+			 const struct grtrace_file_format *only)
+{
+	return (!only || format == only) && grtrace_path_matches(format->search, basename(path));
+}
+
+bool grtrace_is_searched_for(const char *path, const struct grtrace_file_format *only)
+{
+	grtrace_for_each_format() {
+		if (searches_for(format, path, only))
+			return true;
+	}
+	return false;
+}
+
+static const struct grtrace_file_format *binary_format_of(const struct grtrace_file *file)
+{
+	grtrace_for_each_format() {
+		if (format->magic && grtrace_starts(file->lines.buffer, format->magic))
+			return format;
+	}
+	return NULL;
+}
+
+static bool accepts(const struct grtrace_file_format *format, const char *line)
+{
+	char *copy = format->probe ? strdup(line) : NULL;
+	bool accepted = copy && format->probe(copy);
+
+	free(copy);
+	return accepted;
+}
+
+/* Reads up to the first line that some format accepts, and leaves that line for its reader. */
+static const struct grtrace_file_format *text_format_of(struct grtrace_file *file, bool is_search,
+							const struct grtrace_file_format *only)
+{
+	struct grtrace_lines *lines = &file->lines;
+
+	/* A search does not read to the end of a binary file. */
+	while (grtrace_lines_next(lines) && !(is_search && lines->end == GRTRACE_LINE_NUL)) {
+		grtrace_for_each_format() {
+			lines->repeats = (!only || format == only) &&
+					 accepts(format, lines->text) &&
+					 (!is_search || searches_for(format, file->path, only));
+			if (lines->repeats)
+				return format;
+		}
+	}
+	return NULL;
+}
+
+int grtrace_recognise(struct grtrace_file *file, const struct grtrace_file_format *only)
+{
+	struct grtrace_lines *lines = &file->lines;
+	const struct grtrace_file_format *binary = binary_format_of(file);
+	const char *what = binary ? NULL : grtrace_unreadable(lines->buffer, lines->used);
+
+	if (binary && only && binary != only)
+		return grtrace_fail(EINVAL, "%s is a trace; give it with -i", file->name);
+	if (binary)
+		file->format = binary;
+	if (!what && !file->format) {
+		const char *guess = grtrace_unreadable_guess(lines->buffer, lines->used);
+
+		file->format = text_format_of(file, false, NULL);
+		what = file->format ? NULL : guess;
+	}
+	if (what)
+		return grtrace_fail(EINVAL, "%s is %s", file->name, what);
+	if (file->format || lines->bytes.err)
+		return lines->bytes.err ? grtrace_file_close(file, 0) : 0;
+	if (lines->is_empty)
+		return grtrace_fail(EINVAL, "%s is empty; record a trace with 'grtrace record'",
+				    file->name);
+	return grtrace_fail(
+		EINVAL,
+		"%s is not a trace, a ROCm log, a profile or a list of ioctls; record a trace with 'sudo gpu-ftrace -- PROGRAM', and give -i the folder that it makes",
+		file->name);
+}
+
+bool grtrace_recognise_found(struct grtrace_file *file, const struct grtrace_file_format *only)
+{
+	const struct grtrace_lines *lines = &file->lines;
+
+	if (lines->bytes.err)
+		return false;
+	file->format = binary_format_of(file);
+	if (!file->format && !grtrace_unreadable(lines->buffer, lines->used))
+		file->format = text_format_of(file, true, only);
+	return file->format && searches_for(file->format, file->path, only);
+}

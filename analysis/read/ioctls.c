@@ -63,12 +63,11 @@ static const char *find_last(const char *text, const char *key)
 /* From after "comm=" to @key, which it passes too. */
 static const char *scan_comm(const char *p, const char *key, char *comm)
 {
-	const char *next = p && *p ? find_last(p, key) : NULL, *end = next;
+	const char *next = p && *p ? find_last(p, key) : NULL, *end;
 
 	if (!next)
 		return NULL;
-	while (end > p && scan_is_blank(end[-1]))
-		end--;
+	end = p + scan_trimmed_len(p, next - p);
 	for (size_t len = 0; p < end && len < GRTRACE_COMM_LEN - 1; len++) {
 		if (end - p >= 4 && p[0] == '\\' && p[1] == 'x' && isxdigit((unsigned char)p[2]) &&
 		    isxdigit((unsigned char)p[3])) {

@@ -10,20 +10,8 @@
 /* How each of grep's colour codes ends. */
 #define GREP_COLOUR "m\x1b[K"
 
-/* The length of the ESC that ends at @end, or of what stands for it. */
-static size_t escape_len(const char *start, const char *end)
-{
-	/* As it is, and as rsyslog, a Windows console and GitHub's pages write it. */
-	static const char *const forms[] = { "\x1b", "#033", "\xe2\x86\x90", "\xef\xbf\xbd" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		size_t len = strlen(forms[i]);
-
-		if ((size_t)(end - start) >= len && !memcmp(end - len, forms[i], len))
-			return len;
-	}
-	return 0;
-}
+/* ESC as it is, and as rsyslog, a Windows console and GitHub's pages write it. */
+static const char *const escapes[] = { "\x1b", "#033", "\xe2\x86\x90", "\xef\xbf\xbd", NULL };
 
 static size_t strip_colours(char *line, size_t len)
 {
@@ -37,7 +25,7 @@ static size_t strip_colours(char *line, size_t len)
 			last++;
 		if (*last != 'm' && *last != 'K')
 			continue;
-		before = escape_len(kept, open);
+		before = scan_ending_len(kept, open - kept, escapes);
 		/* Pasting often drops the ESC altogether. */
 		if (!before && (*last != 'm' || last == open + 1))
 			continue;

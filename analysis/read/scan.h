@@ -94,4 +94,34 @@ static inline const char *scan_past(const char *p, const char *key)
 	return p ? p + strlen(key) : NULL;
 }
 
+/* The last @key in @text. A name that comes before a key may itself hold that key. */
+static inline char *scan_find_last(const char *text, const char *key)
+{
+	char *last = NULL;
+
+	for (char *at = strstr(text, key); at; at = strstr(at + 1, key))
+		last = at;
+	return last;
+}
+
+/* These two look back from the end of the @len bytes at @text. This one leaves out final blanks. */
+static inline size_t scan_trimmed_len(const char *text, size_t len)
+{
+	while (len && scan_is_blank(text[len - 1]))
+		len--;
+	return len;
+}
+
+/* The length of the one of @endings that the text ends with, or 0. NULL ends the list. */
+static inline size_t scan_ending_len(const char *text, size_t len, const char *const *endings)
+{
+	for (; *endings; endings++) {
+		size_t size = strlen(*endings);
+
+		if (len >= size && !memcmp(text + len - size, *endings, size))
+			return size;
+	}
+	return 0;
+}
+
 #endif

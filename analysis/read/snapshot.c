@@ -83,9 +83,7 @@ static int read_buckets(struct grtrace_counters *counters, const char *file, con
 
 static void read_name(const struct grtrace_words *words, const char *key, char *name, size_t size)
 {
-	const char *text = grtrace_words_text(words, key);
-
-	snprintf(name, size, "%s", text ? text : "");
+	snprintf(name, size, "%s", grtrace_words_text(words, key) ?: "");
 }
 
 static int read_counters(struct grtrace_counters *to, const char *file,
@@ -141,11 +139,9 @@ static int compare_runs(const void *left, const void *right)
 {
 	const struct grtrace_counters *a = left, *b = right;
 
-	if (a->ring_id != b->ring_id)
-		return compare_rings(a, b);
-	if (a->pid != b->pid)
-		return GRTRACE_COMPARE(a->pid, b->pid);
-	return GRTRACE_COMPARE(a->generation, b->generation);
+	return compare_rings(a, b)		       ?:
+		       GRTRACE_COMPARE(a->pid, b->pid) ?:
+		       GRTRACE_COMPARE(a->generation, b->generation);
 }
 
 static int read_list(struct grtrace_counters_list *list, const char *file, char *text)
@@ -163,8 +159,7 @@ static int read_list(struct grtrace_counters_list *list, const char *file, char 
 		if (err)
 			return err;
 	}
-	if (list->count)
-		qsort(list->items, list->count, sizeof(*list->items), compare_runs);
+	grtrace_array_sort(list->items, list->count, compare_runs);
 	return 0;
 }
 

@@ -10,7 +10,7 @@ void grtrace_span_init(struct grtrace_rocm_span *span, enum grtrace_span_kind ki
 		span->field[i] = GRTRACE_UNKNOWN;
 }
 
-/* Whole names, since a kernel may well be called CopyRows. */
+/* Names must match in full, since a kernel may well be called CopyRows. */
 enum grtrace_span_kind grtrace_activity_kind(const char *name)
 {
 	/* clang-format off */

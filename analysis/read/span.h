@@ -78,8 +78,7 @@ struct grtrace_counter {
 /* What it points to lasts as long as the call. */
 struct grtrace_rocm_span {
 	enum grtrace_span_kind kind;
-	/* Any may be GRTRACE_UNKNOWN. A call with no end never returned; a kernel may have no
-	 * times. */
+	/* Any may be GRTRACE_UNKNOWN, such as the end of a call that never returned. */
 	int64_t field[GRTRACE_NR_SPAN_FIELDS];
 	/* None is NULL. */
 	const char *name;

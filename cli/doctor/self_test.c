@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "analysis/output/cross_check.h"
-#include "analysis/read/read.h"
+#include "analysis/read/files.h"
 #include "cli/cli.h"
 #include "cli/doctor/cards.h"
 #include "cli/options/setup.h"
@@ -165,8 +165,8 @@ static int compare(const char *path, bool of_this_machine)
 	int err = grtrace_cross_check_init(&check);
 
 	if (!err)
-		err = grtrace_cross_check_finish(&check, grtrace_read(path, grtrace_cross_check_add,
-								      &check));
+		err = grtrace_cross_check_finish(
+			&check, grtrace_read_trace(path, grtrace_cross_check_add, &check));
 	if (!err) {
 		puts("grtrace " GRTRACE_VERSION " self-test: native against stock GPU events");
 		if (of_this_machine)

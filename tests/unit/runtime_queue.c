@@ -7,7 +7,7 @@ static int64_t us(int64_t ns)
 }
 
 /* A line per queue: "PROCESS/PID ADDRESS REQUESTED CREATED DESTROYED ACQUIRES SHARERS". */
-static const char *lives(void)
+static const char *histories(void)
 {
 	static char text[1024];
 	FILE *out = fmemopen(text, sizeof(text), "w");
@@ -37,7 +37,7 @@ static void a_queue_is_created_shared_and_deleted(void **state)
 	     T2(60, "releaseQueue refCount:0xa000 (1)"), T2(70, REQUEST(1)),
 	     T2(71, "Selected queue refCount: 0xa000 (2)"), T1(90, DELETED(a000)),
 	     T2(95, CREATED(b000, a000)), T2(5, "init"));
-	assert_string_equal(lives(), "0/9 a000 10 40 90 3 2\n0/9 a000 -1 95 -1 1 1\n");
+	assert_string_equal(histories(), "0/9 a000 10 40 90 3 2\n0/9 a000 -1 95 -1 1 1\n");
 	assert_int_equal(runtime.queues[0].handle, 0xb000);
 	assert_int_equal(runtime.queues[0].size_packets, 16384);
 	assert_int_equal(runtime.queues[0].priority, 1);
@@ -45,19 +45,17 @@ static void a_queue_is_created_shared_and_deleted(void **state)
 	assert_int_equal(runtime.queues[0].dispatches, 0);
 	assert_int_equal(runtime.queues[0].first_ns, 40000);
 	assert_int_equal(runtime.queues[0].last_ns, 90000);
-	assert_int_equal(runtime.first_ns, 5000);
-	assert_int_equal(runtime.last_ns, 95000);
 }
 
 static void requests_pair_by_thread_or_not_at_all(void **state)
 {
 	LOAD(T1(10, REQUEST(0)), T2(11, REQUEST(0)), T2(20, CREATED(b100, a100)),
 	     T1(30, CREATED(b000, a000)));
-	assert_string_equal(lives(), "0/9 a100 11 20 -1 1 1\n0/9 a000 10 30 -1 1 1\n");
+	assert_string_equal(histories(), "0/9 a100 11 20 -1 1 1\n0/9 a000 10 30 -1 1 1\n");
 	LOAD(BARE(10, REQUEST(0)), BARE(11, REQUEST(0)), BARE(20, CREATED(b100, a100)),
 	     BARE(30, CREATED(b000, a000)), BARE(40, REQUEST(2)), BARE(50, CREATED(b200, a200)));
-	assert_string_equal(lives(), "0/-1 a100 -1 20 -1 1 1\n0/-1 a000 -1 30 -1 1 1\n"
-				     "0/-1 a200 40 50 -1 1 1\n");
+	assert_string_equal(histories(), "0/-1 a100 -1 20 -1 1 1\n0/-1 a000 -1 30 -1 1 1\n"
+					 "0/-1 a200 40 50 -1 1 1\n");
 }
 
 static void rocm_4_gives_its_pid_in_calls_alone(void **state)
@@ -66,7 +64,7 @@ static void rocm_4_gives_its_pid_in_calls_alone(void **state)
 	     BARE(4, "selected queue with least refCount: 0xa000 (2)"),
 	     BARE(5, "deleting hardware queue 0xa000 with refCount 0"),
 	     BARE(6, "deleting hardware queue 0xa000 with refCount 0"));
-	assert_string_equal(lives(), "0/77 a000 1 2 5 2 2\n");
+	assert_string_equal(histories(), "0/77 a000 1 2 5 2 2\n");
 	LOAD(BARE(1, "77   : [7f01] " CALL), BARE(2, "78   : [7f01] " CALL),
 	     BARE(3, CREATED_OLD(a000)));
 	assert_int_equal(runtime.queues[0].pid, -1);
@@ -75,7 +73,7 @@ static void rocm_4_gives_its_pid_in_calls_alone(void **state)
 static void rocm_6_0_leaves_two_entries_for_a_queue(void **state)
 {
 	LOAD(T1(1, REQUEST(0)), T1(2, CREATED_OLD(b000)), T1(3, NAME(a)), T1(4, PACKET));
-	assert_string_equal(lives(), "0/9 b000 1 2 -1 1 1\n0/9 a000 -1 -1 -1 -1 -1\n");
+	assert_string_equal(histories(), "0/9 b000 1 2 -1 1 1\n0/9 a000 -1 -1 -1 -1 -1\n");
 	assert_int_equal(runtime.queues[0].dispatches, -1);
 	assert_int_equal(runtime.queues[0].barriers, -1);
 	assert_string_equal(kernels(), "a000:a*1");
@@ -85,20 +83,20 @@ static void processes_that_share_an_address_stay_apart(void **state)
 {
 	LOAD(BY(7, 1, 1, REQUEST(0)), BY(8, 1, 2, REQUEST(0)), BY(7, 1, 4, CREATED(b000, a000)),
 	     BY(8, 1, 3, CREATED(b000, a000)));
-	assert_string_equal(lives(), "1/8 a000 2 3 -1 1 1\n0/7 a000 1 4 -1 1 1\n");
+	assert_string_equal(histories(), "1/8 a000 2 3 -1 1 1\n0/7 a000 1 4 -1 1 1\n");
 	LOAD("[rank0]:" BARE(1, REQUEST(0)), "[rank1]:" BARE(2, REQUEST(0)),
 	     "[rank0]:" BARE(3, CREATED(b000, a000)), "[rank1]:" BARE(4, CREATED(b000, a000)));
-	assert_string_equal(lives(), "0/-1 a000 1 3 -1 1 1\n1/-1 a000 2 4 -1 1 1\n");
+	assert_string_equal(histories(), "0/-1 a000 1 3 -1 1 1\n1/-1 a000 2 4 -1 1 1\n");
 	LOAD("a-1 | " T1(1, REQUEST(0)), "b-1 | " T1(2, REQUEST(0)),
 	     "a-1 | (Worker pid=9) " T1(3, CREATED(b000, a000)),
 	     "b-1 | " T1(4, CREATED(b000, a000)));
-	assert_string_equal(lives(), "0/9 a000 1 3 -1 1 1\n1/9 a000 2 4 -1 1 1\n");
+	assert_string_equal(histories(), "0/9 a000 1 3 -1 1 1\n1/9 a000 2 4 -1 1 1\n");
 
 	restart();
 	add_file(write_log("log", T1(1, CREATED(b000, a000))));
 	add_file(write_log("log", T1(2, DELETED(a000))));
 	assert_int_equal(grtrace_runtime_finish(&runtime), 0);
-	assert_string_equal(lives(), "0/9 a000 -1 1 -1 1 1\n1/9 a000 -1 -1 2 -1 -1\n");
+	assert_string_equal(histories(), "0/9 a000 -1 1 -1 1 1\n1/9 a000 -1 -1 2 -1 -1\n");
 }
 
 static void half_a_number_is_not_a_number(void **state)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/model/source.h"
-#include "analysis/read/read.h"
+#include "analysis/read/files.h"
 #include "common/array.h"
 #include "tests/unit/unit.h"
 
@@ -83,8 +83,9 @@ static void read_trace(struct reading *reading, const char *path, bool hide_ours
 	*reading = (struct reading){ .hide_ours = hide_ours };
 	assert_int_equal(grtrace_stock_open(&reading->stock, on_job_event, reading), 0);
 	grtrace_stock_attribute(reading->stock, on_attribution, reading);
-	assert_int_equal(
-		grtrace_stock_close(reading->stock, grtrace_read(path, on_record, reading)), 0);
+	assert_int_equal(grtrace_stock_close(reading->stock,
+					     grtrace_read_trace(path, on_record, reading)),
+			 0);
 	free(reading->given);
 }
 

@@ -76,7 +76,7 @@ static int64_t after(int64_t time_ns, int64_t duration_ns)
 	return time_ns + duration_ns;
 }
 
-static void read_story(struct grtrace_job *job, const int64_t *field)
+static void read_completion(struct grtrace_job *job, const int64_t *field)
 {
 	int64_t *at_ns = job->at_ns;
 
@@ -123,7 +123,7 @@ void grtrace_job_from_event(struct grtrace_job *job, const struct grtrace_event 
 		job->at_ns[i] = GRTRACE_UNKNOWN;
 	job->at_ns[step] = event->field[GRTRACE_FIELD_TIME];
 	if (step == GRTRACE_COMPLETE)
-		read_story(job, event->field);
+		read_completion(job, event->field);
 	if (grtrace_job_saw(job, GRTRACE_START))
 		job->start_kind = event->field[GRTRACE_FIELD_START_KIND];
 	if (step == GRTRACE_SUBMIT)
@@ -144,51 +144,51 @@ int grtrace_job_compare_fences(const struct grtrace_job *a, const struct grtrace
  * A key comes again when one job is in two buffers or two files, and then so do its times.
  * It also comes again for another job: after a reboot, or when a sequence number wraps.
  */
-bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job *news,
+bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job *piece,
 			 bool same_input)
 {
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
-		if (grtrace_job_saw(news, step) && job->at_ns[step] == news->at_ns[step])
+		if (grtrace_job_saw(piece, step) && job->at_ns[step] == piece->at_ns[step])
 			return true;
 	}
 	if (!same_input ||
-	    (grtrace_job_saw(news, GRTRACE_SUBMIT) && grtrace_job_saw(job, GRTRACE_SUBMIT)))
+	    (grtrace_job_saw(piece, GRTRACE_SUBMIT) && grtrace_job_saw(job, GRTRACE_SUBMIT)))
 		return false;
 	return !grtrace_job_saw(job, GRTRACE_COMPLETE) ||
-	       grtrace_job_first_ns(news, GRTRACE_SUBMIT) <= job->at_ns[GRTRACE_COMPLETE];
+	       grtrace_job_first_ns(piece, GRTRACE_SUBMIT) <= job->at_ns[GRTRACE_COMPLETE];
 }
 
-void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news)
+void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *piece)
 {
-	if (news->tid > 0)
-		job->tid = news->tid;
+	if (piece->tid > 0)
+		job->tid = piece->tid;
 	if (grtrace_job_saw(job, GRTRACE_COMPLETE))
 		return;
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++) {
-		if (grtrace_job_saw(news, step))
-			job->at_ns[step] = news->at_ns[step];
+		if (grtrace_job_saw(piece, step))
+			job->at_ns[step] = piece->at_ns[step];
 	}
 	/* The kernel takes an inferred start back if the job turns out never to have run. */
-	if (grtrace_job_saw(news, GRTRACE_START) ||
-	    (grtrace_job_saw(news, GRTRACE_COMPLETE) && grtrace_job_saw(news, GRTRACE_END) &&
+	if (grtrace_job_saw(piece, GRTRACE_START) ||
+	    (grtrace_job_saw(piece, GRTRACE_COMPLETE) && grtrace_job_saw(piece, GRTRACE_END) &&
 	     grtrace_job_saw(job, GRTRACE_COMMIT))) {
-		job->at_ns[GRTRACE_START] = news->at_ns[GRTRACE_START];
-		job->start_kind = news->start_kind;
+		job->at_ns[GRTRACE_START] = piece->at_ns[GRTRACE_START];
+		job->start_kind = piece->start_kind;
 	}
-	if (news->pid != GRTRACE_UNKNOWN) {
-		job->pid = news->pid;
-		memcpy(job->comm, news->comm, sizeof(job->comm));
+	if (piece->pid != GRTRACE_UNKNOWN) {
+		job->pid = piece->pid;
+		memcpy(job->comm, piece->comm, sizeof(job->comm));
 	}
-	if (news->ring)
-		job->ring = news->ring;
-	job->gpu_wait_ns = news->gpu_wait_ns;
-	job->status = news->status;
-	job->from_stock = news->from_stock;
-	job->stock_flags = news->stock_flags;
-	job->completed_at_end = news->completed_at_end;
-	job->inexact = news->inexact;
-	job->sharing_told = news->sharing_told;
-	job->batching_told = news->batching_told;
+	if (piece->ring)
+		job->ring = piece->ring;
+	job->gpu_wait_ns = piece->gpu_wait_ns;
+	job->status = piece->status;
+	job->from_stock = piece->from_stock;
+	job->stock_flags = piece->stock_flags;
+	job->completed_at_end = piece->completed_at_end;
+	job->inexact = piece->inexact;
+	job->sharing_told = piece->sharing_told;
+	job->batching_told = piece->batching_told;
 }
 
 /* Only damage puts a step after a later one. Unknown is better than a negative duration. */

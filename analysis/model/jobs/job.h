@@ -81,7 +81,7 @@ struct grtrace_ring {
 	size_t hardware;
 	/* Its driver is known to let contexts take turns unseen. */
 	bool time_sliced;
-	/* It is one context's queue, and not a whole engine. */
+	/* It is one context's queue, and not an entire engine. */
 	bool is_queue;
 };
 
@@ -113,7 +113,7 @@ struct grtrace_job {
 	bool from_stock : 1;
 	/* Nor may they tell the completion, which then has the time of the end. */
 	bool completed_at_end : 1;
-	/* Its last step is before its input's trustworthy span, so the next may have been lost. */
+	/* Its last step is before its input's loss-free time, so the next may have been lost. */
 	bool before_loss_free : 1;
 	char comm[GRTRACE_COMM_LEN];
 	/* In or after a batch: the true start may be this much earlier. Set by bounds.h. */
@@ -131,7 +131,7 @@ static inline bool grtrace_job_saw(const struct grtrace_job *job, enum grtrace_s
 	return job->at_ns[step] != GRTRACE_UNKNOWN;
 }
 
-/* Our adapter saw all its life, and cannot tell whether it waited for fences: i915's cannot. */
+/* Our adapter saw all the job's steps, but cannot see waits for fences. That is i915's. */
 static inline bool grtrace_job_misses_waits(const struct grtrace_job *job)
 {
 	return !job->from_stock && grtrace_job_saw(job, GRTRACE_SUBMIT) &&
@@ -158,15 +158,15 @@ int64_t grtrace_job_first_ns(const struct grtrace_job *job, enum grtrace_step st
 enum grtrace_step grtrace_job_last_step(const struct grtrace_job *job);
 int64_t grtrace_job_last_ns(const struct grtrace_job *job);
 
-/* The rest is for pairing. @news is another piece of a job with the same fence. */
+/* The rest is for pairing. @piece is what other events say of a job with the same fence. */
 struct grtrace_event;
 
 /* All that the event of a step says, but for the ring. */
 void grtrace_job_from_event(struct grtrace_job *job, const struct grtrace_event *event);
 int grtrace_job_compare_fences(const struct grtrace_job *a, const struct grtrace_job *b);
-bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job *news,
+bool grtrace_job_is_same(const struct grtrace_job *job, const struct grtrace_job *piece,
 			 bool same_input);
-void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *news);
+void grtrace_job_merge(struct grtrace_job *job, const struct grtrace_job *piece);
 void grtrace_steps_drop_impossible(int64_t at_ns[GRTRACE_NR_STEPS]);
 
 #endif

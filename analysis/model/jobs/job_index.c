@@ -16,12 +16,9 @@ struct grtrace_indexed_record {
 int grtrace_job_index_add_record(void *data, int64_t record, uint64_t ctx, uint64_t seqno)
 {
 	struct grtrace_job_index *index = data;
-	struct grtrace_indexed_record *entry = grtrace_array_add(index->records, index->nr_records);
 
-	if (!entry)
-		return grtrace_fail_memory();
-	*entry = (struct grtrace_indexed_record){ index->first_record + record, ctx, seqno };
-	return 0;
+	return grtrace_array_push(index->records, index->nr_records,
+				  { index->first_record + record, ctx, seqno });
 }
 
 void grtrace_job_index_end_input(struct grtrace_job_index *index, int64_t nr_records)
@@ -32,14 +29,11 @@ void grtrace_job_index_end_input(struct grtrace_job_index *index, int64_t nr_rec
 int grtrace_job_index_add(struct grtrace_job_index *index, const struct grtrace_job *job,
 			  bool matches, bool overlaps)
 {
-	struct grtrace_indexed_job *entry = grtrace_array_add(index->jobs, index->nr_jobs);
 	struct grtrace_interval time = { grtrace_job_first_ns(job, GRTRACE_SUBMIT),
 					 grtrace_job_last_ns(job) };
 
-	if (!entry)
-		return grtrace_fail_memory();
-	*entry = (struct grtrace_indexed_job){ job->ctx, job->seqno, time, matches, overlaps };
-	return 0;
+	return grtrace_array_push(index->jobs, index->nr_jobs,
+				  { job->ctx, job->seqno, time, matches, overlaps });
 }
 
 static int by_key_and_time(const void *left, const void *right)
@@ -60,10 +54,8 @@ static int by_number(const void *left, const void *right)
 
 void grtrace_job_index_finish(struct grtrace_job_index *index)
 {
-	if (index->nr_jobs)
-		qsort(index->jobs, index->nr_jobs, sizeof(*index->jobs), by_key_and_time);
-	if (index->nr_records)
-		qsort(index->records, index->nr_records, sizeof(*index->records), by_number);
+	grtrace_array_sort(index->jobs, index->nr_jobs, by_key_and_time);
+	grtrace_array_sort(index->records, index->nr_records, by_number);
 }
 
 const struct grtrace_indexed_job *grtrace_job_index_find(const struct grtrace_job_index *index,
@@ -75,16 +67,9 @@ const struct grtrace_indexed_job *grtrace_job_index_find(const struct grtrace_jo
 						 .time.from_ns = time_ns };
 	const struct grtrace_indexed_job *nearest = NULL;
 	int64_t least_ns = INT64_MAX;
-	size_t low = 0, high = index->nr_jobs;
+	size_t low =
+		grtrace_array_bound(index->nr_jobs, i, by_key_and_time(&index->jobs[i], &key) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_key_and_time(&index->jobs[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* It is the last job that had begun by then, or the next. */
 	for (size_t i = low ? low - 1 : 0; i <= low && i < index->nr_jobs; i++) {
 		const struct grtrace_indexed_job *job = &index->jobs[i];

@@ -26,9 +26,9 @@ struct survey {
 static int by_key(const void *left, const void *right)
 {
 	const struct grtrace_job_phases *a = grtrace_phases_at(left), *b = grtrace_phases_at(right);
-	int order = grtrace_job_compare_fences(a->job, b->job);
 
-	return order ? order : GRTRACE_COMPARE(a->from_ns, b->from_ns);
+	return grtrace_job_compare_fences(a->job, b->job) ?:
+							    GRTRACE_COMPARE(a->from_ns, b->from_ns);
 }
 
 static int by_owner(const void *left, const void *right)
@@ -59,20 +59,20 @@ struct grtrace_job_phases **grtrace_phase_list_sort(const struct grtrace_phase_l
 static struct grtrace_interval loss_free_time(const struct grtrace_quality *quality,
 					      const struct grtrace_waits *waits)
 {
-	const struct grtrace_interval none = { INT64_MAX, INT64_MIN };
 	const struct grtrace_stock_findings *stock = &quality->stock;
 
 	if (grtrace_quality_hides_steps(quality) || grtrace_thinning_hides_jobs(&quality->thinning))
-		return none;
+		return GRTRACE_NO_INTERVAL;
 	if (!grtrace_quality_lost(quality) && !stock->ragged && !stock->holed_jobs)
-		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };
+		return GRTRACE_ALL_TIME;
 	if (waits->nr_ends > 1 || quality->foreign_clock)
-		return none;
-	if (stock->jobs)
-		return stock->ragged ? (struct grtrace_interval){ stock->loss_free_from_ns,
-								  stock->loss_free_to_ns } :
-				       none;
-	return waits->settled_ns ? (struct grtrace_interval){ waits->settled_ns, INT64_MAX } : none;
+		return GRTRACE_NO_INTERVAL;
+	if (stock->jobs && stock->ragged)
+		return (struct grtrace_interval){ stock->loss_free_from_ns,
+						  stock->loss_free_to_ns };
+	if (stock->jobs || !waits->settled_ns)
+		return GRTRACE_NO_INTERVAL;
+	return (struct grtrace_interval){ waits->settled_ns, INT64_MAX };
 }
 
 static bool holds(struct grtrace_interval time, const struct grtrace_job_phases *phases)
@@ -139,18 +139,16 @@ static bool is_blind(const struct survey *survey, const struct grtrace_job *job)
 
 static int find_blind_devices(struct survey *survey)
 {
-	for (size_t i = 0; i < survey->trace->nr_jobs; i++) {
-		const struct grtrace_job *job = survey->trace->jobs[i];
-		const char **device;
+	int err = 0;
 
-		if (!job->ring || !grtrace_job_misses_waits(job) || is_blind(survey, job))
-			continue;
-		device = grtrace_array_add(survey->blind_devices, survey->nr_blind_devices);
-		if (!device)
-			return grtrace_fail_memory();
-		*device = job->ring->device;
+	for (size_t i = 0; !err && i < survey->trace->nr_jobs; i++) {
+		const struct grtrace_job *job = survey->trace->jobs[i];
+
+		if (job->ring && grtrace_job_misses_waits(job) && !is_blind(survey, job))
+			err = grtrace_array_push(survey->blind_devices, survey->nr_blind_devices,
+						 job->ring->device);
 	}
-	return 0;
+	return err;
 }
 
 static void find_waits(const struct survey *survey, struct grtrace_job_phases *phases)
@@ -260,17 +258,9 @@ static size_t index_after(const struct grtrace_phase_list *phase_list, uint64_t 
 	const struct grtrace_job job = { .ctx = ctx, .seqno = seqno };
 	const struct grtrace_job_phases phases = { .job = &job, .from_ns = time_ns },
 					*bound = &phases;
-	size_t low = 0, high = phase_list->nr_jobs;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_key(&phase_list->by_key[middle], &bound) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return grtrace_array_bound(phase_list->nr_jobs, i,
+				   by_key(&phase_list->by_key[i], &bound) <= 0);
 }
 
 /* A key can be reused, so this finds the latest job that had begun by @time_ns. */

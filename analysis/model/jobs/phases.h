@@ -21,9 +21,7 @@ struct grtrace_job_phases {
 	size_t nr_waits;
 	/* The job has no waits other than those listed. */
 	bool all_waits;
-	/*
-	 * Nothing was lost or filtered in the job's time, so what the trace lacks did not happen.
-	 */
+	/* Nothing was lost or filtered in its time, so what the trace lacks did not happen. */
 	bool loss_free;
 	/* The job is unfinished, and surely took no further step. */
 	bool stuck;
@@ -64,9 +62,7 @@ int grtrace_phase_list_make(struct grtrace_phase_list *phase_list,
 bool grtrace_phase_list_dependency(const struct grtrace_phase_list *phase_list,
 				   const struct grtrace_job_phases *phases, size_t which,
 				   struct grtrace_dependency *dependency);
-/*
- * Returns all jobs sorted by @compare, in an array that the caller frees; or NULL, having said why.
- */
+/* Returns the jobs sorted by @compare, in an array to free; or NULL, having said why. */
 struct grtrace_job_phases **grtrace_phase_list_sort(const struct grtrace_phase_list *phase_list,
 						    int (*compare)(const void *, const void *));
 void grtrace_phase_list_free(struct grtrace_phase_list *phase_list);

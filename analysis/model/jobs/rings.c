@@ -79,7 +79,7 @@ static int describe_new(struct grtrace_rings *rings, struct grtrace_ring *ring)
 	return 0;
 }
 
-/* i915's names look like xe's, but each is a whole engine. Its stock events give a card's number. */
+/* i915's names look like xe's, but each is an engine. Its stock events give a card's number. */
 static bool is_i915(const struct grtrace_job *job)
 {
 	return job->from_stock ? grtrace_starts(job->ring->device, "card") :

@@ -128,18 +128,6 @@ static int name_ring(struct grtrace_pairing *pairing, const struct grtrace_event
 	return 0;
 }
 
-/* What this one event says of its job. */
-static int read_job(struct grtrace_pairing *pairing, const struct grtrace_event *event,
-		    struct grtrace_job *job)
-{
-	grtrace_job_from_event(job, event);
-	/* Ours have names only in these two, and stock ones in every step. */
-	if (!event->from_stock && event->type != GRTRACE_EVENT_SUBMIT &&
-	    event->type != GRTRACE_EVENT_COMPLETE)
-		return 0;
-	return name_ring(pairing, event, job);
-}
-
 static void find_ring(const struct grtrace_pairing *pairing, struct job_node *node)
 {
 	if (!node->job.ring && !pairing->ring_ids[node->ring_id].reused)
@@ -199,30 +187,20 @@ static int pass_stock_job(struct grtrace_pairing *pairing)
 	return pairing->fn(pairing->data, &pairing->stock_job, pairing->input);
 }
 
-static int stream_stock(struct grtrace_pairing *pairing, const struct grtrace_job *news)
+static int stream_stock(struct grtrace_pairing *pairing, const struct grtrace_job *piece)
 {
 	struct grtrace_job *job = &pairing->stock_job;
 	int err;
 
-	if (pairing->has_stock_job && job->seqno == news->seqno && job->ctx == news->ctx &&
-	    grtrace_job_is_same(job, news, true)) {
-		grtrace_job_merge(job, news);
+	if (pairing->has_stock_job && job->seqno == piece->seqno && job->ctx == piece->ctx &&
+	    grtrace_job_is_same(job, piece, true)) {
+		grtrace_job_merge(job, piece);
 		return 0;
 	}
 	err = pass_stock_job(pairing);
-	*job = *news;
+	*job = *piece;
 	pairing->has_stock_job = true;
 	return err;
-}
-
-static bool list_job(struct grtrace_trace *trace, struct grtrace_job *job)
-{
-	struct grtrace_job **slot =
-		grtrace_array_grow(&trace->jobs, &trace->nr_jobs, sizeof(struct grtrace_job *));
-
-	if (slot)
-		*slot = job;
-	return slot;
 }
 
 static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrace_job *job)
@@ -236,7 +214,8 @@ static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrac
 	node->place = NULL;
 	node->passed_ns = pairing->passed_ns;
 	HASH_ADD(hh, pairing->jobs, job, JOB_KEY_SIZE, node);
-	if (node->hh.tbl && (pairing->fn || list_job(trace, &node->job)))
+	if (node->hh.tbl &&
+	    (pairing->fn || !grtrace_array_push(trace->jobs, trace->nr_jobs, &node->job)))
 		return node;
 	if (node->hh.tbl)
 		HASH_DEL(pairing->jobs, node);
@@ -271,9 +250,9 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 {
 	struct grtrace_trace *trace = data;
 	struct grtrace_pairing *pairing = trace->pairing;
-	struct grtrace_job news;
+	struct grtrace_job piece;
 	struct job_node *node;
-	int err;
+	int err = 0;
 
 	if (event->type > GRTRACE_EVENT_COMPLETE) {
 		if (event->type == GRTRACE_EVENT_FINDINGS)
@@ -283,27 +262,31 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 		trace->user_queues |= tells_of_user_queue(event);
 		return 0;
 	}
-	err = read_job(pairing, event, &news);
+	grtrace_job_from_event(&piece, event);
+	/* Our events have names only in these two steps, and stock ones in every step. */
+	if (event->from_stock || event->type == GRTRACE_EVENT_SUBMIT ||
+	    event->type == GRTRACE_EVENT_COMPLETE)
+		err = name_ring(pairing, event, &piece);
 	if (err)
 		return err;
-	clear_innocent(&trace->quality, &news);
-	/* The span holds all execution, so that no ring can be more than wholly busy. */
+	clear_innocent(&trace->quality, &piece);
+	/* The span holds all execution, so that no ring can be over 100% busy. */
 	grtrace_interval_widen(&pairing->span, event->field[GRTRACE_FIELD_TIME]);
-	if (grtrace_job_saw(&news, GRTRACE_START))
-		grtrace_interval_widen(&pairing->span, news.at_ns[GRTRACE_START]);
+	if (grtrace_job_saw(&piece, GRTRACE_START))
+		grtrace_interval_widen(&pairing->span, piece.at_ns[GRTRACE_START]);
 
 	if (pairing->fn && event->from_stock)
-		return stream_stock(pairing, &news);
+		return stream_stock(pairing, &piece);
 	node = pairing->latest;
-	if (!node || node->job.seqno != news.seqno || node->job.ctx != news.ctx)
-		HASH_FIND(hh, pairing->jobs, &news, JOB_KEY_SIZE, node);
-	if (node && grtrace_job_is_same(&node->job, &news, node->input == pairing->input)) {
-		grtrace_job_merge(&node->job, &news);
+	if (!node || node->job.seqno != piece.seqno || node->job.ctx != piece.ctx)
+		HASH_FIND(hh, pairing->jobs, &piece, JOB_KEY_SIZE, node);
+	if (node && grtrace_job_is_same(&node->job, &piece, node->input == pairing->input)) {
+		grtrace_job_merge(&node->job, &piece);
 	} else {
 		err = node ? retire(trace, node) : 0;
 		if (err)
 			return err;
-		node = add_job(trace, &news);
+		node = add_job(trace, &piece);
 		if (!node)
 			return grtrace_fail_memory();
 	}
@@ -317,7 +300,7 @@ static struct grtrace_interval loss_free_of(const struct grtrace_stock_findings 
 					    int64_t offset_ns)
 {
 	if (!findings->jobs || !findings->ragged)
-		return (struct grtrace_interval){ INT64_MIN, INT64_MAX };
+		return GRTRACE_ALL_TIME;
 	return (struct grtrace_interval){ findings->loss_free_from_ns - offset_ns,
 					  findings->loss_free_to_ns - offset_ns };
 }
@@ -370,13 +353,7 @@ int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_so
 		grtrace_trace_input_place(input, &node->job);
 		find_ring(pairing, node);
 	}
-	if (pairing->span.from_ns <= pairing->span.to_ns) {
-		struct grtrace_interval *span = grtrace_array_add(trace->spans, trace->nr_spans);
-
-		if (!span)
-			return grtrace_fail_memory();
-		*span = pairing->span;
-	}
+	trace->has_jobs |= !grtrace_interval_is_empty(input->span);
 	begin_input(trace);
 	return 0;
 }
@@ -388,9 +365,7 @@ static int by_first_step(const void *left, const void *right)
 	int64_t a_ns = grtrace_job_first_ns(a, GRTRACE_SUBMIT);
 	int64_t b_ns = grtrace_job_first_ns(b, GRTRACE_SUBMIT);
 
-	if (a_ns != b_ns)
-		return GRTRACE_COMPARE(a_ns, b_ns);
-	return grtrace_job_compare_fences(a, b);
+	return GRTRACE_COMPARE(a_ns, b_ns) ?: grtrace_job_compare_fences(a, b);
 }
 
 /* Jobs come back in the order in which they went. */
@@ -413,8 +388,7 @@ int grtrace_trace_finish(struct grtrace_trace *trace)
 		return -ENOMEM;
 	for (size_t i = 0; i < trace->nr_jobs; i++)
 		grtrace_steps_drop_impossible(trace->jobs[i]->at_ns);
-	if (trace->nr_jobs)
-		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_first_step);
+	grtrace_array_sort(trace->jobs, trace->nr_jobs, by_first_step);
 	for (size_t i = 0; !err && i < trace->nr_jobs; i++)
 		err = grtrace_bounds_add(bounds, trace->jobs[i]);
 	return grtrace_bounds_close(bounds, err);
@@ -431,7 +405,6 @@ void grtrace_trace_free(struct grtrace_trace *trace)
 	for (size_t i = 0; i < trace->nr_jobs; i++)
 		free(trace->jobs[i]);
 	free(trace->jobs);
-	free(trace->spans);
 	free(trace->inputs);
 	free(trace->pairing);
 }

@@ -11,7 +11,7 @@
 struct grtrace_trace_input {
 	/* As in its jobs. */
 	int64_t clock_offset_ns;
-	/* On CLOCK_MONOTONIC, and empty (from_ns > to_ns) if it has no jobs. */
+	/* From its first job event to its last, on CLOCK_MONOTONIC; empty if it has no jobs. */
 	struct grtrace_interval span;
 	/* Outside this, some of its buffers lack events. Most inputs are loss-free throughout. */
 	struct grtrace_interval loss_free;
@@ -31,9 +31,8 @@ struct grtrace_trace {
 	/* In the order of their first steps, after grtrace_trace_finish(). */
 	struct grtrace_job **jobs;
 	size_t nr_jobs;
-	/* For each input that has jobs, the time from its first job event to its last. */
-	struct grtrace_interval *spans;
-	size_t nr_spans;
+	/* Some input has jobs, whether or not they are listed here. */
+	bool has_jobs;
 	struct grtrace_trace_input *inputs;
 	size_t nr_inputs;
 	size_t nr_rings;
@@ -41,7 +40,7 @@ struct grtrace_trace {
 	struct grtrace_quality quality;
 	/* KFD had queues that programs fill themselves, whose work makes no jobs. */
 	bool user_queues;
-	/* When streaming: a job may have been passed on more than once, whole or in part. */
+	/* When streaming: a job may have been passed on more than once, or a piece at a time. */
 	bool in_pieces;
 
 	struct grtrace_pairing *pairing;

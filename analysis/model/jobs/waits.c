@@ -61,31 +61,26 @@ int grtrace_waits_add(void *data, const struct grtrace_event *event)
 
 int grtrace_waits_end_input(struct grtrace_waits *waits)
 {
-	int64_t *end_ns = grtrace_array_add(waits->ends_ns, waits->nr_ends);
+	int err = grtrace_array_push(waits->ends_ns, waits->nr_ends, waits->last_stamp_ns);
 
-	if (!end_ns)
-		return grtrace_fail_memory();
-	*end_ns = waits->last_stamp_ns;
 	if (waits->just_lost)
 		waits->settled_ns = INT64_MAX;
 	waits->last_stamp_ns = 0;
-	return 0;
+	return err;
 }
 
 static int compare(const struct grtrace_wait *a, const struct grtrace_wait *b)
 {
-	if (a->ctx != b->ctx)
-		return GRTRACE_COMPARE(a->ctx, b->ctx);
-	return a->seqno != b->seqno ? GRTRACE_COMPARE(a->seqno, b->seqno) :
-				      GRTRACE_COMPARE(a->from_ns, b->from_ns);
+	return GRTRACE_COMPARE(a->ctx, b->ctx)		   ?:
+		       GRTRACE_COMPARE(a->seqno, b->seqno) ?:
+							     GRTRACE_COMPARE(a->from_ns, b->from_ns);
 }
 
 static int by_job_and_time(const void *left, const void *right)
 {
 	const struct grtrace_wait_step *a = left, *b = right;
-	int order = compare(&a->wait, &b->wait);
 
-	return order ? order : GRTRACE_COMPARE(a->order, b->order);
+	return compare(&a->wait, &b->wait) ?: GRTRACE_COMPARE(a->order, b->order);
 }
 
 static bool is_same_wait(const struct grtrace_wait *a, const struct grtrace_wait *b)
@@ -99,8 +94,7 @@ int grtrace_waits_finish(struct grtrace_waits *waits)
 {
 	struct grtrace_wait *open = NULL;
 
-	if (waits->nr_steps)
-		qsort(waits->steps, waits->nr_steps, sizeof(*waits->steps), by_job_and_time);
+	grtrace_array_sort(waits->steps, waits->nr_steps, by_job_and_time);
 	for (size_t i = 0; i < waits->nr_steps; i++) {
 		const struct grtrace_wait_step *step = &waits->steps[i];
 		bool same = open && is_same_wait(open, &step->wait);
@@ -125,16 +119,9 @@ size_t grtrace_waits_of(const struct grtrace_waits *waits, const struct grtrace_
 			int64_t from_ns, int64_t to_ns, const struct grtrace_wait **first)
 {
 	struct grtrace_wait bound = { .ctx = job->ctx, .seqno = job->seqno, .from_ns = from_ns };
-	size_t low = 0, high = waits->nr_waits;
+	size_t low = grtrace_array_bound(waits->nr_waits, i, compare(&waits->waits[i], &bound) < 0);
+	size_t high = low;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare(&waits->waits[middle], &bound) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	bound.from_ns = to_ns;
 	while (high < waits->nr_waits && compare(&waits->waits[high], &bound) <= 0)
 		high++;

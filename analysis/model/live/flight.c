@@ -65,9 +65,7 @@ void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_tri
 
 static const char *text_of(const struct grtrace_words *words, const char *key)
 {
-	const char *text = grtrace_words_text(words, key);
-
-	return text ? text : "";
+	return grtrace_words_text(words, key) ?: "";
 }
 
 /* Within bounds in which a few can be added. */

@@ -30,49 +30,49 @@ static bool is_on_ring(const struct grtrace_trigger *hung)
 	return strcmp(hung->detail, "queued") != 0 && strcmp(hung->detail, "waiting") != 0;
 }
 
-static bool is_much_worse(const struct grtrace_trigger *news, int64_t worst_ns)
+static bool is_much_worse(const struct grtrace_trigger *incoming, int64_t worst_ns)
 {
-	return is_late_job(news) && news->age_ns / WORSE >= worst_ns;
+	return is_late_job(incoming) && incoming->age_ns / WORSE >= worst_ns;
 }
 
 /* Adds a completion, or a later sight of the job in flight. */
-static void learn(struct grtrace_trigger *known, const struct grtrace_trigger *news)
+static void learn(struct grtrace_trigger *known, const struct grtrace_trigger *incoming)
 {
-	if (!is_late_job(news) || !is_same_job(known, news))
+	if (!is_late_job(incoming) || !is_same_job(known, incoming))
 		return;
-	known->names = news->names;
-	known->pid = news->pid;
-	known->status = known->status ? known->status : news->status;
+	known->names = incoming->names;
+	known->pid = incoming->pid;
+	known->status = known->status ? known->status : incoming->status;
 	if (!is_late_job(known) || known->at_least) {
 		/* A job whose submit was not seen has no latency. */
-		known->at_least = news->at_least || news->age_ns < 0;
-		known->age_ns = MAX(known->age_ns, news->age_ns);
+		known->at_least = incoming->at_least || incoming->age_ns < 0;
+		known->age_ns = MAX(known->age_ns, incoming->age_ns);
 	}
-	if (is_late_job(known) && (known->kind == GRTRACE_TRIGGER_HANG || !news->at_least)) {
-		known->kind = news->kind;
-		known->time_ns = news->time_ns;
-		memcpy(known->detail, news->detail, sizeof(known->detail));
+	if (is_late_job(known) && (known->kind == GRTRACE_TRIGGER_HANG || !incoming->at_least)) {
+		known->kind = incoming->kind;
+		known->time_ns = incoming->time_ns;
+		memcpy(known->detail, incoming->detail, sizeof(known->detail));
 	}
 }
 
-static void learn_all(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+static void learn_all(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	for (size_t i = 0; i < stalls->incident.nr_triggers; i++)
-		learn(&stalls->incident.triggers[i], news);
+		learn(&stalls->incident.triggers[i], incoming);
 	for_each(culprit, stalls->culprits) {
-		if (!is_same_job(&culprit->trigger, news))
+		if (!is_same_job(&culprit->trigger, incoming))
 			continue;
-		learn(&culprit->trigger, news);
-		if (is_late_job(news))
-			culprit->in_flight = news->kind == GRTRACE_TRIGGER_HANG;
-		culprit->on_ring = culprit->in_flight && is_on_ring(news);
+		learn(&culprit->trigger, incoming);
+		if (is_late_job(incoming))
+			culprit->in_flight = incoming->kind == GRTRACE_TRIGGER_HANG;
+		culprit->on_ring = culprit->in_flight && is_on_ring(incoming);
 	}
 }
 
-static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	struct grtrace_culprit *oldest = stalls->culprits;
-	bool in_flight = news->kind == GRTRACE_TRIGGER_HANG;
+	bool in_flight = incoming->kind == GRTRACE_TRIGGER_HANG;
 
 	/* One that is in flight would trigger again. */
 	for_each(culprit, stalls->culprits) {
@@ -80,70 +80,72 @@ static void remember(struct grtrace_stalls *stalls, const struct grtrace_trigger
 							      culprit->named_ns < oldest->named_ns)
 			oldest = culprit;
 	}
-	*oldest = (struct grtrace_culprit){ *news, news->time_ns, in_flight,
-					    in_flight && is_on_ring(news) };
+	*oldest = (struct grtrace_culprit){ *incoming, incoming->time_ns, in_flight,
+					    in_flight && is_on_ring(incoming) };
 }
 
-static bool is_due_to(const struct grtrace_culprit *culprit, const struct grtrace_trigger *news)
+static bool is_due_to(const struct grtrace_culprit *culprit, const struct grtrace_trigger *incoming)
 {
-	/* A hung job's timeout is news: the reset that follows is in no file yet. */
-	if (is_same_job(&culprit->trigger, news))
-		return is_late_job(news) || is_same_kind(&culprit->trigger, news);
-	if (!is_late_job(news) || !grtrace_trigger_has_job(&culprit->trigger))
+	/* A hung job's timeout is a new incident: the reset that follows is in no file yet. */
+	if (is_same_job(&culprit->trigger, incoming))
+		return is_late_job(incoming) || is_same_kind(&culprit->trigger, incoming);
+	if (!is_late_job(incoming) || !grtrace_trigger_has_job(&culprit->trigger))
 		return false;
 	/* It was in flight at the time, on whichever ring. */
-	if (grtrace_trigger_from_ns(news) <= culprit->named_ns &&
-	    !is_much_worse(news, culprit->trigger.age_ns))
+	if (grtrace_trigger_from_ns(incoming) <= culprit->named_ns &&
+	    !is_much_worse(incoming, culprit->trigger.age_ns))
 		return true;
-	if (news->kind != GRTRACE_TRIGGER_HANG || !culprit->in_flight)
+	if (incoming->kind != GRTRACE_TRIGGER_HANG || !culprit->in_flight)
 		return false;
 	/* It is stuck behind that one, or beside it. */
-	if (culprit->trigger.ring_id == news->ring_id)
-		return culprit->on_ring || !is_on_ring(news);
+	if (culprit->trigger.ring_id == incoming->ring_id)
+		return culprit->on_ring || !is_on_ring(incoming);
 	/* A fence leads from any ring to any other, and a survey does not say whose it is. */
-	return culprit->on_ring && !strcmp(news->detail, "waiting");
+	return culprit->on_ring && !strcmp(incoming->detail, "waiting");
 }
 
-static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_trigger *news)
+static bool is_in_place_of(const struct grtrace_run *run, const struct grtrace_trigger *incoming)
 {
 	const struct grtrace_trigger *latest = &run->latest;
 
-	return run->until_ns && is_same_kind(latest, news) && latest->ring_id == news->ring_id &&
-	       latest->gpu_id == news->gpu_id &&
-	       (news->kind != GRTRACE_TRIGGER_ERROR || !strcmp(latest->detail, news->detail));
+	return run->until_ns && is_same_kind(latest, incoming) &&
+	       latest->ring_id == incoming->ring_id && latest->gpu_id == incoming->gpu_id &&
+	       (incoming->kind != GRTRACE_TRIGGER_ERROR ||
+		!strcmp(latest->detail, incoming->detail));
 }
 
-static bool is_repeat(const struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+static bool is_repeat(const struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	for_each(culprit, stalls->culprits) {
-		if (is_due_to(culprit, news))
+		if (is_due_to(culprit, incoming))
 			return true;
 	}
 	for_each(run, stalls->runs) {
-		if (is_in_place_of(run, news) && grtrace_trigger_from_ns(news) <= run->until_ns &&
-		    !is_much_worse(news, run->worst_ns))
+		if (is_in_place_of(run, incoming) &&
+		    grtrace_trigger_from_ns(incoming) <= run->until_ns &&
+		    !is_much_worse(incoming, run->worst_ns))
 			return true;
 	}
 	return false;
 }
 
-static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+static void extend_run(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	struct grtrace_run *found = stalls->runs;
 
 	for_each(run, stalls->runs) {
-		if (is_in_place_of(run, news)) {
+		if (is_in_place_of(run, incoming)) {
 			found = run;
 			break;
 		}
 		if (run->until_ns < found->until_ns)
 			found = run;
 	}
-	if (!is_in_place_of(found, news) || grtrace_trigger_from_ns(news) > found->until_ns)
+	if (!is_in_place_of(found, incoming) || grtrace_trigger_from_ns(incoming) > found->until_ns)
 		*found = (struct grtrace_run){ 0 };
-	found->latest = *news;
-	found->worst_ns = MAX(found->worst_ns, news->age_ns);
-	found->until_ns = MAX(found->until_ns, news->time_ns + stalls->rearm_ns);
+	found->latest = *incoming;
+	found->worst_ns = MAX(found->worst_ns, incoming->age_ns);
+	found->until_ns = MAX(found->until_ns, incoming->time_ns + stalls->rearm_ns);
 }
 
 void grtrace_stalls_bridge(struct grtrace_stalls *stalls, int64_t from_ns, int64_t to_ns)
@@ -154,25 +156,25 @@ void grtrace_stalls_bridge(struct grtrace_stalls *stalls, int64_t from_ns, int64
 	}
 }
 
-static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	struct grtrace_flight *incident = &stalls->incident;
 
 	if (!incident->count) {
-		stalls->opened_ns = stalls->latest_ns = news->time_ns;
-		stalls->limit_ns = news->time_ns + GRTRACE_STALLS_LONGEST_NS;
+		stalls->opened_ns = stalls->latest_ns = incoming->time_ns;
+		stalls->limit_ns = incoming->time_ns + GRTRACE_STALLS_LONGEST_NS;
 	}
-	stalls->latest_ns = MAX(stalls->latest_ns, news->time_ns);
+	stalls->latest_ns = MAX(stalls->latest_ns, incoming->time_ns);
 	for (size_t i = 0; i < incident->nr_triggers; i++) {
-		if (!is_same_kind(&incident->triggers[i], news))
+		if (!is_same_kind(&incident->triggers[i], incoming))
 			continue;
-		incident->count += !is_same_job(&incident->triggers[i], news);
+		incident->count += !is_same_job(&incident->triggers[i], incoming);
 		return;
 	}
 	incident->count++;
-	incident->triggers[incident->nr_triggers++] = *news;
-	if (grtrace_trigger_has_job(news))
-		remember(stalls, news);
+	incident->triggers[incident->nr_triggers++] = *incoming;
+	if (grtrace_trigger_has_job(incoming))
+		remember(stalls, incoming);
 }
 
 /* Returns whether the job was among them. */
@@ -195,18 +197,18 @@ static bool is_slow(const struct grtrace_stalls *stalls, const struct grtrace_tr
 	       (surveyed || !stalls->filters || !completed->status);
 }
 
-bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trigger *news)
+bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming)
 {
 	bool was_open = stalls->incident.count;
 
-	learn_all(stalls, news);
-	if (is_late_job(news) && !is_slow(stalls, news, strike_overdue(stalls, news)))
+	learn_all(stalls, incoming);
+	if (is_late_job(incoming) && !is_slow(stalls, incoming, strike_overdue(stalls, incoming)))
 		return false;
-	if (was_open || !is_repeat(stalls, news))
-		join(stalls, news);
+	if (was_open || !is_repeat(stalls, incoming))
+		join(stalls, incoming);
 	else
 		stalls->repeats++;
-	extend_run(stalls, news);
+	extend_run(stalls, incoming);
 	return !was_open && stalls->incident.count;
 }
 

@@ -24,14 +24,14 @@ static __int128 unwrap(uint64_t sum, uint64_t wraps)
 	return (__int128)MIN(wraps, UINT32_MAX) << 64 | sum;
 }
 
-/* @amount * @scale / @whole, to the nearest. */
-static int64_t share(__int128 amount, int64_t scale, int64_t whole)
+/* @amount * @scale / @total, to the nearest. */
+static int64_t share(__int128 amount, int64_t scale, int64_t total)
 {
 	__int128 result;
 
-	if (whole <= 0)
+	if (total <= 0)
 		return GRTRACE_UNKNOWN;
-	result = (MAX(amount, 0) * scale + whole / 2) / whole;
+	result = (MAX(amount, 0) * scale + total / 2) / total;
 	return (int64_t)MIN(result, INT64_MAX);
 }
 

@@ -11,12 +11,7 @@
 
 int grtrace_evicted_cover(struct grtrace_evicted *evicted, int64_t from_ns, int64_t to_ns)
 {
-	struct grtrace_interval *slot = grtrace_array_add(evicted->covered, evicted->nr_covered);
-
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = (struct grtrace_interval){ from_ns, to_ns };
-	return 0;
+	return grtrace_array_push(evicted->covered, evicted->nr_covered, { from_ns, to_ns });
 }
 
 static int note_process(struct grtrace_evicted *evicted, int64_t pid)
@@ -65,23 +60,17 @@ int grtrace_evicted_learn(struct grtrace_evicted *evicted, const struct grtrace_
 	return err;
 }
 
-/* The first of the kernel's process that is not over when it begins, or whatever is there. */
+/* The first absence of the kernel's process that is not over when the kernel begins, if any. */
 static const struct grtrace_absence *first_for(const struct grtrace_evicted *evicted,
 					       const struct grtrace_rocm_span *kernel)
 {
 	int64_t pid = kernel->field[GRTRACE_SPAN_HOST_PID];
-	size_t low = 0, high = evicted->nr_absences;
+	int64_t begin_ns = kernel->field[GRTRACE_SPAN_BEGIN];
+	const struct grtrace_absence *all = evicted->absences;
 
-	while (low < high) {
-		const struct grtrace_absence *middle = &evicted->absences[low + (high - low) / 2];
-
-		if (middle->pid < pid ||
-		    (middle->pid == pid && middle->to_ns < kernel->field[GRTRACE_SPAN_BEGIN]))
-			low = middle - evicted->absences + 1;
-		else
-			high = middle - evicted->absences;
-	}
-	return evicted->absences + low;
+	return all + grtrace_array_bound(evicted->nr_absences, i,
+					 all[i].pid < pid ||
+						 (all[i].pid == pid && all[i].to_ns < begin_ns));
 }
 
 static bool touches(const struct grtrace_evicted *evicted, const struct grtrace_absence *absence,

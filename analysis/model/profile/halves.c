@@ -45,19 +45,17 @@ static int by_field(const struct half *a, const struct half *b, int field)
 
 static int by_kernel(const struct half *a, const struct half *b)
 {
-	int order = by_field(a, b, GRTRACE_SPAN_AGENT);
-
-	order = order ? order : by_field(a, b, GRTRACE_SPAN_QUEUE);
-	return order ? order : strcmp(a->span.name, b->span.name);
+	return by_field(a, b, GRTRACE_SPAN_AGENT)	  ?:
+		       by_field(a, b, GRTRACE_SPAN_QUEUE) ?:
+							    strcmp(a->span.name, b->span.name);
 }
 
 /* A kernel's timed halves come first, as they have no dispatch id. */
 static int by_turn(const void *a, const void *b)
 {
-	int order = by_kernel(a, b);
-
-	order = order ? order : by_field(a, b, GRTRACE_SPAN_DISPATCH);
-	return order ? order : by_field(a, b, GRTRACE_SPAN_BEGIN);
+	return by_kernel(a, b)				     ?:
+		       by_field(a, b, GRTRACE_SPAN_DISPATCH) ?:
+							       by_field(a, b, GRTRACE_SPAN_BEGIN);
 }
 
 static void complete(struct grtrace_rocm_span *timed, const struct grtrace_rocm_span *counted)

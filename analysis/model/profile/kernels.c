@@ -32,12 +32,9 @@ static struct grtrace_work *work_of(struct grtrace_kernels *kernels,
 	struct grtrace_work_entry *entry;
 
 	memcpy(mempcpy(id, &key, sizeof(key)), span->name, size - sizeof(key));
-	HASH_FIND(hh, kernels->table, id, size, entry);
-	if (entry)
-		return &entry->work;
-	entry = grtrace_hash_add(kernels->table, id, id, size);
-	if (!entry)
-		return NULL;
+	entry = grtrace_hash_get(kernels->table, id, id, size);
+	if (!entry || entry->work.name)
+		return entry ? &entry->work : NULL;
 	entry->work = (struct grtrace_work){ .key = key,
 					     .name = entry->id + sizeof(key),
 					     .total_ns = GRTRACE_UNKNOWN,
@@ -137,32 +134,21 @@ static int by_evicted(const void *left, const void *right)
 
 static int list(struct grtrace_kernels *kernels, const struct grtrace_work *work)
 {
-	const struct grtrace_work **slot =
-		work->key.kind == GRTRACE_SPAN_KERNEL ?
-			grtrace_array_grow(&kernels->kernels, &kernels->nr_kernels,
-					   sizeof(void *)) :
-			grtrace_array_grow(&kernels->copies, &kernels->nr_copies, sizeof(void *));
+	int err = work->key.kind == GRTRACE_SPAN_KERNEL ?
+			  grtrace_array_push(kernels->kernels, kernels->nr_kernels, work) :
+			  grtrace_array_push(kernels->copies, kernels->nr_copies, work);
 
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = work;
-	for (size_t i = 0; i < work->nr_counters; i++) {
-		struct grtrace_counter_sum *sum =
-			grtrace_array_add(kernels->counters, kernels->nr_counters);
-
-		if (!sum)
-			return grtrace_fail_memory();
-		*sum = work->counters[i];
-	}
-	return 0;
+	for (size_t i = 0; !err && i < work->nr_counters; i++)
+		err = grtrace_array_push(kernels->counters, kernels->nr_counters,
+					 work->counters[i]);
+	return err;
 }
 
 int grtrace_kernels_finish(struct grtrace_kernels *kernels)
 {
 	int err = 0;
 
-	if (kernels->nr_evicted)
-		qsort(kernels->evicted, kernels->nr_evicted, sizeof(*kernels->evicted), by_evicted);
+	grtrace_array_sort(kernels->evicted, kernels->nr_evicted, by_evicted);
 	HASH_SORT(kernels->table, by_total);
 	for (const struct grtrace_work_entry *entry = kernels->table; !err && entry;
 	     entry = entry->hh.next)
@@ -172,14 +158,9 @@ int grtrace_kernels_finish(struct grtrace_kernels *kernels)
 
 void grtrace_kernels_free(struct grtrace_kernels *kernels)
 {
-	struct grtrace_work_entry *entry = kernels->table, *next;
-
-	HASH_CLEAR(hh, kernels->table);
-	for (; entry; entry = next) {
-		next = entry->hh.next;
+	for (struct grtrace_work_entry *entry = kernels->table; entry; entry = entry->hh.next)
 		free(entry->work.counters);
-		free(entry);
-	}
+	GRTRACE_HASH_FREE(kernels->table);
 	free(kernels->kernels);
 	free(kernels->copies);
 	free(kernels->counters);

@@ -8,15 +8,6 @@
 
 #define SEVERAL (GRTRACE_UNKNOWN - 1)
 
-struct grtrace_profile_thread {
-	struct thread_key {
-		int64_t run;
-		int64_t tid;
-	} key;
-	int64_t pid;
-	UT_hash_handle hh;
-};
-
 static void agree(int64_t *known, int64_t pid)
 {
 	if (pid != GRTRACE_UNKNOWN)
@@ -26,14 +17,9 @@ static void agree(int64_t *known, int64_t pid)
 static struct grtrace_profile_thread *thread_of(const struct grtrace_profile_state *state,
 						uint32_t run, int64_t tid)
 {
-	struct grtrace_profile_thread *thread;
-	struct thread_key key;
+	const struct thread_key key = { run, tid };
 
-	memset(&key, 0, sizeof(key));
-	key.run = run;
-	key.tid = tid;
-	HASH_FIND(hh, state->threads, &key, sizeof(key), thread);
-	return thread;
+	return grtrace_hash_find(state->threads, &key, sizeof(key));
 }
 
 int grtrace_span_owners_note(struct grtrace_profile_state *state,
@@ -96,9 +82,4 @@ void grtrace_span_owners_find(const struct grtrace_profile_state *state, uint32_
 		return;
 	span->field[GRTRACE_SPAN_PID] = pid;
 	span->field[GRTRACE_SPAN_HOST_PID] = grtrace_owners_host_pid(state->owners, pid);
-}
-
-void grtrace_span_owners_free(struct grtrace_profile_state *state)
-{
-	GRTRACE_HASH_FREE(state->threads);
 }

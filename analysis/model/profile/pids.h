@@ -11,6 +11,5 @@ void grtrace_span_owners_finish(struct grtrace_profile_state *state);
 /* Sets both of its pids, as far as they are known. */
 void grtrace_span_owners_find(const struct grtrace_profile_state *state, uint32_t run,
 			      struct grtrace_rocm_span *span);
-void grtrace_span_owners_free(struct grtrace_profile_state *state);
 
 #endif

@@ -52,14 +52,12 @@ static int by_end(const void *left, const void *right)
 static int by_run(const void *left, const void *right)
 {
 	const struct grtrace_packed_span *a = left, *b = right;
-	int owner = a->is_activity ? GRTRACE_SPAN_PID : GRTRACE_SPAN_TID, order;
+	int owner = a->is_activity ? GRTRACE_SPAN_PID : GRTRACE_SPAN_TID;
 
-	if (a->run != b->run)
-		return GRTRACE_COMPARE(a->run, b->run);
-	if (a->is_activity != b->is_activity)
-		return GRTRACE_COMPARE(a->is_activity, b->is_activity);
-	order = GRTRACE_COMPARE(grtrace_packed_field(a, owner), grtrace_packed_field(b, owner));
-	return order ? order : GRTRACE_COMPARE(a->kind, b->kind);
+	return GRTRACE_COMPARE(a->run, b->run)			       ?:
+		       GRTRACE_COMPARE(a->is_activity, b->is_activity) ?:
+		       GRTRACE_COMPARE(grtrace_packed_field(a, owner), grtrace_packed_field(b, owner)) ?:
+		       GRTRACE_COMPARE(a->kind, b->kind);
 }
 
 int grtrace_profile_begin_file(struct grtrace_profile *profile, const char *stem, size_t stem_len,
@@ -408,7 +406,7 @@ void grtrace_profile_free(struct grtrace_profile *profile)
 	GRTRACE_HASH_FREE(state->stems);
 	free(state->runs);
 	GRTRACE_HASH_FREE(state->dispatchers);
-	grtrace_span_owners_free(state);
+	GRTRACE_HASH_FREE(state->threads);
 	grtrace_counter_names_free(state);
 	free(state);
 }

@@ -22,7 +22,7 @@ struct grtrace_profile {
 	int64_t repeats;
 	/* Kernels and copies whose process is unknown. */
 	int64_t ownerless;
-	/* Kernels that ran wholly within an eviction. */
+	/* Kernels that ran entirely within an eviction. */
 	int64_t within_evictions;
 	/* Counters that a kernel has twice, or that are too many. */
 	int64_t dropped_counters;

@@ -5,6 +5,7 @@
 
 #include "analysis/model/owners.h"
 #include "analysis/read/span.h"
+#include "common/hash.h"
 #include "common/spill.h"
 
 /* The files of one process, as a rule. */
@@ -12,6 +13,15 @@ struct grtrace_profile_run {
 	int64_t named_pid;
 	/* Of all its spans that name one, or below GRTRACE_UNKNOWN if they name several. */
 	int64_t pid;
+};
+
+struct grtrace_profile_thread {
+	struct thread_key {
+		int64_t run;
+		int64_t tid;
+	} key;
+	int64_t pid;
+	UT_hash_handle hh;
 };
 
 struct grtrace_profile_state {

@@ -33,30 +33,23 @@ struct grtrace_spill *grtrace_span_store_new(grtrace_tie_fn tie)
 				 tie);
 }
 
-/* Returns a negative errno if it has none. */
+/* The number of a counter's name, or a negative errno. */
 static int64_t number_of(struct grtrace_profile_state *state, const char *text)
 {
 	size_t len = strnlen(text, COUNTER_NAME_MAX);
-	struct grtrace_counter_name *name;
-	const char **slot;
+	struct grtrace_counter_name *name = grtrace_hash_find(state->by_name, text, len);
 
-	HASH_FIND(hh, state->by_name, text, len, name);
 	if (name)
 		return name->number;
 	if (state->nr_counter_names == GRTRACE_SPAN_COUNTERS_MAX)
 		return grtrace_fail(E2BIG, "the profiles have over %d counters; name fewer files",
 				    GRTRACE_SPAN_COUNTERS_MAX);
-	name = calloc(1, sizeof(*name) + len + 1);
-	slot = name ? grtrace_array_add(state->counter_names, state->nr_counter_names) : NULL;
-	if (slot) {
-		*slot = memcpy(name->text, text, len);
-		name->number = slot - state->counter_names;
-		HASH_ADD_KEYPTR(hh, state->by_name, name->text, len, name);
-	}
-	if (slot && name->hh.tbl)
-		return name->number;
-	free(name);
-	return grtrace_fail_memory();
+	name = grtrace_hash_add(state->by_name, text, text, len);
+	if (!name)
+		return grtrace_fail_memory();
+	name->number = (int64_t)state->nr_counter_names;
+	return grtrace_array_push(state->counter_names, state->nr_counter_names, name->text) ?:
+		       name->number;
 }
 
 int grtrace_span_store(struct grtrace_profile_state *state, struct grtrace_spill *store,

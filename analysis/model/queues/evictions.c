@@ -57,13 +57,13 @@ static struct grtrace_eviction *add(struct grtrace_queues *queues,
 	return eviction;
 }
 
-int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 	struct grtrace_eviction *eviction = find_open(queues, record);
 	/* With no GPU named, the events of all GPUs are one nest, and are counted here. */
 	bool counted = record->depth >= 0 && record->gpu_id != GRTRACE_UNKNOWN;
-	bool evicts = news->event == GRTRACE_KFD_EVICT, begins;
+	bool evicts = entry->event == GRTRACE_KFD_EVICT, begins;
 
 	if (eviction && evicts && counted && record->depth == 1) {
 		abandon(queues, eviction);
@@ -140,23 +140,13 @@ static int by_pid(const void *left, const void *right)
 			       (*(struct grtrace_eviction *const *)right)->pid);
 }
 
-/* The first whose pid is not below @pid, or with @after, is above it. */
-static struct grtrace_eviction **search(struct range range, int64_t pid, bool after)
-{
-	while (range.first < range.end) {
-		struct grtrace_eviction **middle = range.first + (range.end - range.first) / 2;
-
-		if ((*middle)->pid < pid || (after && (*middle)->pid == pid))
-			range.first = middle + 1;
-		else
-			range.end = middle;
-	}
-	return range.first;
-}
-
 static struct range of_process(struct range all, int64_t pid)
 {
-	return (struct range){ search(all, pid, false), search(all, pid, true) };
+	size_t count = all.end - all.first;
+
+	return (struct range){ all.first + grtrace_array_bound(count, i, all.first[i]->pid < pid),
+			       all.first +
+				       grtrace_array_bound(count, i, all.first[i]->pid <= pid) };
 }
 
 static void charge(struct grtrace_queue *queue, struct grtrace_eviction *eviction)

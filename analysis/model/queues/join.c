@@ -16,7 +16,7 @@
 /* Where the read pointer is in the runtime's hsa_queue_t. */
 #define READ_PTR_OFFSET 0x80
 #define PACKET_BYTES 64
-/* The log has whole microseconds, and the clocks are read in different ways. */
+/* The log has only microseconds, and the clocks are read in different ways. */
 #define SLACK_NS 20000
 
 struct joining {
@@ -365,6 +365,7 @@ static int take_logged(struct joining *joining, size_t index)
 	struct grtrace_queue *queue = joining->matches[index].queue, *other;
 	struct grtrace_queues *queues = joining->queues;
 	int64_t pid;
+	int err = 0;
 
 	if (!queue && logged->address) {
 		queue = grtrace_queue_new(queues);
@@ -379,18 +380,10 @@ static int take_logged(struct joining *joining, size_t index)
 	if (queue && !queue->in_trace)
 		queue->is.pid = pid_of(joining, logged);
 	pid = queue && queue->is.pid >= 0 ? queue->is.pid : pid_of(joining, logged);
-	for (size_t i = 0; i < logged->nr_kernels; i++) {
-		struct grtrace_dispatches *row =
-			grtrace_array_add(queues->dispatches, queues->nr_dispatches);
-
-		if (!row)
-			return grtrace_fail_memory();
-		row->pid = pid;
-		row->ns_pid = logged->pid;
-		row->tally = &logged->kernels[i];
-		row->queue = queue;
-	}
-	return 0;
+	for (size_t i = 0; !err && i < logged->nr_kernels; i++)
+		err = grtrace_array_push(queues->dispatches, queues->nr_dispatches,
+					 { 0, pid, logged->pid, &logged->kernels[i], queue });
+	return err;
 }
 
 int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runtime *runtime)

@@ -30,7 +30,8 @@ struct grtrace_queue *grtrace_queue_new(struct grtrace_queues *queues)
 }
 
 /* Until an event tells of its creation, it is taken to be older than the trace. */
-static struct grtrace_queue *add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+static struct grtrace_queue *add(struct grtrace_queues *queues,
+				 const struct grtrace_kfd_entry *entry)
 {
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_queue *queue = grtrace_queue_new(queues), **slot;
@@ -39,7 +40,7 @@ static struct grtrace_queue *add(struct grtrace_queues *queues, const struct grt
 	if (!slot)
 		return NULL;
 	queue->in_trace = queue->existing = true;
-	queue->first_ns = queue->last_ns = news->record.time_ns;
+	queue->first_ns = queue->last_ns = entry->record.time_ns;
 	queue->updates = queue->maps = 0;
 	*slot = queue;
 	return queue;
@@ -154,9 +155,9 @@ static int64_t call_start_ns(const struct grtrace_kfd_record *record)
 
 /* The entry that earlier events from inside this creation have made. */
 static struct grtrace_queue *find_unborn(struct grtrace_queues_state *state,
-					 const struct grtrace_kfd_news *news)
+					 const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 
 	for (size_t i = 0; i < state->nr_live; i++) {
 		struct grtrace_queue *queue = state->live[i];
@@ -164,24 +165,24 @@ static struct grtrace_queue *find_unborn(struct grtrace_queues_state *state,
 		if ((queue->existing || queue->unborn) && queue->last_ns >= call_start_ns(record) &&
 		    queue->is.pid == record->pid &&
 		    (record->status ?
-			     queue->tid == news->tid && queue->first_ns >= call_start_ns(record) :
+			     queue->tid == entry->tid && queue->first_ns >= call_start_ns(record) :
 			     is_queue(queue, record)))
 			return queue;
 	}
 	return NULL;
 }
 
-static int create(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+static int create(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
-	struct grtrace_queue *queue = find_unborn(queues->state, news), *old;
+	const struct grtrace_kfd_record *record = &entry->record;
+	struct grtrace_queue *queue = find_unborn(queues->state, entry), *old;
 	bool several;
 
 	/* Its id is in use again, so its end was lost. */
 	old = queue || record->status ? NULL : find(queues->state, record, &several);
 	if (old)
 		end(queues->state, old, record, false);
-	queue = queue ? queue : add(queues, news);
+	queue = queue ? queue : add(queues, entry);
 	if (!queue)
 		return grtrace_fail_memory();
 	queue->is.ring_base = 0;
@@ -189,9 +190,9 @@ static int create(struct grtrace_queues *queues, const struct grtrace_kfd_news *
 	learn(queue, record);
 	queue->is.status = record->status;
 	queue->existing = queue->unborn = false;
-	queue->only_a_call = news->only_a_call;
+	queue->only_a_call = entry->only_a_call;
 	queue->named = record->queue_id >= 0;
-	queue->tid = news->tid;
+	queue->tid = entry->tid;
 	queue->first_ns = call_start_ns(record);
 	queue->ioctl_ns = record->time_ns;
 	queue->create_kernel_ns = record->duration_ns;
@@ -199,15 +200,15 @@ static int create(struct grtrace_queues *queues, const struct grtrace_kfd_news *
 		queue->is.queue_id = queue->is.doorbell = GRTRACE_UNKNOWN;
 		queue->is.mqd_addr = queue->is.has_registers = 0;
 	}
-	if (record->status || news->only_a_call)
+	if (record->status || entry->only_a_call)
 		end(queues->state, queue, record, false);
 	return 0;
 }
 
 /* The list takes a while to make and to write. The queue may have come or gone in that time. */
-static int take_listed(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+static int take_listed(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 	struct grtrace_queue *queue = NULL;
 
 	for (size_t i = queues->nr_queues; !queue && i--;) {
@@ -223,11 +224,11 @@ static int take_listed(struct grtrace_queues *queues, const struct grtrace_kfd_n
 		end(queues->state, queue, record, false);
 		queue = NULL;
 	}
-	queue = queue ? queue : add(queues, news);
+	queue = queue ? queue : add(queues, entry);
 	if (!queue)
 		return grtrace_fail_memory();
 	learn(queue, record);
-	if (news->event == GRTRACE_KFD_MQD && !queue->is.has_registers)
+	if (entry->event == GRTRACE_KFD_MQD && !queue->is.has_registers)
 		learn_mqd(queue, record);
 	return 0;
 }
@@ -247,34 +248,34 @@ static void end_unnamed(struct grtrace_queues_state *state, const struct grtrace
 }
 
 static void apply(struct grtrace_queues_state *state, struct grtrace_queue *queue,
-		  const struct grtrace_kfd_news *news)
+		  const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 
 	queue->named |= record->queue_id >= 0;
 	learn(queue, record);
-	if (news->event == GRTRACE_KFD_MQD) {
+	if (entry->event == GRTRACE_KFD_MQD) {
 		learn_mqd(queue, record);
 		/* With no owner here, the queue's own end will have none either. */
 		if (record->op == GRTRACE_KFD_OP_FREE && record->pid == GRTRACE_UNKNOWN)
 			end(state, queue, record, true);
-	} else if (news->event == GRTRACE_KFD_MAP) {
+	} else if (entry->event == GRTRACE_KFD_MAP) {
 		queue->maps += !record->status;
-	} else if (news->event == GRTRACE_KFD_UPDATE) {
+	} else if (entry->event == GRTRACE_KFD_UPDATE) {
 		queue->updates++;
 		if (record->priority >= 0 && record->ring_base)
 			queue->is.priority = record->priority;
-	} else if (news->event == GRTRACE_KFD_DESTROY) {
+	} else if (entry->event == GRTRACE_KFD_DESTROY) {
 		queue->is.cause = record->cause;
 		end(state, queue, record, true);
 	}
 }
 
-static bool tells_of_a_queue(const struct grtrace_kfd_news *news)
+static bool tells_of_a_queue(const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 
-	switch (news->event) {
+	switch (entry->event) {
 	case GRTRACE_KFD_UPDATE:
 		return !record->status;
 	case GRTRACE_KFD_DESTROY:
@@ -326,18 +327,19 @@ static struct grtrace_queue *find_unnamed(struct grtrace_queues_state *state,
 	return found;
 }
 
-int grtrace_queue_lifecycle_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+int grtrace_queue_lifecycle_add(struct grtrace_queues *queues,
+				const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_queue *queue;
 	bool several;
 
-	if (news->existing)
-		return take_listed(queues, news);
-	if (news->event == GRTRACE_KFD_CREATE)
-		return create(queues, news);
-	if (!tells_of_a_queue(news))
+	if (entry->existing)
+		return take_listed(queues, entry);
+	if (entry->event == GRTRACE_KFD_CREATE)
+		return create(queues, entry);
+	if (!tells_of_a_queue(entry))
 		return 0;
 	queue = find(state, record, &several);
 	/* It takes the place of one whose end was lost. */
@@ -354,16 +356,16 @@ int grtrace_queue_lifecycle_add(struct grtrace_queues *queues, const struct grtr
 				end_unnamed(state, record);
 			return 0;
 		}
-		queue = add(queues, news);
+		queue = add(queues, entry);
 		if (!queue)
 			return grtrace_fail_memory();
 		if (record->op == GRTRACE_KFD_OP_INIT) {
-			queue->tid = news->tid;
+			queue->tid = entry->tid;
 			queue->unborn = true;
 			queue->existing = false;
 		}
 	}
 	if (queue)
-		apply(state, queue, news);
+		apply(state, queue, entry);
 	return 0;
 }

@@ -48,18 +48,18 @@ static const struct {
 	{ "kernel_queue_init", GRTRACE_KFD_KERNEL_QUEUE, GRTRACE_KFD_OP_INIT },
 };
 
-static struct grtrace_kfd_news *add(struct grtrace_probed *probed, enum grtrace_kfd_event what,
-				    const struct grtrace_event *event)
+static struct grtrace_kfd_entry *add(struct grtrace_probed *probed, enum grtrace_kfd_event what,
+				     const struct grtrace_event *event)
 {
-	struct grtrace_kfd_news *news = grtrace_array_add(probed->news, probed->nr_news);
+	struct grtrace_kfd_entry *entry = grtrace_array_add(probed->entries, probed->nr_entries);
 
-	if (!news)
+	if (!entry)
 		return NULL;
-	grtrace_kfd_record_init(&news->record);
-	news->event = what;
-	news->record.time_ns = event->stamp_ns;
-	news->tid = event->tid;
-	return news;
+	grtrace_kfd_record_init(&entry->record);
+	entry->event = what;
+	entry->record.time_ns = event->stamp_ns;
+	entry->tid = event->tid;
+	return entry;
 }
 
 /*
@@ -71,11 +71,11 @@ static bool is_inner(const struct grtrace_probed *probed, const struct grtrace_e
 {
 	if (strstr(event->caller, "mqd"))
 		return true;
-	for (size_t i = probed->nr_news;
+	for (size_t i = probed->nr_entries;
 	     (op == GRTRACE_KFD_OP_INIT || op == GRTRACE_KFD_OP_UPDATE) && i--;) {
-		if (probed->news[i].tid == event->tid)
-			return probed->news[i].record.op == GRTRACE_KFD_OP_INIT &&
-			       probed->news[i].event == GRTRACE_KFD_MQD &&
+		if (probed->entries[i].tid == event->tid)
+			return probed->entries[i].record.op == GRTRACE_KFD_OP_INIT &&
+			       probed->entries[i].event == GRTRACE_KFD_MQD &&
 			       !strstr(event->caller, "update_queue");
 	}
 	return false;
@@ -84,7 +84,7 @@ static bool is_inner(const struct grtrace_probed *probed, const struct grtrace_e
 static int add_function(struct grtrace_probed *probed, const struct grtrace_event *event)
 {
 	const char *name = event->function;
-	struct grtrace_kfd_news *news;
+	struct grtrace_kfd_entry *entry;
 	size_t i = 0;
 
 	if (!strstr(name, "mqd") && !strstr(name, "queue") && !strstr(name, "runlist") &&
@@ -95,40 +95,40 @@ static int add_function(struct grtrace_probed *probed, const struct grtrace_even
 	if (i == ARRAY_SIZE(functions) || functions[i].event == GRTRACE_KFD_NR_EVENTS ||
 	    (functions[i].event == GRTRACE_KFD_MQD && is_inner(probed, event, functions[i].op)))
 		return 0;
-	news = add(probed, functions[i].event, event);
-	if (!news)
+	entry = add(probed, functions[i].event, event);
+	if (!entry)
 		return grtrace_fail_memory();
 	probed->has_functions = true;
-	news->only_a_call = true;
-	news->record.op = functions[i].op;
-	if (news->event == GRTRACE_KFD_MAP) {
-		news->record.via = functions[i].op ? GRTRACE_KFD_VIA_MES : GRTRACE_KFD_VIA_RUNLIST;
-		news->record.scope = functions[i].op ? GRTRACE_KFD_SCOPE_QUEUE :
-						       GRTRACE_KFD_SCOPE_ALL;
+	entry->only_a_call = true;
+	entry->record.op = functions[i].op;
+	if (entry->event == GRTRACE_KFD_MAP) {
+		entry->record.via = functions[i].op ? GRTRACE_KFD_VIA_MES : GRTRACE_KFD_VIA_RUNLIST;
+		entry->record.scope = functions[i].op ? GRTRACE_KFD_SCOPE_QUEUE :
+							GRTRACE_KFD_SCOPE_ALL;
 	}
 	return 0;
 }
 
-static void take_field(struct grtrace_kfd_news *news, const char *name, long long value)
+static void take_field(struct grtrace_kfd_entry *entry, const char *name, long long value)
 {
 	const struct grtrace_listed_field *field = grtrace_kfd_events[GRTRACE_KFD_CREATE].fields;
 
 	if (!strcmp(name, "process"))
-		news->process = value;
+		entry->process = value;
 	else if (!strcmp(name, "ioctl_type"))
-		news->record.type = grtrace_kfd_type_from_ioctl(value);
+		entry->record.type = grtrace_kfd_type_from_ioctl(value);
 	else if (!strcmp(name, "driver_trigger"))
-		news->record.trigger = grtrace_kfd_trigger_from_driver(value);
+		entry->record.trigger = grtrace_kfd_trigger_from_driver(value);
 	else if (!strcmp(name, "pid") && (value <= 0 || value > INT32_MAX))
 		return;
 	/* The first two are times. */
 	for (field += 2; field->name; field++) {
 		if (field->kind != GRTRACE_LISTED_TEXT && !strcmp(name, field->name))
-			grtrace_listed_store(&news->record, field, value);
+			grtrace_listed_store(&entry->record, field, value);
 	}
 }
 
-static void take_fields(struct grtrace_kfd_news *news, const struct grtrace_event *event)
+static void take_fields(struct grtrace_kfd_entry *entry, const struct grtrace_event *event)
 {
 	char text[GRTRACE_KFD_TEXT_MAX], *word, *rest, *end;
 
@@ -141,7 +141,7 @@ static void take_fields(struct grtrace_kfd_news *news, const struct grtrace_even
 		if (word && end != word && !strcmp(name, "status"))
 			value = (int32_t)value;
 		if (word && end != word)
-			take_field(news, name, value);
+			take_field(entry, name, value);
 	}
 }
 
@@ -149,7 +149,7 @@ static void take_fields(struct grtrace_kfd_news *news, const struct grtrace_even
 static size_t *find_open(struct grtrace_probed *probed, int64_t tid)
 {
 	for (size_t i = probed->nr_open; i--;) {
-		if (probed->news[probed->open[i]].tid == tid)
+		if (probed->entries[probed->open[i]].tid == tid)
 			return &probed->open[i];
 	}
 	return NULL;
@@ -160,11 +160,11 @@ static void forget_open(struct grtrace_probed *probed, size_t *place)
 	memmove(place, place + 1, (probed->open + --probed->nr_open - place) * sizeof(*place));
 }
 
-/* It moves to the end, so that all news is in the order of its times. */
-static int finish_call(struct grtrace_probed *probed, struct grtrace_kfd_news *call,
+/* It moves to the end, so that the entries are in the order of their times. */
+static int finish_call(struct grtrace_probed *probed, struct grtrace_kfd_entry *call,
 		       const struct grtrace_event *event)
 {
-	struct grtrace_kfd_news done = *call, *news;
+	struct grtrace_kfd_entry done = *call, *entry;
 	struct grtrace_kfd_record *record = &done.record;
 
 	call->open = done.open = false;
@@ -177,10 +177,10 @@ static int finish_call(struct grtrace_probed *probed, struct grtrace_kfd_news *c
 	record->cause = done.event == GRTRACE_KFD_DESTROY ? GRTRACE_KFD_CAUSE_IOCTL : 0;
 	if (done.event == GRTRACE_KFD_CREATE && record->status)
 		record->queue_id = GRTRACE_UNKNOWN;
-	news = add(probed, done.event, event);
-	if (!news)
+	entry = add(probed, done.event, event);
+	if (!entry)
 		return grtrace_fail_memory();
-	*news = done;
+	*entry = done;
 	return 0;
 }
 
@@ -188,7 +188,7 @@ static int add_kprobe(struct grtrace_probed *probed, const char *name,
 		      const struct grtrace_event *event)
 {
 	size_t *place = find_open(probed, event->tid);
-	struct grtrace_kfd_news *news = place ? &probed->news[*place] : NULL;
+	struct grtrace_kfd_entry *entry = place ? &probed->entries[*place] : NULL;
 	size_t len = strcspn(name, "_"), i = 0;
 
 	probed->has_kprobes = true;
@@ -196,31 +196,31 @@ static int add_kprobe(struct grtrace_probed *probed, const char *name,
 	       (strncmp(name, calls[i].name, len) != 0 || calls[i].name[len]))
 		i++;
 	if (i == ARRAY_SIZE(calls)) {
-		if (news)
-			take_fields(news, event);
+		if (entry)
+			take_fields(entry, event);
 		return 0;
 	}
 	if (name[len]) {
-		if (!news || news->event != calls[i].event)
+		if (!entry || entry->event != calls[i].event)
 			return 0;
 		forget_open(probed, place);
-		return finish_call(probed, news, event);
+		return finish_call(probed, entry, event);
 	}
-	news = add(probed, calls[i].event, event);
-	if (!news)
+	entry = add(probed, calls[i].event, event);
+	if (!entry)
 		return grtrace_fail_memory();
-	take_fields(news, event);
-	news->open = strcmp(name, GRTRACE_KPROBE_EXIT) != 0;
-	if (!news->open) {
-		news->record.cause = GRTRACE_KFD_CAUSE_EXIT;
-		news->record.scope = GRTRACE_KFD_SCOPE_ALL;
-		news->record.gone = true;
+	take_fields(entry, event);
+	entry->open = strcmp(name, GRTRACE_KPROBE_EXIT) != 0;
+	if (!entry->open) {
+		entry->record.cause = GRTRACE_KFD_CAUSE_EXIT;
+		entry->record.scope = GRTRACE_KFD_SCOPE_ALL;
+		entry->record.gone = true;
 		return 0;
 	}
 	/* The oldest has surely lost its return. */
 	if (probed->nr_open == GRTRACE_PROBED_OPEN)
 		forget_open(probed, probed->open);
-	probed->open[probed->nr_open++] = probed->nr_news - 1;
+	probed->open[probed->nr_open++] = probed->nr_entries - 1;
 	return 0;
 }
 
@@ -233,7 +233,7 @@ int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event
 	return 0;
 }
 
-/* A process of the driver's, from its first news up to its exit. */
+/* A process of the driver's, from its first entry up to its exit. */
 struct owner {
 	int64_t process;
 	size_t first;
@@ -242,9 +242,8 @@ struct owner {
 
 static struct owner *owner_of(struct owner **owners, int64_t process, size_t index)
 {
-	struct owner *owner;
+	struct owner *owner = grtrace_hash_find(*owners, &process, sizeof(process));
 
-	HASH_FIND(hh, *owners, &process, sizeof(process), owner);
 	if (owner)
 		return owner;
 	owner = grtrace_hash_add(*owners, process, &process, sizeof(process));
@@ -253,39 +252,39 @@ static struct owner *owner_of(struct owner **owners, int64_t process, size_t ind
 	return owner;
 }
 
-/* Gives one pid to all news of a process: the last that any of them had. */
+/* Gives one pid to all entries of a process: the last that any of them had. */
 static int name_processes(struct grtrace_probed *probed)
 {
-	size_t *firsts = calloc(probed->nr_news + 1, sizeof(*firsts));
+	size_t *firsts = calloc(probed->nr_entries + 1, sizeof(*firsts));
 	struct owner *owners = NULL, *owner;
 	int err = 0;
 
 	if (!firsts)
 		return grtrace_fail_memory();
-	for (size_t i = 0; i < probed->nr_news; i++) {
-		struct grtrace_kfd_news *news = &probed->news[i];
+	for (size_t i = 0; i < probed->nr_entries; i++) {
+		struct grtrace_kfd_entry *entry = &probed->entries[i];
 
 		firsts[i] = i;
-		if (!news->process)
+		if (!entry->process)
 			continue;
-		owner = owner_of(&owners, news->process, i);
+		owner = owner_of(&owners, entry->process, i);
 		if (!owner) {
 			err = grtrace_fail_memory();
 			break;
 		}
 		firsts[i] = owner->first;
-		if (news->record.pid > 0)
-			probed->news[owner->first].record.pid = news->record.pid;
+		if (entry->record.pid > 0)
+			probed->entries[owner->first].record.pid = entry->record.pid;
 		else if (owner->first == i)
-			news->record.pid = PID_OF_PROCESS(probed->nr_before + i);
-		if (news->record.cause == GRTRACE_KFD_CAUSE_EXIT) {
+			entry->record.pid = PID_OF_PROCESS(probed->nr_before + i);
+		if (entry->record.cause == GRTRACE_KFD_CAUSE_EXIT) {
 			HASH_DEL(owners, owner);
 			free(owner);
 		}
 	}
-	for (size_t i = 0; !err && i < probed->nr_news; i++) {
-		probed->news[i].record.pid = probed->news[firsts[i]].record.pid;
-		probed->news[i].process = 0;
+	for (size_t i = 0; !err && i < probed->nr_entries; i++) {
+		probed->entries[i].record.pid = probed->entries[firsts[i]].record.pid;
+		probed->entries[i].process = 0;
 	}
 	GRTRACE_HASH_FREE(owners);
 	free(firsts);
@@ -297,15 +296,15 @@ int grtrace_probed_finish(struct grtrace_probed *probed)
 	int err = name_processes(probed);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < probed->nr_news; i++) {
-		const struct grtrace_kfd_news *news = &probed->news[i];
+	for (size_t i = 0; i < probed->nr_entries; i++) {
+		const struct grtrace_kfd_entry *entry = &probed->entries[i];
 
-		if (!news->open && news->event != GRTRACE_KFD_NR_EVENTS &&
-		    !(probed->has_kprobes && news->only_a_call &&
-		      news->event == GRTRACE_KFD_CREATE))
-			probed->news[kept++] = *news;
+		if (!entry->open && entry->event != GRTRACE_KFD_NR_EVENTS &&
+		    !(probed->has_kprobes && entry->only_a_call &&
+		      entry->event == GRTRACE_KFD_CREATE))
+			probed->entries[kept++] = *entry;
 	}
-	probed->nr_before += probed->nr_news;
-	probed->nr_news = kept;
+	probed->nr_before += probed->nr_entries;
+	probed->nr_entries = kept;
 	return err;
 }

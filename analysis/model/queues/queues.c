@@ -13,22 +13,10 @@
 /* How amdgpu's compute rings are named. */
 #define KCQ_PREFIX "comp_"
 
-static void begin_input(struct grtrace_queues_state *state)
-{
-	free(state->probed.news);
-	state->probed = (struct grtrace_probed){ .nr_before = state->probed.nr_before };
-	state->span = (struct grtrace_interval){ INT64_MAX, INT64_MIN };
-	state->has_native = state->has_mqds = false;
-	state->last_ns = 0;
-}
-
 int grtrace_queues_init(struct grtrace_queues *queues)
 {
 	*queues = (struct grtrace_queues){ .state = calloc(1, sizeof(*queues->state)) };
-	if (!queues->state)
-		return grtrace_fail_memory();
-	begin_input(queues->state);
-	return 0;
+	return queues->state ? 0 : grtrace_fail_memory();
 }
 
 static struct grtrace_kcq *get_kcq(struct grtrace_queues *queues, const char *device,
@@ -50,90 +38,68 @@ static struct grtrace_kcq *get_kcq(struct grtrace_queues *queues, const char *de
 	return kcq;
 }
 
-static int add_kcq(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
+static int add_kcq(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry)
 {
-	const struct grtrace_kfd_record *record = &news->record;
+	const struct grtrace_kfd_record *record = &entry->record;
 	struct grtrace_kcq *kcq;
 
 	queues->totals.kcq_enables += record->op == GRTRACE_KFD_OP_ENABLE;
-	queues->totals.kcq_maps += record->op == GRTRACE_KFD_OP_MAP && !news->existing;
+	queues->totals.kcq_maps += record->op == GRTRACE_KFD_OP_MAP && !entry->existing;
 	if (!record->ring[0])
 		return 0;
 	kcq = get_kcq(queues, record->device, record->ring);
 	if (!kcq)
 		return grtrace_fail_memory();
-	if (!news->existing || kcq->is.me == GRTRACE_UNKNOWN)
+	if (!entry->existing || kcq->is.me == GRTRACE_UNKNOWN)
 		kcq->is = *record;
-	kcq->existing |= news->existing;
-	kcq->maps += record->op == GRTRACE_KFD_OP_MAP && !news->existing;
+	kcq->existing |= entry->existing;
+	kcq->maps += record->op == GRTRACE_KFD_OP_MAP && !entry->existing;
 	kcq->unmaps += record->op == GRTRACE_KFD_OP_UNMAP;
 	return 0;
 }
 
-static int add_fault(struct grtrace_queues *queues, const struct grtrace_kfd_record *record)
+static void count(struct grtrace_kfd_totals *totals, const struct grtrace_kfd_entry *entry)
 {
-	struct grtrace_kfd_record *fault = grtrace_array_add(queues->faults, queues->nr_faults);
+	const struct grtrace_kfd_record *record = &entry->record;
 
-	if (!fault)
-		return grtrace_fail_memory();
-	*fault = *record;
-	return 0;
-}
-
-static void count(struct grtrace_kfd_totals *totals, const struct grtrace_kfd_news *news)
-{
-	const struct grtrace_kfd_record *record = &news->record;
-
-	if (news->event == GRTRACE_KFD_MQD && !news->existing && record->op < GRTRACE_KFD_NR_OPS)
+	if (entry->event == GRTRACE_KFD_MQD && !entry->existing && record->op < GRTRACE_KFD_NR_OPS)
 		totals->mqd_ops[record->op]++;
-	if (news->event == GRTRACE_KFD_MAP) {
+	if (entry->event == GRTRACE_KFD_MAP) {
 		totals->runlists += record->scope == GRTRACE_KFD_SCOPE_ALL;
 		totals->mes_maps += record->via == GRTRACE_KFD_VIA_MES;
 	}
-	if (news->event == GRTRACE_KFD_DOORBELL) {
+	if (entry->event == GRTRACE_KFD_DOORBELL) {
 		totals->doorbells_allocated += record->op == GRTRACE_KFD_OP_ALLOCATE &&
 					       !record->status;
 		totals->kernel_doorbell_writes += record->op == GRTRACE_KFD_OP_WRITE;
 	}
-	totals->kernel_queues_made += news->event == GRTRACE_KFD_KERNEL_QUEUE &&
+	totals->kernel_queues_made += entry->event == GRTRACE_KFD_KERNEL_QUEUE &&
 				      record->op == GRTRACE_KFD_OP_INIT && !record->status;
-	totals->signals += news->event == GRTRACE_KFD_SIGNAL;
+	totals->signals += entry->event == GRTRACE_KFD_SIGNAL;
 }
 
-/* Whether an earlier input covers that time. Otherwise it counts as this one's. */
-static bool is_repeat(struct grtrace_queues *queues, int64_t time_ns)
+static int add_entry(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry)
 {
-	struct grtrace_queues_state *state = queues->state;
+	const struct grtrace_kfd_record *record = &entry->record;
 
-	if (grtrace_repeats_add(&queues->repeats, state->earlier, state->nr_earlier, time_ns))
-		return true;
-	state->span.from_ns = MIN(state->span.from_ns, time_ns);
-	state->span.to_ns = MAX(state->span.to_ns, time_ns);
-	return false;
-}
-
-static int add_news(struct grtrace_queues *queues, const struct grtrace_kfd_news *news)
-{
-	const struct grtrace_kfd_record *record = &news->record;
-
-	if (is_repeat(queues, record->time_ns))
+	if (grtrace_repeats_add(&queues->repeats, &queues->state->times, record->time_ns))
 		return 0;
-	count(&queues->totals, news);
+	count(&queues->totals, entry);
 	if (record->cause == GRTRACE_KFD_CAUSE_EXIT && record->pid != GRTRACE_UNKNOWN)
 		grtrace_evictions_close(queues, record->pid, record->time_ns);
-	if (news->event == GRTRACE_KFD_MAP && !record->status)
+	if (entry->event == GRTRACE_KFD_MAP && !record->status)
 		grtrace_evictions_overtake(queues, record);
-	queues->state->has_mqds |= news->event == GRTRACE_KFD_MQD;
-	switch (news->event) {
+	queues->state->has_mqds |= entry->event == GRTRACE_KFD_MQD;
+	switch (entry->event) {
 	case GRTRACE_KFD_EVICT:
 	case GRTRACE_KFD_RESTORE:
-		return grtrace_evictions_add(queues, news);
+		return grtrace_evictions_add(queues, entry);
 	case GRTRACE_KFD_KCQ:
-		return add_kcq(queues, news);
+		return add_kcq(queues, entry);
 	case GRTRACE_KFD_FAULT:
-		return add_fault(queues, record);
+		return grtrace_array_push(queues->faults, queues->nr_faults, *record);
 	default:
-		return grtrace_queue_lifecycle_add(queues, news);
+		return grtrace_queue_lifecycle_add(queues, entry);
 	}
 }
 
@@ -142,7 +108,8 @@ static int add_job(struct grtrace_queues *queues, const struct grtrace_event *ev
 	struct grtrace_kcq *kcq;
 
 	if (!grtrace_starts(event->names.ring, KCQ_PREFIX) ||
-	    is_repeat(queues, event->field[GRTRACE_FIELD_TIME]))
+	    grtrace_repeats_add(&queues->repeats, &queues->state->times,
+				event->field[GRTRACE_FIELD_TIME]))
 		return 0;
 	kcq = get_kcq(queues, event->names.device, event->names.ring);
 	if (!kcq)
@@ -155,18 +122,16 @@ static int add_job(struct grtrace_queues *queues, const struct grtrace_event *ev
 
 static int check_limits(const struct grtrace_queues *queues)
 {
-	int err = grtrace_capacity_check(GRTRACE_CAPACITY_QUEUES, queues->nr_queues);
-
-	err = err ? err :
-		    grtrace_capacity_check(GRTRACE_CAPACITY_LIVE_QUEUES, queues->state->nr_live);
-	err = err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_EVICTED, queues->state->nr_open);
-	return err ? err : grtrace_capacity_check(GRTRACE_CAPACITY_KCQS, queues->nr_kcqs);
+	return grtrace_capacity_check(GRTRACE_CAPACITY_QUEUES, queues->nr_queues) ?:
+		       grtrace_capacity_check(GRTRACE_CAPACITY_LIVE_QUEUES, queues->state->nr_live) ?:
+		       grtrace_capacity_check(GRTRACE_CAPACITY_EVICTED, queues->state->nr_open) ?:
+		       grtrace_capacity_check(GRTRACE_CAPACITY_KCQS, queues->nr_kcqs);
 }
 
 static int add_event(struct grtrace_queues *queues, const struct grtrace_event *event)
 {
 	struct grtrace_queues_state *state = queues->state;
-	struct grtrace_kfd_news news;
+	struct grtrace_kfd_entry entry;
 
 	if (event->type <= GRTRACE_EVENT_KFD && !event->from_stock)
 		state->last_ns = MAX(state->last_ns, event->field[GRTRACE_FIELD_TIME]);
@@ -182,11 +147,11 @@ static int add_event(struct grtrace_queues *queues, const struct grtrace_event *
 	if (event->type != GRTRACE_EVENT_KFD)
 		return 0;
 	state->has_native |= !event->existing;
-	news = (struct grtrace_kfd_news){ .event = event->kfd_event,
-					  .record = *event->kfd,
-					  .tid = event->tid,
-					  .existing = event->existing };
-	return add_news(queues, &news);
+	entry = (struct grtrace_kfd_entry){ .event = event->kfd_event,
+					    .record = *event->kfd,
+					    .tid = event->tid,
+					    .existing = event->existing };
+	return add_entry(queues, &entry);
 }
 
 int grtrace_queues_add(void *queues, const struct grtrace_event *event)
@@ -219,12 +184,10 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 {
 	struct grtrace_queues_state *state = queues->state;
 	struct grtrace_probed *probed = &state->probed;
-	struct grtrace_interval *span;
 	int err = grtrace_probed_finish(probed);
 
-	grtrace_tsgs_end_input(&queues->nvidia);
-	for (size_t i = 0; !err && !state->has_native && i < probed->nr_news; i++) {
-		err = add_news(queues, &probed->news[i]);
+	for (size_t i = 0; !err && !state->has_native && i < probed->nr_entries; i++) {
+		err = add_entry(queues, &probed->entries[i]);
 		err = err ? err : check_limits(queues);
 	}
 	if (err)
@@ -232,15 +195,16 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 	note_what_it_sees(state, source);
 	if (source->mono)
 		state->last_ns = MAX(state->last_ns, source->last_stamp_ns);
-	grtrace_evictions_close(queues, GRTRACE_UNKNOWN, MAX(state->last_ns, state->span.to_ns));
+	grtrace_evictions_close(queues, GRTRACE_UNKNOWN,
+				MAX(state->last_ns, state->times.current.to_ns));
 	if (source->workload_ns)
 		queues->workload_ns = source->workload_ns;
-	span = grtrace_array_add(state->earlier, state->nr_earlier);
-	if (!span)
-		return grtrace_fail_memory();
-	*span = state->span;
-	begin_input(state);
-	return 0;
+	free(probed->entries);
+	*probed = (struct grtrace_probed){ .nr_before = probed->nr_before };
+	state->has_native = state->has_mqds = false;
+	state->last_ns = 0;
+	return grtrace_input_times_end(&state->times) ?:
+		       grtrace_input_times_end(&queues->nvidia.times);
 }
 
 static void split_latency(struct grtrace_queue *queue)
@@ -276,13 +240,10 @@ static int by_queue_and_count(const void *left, const void *right)
 {
 	const struct grtrace_dispatches *a = left, *b = right;
 
-	if (a->number != b->number)
-		return GRTRACE_COMPARE((uint64_t)a->number, (uint64_t)b->number);
-	if (a->pid != b->pid)
-		return GRTRACE_COMPARE(a->pid, b->pid);
-	if (a->tally->dispatches != b->tally->dispatches)
-		return GRTRACE_COMPARE(b->tally->dispatches, a->tally->dispatches);
-	return strcmp(a->tally->name, b->tally->name);
+	return GRTRACE_COMPARE((uint64_t)a->number, (uint64_t)b->number)	   ?:
+		       GRTRACE_COMPARE(a->pid, b->pid)				   ?:
+		       GRTRACE_COMPARE(b->tally->dispatches, a->tally->dispatches) ?:
+		       strcmp(a->tally->name, b->tally->name);
 }
 
 static void put_in_order(struct grtrace_queues *queues)
@@ -291,9 +252,7 @@ static void put_in_order(struct grtrace_queues *queues)
 		split_latency(queues->queues[i]);
 		queues->queues[i]->number = (int64_t)i;
 	}
-	if (queues->nr_queues)
-		qsort(queues->queues, queues->nr_queues, sizeof(struct grtrace_queue *),
-		      by_creation);
+	grtrace_array_sort(queues->queues, queues->nr_queues, by_creation);
 	for (size_t i = 0; i < queues->nr_queues; i++)
 		queues->queues[i]->number = (int64_t)i + 1;
 	for (size_t i = 0; i < queues->nr_dispatches; i++) {
@@ -301,9 +260,7 @@ static void put_in_order(struct grtrace_queues *queues)
 
 		row->number = row->queue ? row->queue->number : GRTRACE_UNKNOWN;
 	}
-	if (queues->nr_dispatches)
-		qsort(queues->dispatches, queues->nr_dispatches, sizeof(*queues->dispatches),
-		      by_queue_and_count);
+	grtrace_array_sort(queues->dispatches, queues->nr_dispatches, by_queue_and_count);
 }
 
 /* None seen is none only if the inputs would have shown one. */
@@ -394,8 +351,8 @@ void grtrace_queues_free(struct grtrace_queues *queues)
 	if (queues->state) {
 		free(queues->state->live);
 		free(queues->state->open);
-		free(queues->state->probed.news);
-		free(queues->state->earlier);
+		free(queues->state->probed.entries);
+		free(queues->state->times.earlier);
 	}
 	free(queues->state);
 }

@@ -15,8 +15,6 @@
 		(count) = kept;                            \
 	} while (0)
 
-static const struct grtrace_interval always = { INT64_MIN, INT64_MAX };
-
 struct grtrace_interval grtrace_queue_lifetime(const struct grtrace_queues *queues,
 					       const struct grtrace_queue *queue)
 {
@@ -98,7 +96,7 @@ void grtrace_queues_select(struct grtrace_queues *queues, const struct grtrace_s
 		return;
 	KEEP(queues->dispatches, queues->nr_dispatches, row,
 	     row->queue ? takes_queue(queues, selection, row->queue) :
-			  takes_process(selection, row->pid, row->ns_pid, always));
+			  takes_process(selection, row->pid, row->ns_pid, GRTRACE_ALL_TIME));
 	KEEP(queues->queues, queues->nr_queues, row, keep_queue(queues, selection, *row));
 	KEEP(queues->evictions, queues->nr_evictions, row,
 	     takes_process(selection, row->pid, GRTRACE_UNKNOWN,
@@ -106,7 +104,7 @@ void grtrace_queues_select(struct grtrace_queues *queues, const struct grtrace_s
 	KEEP(queues->faults, queues->nr_faults, row,
 	     takes(selection, grtrace_kfd_subject(row, grtrace_instant(row->time_ns))));
 	KEEP(queues->kcqs, queues->nr_kcqs, row,
-	     takes_shared(selection, grtrace_kfd_subject(&row->is, always)));
+	     takes_shared(selection, grtrace_kfd_subject(&row->is, GRTRACE_ALL_TIME)));
 	KEEP(tsgs->tsgs, tsgs->nr_tsgs, row, keep_tsg(queues, selection, row));
 	KEEP(tsgs->strays, tsgs->nr_strays, row,
 	     takes_process(selection, row->pid, row->ns_pid, grtrace_instant(row->time_ns)));

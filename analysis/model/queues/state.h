@@ -6,7 +6,7 @@
 #include "analysis/model/queues/queues.h"
 
 /* A KFD event, however it was recorded. */
-struct grtrace_kfd_news {
+struct grtrace_kfd_entry {
 	enum grtrace_kfd_event event;
 	struct grtrace_kfd_record record;
 	int64_t tid;
@@ -22,12 +22,12 @@ struct grtrace_kfd_news {
 
 /* What kprobe events and the function tracer say, until the end of the input shows if it is used. */
 struct grtrace_probed {
-	struct grtrace_kfd_news *news;
-	size_t nr_news;
+	struct grtrace_kfd_entry *entries;
+	size_t nr_entries;
 	/* The indices of the latest calls that have not returned, the oldest first. */
 	size_t open[GRTRACE_PROBED_OPEN];
 	size_t nr_open;
-	/* How much news earlier inputs had. */
+	/* How many entries earlier inputs had. */
 	size_t nr_before;
 	bool has_kprobes;
 	bool has_functions;
@@ -41,9 +41,8 @@ struct grtrace_queues_state {
 	size_t nr_open;
 	struct grtrace_probed probed;
 
-	/* Of this input's KFD events, and of those before, which may hold the same ones. */
-	struct grtrace_interval span, *earlier;
-	size_t nr_earlier;
+	/* Of KFD's events, and of the jobs on KCQs. */
+	struct grtrace_input_times times;
 	int64_t last_ns;
 	bool has_native;
 	bool has_mqds;
@@ -60,12 +59,13 @@ struct grtrace_queues_state {
 	bool jobs_lack_device;
 };
 
-/* life.c */
+/* lifecycle.c */
 struct grtrace_queue *grtrace_queue_new(struct grtrace_queues *queues);
-int grtrace_queue_lifecycle_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
+int grtrace_queue_lifecycle_add(struct grtrace_queues *queues,
+				const struct grtrace_kfd_entry *entry);
 
 /* evictions.c */
-int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_news *news);
+int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kfd_entry *entry);
 /* Ends the open ones of a process that is gone, or with GRTRACE_UNKNOWN all, unrestored. */
 void grtrace_evictions_close(struct grtrace_queues *queues, int64_t pid, int64_t time_ns);
 /* @record tells that a queue was put on the hardware. */
@@ -75,7 +75,7 @@ int grtrace_evictions_finish(struct grtrace_queues *queues);
 
 /* probed.c */
 int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event *event);
-/* Gives each piece of news its pid, and drops what is not to be used. */
+/* Gives each entry its pid, and drops what is not to be used. */
 int grtrace_probed_finish(struct grtrace_probed *probed);
 
 /* join.c */

@@ -32,9 +32,8 @@ static struct name by_handle(const struct grtrace_tsg_record *record)
 
 static struct grtrace_tsg *find(const struct grtrace_tsgs *tsgs, struct name name)
 {
-	const struct grtrace_tsg_index *entry;
+	const struct grtrace_tsg_index *entry = grtrace_hash_find(tsgs->index, &name, sizeof(name));
 
-	HASH_FIND(hh, tsgs->index, &name, sizeof(name), entry);
 	return entry ? &tsgs->tsgs[entry->place] : NULL;
 }
 
@@ -143,15 +142,13 @@ static int add_moment(struct grtrace_tsg *tsg, const struct grtrace_event *event
 
 static int add_stray(struct grtrace_tsgs *tsgs, const struct grtrace_event *event)
 {
-	struct grtrace_tsg_stray *stray = grtrace_array_add(tsgs->strays, tsgs->nr_strays);
 	const struct grtrace_tsg_record *record = event->tsg;
+	int err = grtrace_array_push(tsgs->strays, tsgs->nr_strays,
+				     { event->tsg_event, record->pid, record->ns_pid,
+				       record->time_ns });
 
-	if (!stray)
-		return grtrace_fail_memory();
-	*stray = (struct grtrace_tsg_stray){ event->tsg_event, record->pid, record->ns_pid,
-					     record->time_ns };
-	if (event->tsg_event != GRTRACE_TSG_DESTROY)
-		return 0;
+	if (err || event->tsg_event != GRTRACE_TSG_DESTROY)
+		return err;
 	for (size_t i = 0; i < tsgs->nr_tsgs; i++) {
 		if (grtrace_tsg_is_open(&tsgs->tsgs[i]) &&
 		    tsgs->tsgs[i].is.tsg_id == record->tsg_id)
@@ -161,42 +158,18 @@ static int add_stray(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 	return grtrace_capacity_check(GRTRACE_CAPACITY_TSG_ENDS, tsgs->nr_compared);
 }
 
-static bool widen_span(struct grtrace_tsgs *tsgs, int64_t time_ns)
-{
-	struct grtrace_interval *span;
-
-	if (tsgs->nr_spans == tsgs->nr_ended_spans) {
-		span = grtrace_array_add(tsgs->spans, tsgs->nr_spans);
-		if (!span)
-			return false;
-		span->from_ns = time_ns;
-	}
-	span = &tsgs->spans[tsgs->nr_spans - 1];
-	span->from_ns = MIN(span->from_ns, time_ns);
-	span->to_ns = MAX(span->to_ns, time_ns);
-	return true;
-}
-
 int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event,
 		     struct grtrace_repeats *repeats)
 {
 	const struct grtrace_tsg_record *record = event->tsg;
-	struct grtrace_tsg_record *xid;
 	struct grtrace_tsg *tsg;
 	int err;
 
-	if (grtrace_repeats_add(repeats, tsgs->spans, tsgs->nr_ended_spans, record->time_ns))
+	if (grtrace_repeats_add(repeats, &tsgs->times, record->time_ns))
 		return 0;
 	tsgs->seen = true;
-	if (!widen_span(tsgs, record->time_ns))
-		return grtrace_fail_memory();
-	if (event->tsg_event == GRTRACE_TSG_XID) {
-		xid = grtrace_array_add(tsgs->xids, tsgs->nr_xids);
-		if (!xid)
-			return grtrace_fail_memory();
-		*xid = *record;
-		return 0;
-	}
+	if (event->tsg_event == GRTRACE_TSG_XID)
+		return grtrace_array_push(tsgs->xids, tsgs->nr_xids, *record);
 	if (!record->key)
 		return add_stray(tsgs, event);
 	tsg = tsg_of(tsgs, record);
@@ -204,11 +177,6 @@ int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *even
 		return grtrace_fail_memory();
 	err = grtrace_capacity_check(GRTRACE_CAPACITY_TSGS, tsgs->nr_tsgs);
 	return err ? err : add_moment(tsg, event);
-}
-
-void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs)
-{
-	tsgs->nr_ended_spans = tsgs->nr_spans;
 }
 
 int64_t grtrace_tsgs_count(const struct grtrace_tsgs *tsgs, enum grtrace_tsg_event event,
@@ -232,5 +200,5 @@ void grtrace_tsgs_free(struct grtrace_tsgs *tsgs)
 	free(tsgs->tsgs);
 	free(tsgs->xids);
 	free(tsgs->strays);
-	free(tsgs->spans);
+	free(tsgs->times.earlier);
 }

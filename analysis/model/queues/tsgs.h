@@ -60,16 +60,12 @@ struct grtrace_tsgs {
 
 	struct grtrace_tsg_index *index;
 	size_t nr_compared;
-	/* The times that each input's events cover; the last may be that of the one being read. */
-	struct grtrace_interval *spans;
-	size_t nr_spans;
-	size_t nr_ended_spans;
+	struct grtrace_input_times times;
 };
 
 /* @event is a GRTRACE_EVENT_TSG. One that an earlier input covers is only counted, in @repeats. */
 int grtrace_tsgs_add(struct grtrace_tsgs *tsgs, const struct grtrace_event *event,
 		     struct grtrace_repeats *repeats);
-void grtrace_tsgs_end_input(struct grtrace_tsgs *tsgs);
 /* How many there are of @event, and how many of those name no TSG. */
 int64_t grtrace_tsgs_count(const struct grtrace_tsgs *tsgs, enum grtrace_tsg_event event,
 			   int64_t *strays);

@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "analysis/model/runtime/queue.h"
-#include "analysis/model/runtime/tally.h"
 #include "common/log.h"
 #include "common/names.h"
 

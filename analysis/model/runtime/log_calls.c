@@ -126,13 +126,9 @@ int grtrace_log_calls_add(struct grtrace_log_calls *calls, struct grtrace_log_th
 
 void grtrace_log_calls_end(struct grtrace_log_calls *calls)
 {
-	struct grtrace_log_caller *thread = calls->callers, *next;
-
-	HASH_CLEAR(hh, calls->callers);
-	for (; thread; thread = next) {
-		next = thread->hh.next;
+	for (struct grtrace_log_caller *thread = calls->callers; thread; thread = thread->hh.next) {
 		while (thread->nr_open)
 			close_call(calls, thread, 0, GRTRACE_UNKNOWN, NULL);
-		free(thread);
 	}
+	GRTRACE_HASH_FREE(calls->callers);
 }

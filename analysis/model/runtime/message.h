@@ -52,8 +52,7 @@ struct grtrace_message {
 	int64_t sharers;
 	/* In a request: the device has no queue yet. */
 	bool first_request;
-	/* The entry to a call that builds a graph's packets, and names kernels without running
-	 * them. */
+	/* The entry to a call that builds a graph, and so names kernels without running them. */
 	bool builds_graph;
 	enum grtrace_command_kind kind;
 	struct grtrace_launch_sizes sizes;

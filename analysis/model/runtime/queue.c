@@ -2,9 +2,11 @@
 #include "analysis/model/runtime/queue.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "common/array.h"
 #include "common/log.h"
+#include "common/macros.h"
 
 static struct queue_node *new_queue(struct grtrace_runtime_state *state,
 				    struct process_node *process, uint64_t address)
@@ -32,6 +34,13 @@ static struct queue_node *new_queue(struct grtrace_runtime_state *state,
 	node->process = process;
 	node->index = state->nr_queues;
 	return node;
+}
+
+static void widen(struct grtrace_runtime_queue *queue, int64_t time_ns)
+{
+	if (time_ns >= 0 && (queue->first_ns < 0 || time_ns < queue->first_ns))
+		queue->first_ns = time_ns;
+	queue->last_ns = MAX(queue->last_ns, time_ns);
 }
 
 static void retire(struct queue_node *node)
@@ -89,7 +98,7 @@ static struct queue_node *find_queue(struct step *step)
 	}
 	if (message->handle)
 		node->queue.handle = message->handle;
-	grtrace_runtime_widen(&node->queue.first_ns, &node->queue.last_ns, step->time_ns);
+	widen(&node->queue, step->time_ns);
 	return node;
 }
 
@@ -117,16 +126,10 @@ static int64_t answer(struct step *step)
 	return thread->requested_ns <= step->time_ns ? thread->requested_ns : GRTRACE_UNKNOWN;
 }
 
-static void share(struct grtrace_runtime_queue *queue, int64_t sharers)
-{
-	if (sharers > queue->most_sharers)
-		queue->most_sharers = sharers;
-}
-
 static void acquire(struct grtrace_runtime_queue *queue, int64_t sharers)
 {
 	queue->acquires = queue->acquires < 0 ? 1 : queue->acquires + 1;
-	share(queue, sharers);
+	queue->most_sharers = MAX(queue->most_sharers, sharers);
 }
 
 int grtrace_runtime_queue_step(struct step *step)
@@ -168,7 +171,8 @@ int grtrace_runtime_queue_step(struct step *step)
 		break;
 	case GRTRACE_MESSAGE_RELEASED:
 		if (message->sharers >= 0)
-			share(&node->queue, message->sharers + 1);
+			node->queue.most_sharers =
+				MAX(node->queue.most_sharers, message->sharers + 1);
 		break;
 	default:
 		if (!node->deleted)
@@ -178,11 +182,19 @@ int grtrace_runtime_queue_step(struct step *step)
 	return 0;
 }
 
+static struct queue_node *unplaced_queue(struct grtrace_runtime_state *state,
+					 struct process_node *process)
+{
+	if (!process->unplaced)
+		process->unplaced = new_queue(state, process, 0);
+	return process->unplaced;
+}
+
 struct queue_node *grtrace_runtime_queue_of_packet(struct step *step)
 {
-	struct queue_node *node =
-		step->message.address ? find_queue(step) :
-					grtrace_runtime_queue_unplaced(step->state, step->process);
+	struct queue_node *node = step->message.address ?
+					  find_queue(step) :
+					  unplaced_queue(step->state, step->process);
 
 	if (!node)
 		return NULL;
@@ -197,16 +209,8 @@ struct queue_node *grtrace_runtime_queue_certain(const struct process_node *proc
 	return process->from_start && !process->open_requests ? process->sole : NULL;
 }
 
-struct queue_node *grtrace_runtime_queue_unplaced(struct grtrace_runtime_state *state,
-						  struct process_node *process)
-{
-	if (!process->unplaced)
-		process->unplaced = new_queue(state, process, 0);
-	return process->unplaced;
-}
-
-static bool lived_during(const struct grtrace_runtime_queue *queue,
-			 const struct grtrace_runtime_queue *launches)
+static bool existed_during(const struct grtrace_runtime_queue *queue,
+			   const struct grtrace_runtime_queue *launches)
 {
 	if (launches->first_ns == GRTRACE_UNKNOWN)
 		return true;
@@ -221,17 +225,15 @@ static void bound_dispatches(struct queue_node *node, const struct queue_node *u
 	bool nameless = false;
 
 	if (!unplaced || unplaced == node || !unplaced->tallies ||
-	    !lived_during(&node->queue, &unplaced->queue))
+	    !existed_during(&node->queue, &unplaced->queue))
 		return;
 	node->queue.more_dispatches = node->queue.dispatches != GRTRACE_UNKNOWN;
 	for (const struct tally_node *each = unplaced->tallies; each; each = each->hh.next)
 		nameless |= !each->tally.name[0];
-	for (struct tally_node *each = node->tallies; each; each = each->hh.next) {
-		struct tally_node *same;
-
-		HASH_FIND(hh, unplaced->tallies, &each->tally.name, sizeof(char *), same);
-		each->tally.more_dispatches = same || nameless;
-	}
+	for (struct tally_node *each = node->tallies; each; each = each->hh.next)
+		each->tally.more_dispatches =
+			nameless ||
+			grtrace_hash_find(unplaced->tallies, &each->tally.name, sizeof(char *));
 }
 
 void grtrace_runtime_queue_close(struct queue_node *node)
@@ -246,4 +248,85 @@ void grtrace_runtime_queue_close(struct queue_node *node)
 	if (!visible && !node->queue.dispatches)
 		node->queue.dispatches = GRTRACE_UNKNOWN;
 	bound_dispatches(node, process->unplaced);
+}
+
+struct name_node *grtrace_runtime_name(struct grtrace_runtime_state *state, const char *text,
+				       size_t len)
+{
+	struct name_node *name = grtrace_hash_get(state->names, text, text, len);
+
+	if (!name)
+		grtrace_fail_memory();
+	return name;
+}
+
+static struct grtrace_kernel_tally *find_tally(struct queue_node *queue, char *name)
+{
+	struct tally_node *node = grtrace_hash_get(queue->tallies, tally.name, &name, sizeof(name));
+
+	if (node)
+		return &node->tally;
+	grtrace_fail_memory();
+	return NULL;
+}
+
+/* Returns whether the two are known and differ. */
+static bool note_size(uint32_t kept[3], const uint32_t size[3])
+{
+	if (!size[0])
+		return false;
+	if (!kept[0])
+		memcpy(kept, size, 3 * sizeof(*size));
+	return memcmp(kept, size, 3 * sizeof(*size)) != 0;
+}
+
+static void note_latency(struct grtrace_kernel_tally *tally, const struct launch *launch)
+{
+	int64_t latency_ns;
+
+	if (!launch->has_packet || launch->enqueued_ns < 0 || launch->time_ns < launch->enqueued_ns)
+		return;
+	latency_ns = launch->time_ns - launch->enqueued_ns;
+	if (latency_ns > INT64_MAX - tally->latency_sum_ns)
+		return;
+	tally->nr_latencies++;
+	tally->latency_sum_ns += latency_ns;
+	tally->latency_max_ns = MAX(tally->latency_max_ns, latency_ns);
+}
+
+int grtrace_runtime_tally(struct grtrace_runtime_state *state, struct process_node *process,
+			  const struct launch *launch)
+{
+	struct name_node *name = launch->name ? launch->name : grtrace_runtime_name(state, "", 0);
+	struct queue_node *node = launch->queue ? launch->queue : unplaced_queue(state, process);
+	struct grtrace_kernel_tally *tally = name && node ? find_tally(node, name->text) : NULL;
+
+	if (!tally)
+		return -ENOMEM;
+	widen(&node->queue, launch->time_ns);
+	node->queue.dispatches++;
+	tally->dispatches++;
+	tally->sizes_vary |= note_size(tally->grid, launch->sizes.grid);
+	tally->sizes_vary |= note_size(tally->workgroup, launch->sizes.workgroup);
+	note_latency(tally, launch);
+	return 0;
+}
+
+static int by_dispatches(const void *left, const void *right)
+{
+	const struct grtrace_kernel_tally *a = left, *b = right;
+
+	return GRTRACE_COMPARE(b->dispatches, a->dispatches) ?: strcmp(a->name, b->name);
+}
+
+int grtrace_runtime_tally_finish(struct queue_node *node)
+{
+	struct grtrace_runtime_queue *queue = &node->queue;
+	int err = 0;
+
+	for (const struct tally_node *each = node->tallies; !err && each; each = each->hh.next)
+		err = grtrace_array_push(queue->kernels, queue->nr_kernels, each->tally);
+	grtrace_array_sort(queue->kernels, queue->nr_kernels, by_dispatches);
+	GRTRACE_HASH_FREE(node->tallies);
+	return err;
 }

@@ -3,8 +3,8 @@
 #ifndef GRTRACE_MODEL_RUNTIME_STATE_H
 #define GRTRACE_MODEL_RUNTIME_STATE_H
 
-#include "analysis/model/runtime/hw_queue.h"
 #include "analysis/model/runtime/message.h"
+#include "analysis/model/runtime/runtime.h"
 #include "common/hash.h"
 #include "grtrace_abi.h"
 
@@ -132,15 +132,5 @@ struct step {
 	struct grtrace_message message;
 	int64_t time_ns;
 };
-
-static inline void grtrace_runtime_widen(int64_t *first_ns, int64_t *last_ns, int64_t time_ns)
-{
-	if (time_ns < 0)
-		return;
-	if (*first_ns < 0 || time_ns < *first_ns)
-		*first_ns = time_ns;
-	if (time_ns > *last_ns)
-		*last_ns = time_ns;
-}
 
 #endif

@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "analysis/model/stock/batch.h"
-#include "analysis/model/stock/findings.h"
 #include "analysis/model/stock/hardware.h"
 #include "analysis/model/stock/job_table.h"
 #include "analysis/model/stock/label.h"

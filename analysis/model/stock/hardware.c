@@ -51,6 +51,14 @@ static void move(struct grtrace_stock *stock, struct stock_job *job, struct stoc
 		stock_move(stock, job, ring);
 }
 
+/* @ring may be NULL. */
+static void move_if_it_fits(struct grtrace_stock *stock, struct stock_job *job,
+			    struct stock_ring *ring)
+{
+	if (ring && fits(ring, job))
+		move(stock, job, ring);
+}
+
 static struct stock_ring *proven_ring(struct grtrace_stock *stock, uint64_t tag)
 {
 	const struct stock_context *context = stock_context_find(stock, tag);
@@ -60,13 +68,10 @@ static struct stock_ring *proven_ring(struct grtrace_stock *stock, uint64_t tag)
 
 void stock_follow_entity(struct grtrace_stock *stock, struct stock_job *job)
 {
-	struct stock_ring *ring;
-
 	if (!job->keyed || (job->ring && job->ring->pool))
 		return;
-	ring = proven_ring(stock, stock_member_tag((uint32_t)job->key.ctx, job->name));
-	if (ring && fits(ring, job))
-		move(stock, job, ring);
+	move_if_it_fits(stock, job,
+			proven_ring(stock, stock_member_tag((uint32_t)job->key.ctx, job->name)));
 }
 
 void stock_follow_kthread(struct grtrace_stock *stock, struct stock_job *job)
@@ -81,8 +86,7 @@ void stock_follow_kthread(struct grtrace_stock *stock, struct stock_job *job)
 	if (!context->proven || !has_name(context->proven, job->name))
 		context->proven = stock_ring_prove(stock, stock_pool_of(job));
 	job->kthread = (int)stock->event->tid;
-	if (context->proven && fits(context->proven, job))
-		move(stock, job, context->proven);
+	move_if_it_fits(stock, job, context->proven);
 }
 
 void stock_on_hardware_init(struct grtrace_stock *stock)
@@ -221,14 +225,6 @@ static void take_signal(struct grtrace_stock *stock, struct stock_job *job,
 		stock_context_of(stock, STOCK_TAG_KTHREAD | (uint32_t)job->kthread)->proven = ring;
 }
 
-static void follow_made_fence(struct grtrace_stock *stock, struct stock_job *job)
-{
-	struct stock_ring *ring = ring_of_context(stock, job, job->hardware_ctx);
-
-	if (ring && fits(ring, job))
-		move(stock, job, ring);
-}
-
 bool stock_after_hardware(const struct grtrace_stock *stock, const struct stock_thread *thread)
 {
 	return thread->signal.fresh && stock->now_ns - thread->signal.at_ns <= SAME_HANDLER_NS;
@@ -242,7 +238,7 @@ void stock_prove_at_end(struct grtrace_stock *stock, struct stock_job *job)
 	if (stock_after_hardware(stock, thread))
 		take_signal(stock, job, &thread->signal);
 	else if (job->made_fence && !(job->ring && job->ring->has_context))
-		follow_made_fence(stock, job);
+		move_if_it_fits(stock, job, ring_of_context(stock, job, job->hardware_ctx));
 	/* If only the finished fence can name the ring, the signal is needed again then. */
 	thread->signal.fresh &= !job->ring;
 	if (job->ring && job->ring->pool && !job->unplaced)
@@ -251,18 +247,14 @@ void stock_prove_at_end(struct grtrace_stock *stock, struct stock_job *job)
 
 void stock_prove_at_last(struct grtrace_stock *stock, struct stock_job *job)
 {
-	struct stock_ring *ring;
-
 	if (job->ring && job->ring->pool)
 		return;
 	stock_follow_entity(stock, job);
 	if (job->ring && !job->ring->pool && job->made_fence)
-		follow_made_fence(stock, job);
+		move_if_it_fits(stock, job, ring_of_context(stock, job, job->hardware_ctx));
 	if (!job->entity || (job->ring && job->ring->pool))
 		return;
-	ring = proven_ring(stock, stock_member_tag(job->entity, job->name));
-	if (ring && fits(ring, job))
-		move(stock, job, ring);
+	move_if_it_fits(stock, job, proven_ring(stock, stock_member_tag(job->entity, job->name)));
 }
 
 bool stock_ends_in_run(struct grtrace_stock *stock, const struct stock_job *job)

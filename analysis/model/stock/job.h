@@ -133,8 +133,7 @@ struct stock_job {
 	/* Only one signal was seen, which may be that of another job's scheduled fence. */
 	bool unsure : 1;
 
-	/* The events seen: the scheduler's queue event; its queue or run event; amdgpu's run event.
-	 */
+	/* Events seen: the scheduler's queue event; its queue or run event; amdgpu's run event. */
 	bool queued : 1;
 	bool by_scheduler : 1;
 	bool by_amdgpu : 1;

@@ -158,15 +158,8 @@ void stock_job_drop(struct grtrace_stock *stock, struct stock_job *job)
 
 void stock_add_record(struct grtrace_stock *stock, struct stock_job *job, int64_t number)
 {
-	int64_t *place;
-
-	if (!stock->record_fn || number == GRTRACE_UNKNOWN)
-		return;
-	place = grtrace_array_add(job->records, job->nr_records);
-	if (place)
-		*place = number;
-	else if (!stock->err)
-		stock->err = grtrace_fail_memory();
+	if (stock->record_fn && number != GRTRACE_UNKNOWN && !stock->err)
+		stock->err = grtrace_array_push(job->records, job->nr_records, number);
 }
 
 void stock_report_record(struct grtrace_stock *stock, int64_t number, struct stock_key key)

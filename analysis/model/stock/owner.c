@@ -70,8 +70,7 @@ void stock_owner_settle(struct grtrace_stock *stock, struct stock_job *job)
 	if (!job->by_amdgpu && !pool->is_amdgpu && !job->name->has_ioctls)
 		return;
 	/* An entity belongs to a program or to the kernel, so here only the ioctl is missing. */
-	if ((job->keyed && entity_has_ioctls(stock, (uint32_t)job->key.ctx)) ||
-	    (!job->keyed && entity_has_ioctls(stock, job->entity)))
+	if (entity_has_ioctls(stock, job->keyed ? (uint32_t)job->key.ctx : job->entity))
 		return;
 	if (was_submitted_in_trace(stock, job))
 		give_to_kernel(job, GRTRACE_KERNEL_OTHER);

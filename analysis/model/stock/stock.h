@@ -31,7 +31,7 @@
  * Layers; a file uses only those on earlier lines
  *   ring.h, job.h, span, stage.h   the types
  *   table, job_table               finding, making and dropping
- *   pool, batch, owner, findings   inferences that change no step
+ *   pool, batch, owner             inferences that change no step
  *   wait, label
  *   steps                          submit, commit, end and complete; the start
  *   hardware                       which ring a job is on
@@ -42,7 +42,7 @@
 #ifndef GRTRACE_MODEL_STOCK_STOCK_H
 #define GRTRACE_MODEL_STOCK_STOCK_H
 
-#include "analysis/model/stock/findings.h"
+#include "analysis/model/source.h"
 #include "analysis/read/event.h"
 
 /* Open the stage, have a reader call grtrace_stock_add() for one input, and close. */

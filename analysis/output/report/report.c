@@ -58,7 +58,7 @@ static void warn_none_shown(const struct grtrace_session *session)
 {
 	char advice[256];
 
-	if (session->trace->nr_spans)
+	if (session->trace->has_jobs)
 		grtrace_warn("no job is selected; %s",
 			     grtrace_report_advise(session, advice, sizeof(advice)));
 	else
@@ -260,7 +260,7 @@ static int write_summary(FILE *out, struct grtrace_session *session,
 int grtrace_report_write(FILE *out, struct grtrace_session *session,
 			 const struct grtrace_report_options *options)
 {
-	if (!session->trace->nr_spans && session->trace->quality.damaged_events)
+	if (!session->trace->has_jobs && session->trace->quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
 	if (options->view == GRTRACE_VIEW_JOBS)
 		return write_jobs(out, session, options->format);

@@ -165,9 +165,9 @@ static int64_t left_queue_ns(const struct grtrace_summary *summary, const struct
 	    trace->quality.errors[GRTRACE_ERROR_ABANDONED])
 		return left_ns;
 	last_ns = grtrace_job_last_ns(job);
-	for (size_t i = 0; i < trace->nr_spans; i++) {
-		if (trace->spans[i].from_ns <= last_ns)
-			left_ns = MAX(left_ns, trace->spans[i].to_ns);
+	for (size_t i = 0; i < trace->nr_inputs; i++) {
+		if (trace->inputs[i].span.from_ns <= last_ns)
+			left_ns = MAX(left_ns, trace->inputs[i].span.to_ns);
 	}
 	return left_ns;
 }

@@ -159,8 +159,8 @@ static int64_t first_tsg_ns(const struct grtrace_session *session)
 {
 	int64_t first_ns = INT64_MAX;
 
-	for (size_t i = 0; i < session->queues.nvidia.nr_spans; i++)
-		first_ns = MIN(first_ns, session->queues.nvidia.spans[i].from_ns);
+	for (size_t i = 0; i < session->queues.nvidia.times.nr_earlier; i++)
+		first_ns = MIN(first_ns, session->queues.nvidia.times.earlier[i].from_ns);
 	return first_ns;
 }
 

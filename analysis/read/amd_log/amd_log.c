@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "analysis/read/amd_log/head.h"
-#include "analysis/read/amd_log/name.h"
 #include "analysis/read/amd_log/prefix.h"
 #include "analysis/read/amd_log/wrap.h"
 #include "analysis/read/file.h"
@@ -19,6 +18,9 @@
 #define MESSAGE_MAX 4160
 /* How many records are searched for Windows' pointers. */
 #define FIRST_RECORDS 1000
+#define STEM "amd_log"
+/* Smaller numbers are more often those of runs, ranks and devices. */
+#define LIKELY_PID_MIN 300
 
 struct reader {
 	struct grtrace_file *file;
@@ -30,9 +32,38 @@ struct reader {
 	/* What is wrong with a last line that has no newline, or NULL. */
 	const char *last_line;
 
-	/* Of the line in hand, which goes on after a CR or NULs. */
+	/* Of the current line, which goes on after a CR or NULs. */
 	struct grtrace_log_prefix prefix;
 };
+
+/* A year, or YYMMDD. */
+static bool is_date(int64_t number)
+{
+	int64_t year = number / 10000, month = number / 100 % 100, day = number % 100;
+
+	if (number >= 2019 && number <= 2049)
+		return true;
+	return year >= 19 && year <= 49 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+/* The pid that the runtime appends to its log's name; unknown if the number may be something else. */
+static int64_t pid_of_path(const char *path)
+{
+	const char *name = basename(path), *mark = strrchr(name, '_'), *end;
+	int64_t pid = 0;
+
+	if (!mark || mark == name || mark[1] < '1' || mark[1] > '9')
+		return GRTRACE_UNKNOWN;
+	end = scan_decimal(mark + 1, &pid);
+	if (end != path + grtrace_unpacked_len(path) || pid > GRTRACE_LOG_PID_MAX)
+		return GRTRACE_UNKNOWN;
+	/* The name that our own captures ask for. */
+	if (scan_word(name, STEM) == mark)
+		return pid;
+	if (scan_is_digit(mark[-1]) || pid < LIKELY_PID_MIN || is_date(pid))
+		return GRTRACE_UNKNOWN;
+	return pid;
+}
 
 /* As in "hipGetDeviceCount ( 0000008AEBEFF8A4 )". */
 static bool has_windows_pointer(const char *message)
@@ -44,8 +75,7 @@ static bool has_windows_pointer(const char *message)
 
 static int64_t pid_of(struct reader *reader, const struct grtrace_log_head *head)
 {
-	/* The runtime's own files have no prefixes, so one that has them was named by someone else.
-	 */
+	/* The runtime's own files have no prefixes, so someone else named one that has. */
 	bool prefixed = reader->prefix.origin[0] || reader->prefix.container[0];
 
 	if (head->pid == GRTRACE_UNKNOWN)
@@ -64,6 +94,7 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 		.thread = head->thread,
 		.level = head->level,
 		.message = message,
+		.len = scan_trimmed_len(message, MIN(len, MESSAGE_MAX)),
 		.container = reader->prefix.container,
 		.origin = reader->prefix.origin,
 		.sparse_pid = head->sparse_pid,
@@ -71,37 +102,20 @@ static int emit(struct reader *reader, const struct grtrace_log_head *head, char
 		.may_be_cut = may_be_cut,
 	};
 
-	if (len > MESSAGE_MAX)
-		len = MESSAGE_MAX;
-	while (len && scan_is_blank(message[len - 1]))
-		len--;
 	/* This may overwrite the start of the next record, which is already parsed. */
-	message[len] = '\0';
-	record.len = len;
+	message[record.len] = '\0';
 	if (head->windows || (reader->records < FIRST_RECORDS && has_windows_pointer(message)))
 		reader->file->clock = GRTRACE_CLOCK_FOREIGN;
 	reader->records++;
 	return reader->sink->log(reader->sink->data, &record);
 }
 
-/* Whether the message ends as one of the runtime's complete messages does. */
-static bool has_usual_end(const char *message, size_t len)
-{
-	static const char *const ends[] = {
-		" )", " :", " us", "hipSuccess", "refCount 0", "cooperative: 0", "cooperative: 1"
-	};
+/* How the runtime's complete messages end. */
+static const char *const usual_endings[] = {
+	" )", " :", " us", "hipSuccess", "refCount 0", "cooperative: 0", "cooperative: 1", NULL
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		size_t end_len = strlen(ends[i]);
-
-		if (len >= end_len && !memcmp(message + len - end_len, ends[i], end_len))
-			return true;
-	}
-	return false;
-}
-
-/* For the record that ends the file with no newline. A final number that may lack digits gets
- * "...". */
+/* For a last record with no newline. A final number that may lack digits gets "...". */
 static int emit_last(struct reader *reader, const struct grtrace_log_head *head,
 		     const char *message)
 {
@@ -114,9 +128,8 @@ static int emit_last(struct reader *reader, const struct grtrace_log_head *head,
 		reader->last_line = "is cut short, and is left out";
 		return 0;
 	}
-	while (len && scan_is_blank(message[len - 1]))
-		len--;
-	may_be_cut = !has_usual_end(message, len);
+	len = scan_trimmed_len(message, len);
+	may_be_cut = !scan_ending_len(message, len, usual_endings);
 	if (may_be_cut)
 		reader->last_line = "has no end, so its last value may be cut short";
 	for (word = len;
@@ -167,7 +180,7 @@ static int read_text(struct reader *reader, char *text, size_t len, enum grtrace
 
 static int read_log(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
-	struct reader reader = { file, sink, .name_pid = grtrace_log_pid_of_path(file->path) };
+	struct reader reader = { file, sink, .name_pid = pid_of_path(file->path) };
 	struct grtrace_lines *lines = &file->lines;
 	int err = 0;
 

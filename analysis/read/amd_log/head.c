@@ -21,17 +21,10 @@
 
 static bool is_source(const char *file, const char *end)
 {
-	static const char *const suffixes[] = { ".cpp", ".hpp", ".h" };
+	static const char *const suffixes[] = { ".cpp", ".hpp", ".h", NULL };
+	size_t len = scan_trimmed_len(file, end - file);
 
-	while (end > file && scan_is_blank(end[-1]))
-		end--;
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		size_t len = strlen(suffixes[i]);
-
-		if ((size_t)(end - file) > len && !memcmp(end - len, suffixes[i], len))
-			return true;
-	}
-	return false;
+	return len && scan_ending_len(file + 1, len - 1, suffixes);
 }
 
 /* Returns the colon that ends the name. */

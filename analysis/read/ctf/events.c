@@ -157,9 +157,8 @@ static uint64_t key_of(int api, int64_t cid)
 static const char *function_name(struct grtrace_ctf_events *events, int api, int64_t cid)
 {
 	uint64_t key = key_of(api, cid);
-	const struct function *function;
+	const struct function *function = grtrace_hash_find(events->functions, &key, sizeof(key));
 
-	HASH_FIND(hh, events->functions, &key, sizeof(key), function);
 	if (function)
 		return function->name;
 	sprintf(events->texts[0], "function_%" PRId64, cid);
@@ -216,10 +215,10 @@ static void take_metrics(struct grtrace_ctf_events *events, const bt_field *payl
 	events->span.counters = events->counters;
 	events->span.nr_counters = 0;
 	for (size_t i = 0; i < count; i++) {
-		const bt_field *whole = element(values, i, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER);
+		const bt_field *integer = element(values, i, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER);
 		const bt_field *real =
 			element(values, i, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL);
-		uint64_t raw = whole ? bt_field_integer_unsigned_get_value(whole) : UINT64_MAX;
+		uint64_t raw = integer ? bt_field_integer_unsigned_get_value(integer) : UINT64_MAX;
 		double value = real		 ? bt_field_real_double_precision_get_value(real) :
 			       raw != UINT64_MAX ? (double)raw :
 						   NAN;

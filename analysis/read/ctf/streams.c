@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libbabeltrace2 refuses a whole trace if one stream is cut, and keeps every stream open. So it
+ * libbabeltrace2 refuses an entire trace if one stream is cut, and keeps every stream open. So it
  * gets them one at a time, in a folder of links; and for one that is cut, a copy that ends
  * properly. Some damage makes it abort or allocate without end, so all this happens in a child.
  */
@@ -93,8 +93,7 @@ static bool run_graph(struct reader *reader)
 	return ok;
 }
 
-/* Returns where its whole packets end. If a head follows there, it is in @head; else that is zeros.
- */
+/* Returns where the complete packets end. @head is the head that follows there, or zeros. */
 static off_t find_end(int fd, off_t size, struct grtrace_ctf_head *head)
 {
 	struct grtrace_ctf_head before = { 0 };
@@ -150,7 +149,6 @@ static int read_stream(struct reader *reader, const char *name)
 	struct stat st;
 	off_t end;
 	int fd, err;
-	bool whole;
 
 	snprintf(path, sizeof(path), "%s/%s", reader->folder, name);
 	if (stat(path, &st) || !S_ISREG(st.st_mode) || !st.st_size)
@@ -169,10 +167,9 @@ static int read_stream(struct reader *reader, const char *name)
 	close(fd);
 	if (err)
 		return fail_staging(reader, -err);
-	whole = run_graph(reader) && end == st.st_size;
-	unlink(reader->staged);
-	if (!whole && !info->cut++)
+	if ((!run_graph(reader) || end < st.st_size) && !info->cut++)
 		snprintf(info->first_cut, sizeof(info->first_cut), "%s", name);
+	unlink(reader->staged);
 	return reader->err ? reader->err : grtrace_ctf_events_break(reader->events);
 }
 

@@ -176,8 +176,8 @@ bool grtrace_rocprof_take_counter(struct grtrace_rocprof_reader *reader,
 	double value = 0;
 	const char *fault = parse_value(text, reader->separator, &value);
 
-	if (fault && !reader->info->bad_values++)
-		snprintf(reader->info->first_bad_value, sizeof(reader->info->first_bad_value),
+	if (fault && !reader->bad_values++)
+		snprintf(reader->first_bad_value, sizeof(reader->first_bad_value),
 			 "line %lld has '%.40s' for %.40s%s", (long long)reader->number, text, name,
 			 fault);
 	/* A derived counter may have divided by zero. */

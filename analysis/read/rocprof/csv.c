@@ -7,6 +7,8 @@
 #include <sys/param.h>
 
 #include "analysis/read/rocprof/columns.h"
+#include "analysis/read/scan.h"
+#include "common/names.h"
 
 #define COLUMNS_MAX (GRTRACE_SPAN_COUNTERS_MAX + 64)
 /* A marker's text may have lines of its own. */
@@ -101,9 +103,7 @@ static size_t split(char *p, char separator, char **cells)
 		char *end = strchrnul(quote ? quote : cell, separator);
 
 		p = *end ? end + 1 : NULL;
-		while (end > cell && (end[-1] == ' ' || end[-1] == '\t'))
-			end--;
-		*end = '\0';
+		cell[scan_trimmed_len(cell, end - cell)] = '\0';
 		if (quote)
 			unquote(cell, quote);
 		if (count < COLUMNS_MAX)
@@ -113,7 +113,7 @@ static size_t split(char *p, char separator, char **cells)
 }
 
 /* Returns whether it is a table that this reads. */
-static bool read_header(struct table *table, struct grtrace_rocprof_info *info)
+static bool read_header(struct table *table, struct grtrace_rocprof_reader *reader)
 {
 	const bool *has = table->has;
 	bool timed, named;
@@ -138,8 +138,8 @@ static bool read_header(struct table *table, struct grtrace_rocprof_info *info)
 	if ((named && timed) || (has[GRTRACE_COLUMN_NAME] && has[GRTRACE_SPAN_DISPATCH]))
 		return true;
 	if (named || timed || has[GRTRACE_SPAN_DISPATCH])
-		info->lacks = named ? "Start_Timestamp and End_Timestamp" :
-				      "Kernel_Name, Function or Direction";
+		reader->lacks = named ? "Start_Timestamp and End_Timestamp" :
+					"Kernel_Name, Function or Direction";
 	return false;
 }
 
@@ -156,8 +156,7 @@ static enum grtrace_span_kind kind_of_domain(const char *domain)
 static bool take_cells(struct grtrace_rocprof_reader *reader, const struct table *table,
 		       struct grtrace_rocm_span *span)
 {
-	/* Only v1's table has a column for each counter. In others, a new column is something else.
-	 */
+	/* Only v1's table has a column for each counter. */
 	bool wide = table->has[GRTRACE_COLUMN_GPU] && !table->has[GRTRACE_COLUMN_COUNTER_NAME];
 	const char *counter = "", *value = "";
 	bool good = true;
@@ -167,9 +166,7 @@ static bool take_cells(struct grtrace_rocprof_reader *reader, const struct table
 
 		switch (table->columns[i]) {
 		case GRTRACE_COLUMN_DIRECTION:
-			cell += strncmp(cell, COPY_PREFIX, strlen(COPY_PREFIX)) ?
-					0 :
-					strlen(COPY_PREFIX);
+			cell += grtrace_starts(cell, COPY_PREFIX) ? strlen(COPY_PREFIX) : 0;
 			/* fall through */
 		case GRTRACE_COLUMN_NAME:
 		case GRTRACE_COLUMN_FUNCTION:
@@ -214,8 +211,7 @@ static bool begins_row(struct table *table, const char *text)
 	return begins;
 }
 
-/* A row that was cut inside its quotes looks like a marker's first line, and must not eat the next.
- */
+/* A row that is cut inside its quotes looks like a marker's first line. The next must survive. */
 static void join_lines(struct grtrace_rocprof_reader *reader, struct table *table)
 {
 	while (table->has[GRTRACE_COLUMN_DOMAIN] && is_open(reader->line, table->separator) &&
@@ -261,7 +257,7 @@ static int check_rounding(struct grtrace_rocprof_reader *reader, const struct ta
 			(long long)table->instant_line);
 	if (table->timed_rows >= ROWS_TO_TELL && table->last_ns >= SHEET_LIMIT &&
 	    table->last_ns / table->grain_ns < SHEET_LIMIT)
-		reader->info->rounded_ns = table->grain_ns;
+		reader->rounded_ns = table->grain_ns;
 	return 0;
 }
 
@@ -297,7 +293,7 @@ static int read_row(struct grtrace_rocprof_reader *reader, struct table *table)
 		return 0;
 	note_times(table, &span, reader->number);
 	/* An end that lacks a digit would be before its beginning. */
-	reader->info->maybe_cut = !ended && !is_quoted && last != GRTRACE_SPAN_END;
+	reader->maybe_cut = !ended && !is_quoted && last != GRTRACE_SPAN_END;
 	return grtrace_rocprof_emit(reader, &span);
 }
 
@@ -337,7 +333,7 @@ int grtrace_rocprof_read_csv(struct grtrace_rocprof_reader *reader)
 		return grtrace_fail_memory();
 	}
 	table->separator = *separator;
-	found = read_header(table, reader->info);
+	found = read_header(table, reader);
 	if (found)
 		reader->separator = *separator;
 	while (found && !err && grtrace_rocprof_next_line(reader, false))

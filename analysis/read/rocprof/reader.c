@@ -32,14 +32,13 @@ bool grtrace_rocprof_next_line(struct grtrace_rocprof_reader *reader, bool appen
 
 bool grtrace_rocprof_damaged(struct grtrace_rocprof_reader *reader, const char *fmt, ...)
 {
-	struct grtrace_rocprof_info *info = reader->info;
 	va_list args;
 
-	if (info->damaged++)
+	if (reader->damaged++)
 		return false;
-	info->first_damaged = reader->number;
+	reader->first_damaged = reader->number;
 	va_start(args, fmt);
-	vsnprintf(info->why, sizeof(info->why), fmt, args);
+	vsnprintf(reader->why, sizeof(reader->why), fmt, args);
 	va_end(args);
 	return false;
 }
@@ -76,6 +75,6 @@ int grtrace_rocprof_emit(struct grtrace_rocprof_reader *reader, struct grtrace_r
 	if (fault)
 		return grtrace_rocprof_damaged(reader, "%s", fault);
 	grtrace_span_total_sizes(span);
-	reader->info->records++;
+	reader->records++;
 	return reader->sink->span(reader->sink->data, span);
 }

@@ -8,8 +8,19 @@
 /* The boot clock has run for a second before any GPU does. A smaller number is something else. */
 #define GRTRACE_ROCPROF_TIME_MIN_NS 1000000000
 
-/* What one file says of itself. */
-struct grtrace_rocprof_info {
+struct grtrace_rocprof_reader {
+	struct grtrace_lines *lines;
+	const struct grtrace_sink *sink;
+
+	/* The current record, without its line's end, and where it began. */
+	char *line;
+	size_t len;
+	int64_t number;
+	/* Its text, if that is of several lines. */
+	char *joined;
+	/* Between a table's cells; 0 for text. */
+	char separator;
+
 	/* The columns that a table of some other kind lacks; or NULL. */
 	const char *lacks;
 	int64_t records;
@@ -24,21 +35,6 @@ struct grtrace_rocprof_info {
 	int64_t rounded_ns;
 	/* Its last line has no end, and its last value would not show if it were cut. */
 	bool maybe_cut;
-};
-
-struct grtrace_rocprof_reader {
-	struct grtrace_lines *lines;
-	struct grtrace_rocprof_info *info;
-	const struct grtrace_sink *sink;
-
-	/* The current record, without its line's end, and where it began. */
-	char *line;
-	size_t len;
-	int64_t number;
-	/* Its text, if that is of several lines. */
-	char *joined;
-	/* Between a table's cells; 0 for text. */
-	char separator;
 
 	struct grtrace_counter counters[GRTRACE_SPAN_COUNTERS_MAX];
 };

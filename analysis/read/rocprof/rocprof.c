@@ -10,30 +10,37 @@
 #include "common/macros.h"
 #include "common/names.h"
 
-static void warn_of_file(const struct grtrace_sink *sink, const char *name,
-			 const struct grtrace_rocprof_info *info)
+static int say_what_is_left_out(const struct grtrace_file *file,
+				const struct grtrace_rocprof_reader *reader)
 {
-	if (info->damaged)
+	const struct grtrace_sink *sink = reader->sink;
+	const char *name = file->name;
+
+	if (reader->damaged && !reader->records && !file->in_folder)
+		return grtrace_fail(EINVAL, "no record of %s can be read: line %" PRId64 " %s",
+				    name, reader->first_damaged, reader->why);
+	if (reader->damaged)
 		grtrace_sink_warn(sink,
 				  "%" PRId64 " damaged records of %s are left out; line %" PRId64
 				  " %s",
-				  info->damaged, name, info->first_damaged, info->why);
-	if (info->bad_values)
+				  reader->damaged, name, reader->first_damaged, reader->why);
+	if (reader->bad_values)
 		grtrace_sink_warn(
 			sink,
 			"%" PRId64
 			" counters of %s are no numbers like 1234.5, and are left out; %s",
-			info->bad_values, name, info->first_bad_value);
-	if (info->rounded_ns)
+			reader->bad_values, name, reader->first_bad_value);
+	if (reader->rounded_ns)
 		grtrace_sink_warn(
 			sink,
 			"the times of %s seem rounded to %" PRId64
 			" ns, as by a spreadsheet, which keeps 15 digits; give the file as rocprof wrote it",
-			name, info->rounded_ns);
-	if (info->maybe_cut)
+			name, reader->rounded_ns);
+	if (reader->maybe_cut)
 		grtrace_sink_warn(
 			sink, "the last line of %s has no end, so its last value may be cut short",
 			name);
+	return 0;
 }
 
 /* A file that was named must be of use. One that was only found in a folder need not be. */
@@ -60,47 +67,42 @@ static int say_why_unread(const struct grtrace_file *file, const struct grtrace_
 static int read_rocprof(struct grtrace_file *file, const struct grtrace_sink *sink)
 {
 	struct grtrace_rocprof_reader *reader = calloc(1, sizeof(*reader));
-	struct grtrace_rocprof_info info = { 0 };
 	int found = 0, err;
 
 	if (!reader)
 		return grtrace_fail_memory();
 	reader->lines = &file->lines;
-	reader->info = &info;
 	reader->sink = sink;
 	while (!found && grtrace_rocprof_next_line(reader, false)) {
 		found = grtrace_rocprof_read_text(reader);
 		found = found ? found : grtrace_rocprof_read_csv(reader);
 	}
+	err = grtrace_lines_close(&file->lines, found < 0 ? found : 0);
+	if (!err)
+		err = found ? say_what_is_left_out(file, reader) :
+			      say_why_unread(file, sink, reader->lacks);
 	free(reader->joined);
 	free(reader);
-	err = grtrace_lines_close(&file->lines, found < 0 ? found : 0);
-	if (err)
-		return err;
-	if (!found)
-		return say_why_unread(file, sink, info.lacks);
-	if (info.damaged && !info.records && !file->in_folder)
-		return grtrace_fail(EINVAL, "no record of %s can be read: line %" PRId64 " %s",
-				    file->name, info.first_damaged, info.why);
-	warn_of_file(sink, file->name, &info);
-	return 0;
+	return err;
 }
 
 /* The files of one process differ only in how their names end. rocprofv3 puts its pid first. */
 static size_t run_len(const char *path, int64_t *pid)
 {
-	static const char *const kinds[] = { "kernel_trace",
-					     "counter_collection",
-					     "memory_copy_trace",
-					     "hip_",
-					     "hsa_",
-					     "marker_",
-					     "rccl_",
-					     "kfd_",
-					     "hcc_ops",
-					     "async_copy",
-					     "results" };
-	const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path, *end = NULL;
+	static const char *const kinds[] = {
+		"kernel_trace",
+		"counter_collection",
+		"memory_copy_trace",
+		"hip_",
+		"hsa_",
+		"marker_",
+		"rccl_",
+		"kfd_",
+		"hcc_ops",
+		"async_copy",
+		"results",
+	};
+	const char *base = basename(path), *end = NULL;
 
 	/* The first part is the user's, and may have such a word too. */
 	for (const char *at = base; *at; at++) {

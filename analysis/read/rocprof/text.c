@@ -24,24 +24,14 @@ static bool cut_number(char *text, int64_t *value)
 
 static void trim(char *text)
 {
-	for (size_t len = strlen(text); len && scan_is_blank(text[len - 1]);)
-		text[--len] = '\0';
-}
-
-static char *find_last(char *text, const char *word)
-{
-	char *last = NULL;
-
-	for (; (text = strstr(text, word)); text++)
-		last = text;
-	return last;
+	text[scan_trimmed_len(text, strlen(text))] = '\0';
 }
 
 /* NAME(ARGS)[ = RESULT][ kernel=NAME][ :CORRELATION]. The kernel's name stays with the arguments. */
 static bool parse_call(char *text, struct grtrace_rocm_span *span)
 {
 	char *open = strchr(text, '('), *kernel = strstr(text, ") kernel="), *close;
-	char *colon = find_last(text, " :");
+	char *colon = scan_find_last(text, " :");
 
 	if (colon && cut_number(colon, &span->field[GRTRACE_SPAN_CORRELATION]))
 		trim(text);
@@ -122,7 +112,7 @@ static bool parse_dispatch(struct grtrace_rocprof_reader *reader, char *text,
 {
 	static const int times[] = { GRTRACE_SPAN_DISPATCHED, GRTRACE_SPAN_BEGIN, GRTRACE_SPAN_END,
 				     GRTRACE_SPAN_COMPLETED };
-	char *name = strstr(text, KERNEL_NAME), *end = name ? find_last(name, "\")") : NULL;
+	char *name = strstr(text, KERNEL_NAME), *end = name ? scan_find_last(name, "\")") : NULL;
 	char *keys = (char *)scan_word(
 		scan_decimal(scan_word(text, DISPATCH), &span->field[GRTRACE_SPAN_DISPATCH]), "]");
 	const char *p;
@@ -231,9 +221,8 @@ int grtrace_rocprof_read_text(struct grtrace_rocprof_reader *reader)
 		return 0;
 	while (!err && more) {
 		trim(reader->line);
-		reader->info->maybe_cut |= !grtrace_line_is_complete(reader->lines) &&
-					   *reader->line &&
-					   reader->line[strlen(reader->line) - 1] != ')';
+		reader->maybe_cut |= !grtrace_line_is_complete(reader->lines) && *reader->line &&
+				     reader->line[strlen(reader->line) - 1] != ')';
 		if (scan_word(reader->line, DISPATCH)) {
 			err = read_dispatch(reader, &more);
 			continue;

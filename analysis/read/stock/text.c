@@ -3,6 +3,7 @@
 #include "analysis/read/stock/stock.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/read/scan.h"
 
@@ -40,9 +41,7 @@ static void copy_name(char *room, size_t size, const char *text)
 		if (scan_is_blank(*end) && end[1 + strcspn(end + 1, " \t=")] == '=')
 			break;
 	}
-	while (end > text && scan_is_blank(end[-1]))
-		end--;
-	size = (size_t)(end - text) < size ? (size_t)(end - text) : size - 1;
+	size = MIN(scan_trimmed_len(text, end - text), size - 1);
 	memcpy(room, text, size);
 	room[size] = '\0';
 }

@@ -3,6 +3,8 @@
  * Reads the text of tracefs, trace-cmd report and perf script. Text is also the only way to read a
  * live buffer without consuming it.
  */
+#include "analysis/read/text/text.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -10,7 +12,6 @@
 #include "analysis/read/file.h"
 #include "analysis/read/own_marks.h"
 #include "analysis/read/pasted.h"
-#include "analysis/read/read.h"
 #include "analysis/read/scan.h"
 #include "analysis/read/text/graph.h"
 #include "analysis/read/text/last_line.h"

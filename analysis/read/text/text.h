@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef GRTRACE_READ_READ_H
-#define GRTRACE_READ_READ_H
+#ifndef GRTRACE_READ_TEXT_TEXT_H
+#define GRTRACE_READ_TEXT_TEXT_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "analysis/read/event.h"
-
-/* A trace of any format, recognised by content, or a result folder. "-" is standard input. */
-int grtrace_read(const char *path, grtrace_event_fn fn, void *data);
 
 /*
  * Reads a live buffer's trace file, which is in time order. Stops at the first record stamped after
