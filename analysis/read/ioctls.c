@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/read/ioctls.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,20 +31,18 @@ struct reader {
 	int64_t entries_ns[ENTRY_SLOTS];
 };
 
-static const char *scan_time(const char *p, struct grtrace_ioctl_record *record)
+static const char *scan_stamp(const char *p, struct grtrace_ioctl_record *record)
 {
-	int64_t seconds = 0, unit_ns = GRTRACE_NS_PER_S;
+	const char *end = scan_time(scan_word(p, "["), GRTRACE_NS_PER_S, &record->time_ns);
+	const char *dot = end ? memchr(p, '.', end - p) : NULL;
+	int64_t unit_ns = GRTRACE_NS_PER_S;
 
-	p = scan_word(scan_decimal(scan_word(p, "["), &seconds), ".");
-	if (!p || !scan_is_digit(*p) || seconds >= GRTRACE_TIME_MAX / GRTRACE_NS_PER_S)
+	if (!dot || end - dot < 2 || end - dot > 10 || record->time_ns >= GRTRACE_TIME_MAX)
 		return NULL;
-	record->time_ns = seconds * GRTRACE_NS_PER_S;
-	for (; scan_is_digit(*p) && unit_ns > 1; p++) {
+	while (++dot < end)
 		unit_ns /= 10;
-		record->time_ns += (*p - '0') * unit_ns;
-	}
 	record->rounding_ns = unit_ns - 1;
-	return scan_word(p, "]");
+	return scan_word(end, "]");
 }
 
 /* A name may hold what looks like the key that follows it, so this finds the last. */
@@ -68,15 +65,8 @@ static const char *scan_comm(const char *p, const char *key, char *comm)
 	if (!next)
 		return NULL;
 	end = p + scan_trimmed_len(p, next - p);
-	for (size_t len = 0; p < end && len < GRTRACE_COMM_LEN - 1; len++) {
-		if (end - p >= 4 && p[0] == '\\' && p[1] == 'x' && isxdigit((unsigned char)p[2]) &&
-		    isxdigit((unsigned char)p[3])) {
-			comm[len] = (char)strtol((char[]){ p[2], p[3], '\0' }, NULL, 16);
-			p += 4;
-		} else {
-			comm[len] = *p++;
-		}
-	}
+	for (size_t len = 0; p < end && len < GRTRACE_COMM_LEN - 1; len++)
+		p = scan_escaped(p, &comm[len]);
 	return next + strlen(key);
 }
 
@@ -106,7 +96,7 @@ static const char *scan_exit(const char *p, struct grtrace_ioctl_record *record)
 
 static bool parse(const char *text, struct grtrace_ioctl_record *record)
 {
-	const char *kind = scan_word(scan_time(text, record), KIND);
+	const char *kind = scan_word(scan_stamp(text, record), KIND);
 	const char *entry = scan_word(kind, "ENTER"), *p = entry ? entry : scan_word(kind, "EXIT");
 
 	p = scan_decimal(scan_word(p, "pid="), &record->pid);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/read/scan.h"
-#include "common/macros.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 /* How each of grep's colour codes ends. */

@@ -6,8 +6,10 @@
 #ifndef GRTRACE_READ_SCAN_H
 #define GRTRACE_READ_SCAN_H
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 static inline bool scan_is_digit(char c)
@@ -27,7 +29,7 @@ static inline const char *scan_blanks(const char *p)
 	return p;
 }
 
-/* All that follow skip leading blanks, since pasting adds and removes them. */
+/* Most that follow skip leading blanks, since pasting adds and removes them. */
 static inline const char *scan_word(const char *p, const char *word)
 {
 	p = scan_blanks(p);
@@ -64,6 +66,40 @@ static inline const char *scan_decimal(const char *p, int64_t *value)
 	return p;
 }
 
+/* Unlike scan_decimal(), this takes all 64 bits, and gives a negative number's bit pattern. */
+static inline const char *scan_integer(const char *p, uint64_t *value)
+{
+	const char *digits = p + (*p == '-'), *end = digits;
+	uint64_t sum = 0;
+
+	for (; scan_is_digit(*end); end++) {
+		if (__builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, *end - '0', &sum))
+			return NULL;
+	}
+	*value = *p == '-' ? -sum : sum;
+	return end == digits ? NULL : end;
+}
+
+/* Reads "12.345" as a number of units of @unit_ns. */
+static inline const char *scan_time(const char *p, int64_t unit_ns, int64_t *ns)
+{
+	int64_t fraction = 0, scale = 1;
+
+	p = scan_decimal(p, ns);
+	if (!p || *ns >= INT64_MAX / unit_ns)
+		return NULL;
+	*ns *= unit_ns;
+	if (*p != '.')
+		return p;
+	for (p++; scan_is_digit(*p) && scale < unit_ns; p++, scale *= 10)
+		fraction = fraction * 10 + (*p - '0');
+	*ns += fraction * (unit_ns / scale);
+	while (scan_is_digit(*p))
+		p++;
+	return p;
+}
+
 /* Windows and some releases write no 0x. */
 static inline const char *scan_hex(const char *p, uint64_t *value)
 {
@@ -92,6 +128,16 @@ static inline const char *scan_past(const char *p, const char *key)
 {
 	p = p ? strstr(p, key) : NULL;
 	return p ? p + strlen(key) : NULL;
+}
+
+/* Reads one character, which may be written as \xNN. */
+static inline const char *scan_escaped(const char *p, char *c)
+{
+	bool escaped = p[0] == '\\' && p[1] == 'x' && isxdigit((unsigned char)p[2]) &&
+		       isxdigit((unsigned char)p[3]);
+
+	*c = (char)(escaped ? strtol((char[]){ p[2], p[3], '\0' }, NULL, 16) : *p);
+	return p + (escaped ? 4 : 1);
 }
 
 /* The last @key in @text. A name that comes before a key may itself hold that key. */

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "common/array.h"
-#include "common/log.h"
 #include "common/macros.h"
 
 struct grtrace_indexed_record {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/profile/pids.h"
 
-#include <stdlib.h>
-
 #include "common/hash.h"
 #include "common/log.h"
 

@@ -2,7 +2,6 @@
 #include "analysis/model/profile/profile.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "analysis/model/profile/evicted.h"
 #include "analysis/model/profile/halves.h"

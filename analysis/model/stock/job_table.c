@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/log.h"
 
 const struct stock_family stock_scheduler_family = { .scheduled = true };
 

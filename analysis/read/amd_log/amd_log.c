@@ -11,7 +11,6 @@
 #include "analysis/read/file.h"
 #include "analysis/read/pasted.h"
 #include "analysis/read/scan.h"
-#include "common/macros.h"
 #include "grtrace_abi.h"
 
 /* The runtime cuts a message at 4095 bytes, and may then add a duration. */

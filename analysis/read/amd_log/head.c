@@ -10,7 +10,6 @@
 #include "analysis/read/amd_log/head.h"
 
 #include "analysis/read/scan.h"
-#include "common/macros.h"
 #include "grtrace_abi.h"
 
 #define FILE_MAX 400

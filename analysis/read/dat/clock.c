@@ -2,17 +2,19 @@
 /* The arithmetic is unsigned, so that a damaged option gives wrong times and nothing worse. */
 #include "analysis/read/dat/clock.h"
 
+#include "analysis/read/scan.h"
 #include "common/array.h"
 #include "common/macros.h"
+#include "common/names.h"
 
 #define FLAG_INTERPOLATE 1
 
 void grtrace_dat_clock_name(struct grtrace_dat_clock *clock, const char *clocks)
 {
-	const char *name = strchr(clocks, '[') ? strchr(clocks, '[') + 1 : clocks;
+	const char *name = scan_past(clocks, "[") ?: clocks;
 
-	clock->counts_ticks |= !strncmp(name, "x86-tsc", 7) || !strncmp(name, "ppc-tb", 6) ||
-			       !strncmp(name, "counter", 7) || !strncmp(name, "uptime", 6);
+	clock->counts_ticks |= grtrace_starts(name, "x86-tsc") || grtrace_starts(name, "ppc-tb") ||
+			       grtrace_starts(name, "counter") || grtrace_starts(name, "uptime");
 }
 
 void grtrace_dat_clock_take_ticks(struct grtrace_dat_clock *clock,

@@ -18,9 +18,9 @@
 #include "analysis/read/schema.h"
 #include "analysis/read/stock/dat.h"
 #include "analysis/read/tsg.h"
+#include "common/checksum.h"
 #include "common/log.h"
 #include "common/mark.h"
-#include "common/checksum.h"
 
 /* An event's id has 16 bits. */
 #define NR_IDS (UINT16_MAX + 1)
@@ -172,12 +172,10 @@ static bool decode(const struct layout *layout, const struct tep_record *record,
 			return false;
 		event->field[i] = value;
 	}
-	if (grtrace_events[event->type].has_names &&
-	    !(grtrace_record_text(record, layout->device, names->device, sizeof(names->device)) &&
-	      grtrace_record_text(record, layout->ring, names->ring, sizeof(names->ring)) &&
-	      grtrace_record_text(record, layout->comm, names->comm, sizeof(names->comm))))
-		return false;
-	return true;
+	return !grtrace_events[event->type].has_names ||
+	       (grtrace_record_text(record, layout->device, names->device, sizeof(names->device)) &&
+		grtrace_record_text(record, layout->ring, names->ring, sizeof(names->ring)) &&
+		grtrace_record_text(record, layout->comm, names->comm, sizeof(names->comm)));
 }
 
 /* Parsing kallsyms is slow, and only the names of functions and the text of records need it. */

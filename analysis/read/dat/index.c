@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/read/scan.h"
 #include "common/array.h"
@@ -150,10 +149,7 @@ static const char *read_part(struct grtrace_dat_index *index, struct grtrace_dat
 	}
 }
 
-/*
- * Lanes follow each other, with less than a page between them. @end is where the one before ends,
- * or 0.
- */
+/* Streams follow each other, less than a page apart. @end is where the previous one ends, or 0. */
 static void add_stream(struct walk *walk, struct grtrace_dat_cursor *cursor,
 		       struct grtrace_dat_stream stream, int64_t *end)
 {

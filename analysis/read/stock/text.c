@@ -46,21 +46,6 @@ static void copy_name(char *room, size_t size, const char *text)
 	room[size] = '\0';
 }
 
-/* Unlike scan_decimal(), this takes all 64 bits, and the sign that %d gives a large seqno. */
-static const char *scan_number(const char *text, uint64_t *value)
-{
-	const char *digits = scan_optional(scan_blanks(text), "-"), *end = digits;
-	uint64_t sum = 0;
-
-	for (; scan_is_digit(*end); end++) {
-		if (__builtin_mul_overflow(sum, 10, &sum) ||
-		    __builtin_add_overflow(sum, *end - '0', &sum))
-			return NULL;
-	}
-	*value = digits[-1] == '-' ? -sum : sum;
-	return end == digits ? NULL : end;
-}
-
 static bool parse_field(struct grtrace_stock_record *record, int slot, const char *text)
 {
 	bool hex = slot < GRTRACE_SLOT_CTX || (text[0] == '0' && text[1] == 'x');
@@ -70,7 +55,9 @@ static bool parse_field(struct grtrace_stock_record *record, int slot, const cha
 		record->text[slot] = record->room[slot];
 		return true;
 	}
-	text = hex ? scan_hex(text, &record->value[slot]) : scan_number(text, &record->value[slot]);
+	/* The kernel prints a large seqno with %d, and so with a sign. */
+	text = hex ? scan_hex(text, &record->value[slot]) :
+		     scan_integer(scan_blanks(text), &record->value[slot]);
 	return text && (!*text || scan_is_blank(*text) || *text == ',' || *text == ':');
 }
 

@@ -2,7 +2,6 @@
 #include "analysis/read/text/fields.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
@@ -10,18 +9,9 @@
 
 static void unescape(char *text)
 {
-	char *out = text;
-
-	for (; *text; text++) {
-		if (text[0] == '\\' && text[1] == 'x' && isxdigit((unsigned char)text[2]) &&
-		    isxdigit((unsigned char)text[3])) {
-			*out++ = (char)strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
-			text += 3;
-		} else {
-			*out++ = *text;
-		}
-	}
-	*out = '\0';
+	for (const char *at = text; *at;)
+		at = scan_escaped(at, text++);
+	*text = '\0';
 }
 
 char *grtrace_fields_find_exact(char *text)
@@ -40,14 +30,13 @@ char *grtrace_fields_find_exact(char *text)
 /* Returns the end of the number or name at @text, or NULL. */
 static char *parse_value(const struct grtrace_field_schema *field, char *text, int64_t *value)
 {
-	bool negative = *text == '-';
-	char *end = text + negative;
-	uint64_t sum = 0;
+	uint64_t bits = 0;
+	char *end;
 
 	if (field->value_names && isalpha((unsigned char)*text)) {
 		char after;
 
-		end += strcspn(end, " \t");
+		end = text + strcspn(text, " \t");
 		after = *end;
 		*end = '\0';
 		*value = grtrace_value_of(field->value_names, text);
@@ -57,14 +46,10 @@ static char *parse_value(const struct grtrace_field_schema *field, char *text, i
 			*value = field->max;
 		return end;
 	}
-	for (; scan_is_digit(*end); end++) {
-		if (__builtin_mul_overflow(sum, 10, &sum) ||
-		    __builtin_add_overflow(sum, *end - '0', &sum))
-			return NULL;
-	}
-	if (end == text + negative || (negative && sum > (uint64_t)INT64_MIN))
+	end = (char *)scan_integer(text, &bits);
+	*value = (int64_t)bits;
+	if (!end || (*text == '-' && *value > 0))
 		return NULL;
-	*value = (int64_t)(negative ? -sum : sum);
 	return !*end || scan_is_blank(*end) ? end : NULL;
 }
 

@@ -7,7 +7,6 @@
 #include "analysis/read/scan.h"
 #include "common/units.h"
 
-#define NS_PER_US 1000
 /* The kernel cuts the name to 7 bytes, and pads this column to 14. */
 #define TASK_WIDTH_MAX 24
 
@@ -21,7 +20,7 @@ static const char *parse_duration(const char *text, int64_t *ns)
 		return at + 1;
 	/* A mark tells its order of magnitude. */
 	at += *at && strchr("+!#*@$", *at);
-	at = scan_word(scan_word(grtrace_text_time_parse(at, NS_PER_US, ns), "us"), "|");
+	at = scan_word(scan_word(scan_time(at, GRTRACE_NS_PER_US, ns), "us"), "|");
 	if (!at)
 		*ns = GRTRACE_UNKNOWN;
 	return at ? at : text;
@@ -137,17 +136,15 @@ static void note_switch(const char *text, struct grtrace_graph_cpu *cpu)
 /* Returns what follows the columns of times and the CPU. */
 static const char *parse_time_and_cpu(const char *line, struct grtrace_text_head *head)
 {
-	int64_t stamp_ns, since_ns, cpu;
-	const char *after = grtrace_text_time_parse(line, GRTRACE_NS_PER_S, &stamp_ns);
+	int64_t stamp_ns = 0, since_ns = 0, cpu = 0;
+	const char *after = scan_time(line, GRTRACE_NS_PER_S, &stamp_ns);
 
 	if (scan_word(after, "|") && memchr(line, '.', after - line)) {
 		head->stamp_ns = stamp_ns;
 		line = scan_word(after, "|");
 	}
-	/* The latency tracers count from the start. Only the CPU after it tells it from a duration.
-	 */
-	after = scan_word(scan_word(grtrace_text_time_parse(line, NS_PER_US, &since_ns), "us"),
-			  "|");
+	/* The latency tracers count from the start. Unlike a duration, a CPU follows that time. */
+	after = scan_word(scan_word(scan_time(line, GRTRACE_NS_PER_US, &since_ns), "us"), "|");
 	line = scan_word(scan_decimal(after, &cpu), ")") ? after : line;
 	if (line == after && head->stamp_ns == GRTRACE_UNKNOWN)
 		head->stamp_ns = since_ns;

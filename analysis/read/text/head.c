@@ -6,7 +6,6 @@
  */
 #include "analysis/read/text/head.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -17,14 +16,11 @@
 #define TASK_NAME_MAX (GRTRACE_COMM_LEN - 1)
 #define PERF_COMM_WIDTH 16
 #define PERF_SHORT_COMM_WIDTH 8
-#define NS_PER_US 1000
 
 /* Each back_*() returns the start of what ends at @end, and goes no further back than @line. */
 static const char *back_blanks(const char *line, const char *end)
 {
-	while (end > line && scan_is_blank(end[-1]))
-		end--;
-	return end;
+	return end > line ? line + scan_trimmed_len(line, end - line) : end;
 }
 
 static const char *back_digits(const char *line, const char *end)
@@ -56,24 +52,6 @@ static int32_t take_number(const char *line, const char **end)
 	if (*end < last && last - *end < 10)
 		scan_decimal(*end, &value);
 	return (int32_t)value;
-}
-
-const char *grtrace_text_time_parse(const char *text, int64_t unit_ns, int64_t *ns)
-{
-	int64_t fraction = 0, scale = 1;
-
-	text = scan_decimal(text, ns);
-	if (!text || *ns >= INT64_MAX / unit_ns)
-		return NULL;
-	*ns *= unit_ns;
-	if (*text != '.')
-		return text;
-	for (text++; scan_is_digit(*text) && scale < unit_ns; text++, scale *= 10)
-		fraction = fraction * 10 + (*text - '0');
-	*ns += fraction * (unit_ns / scale);
-	while (scan_is_digit(*text))
-		text++;
-	return text;
 }
 
 static void take_comm(const char *line, const char *end, char *comm)
@@ -242,8 +220,7 @@ static const char *parse_usual(const char *line, const char *colon, const char *
 	head->in_ticks = !follows(line, time, '.');
 	if (!head->in_ticks)
 		time = back_digits(line, time - 1);
-	if (grtrace_text_time_parse(time, head->in_ticks ? 1 : GRTRACE_NS_PER_S, &head->stamp_ns) !=
-	    colon)
+	if (scan_time(time, head->in_ticks ? 1 : GRTRACE_NS_PER_S, &head->stamp_ns) != colon)
 		return NULL;
 	head->seconds_at = head->in_ticks ? 0 : (uint16_t)(time - line);
 	end = back_blanks(line, time);
@@ -278,7 +255,7 @@ static bool parse_microseconds(const char *line, const char *colon, const char *
 		return false;
 	time = back_digits(line, unit);
 	head->in_ticks = false;
-	return grtrace_text_time_parse(time, NS_PER_US, &head->stamp_ns) &&
+	return scan_time(time, GRTRACE_NS_PER_US, &head->stamp_ns) &&
 	       parse_latency(line, time, body, head);
 }
 
@@ -299,9 +276,9 @@ static bool parse_verbose(const char *line, const char *colon, struct grtrace_te
 	    cpu > INT32_MAX || words[STAMP] - words[COUNT] < TASK_NAME_MAX || end == line)
 		return false;
 	head->in_ticks = colon[-2] != 's';
-	if (stamp >= (uint64_t)INT64_MAX / (head->in_ticks ? 1 : NS_PER_US))
+	if (stamp >= (uint64_t)INT64_MAX / (head->in_ticks ? 1 : GRTRACE_NS_PER_US))
 		return false;
-	head->stamp_ns = (int64_t)stamp * (head->in_ticks ? 1 : NS_PER_US);
+	head->stamp_ns = (int64_t)stamp * (head->in_ticks ? 1 : GRTRACE_NS_PER_US);
 	head->cpu = (int32_t)cpu;
 	grtrace_text_task_parse(line, end, &head->task);
 	return true;

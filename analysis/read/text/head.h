@@ -43,7 +43,5 @@ const char *grtrace_text_head_parse(const char *line, struct grtrace_text_head *
 
 /* Reads "TASK-TID", with any blanks around it, from the text between @start and @end. */
 void grtrace_text_task_parse(const char *start, const char *end, struct grtrace_text_task *task);
-/* Reads "12.345" as a number of units of @unit_ns. Returns what follows it, or NULL. */
-const char *grtrace_text_time_parse(const char *text, int64_t unit_ns, int64_t *ns);
 
 #endif

@@ -2,7 +2,6 @@
 #include "analysis/read/text/last_line.h"
 
 #include <ctype.h>
-#include <sys/param.h>
 
 #include "analysis/read/scan.h"
 #include "analysis/read/text/graph.h"

@@ -12,7 +12,6 @@
 #include "analysis/read/text/fields.h"
 #include "analysis/read/text/graph.h"
 #include "analysis/read/tsg.h"
-#include "common/mark.h"
 #include "common/names.h"
 
 #define BLANKS " \t"

@@ -23,8 +23,7 @@ struct grtrace_text_decoder {
 	/* The latest stamp. In text with no times, it is that of the latest of our own events. */
 	int64_t now_ns;
 	int64_t records;
-	/* How many of the records have no time, no event name, or a GPU event's name and no fields.
-	 */
+	/* Those with no time; with no event name; with a GPU event's name and no fields. */
 	int64_t untimed, nameless, empty;
 };
 

@@ -6,26 +6,11 @@
 #include "analysis/read/text/sorter.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/log.h"
 #include "common/macros.h"
-#include "common/spill.h"
 
 #define MEMORY ((size_t)2 << 20)
-
-struct grtrace_text_sorter {
-	struct grtrace_spill *spill;
-	int64_t count;
-	int64_t last_ns;
-	/* Steps forwards in time, less steps backwards. It must not change once sorting begins. */
-	int64_t direction;
-	size_t bytes;
-	/* A loss or a damaged line has no time, and waits here for that of the next record. */
-	struct grtrace_text_record waiting;
-	bool is_waiting;
-};
 
 struct entry {
 	const struct grtrace_text_sorter *sorter;
@@ -42,29 +27,18 @@ static int by_line(const void *left, const void *right)
 					  GRTRACE_COMPARE(a->number, b->number);
 }
 
-struct grtrace_text_sorter *grtrace_text_sorter_new(void)
-{
-	struct grtrace_text_sorter *sorter = calloc(1, sizeof(*sorter));
-
-	if (!sorter) {
-		grtrace_fail_memory();
-		return NULL;
-	}
-	sorter->spill =
-		grtrace_spill_new(MEMORY, sizeof(struct entry) + GRTRACE_TEXT_RECORD_MAX, by_line);
-	if (sorter->spill)
-		return sorter;
-	free(sorter);
-	return NULL;
-}
-
 static int store(struct grtrace_text_sorter *sorter, const struct grtrace_text_record *record,
 		 const char *body)
 {
 	size_t body_size = strlen(body) + 1;
-	struct entry *entry =
-		grtrace_spill_add(sorter->spill, sorter->last_ns, sizeof(*entry) + body_size);
+	struct entry *entry = NULL;
 
+	if (!sorter->spill)
+		sorter->spill = grtrace_spill_new(MEMORY, sizeof(*entry) + GRTRACE_TEXT_RECORD_MAX,
+						  by_line);
+	if (sorter->spill)
+		entry = grtrace_spill_add(sorter->spill, sorter->last_ns,
+					  sizeof(*entry) + body_size);
 	if (!entry)
 		return -ENOMEM;
 	*entry = (struct entry){ sorter, sorter->count++, *record };
@@ -112,12 +86,5 @@ int grtrace_text_sorter_decode(struct grtrace_text_sorter *sorter,
 {
 	int err = store_waiting(sorter);
 
-	return err ? err : grtrace_spill_walk(sorter->spill, decode, decoder);
-}
-
-void grtrace_text_sorter_free(struct grtrace_text_sorter *sorter)
-{
-	if (sorter)
-		grtrace_spill_free(sorter->spill);
-	free(sorter);
+	return err || !sorter->spill ? err : grtrace_spill_walk(sorter->spill, decode, decoder);
 }

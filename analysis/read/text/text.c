@@ -23,8 +23,9 @@
 
 struct reader {
 	struct grtrace_text_decoder decoder;
-	/* NULL if the lines are known to be in time order. */
-	struct grtrace_text_sorter *sorter;
+	/* The lines are known to be in time order, and need no sorter. */
+	bool in_order;
+	struct grtrace_text_sorter sorter;
 	/* The text has shown itself to be function_graph's. */
 	bool is_graph;
 	/* A GPU event was found on a line with no known layout. */
@@ -38,9 +39,7 @@ struct reader {
 static const char *tidy(char *line, size_t len)
 {
 	len = MIN(grtrace_pasted_clean_gently(line, len), GRTRACE_TEXT_RECORD_MAX - 1);
-	while (len && scan_is_blank(line[len - 1]))
-		len--;
-	line[len] = '\0';
+	line[scan_trimmed_len(line, len)] = '\0';
 	return line;
 }
 
@@ -106,8 +105,8 @@ static bool has_gpu_event(const char *line)
 static int add_record(struct reader *reader, const struct grtrace_text_record *record,
 		      const char *body)
 {
-	return reader->sorter ? grtrace_text_sorter_add(reader->sorter, record, body) :
-				grtrace_text_record_pass(&reader->decoder, record, body);
+	return reader->in_order ? grtrace_text_record_pass(&reader->decoder, record, body) :
+				  grtrace_text_sorter_add(&reader->sorter, record, body);
 }
 
 static int add_damaged(struct reader *reader)
@@ -221,16 +220,16 @@ static int read_text(struct grtrace_lines *lines, bool in_order, int64_t until_n
 	if (!reader)
 		return grtrace_lines_close(lines, grtrace_fail_memory());
 	reader->decoder.calls = (struct grtrace_calls){ .fn = fn, .data = data };
-	reader->sorter = in_order ? NULL : grtrace_text_sorter_new();
-	err = in_order || reader->sorter ? read_lines(reader, lines, until_ns) : -ENOMEM;
-	if (!err && reader->sorter)
-		err = grtrace_text_sorter_decode(reader->sorter, &reader->decoder);
+	reader->in_order = in_order;
+	err = read_lines(reader, lines, until_ns);
+	if (!err)
+		err = grtrace_text_sorter_decode(&reader->sorter, &reader->decoder);
 	if (!err)
 		err = grtrace_calls_finish(&reader->decoder.calls, reader->decoder.now_ns);
 	if (!err)
 		err = check_columns(reader, lines->bytes.name, sink);
 	grtrace_calls_forget(&reader->decoder.calls);
-	grtrace_text_sorter_free(reader->sorter);
+	grtrace_spill_free(reader->sorter.spill);
 	free(reader);
 	return err;
 }
@@ -251,7 +250,7 @@ static bool find_aligned_stamp(const struct grtrace_lines *lines, struct grtrace
 
 	if (!at || at >= lines->len || lines->text[at - 1] != ' ')
 		return false;
-	end = grtrace_text_time_parse(lines->text + at, GRTRACE_NS_PER_S, &head->stamp_ns);
+	end = scan_time(lines->text + at, GRTRACE_NS_PER_S, &head->stamp_ns);
 	return end && end[0] == ':' && end[1] == ' ';
 }
 
