@@ -12,4 +12,12 @@ struct grtrace_sentence {
 GRTRACE_PRINTF(2, 3)
 void grtrace_sentence_add(struct grtrace_sentence *sentence, const char *fmt, ...);
 
+/* The same for a caller's buffer, which has room from @at up to @end. */
+struct grtrace_appender {
+	char *at;
+	char *end;
+};
+
+GRTRACE_PRINTF(2, 3) void grtrace_append(struct grtrace_appender *text, const char *fmt, ...);
+
 #endif

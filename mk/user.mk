@@ -49,7 +49,8 @@ build/gpu-ftrace: | build/grtrace
 
 $(PLUGIN): $(call objects,plugins/traceevent/*.c analysis/read/record.c analysis/read/kfd.c \
 		analysis/read/listed.c analysis/read/tsg.c analysis/query/records/tsg_text.c \
-		analysis/query/records/kfd_text.c common/names.c common/text.c common/units.c)
+		analysis/query/records/kfd_text.c common/names.c common/sentence.c common/text.c \
+		common/units.c)
 	$(call link,-shared -Xlinker -Bsymbolic $(call pkg,--libs libtraceevent))
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the exports in all formats share. */
+/* Exports a session for Perfetto or as a CTF trace. docs/export.md describes both. */
 #ifndef GRTRACE_OUTPUT_EXPORT_H
 #define GRTRACE_OUTPUT_EXPORT_H
 
@@ -9,6 +9,18 @@
 
 /* An export fails with this errno if it was asked for something that makes no sense. */
 #define GRTRACE_EXPORT_MISUSE EDOM
+
+enum grtrace_ctf_mode {
+	GRTRACE_CTF_OWN_SCHEMA,
+	GRTRACE_CTF_TRACE_COMPASS,
+	/* Only kernels are written, into a trace of the run-time tracer. */
+	GRTRACE_CTF_ADD_KERNELS,
+};
+
+/* These load @session, once it is clear that @path can be written. "-" is standard output. */
+int grtrace_perfetto_export(struct grtrace_session *session, const char *path);
+int grtrace_ctf_export(struct grtrace_session *session, const char *path,
+		       enum grtrace_ctf_mode mode);
 
 /*
  * Both open the inputs, and refuse a @path that is one of them. Call the first before opening the

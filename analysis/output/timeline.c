@@ -149,9 +149,7 @@ void grtrace_timeline_put_counts(struct grtrace_timeline_counts *output)
 		{ "first_ns", "FIRST" }, { "last_ns", "LAST" }, { 0 },
 	};
 
-	if (output->nr_counts)
-		qsort(output->counts, output->nr_counts, sizeof(*output->counts),
-		      by_source_and_event);
+	grtrace_array_sort(output->counts, output->nr_counts, by_source_and_event);
 	if (output->format == GRTRACE_FORMAT_TEXT)
 		fprintf(output->out, "%" PRId64 " records\n", output->nr_rows);
 	grtrace_table_put(output->out, output->format,

@@ -282,8 +282,7 @@ static void sum_up(struct grtrace_cross_check *check)
 {
 	struct grtrace_cross_check_tally *all = &check->all;
 
-	if (check->nr_rings)
-		qsort(check->rings, check->nr_rings, sizeof(*all), by_interest);
+	grtrace_array_sort(check->rings, check->nr_rings, by_interest);
 	for (size_t i = 0; i < check->nr_rings; i++) {
 		const struct grtrace_cross_check_tally *ring = &check->rings[i];
 

@@ -41,15 +41,15 @@ static int on_span(void *data, const struct grtrace_rocm_span *span)
 {
 	const struct walk *walk = data;
 	char detail[GRTRACE_SPAN_DETAIL_MAX];
-	struct grtrace_row row;
 	int err = 0;
 
 	for (int end = 0; !err && end < 2 && span->field[GRTRACE_SPAN_BEGIN + end] >= 0; end++) {
-		int64_t time_ns = span->field[GRTRACE_SPAN_BEGIN + end];
+		struct grtrace_row row = grtrace_span_row(span, end);
 
-		if (!grtrace_selection_overlaps(walk->selection, grtrace_instant(time_ns)))
+		if (!grtrace_selection_overlaps(walk->selection, grtrace_instant(row.time_ns)))
 			continue;
-		grtrace_span_row(span, end, &row, walk->with_details ? detail : NULL);
+		if (walk->with_details)
+			row.detail = grtrace_span_detail(span, end, detail);
 		err = pass_on(walk, row);
 	}
 	return err;

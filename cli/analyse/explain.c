@@ -77,6 +77,7 @@ static int run(int argc, char **argv)
 	return grtrace_exit_status(err);
 }
 
+/* clang-format off */
 const struct grtrace_command grtrace_explain = {
 	.name = "explain",
 	.summary = "show why a job took so long, and which process delayed which",
@@ -88,14 +89,16 @@ const struct grtrace_command grtrace_explain = {
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"      --table NAME      for CSV: path (the default), reasons, culprits, delays or ioctl\n"
-		"\n" GRTRACE_INPUT_HELP(
-			GRTRACE_SOURCES_BESIDE_TRACE) "\n" GRTRACE_SELECTION_HELP "\n"
-						      "The slowest of the selected jobs is taken, and their delays are summed. Any job may still\n"
-						      "be a culprit.\n"
-						      "\n"
-						      "Examples:\n"
-						      "  grtrace explain -i trace.dat --comm game\n"
-						      "  grtrace explain 14:3 -i trace.dat\n"
-						      "  grtrace explain -i trace.dat --format csv --table delays\n",
+		"\n" GRTRACE_INPUT_HELP(GRTRACE_SOURCES_BESIDE_TRACE)
+		"\n" GRTRACE_SELECTION_HELP
+		"\n"
+		"The slowest of the selected jobs is taken, and their delays are summed. Any job may still\n"
+		"be a culprit.\n"
+		"\n"
+		"Examples:\n"
+		"  grtrace explain -i trace.dat --comm game\n"
+		"  grtrace explain 14:3 -i trace.dat\n"
+		"  grtrace explain -i trace.dat --format csv --table delays\n",
 	.run = run,
 };
+/* clang-format on */

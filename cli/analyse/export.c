@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "analysis/output/ctf/write.h"
 #include "analysis/output/export.h"
-#include "analysis/output/perfetto/write.h"
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "common/names.h"
@@ -92,6 +90,7 @@ static int run(int argc, char **argv)
 	return err == -GRTRACE_EXPORT_MISUSE ? GRTRACE_EXIT_USAGE : grtrace_exit_status(err);
 }
 
+/* clang-format off */
 const struct grtrace_command grtrace_export = {
 	.name = "export",
 	.summary = "write jobs, queues, ROCm calls and kernels for Perfetto, or as a CTF trace",
@@ -107,11 +106,13 @@ const struct grtrace_command grtrace_export = {
 		"      --schema NAME     of CTF: grtrace (the default), as the run-time tracer writes it; or\n"
 		"                        tracecompass, for the ROCm analysis of Trace Compass\n"
 		"      --add-kernels     add the kernels of --rocprof to the run-time CTF trace OUT\n"
-		"\n" GRTRACE_INPUT_HELP(
-			GRTRACE_SOURCES_BESIDE_TRACE) "\n" GRTRACE_SELECTION_HELP "\n"
-						      "Examples:\n"
-						      "  grtrace export -i trace.dat --format perfetto -o trace.json\n"
-						      "  grtrace export -i gpu-ftrace-20260101-120000 --relative --from 2 --to 3 -o part.json\n"
-						      "  grtrace export -i trace.dat --rocprof profile/ --format ctf -o trace-ctf\n",
+		"\n" GRTRACE_INPUT_HELP(GRTRACE_SOURCES_BESIDE_TRACE)
+		"\n" GRTRACE_SELECTION_HELP
+		"\n"
+		"Examples:\n"
+		"  grtrace export -i trace.dat --format perfetto -o trace.json\n"
+		"  grtrace export -i gpu-ftrace-20260101-120000 --relative --from 2 --to 3 -o part.json\n"
+		"  grtrace export -i trace.dat --rocprof profile/ --format ctf -o trace-ctf\n",
 	.run = run,
 };
+/* clang-format on */

@@ -54,25 +54,28 @@ static int run(int argc, char **argv)
 	return grtrace_exit_status(err);
 }
 
+/* clang-format off */
 const struct grtrace_command grtrace_queues_command = {
 	.name = "queues",
 	.summary =
 		"show ROCm's queues: creation, MQDs, evictions and dispatches; and NVIDIA's TSGs",
 	.help = "usage: grtrace queues [-i PATH]... [OPTION...]\n"
 		"\n"
-		"Shows each KFD queue's life, from a trace, from the ROCm log, or from both joined, and\n"
-		"each NVIDIA TSG's.\n"
+		"Shows each KFD queue from its creation to its end, from a trace, from the ROCm log, or from\n"
+		"both joined. It shows NVIDIA's TSGs in the same way.\n"
 		"With a profile it also sums up kernels, counters and copies, and finds the evicted kernels.\n"
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"      --table NAME      for CSV: queues (the default), evictions, dispatches, kcqs,\n"
 		"                        faults or totals; for NVIDIA, tsgs, xids or tsg_counts; for a profile,\n"
 		"                        kernels, counters, copies or evicted_kernels\n"
-		"\n" GRTRACE_INPUT_HELP(
-			GRTRACE_ALL_SOURCES) "\n" GRTRACE_SELECTION_HELP "\n"
-					     "Examples:\n"
-					     "  grtrace queues -i gpu-ftrace-20260101-120000\n"
-					     "  grtrace queues -i trace.dat --amd-log vllm.log --format csv --table evictions\n"
-					     "  grtrace queues -i trace.dat --rocprof profile/\n",
+		"\n" GRTRACE_INPUT_HELP(GRTRACE_ALL_SOURCES)
+		"\n" GRTRACE_SELECTION_HELP
+		"\n"
+		"Examples:\n"
+		"  grtrace queues -i gpu-ftrace-20260101-120000\n"
+		"  grtrace queues -i trace.dat --amd-log vllm.log --format csv --table evictions\n"
+		"  grtrace queues -i trace.dat --rocprof profile/\n",
 	.run = run,
 };
+/* clang-format on */

@@ -65,6 +65,7 @@ static int run(int argc, char **argv)
 	return grtrace_exit_status(err);
 }
 
+/* clang-format off */
 const struct grtrace_command grtrace_report = {
 	.name = "report",
 	.summary = "show where the jobs' time went, by ring, process or job",
@@ -74,17 +75,19 @@ const struct grtrace_command grtrace_report = {
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"\n"
-		"Instead of the whole summary:\n"
+		"Instead of the full summary:\n"
 		"      --jobs            a row for each job\n"
 		"      --latency-only    latency, where it went and its histograms; no utilisation\n"
 		"      --histogram NAME  for each ring and process, one of latency, t_sched, t_gpu_wait,\n"
 		"                        t_queue, t_exec or t_complete\n"
 		"      --activity        how busy each ring was over time\n"
-		"\n" GRTRACE_INPUT_HELP(
-			GRTRACE_SOURCES_BESIDE_TRACE) "\n" GRTRACE_SELECTION_HELP "\n"
-						      "Examples:\n"
-						      "  grtrace report -i trace.dat\n"
-						      "  grtrace report -i trace.dat --comm glxgears --ring 'gfx*' --relative --from 2 --to 5\n"
-						      "  grtrace report -i trace.dat --jobs --format csv > jobs.csv\n",
+		"\n" GRTRACE_INPUT_HELP(GRTRACE_SOURCES_BESIDE_TRACE)
+		"\n" GRTRACE_SELECTION_HELP
+		"\n"
+		"Examples:\n"
+		"  grtrace report -i trace.dat\n"
+		"  grtrace report -i trace.dat --comm glxgears --ring 'gfx*' --relative --from 2 --to 5\n"
+		"  grtrace report -i trace.dat --jobs --format csv > jobs.csv\n",
 	.run = run,
 };
+/* clang-format on */

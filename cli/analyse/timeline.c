@@ -63,6 +63,7 @@ static int run(int argc, char **argv)
 	return grtrace_exit_status(err);
 }
 
+/* clang-format off */
 const struct grtrace_command grtrace_timeline = {
 	.name = "timeline",
 	.summary = "list the records of traces and ROCm logs in time order",
@@ -74,12 +75,14 @@ const struct grtrace_command grtrace_timeline = {
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"      --stats-only      just the count, and the first and last time, of each event\n"
-		"\n" GRTRACE_INPUT_HELP(
-			GRTRACE_ALL_SOURCES) "\n" GRTRACE_SELECTION_HELP "\n" GRTRACE_FOLLOW_HELP
-					     "\n"
-					     "Examples:\n"
-					     "  grtrace timeline -i gpu-ftrace-20260101-120000 --relative --to 2 --pid 4242\n"
-					     "  grtrace timeline -i trace.dat -i vllm.log --stats-only\n"
-					     "  sudo grtrace timeline --follow --level summary\n",
+		"\n" GRTRACE_INPUT_HELP(GRTRACE_ALL_SOURCES)
+		"\n" GRTRACE_SELECTION_HELP
+		"\n" GRTRACE_FOLLOW_HELP
+		"\n"
+		"Examples:\n"
+		"  grtrace timeline -i gpu-ftrace-20260101-120000 --relative --to 2 --pid 4242\n"
+		"  grtrace timeline -i trace.dat -i vllm.log --stats-only\n"
+		"  sudo grtrace timeline --follow --level summary\n",
 	.run = run,
 };
+/* clang-format on */

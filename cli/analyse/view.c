@@ -1,80 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "plugins/kernelshark/view/view.h"
 
-#include <errno.h>
-
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"
 
-struct request {
-	struct grtrace_view_request view;
-	const char *job;
-	uint64_t ctx;
-	uint64_t seqno;
-};
-
-/* A job that never ended is shown to the end of the trace. */
-static int focus_on_job(const struct grtrace_view_request *view, struct grtrace_interval *time)
-{
-	const struct request *request = (const struct request *)view;
-	const struct grtrace_session *session = &view->session;
-
-	for (size_t i = 0; i < session->nr_selected; i++) {
-		const struct grtrace_job *job = session->selected[i]->job;
-
-		if (job->ctx != request->ctx || job->seqno != request->seqno)
-			continue;
-		time->from_ns = session->selected[i]->from_ns + session->clock_offset_ns;
-		if (grtrace_job_first_ns(job, GRTRACE_END) != GRTRACE_UNKNOWN)
-			time->to_ns = grtrace_job_last_ns(job) + session->clock_offset_ns;
-		return 0;
-	}
-	return grtrace_fail(ENOENT, "the %s has no job %s; 'grtrace report --jobs' lists them",
-			    session->selection.nr_terms ? "selection" : "trace", request->job);
-}
-
-static void take_job(struct request *request, const char *text)
-{
-	if (!grtrace_parse_job(text, &request->ctx, &request->seqno))
-		grtrace_usage_error(
-			"'%s' is not a job; write CTX:SEQNO, as 'grtrace report' shows them", text);
-	request->job = text;
-	request->view.focus = focus_on_job;
-}
-
-static void parse(struct request *request, int argc, char **argv)
+static void parse(struct grtrace_session *session, struct grtrace_job_name *job, int argc,
+		  char **argv)
 {
 	static const struct option longs[] = {
 		GRTRACE_SESSION_LONGS,
 		{ "job", required_argument, NULL, 'J' },
 		{ 0 },
 	};
-	struct grtrace_session *session = &request->view.session;
 	int option;
 
 	/* With "-" a path may come before the options, and getopt calls it option 1. */
 	while ((option = grtrace_next_option(argc, argv, "-:i:", longs)) != -1) {
-		if (option == 'J')
-			take_job(request, optarg);
-		else
+		if (option != 'J')
 			grtrace_session_option(session, option == 1 ? 'i' : option, optarg);
+		else if (grtrace_parse_job(optarg, &job->ctx, &job->seqno))
+			job->text = optarg;
+		else
+			grtrace_usage_error(
+				"'%s' is not a job; write CTX:SEQNO, as 'grtrace report' shows them",
+				optarg);
 	}
 	while (optind < argc)
 		grtrace_session_option(session, 'i', argv[optind++]);
 	if (!session->inputs.nr_named)
 		grtrace_session_option(session, 'i', "trace.dat");
-	if (request->job && grtrace_selection_is_timed(&session->selection))
+	if (job->text && grtrace_selection_is_timed(&session->selection))
 		grtrace_usage_error("give either --job, or --from and --to");
 }
 
 static int run(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct grtrace_job_name job = { 0 };
+	struct grtrace_session session;
 
-	grtrace_session_init(&request.view.session);
-	parse(&request, argc, argv);
-	return grtrace_exit_status(grtrace_view_show(&request.view));
+	grtrace_session_init(&session);
+	parse(&session, &job, argc, argv);
+	return grtrace_exit_status(grtrace_view_show(&session, &job));
 }
 
 /* clang-format off */

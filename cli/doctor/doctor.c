@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <event-parse.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,18 +33,16 @@ enum verdict { OK, NOTE, PROBLEM, FIX };
 
 static int problems;
 
-static GRTRACE_PRINTF(2, 3) void say(enum verdict verdict, const char *fmt, ...)
+static const char *count_verdict(enum verdict verdict)
 {
 	static const char *const labels[] = { "ok     ", "note   ", "PROBLEM", "        fix:" };
-	char raw[PATH_MAX], shown[GRTRACE_ESCAPED(PATH_MAX)];
-	va_list args;
 
-	va_start(args, fmt);
-	vsnprintf(raw, sizeof(raw), fmt, args);
-	va_end(args);
-	printf("%s %s\n", labels[verdict], grtrace_text_escape(shown, sizeof(shown), raw));
 	problems += verdict == PROBLEM;
+	return labels[verdict];
 }
+
+#define say(verdict, fmt, ...) \
+	grtrace_text_printf(stdout, "%s " fmt "\n", count_verdict(verdict), ##__VA_ARGS__)
 
 static void check_tracefs(void)
 {
@@ -110,7 +107,7 @@ static void check_tools(void)
 	}
 }
 
-/* Returns false if the others need not be looked at. */
+/* Returns false if there is a problem, which the other modules will have too. */
 static bool check_module(const char *name, const char *release)
 {
 	struct grtrace_module_file file;
@@ -210,7 +207,7 @@ static void check_kfd(void)
 	}
 }
 
-/* Anyone may read the names in that file. */
+/* The names in kallsyms need no root. */
 static bool nvidia_has(const char *function)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
@@ -244,7 +241,7 @@ static void check_nvidia(void)
 		    "its Xid errors are only in dmesg; the open driver has a tracepoint for them from release 575");
 }
 
-/* These two are traced only with their BTF, and put no job on the scheduler, or only some. */
+/* i915 and nouveau put few or no jobs on the DRM scheduler. Their own adapters need BTF. */
 static void check_own_adapter(const char *device, const char *module)
 {
 	if (!grtrace_file_exists("/sys/kernel/btf/%s", module)) {

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -72,18 +71,8 @@ void grtrace_self_test_parse(struct grtrace_self_test *test, int argc, char **ar
 		test->duration_ns = test->command ? COMMAND_NS : DEFAULT_NS;
 }
 
-static GRTRACE_PRINTF(2, 3) void put_line(const char *label, const char *fmt, ...)
-{
-	char text[PATH_MAX];
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text, sizeof(text), fmt, args);
-	va_end(args);
-	printf("%-13s", label);
-	grtrace_text_put(stdout, text);
-	putchar('\n');
-}
+#define put_line(label, fmt, ...) \
+	grtrace_text_printf(stdout, "%-13s" fmt "\n", label, ##__VA_ARGS__)
 
 struct fact {
 	char text[128];
@@ -122,12 +111,6 @@ static void put_gpu(const char *card)
 		 strchr(taint.text, 'O') ? ", built outside the kernel's tree" : "");
 }
 
-static void put_gpus(void)
-{
-	if (!grtrace_cards_walk(put_gpu))
-		put_line("gpu:", "no DRM device");
-}
-
 static void put_adapters(void)
 {
 	struct grtrace_adapter_state states[GRTRACE_MAX_ADAPTERS];
@@ -144,7 +127,7 @@ static void put_adapters(void)
 	}
 }
 
-/* Neither the machine's name nor the command is told. */
+/* The result is for pasting, so it leaves out the host name and the command. */
 static void put_machine(void)
 {
 	struct fact version = read_fact("/sys/module/grtrace", "version");
@@ -155,7 +138,8 @@ static void put_machine(void)
 		 sysconf(_SC_NPROCESSORS_ONLN));
 	if (*version.text && strcmp(version.text, GRTRACE_VERSION) != 0)
 		put_line("module:", "grtrace is of release %s", version.text);
-	put_gpus();
+	if (!grtrace_cards_walk(put_gpu))
+		put_line("gpu:", "no DRM device");
 	put_adapters();
 }
 

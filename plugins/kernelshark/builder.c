@@ -93,7 +93,7 @@ static struct track *find_track(struct builder *builder, const struct grtrace_tr
 		end = mempcpy(end, track->group.name, strnlen(track->group.name, 200));
 	*end++ = '\0';
 	end = mempcpy(end, track->name, strnlen(track->name, 200));
-	HASH_FIND(hh, builder->tracks, key, end - key, found);
+	found = grtrace_hash_find(builder->tracks, key, end - key);
 	if (found)
 		return found;
 	row = checked(builder, grtrace_array_add(rows->rows, rows->nr_rows));
@@ -113,10 +113,9 @@ static struct owner *find_owner(struct builder *builder, struct track *track,
 {
 	int64_t pid = MAX(is.pid, -1);
 	struct process *process;
-	struct owner *owner;
+	struct owner *owner = grtrace_hash_find(track->owners, &pid, sizeof(pid));
 	char label[sizeof(owner->shown.label)];
 
-	HASH_FIND(hh, track->owners, &pid, sizeof(pid), owner);
 	if (owner)
 		return owner;
 	process = checked(builder, grtrace_hash_get(builder->processes, pid, &pid, sizeof(pid)));
@@ -194,7 +193,7 @@ static struct piece piece_of(struct builder *builder, const struct grtrace_slice
 	return piece;
 }
 
-/* Outside the selection nothing tells what became of a thing that merely exists, so it is cut. */
+/* A pale span, such as a queue, is cut to the selected time: its events outside are not known. */
 static void add(struct builder *builder, struct piece piece)
 {
 	const struct grtrace_interval *selected = &builder->rows->selected;

@@ -11,13 +11,8 @@
 
 int grtrace_layer_add(struct grtrace_layer *layer, struct grtrace_layer_span span)
 {
-	struct grtrace_layer_span *slot = grtrace_array_add(layer->spans, layer->nr_spans);
-
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = span;
-	slot->to_ns = MAX(span.to_ns, span.from_ns + 1);
-	return 0;
+	span.to_ns = MAX(span.to_ns, span.from_ns + 1);
+	return grtrace_array_push(layer->spans, layer->nr_spans, span);
 }
 
 /* Of two that begin together the shorter comes last, so that both show. */
@@ -100,16 +95,8 @@ static size_t find_group(const struct grtrace_layer *layer, size_t low, int64_t 
 		low = high + 1;
 		high += step;
 	}
-	high = MIN(high, groups);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (layer->group_ends_ns[middle] <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return low + grtrace_array_bound(MIN(high, groups) - low, i,
+					 layer->group_ends_ns[low + i] <= time_ns);
 }
 
 size_t grtrace_layer_find(const struct grtrace_layer *layer, size_t first, int64_t time_ns)
@@ -129,13 +116,7 @@ size_t grtrace_layer_find(const struct grtrace_layer *layer, size_t first, int64
 size_t grtrace_layer_reach(const struct grtrace_layer *layer, size_t first, size_t last,
 			   int64_t covered_ns)
 {
-	while (first < last) {
-		size_t middle = last - (last - first) / 2;
+	const struct grtrace_layer_span *later = &layer->spans[first + 1];
 
-		if (layer->spans[middle].before_ns <= covered_ns)
-			first = middle;
-		else
-			last = middle - 1;
-	}
-	return first;
+	return first + grtrace_array_bound(last - first, i, later[i].before_ns <= covered_ns);
 }

@@ -17,7 +17,7 @@ static void find_times(struct grtrace_shark_rows *rows, const struct grtrace_ses
 	rows->recorded = (struct grtrace_interval){ source->first_stamp_ns, source->last_stamp_ns };
 	/* With no offset to take away, the range stays on the trace's clock. */
 	rows->selected = grtrace_selection_range(&session->selection, 0);
-	rows->loss_free = (struct grtrace_interval){ INT64_MIN, INT64_MAX };
+	rows->loss_free = GRTRACE_ALL_TIME;
 	if (stock->ragged && stock->loss_free_from_ns > rows->recorded.from_ns)
 		rows->loss_free.from_ns = stock->loss_free_from_ns;
 	if (stock->ragged && stock->loss_free_to_ns < rows->recorded.to_ns)

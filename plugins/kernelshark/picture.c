@@ -213,7 +213,15 @@ static bool is_wide(const struct grtrace_shark_frame *frame, const struct grtrac
 	return (span->to_ns - span->from_ns) / BOX_MIN_WIDTH >= frame->pixel_ns;
 }
 
-/* Each turn takes a pixel or more, and two searches. */
+/* A wide span has all of a pixel if it covers the pixel's middle. */
+static bool takes_pixel(const struct grtrace_shark_frame *frame,
+			const struct grtrace_layer_span *span, int x)
+{
+	return is_wide(frame, span) && edge_of(frame, span->from_ns) <= x &&
+	       edge_of(frame, span->to_ns) > x;
+}
+
+/* Each turn of the loop draws a pixel or more, and makes two searches. */
 static void draw_layer(const struct painter *painter)
 {
 	const struct grtrace_layer *layer = &painter->row->layers[painter->kind];
@@ -236,14 +244,10 @@ static void draw_layer(const struct painter *painter)
 		}
 		end = grtrace_layer_find(layer, first, next_ns);
 		end += end < layer->nr_spans && spans[end].from_ns < next_ns;
-		/* Only the first and the last can be wide. One that has the pixel's middle takes
-		 * it. */
-		if (is_wide(frame, &spans[first]) && edge_of(frame, spans[first].from_ns) <= x &&
-		    edge_of(frame, spans[first].to_ns) > x)
+		/* Only the first and the last span can be wide. */
+		if (takes_pixel(frame, &spans[first], x))
 			wide = &spans[first];
-		else if (is_wide(frame, &spans[end - 1]) &&
-			 edge_of(frame, spans[end - 1].from_ns) <= x &&
-			 edge_of(frame, spans[end - 1].to_ns) > x)
+		else if (takes_pixel(frame, &spans[end - 1], x))
 			wide = &spans[end - 1];
 		if (wide) {
 			draw_span(painter, wide, x, edge_of(frame, wide->to_ns));

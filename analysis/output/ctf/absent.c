@@ -2,7 +2,7 @@
 /* Takes the CTF export's place where barectf is missing. */
 #include <errno.h>
 
-#include "analysis/output/ctf/write.h"
+#include "analysis/output/export.h"
 
 int grtrace_ctf_export(struct grtrace_session *session, const char *path,
 		       enum grtrace_ctf_mode mode)

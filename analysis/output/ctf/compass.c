@@ -29,15 +29,10 @@
 /* How many launches the analysis looks through for the first one's operation. */
 #define OPENING_MAX 100
 
-struct grtrace_waiting_call {
-	uint64_t id;
-	UT_hash_handle hh;
-};
-
 static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span,
 		   uint64_t *id)
 {
-	int64_t pid = span->field[GRTRACE_SPAN_HOST_PID], *slot;
+	int64_t pid = span->field[GRTRACE_SPAN_HOST_PID];
 	size_t place = 0;
 
 	if (span->field[GRTRACE_SPAN_CORRELATION] <= 0) {
@@ -47,21 +42,15 @@ static int find_id(struct grtrace_ctf_compass *compass, const struct grtrace_roc
 	while (place < compass->nr_pids && compass->pids[place] != pid)
 		place++;
 	*id = span->field[GRTRACE_SPAN_CORRELATION] + ((uint64_t)place << PROCESS_SHIFT);
-	if (place < compass->nr_pids)
-		return 0;
-	slot = grtrace_array_add(compass->pids, compass->nr_pids);
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = pid;
-	return 0;
+	return place < compass->nr_pids ? 0 :
+					  grtrace_array_push(compass->pids, compass->nr_pids, pid);
 }
 
-/* Returns whether there was one. */
+/* Returns whether a call with this id was waiting for its operation. */
 static bool take_waiting(struct grtrace_ctf_compass *compass, uint64_t id)
 {
-	struct grtrace_waiting_call *call;
+	struct grtrace_id *call = grtrace_hash_find(compass->waiting, &id, sizeof(id));
 
-	HASH_FIND(hh, compass->waiting, &id, sizeof(id), call);
 	if (!call)
 		return false;
 	HASH_DEL(compass->waiting, call);
@@ -118,7 +107,7 @@ static int put_call(struct grtrace_ctf_compass *compass, int stream,
 	return err ? err : put_end(compass, stream, name, is_hip ? "End" : "_end", context, span);
 }
 
-/* It is in the operations' stream, so that it surely comes first. */
+/* A made-up call. It goes into the operations' stream, so that it surely comes before its own. */
 static int put_stand_in(struct grtrace_ctf_compass *compass, uint64_t id,
 			const struct grtrace_rocm_span *operation)
 {
@@ -139,7 +128,6 @@ static int put_operation(struct grtrace_ctf_compass *compass, struct grtrace_ctf
 {
 	const int64_t *field = span->field;
 	char detail[GRTRACE_SPAN_DETAIL_MAX];
-	struct grtrace_row row;
 	int err = 0;
 
 	if (!take_waiting(compass, context->correlation_id))
@@ -153,22 +141,20 @@ static int put_operation(struct grtrace_ctf_compass *compass, struct grtrace_ctf
 	grtrace_ctf_begin(compass->out, GRTRACE_CTF_OPS_STREAM, "hip_op", "_begin", context);
 	put_pid(compass, span);
 	grtrace_ctf_text(compass->out, "kernel_name", span->name);
-	grtrace_span_row(span, false, &row, detail);
-	grtrace_ctf_text(compass->out, "text", detail);
+	grtrace_ctf_text(compass->out, "text", grtrace_span_detail(span, false, detail));
 	err = grtrace_ctf_end(compass->out, field[GRTRACE_SPAN_BEGIN]);
 	if (err || field[GRTRACE_SPAN_END] < 0)
 		return err;
 	grtrace_ctf_begin(compass->out, GRTRACE_CTF_OPS_STREAM, "hip_op", "_end", context);
 	put_pid(compass, span);
-	grtrace_span_row(span, true, &row, detail);
-	grtrace_ctf_text(compass->out, "text", detail);
+	grtrace_ctf_text(compass->out, "text", grtrace_span_detail(span, true, detail));
 	return grtrace_ctf_end(compass->out, field[GRTRACE_SPAN_END]);
 }
 
-/* The analysis passes these by, and the table of events shows them. */
+/* The analysis ignores these calls, but the table of events shows them. */
 static int put_other_call(struct grtrace_ctf_compass *compass, const struct grtrace_rocm_span *span)
 {
-	int stream = span->from_tracer ? GRTRACE_SOURCE_ROCM : GRTRACE_SOURCE_ROCPROF, err;
+	int stream = grtrace_span_source(span), err;
 	const char *kind = grtrace_span_kind_names[span->kind];
 
 	grtrace_ctf_begin(compass->out, stream, kind, "_begin", NULL);

@@ -12,7 +12,7 @@ struct grtrace_ctf_compass {
 
 	int64_t *pids;
 	size_t nr_pids;
-	struct grtrace_waiting_call *waiting;
+	struct grtrace_id *waiting;
 	uint64_t nr_made_up;
 	/* From the study of the opening. */
 	uint64_t first_launch;

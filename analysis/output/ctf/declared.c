@@ -185,9 +185,9 @@ void grtrace_ctf_field(void *declared, const struct grtrace_arg *field)
 static const struct event_class *class_of(struct grtrace_ctf_declared *declared)
 {
 	size_t len = declared->declaration_len;
-	struct event_class *class;
+	struct event_class *class =
+		grtrace_hash_find(declared->classes, declared->declaration, len);
 
-	HASH_FIND(hh, declared->classes, declared->declaration, len, class);
 	if (class)
 		return class;
 	class = grtrace_hash_add(declared->classes, text, declared->declaration, len);

@@ -21,7 +21,7 @@
 /* All that follows this in the metadata is the schema. */
 #define SCHEMA_START "\nclock {"
 
-/* In the draft. */
+/* The names of the new trace, and of the one that it replaces, within the draft. */
 #define NEW "new"
 #define EARLIER "earlier"
 
@@ -32,7 +32,7 @@ static int fail_writing(const struct grtrace_ctf_folder *folder, int err)
 	return grtrace_dest_fail(&folder->dest, err);
 }
 
-/* @fn says why it fails. */
+/* Stops at the first failure, which @fn has reported. */
 static int each_file(const struct grtrace_ctf_folder *folder, int fd, file_fn fn)
 {
 	struct dirent **entries;
@@ -139,27 +139,14 @@ static int refuse_current(const struct grtrace_dest *dest)
 		dest->path);
 }
 
-int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name)
-{
-	int err = find(folder, name);
-
-	if (!err && folder->dest.exists)
-		err = refuse_current(&folder->dest) ?: check_replaceable(folder);
-	err = err ? err : open_draft(folder, folder->dest.dir_fd);
-	if (err)
-		release(folder);
-	return err;
-}
-
 static int refuse_kernels(const struct grtrace_ctf_folder *folder, const char *name)
 {
-	return strstr(name, KERNEL_STREAM) ?
-		       grtrace_fail(
-			       EEXIST,
-			       "%s has kernel events already, in %s; remove the *" KERNEL_STREAM
-			       "* files to add others",
-			       folder->dest.path, name) :
-		       0;
+	if (!strstr(name, KERNEL_STREAM))
+		return 0;
+	return grtrace_fail(EEXIST,
+			    "%s has kernel events already, in %s; remove the *" KERNEL_STREAM
+			    "* files to add others",
+			    folder->dest.path, name);
 }
 
 static int read_metadata(struct grtrace_ctf_folder *folder)
@@ -176,13 +163,17 @@ static int read_metadata(struct grtrace_ctf_folder *folder)
 			    folder->dest.path, strerror(errno));
 }
 
-int grtrace_ctf_folder_open_to_add(struct grtrace_ctf_folder *folder, const char *name)
+int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name, bool adds_kernels)
 {
 	int err = find(folder, name);
 
-	err = err ? err : read_metadata(folder);
-	err = err ? err : each_file(folder, folder->earlier_fd, refuse_kernels);
-	err = err ? err : open_draft(folder, folder->earlier_fd);
+	if (!err && adds_kernels)
+		err = read_metadata(folder) ?:
+					      each_file(folder, folder->earlier_fd, refuse_kernels);
+	else if (!err && folder->dest.exists)
+		err = refuse_current(&folder->dest) ?: check_replaceable(folder);
+	if (!err)
+		err = open_draft(folder, adds_kernels ? folder->earlier_fd : folder->dest.dir_fd);
 	if (err)
 		release(folder);
 	return err;
@@ -200,6 +191,7 @@ static int finish_file(const struct grtrace_ctf_folder *folder, const char *name
 	return err ? fail_writing(folder, -err) : 0;
 }
 
+/* If even that fails, the earlier trace is at least moved out of the draft, which will be removed. */
 static void put_back(const struct grtrace_ctf_folder *folder)
 {
 	const struct grtrace_dest *dest = &folder->dest;
@@ -211,7 +203,7 @@ static void put_back(const struct grtrace_ctf_folder *folder)
 		grtrace_warn("the earlier %s is now %s, in the same folder", dest->path, aside);
 }
 
-/* Has the new trace and the earlier one change places. Returns 0 or an errno. */
+/* Swaps the new trace and the earlier one. Returns 0 or an errno. */
 static int exchange(const struct grtrace_ctf_folder *folder)
 {
 	const struct grtrace_dest *dest = &folder->dest;
@@ -249,7 +241,7 @@ static int replace(const struct grtrace_ctf_folder *folder)
 	if (err || !renameat(folder->draft.fd, NEW, dest->dir_fd, dest->name))
 		return err;
 	err = dest->exists ? exchange(folder) : errno;
-	/* Someone has given another folder its name meanwhile. */
+	/* If another folder has taken the name since it was checked, swap that one back. */
 	if (!err && !took_earlier(folder))
 		err = exchange(folder) ?: EEXIST;
 	return err ? fail_writing(folder, err) : 0;

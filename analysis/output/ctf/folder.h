@@ -23,10 +23,11 @@ struct grtrace_ctf_folder {
 	char *metadata;
 };
 
-/* For a new trace. Only an empty folder or an earlier export will be replaced. */
-int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name);
-/* For kernels that go into a run-time trace. */
-int grtrace_ctf_folder_open_to_add(struct grtrace_ctf_folder *folder, const char *name);
+/*
+ * A new trace replaces only an empty folder or an earlier export. With @adds_kernels, the folder
+ * must be a trace of the run-time tracer, and is kept.
+ */
+int grtrace_ctf_folder_open(struct grtrace_ctf_folder *folder, const char *name, bool adds_kernels);
 /* Keeps what was written unless @err is set, and returns that or its own failure. */
 int grtrace_ctf_folder_close(struct grtrace_ctf_folder *folder, int err);
 

@@ -37,7 +37,7 @@ struct grtrace_ctf_spans {
 	double reals[GRTRACE_SPAN_COUNTERS_MAX];
 };
 
-/* The schema's numbers have no sign, and 0 would be a value. */
+/* The schema's numbers are unsigned, so an unknown one becomes the largest. */
 static uint32_t u32(const struct grtrace_rocm_span *span, int field)
 {
 	return (uint32_t)MIN((uint64_t)span->field[field], UINT32_MAX);
@@ -48,7 +48,7 @@ static uint64_t u64(const struct grtrace_rocm_span *span, int field)
 	return span->field[field];
 }
 
-/* For this one the tracer writes 0 if there is none. */
+/* The tracer writes 0 for a missing correlation id. */
 static uint64_t correlation(const struct grtrace_rocm_span *span)
 {
 	return MAX(span->field[GRTRACE_SPAN_CORRELATION], 0);
@@ -101,26 +101,26 @@ static int pick_stream(struct grtrace_ctf_spans *spans, const struct grtrace_roc
 	return err;
 }
 
+#define NAME(event) grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, event, *cid, span->name)
+
+/* Gives a function its id, and writes its name at the first call. */
 static int name_function(struct grtrace_ctf_spans *spans, const struct grtrace_rocm_span *span,
 			 uint32_t *cid)
 {
 	struct entry *entry = entry_of(&spans->functions[span->kind], span->name);
-	bool is_new = entry && !entry->cid;
 
 	if (!entry)
 		return -ENOMEM;
-	if (is_new)
-		entry->cid = HASH_COUNT(spans->functions[span->kind]);
 	*cid = entry->cid;
-	if (is_new && span->kind == GRTRACE_SPAN_HIP)
-		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, hip_function_name, *cid,
-				 span->name);
-	if (is_new && span->kind == GRTRACE_SPAN_HSA)
-		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, hsa_function_name, *cid,
-				 span->name);
-	if (is_new && span->kind == GRTRACE_SPAN_KFD)
-		grtrace_ctf_emit(spans->strings, spans->first_ns, rocm, kfd_function_name, *cid,
-				 span->name);
+	if (*cid)
+		return 0;
+	*cid = entry->cid = HASH_COUNT(spans->functions[span->kind]);
+	if (span->kind == GRTRACE_SPAN_HIP)
+		NAME(hip_function_name);
+	else if (span->kind == GRTRACE_SPAN_HSA)
+		NAME(hsa_function_name);
+	else
+		NAME(kfd_function_name);
 	return 0;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/output/ctf/write.h"
-
+/* Exports a session as one CTF trace. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,8 +20,6 @@ struct writing {
 	struct grtrace_ctf_declared *declared;
 	struct grtrace_ctf_spans *spans;
 	struct grtrace_ctf_compass compass;
-	/* This is the first of the two walks that Trace Compass's schema needs. */
-	bool studying;
 };
 
 static int put_record(void *declared, const struct grtrace_session_record *record)
@@ -33,21 +30,33 @@ static int put_record(void *declared, const struct grtrace_session_record *recor
 	return grtrace_ctf_end(declared, record->row.time_ns);
 }
 
+/* Trace Compass's schema has one kind of event for a dispatch and for HIP's report of it. */
+static bool is_wanted(const struct writing *writing, const struct grtrace_rocm_span *span)
+{
+	if (span->field[GRTRACE_SPAN_BEGIN] < 0)
+		return false;
+	if (writing->mode == GRTRACE_CTF_ADD_KERNELS)
+		return span->kind == GRTRACE_SPAN_KERNEL && !span->is_activity;
+	return writing->mode == GRTRACE_CTF_OWN_SCHEMA ||
+	       !grtrace_profile_is_second_view(&writing->session->profile, span);
+}
+
+static int study_span(void *data, const struct grtrace_rocm_span *span)
+{
+	struct writing *writing = data;
+
+	return is_wanted(writing, span) ? grtrace_ctf_compass_study(&writing->compass, span) : 0;
+}
+
 static int put_span(void *data, const struct grtrace_rocm_span *span)
 {
 	struct writing *writing = data;
 
-	if (span->field[GRTRACE_SPAN_BEGIN] < 0 ||
-	    (writing->mode == GRTRACE_CTF_ADD_KERNELS &&
-	     (span->kind != GRTRACE_SPAN_KERNEL || span->is_activity)))
+	if (!is_wanted(writing, span))
 		return 0;
-	if (writing->mode != GRTRACE_CTF_TRACE_COMPASS)
-		return grtrace_ctf_spans_put(&writing->spans, &writing->target, span);
-	/* That schema has one kind of event for a dispatch and for HIP's report of it. */
-	if (grtrace_profile_is_second_view(&writing->session->profile, span))
-		return 0;
-	return writing->studying ? grtrace_ctf_compass_study(&writing->compass, span) :
-				   grtrace_ctf_compass_put(&writing->compass, span);
+	if (writing->mode == GRTRACE_CTF_TRACE_COMPASS)
+		return grtrace_ctf_compass_put(&writing->compass, span);
+	return grtrace_ctf_spans_put(&writing->spans, &writing->target, span);
 }
 
 static int put_spans(struct writing *writing)
@@ -57,10 +66,8 @@ static int put_spans(struct writing *writing)
 
 	writing->target.counters =
 		grtrace_profile_counters(&session->profile, &writing->target.nr_counters);
-	writing->studying = writing->mode == GRTRACE_CTF_TRACE_COMPASS;
-	if (writing->studying)
-		err = grtrace_session_walk_spans(session, put_span, writing);
-	writing->studying = false;
+	if (writing->mode == GRTRACE_CTF_TRACE_COMPASS)
+		err = grtrace_session_walk_spans(session, study_span, writing);
 	return err && err != -ECANCELED ? err :
 					  grtrace_session_walk_spans(session, put_span, writing);
 }
@@ -127,8 +134,7 @@ int grtrace_ctf_export(struct grtrace_session *session, const char *path,
 	bool adds = mode == GRTRACE_CTF_ADD_KERNELS;
 	struct grtrace_ctf_folder folder;
 	struct writing writing = { session, mode, .target = { folder.path.text, .name = path } };
-	int err = adds ? grtrace_ctf_folder_open_to_add(&folder, path) :
-			 grtrace_ctf_folder_open(&folder, path);
+	int err = grtrace_ctf_folder_open(&folder, path, adds);
 
 	if (err)
 		return err;

@@ -30,12 +30,12 @@ static const struct grtrace_heading culprit_headings[] = {
 static const struct grtrace_heading delay_headings[] = {
 	{ "pid", "PID" },
 	{ "comm", "COMM" },
-	{ "cause", "DELAYED BY" },
-	{ "by_pid", "PID" },
-	{ "by_comm", "COMM" },
-	{ "delay_ns", "IN ALL" },
-	{ "mean_ns", "A JOB" },
-	{ "share_pct", "OF LATENCY" },
+	{ "cause", "CAUSE" },
+	{ "by_pid", "BY PID" },
+	{ "by_comm", "BY COMM" },
+	{ "delay_ns", "TOTAL" },
+	{ "mean_ns", "PER JOB" },
+	{ "share_pct", "% OF LATENCY" },
 	{ "context_ns", "CONTEXT" },
 	{ "fence_ns", "FENCE" },
 	{ "ring_busy_ns", "RING BUSY" },
@@ -93,7 +93,8 @@ static void put_submission(FILE *out, const struct grtrace_job *job,
 }
 
 /* @next is the link that @link waits for, or NULL. */
-static void put_link(FILE *out, const struct grtrace_link *link, const struct grtrace_link *next)
+static void put_link(FILE *out, const struct grtrace_path_link *link,
+		     const struct grtrace_path_link *next)
 {
 	static const char *const verbs[] = {
 		[GRTRACE_REASON_CONTEXT] = "waits in its context",
@@ -141,7 +142,7 @@ static void put_piece(FILE *out, const struct grtrace_path_piece *piece, int64_t
 		 grtrace_duration_label(piece->to_ns - piece->from_ns).text);
 	fprintf(out, "%7s  %7s  ", grtrace_duration_label(piece->from_ns - origin_ns).text, time);
 	for (size_t i = 0; i < piece->nr_links && piece->links[i].phases; i++) {
-		const struct grtrace_link *link = &piece->links[i];
+		const struct grtrace_path_link *link = &piece->links[i];
 
 		if (i && link->reason == GRTRACE_REASON_EXEC) {
 			fputs(", which executes", out);

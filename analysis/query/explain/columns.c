@@ -37,7 +37,7 @@ static struct grtrace_cell share(int64_t ns, int64_t of_ns)
 				   (int64_t)(((__int128)ns * 10000 + of_ns / 2) / of_ns));
 }
 
-static const struct grtrace_link *last_link(const struct grtrace_path_piece *piece)
+static const struct grtrace_path_link *last_link(const struct grtrace_path_piece *piece)
 {
 	return &piece->links[piece->nr_links - 1];
 }
@@ -53,7 +53,7 @@ static struct grtrace_cell of_next(const void *row, int which)
 
 static struct grtrace_cell of_last(const void *row, int which)
 {
-	const struct grtrace_link *link = last_link(row);
+	const struct grtrace_path_link *link = last_link(row);
 
 	if (grtrace_cause_of(link->reason) != GRTRACE_CAUSE_JOB)
 		return GRTRACE_NO_CELL;
@@ -66,7 +66,8 @@ static const char *chain_of(const struct grtrace_path_piece *piece)
 	static char text[(GRTRACE_MAX_HOPS + 1) * 64];
 	size_t len = 0;
 
-	for (const struct grtrace_link *link = piece->links; link <= last_link(piece); link++) {
+	for (const struct grtrace_path_link *link = piece->links; link <= last_link(piece);
+	     link++) {
 		len += sprintf(text + len, "%s", len ? " > " : "");
 		if (link->phases)
 			len += sprintf(text + len, "%" PRIu64 ":%" PRIu64 " ",
@@ -96,7 +97,7 @@ enum { FROM, TO, DURATION, REASON, KIND, FENCE_CTX, FENCE_SEQNO, CAUSE, CHAIN };
 static struct grtrace_cell of_piece(const void *row, int which)
 {
 	const struct grtrace_path_piece *piece = row;
-	const struct grtrace_link *first = piece->links;
+	const struct grtrace_path_link *first = piece->links;
 
 	switch (which) {
 	case FROM:

@@ -15,7 +15,8 @@ static void cut_chain(struct grtrace_path_piece *piece)
 				piece->nr_links = i + 1;
 		}
 	}
-	piece->links[piece->nr_links++] = (struct grtrace_link){ .reason = GRTRACE_REASON_UNKNOWN };
+	piece->links[piece->nr_links++] =
+		(struct grtrace_path_link){ .reason = GRTRACE_REASON_UNKNOWN };
 }
 
 /* Fills in the piece's links, and ends it where any of them changes. */
@@ -28,9 +29,9 @@ static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_
 	piece->to_ns = MIN(piece->to_ns, span.to_ns);
 	piece->inferred = span.inferred;
 	piece->links[piece->nr_links++] =
-		(struct grtrace_link){ span.phases, span.wait, span.reason };
+		(struct grtrace_path_link){ span.phases, span.wait, span.reason };
 	for (int hop = 1; span.next && hop < GRTRACE_MAX_HOPS; hop++) {
-		struct grtrace_link *last = &piece->links[piece->nr_links - 1];
+		struct grtrace_path_link *last = &piece->links[piece->nr_links - 1];
 
 		cursor = 0;
 		span = grtrace_cause_sequence_at(span.next, &cursor, piece->from_ns);
@@ -41,7 +42,7 @@ static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_
 			piece->inferred &= hop > 1;
 		} else if (span.phases || !span.next) {
 			piece->links[piece->nr_links++] =
-				(struct grtrace_link){ span.phases, span.wait, span.reason };
+				(struct grtrace_path_link){ span.phases, span.wait, span.reason };
 		}
 	}
 	if (span.next)
@@ -85,7 +86,7 @@ static int add_piece(struct grtrace_path *path, const struct grtrace_path_piece 
 int grtrace_path_make(struct grtrace_path *path, const struct grtrace_causes *causes,
 		      const struct grtrace_job_phases *phases)
 {
-	struct grtrace_link links[GRTRACE_MAX_HOPS + 1];
+	struct grtrace_path_link links[GRTRACE_MAX_HOPS + 1];
 	int64_t now_ns = phases->from_ns;
 	int err = 0;
 

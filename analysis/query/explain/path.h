@@ -6,7 +6,7 @@
 #include "analysis/query/explain/causes.h"
 
 /* A job, and what it was doing or waiting for. Only a chain's last link may have no job. */
-struct grtrace_link {
+struct grtrace_path_link {
 	const struct grtrace_job_phases *phases;
 	const struct grtrace_wait *wait;
 	enum grtrace_reason reason;
@@ -17,7 +17,7 @@ struct grtrace_path_piece {
 	int64_t to_ns;
 	bool inferred;
 	/* From the job itself to the cause. */
-	struct grtrace_link *links;
+	struct grtrace_path_link *links;
 	size_t nr_links;
 };
 

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/records/kfd_text.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "common/log.h"
 #include "common/names.h"
+#include "common/sentence.h"
 #include "common/text.h"
 #include "grtrace_mqd.h"
-
-struct text {
-	char *buf;
-	size_t used;
-};
 
 /* Some bits of a register, in the generations from @first to @last. */
 struct bits {
@@ -65,49 +58,40 @@ static const struct bits doorbell_control[] = {
 	{ 0 },
 };
 
-static GRTRACE_PRINTF(2, 3) void put(struct text *text, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text->buf + text->used, GRTRACE_KFD_TEXT_MAX - text->used, fmt, args);
-	va_end(args);
-	text->used += strlen(text->buf + text->used);
-}
-
-static void put_register(struct text *text, const char *name, unsigned int value,
+static void put_register(struct grtrace_appender *text, const char *name, unsigned int value,
 			 const struct bits *bits, long long gen)
 {
 	bool any = false;
 
-	put(text, " %s=0x%08x", name, value);
+	grtrace_append(text, " %s=0x%08x", name, value);
 	for (; bits->name; bits++) {
 		if (!(value & bits->mask) || gen < bits->first || gen > bits->last)
 			continue;
-		put(text, "%c%s", any ? '|' : '<', bits->name);
+		grtrace_append(text, "%c%s", any ? '|' : '<', bits->name);
 		if (__builtin_popcount(bits->mask) > 1)
-			put(text, ":%u", (value & bits->mask) >> __builtin_ctz(bits->mask));
+			grtrace_append(text, ":%u",
+				       (value & bits->mask) >> __builtin_ctz(bits->mask));
 		any = true;
 	}
 	if (any)
-		put(text, ">");
+		grtrace_append(text, ">");
 }
 
-static void put_ring_size(struct text *text, long long bytes)
+static void put_ring_size(struct grtrace_appender *text, long long bytes)
 {
 	if (bytes > 0 && bytes % 1024 == 0)
-		put(text, " ring_size=%lldKiB", bytes / 1024);
+		grtrace_append(text, " ring_size=%lldKiB", bytes / 1024);
 	else if (bytes >= 0)
-		put(text, " ring_size=%lld", bytes);
+		grtrace_append(text, " ring_size=%lld", bytes);
 }
 
-static void put_registers(struct text *text, const struct grtrace_kfd_record *r)
+static void put_registers(struct grtrace_appender *text, const struct grtrace_kfd_record *r)
 {
-	put(text, " ring_base=0x%llx", grtrace_mqd_ring_base(r));
+	grtrace_append(text, " ring_base=0x%llx", grtrace_mqd_ring_base(r));
 	put_ring_size(text, grtrace_mqd_ring_size(r));
-	put(text, " doorbell=%lld pipe_priority=%lld queue_priority=%lld vmid=%lld",
-	    grtrace_mqd_doorbell(r), r->cp_hqd_pipe_priority & 3, r->cp_hqd_queue_priority & 0xf,
-	    r->cp_hqd_vmid & 0xf);
+	grtrace_append(text, " doorbell=%lld pipe_priority=%lld queue_priority=%lld vmid=%lld",
+		       grtrace_mqd_doorbell(r), r->cp_hqd_pipe_priority & 3,
+		       r->cp_hqd_queue_priority & 0xf, r->cp_hqd_vmid & 0xf);
 	put_register(text, "pq_control", r->cp_hqd_pq_control, pq_control, r->gen);
 	put_register(text, "ib_control", r->cp_hqd_ib_control, ib_control, r->gen);
 	put_register(text, "doorbell_control", r->cp_hqd_pq_doorbell_control, doorbell_control,
@@ -119,7 +103,7 @@ static bool is(const struct grtrace_listed_field *field, const char *name)
 	return !strcmp(field->name, name);
 }
 
-/* Those that say nothing here, or are put in words elsewhere. */
+/* A field that adds nothing, or that another part of the text shows. */
 static bool is_left_out(const struct grtrace_listed_field *field,
 			const struct grtrace_kfd_record *r)
 {
@@ -130,7 +114,7 @@ static bool is_left_out(const struct grtrace_listed_field *field,
 	       (is(field, "count") && r->scope == GRTRACE_KFD_SCOPE_QUEUE);
 }
 
-static void put_field(struct text *text, const struct grtrace_listed_field *field,
+static void put_field(struct grtrace_appender *text, const struct grtrace_listed_field *field,
 		      const struct grtrace_kfd_record *record)
 {
 	const char *name = field->name, *string = (const char *)record + field->offset;
@@ -139,26 +123,27 @@ static void put_field(struct text *text, const struct grtrace_listed_field *fiel
 
 	if (field->kind == GRTRACE_LISTED_TEXT) {
 		if (*string)
-			put(text, " %s=%s", name,
-			    grtrace_text_escape(shown, sizeof(shown), string));
+			grtrace_append(text, " %s=%s", name,
+				       grtrace_text_escape(shown, sizeof(shown), string));
 		return;
 	}
 	value = grtrace_listed_number(record, field);
 	if (field->kind == GRTRACE_LISTED_NAMED || field->kind == GRTRACE_LISTED_ADDRESS) {
 		if (value && field->value_names)
-			put(text, " %s=%s", name, grtrace_name_of(field->value_names, value));
+			grtrace_append(text, " %s=%s", name,
+				       grtrace_name_of(field->value_names, value));
 		else if (value)
-			put(text, " %s=0x%llx", name, value);
+			grtrace_append(text, " %s=0x%llx", name, value);
 	} else if (is(field, "status")) {
-		put(text, " status=%s", grtrace_status_label(value).text);
+		grtrace_append(text, " status=%s", grtrace_status_label(value).text);
 	} else if (is(field, "ring_size")) {
 		put_ring_size(text, value);
 	} else if (is(field, "duration_ns") || is(field, "evicted_ns")) {
 		if (value >= 0)
-			put(text, " %s=%s", is(field, "evicted_ns") ? "evicted" : "took",
-			    grtrace_duration_label(value).text);
+			grtrace_append(text, " %s=%s", is(field, "evicted_ns") ? "evicted" : "took",
+				       grtrace_duration_label(value).text);
 	} else if (value != GRTRACE_UNKNOWN) {
-		put(text, " %s=%lld", name, value);
+		grtrace_append(text, " %s=%lld", name, value);
 	}
 }
 
@@ -166,9 +151,9 @@ void grtrace_kfd_describe(char *buf, enum grtrace_kfd_event event,
 			  const struct grtrace_kfd_record *record)
 {
 	const struct grtrace_listed_field *fields = grtrace_kfd_events[event].fields, *field;
-	struct text text = { buf, 0 };
+	struct grtrace_appender text = { buf, buf + GRTRACE_KFD_TEXT_MAX };
 
-	put(&text, "%s", record->status ? " FAILED" : "");
+	grtrace_append(&text, "%s", record->status ? " FAILED" : "");
 	/* What kind of thing it was comes first. */
 	for (field = fields; field->name; field++) {
 		if (field->kind == GRTRACE_LISTED_NAMED)
@@ -182,6 +167,5 @@ void grtrace_kfd_describe(char *buf, enum grtrace_kfd_event event,
 	    grtrace_mqd_layout_known(record->gen, record->kind))
 		put_registers(&text, record);
 	/* Every word begins with a blank. */
-	if (text.used)
-		memmove(buf, buf + 1, text.used);
+	memmove(buf, buf + 1, text.at - buf);
 }

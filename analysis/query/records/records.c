@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/query/records/kfd_text.h"
 #include "analysis/query/records/tsg_text.h"
@@ -12,16 +11,16 @@
 #include "common/mark.h"
 #include "common/names.h"
 
+_Static_assert(GRTRACE_KFD_TEXT_MAX + GRTRACE_TSG_TEXT_MAX < GRTRACE_RECORD_TEXT_MAX,
+	       "either fits");
+
 static void describe_event(const struct grtrace_event *event, char *buf, size_t size)
 {
-	char text[MAX(GRTRACE_KFD_TEXT_MAX, GRTRACE_TSG_TEXT_MAX)];
-
 	if (event->type == GRTRACE_EVENT_KFD) {
-		grtrace_kfd_describe(text, event->kfd_event, event->kfd);
-		snprintf(buf, size, "%s%s", event->existing ? "existing " : "", text);
+		grtrace_kfd_describe(stpcpy(buf, event->existing ? "existing " : ""),
+				     event->kfd_event, event->kfd);
 	} else if (event->type == GRTRACE_EVENT_TSG) {
-		grtrace_tsg_describe(text, event->tsg_event, event->tsg);
-		snprintf(buf, size, "%s", text);
+		grtrace_tsg_describe(buf, event->tsg_event, event->tsg);
 	} else if (event->type == GRTRACE_EVENT_MARK) {
 		snprintf(buf, size, GRTRACE_MARK_PREFIX "%.*s", (int)strcspn(event->mark, "\n"),
 			 event->mark);

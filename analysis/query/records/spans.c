@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A span's fields by name, and its rows in the timeline. */
 #include "analysis/query/records/spans.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "common/log.h"
 #include "common/macros.h"
+#include "common/sentence.h"
 
-/* A row's counters stop here, which leaves room for its name. */
-#define COUNTERS_END (GRTRACE_SPAN_DETAIL_MAX - GRTRACE_SPAN_TEXT_MAX - 512)
+/* A detail's counters stop short of its end, which leaves room for the span's name. */
+#define NAME_ROOM (GRTRACE_SPAN_TEXT_MAX + 512)
 #define INTEGER_MAX 1e19
 
 const char *const grtrace_span_kind_names[] = { "hip_api",   "hsa_api", "kfd_api", "marker",
@@ -79,33 +75,18 @@ void grtrace_span_each_field(const struct grtrace_rocm_span *span, grtrace_arg_f
 	}
 }
 
-struct detail {
-	char *text;
-	size_t len;
-};
-
-static GRTRACE_PRINTF(2, 3) void append(struct detail *detail, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	detail->len += vsnprintf(detail->text + detail->len, GRTRACE_SPAN_DETAIL_MAX - detail->len,
-				 fmt, args);
-	va_end(args);
-	detail->len = MIN(detail->len, GRTRACE_SPAN_DETAIL_MAX - 1);
-}
-
 static void append_field(void *detail, const struct grtrace_arg *field)
 {
 	if (field->cell.type == GRTRACE_CELL_TEXT)
-		append(detail, "%s=%s ", field->name, field->cell.text);
+		grtrace_append(detail, "%s=%s ", field->name, field->cell.text);
 	else if (field->cell.type == GRTRACE_CELL_ADDRESS)
-		append(detail, "%s=0x%" PRIx64 " ", field->name, (uint64_t)field->cell.number);
+		grtrace_append(detail, "%s=0x%" PRIx64 " ", field->name,
+			       (uint64_t)field->cell.number);
 	else
-		append(detail, "%s=%" PRId64 " ", field->name, field->cell.number);
+		grtrace_append(detail, "%s=%" PRId64 " ", field->name, field->cell.number);
 }
 
-static void describe_end(struct detail *detail, const struct grtrace_rocm_span *span)
+static void describe_end(struct grtrace_appender *detail, const struct grtrace_rocm_span *span)
 {
 	static const int kept[] = { GRTRACE_SPAN_TID, GRTRACE_SPAN_CORRELATION,
 				    GRTRACE_SPAN_DISPATCH, GRTRACE_SPAN_EVICTED };
@@ -113,46 +94,49 @@ static void describe_end(struct detail *detail, const struct grtrace_rocm_span *
 
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
 		if (span->field[kept[i]] >= 0)
-			append(detail, "%s=%" PRId64 " ", field_names[kept[i]],
-			       span->field[kept[i]]);
+			grtrace_append(detail, "%s=%" PRId64 " ", field_names[kept[i]],
+				       span->field[kept[i]]);
 	}
-	append(detail, "duration_ns=%" PRId64 " ", grtrace_span_duration_ns(span));
+	grtrace_append(detail, "duration_ns=%" PRId64 " ", grtrace_span_duration_ns(span));
 	if (*span->result)
-		append(detail, "ret=%s ", span->result);
-	for (; shown < span->nr_counters && detail->len < COUNTERS_END; shown++)
-		append(detail, "%s=%s ", span->counters[shown].name,
-		       grtrace_counter_label(span->counters[shown].value).text);
+		grtrace_append(detail, "ret=%s ", span->result);
+	for (; shown < span->nr_counters && detail->end - detail->at > NAME_ROOM; shown++)
+		grtrace_append(detail, "%s=%s ", span->counters[shown].name,
+			       grtrace_counter_label(span->counters[shown].value).text);
 	if (shown < span->nr_counters)
-		append(detail, "more_counters=%zu ", span->nr_counters - shown);
-	append(detail, "name=%s", span->name);
+		grtrace_append(detail, "more_counters=%zu ", span->nr_counters - shown);
+	grtrace_append(detail, "name=%s", span->name);
 }
 
-static void describe_begin(struct detail *detail, const struct grtrace_rocm_span *span)
+static void describe_begin(struct grtrace_appender *detail, const struct grtrace_rocm_span *span)
 {
 	struct grtrace_rocm_span so_far = *span;
 
 	so_far.field[GRTRACE_SPAN_EVICTED] = GRTRACE_UNKNOWN;
 	grtrace_span_each_field(&so_far, append_field, detail);
-	append(detail, "name=%s", span->name);
+	grtrace_append(detail, "name=%s", span->name);
 	if (*span->args)
-		append(detail, " args=(%s)", span->args);
+		grtrace_append(detail, " args=(%s)", span->args);
 }
 
-void grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end, struct grtrace_row *row,
-		      char *detail)
+const char *grtrace_span_detail(const struct grtrace_rocm_span *span, bool at_end,
+				char buf[GRTRACE_SPAN_DETAIL_MAX])
+{
+	struct grtrace_appender detail = { buf, buf + GRTRACE_SPAN_DETAIL_MAX };
+
+	(at_end ? describe_end : describe_begin)(&detail, span);
+	return buf;
+}
+
+struct grtrace_row grtrace_span_row(const struct grtrace_rocm_span *span, bool at_end)
 {
 	static char events[GRTRACE_NR_SPAN_KINDS][2][24];
 	char *event = events[span->kind][at_end];
-	struct detail written = { detail, 0 };
 
 	if (!*event)
 		snprintf(event, sizeof(events[0][0]), "%s_%s", grtrace_span_kind_names[span->kind],
 			 at_end ? "end" : "begin");
-	*row = (struct grtrace_row){ span->field[at_end ? GRTRACE_SPAN_END : GRTRACE_SPAN_BEGIN],
-				     span->from_tracer ? GRTRACE_SOURCE_ROCM :
-							 GRTRACE_SOURCE_ROCPROF,
-				     event, span->field[GRTRACE_SPAN_HOST_PID],
-				     detail ? detail : "" };
-	if (detail)
-		(at_end ? describe_end : describe_begin)(&written, span);
+	return (struct grtrace_row){ span->field[at_end ? GRTRACE_SPAN_END : GRTRACE_SPAN_BEGIN],
+				     grtrace_span_source(span), event,
+				     span->field[GRTRACE_SPAN_HOST_PID], "" };
 }

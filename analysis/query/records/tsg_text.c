@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/names.h"
+#include "common/sentence.h"
 #include "common/text.h"
 
 struct grtrace_label grtrace_tsg_engine_label(int64_t engine_type)
@@ -25,32 +26,34 @@ static bool is(const struct grtrace_listed_field *field, const char *name)
 	return !strcmp(field->name, name);
 }
 
-static void put_number(FILE *out, const struct grtrace_listed_field *field, long long value)
+static void put_number(struct grtrace_appender *out, const struct grtrace_listed_field *field,
+		       long long value)
 {
 	if (field->kind == GRTRACE_LISTED_REGISTER || is(field, "token") || is(field, "status"))
-		fprintf(out, " %s=0x%llx", field->name, value);
+		grtrace_append(out, " %s=0x%llx", field->name, value);
 	else if (is(field, "duration_ns"))
-		fprintf(out, " took=%s", grtrace_duration_label(value).text);
+		grtrace_append(out, " took=%s", grtrace_duration_label(value).text);
 	else if (is(field, "timeslice_us"))
-		fprintf(out, " timeslice=%lldus", value);
+		grtrace_append(out, " timeslice=%lldus", value);
 	else if (is(field, "engine_type"))
-		fprintf(out, " engine=%s", grtrace_tsg_engine_label(value).text);
+		grtrace_append(out, " engine=%s", grtrace_tsg_engine_label(value).text);
 	else if (is(field, "interleave") && value <= GRTRACE_TSG_INTERLEAVE_HIGH)
-		fprintf(out, " interleave=%s", grtrace_tsg_interleave_names[value]);
+		grtrace_append(out, " interleave=%s", grtrace_tsg_interleave_names[value]);
 	else
-		fprintf(out, " %s=%lld", field->name, value);
+		grtrace_append(out, " %s=%lld", field->name, value);
 }
 
-static void put_field(FILE *out, const struct grtrace_listed_field *field,
+static void put_field(struct grtrace_appender *out, const struct grtrace_listed_field *field,
 		      const struct grtrace_tsg_record *record)
 {
 	const char *text = (const char *)record + field->offset;
+	char shown[GRTRACE_TSG_TEXT_MAX];
 	long long value;
 
 	if (field->kind == GRTRACE_LISTED_TEXT) {
 		if (*text)
-			fprintf(out, " %s=", field->name);
-		grtrace_text_put(out, text);
+			grtrace_append(out, " %s=%s", field->name,
+				       grtrace_text_escape(shown, sizeof(shown), text));
 		return;
 	}
 	value = grtrace_listed_number(record, field);
@@ -61,12 +64,13 @@ static void put_field(FILE *out, const struct grtrace_listed_field *field,
 		       is(field, "key") || is(field, "status")))
 		return;
 	if (field->value_names)
-		fprintf(out, " %s=%s", field->name, grtrace_name_of(field->value_names, value));
+		grtrace_append(out, " %s=%s", field->name,
+			       grtrace_name_of(field->value_names, value));
 	else
 		put_number(out, field, value);
 }
 
-/* What happened comes before the TSG's state, and that before what only identifies it. */
+/* What happened comes before the TSG's state, and its identifiers come last. */
 static int turn_of(const struct grtrace_listed_field *field)
 {
 	if (is(field, "op") || is(field, "cause") || is(field, "token") || is(field, "xid"))
@@ -80,22 +84,19 @@ static int turn_of(const struct grtrace_listed_field *field)
 void grtrace_tsg_describe(char buf[GRTRACE_TSG_TEXT_MAX], enum grtrace_tsg_event event,
 			  const struct grtrace_tsg_record *record)
 {
-	FILE *out = fmemopen(buf, GRTRACE_TSG_TEXT_MAX, "w");
+	struct grtrace_appender out = { buf, buf + GRTRACE_TSG_TEXT_MAX };
 
 	*buf = '\0';
-	if (!out)
-		return;
 	if (!record->allowed || record->status > 0)
-		fputs(record->allowed ? " FAILED" : " DENIED", out);
+		grtrace_append(&out, record->allowed ? " FAILED" : " DENIED");
 	for (int turn = 0; turn < 3; turn++) {
 		const struct grtrace_listed_field *field = grtrace_tsg_events[event].fields;
 
 		for (; field->name; field++) {
 			if (turn_of(field) == turn)
-				put_field(out, field, record);
+				put_field(&out, field, record);
 		}
 	}
-	fclose(out);
 	/* Every word begins with a blank. */
-	memmove(buf, buf + !!*buf, strlen(buf) + !*buf);
+	memmove(buf, buf + 1, out.at - buf);
 }

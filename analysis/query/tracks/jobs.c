@@ -161,8 +161,7 @@ static int64_t put_execution(const struct producer *producer,
 	return grtrace_put_slice(producer->sink, &slice);
 }
 
-/* Stock events tell a start only with the end, so a job that hangs is just known to be on the ring.
- */
+/* Stock events give a start only with the end, so a hung job is only known to be on the ring. */
 static int64_t queued_until_ns(const struct grtrace_job_phases *phases)
 {
 	return phases->stuck && grtrace_job_last_step(phases->job) == GRTRACE_COMMIT ?
@@ -291,7 +290,7 @@ static void begin_ring(struct producer *producer, const struct grtrace_ring *rin
 
 static int put_ring(struct producer *producer, struct grtrace_job_phases *const *jobs, size_t count)
 {
-	struct grtrace_interval shown = { INT64_MAX, INT64_MIN };
+	struct grtrace_interval shown = GRTRACE_NO_INTERVAL;
 
 	begin_ring(producer, jobs[0]->job->ring);
 	for (size_t i = 0; i < count; i++)
@@ -304,8 +303,8 @@ static int put_ring(struct producer *producer, struct grtrace_job_phases *const 
 			continue;
 		producer->ids[index] = put_execution(producer, jobs[i]);
 		put_wait(producer, jobs[i]);
-		shown.from_ns = MIN(shown.from_ns, jobs[i]->from_ns);
-		shown.to_ns = MAX(shown.to_ns, jobs[i]->to_ns);
+		grtrace_interval_widen(&shown, jobs[i]->from_ns);
+		grtrace_interval_widen(&shown, jobs[i]->to_ns);
 	}
 	if (!jobs[0]->job->ring || producer->sink->compact)
 		return 0;

@@ -8,6 +8,7 @@
 #include "analysis/model/queues/select.h"
 #include "analysis/query/queues/queues.h"
 #include "analysis/query/tracks/family.h"
+#include "common/array.h"
 #include "common/macros.h"
 #include "common/names.h"
 
@@ -38,19 +39,9 @@ static int by_place_and_time(const void *left, const void *right)
 }
 
 /* The index of the first entry that is not before @key. */
-static size_t search(const struct entry *entries, size_t high, struct entry key)
+static size_t search(const struct entry *entries, size_t count, struct entry key)
 {
-	size_t low = 0;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (by_place_and_time(&entries[middle], &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return grtrace_array_bound(count, i, by_place_and_time(&entries[i], &key) < 0);
 }
 
 static struct grtrace_track_owner process_of(const struct grtrace_kfd_record *record)

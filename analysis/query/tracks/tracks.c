@@ -23,8 +23,7 @@ int grtrace_tracks_load(struct grtrace_session *session)
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		parts |= families[i]->parts;
 	err = grtrace_session_load(session, parts);
-	/* The session leaves ioctls to its client, and a viewer needs the first time of every
-	 * input. */
+	/* A viewer needs every input's first time, and the session does not read ioctls by itself. */
 	grtrace_inputs_for_each(input, &session->inputs, GRTRACE_CONTENT_IOCTLS) {
 		if (!err && !input->was_read)
 			err = grtrace_file_keep(input->file) ?:

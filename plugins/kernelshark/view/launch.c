@@ -24,23 +24,11 @@
 #define REBUILD \
 	"run 'make deps-view && make' in grtrace's source tree, and 'make install' if you use that"
 
-/* False if it does not fit. */
-static bool join(char *path, const char *folder, const char *name)
+/* @folder is no longer than PATH_MAX. If the result is, then using it fails. */
+static char *join(char path[GRTRACE_SHARK_PATH_SIZE], const char *folder, const char *name)
 {
-	if (strlen(folder) + 1 + strlen(name) >= PATH_MAX) {
-		errno = ENAMETOOLONG;
-		return false;
-	}
 	stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
-	return true;
-}
-
-static int find_program(struct grtrace_shark *shark)
-{
-	if (grtrace_find_program("kernelshark", shark->program))
-		return 0;
-	return grtrace_fail(ENOENT,
-			    "KernelShark is not installed; run 'sudo apt install kernelshark'");
+	return path;
 }
 
 static int find_plugins(struct grtrace_shark *shark)
@@ -50,12 +38,11 @@ static int find_plugins(struct grtrace_shark *shark)
 
 	if (!folder)
 		return grtrace_fail(errno, "cannot read /proc/self/exe: %s", strerror(errno));
-	if (!grtrace_file_exists("%s/plugins/traceevent/plugin_grtrace.so", folder) ||
-	    !join(shark->event_plugins, folder, "plugins/traceevent"))
-		shark->event_plugins[0] = '\0';
-	if ((join(shark->plugin, folder, "plugins/kernelshark/" PLUGIN) &&
-	     !access(shark->plugin, F_OK)) ||
-	    (join(shark->plugin, folder, "../lib/grtrace/" PLUGIN) && !access(shark->plugin, F_OK)))
+	shark->event_plugins[0] = '\0';
+	if (grtrace_file_exists("%s/plugins/traceevent/plugin_grtrace.so", folder))
+		join(shark->event_plugins, folder, "plugins/traceevent");
+	if (!access(join(shark->plugin, folder, "plugins/kernelshark/" PLUGIN), F_OK) ||
+	    !access(join(shark->plugin, folder, "../lib/grtrace/" PLUGIN), F_OK))
 		return 0;
 	return grtrace_fail(
 		ENOENT,
@@ -63,7 +50,7 @@ static int find_plugins(struct grtrace_shark *shark)
 		folder, folder);
 }
 
-/* KernelShark would carry on without it. It is linked to one release of KernelShark's libraries. */
+/* The plugin needs one release of KernelShark's libraries, and KernelShark ignores a failed load. */
 static int try_plugin(const struct grtrace_shark *shark)
 {
 	if (dlopen(shark->plugin, RTLD_NOW | RTLD_LOCAL))
@@ -91,13 +78,10 @@ static int find_display(void)
 
 int grtrace_shark_find(struct grtrace_shark *shark)
 {
-	int err = find_program(shark);
-
-	if (!err)
-		err = find_plugins(shark);
-	if (!err)
-		err = try_plugin(shark);
-	return err ? err : find_display();
+	if (!grtrace_find_program("kernelshark", shark->program))
+		return grtrace_fail(
+			ENOENT, "KernelShark is not installed; run 'sudo apt install kernelshark'");
+	return find_plugins(shark) ?: try_plugin(shark) ?: find_display();
 }
 
 static int link_into(char *link, const char *folder, const char *name, const char *path)
@@ -107,12 +91,12 @@ static int link_into(char *link, const char *folder, const char *name, const cha
 	/* A file that has no name, such as an uncompressed copy, is reached through /proc. */
 	if (realpath(path, target))
 		path = target;
-	if (join(link, folder, name) && !symlink(path, link))
+	if (!symlink(path, join(link, folder, name)))
 		return 0;
 	return grtrace_fail(errno, "cannot link %s into %s: %s", path, folder, strerror(errno));
 }
 
-/* The option that libtracecmd would misread gets a number that means nothing, in a copy. */
+/* Copies the trace, and gives the option that libtracecmd would misread an unused id. */
 static int copy_mended(const char *path, const char *copy, int64_t misread_at)
 {
 	int err = grtrace_file_copy(path, AT_FDCWD, copy);
@@ -135,7 +119,7 @@ static bool is_utf8(const char *text)
 	return code != GRTRACE_NOT_UTF8;
 }
 
-/* Puts into @trace a path by which KernelShark can open it. It knows a trace by its name. */
+/* Puts into @trace a path by which KernelShark can open it. That must end in .dat. */
 static int place_trace(char *trace, const char *folder, const char *path, int64_t misread_at)
 {
 	int err;
@@ -145,7 +129,7 @@ static int place_trace(char *trace, const char *folder, const char *path, int64_
 		return 0;
 	if (!misread_at)
 		return link_into(trace, folder, "trace.dat", path);
-	err = join(trace, folder, "trace.dat") ? copy_mended(path, trace, misread_at) : -errno;
+	err = copy_mended(path, join(trace, folder, "trace.dat"), misread_at);
 	return err ? grtrace_fail(-err,
 				  "cannot copy %s into %s: %s; set TMPDIR to a folder with room",
 				  path, folder, strerror(-err)) :
@@ -200,14 +184,13 @@ static int write_files(const char *folder, const char *path, const char *file,
 		       struct grtrace_session_file session)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
-	char trace[PATH_MAX], rows[PATH_MAX];
+	char trace[GRTRACE_SHARK_PATH_SIZE], rows[GRTRACE_SHARK_PATH_SIZE];
 	struct grtrace_dat_index index;
 
 	if (fd < 0)
 		return grtrace_fail(errno, "cannot open %s: %s", session.name, strerror(errno));
 	session.trace = trace;
 	session.index = &index;
-	/* That name is shorter than the session file's, so it fits. */
 	join(rows, folder, "rows");
 	err = grtrace_dat_index_read(&index, fd, session.name);
 	err = err ? err : place_trace(trace, folder, path, index.misread_at);
@@ -227,7 +210,7 @@ static int run_in(const char *folder, const struct grtrace_shark *shark, const c
 		  const struct grtrace_session_file *session, const sigset_t *signals,
 		  const sigset_t *mask)
 {
-	char plugin[PATH_MAX], file[PATH_MAX];
+	char plugin[GRTRACE_SHARK_PATH_SIZE], file[GRTRACE_SHARK_PATH_SIZE];
 	char *argv[] = { (char *)shark->program, "-p", plugin, "-s", file, NULL };
 	int err = 0;
 
@@ -236,15 +219,13 @@ static int run_in(const char *folder, const struct grtrace_shark *shark, const c
 		err = link_into(plugin, folder, PLUGIN, shark->plugin);
 	else
 		strcpy(plugin, shark->plugin);
-	if (!err && !join(file, folder, "session.json"))
-		err = grtrace_fail(errno, "%s is too long a path; set TMPDIR to another", folder);
-	err = err ? err : write_files(folder, path, file, *session);
+	err = err ? err : write_files(folder, path, join(file, folder, "session.json"), *session);
 	if (err)
 		return err;
-	/* The plugin has them in their file, and the window may stay open for hours. */
+	/* The plugin maps the rows from their file, and the window may stay open for hours. */
 	grtrace_shark_rows_free(session->rows);
 	malloc_trim(0);
-	/* It saves its settings and its last session there. */
+	/* KernelShark saves its settings and its last session there. */
 	setenv("KS_USER_CACHE_DIR", folder, 1);
 	if (shark->event_plugins[0])
 		setenv("TRACEEVENT_PLUGIN_DIR", shark->event_plugins, 1);

@@ -7,11 +7,14 @@
 
 #include "plugins/kernelshark/view/session_file.h"
 
+/* Room for a folder's path and one of our names in it. */
+#define GRTRACE_SHARK_PATH_SIZE (PATH_MAX + 64)
+
 struct grtrace_shark {
 	char program[PATH_MAX];
-	char plugin[PATH_MAX];
+	char plugin[GRTRACE_SHARK_PATH_SIZE];
 	/* The folder of the libtraceevent plugin, or empty where that is found unasked. */
-	char event_plugins[PATH_MAX];
+	char event_plugins[GRTRACE_SHARK_PATH_SIZE];
 };
 
 int grtrace_shark_find(struct grtrace_shark *shark);

@@ -10,7 +10,6 @@
 #include <trace-cmd.h>
 
 #include "common/contain.h"
-#include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -40,18 +39,10 @@ struct cpu {
 struct survey {
 	int nr_buffers;
 	bool has_sched_switch;
-	/* Those to show, in order. */
+	/* The CPUs to show, in order. */
 	struct cpu cpus[MAX_CPUS + 1];
 	size_t nr_cpus;
 };
-
-static int fail_unopened(const char *name)
-{
-	return grtrace_fail(
-		EINVAL,
-		"KernelShark cannot open %s, as libtracecmd refuses it; use 'grtrace export --format perfetto' and another viewer",
-		name);
-}
 
 static int busiest_first(const void *left, const void *right)
 {
@@ -68,8 +59,7 @@ static int by_place(const void *left, const void *right)
 	return a->buffer != b->buffer ? a->buffer - b->buffer : a->number - b->number;
 }
 
-/* It opens the file as KernelShark will, which crashes where this fails or dies. It reads no
- * record. */
+/* Opens the file as KernelShark will. If this fails or dies, KernelShark would crash. */
 static void survey_in_child(void *data, int fd)
 {
 	const struct grtrace_session_file *session = data;
@@ -126,10 +116,14 @@ static int survey_file(struct survey *survey, const struct grtrace_session_file 
 				    strerror(-err));
 	answered = grtrace_contain_receive(child.fd, survey, sizeof(*survey));
 	grtrace_contain_end(&child);
-	survey->nr_cpus = 0;
 	if (answered)
 		choose_cpus(survey, session->index);
-	return survey->nr_cpus ? 0 : fail_unopened(session->name);
+	if (answered && survey->nr_cpus)
+		return 0;
+	return grtrace_fail(
+		EINVAL,
+		"KernelShark cannot open %s, as libtracecmd refuses it; use 'grtrace export --format perfetto' and another viewer",
+		session->name);
 }
 
 static bool is_in_sight(const struct grtrace_shark_row *row, const struct grtrace_interval *shown)
@@ -289,16 +283,15 @@ int grtrace_session_file_write(const struct grtrace_session_file *session, const
 	struct stat st;
 	FILE *out;
 
-	if (!err && stat(session->trace, &st))
-		err = grtrace_fail(errno, "cannot open %s: %s", session->name, strerror(errno));
-	if (!err) {
-		out = grtrace_file_write(AT_FDCWD, path, "") ? NULL : fopen(path, "we");
-		if (out)
-			put_session(out, session, &survey, st.st_mtime);
-		if (!out || fclose(out))
-			err = grtrace_fail(errno,
-					   "cannot write %s: %s; set TMPDIR to a folder with room",
-					   path, strerror(errno));
-	}
-	return err;
+	if (err)
+		return err;
+	if (stat(session->trace, &st))
+		return grtrace_fail(errno, "cannot open %s: %s", session->name, strerror(errno));
+	out = fopen(path, "wxe");
+	if (out)
+		put_session(out, session, &survey, st.st_mtime);
+	if (out && !fclose(out))
+		return 0;
+	return grtrace_fail(errno, "cannot write %s: %s; set TMPDIR to a folder with room", path,
+			    strerror(errno));
 }

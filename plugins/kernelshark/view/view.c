@@ -25,15 +25,10 @@ struct lines {
 static int note_line(void *data, const struct grtrace_event *event)
 {
 	struct lines *lines = data;
-	int64_t *stamp_ns;
 
 	if (!event->name && event->type != GRTRACE_EVENT_LOST)
 		return 0;
-	stamp_ns = grtrace_array_add(lines->stamps_ns, lines->count);
-	if (!stamp_ns)
-		return grtrace_fail_memory();
-	*stamp_ns = event->stamp_ns;
-	return 0;
+	return grtrace_array_push(lines->stamps_ns, lines->count, event->stamp_ns);
 }
 
 /* Returns NULL, having said why, unless there is one trace and it is a trace.dat. */
@@ -75,7 +70,25 @@ static struct grtrace_interval find_activity(const struct grtrace_shark_rows *ro
 	return all;
 }
 
-static int choose_time(const struct grtrace_view_request *request,
+/* A job that never ended is shown to the end of the trace. */
+static int focus_on_job(const struct grtrace_session *session, const struct grtrace_job_name *name,
+			struct grtrace_interval *time)
+{
+	for (size_t i = 0; i < session->nr_selected; i++) {
+		const struct grtrace_job *job = session->selected[i]->job;
+
+		if (job->ctx != name->ctx || job->seqno != name->seqno)
+			continue;
+		time->from_ns = session->selected[i]->from_ns + session->clock_offset_ns;
+		if (grtrace_job_first_ns(job, GRTRACE_END) != GRTRACE_UNKNOWN)
+			time->to_ns = grtrace_job_last_ns(job) + session->clock_offset_ns;
+		return 0;
+	}
+	return grtrace_fail(ENOENT, "the %s has no job %s; 'grtrace report --jobs' lists them",
+			    session->selection.nr_terms ? "selection" : "trace", name->text);
+}
+
+static int choose_time(const struct grtrace_session *session, const struct grtrace_job_name *job,
 		       struct grtrace_session_file *file)
 {
 	const struct grtrace_shark_rows *rows = file->rows;
@@ -88,13 +101,13 @@ static int choose_time(const struct grtrace_view_request *request,
 			"%s runs from %.6f to %.6f, and has nothing between --from and --to; with --relative they count from its start",
 			file->name, grtrace_seconds(rows->recorded.from_ns),
 			grtrace_seconds(rows->recorded.to_ns));
-	if (request->focus) {
-		int err = request->focus(request, &shown);
+	if (job->text) {
+		int err = focus_on_job(session, job, &shown);
 
 		if (err)
 			return err;
 		margin_ns = (shown.to_ns - shown.from_ns) / 4;
-	} else if (!grtrace_selection_is_timed(&request->session.selection)) {
+	} else if (!grtrace_selection_is_timed(&session->selection)) {
 		if (!grtrace_interval_is_empty(find_activity(rows)))
 			shown = find_activity(rows);
 		margin_ns = (shown.to_ns - shown.from_ns) / 100;
@@ -131,10 +144,9 @@ static void warn_of_no_rows(const struct grtrace_session *session, const char *n
 			name);
 }
 
-static int prepare(struct grtrace_view_request *request, const struct grtrace_input *trace,
-		   struct grtrace_session_file *file)
+static int prepare(struct grtrace_session *session, const struct grtrace_job_name *job,
+		   const struct grtrace_input *trace, struct grtrace_session_file *file)
 {
-	struct grtrace_session *session = &request->session;
 	struct lines lines = { 0 };
 	int err;
 
@@ -145,7 +157,7 @@ static int prepare(struct grtrace_view_request *request, const struct grtrace_in
 	session->observer_data = NULL;
 	err = err ? err : check_trace(session, trace);
 	err = err ? err : grtrace_shark_rows_make(file->rows, session, trace);
-	err = err ? err : choose_time(request, file);
+	err = err ? err : choose_time(session, job, file);
 	for (size_t i = 0; i < lines.count; i++)
 		file->lines_before += lines.stamps_ns[i] < file->shown.from_ns;
 	free(lines.stamps_ns);
@@ -156,9 +168,9 @@ static int prepare(struct grtrace_view_request *request, const struct grtrace_in
 	return err;
 }
 
-int grtrace_view_show(struct grtrace_view_request *request)
+int grtrace_view_show(struct grtrace_session *session, const struct grtrace_job_name *job)
 {
-	struct grtrace_inputs *inputs = &request->session.inputs;
+	struct grtrace_inputs *inputs = &session->inputs;
 	struct grtrace_shark_rows rows = { 0 };
 	struct grtrace_session_file file = { .rows = &rows };
 	struct grtrace_input *trace = grtrace_inputs_open(inputs) ? NULL : find_trace(inputs);
@@ -171,11 +183,11 @@ int grtrace_view_show(struct grtrace_view_request *request)
 		file.name = trace->name;
 		err = grtrace_file_plain_path(trace->file, &path);
 	}
-	err = err ? err : prepare(request, trace, &file);
+	err = err ? err : prepare(session, job, trace, &file);
 	/* The files outlast the session, since the trace may be a temporary copy. */
 	files = inputs->files;
 	inputs->files = (struct grtrace_files){ 0 };
-	grtrace_session_free(&request->session);
+	grtrace_session_free(session);
 	err = err ? err : grtrace_shark_run(&shark, path, &file);
 	grtrace_shark_rows_free(&rows);
 	grtrace_files_free(&files);

@@ -3,16 +3,12 @@
 #ifndef GRTRACE_SHARK_VIEW_VIEW_H
 #define GRTRACE_SHARK_VIEW_VIEW_H
 
-#include "analysis/session/session.h"
+#include "analysis/query/explain/explanation.h"
 
-struct grtrace_view_request {
-	/* It has its inputs and its selection, and is not loaded. */
-	struct grtrace_session session;
-	/* If this is not NULL, it gives the time to open on, once the session is loaded. */
-	int (*focus)(const struct grtrace_view_request *request, struct grtrace_interval *time);
-};
-
-/* Returns when the window is closed. The session is freed before the window opens. */
-int grtrace_view_show(struct grtrace_view_request *request);
+/*
+ * @session has its inputs and its selection, and is not loaded. It is freed before the window
+ * opens. If @job has a text, the window opens around that job. Returns when the window is closed.
+ */
+int grtrace_view_show(struct grtrace_session *session, const struct grtrace_job_name *job);
 
 #endif
