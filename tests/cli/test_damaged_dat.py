@@ -55,6 +55,7 @@ class Cuts(DamageTest):
     def test_a_cut_after_the_events_loses_none(self):
         done = self.run_on(self.read("v1-trace-cmd.dat")[:-20])
         self.assertIn("at its very end", done.stderr)
+        self.assertEqual(self.sh("grtrace timeline -i bad.dat").stderr.count("at its very end"), 1)
         self.assertEqual(outputs.rows(done.stdout), self.jobs("v1-trace-cmd.dat"))
 
 

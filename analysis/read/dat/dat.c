@@ -460,8 +460,9 @@ static int read_file(struct grtrace_file *file, const struct grtrace_sink *sink)
 	int err = grtrace_dat_index_read(&index, fileno(file->in), file->name);
 
 	if (!err && index.lacks_tail)
-		grtrace_warn("%s is cut short or damaged at its very end, after its events",
-			     file->name);
+		grtrace_sink_warn(sink,
+				  "%s is cut short or damaged at its very end, after its events",
+				  file->name);
 	if (!err)
 		err = read_indexed(&index, file->name, grtrace_own_marks_add, &marks);
 	grtrace_dat_index_free(&index);
