@@ -77,12 +77,13 @@ static const struct grtrace_file_format *text_format_of(struct grtrace_file *fil
 	/* A search does not read to the end of a binary file. */
 	while (grtrace_lines_next(lines) && !(is_search && lines->end == GRTRACE_LINE_NUL)) {
 		grtrace_for_each_format() {
-			lines->repeats = (!only || format == only) &&
-					 accepts(format, lines->text) &&
-					 (!is_search || searches_for(format, file->path, only));
-			if (lines->repeats)
+			if ((!only || format == only) && accepts(format, lines->text) &&
+			    (!is_search || searches_for(format, file->path, only))) {
+				grtrace_lines_put_back(lines);
 				return format;
+			}
 		}
+		grtrace_lines_pass_over(lines);
 	}
 	return NULL;
 }

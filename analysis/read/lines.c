@@ -13,12 +13,12 @@
 /* Adds to what is unread, which moves to the buffer's start. Returns whether there was more. */
 static bool fill(struct grtrace_lines *lines)
 {
-	size_t got;
+	size_t done = lines->next - lines->held, got;
 
-	lines->used -= lines->next;
-	if (lines->next)
-		memmove(lines->buffer, lines->buffer + lines->next, lines->used);
-	lines->next = 0;
+	lines->used -= done;
+	if (done)
+		memmove(lines->buffer, lines->buffer + done, lines->used);
+	lines->next = lines->held;
 	if (lines->used + GRTRACE_BYTES_CHUNK >= lines->room) {
 		size_t room = 2 * (lines->used + GRTRACE_BYTES_CHUNK);
 		char *buffer = realloc(lines->buffer, room);
@@ -49,6 +49,7 @@ static void skip_nuls(struct grtrace_lines *lines)
 {
 	size_t count = 0;
 
+	lines->held = lines->nr_held = 0;
 	do {
 		for (; lines->next < lines->used && !lines->buffer[lines->next]; lines->next++)
 			count++;
@@ -76,10 +77,6 @@ bool grtrace_lines_next(struct grtrace_lines *lines)
 	int64_t number = lines->number + (lines->end != GRTRACE_LINE_NUL);
 	char *end;
 
-	if (lines->repeats) {
-		lines->repeats = false;
-		return true;
-	}
 	if (lines->bytes.err)
 		return false;
 	if (!lines->buffer[lines->next])
@@ -113,17 +110,34 @@ bool grtrace_lines_next(struct grtrace_lines *lines)
 	return lines->len || lines->end != GRTRACE_LINE_UNENDED;
 }
 
+void grtrace_lines_pass_over(struct grtrace_lines *lines)
+{
+	lines->held += lines->len + 1;
+	lines->nr_held++;
+	if (lines->end == GRTRACE_LINE_CR && lines->held < GRTRACE_BYTES_CHUNK)
+		lines->text[lines->len] = '\r';
+	else
+		lines->held = lines->nr_held = 0;
+}
+
+void grtrace_lines_put_back(struct grtrace_lines *lines)
+{
+	char *end = lines->text + lines->len;
+	bool crlf = lines->buffer + lines->next == end + 2;
+
+	if (grtrace_line_is_complete(lines))
+		*end = crlf || lines->end == GRTRACE_LINE_CR ? '\r' : '\n';
+	lines->next = lines->text - lines->buffer - lines->held;
+	lines->number -= lines->nr_held + 1;
+	lines->end = GRTRACE_LINE_NEWLINE;
+	lines->held = lines->nr_held = 0;
+}
+
 void grtrace_lines_save(struct grtrace_lines *lines, FILE *out)
 {
-	static const char ends[][2] = { [GRTRACE_LINE_NEWLINE] = "\n", [GRTRACE_LINE_CR] = "\r" };
-
 	/* Empty lines stand for those that were passed over, so that the rest keep their numbers. */
-	for (int64_t i = 1; i < lines->number; i++)
+	for (int64_t i = 0; i < lines->number; i++)
 		putc('\n', out);
-	if (lines->repeats)
-		fputs(lines->text, out);
-	if (lines->repeats && grtrace_line_is_complete(lines))
-		fputs(ends[lines->end], out);
 	while (!lines->bytes.err && !ferror(out)) {
 		fwrite(lines->buffer + lines->next, 1, lines->used - lines->next, out);
 		lines->next = lines->used;

@@ -25,8 +25,6 @@ struct grtrace_lines {
 	enum grtrace_line_end end;
 	int64_t number;
 	bool is_empty;
-	/* Set this to get the current line once more. */
-	bool repeats;
 	struct grtrace_bytes bytes;
 
 	/* Before the first line is taken, this has the first @used bytes and a NUL. */
@@ -34,13 +32,23 @@ struct grtrace_lines {
 	size_t used;
 	size_t room;
 	size_t next;
+	/* Lines before @next that can still be put back, and their size. */
+	int64_t nr_held;
+	size_t held;
 };
 
 /* The caller keeps @in and @name. */
 void grtrace_lines_attach(struct grtrace_lines *lines, FILE *in, const char *name);
 /* Returns false at the end, and after a failure. */
 bool grtrace_lines_next(struct grtrace_lines *lines);
-/* Writes all that is unread to @out. Only before the first line, or with @repeats set. */
+/*
+ * For a search of the input, which calls one of these on each line and does not change the line.
+ * A line is put back with those just before it that end in a CR, since together they are one line
+ * on a terminal, and only the first has a launcher's prefix.
+ */
+void grtrace_lines_pass_over(struct grtrace_lines *lines);
+void grtrace_lines_put_back(struct grtrace_lines *lines);
+/* Writes all that is unread to @out. */
 void grtrace_lines_save(struct grtrace_lines *lines, FILE *out);
 /* Returns @err, or if that is 0, reports and returns the failure to read. Twice does no harm. */
 int grtrace_lines_close(struct grtrace_lines *lines, int err);

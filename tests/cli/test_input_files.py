@@ -82,6 +82,15 @@ class ByContent(InputTest):
         self.assertEqual(piped[0], self.timeline("--cpu text --relative")[0])
         self.assertIn(f"the first is line {self.read('text').count(10)}\n", piped[1])
 
+    def test_a_pipes_first_record_keeps_a_prefix_from_before_a_progress_bar(self):
+        log = ("[rank0]: 10%\r 20%\r:3:rocdevice.cpp :2900: 5000000001 us: created hardware queue 0xa000 with size 64\r\n"
+               "[rank0]::3:rocdevice.cpp :2900: 5000000009 us: Deleting hardware queue 0xa000 with refCount 0\n")
+        # The last length puts the end of the first read inside the progress bar.
+        for chatter in "", CHATTER, "x" * 65520 + "\n":
+            self.write("text", chatter + log)
+            for options in "", "--relative --from 0":
+                self.assertRegex(self.sh(f"cat text | grtrace queues -i - {options}").stdout, "^1 user queue")
+
     def test_a_result_folder_is_read_without_what_was_derived_from_it(self):
         clean = self.timeline("-i v1-kfd")
         self.write("v1-kfd/ftrace.txt", self.sh("trace-cmd report -N -t -i v1-kfd/trace.dat").stdout)
