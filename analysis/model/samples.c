@@ -49,7 +49,7 @@ int grtrace_samples_add(struct grtrace_samples *samples, const struct grtrace_ev
 	const struct grtrace_stock_record *stock = event->stock;
 	int err = 0;
 
-	if (event->call && !event->call->untimed && event->call->duration_ns != GRTRACE_UNKNOWN)
+	if (event->call && !event->untimed && event->call->duration_ns != GRTRACE_UNKNOWN)
 		return add(samples, event, event->call->function, event->call->duration_ns);
 	if (!stock || stock->kind == GRTRACE_STOCK_DAMAGED)
 		return 0;

@@ -22,7 +22,7 @@ struct frame {
 struct grtrace_call_stack {
 	int64_t key;
 	int64_t tid, tgid;
-	bool in_ticks;
+	bool in_ticks, untimed;
 	char comm[GRTRACE_COMM_LEN];
 	struct frame *frames;
 	size_t count;
@@ -59,6 +59,7 @@ static struct grtrace_event event_of(const struct grtrace_call_stack *stack, int
 	return (struct grtrace_event){ .type = GRTRACE_EVENT_OTHER,
 				       .stamp_ns = stamp_ns,
 				       .in_ticks = stack->in_ticks,
+				       .untimed = stack->untimed,
 				       .cpu = cpu,
 				       .tid = stack->tid,
 				       .tgid = stack->tgid,
@@ -83,7 +84,6 @@ static int pass_call(const struct grtrace_calls *calls, const struct grtrace_cal
 		.age_ns = MAX(stamp_ns - frame->start_ns, 0),
 		.duration_ns = step ? step->duration_ns : GRTRACE_UNKNOWN,
 		.returned = step,
-		.untimed = calls->untimed,
 	};
 
 	event.name = "function_graph";
@@ -159,6 +159,7 @@ int grtrace_calls_add(struct grtrace_calls *calls, const struct grtrace_event *r
 	stack->tid = record->tid;
 	stack->tgid = record->tgid;
 	stack->in_ticks = record->in_ticks;
+	stack->untimed = record->untimed;
 	strncpy(stack->comm, record->thread_name(record), sizeof(stack->comm) - 1);
 	strcpy(frame.function, step->function);
 	if (step->depth != GRTRACE_UNKNOWN && stack->count &&
@@ -191,6 +192,7 @@ int grtrace_calls_name_thread(struct grtrace_calls *calls, int cpu, int64_t tid)
 	if (!named->frames) {
 		named->tid = tid;
 		named->tgid = GRTRACE_UNKNOWN;
+		named->untimed = nameless->untimed;
 		named->frames = nameless->frames;
 		named->count = nameless->count;
 		nameless->frames = NULL;

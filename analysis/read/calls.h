@@ -15,8 +15,6 @@
 struct grtrace_calls {
 	grtrace_event_fn fn;
 	void *data;
-	/* The records have no times of their own. */
-	bool untimed;
 
 	struct grtrace_call_stack *stacks;
 	/* Several threads' calls are mixed, and nothing tells them apart. */

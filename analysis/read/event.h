@@ -100,8 +100,6 @@ struct grtrace_call {
 	/* As the kernel measured it, or GRTRACE_UNKNOWN. */
 	int64_t duration_ns;
 	bool returned;
-	/* The text has no time column, so the stamp does not tell when the call was made. */
-	bool untimed;
 };
 
 struct grtrace_event {
@@ -110,6 +108,8 @@ struct grtrace_event {
 	int64_t stamp_ns;
 	/* That clock is known to count something else. */
 	bool in_ticks;
+	/* The text has no time column, so the stamp only keeps the records in order. */
+	bool untimed;
 	/* The buffer that it is from, or that lost events; it may be unknown. */
 	int cpu;
 	/* Only the fields of the type's schema are set. */

@@ -46,7 +46,7 @@ void grtrace_trace_times_add(struct grtrace_trace_times *times, const struct grt
 		grtrace_interval_widen(&times->trace->times,
 				       event->field[GRTRACE_FIELD_TIME] +
 					       times->inputs->offsets_ns[source]);
-	else if (event->name)
+	else if (event->name && !event->untimed)
 		grtrace_interval_widen(&times->stamps[source], grtrace_event_start_ns(event));
 }
 

@@ -177,6 +177,9 @@ class Calls(Layouts):
         self.assertIn('"function"', self.sh("grtrace export -i graph-abstime.txt -o -").stdout)
         self.assertNotIn('"function"', self.sh("grtrace export -i graph-default.txt -o -", status=(0, 1)).stdout)
 
+    def test_relative_times_do_not_count_from_a_call_with_no_time(self):
+        self.assertEqual(self.sh("grtrace report --jobs --relative -i graph-default.txt").stdout.count(" 0.000000 "), 1)
+
     def test_every_form_gives_the_durations_that_the_kernel_printed(self):
         found = re.findall(r"([\d.]+) us +\| +(?:} /\* )?([\w.]+)", self.read("graph-tail-nocpu.txt").decode())
         expected = sorted((name, round(float(us) * 1000)) for us, name in found)

@@ -223,6 +223,7 @@ static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace
 	struct grtrace_event event = { .type = GRTRACE_EVENT_OTHER,
 				       .stamp_ns = head->stamp_ns,
 				       .in_ticks = head->in_ticks,
+				       .untimed = head->stamp_ns == GRTRACE_UNKNOWN,
 				       .cpu = head->cpu,
 				       .tid = head->task.tid,
 				       .tgid = head->task.tgid,
@@ -259,8 +260,7 @@ int grtrace_text_record_pass(struct grtrace_text_decoder *decoder,
 	if (record->kind == GRTRACE_TEXT_LOSS)
 		return pass_loss(decoder, head->cpu, record->lost_events);
 	decoder->records++;
-	decoder->calls.untimed = head->stamp_ns == GRTRACE_UNKNOWN;
-	decoder->untimed += decoder->calls.untimed;
+	decoder->untimed += head->stamp_ns == GRTRACE_UNKNOWN;
 	/* perf script --show-lost-events */
 	if (head->style == GRTRACE_TEXT_PERF && grtrace_starts(body, PERF_LOSS))
 		return pass_loss(decoder, head->cpu, strtoll(body + strlen(PERF_LOSS), NULL, 10));
