@@ -97,17 +97,23 @@ static int create_member(int root_fd, char *path)
 	return fd;
 }
 
-static int unpack_member(struct archive *archive, const char *name, int root_fd, const char *member)
+/* @room is how many more bytes may be written. */
+static int unpack_member(struct archive *archive, const char *name, int root_fd,
+			 struct archive_entry *entry, int64_t *room)
 {
-	char *path = strdup(member), block[BLOCK_SIZE];
+	char *path = strdup(archive_entry_pathname(entry)), block[BLOCK_SIZE];
 	int fd = path ? create_member(root_fd, path) : -ENOMEM, err = 0;
-	la_ssize_t len;
+	la_ssize_t len = 0;
 
 	free(path);
 	if (fd < 0)
 		return fd == -ENOENT ? 0 : fail_write(name, -fd);
-	while (!err && (len = archive_read_data(archive, block, sizeof(block))) > 0)
-		err = grtrace_write_all(fd, block, len);
+	if (archive_entry_size(entry) > *room)
+		err = -ENOSPC;
+	while (!err && (len = archive_read_data(archive, block, sizeof(block))) > 0) {
+		*room -= len;
+		err = *room < 0 ? -ENOSPC : grtrace_write_all(fd, block, len);
+	}
 	close(fd);
 	if (err)
 		return fail_write(name, -err);
@@ -122,6 +128,8 @@ static bool is_office_part(const char *member)
 
 static int unpack_members(struct archive *archive, int fd, const char *name, int root_fd)
 {
+	/* A small archive can hold any amount, and must not fill the disk. */
+	int64_t room = grtrace_folder_free_bytes(root_fd) / 2;
 	struct archive_entry *entry;
 	int result, err = 0;
 
@@ -141,7 +149,7 @@ static int unpack_members(struct archive *archive, int fd, const char *name, int
 				name);
 		/* Links and devices are never made. */
 		if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry))
-			err = unpack_member(archive, name, root_fd, archive_entry_pathname(entry));
+			err = unpack_member(archive, name, root_fd, entry, &room);
 	}
 	/* The library accepts a tar that is cut between two members, with no end mark. */
 	if (!err && (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&

@@ -183,6 +183,11 @@ class Archives(InputTest):
             self.assertIn("file is an archive that is cut short, damaged", self.refusal("-i " + self.write("file", archive)))
         self.assertIn("gzip that is damaged", self.refusal("-i " + self.write("file", tar(members, "w:gz")[:-8] + bytes(8))))
 
+    def test_a_small_archive_cannot_fill_the_disk(self):
+        self.sh(f"truncate -s {2 * shutil.disk_usage(self.folder).total} huge && tar --sparse -cf file huge; rm huge")
+        done = self.sh("ulimit -f 1024; TMPDIR=out grtrace timeline -i file", status=1)
+        self.assertIn("file cannot be unpacked into out: No space left", done.stderr)
+
     def test_no_member_is_written_outside_the_temporary_folder(self):
         out = self.folder / "out"
         self.write("file", tar({"trace.dat": self.read("v1-record.dat"), "../../escaped": b"x", f"{out}/absolute": b"x",
