@@ -107,7 +107,9 @@ static int add_archive(struct request *request, struct grtrace_file *file)
 	err = grtrace_array_push(files->archives, files->nr_archives, file->st) ?:
 		      grtrace_file_make_plain(file);
 	err = err ? err : grtrace_unpack(fileno(file->in), file->name, &file->st, place.path);
-	return err ? err : add_place(request, &place);
+	err = err ? err : add_place(request, &place);
+	request->in_archive = false;
+	return err;
 }
 
 /* Adds a file that must be an input. @format may be NULL. */

@@ -174,6 +174,12 @@ class Archives(InputTest):
         self.assertEqual(self.timeline("-i file"), self.timeline("-i v1-record.dat"))
         self.assertIn("is an input", self.sh("grtrace export -i file -o file", status=2).stderr)
 
+    def test_a_result_folder_may_have_several_archives(self):
+        clean = self.timeline("-i v1-kfd")
+        for name in "v1-kfd/trace.dat", LOG:
+            self.write(name, zipped({name.split("/")[-1]: self.read(name)}))
+        self.assertEqual(self.timeline("-i v1-kfd"), clean)
+
     def test_a_cut_or_damaged_archive_is_refused(self):
         data = self.read("v1-ioctls/ioctls.txt")
         members = {"ioctls.txt": data, "amd_log_204": self.read(LOG)}
