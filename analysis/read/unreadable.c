@@ -35,6 +35,7 @@ static const struct kind certain[] = {
 	  "another kind of database than rocprofv3's; give the CSV that the profiler wrote with it, or " USE_CSV },
 	{ "NVIDIA Tegra Profiler Report", "", NSYS },
 	{ "{", "\"rocprofiler-sdk-tool\"", "rocprofv3's JSON; " USE_CSV },
+	{ "{\n\"displayTimeUnit\":\"ns\",\n\"traceEvents\":[\n", "", OWN_OUTPUT },
 	{ "{", "\"traceEvents\"", CHROME },
 	{ "[{", "\"ph\"", CHROME },
 	{ "/* CTF", "", "the metadata of a CTF trace; give -i its folder" },

@@ -121,6 +121,7 @@ class ByContent(InputTest):
                             (self.read("other.db"), "another kind of database"), (b"PERFILE2h\0", "perf script"),
                             (gzip.compress(one_line.encode(), 1), "rocprofv3's JSON; run rocprofv3 with --output-format csv"),
                             (json.dumps({"schemaVersion": 1, "traceEvents": []}, indent=2), "PyTorch trace in JSON"),
+                            (self.sh("grtrace export -i v1-record.dat -o -").stdout, "grtrace's own output"),
                             (b"\n\x05\x40\x81\x01\x50\x01" * 9, "Perfetto's own format"),
                             (b"NVIDIA Tegra Profiler Report 2025", "Nsight Systems"), (self.read("grtrace")[:999], "a program"),
                             (b"\x89PNG\r\n\x1a\n", "an image"), (zipped({"[Content_Types].xml": b"<"}), "save it as CSV"),
