@@ -201,6 +201,13 @@ class Calls(Layouts):
         self.assertEqual(text, dat)
         self.assertIn((15_738_358, 163, "drm_sched_job_init duration_ns=985819"), text)
 
+    def test_text_that_is_quoted_in_a_mail(self):
+        for name in "plain.txt", "graph-abstime-proc.txt":
+            lines = self.text_lines(name)
+            for quote in "> ", ">> ":
+                self.assertEqual(self.timeline(self.write("mail", "".join(quote + text for text in lines))), self.timeline(name))
+                self.assertEqual(self.jobs_of([quote + text for text in without(lines, OWN)]), self.jobs_of(without(lines, OWN)))
+
     def test_events_in_comments_give_jobs(self):
         for name in "abstime", "default":
             self.assertEqual(durations(self.jobs(f"graph-{name}.txt")), durations(self.jobs("graph.dat")))

@@ -40,6 +40,9 @@ static const char *tidy(char *line, size_t len)
 {
 	len = MIN(grtrace_pasted_clean_gently(line, len), GRTRACE_TEXT_RECORD_MAX - 1);
 	line[scan_trimmed_len(line, len)] = '\0';
+	/* A mail quotes each line with these. */
+	while (line[0] == '>' && (line[1] == ' ' || line[1] == '>'))
+		line += 1 + (line[1] == ' ');
 	return line;
 }
 
