@@ -191,7 +191,8 @@ class Archives(InputTest):
         self.assertIn("gzip that is damaged", self.refusal("-i " + self.write("file", tar(members, "w:gz")[:-8] + bytes(8))))
 
     def test_a_small_archive_cannot_fill_the_disk(self):
-        self.sh(f"truncate -s {2 * shutil.disk_usage(self.folder).total} huge && tar --sparse -cf file huge; rm huge")
+        self.sh(f"truncate -s {2 * shutil.disk_usage(self.folder).total} out/huge")
+        self.write("file", subprocess.check_output(["tar", "--sparse", "-cf", "-", "huge"], cwd=self.folder / "out"))
         done = self.sh("ulimit -f 1024; TMPDIR=out grtrace timeline -i file", status=1)
         self.assertIn("file cannot be unpacked into out: No space left", done.stderr)
 
