@@ -8,6 +8,7 @@
 
 #include "analysis/read/own_marks.h"
 #include "analysis/read/text/text.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "common/mark.h"
 #include "tracefs-setup/buffer.h"
@@ -36,36 +37,74 @@ static int add_if_recent(void *data, const struct grtrace_event *event)
 	return reading->fn(reading->data, old ? &lost : event);
 }
 
-static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *data)
-{
-	char words[sizeof(live->words) + 8];
-	struct grtrace_event mark = { .type = GRTRACE_EVENT_MARK, .mark = words };
-	struct grtrace_own_marks marks = { .fn = fn, .data = data };
-	struct reading reading = { grtrace_own_marks_add, &marks,
-				   grtrace_buffer_window(live->instance) };
-	int fd = tracefs_instance_file_open(live->instance, "trace", O_RDONLY | O_CLOEXEC), err;
-	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
+/* One look at the buffer. The buffer runs on, so a second reading needs a copy of its text. */
+static struct {
+	char words[GRTRACE_MARK_MAX];
+	int64_t mark_stamp_ns;
+	struct grtrace_buffer_window window;
+	FILE *copy;
+} look;
 
-	if (!in)
-		return grtrace_fail(errno, "cannot read the live buffer: %s", strerror(errno));
-	/* The buffer's own marks may have been overwritten. */
-	snprintf(words, sizeof(words), GRTRACE_MARK_LIVE " %s", live->words);
-	/* A job that is unfinished in a running buffer is so until now. */
-	if (live->lock.kind == GRTRACE_INSTANCE_LIVE && reading.window.to_ns != INT64_MAX)
-		mark.stamp_ns = reading.window.to_ns;
-	err = grtrace_own_marks_add(&marks, &mark);
-	if (!err)
-		err = grtrace_read_text(in, "the live buffer", reading.window.to_ns, add_if_recent,
-					&reading);
-	fclose(in);
-	return err;
+static int parse(FILE *in, grtrace_event_fn fn, void *data)
+{
+	const struct grtrace_event mark = { .type = GRTRACE_EVENT_MARK,
+					    .stamp_ns = look.mark_stamp_ns,
+					    .mark = look.words };
+	struct grtrace_own_marks marks = { .fn = fn, .data = data };
+	struct reading reading = { grtrace_own_marks_add, &marks, look.window };
+
+	return grtrace_own_marks_add(&marks, &mark) ?:
+		       grtrace_read_text(in, "the live buffer", look.window.to_ns, add_if_recent,
+					 &reading);
 }
 
-int grtrace_live_buffer_read(grtrace_event_fn fn, void *data)
+static ssize_t read_and_copy(void *fd, char *buf, size_t size)
+{
+	ssize_t len = read(*(int *)fd, buf, size);
+
+	if (len > 0 && look.copy)
+		fwrite(buf, 1, len, look.copy);
+	return len;
+}
+
+static int fail_copy(void)
+{
+	return grtrace_fail(
+		errno, "cannot copy the live buffer into %s: %s; set TMPDIR to a folder with room",
+		grtrace_temp_dir(), strerror(errno));
+}
+
+static int read_buffer(struct grtrace_capture *live, grtrace_event_fn fn, void *data)
+{
+	int fd, err;
+	FILE *in;
+
+	look.window = grtrace_buffer_window(live->instance);
+	/* The buffer's own marks may have been overwritten. */
+	snprintf(look.words, sizeof(look.words), GRTRACE_MARK_LIVE " %s", live->words);
+	/* A job that is unfinished in a running buffer is so until now. */
+	if (live->lock.kind == GRTRACE_INSTANCE_LIVE && look.window.to_ns != INT64_MAX)
+		look.mark_stamp_ns = look.window.to_ns;
+	fd = tracefs_instance_file_open(live->instance, "trace", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return grtrace_fail(errno, "cannot read the live buffer: %s", strerror(errno));
+	in = fopencookie(&fd, "r", (cookie_io_functions_t){ .read = read_and_copy });
+	err = in ? parse(in, fn, data) : grtrace_fail_memory();
+	if (in)
+		fclose(in);
+	close(fd);
+	return !err && look.copy && (fflush(look.copy) || ferror(look.copy)) ? fail_copy() : err;
+}
+
+int grtrace_live_buffer_read(bool keep, grtrace_event_fn fn, void *data)
 {
 	struct grtrace_capture live;
 	int err = -ENOENT;
 
+	if (look.copy) {
+		rewind(look.copy);
+		return parse(look.copy, fn, data);
+	}
 	if (geteuid())
 		return grtrace_fail(
 			EPERM,
@@ -83,7 +122,8 @@ int grtrace_live_buffer_read(grtrace_event_fn fn, void *data)
 		return err;
 	if (live.lock.kind == GRTRACE_INSTANCE_LIVE)
 		grtrace_tuning_flush();
-	err = read_buffer(&live, fn, data);
+	look.copy = keep ? grtrace_temp_file() : NULL;
+	err = keep && !look.copy ? fail_copy() : read_buffer(&live, fn, data);
 	grtrace_capture_free(&live);
 	return err;
 }

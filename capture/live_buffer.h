@@ -5,6 +5,7 @@
 
 #include "analysis/read/event.h"
 
-int grtrace_live_buffer_read(grtrace_event_fn fn, void *data);
+/* After a call with @keep, later calls give the same events again, from a temporary file. */
+int grtrace_live_buffer_read(bool keep, grtrace_event_fn fn, void *data);
 
 #endif

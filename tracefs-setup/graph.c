@@ -8,6 +8,7 @@
 #include <tracefs.h>
 
 #include "common/log.h"
+#include "common/names.h"
 #include "tracefs-setup/instance_lock.h"
 
 #define TRACER "function_graph"
@@ -131,6 +132,18 @@ int grtrace_graph_enable(struct tracefs_instance *instance)
 	return err;
 }
 
+/* The function of a module that has been unloaded since is listed by its address. */
+static bool is_same_list(char *now, char *ours)
+{
+	while (now && ours) {
+		const char *line = strsep(&now, "\n");
+
+		if (strcmp(line, strsep(&ours, "\n")) != 0 && !grtrace_starts(line, "0x"))
+			return false;
+	}
+	return !now && !ours;
+}
+
 void grtrace_graph_restore(const char *name)
 {
 	char state[STATE_MAX], *ours = state, *now;
@@ -142,7 +155,7 @@ void grtrace_graph_restore(const char *name)
 	if (now && *now)
 		now[strlen(now) - 1] = '\0';
 	/* A list that someone has changed since is kept. */
-	if (!ours || (now && !strcmp(now, ours)))
+	if (!ours || (now && is_same_list(now, ours)))
 		tracefs_instance_file_clear(NULL, SHARED_LIST);
 	free(now);
 	grtrace_state_write(STATE_FILE, "");

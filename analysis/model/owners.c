@@ -121,7 +121,7 @@ static int add_job(struct grtrace_owners *owners, const struct grtrace_event *ev
 	int64_t pid = event->field[GRTRACE_FIELD_PID], ns_pid = event->field[GRTRACE_FIELD_NS_PID];
 	int err = grtrace_owners_name(owners, pid, event->names.comm);
 
-	if (err || pid < 0 || event->from_stock)
+	if (err || pid < 0)
 		return err;
 	if (ns_pid > 0 && ns_pid != pid && !get_pair(owners, pid, ns_pid))
 		return grtrace_fail_memory();
@@ -153,6 +153,9 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 			err = note_owner(&owners->threads, event->tid, tsg->pid);
 		return err ? err : grtrace_owners_name(owners, tsg->pid, tsg->comm);
 	}
+	/* A process has the name of its first thread. With no tgid, a GPU's client stands for it. */
+	if (event->name && (event->tgid > 0 ? event->tid == event->tgid : event->stock != NULL))
+		return grtrace_owners_name(owners, event->tid, event->thread_name(event));
 	return 0;
 }
 

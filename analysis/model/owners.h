@@ -23,6 +23,7 @@ struct grtrace_owners {
 	int64_t probe_pid;
 };
 
+/* Takes the events as a reader gives them, before the stock stage. */
 int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event *event);
 /* A process keeps its first name. */
 int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm);

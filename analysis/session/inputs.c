@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/session/inputs.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "analysis/read/schema.h"
+#include "analysis/session/copies.h"
 #include "common/array.h"
 #include "common/units.h"
 
@@ -24,6 +26,13 @@ struct reading {
 
 	struct grtrace_ioctls open_calls;
 	int64_t spans_before_zero;
+	/* The latest line that has a time, and whether that one repeats another input. */
+	uint64_t thread;
+	int64_t time_ns;
+	bool repeats;
+	/* How often a thread's line followed its own last one, and how often it was then earlier. */
+	int64_t steps;
+	int64_t steps_back;
 };
 
 int grtrace_inputs_name(struct grtrace_inputs *inputs, const char *path, const char *format_name)
@@ -64,6 +73,19 @@ int grtrace_inputs_open(struct grtrace_inputs *inputs)
 					inputs->named[i].format_name, &sink);
 	for (size_t i = 0; !err && i < inputs->files.count; i++)
 		err = add_input(inputs, inputs->files.files[i]);
+	return err;
+}
+
+int grtrace_inputs_find_copies(struct grtrace_inputs *inputs, enum grtrace_content content)
+{
+	struct grtrace_copies copies = { 0 };
+	int err = 0;
+
+	if (grtrace_inputs_count(inputs, content) < 2)
+		return 0;
+	grtrace_inputs_for_each(input, inputs, content)
+		err = err ?: grtrace_copies_add(&copies, input->file, input, &input->copy_of);
+	grtrace_copies_free(&copies);
 	return err;
 }
 
@@ -110,18 +132,34 @@ static int on_event(void *data, const struct grtrace_event *event)
 	return reading->event(reading->data, event);
 }
 
+/* For a line of a log or of ioctls. @thread is 0 if it is unknown. */
+static void note_line(struct reading *reading, uint64_t thread, int64_t time_ns)
+{
+	struct grtrace_input *input = reading->input;
+
+	if (thread && thread == reading->thread && time_ns != reading->time_ns) {
+		reading->steps++;
+		reading->steps_back += time_ns < reading->time_ns;
+	}
+	reading->thread = thread;
+	reading->time_ns = time_ns;
+	reading->repeats = input->copy_of && time_ns <= input->repeated_until_ns;
+	grtrace_interval_widen(&input->times, time_ns);
+}
+
 static int on_log_record(void *data, const struct grtrace_log_record *record)
 {
-	const struct reading *reading = data;
+	struct reading *reading = data;
 	struct grtrace_log_record moved = *record;
 
 	if (record->time_ns != GRTRACE_UNKNOWN) {
 		moved.time_ns = MAX(MIN(record->time_ns, GRTRACE_TIME_MAX) +
 					    reading->inputs->offsets_ns[GRTRACE_SOURCE_ROCM],
 				    0);
-		grtrace_interval_widen(&reading->input->times, moved.time_ns);
+		note_line(reading, record->thread ? record->thread + record->pid : 0,
+			  moved.time_ns);
 	}
-	return reading->log ? reading->log(reading->data, &moved) : 0;
+	return reading->log && !reading->repeats ? reading->log(reading->data, &moved) : 0;
 }
 
 static int on_span(void *data, const struct grtrace_rocm_span *span)
@@ -158,8 +196,10 @@ static int on_ioctl(void *data, const struct grtrace_ioctl_record *record)
 	if (paired < 0)
 		return paired;
 	moved.time_ns = MAX(moved.time_ns, 0);
-	grtrace_interval_widen(&reading->input->times, moved.time_ns);
-	return reading->call ? reading->call(reading->data, &moved, paired ? &call : NULL) : 0;
+	note_line(reading, record->tid, moved.time_ns);
+	return reading->call && !reading->repeats ?
+		       reading->call(reading->data, &moved, paired ? &call : NULL) :
+		       0;
 }
 
 static int read_file(struct reading reading)
@@ -172,12 +212,26 @@ static int read_file(struct reading reading)
 					   .data = &reading };
 	struct grtrace_warnings *warnings = &reading.inputs->warnings;
 	struct grtrace_input *input = reading.input;
-	int err = grtrace_file_parse(input->file, &sink);
+	int err;
 
+	if (input->copy_of)
+		input->repeated_until_ns =
+			MAX(input->copy_of->times.to_ns, input->copy_of->repeated_until_ns);
+	err = grtrace_file_parse(input->file, &sink);
 	grtrace_ioctls_free(&reading.open_calls);
 	if (err || input->was_read)
 		return err;
+	/* Joined files go back once for each joint. A thread's own lines never do. */
+	if (reading.steps_back >= 4 && reading.steps_back * 4 > reading.steps)
+		return grtrace_fail(
+			EINVAL,
+			"the lines of %s are not in the order in which they were written; give the file as it was saved, or what 'tac' makes of a reversed one",
+			input->name);
 	input->was_read = true;
+	if (input->copy_of)
+		grtrace_warnings_add(warnings,
+				     "%s repeats %s, so the records that both have count once",
+				     input->name, input->copy_of->name);
 	if (input->file->boot_offset_ns != INT64_MIN)
 		grtrace_inputs_note_boot_offset(reading.inputs, input->file->boot_offset_ns);
 	if (reading.spans_before_zero)
@@ -198,7 +252,7 @@ int grtrace_inputs_read_trace(struct grtrace_inputs *inputs, struct grtrace_inpu
 			      grtrace_event_fn fn, void *data)
 {
 	if (!input->file)
-		return inputs->read_live_buffer(fn, data);
+		return inputs->read_live_buffer(inputs->keeps_live_buffer, fn, data);
 	return read_file((struct reading){ inputs, input, .event = fn, .data = data });
 }
 

@@ -18,6 +18,10 @@ struct grtrace_input {
 	struct grtrace_interval times;
 	/* It has been read to its end, so its reader's warnings are collected. */
 	bool was_read;
+	/* An earlier input that begins with the same records, and the time up to which it has them.
+	 */
+	const struct grtrace_input *copy_of;
+	int64_t repeated_until_ns;
 	/* Only for a trace: what it says of itself, and its clock less CLOCK_MONOTONIC. */
 	struct grtrace_source source;
 	int64_t clock_offset_ns;
@@ -28,7 +32,7 @@ struct grtrace_input {
 /* All zeros is a valid start. */
 struct grtrace_inputs {
 	/* The client may set these four. This is read if no input is named. */
-	int (*read_live_buffer)(grtrace_event_fn fn, void *data);
+	int (*read_live_buffer)(bool keep, grtrace_event_fn fn, void *data);
 	/* From --clock-offset. */
 	int64_t offsets_ns[GRTRACE_NR_SOURCES];
 	bool has_offset[GRTRACE_NR_SOURCES];
@@ -45,6 +49,8 @@ struct grtrace_inputs {
 	size_t count;
 	struct grtrace_files files;
 	struct grtrace_warnings warnings;
+	/* The live buffer will be read again, and must then give the same events. */
+	bool keeps_live_buffer;
 
 	struct grtrace_named_input {
 		const char *path;
@@ -68,6 +74,8 @@ typedef int (*grtrace_call_fn)(void *data, const struct grtrace_ioctl_record *re
 int grtrace_inputs_name(struct grtrace_inputs *inputs, const char *path, const char *format_name);
 /* Finds and recognises the files. Loading does so if the client has not. */
 int grtrace_inputs_open(struct grtrace_inputs *inputs);
+/* Call it before the logs or ioctls are read. What a file repeats of another is then left out. */
+int grtrace_inputs_find_copies(struct grtrace_inputs *inputs, enum grtrace_content content);
 size_t grtrace_inputs_count(const struct grtrace_inputs *inputs, enum grtrace_content content);
 /* From the first record to the last, over all inputs of that content that have been read. */
 struct grtrace_interval grtrace_inputs_times(const struct grtrace_inputs *inputs,

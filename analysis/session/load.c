@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/model/queues/select.h"
 #include "analysis/model/stock/stock.h"
@@ -30,9 +31,9 @@ static bool wants(const struct grtrace_session *session, unsigned int parts)
 	return session->loaded & parts;
 }
 
-static bool uses_input(const struct grtrace_session *session, const struct grtrace_input *input)
+static bool uses_content(const struct grtrace_session *session, enum grtrace_content content)
 {
-	return wants(session, uses[input->content].during | uses[input->content].after);
+	return wants(session, uses[content].during | uses[content].after);
 }
 
 static bool reads_twice(const struct grtrace_session *session, const struct grtrace_input *input)
@@ -47,17 +48,22 @@ static int prepare_inputs(struct grtrace_session *session)
 	int err = grtrace_inputs_open(inputs);
 	bool has_trace = grtrace_inputs_count(inputs, GRTRACE_CONTENT_EVENTS);
 
+	inputs->keeps_live_buffer = wants(session, uses[GRTRACE_CONTENT_EVENTS].after);
 	for (size_t i = 0; !err && i < inputs->files.count; i++) {
 		const struct grtrace_input *input = &inputs->list[i];
 
 		if (reads_twice(session, input))
 			err = grtrace_file_keep(input->file);
-		if (has_trace && !input->file->in_folder && !uses_input(session, input))
+		if (has_trace && !input->file->in_folder && !uses_content(session, input->content))
 			grtrace_session_warn(
 				session,
 				"%s (%s) adds nothing to this command; 'grtrace timeline' shows it",
 				input->name, input->file->format->name);
 	}
+	if (!err && uses_content(session, GRTRACE_CONTENT_LOG))
+		err = grtrace_inputs_find_copies(inputs, GRTRACE_CONTENT_LOG);
+	if (!err && uses_content(session, GRTRACE_CONTENT_IOCTLS))
+		err = grtrace_inputs_find_copies(inputs, GRTRACE_CONTENT_IOCTLS);
 	return err;
 }
 
@@ -149,8 +155,11 @@ static int count_down(void *left, const struct grtrace_log_record *record)
 	return record->time_ns != GRTRACE_UNKNOWN && !--*(int *)left ? -ECANCELED : 0;
 }
 
-/* Relative times count from the same record in every command, so unread inputs are looked into. */
-static int find_first_records(struct grtrace_session *session)
+/*
+ * Relative times count from the same record in every command, so inputs that this one does not read
+ * are looked into. A result folder counts from its trace, which spares reading its other files.
+ */
+static int find_origin(struct grtrace_session *session, int64_t *origin_ns)
 {
 	struct grtrace_inputs *inputs = &session->inputs;
 	int err = wants(session, GRTRACE_LOAD_SPANS) ? 0 : grtrace_spans_load(inputs, NULL);
@@ -159,14 +168,14 @@ static int find_first_records(struct grtrace_session *session)
 		struct grtrace_input *input = &inputs->list[i];
 		int left = LOG_OPENING;
 
-		if (input->was_read ||
-		    (input->file && input->file->beside_trace && !uses_input(session, input)))
+		if (input->content != GRTRACE_CONTENT_EVENTS && input->file->beside_trace)
 			continue;
-		if (input->content == GRTRACE_CONTENT_LOG)
+		if (!input->was_read && input->content == GRTRACE_CONTENT_LOG)
 			err = grtrace_inputs_read_log(inputs, input, count_down, &left);
-		else if (input->content == GRTRACE_CONTENT_IOCTLS)
+		else if (!input->was_read && input->content == GRTRACE_CONTENT_IOCTLS)
 			err = grtrace_inputs_read_ioctls(inputs, input, NULL, NULL);
 		err = err == -ECANCELED ? 0 : err;
+		*origin_ns = MIN(*origin_ns, input->times.from_ns);
 	}
 	return err;
 }
@@ -174,14 +183,14 @@ static int find_first_records(struct grtrace_session *session)
 static int anchor_selection(struct grtrace_session *session)
 {
 	struct grtrace_selection *selection = &session->selection;
-	int err = selection->relative ? find_first_records(session) : 0;
+	int64_t origin_ns = INT64_MAX;
+	int err = selection->relative ? find_origin(session, &origin_ns) : 0;
 
 	grtrace_inputs_for_each(trace, &session->inputs, GRTRACE_CONTENT_EVENTS) {
 		session->clock_offset_ns = trace->clock_offset_ns;
 		break;
 	}
-	grtrace_selection_anchor(selection, grtrace_inputs_first_ns(&session->inputs),
-				 session->clock_offset_ns);
+	grtrace_selection_anchor(selection, origin_ns, session->clock_offset_ns);
 	if (selection->on_monotonic && !selection->relative && session->clock_offset_ns &&
 	    grtrace_selection_is_timed(selection))
 		grtrace_session_warn(

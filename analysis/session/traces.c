@@ -66,8 +66,6 @@ static int on_event(void *data, const struct grtrace_event *event)
 		err = grtrace_trace_add(models->jobs, event);
 	if (!err && models->waits)
 		err = grtrace_waits_add(models->waits, event);
-	if (!err && models->owners)
-		err = grtrace_owners_add(models->owners, event);
 	return err || !models->queues ? err : add_to_queues(loading, event);
 }
 
@@ -77,6 +75,8 @@ static int on_record(void *data, const struct grtrace_event *event)
 	const struct grtrace_trace_models *models = &loading->models;
 	int err = models->observer ? models->observer(models->observer_data, event) : 0;
 
+	if (!err && models->owners)
+		err = grtrace_owners_add(models->owners, event);
 	if (!err && models->samples)
 		err = grtrace_samples_add(models->samples, event);
 	if (err)

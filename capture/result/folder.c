@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <grp.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -66,6 +68,31 @@ int grtrace_result_folder_give(const struct grtrace_result_folder *folder)
 	if (fd >= 0)
 		close(fd);
 	return err;
+}
+
+int grtrace_result_folder_enter(const struct grtrace_result_folder *folder)
+{
+	const struct grtrace_recipient *recipient = &folder->recipient;
+	struct stat st, unused;
+
+	if (chdir(folder->path) || stat(".", &st) || !grtrace_is_same_file(&st, &folder->st))
+		return grtrace_fail(ESTALE, "%s was moved during the run, so it is not read",
+				    folder->path);
+	if (geteuid() || !recipient->uid || recipient->uid == (uid_t)-1)
+		return 0;
+	setgroups(0, NULL);
+	setfsgid(recipient->gid);
+	setfsuid(recipient->uid);
+	/* Only a folder's owner can close it, so the recipient has never been inside this one. */
+	if (st.st_uid != recipient->uid && stat(".", &unused))
+		grtrace_result_folder_restore_rights();
+	return 0;
+}
+
+void grtrace_result_folder_restore_rights(void)
+{
+	setfsuid(geteuid());
+	setfsgid(getegid());
 }
 
 static void unlink_path(const char *path, int flags)

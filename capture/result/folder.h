@@ -36,6 +36,14 @@ const char *grtrace_result_folder_name(const struct grtrace_result_folder *folde
 bool grtrace_result_folder_has_only(const struct grtrace_result_folder *folder, const char *name);
 int64_t grtrace_result_folder_free_bytes(const struct grtrace_result_folder *folder);
 
+/*
+ * For a process that reads what the folder holds. This makes the folder the current one. If the
+ * recipient could have put links into it, files are then opened with the recipient's rights.
+ */
+int grtrace_result_folder_enter(const struct grtrace_result_folder *folder);
+/* Opens files with this process's own rights again. */
+void grtrace_result_folder_restore_rights(void);
+
 /* These take a @name inside the folder. */
 
 struct grtrace_result_path grtrace_result_path(const struct grtrace_result_folder *folder,

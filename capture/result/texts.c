@@ -42,13 +42,20 @@ static int put_machine(void *data)
 static int put_events(void *data)
 {
 	const struct grtrace_result_texts *texts = data;
-	struct grtrace_result_path trace = grtrace_result_path(texts->folder, GRTRACE_RESULT_TRACE);
-	char *argv[] = { "trace-cmd", "report", "-N", "-t", "-i", trace.text, NULL };
+	char *argv[] = { "trace-cmd", "report", "-N", "-t", "-i", "/proc/self/fd/0", NULL };
 	struct grtrace_subprocess step = { .fn = grtrace_subprocess_exec, .data = argv };
 	unsigned char chunk[CHUNK_BYTES];
 	size_t size;
 	FILE *in;
 
+	if (grtrace_result_folder_enter(texts->folder))
+		return EXIT_FAILURE;
+	/* trace-cmd must not be looked for in the folder, whatever PATH says. */
+	if (!freopen(GRTRACE_RESULT_TRACE, "r", stdin) || chdir("/")) {
+		grtrace_fail(errno, "cannot open " GRTRACE_RESULT_TRACE ": %s", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	grtrace_result_folder_restore_rights();
 	/* With this capability trace-cmd would mount tracefs unasked. */
 	prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
 	in = grtrace_subprocess_open(&step, &step.out_fd);
@@ -76,6 +83,9 @@ static int load(struct grtrace_session *session, const char *path, unsigned int 
 
 static int write_report(const struct grtrace_result_texts *texts, struct grtrace_session *session)
 {
+	/* Otherwise queues.txt and the timeline have them. */
+	if (!texts->session)
+		grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
 	return grtrace_report_write(stdout, session, &(struct grtrace_report_options){ 0 });
 }
 
@@ -109,17 +119,18 @@ static bool timeline_fits(const struct grtrace_result_folder *folder)
 
 static int write_timeline(const struct grtrace_result_texts *texts, struct grtrace_session *session)
 {
-	return grtrace_timeline_write(stdout, session, GRTRACE_FORMAT_TEXT,
-				      !timeline_fits(texts->folder));
+	return grtrace_timeline_write(stdout, session, GRTRACE_FORMAT_TEXT, texts->only_totals);
 }
 
-/* Uses the shared session if there is one, and otherwise loads @parts of @path. */
+/* Uses the shared session if there is one, and otherwise loads @parts of @path in the folder. */
 static int analyse(const struct grtrace_result_texts *texts, const char *path, unsigned int parts,
 		   int (*write)(const struct grtrace_result_texts *, struct grtrace_session *))
 {
 	struct grtrace_session own;
 	int err;
 
+	if (grtrace_result_folder_enter(texts->folder))
+		return EXIT_FAILURE;
 	if (texts->session)
 		return write(texts, texts->session) ? EXIT_FAILURE : EXIT_SUCCESS;
 	err = load(&own, path, parts) ?: write(texts, &own);
@@ -127,26 +138,22 @@ static int analyse(const struct grtrace_result_texts *texts, const char *path, u
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int put_report(void *data)
+static int put_report(void *texts)
 {
-	const struct grtrace_result_texts *texts = data;
-
-	return analyse(texts, grtrace_result_path(texts->folder, GRTRACE_RESULT_TRACE).text,
-		       GRTRACE_LOAD_JOBS, write_report);
+	return analyse(texts, GRTRACE_RESULT_TRACE, GRTRACE_LOAD_JOBS, write_report);
 }
 
-static int put_queues(void *data)
+static int put_queues(void *texts)
 {
-	const struct grtrace_result_texts *texts = data;
-
-	return analyse(texts, texts->folder->path, GRTRACE_LOAD_FOR_QUEUES, write_queues);
+	return analyse(texts, ".", GRTRACE_LOAD_FOR_QUEUES, write_queues);
 }
 
 static int put_timeline(void *data)
 {
-	const struct grtrace_result_texts *texts = data;
+	struct grtrace_result_texts *texts = data;
 
-	return analyse(texts, texts->folder->path, GRTRACE_LOAD_FOR_TIMELINE, write_timeline);
+	texts->only_totals = !timeline_fits(texts->folder);
+	return analyse(texts, ".", GRTRACE_LOAD_FOR_TIMELINE, write_timeline);
 }
 
 /* Reads from the descriptor, because the name may by now lead to another file. */
@@ -212,12 +219,16 @@ static int load_and_save_all(void *data)
 {
 	struct grtrace_result_texts *texts = data;
 	struct grtrace_session session;
-	int status = EXIT_NOT_LOADED;
+	int status = EXIT_NOT_LOADED, before_fd = open(".", O_PATH | O_CLOEXEC), err;
 	sigset_t stops;
 
-	if (!load(&session, texts->folder->path,
-		  GRTRACE_LOAD_JOBS | GRTRACE_LOAD_FOR_TIMELINE |
-			  (texts->with_queues ? GRTRACE_LOAD_FOR_QUEUES : 0))) {
+	if (before_fd < 0 || grtrace_result_folder_enter(texts->folder))
+		return status;
+	err = load(&session, ".",
+		   GRTRACE_LOAD_JOBS | GRTRACE_LOAD_FOR_TIMELINE |
+			   (texts->with_queues ? GRTRACE_LOAD_FOR_QUEUES : 0));
+	grtrace_result_folder_restore_rights();
+	if (!err && !fchdir(before_fd)) {
 		/* This process must outlive Ctrl-C, to remove the file that was interrupted. */
 		grtrace_signals_that_stop(&stops);
 		grtrace_signals_block(&stops, NULL);

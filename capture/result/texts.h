@@ -18,8 +18,9 @@ struct grtrace_result_texts {
 	/* Runs a subcommand of grtrace, and returns its exit status. */
 	int (*run_grtrace)(char **argv);
 
-	/* Loaded once for all the files, or NULL. The caller leaves it NULL. */
+	/* The caller zeroes the rest. The session is loaded once for all the files, or is NULL. */
 	struct grtrace_session *session;
+	bool only_totals;
 };
 
 /* Writes each file that it can, and prints the report and the queues. Fails if any is missing. */

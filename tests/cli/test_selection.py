@@ -71,6 +71,15 @@ class Jobs(SelectionTest):
         counts = Counter(row.event for row in self.table("timeline -i v1-buffers.dat --ring gfx"))
         self.assertEqual((counts["drm_sched_job"], counts["drm_run_job"], counts["sched_switch"]), (7, 7, 0))
 
+    def test_a_process_has_the_name_of_its_first_thread(self):
+        job = "entity=ffff1, id=1, fence=ffffa1, ring=gfx, job count:0, hw job count:0"
+        self.write("trace.txt", f"game:cs0-3101 (3100) [001] ..... 50.000000: drm_sched_job: {job}\n"
+                                f"gfx-300 (300) [001] ..... 50.000100: drm_run_job: {job}\n"
+                                "game-3100 (3100) [001] ..... 50.000300: tracing_mark_write: main\n")
+        for name, events in ("game", 3), ("game:cs0", 2):
+            self.assertEqual(len(self.jobs(f"trace.txt --comm {name}")), 1)
+            self.assertEqual(len(self.table(f"timeline -i trace.txt --comm {name}")), events)
+
     def test_a_thread_has_the_switches_to_it(self):
         self.folder.chmod(0o777)
         switches = outputs.named(outputs.records(self.sh("trace-cmd report -N -t v1-buffers.dat").stdout), "sched_switch")
@@ -94,6 +103,19 @@ class Times(SelectionTest):
         self.write("early.log", ":3:hip.cpp :1 : 0002000000 us: [pid:200 tid: 0xabc] hipInit ( 0 )\n")
         self.assertEqual(self.jobs("trace.txt -i early.log --relative")[0].submit_ns, 3000 * MS)
         self.assertEqual(self.table("timeline -i trace.txt -i early.log --relative")[1].time_ns, 3000 * MS)
+
+    def test_a_result_folder_counts_from_its_trace(self):
+        """The annotator starts before the recording does."""
+        def submits():
+            rows = self.table("timeline -i v1-ioctls --relative")
+            self.assertEqual([row.time_ns for row in rows if row.event == "job_submit"],
+                             [job.submit_ns for job in self.jobs("v1-ioctls --relative")])
+            return rows
+
+        before = submits()
+        self.write("v1-ioctls/ioctls.txt", b"[1.000000000] IOCTL_ENTER pid=9 tid=9 comm=Xorg cmd=0x1 arg=0x0\n"
+                   + self.read("v1-ioctls/ioctls.txt"))
+        self.assertEqual(submits()[1:], before)
 
     def test_the_timeline_says_when_its_clock_is_not_the_reports(self):
         self.assertIn("CLOCK_MONOTONIC here", self.sh("grtrace timeline -i v1-trace-cmd.dat --from 1").stderr)
@@ -137,6 +159,21 @@ class Inputs(SelectionTest):
             self.assertTrue(named)
             self.assertEqual(self.table(f"timeline -i {path}"), named)
             self.assertEqual(outputs.rows(self.sh(f"cat {path} | grtrace timeline -i - --format csv").stdout), named)
+
+    def test_a_copy_of_a_log_or_of_ioctls_counts_once(self):
+        for path in "v1-kfd/rocm/amd_log_204", "v1-ioctls/ioctls.txt":
+            lines = self.read(path).splitlines(keepends=True)
+            self.write("copy", b"".join(lines))
+            self.write("start", b"".join(lines[:24]))
+            times = [row.time_ns for row in self.table(f"timeline -i {path}")]
+            for inputs in f"{path} -i copy", f"start -i {path}", f"{path} -i start -i copy":
+                self.assertEqual([row.time_ns for row in self.table(f"timeline -i {inputs}")], times, inputs)
+        self.write("copy", self.read("v1-kfd/rocm/amd_log_204"))
+        self.assertEqual(self.table("queues -i v1-kfd -i copy"), self.table("queues -i v1-kfd"))
+
+    def test_a_reversed_log_or_list_of_ioctls_is_refused(self):
+        for path in "v1-kfd/rocm/amd_log_204", "v1-ioctls/ioctls.txt":
+            self.assertIn("'tac'", self.sh(f"tac {path} | grtrace timeline -i -", status=1).stderr)
 
     def test_an_input_that_a_command_cannot_use_is_named(self):
         self.assertIn("reworded.log (ROCm log) adds nothing", self.sh("grtrace report -i v1-record.dat -i reworded.log").stderr)

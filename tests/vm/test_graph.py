@@ -90,3 +90,8 @@ class Graph(GraphTest):
         self.assertEqual(SHARED_LIST.read_text(), "run_job [grtrace_sim]\n")
         sh("grtrace stop")
         self.assertEqual(SHARED_LIST.read_text(), UNSET)
+
+    def test_the_list_is_emptied_though_the_functions_module_is_gone(self):
+        self.addCleanup(sh, "modprobe grtrace_sim")
+        sh("grtrace record --graph grtrace_sim:run_job -- rmmod grtrace_sim")
+        self.assertEqual(SHARED_LIST.read_text(), UNSET)

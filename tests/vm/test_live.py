@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """start, stop, status, and report on the live buffer."""
+import re
+import subprocess
+
 from guest import TRACEFS, GuestTest, adapters, instances, sh, unload
 
 
@@ -37,6 +40,18 @@ class Live(GuestTest):
         self.assertEqual(len(jobs) + lost, 1001)  # with the begin mark
         self.assertGreater(lost, 500)
         self.assertEqual(({job.state for job in jobs}, jobs[-1].seqno), ({"complete"}, 1000))
+
+    def test_a_selection_keeps_its_own_records_while_the_buffer_is_overwritten(self):
+        sh("grtrace start --buffer 64K -e gpu_scheduler -e dma_fence")
+        script = "while :; do grtrace-sim --jobs 5 --exec-us 100 --ring gfx; grtrace-sim --jobs 5 --exec-us 100 --ring sdma0; done"
+        with subprocess.Popen(["sh", "-c", script]) as load:
+            try:
+                while not self.summary(None)["quality"]["lost_events"]:
+                    self.assertIsNone(load.poll())
+                text = sh("grtrace timeline --ring sdma0").stdout
+            finally:
+                load.kill()
+        self.assertEqual(set(re.findall(r"drm_\w+ .*ring=(\w+)", text)), {"sdma0"})
 
     def test_a_quiet_cpus_old_events_do_not_dilute_a_busy_ring(self):
         sh("grtrace start --buffer 16K; taskset -c 1 grtrace-sim --jobs 5; sleep 2")

@@ -77,6 +77,22 @@ class Wrapper(GuestTest):
         self.assertIn(f"Command: true {' '.join(cases.values())}\nOptions: -o out -l run_job,submit\n",
                       Path("out/machine.txt").read_text())
 
+    def test_root_does_not_read_for_the_user_through_a_link_in_their_folder(self):
+        secret = Path("/run/secret.log")
+        secret.write_text(":3:hip.cpp :1 : 0002000000 us: [pid:200 tid: 0xabc] swordfish\n")
+        secret.chmod(0o600)
+        self.addCleanup(secret.unlink)
+        done = self.as_user(f"sudo {BIN}/gpu-ftrace --rocm -o out -- ln -s {secret} out/amd_log_200", status=1)
+        self.assertRegex(done.stderr, "amd_log_200.*[Pp]ermission denied")
+        self.assertTrue(Path("out/report.txt").exists())
+        self.assertEqual([path.name for path in Path("out").glob("*.txt") if "swordfish" in path.read_text()], [])
+
+    def test_a_folder_that_the_user_cannot_reach_gets_its_texts(self):
+        Path("closed").mkdir(0o700)
+        self.as_user(f"sudo {BIN}/gpu-ftrace --rocm -o closed/out -- {BIN}/grtrace-sim --jobs 2")
+        self.assertEqual(Path("closed/out/timeline.txt").read_text().count("job_complete"), 2)
+        self.assertEqual(Path("closed/out/ftrace.txt").read_text().count("job_complete"), 2)
+
     def test_a_step_that_crashes_costs_only_its_own_file(self):
         Path("trace-cmd").write_text('#!/bin/sh\n[ "$1" != report ] || { echo part; kill -SEGV $$; }\n'
                                      f'exec {shutil.which("trace-cmd")} "$@"\n')
