@@ -242,7 +242,7 @@ static void put_first(FILE *out, const char *title, const struct grtrace_queues 
 	grtrace_table_put_section(out, title, table, headings);
 }
 
-static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs)
+static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs, bool is_all)
 {
 	fputs("\nNVIDIA events\n", out);
 	for (int event = 0; event < GRTRACE_TSG_NR_EVENTS; event++) {
@@ -251,7 +251,7 @@ static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs)
 		fprintf(out, "  %-16s %" PRId64, grtrace_tsg_count_columns[event].name, all);
 		if (strays)
 			fprintf(out, ", of which %" PRId64 " could not be tied to a TSG", strays);
-		if (event == GRTRACE_TSG_XID && !all)
+		if (event == GRTRACE_TSG_XID && !all && is_all)
 			fputs(" (only the open driver reports them here, from release 575)", out);
 		fputc('\n', out);
 	}
@@ -261,7 +261,7 @@ static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs)
 	      out);
 }
 
-static void put_tsgs(FILE *out, const struct grtrace_queues *queues)
+static void put_tsgs(FILE *out, const struct grtrace_queues *queues, bool is_all)
 {
 	struct grtrace_table table = grtrace_queues_text_table(queues, GRTRACE_PART_TSGS);
 	const struct grtrace_tsgs *tsgs = &queues->nvidia;
@@ -278,7 +278,7 @@ static void put_tsgs(FILE *out, const struct grtrace_queues *queues)
 	grtrace_table_put_section(out, "Scheduling (- where the driver did not tell)", table,
 				  scheduling_headings);
 	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, xid_headings);
-	put_tsg_counts(out, tsgs);
+	put_tsg_counts(out, tsgs, is_all);
 }
 
 static bool tells_of_kfd(const struct grtrace_queues *queues)
@@ -287,13 +287,14 @@ static bool tells_of_kfd(const struct grtrace_queues *queues)
 	       queues->nr_faults || queues->nr_kcqs || queues->kernels.table;
 }
 
-static void put_text(FILE *out, const struct grtrace_queues *queues, const char *const *warnings)
+static void put_text(FILE *out, const struct grtrace_session *session, const char *const *warnings)
 {
+	const struct grtrace_queues *queues = &session->queues;
 	struct grtrace_table table = grtrace_queues_text_table(queues, GRTRACE_PART_QUEUES);
 	int64_t count = queues->totals.user_queues;
 
 	if (queues->nvidia.seen) {
-		put_tsgs(out, queues);
+		put_tsgs(out, queues, grtrace_selection_is_all(&session->selection));
 		if (!tells_of_kfd(queues)) {
 			put_warnings(out, warnings);
 			return;
@@ -360,7 +361,7 @@ int grtrace_queues_write(FILE *out, struct grtrace_session *session, enum grtrac
 		return err;
 	warnings = grtrace_session_warnings(session, false);
 	if (format == GRTRACE_FORMAT_TEXT) {
-		put_text(out, &session->queues, warnings);
+		put_text(out, session, warnings);
 		return 0;
 	}
 	grtrace_warn_all(warnings);

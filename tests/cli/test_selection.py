@@ -145,6 +145,11 @@ class Queues(SelectionTest):
             [row for row in self.table("queues -i v1-kfd --table kcqs") if row.ring == "comp_1.0.0"]))
         self.assertIn("no queue is selected by --ring gfx", self.sh("grtrace queues -i v1-kfd --ring gfx").stdout)
 
+    def test_queues_blames_a_selection_only_for_what_it_left_out(self):
+        for options, wrong in (("v1-kfd --ring comp_1.0.0", "is selected"), ("v1-tsgs.dat --device 0000:00:00.0", "is selected"),
+                               ("v1-ctf --pid 21366", "is selected"), ("v1-tsgs.dat --from 137.1 --to 137.12", "only the open driver")):
+            self.assertNotIn(wrong, self.sh(f"grtrace queues -i {options}").stdout, options)
+
     def test_relative_times_are_the_timelines(self):
         evictions = [row.time_ns for row in self.table("timeline -i v1-kfd --relative") if row.event == "kfd_evict"]
         shown = [row.evict_ns for row in self.table("queues -i v1-kfd --table evictions --relative")]

@@ -72,32 +72,42 @@ static int add_span(void *data, const struct grtrace_rocm_span *span)
 	return grtrace_kernels_add(&session->queues.kernels, span);
 }
 
+static int stop_at_work(void *unused, const struct grtrace_rocm_span *span)
+{
+	return span->kind == GRTRACE_SPAN_KERNEL || span->kind == GRTRACE_SPAN_COPY ? -ECANCELED :
+										      0;
+}
+
+/* KCQs and Xid errors belong to no process, so only a ring or a device can pick them out. */
+static bool selects_shared_rows(const struct grtrace_session *session)
+{
+	return (session->queues.nr_kcqs || session->queues.nvidia.nr_xids) &&
+	       (grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_RING) ||
+		grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_DEVICE));
+}
+
 static void warn_if_empty(struct grtrace_session *session)
 {
 	const struct grtrace_queues *queues = &session->queues;
-	bool has_spans = session->profile.nr_spans;
+	bool has_trace = grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS);
+	const char *missed = NULL;
 	char selected[256];
 
-	grtrace_selection_describe(&session->selection, selected, sizeof(selected));
-	if (queues->nr_queues || queues->nvidia.nr_tsgs)
+	if (queues->nr_queues || queues->nvidia.nr_tsgs || selects_shared_rows(session))
 		return;
-	if (queues->nr_found || queues->nvidia.seen) {
-		if (*selected)
-			grtrace_session_warn(
-				session,
-				"no queue is selected by %s; leave that out to see which there are",
-				selected);
-	} else if (!queues->nr_dispatches &&
-		   (grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS) || !has_spans)) {
+	if (queues->nr_found || queues->nvidia.seen)
+		missed = "queue";
+	else if (!queues->nr_dispatches && (has_trace || !session->profile.nr_spans))
 		grtrace_session_warn(
 			session,
 			"no user queues were found; record with 'sudo gpu-ftrace --rocm -- PROGRAM', or give a log made with AMD_LOG_LEVEL=3 or more");
-	} else if (*selected && has_spans && !queues->kernels.table) {
+	else if (!queues->kernels.table && !grtrace_selection_is_all(&session->selection) &&
+		 grtrace_profile_walk(&session->profile, stop_at_work, NULL) == -ECANCELED)
+		missed = "kernel or copy";
+	if (missed && *grtrace_selection_describe(&session->selection, selected, sizeof(selected)))
 		grtrace_session_warn(
-			session,
-			"no kernel or copy is selected by %s; leave that out to see which there are",
-			selected);
-	}
+			session, "no %s is selected by %s; leave that out to see which there are",
+			missed, selected);
 }
 
 static void warn_of_joins(struct grtrace_session *session)
