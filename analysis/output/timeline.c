@@ -151,7 +151,8 @@ void grtrace_timeline_put_counts(struct grtrace_timeline_counts *output)
 
 	grtrace_array_sort(output->counts, output->nr_counts, by_source_and_event);
 	if (output->format == GRTRACE_FORMAT_TEXT)
-		fprintf(output->out, "%" PRId64 " records\n", output->nr_rows);
+		fprintf(output->out, "%" PRId64 " record%s\n", output->nr_rows,
+			grtrace_plural(output->nr_rows));
 	grtrace_table_put(output->out, output->format,
 			  GRTRACE_TABLE(count_columns, output->counts, output->nr_counts),
 			  headings);

@@ -150,6 +150,9 @@ class Queues(SelectionTest):
                                ("v1-ctf --pid 21366", "is selected"), ("v1-tsgs.dat --from 137.1 --to 137.12", "only the open driver")):
             self.assertNotIn(wrong, self.sh(f"grtrace queues -i {options}").stdout, options)
 
+    def test_report_says_when_no_input_is_a_kernel_trace(self):
+        self.assertRegex(self.sh("grtrace report -i v1-ctf").stderr, "no input is a kernel trace; see 'grtrace timeline'")
+
     def test_relative_times_are_the_timelines(self):
         evictions = [row.time_ns for row in self.table("timeline -i v1-kfd --relative") if row.event == "kfd_evict"]
         shown = [row.evict_ns for row in self.table("queues -i v1-kfd --table evictions --relative")]

@@ -84,7 +84,7 @@ class Ragged(StockTest):
                  *self.job(5000, 3, 0xa), line(5100, old_done(0xa)), *self.job(6000, 4, 0xa), line(6030, old_done(0xa))]
         self.assertEqual([(job.seqno, job.end_ns, job.t_exec_ns) for job in self.jobs_of(lines)],
                          [(1, ns(10), 10_000), (2, None, None), (3, ns(5100), None), (4, ns(6030), 30_000)])
-        self.assertRegex(self.warnings(), "1 jobs lack events(.|\n)*1 jobs have no start")
+        self.assertRegex(self.warnings(), "1 job lacks events(.|\n)*1 job has no start")
 
     def test_the_span_between_gaps_is_the_trustworthy_one(self):
         lines = [*self.job(0, 1, 1), line(10, old_done(1), cpu=1), "CPU:1 [LOST 5 EVENTS]\n",

@@ -42,8 +42,10 @@ static void warn_no_jobs(const struct grtrace_session *session)
 		grtrace_warn("no GPU jobs; the settings kept none");
 	else if (quality->tsg_events)
 		grtrace_warn("no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues'");
-	else if (quality->kfd_events || quality->no_modules ||
-		 !grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
+	else if (!grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
+		grtrace_warn(
+			"no GPU jobs, as no input is a kernel trace; see 'grtrace timeline' and 'grtrace queues', or for an export give the trace that it was made from");
+	else if (quality->kfd_events || quality->no_modules)
 		grtrace_warn("no GPU jobs; ROCm's work makes none, so see 'grtrace queues'");
 	else if (quality->other_events && !quality->events && quality->unmarked)
 		grtrace_warn(

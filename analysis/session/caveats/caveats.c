@@ -48,6 +48,16 @@ static GRTRACE_PRINTF(2, 3) void tell(const struct listener *listener, const cha
 	listener->fn(listener->data, sentence);
 }
 
+/* Such as "1 job has" or "2 jobs have". */
+static struct grtrace_label jobs(int64_t count, const char *one, const char *many)
+{
+	struct grtrace_label label;
+
+	snprintf(label.text, sizeof(label.text), "%" PRId64 " job%s %s", count,
+		 grtrace_plural(count), count == 1 ? one : many);
+	return label;
+}
+
 static void tell_loss_free_span(const struct listener *to,
 				const struct grtrace_stock_findings *stock)
 {
@@ -67,33 +77,27 @@ static void tell_missing_steps(const struct listener *to,
 {
 	if (stock->holed_jobs)
 		tell(to,
-		     "%" PRId64
-		     " jobs lack events that should be in the trace, and show as partial or unfinished",
-		     stock->holed_jobs);
+		     "%s events that should be in the trace, and so will show as partial or unfinished",
+		     jobs(stock->holed_jobs, "lacks", "lack").text);
 	if (stock->unplaced_jobs)
 		tell(to,
-		     "%" PRId64
-		     " jobs have no start, t_queue or t_exec, because the end of the job ahead is not known",
-		     stock->unplaced_jobs);
+		     "%s no start, t_queue or t_exec, because the end of the job ahead is not known",
+		     jobs(stock->unplaced_jobs, "has", "have").text);
 }
 
 static void tell_stock_limits(const struct listener *to, const struct grtrace_stock_findings *stock)
 {
 	tell(to,
-	     "%" PRId64
-	     " jobs are from the kernel's stock events, which do not tell of failures or timeouts%s%s; 'grtrace record' does, for the drivers that its modules cover",
-	     stock->jobs, stock->no_device ? ", or of the device" : "",
-	     stock->thread_owners ? ", and give a thread's id and name for the process's" : "");
+	     "%s from the kernel's stock events, which show no failures or timeouts%s%s; record with 'grtrace record' to see those, if its modules cover the driver",
+	     jobs(stock->jobs, "is", "are").text, stock->no_device ? ", and no device" : "",
+	     stock->thread_owners ? ", and show threads, not processes" : "");
 	if (stock->made_up_keys)
 		tell(to,
-		     "%" PRId64
-		     " jobs have a made-up ctx and seqno; record dma_fence's events too for the real ones",
-		     stock->made_up_keys);
+		     "%s a made-up ctx and seqno; record dma_fence's events too for the real ones",
+		     jobs(stock->made_up_keys, "has", "have").text);
 	if (stock->no_completion)
-		tell(to,
-		     "%" PRId64
-		     " jobs have one event for both end and completion, and so no t_complete",
-		     stock->no_completion);
+		tell(to, "%s one event for both end and completion, and so no t_complete",
+		     jobs(stock->no_completion, "has", "have").text);
 	if (stock->coarse_jobs)
 		tell(to,
 		     "t_exec of i915's jobs includes their waits for fences: the trace has no i915_request_submit or i915_request_in");
@@ -131,7 +135,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 		tell_missing_steps(&to, stock);
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
 	    !quality->events && !quality->damaged_events && !quality->no_modules)
-		tell(&to, "the kernel's own events can show jobs too: record dma_fence with %s",
+		tell(&to, "to get GPU jobs from the kernel's own events, record dma_fence with %s",
 		     grtrace_stock_list(list, sizeof(list)));
 	if (quality->stock.damaged_events)
 		tell(&to,
@@ -176,9 +180,8 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 		     errors[GRTRACE_ERROR_OVERFLOW]);
 	if (errors[GRTRACE_ERROR_ABANDONED])
 		tell(&to,
-		     "%" PRId64
-		     " jobs were in flight when their adapter or driver was unloaded, and may show as unfinished",
-		     errors[GRTRACE_ERROR_ABANDONED]);
+		     "%s in flight when an adapter or driver was unloaded, and may show as unfinished",
+		     jobs(errors[GRTRACE_ERROR_ABANDONED], "was", "were").text);
 	if (errors[GRTRACE_ERROR_WAIT_OVERFLOW])
 		tell(&to, "%" PRId64 " waits of threads were not recorded: too many waited at once",
 		     errors[GRTRACE_ERROR_WAIT_OVERFLOW]);
