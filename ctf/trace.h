@@ -29,19 +29,4 @@ int grtrace_ctf_stream_close(struct grtrace_ctf_stream *stream);
 int grtrace_ctf_metrics_write(const char *folder, uint64_t time_ns, const char *const *names,
 			      size_t count);
 
-/* The streams PREFIX_N, for events that come out of order, or spans that overlap. */
-struct grtrace_ctf_lanes {
-	const struct grtrace_ctf_type *type;
-	const char *folder;
-	char prefix[GRTRACE_CTF_NAME_BYTES];
-	/* The rest starts zeroed. */
-	struct grtrace_ctf_stream *open[64];
-	size_t count;
-};
-
-/* Gives a stream that can take an event at TIME_NS, until the next call. */
-int grtrace_ctf_lanes_pick(struct grtrace_ctf_lanes *lanes, uint64_t time_ns,
-			   struct grtrace_ctf_stream **stream);
-int grtrace_ctf_lanes_close(struct grtrace_ctf_lanes *lanes);
-
 #endif

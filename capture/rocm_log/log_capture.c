@@ -83,7 +83,7 @@ static int set_environment(int level, const char *path)
 	snprintf(mask_text, sizeof(mask_text), "%lu", choose_mask());
 	if (override("AMD_LOG_LEVEL", level_text, "choose the level with --rocm-level") ||
 	    override("AMD_LOG_LEVEL_FILE", path, "the logs go beside the trace") ||
-	    override("AMD_LOG_LEVEL_SIZE", ENDLESS_SIZE, "the logs are kept whole") ||
+	    override("AMD_LOG_LEVEL_SIZE", ENDLESS_SIZE, "the logs are kept complete") ||
 	    setenv("AMD_LOG_MASK", mask_text, 1))
 		return grtrace_fail_memory();
 	return 0;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#define LANES 32
+#define MAX_STREAMS 32
 #define NAME_BYTES 8192
 /* Less than this is the error of measuring it, and no suspend. */
 #define SUSPEND_NS 1000000
@@ -12,26 +12,26 @@
 #define AHEAD_NS 1000000000
 
 /* A span goes to a stream whose last event is not later, so nothing has to be held back. */
-struct lanes {
+struct stream_pool {
 	pthread_mutex_t lock;
-	struct grtrace_output *open[LANES], *lost;
+	struct grtrace_output *open[MAX_STREAMS], *lost;
 	int64_t boot_minus_mono_ns;
 	char cut_name[NAME_BYTES];
 };
 
-static struct lanes *lock_lanes(enum grtrace_api api)
+static struct stream_pool *lock_pool(enum grtrace_api api)
 {
 	static void *memory[2];
-	struct lanes *lanes = grtrace_process_memory(&memory[api], sizeof(*lanes));
+	struct stream_pool *pool = grtrace_process_memory(&memory[api], sizeof(*pool));
 
 	if (!grtrace_process->generation)
 		grtrace_process_start();
-	if (lanes)
-		pthread_mutex_lock(&lanes->lock);
-	return lanes;
+	if (pool)
+		pthread_mutex_lock(&pool->lock);
+	return pool;
 }
 
-static struct grtrace_output *open_lane(enum grtrace_api api)
+static struct grtrace_output *open_stream(enum grtrace_api api)
 {
 	return grtrace_output_open(api == GRTRACE_HIP ? "hip_activity" : "hsa_activity", 0,
 				   &grtrace_process->next_activity_stream[api]);
@@ -43,27 +43,27 @@ static uint64_t last_ns(const struct grtrace_output *output)
 }
 
 /* The closest fit, which leaves the streams that lag for the spans that need them. */
-static struct grtrace_output *pick_lane(struct lanes *lanes, enum grtrace_api api,
-					uint64_t begin_ns)
+static struct grtrace_output *pick_stream(struct stream_pool *pool, enum grtrace_api api,
+					  uint64_t begin_ns)
 {
-	struct grtrace_output *best = NULL, **room = lanes->open;
+	struct grtrace_output *best = NULL, **room = pool->open;
 
-	for (struct grtrace_output **lane = lanes->open; lane < lanes->open + LANES; lane++) {
-		if (*lane && last_ns(*lane) <= begin_ns &&
-		    (!best || last_ns(*lane) > last_ns(best)))
-			best = *lane;
-		if (*room && (!*lane || last_ns(*lane) > last_ns(*room)))
-			room = lane;
+	for (struct grtrace_output **slot = pool->open; slot < pool->open + MAX_STREAMS; slot++) {
+		if (*slot && last_ns(*slot) <= begin_ns &&
+		    (!best || last_ns(*slot) > last_ns(best)))
+			best = *slot;
+		if (*room && (!*slot || last_ns(*slot) > last_ns(*room)))
+			room = slot;
 	}
 	if (best)
 		return best;
 	if (*room)
 		grtrace_output_close(*room);
-	return *room = open_lane(api);
+	return *room = open_stream(api);
 }
 
 /* It stays the same from one span to the next, so that those that touch do not come to overlap. */
-static int64_t boot_minus_mono_ns(struct lanes *lanes)
+static int64_t boot_minus_mono_ns(struct stream_pool *pool)
 {
 	uint64_t before, boot, after;
 	int64_t offset;
@@ -72,14 +72,14 @@ static int64_t boot_minus_mono_ns(struct lanes *lanes)
 		before = grtrace_now_ns(CLOCK_MONOTONIC);
 		boot = grtrace_now_ns(CLOCK_BOOTTIME);
 		after = grtrace_now_ns(CLOCK_MONOTONIC);
-		if ((int64_t)(boot - before) > lanes->boot_minus_mono_ns - SUSPEND_NS &&
-		    (int64_t)(boot - after) < lanes->boot_minus_mono_ns + SUSPEND_NS)
+		if ((int64_t)(boot - before) > pool->boot_minus_mono_ns - SUSPEND_NS &&
+		    (int64_t)(boot - after) < pool->boot_minus_mono_ns + SUSPEND_NS)
 			break;
 		offset = (int64_t)(boot - before - (after - before) / 2);
 		if (after - before < SUSPEND_NS / 100 || tries == 99)
-			lanes->boot_minus_mono_ns = offset;
+			pool->boot_minus_mono_ns = offset;
 	}
-	return lanes->boot_minus_mono_ns;
+	return pool->boot_minus_mono_ns;
 }
 
 /* A device that gave no time leaves 0, or whatever was there. */
@@ -92,9 +92,10 @@ static bool is_in_run(const struct grtrace_activity *span, int64_t offset_ns, ui
 }
 
 /* Whether just one clock puts the span inside the run. If so, *OFFSET_NS is that clock's lead. */
-static bool find_clock(struct lanes *lanes, const struct grtrace_activity *span, int64_t *offset_ns)
+static bool find_clock(struct stream_pool *pool, const struct grtrace_activity *span,
+		       int64_t *offset_ns)
 {
-	int64_t lead_ns = boot_minus_mono_ns(lanes);
+	int64_t lead_ns = boot_minus_mono_ns(pool);
 	uint64_t now_ns = grtrace_now_ns(CLOCK_MONOTONIC);
 	bool is_boot = is_in_run(span, lead_ns, now_ns + AHEAD_NS);
 	bool is_monotonic = span->may_be_monotonic && lead_ns && is_in_run(span, 0, now_ns);
@@ -103,61 +104,61 @@ static bool find_clock(struct lanes *lanes, const struct grtrace_activity *span,
 	return is_boot != is_monotonic;
 }
 
-static const char *fit_name(struct lanes *lanes, const char *name)
+static const char *fit_name(struct stream_pool *pool, const char *name)
 {
 	if (strnlen(name, NAME_BYTES) < NAME_BYTES)
 		return name;
-	strcpy(mempcpy(lanes->cut_name, name, NAME_BYTES - sizeof("...")), "...");
-	return lanes->cut_name;
+	strcpy(mempcpy(pool->cut_name, name, NAME_BYTES - sizeof("...")), "...");
+	return pool->cut_name;
 }
 
 /* In a stream with no events, so that the count can go down again until the process ends. */
-static void count_lost(struct lanes *lanes, enum grtrace_api api, int spans)
+static void count_lost(struct stream_pool *pool, enum grtrace_api api, int spans)
 {
 	struct grtrace_ctf_packet *packet;
 
-	if (!lanes->lost) {
-		lanes->lost = open_lane(api);
-		if (!lanes->lost)
+	if (!pool->lost) {
+		pool->lost = open_stream(api);
+		if (!pool->lost)
 			return;
-		lanes->lost->stream.packet->head.begin_ns = grtrace_now_ns(CLOCK_MONOTONIC);
+		pool->lost->stream.packet->head.begin_ns = grtrace_now_ns(CLOCK_MONOTONIC);
 	}
-	packet = lanes->lost->stream.packet;
+	packet = pool->lost->stream.packet;
 	packet->last_ns = grtrace_now_ns(CLOCK_MONOTONIC);
 	packet->error = -ENODATA;
 	packet->dropped += 2LL * spans;
-	grtrace_output_settle(lanes->lost);
+	grtrace_output_settle(pool->lost);
 }
 
 void grtrace_activity_count_lost(enum grtrace_api api, int spans)
 {
-	struct lanes *lanes = lock_lanes(api);
+	struct stream_pool *pool = lock_pool(api);
 
-	if (!lanes)
+	if (!pool)
 		return;
-	count_lost(lanes, api, spans);
-	pthread_mutex_unlock(&lanes->lock);
+	count_lost(pool, api, spans);
+	pthread_mutex_unlock(&pool->lock);
 }
 
 void grtrace_activity_write(const struct grtrace_activity *span)
 {
-	struct lanes *lanes = lock_lanes(span->api);
+	struct stream_pool *pool = lock_pool(span->api);
 	struct grtrace_output *output = NULL;
 	uint64_t begin_ns, end_ns;
 	int64_t offset_ns;
 
-	if (!lanes)
+	if (!pool)
 		return;
-	if (find_clock(lanes, span, &offset_ns))
-		output = pick_lane(lanes, span->api, span->begin_ns - offset_ns);
+	if (find_clock(pool, span, &offset_ns))
+		output = pick_stream(pool, span->api, span->begin_ns - offset_ns);
 	begin_ns = span->begin_ns - offset_ns;
 	end_ns = span->end_ns - offset_ns;
 	if (!output) {
-		count_lost(lanes, span->api, 1);
+		count_lost(pool, span->api, 1);
 	} else if (span->api == GRTRACE_HIP) {
 		grtrace_ctf_emit(&output->stream, begin_ns, rocm, hip_activity_begin,
 				 span->device_id, span->queue_id, span->name, span->correlation_id,
-				 grtrace_process->pid, fit_name(lanes, span->kernel_name),
+				 grtrace_process->pid, fit_name(pool, span->kernel_name),
 				 span->bytes);
 		grtrace_ctf_emit(&output->stream, end_ns, rocm, hip_activity_end,
 				 span->correlation_id);
@@ -171,5 +172,5 @@ void grtrace_activity_write(const struct grtrace_activity *span)
 	}
 	if (output)
 		grtrace_output_settle(output);
-	pthread_mutex_unlock(&lanes->lock);
+	pthread_mutex_unlock(&pool->lock);
 }

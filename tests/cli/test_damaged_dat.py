@@ -21,7 +21,7 @@ class DamageTest(HostTest):
     def run_on(self, data, command="report --jobs --format csv", status=0):
         return self.sh(f"grtrace {command} -i {self.write('bad.dat', data)}", status)
 
-    def lanes(self, v6):
+    def cpu_data(self, v6):
         """Where the table of CPUs is, and each one's offset and size."""
         table = v6.index(b"flyrecord\0") + 10
         return table, [struct.unpack_from("<QQ", v6, table + 16 * cpu) for cpu in range(2)]
@@ -62,7 +62,7 @@ class Cuts(DamageTest):
 class Changes(DamageTest):
     def test_each_kind_of_damage_to_pages_and_their_table_is_told(self):
         whole = self.form("v6")
-        table, (_, (first, size)) = self.lanes(whole)
+        table, (_, (first, size)) = self.cpu_data(whole)
         page = first + PAGE
         for what, at, new in [("a page's length", page + 8, struct.pack("<Q", 70_000)),
                               ("a page of zeros", page, bytes(PAGE)),

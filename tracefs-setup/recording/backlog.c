@@ -30,7 +30,7 @@ struct page {
 	char data[];
 };
 
-struct grtrace_backlog_lane {
+struct grtrace_backlog_cpu {
 	int fd;
 	struct page *oldest;
 	struct page *newest;
@@ -67,12 +67,12 @@ int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instanc
 
 	*backlog = (struct grtrace_backlog){
 		.tep = tep_alloc(),
-		.lanes = calloc(cpus, sizeof(*backlog->lanes)),
+		.per_cpu = calloc(cpus, sizeof(*backlog->per_cpu)),
 		/* The kernel's figure lacks the pages' headers, and the reader's page. */
 		.buffer_bytes = grtrace_buffer_size_kb(instance) * (1024 + 16) + 2L * getpagesize(),
 	};
 	backlog->room_bytes = backlog->buffer_bytes;
-	if (!backlog->tep || !backlog->lanes)
+	if (!backlog->tep || !backlog->per_cpu)
 		return grtrace_fail_memory();
 	for (; backlog->cpus < cpus; backlog->cpus++) {
 		int fd = grtrace_buffer_open_pages(instance, backlog->cpus);
@@ -82,7 +82,7 @@ int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instanc
 				errno,
 				"cannot open a file for each of %d CPUs: %s; check 'ulimit -n'",
 				cpus, strerror(errno));
-		backlog->lanes[backlog->cpus].fd = fd;
+		backlog->per_cpu[backlog->cpus].fd = fd;
 	}
 	return read_page_layout(backlog);
 }
@@ -102,14 +102,14 @@ struct tep_event *grtrace_backlog_format(struct grtrace_backlog *backlog, const 
 	return format;
 }
 
-static void drop_oldest(struct grtrace_backlog *backlog, struct grtrace_backlog_lane *lane)
+static void drop_oldest(struct grtrace_backlog *backlog, struct grtrace_backlog_cpu *pages)
 {
-	struct page *page = lane->oldest;
+	struct page *page = pages->oldest;
 
-	lane->oldest = page->next;
-	if (!lane->oldest)
-		lane->newest = NULL;
-	lane->bytes -= (int64_t)page->size;
+	pages->oldest = page->next;
+	if (!pages->oldest)
+		pages->newest = NULL;
+	pages->bytes -= (int64_t)page->size;
 	backlog->bytes -= (int64_t)page->size;
 	free(page);
 }
@@ -120,11 +120,11 @@ static uint32_t commit_of(const struct grtrace_backlog *backlog, const char *raw
 }
 
 /* Returns false if the kernel has no more. A page that there is no memory for leaves a gap. */
-static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_lane *lane)
+static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_cpu *pages)
 {
 	size_t size = sizeof(int64_t) + backlog->long_size;
 	char raw[PAGE_MAX];
-	ssize_t got = read(lane->fd, raw, getpagesize());
+	ssize_t got = read(pages->fd, raw, getpagesize());
 	struct page *page;
 	int64_t first_ns;
 
@@ -134,18 +134,18 @@ static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_la
 	memcpy(&first_ns, raw, sizeof(first_ns));
 	page = calloc(1, sizeof(*page) + size + PAGE_SLACK);
 	if (!page) {
-		lane->from_ns = lane->to_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+		pages->from_ns = pages->to_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 		return true;
 	}
 	page->first_ns = first_ns;
-	page->gap_ns = commit_of(backlog, raw) & PAGE_MISSED ? lane->to_ns : GRTRACE_UNKNOWN;
+	page->gap_ns = commit_of(backlog, raw) & PAGE_MISSED ? pages->to_ns : GRTRACE_UNKNOWN;
 	page->size = size;
 	memcpy(page->data, raw, size);
-	*(lane->newest ? &lane->newest->next : &lane->oldest) = page;
-	lane->newest = page;
-	lane->bytes += (int64_t)size;
+	*(pages->newest ? &pages->newest->next : &pages->oldest) = page;
+	pages->newest = page;
+	pages->bytes += (int64_t)size;
 	backlog->bytes += (int64_t)size;
-	lane->to_ns = MAX(lane->to_ns, first_ns);
+	pages->to_ns = MAX(pages->to_ns, first_ns);
 	return true;
 }
 
@@ -156,29 +156,29 @@ static void widen(struct grtrace_backlog_hole *hole, int64_t from_ns, int64_t to
 }
 
 /* A busy CPU always has another page, so each is read only up to the time of the call. */
-static struct grtrace_backlog_hole read_lanes(struct grtrace_backlog *backlog, bool make_room)
+static struct grtrace_backlog_hole read_cpus(struct grtrace_backlog *backlog, bool make_room)
 {
 	int64_t now_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 	struct grtrace_backlog_hole hole = { INT64_MAX, 0 };
 
-	for (struct grtrace_backlog_lane *lane = backlog->lanes;
-	     lane < backlog->lanes + backlog->cpus; lane++) {
-		while (lane->to_ns < now_ns &&
-		       (make_room || lane->bytes < backlog->room_bytes * 3 / 2)) {
-			if (!read_page(backlog, lane))
-				lane->to_ns = now_ns;
-			else if (lane->newest && lane->newest->gap_ns != GRTRACE_UNKNOWN)
-				widen(&hole, lane->newest->gap_ns, lane->newest->first_ns);
-			while (make_room && lane->bytes > backlog->room_bytes &&
-			       lane->oldest->next) {
-				lane->from_ns = MAX(lane->from_ns, lane->oldest->next->first_ns);
-				widen(&hole, lane->oldest->first_ns, lane->from_ns);
-				drop_oldest(backlog, lane);
+	for (struct grtrace_backlog_cpu *pages = backlog->per_cpu;
+	     pages < backlog->per_cpu + backlog->cpus; pages++) {
+		while (pages->to_ns < now_ns &&
+		       (make_room || pages->bytes < backlog->room_bytes * 3 / 2)) {
+			if (!read_page(backlog, pages))
+				pages->to_ns = now_ns;
+			else if (pages->newest && pages->newest->gap_ns != GRTRACE_UNKNOWN)
+				widen(&hole, pages->newest->gap_ns, pages->newest->first_ns);
+			while (make_room && pages->bytes > backlog->room_bytes &&
+			       pages->oldest->next) {
+				pages->from_ns = MAX(pages->from_ns, pages->oldest->next->first_ns);
+				widen(&hole, pages->oldest->first_ns, pages->from_ns);
+				drop_oldest(backlog, pages);
 			}
 		}
-		if (lane->to_ns < now_ns)
-			widen(&hole, lane->to_ns, now_ns);
-		lane->read_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
+		if (pages->to_ns < now_ns)
+			widen(&hole, pages->to_ns, now_ns);
+		pages->read_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 	}
 	return hole;
 }
@@ -193,22 +193,22 @@ bool grtrace_backlog_budget(struct grtrace_backlog *backlog)
 
 struct grtrace_backlog_hole grtrace_backlog_take(struct grtrace_backlog *backlog)
 {
-	return read_lanes(backlog, true);
+	return read_cpus(backlog, true);
 }
 
 int64_t grtrace_backlog_extend(struct grtrace_backlog *backlog)
 {
-	return read_lanes(backlog, false).from_ns;
+	return read_cpus(backlog, false).from_ns;
 }
 
 void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)
 {
 	backlog->floor_ns = MAX(backlog->floor_ns, before_ns);
-	for (struct grtrace_backlog_lane *lane = backlog->lanes;
-	     lane < backlog->lanes + backlog->cpus; lane++) {
-		while (lane->oldest && (lane->oldest->next ? lane->oldest->next->first_ns :
-							     lane->read_ns) < before_ns)
-			drop_oldest(backlog, lane);
+	for (struct grtrace_backlog_cpu *pages = backlog->per_cpu;
+	     pages < backlog->per_cpu + backlog->cpus; pages++) {
+		while (pages->oldest && (pages->oldest->next ? pages->oldest->next->first_ns :
+							       pages->read_ns) < before_ns)
+			drop_oldest(backlog, pages);
 	}
 }
 
@@ -219,7 +219,7 @@ int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace
 	struct kbuffer *kbuffer = backlog->kbuffer;
 	int err = 0;
 
-	for (struct page *page = backlog->lanes[cpu].oldest; !err && page; page = page->next) {
+	for (struct page *page = backlog->per_cpu[cpu].oldest; !err && page; page = page->next) {
 		kbuffer_load_subbuffer(kbuffer, page->data);
 		for (record.data = kbuffer_read_event(kbuffer, &record.ts); !err && record.data;
 		     record.data = kbuffer_next_event(kbuffer, &record.ts)) {
@@ -236,11 +236,11 @@ static void narrow(const struct grtrace_backlog *backlog, struct grtrace_flight 
 {
 	flight->from_ns = 0;
 	flight->to_ns = INT64_MAX;
-	for (const struct grtrace_backlog_lane *lane = backlog->lanes;
-	     lane < backlog->lanes + backlog->cpus; lane++) {
-		flight->from_ns = MAX(flight->from_ns, lane->from_ns);
-		flight->to_ns = MIN(flight->to_ns, lane->to_ns);
-		for (const struct page *page = lane->oldest; page; page = page->next) {
+	for (const struct grtrace_backlog_cpu *pages = backlog->per_cpu;
+	     pages < backlog->per_cpu + backlog->cpus; pages++) {
+		flight->from_ns = MAX(flight->from_ns, pages->from_ns);
+		flight->to_ns = MIN(flight->to_ns, pages->to_ns);
+		for (const struct page *page = pages->oldest; page; page = page->next) {
 			if (page->gap_ns >= time_ns)
 				flight->to_ns = MIN(flight->to_ns, page->gap_ns);
 			else if (page->gap_ns != GRTRACE_UNKNOWN)
@@ -267,7 +267,7 @@ int64_t grtrace_backlog_measure(const struct grtrace_backlog *backlog,
 	int64_t bytes = 0;
 
 	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
-		for (const struct page *page = backlog->lanes[cpu].oldest;
+		for (const struct page *page = backlog->per_cpu[cpu].oldest;
 		     page && page->first_ns <= flight->to_ns; page = page->next) {
 			if (!page->next || page->next->first_ns >= flight->from_ns)
 				bytes += (int64_t)page->size;
@@ -281,10 +281,10 @@ void grtrace_backlog_close(struct grtrace_backlog *backlog)
 {
 	grtrace_backlog_forget(backlog, INT64_MAX);
 	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
-		if (backlog->lanes[cpu].fd >= 0)
-			close(backlog->lanes[cpu].fd);
+		if (backlog->per_cpu[cpu].fd >= 0)
+			close(backlog->per_cpu[cpu].fd);
 	}
-	free(backlog->lanes);
+	free(backlog->per_cpu);
 	if (backlog->kbuffer)
 		kbuffer_free(backlog->kbuffer);
 	tep_free(backlog->tep);

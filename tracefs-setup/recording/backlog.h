@@ -23,7 +23,7 @@ struct grtrace_backlog {
 	struct kbuffer *kbuffer;
 	int long_size;
 	int cpus;
-	struct grtrace_backlog_lane *lanes;
+	struct grtrace_backlog_cpu *per_cpu;
 	/* For each CPU. Half as much again is for what comes after a trigger. */
 	int64_t room_bytes;
 	/* The room that it has unless memory is short. */
