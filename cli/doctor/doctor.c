@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Without --self-test it only looks: it loads, mounts and changes nothing. */
-#include <errno.h>
 #include <event-parse.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
 #include "common/units.h"
 
 /* clang-format off */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/live/top.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -9,17 +9,7 @@
 
 size_t grtrace_cause_sequence_search(const struct grtrace_cause_sequence *sequence, int64_t time_ns)
 {
-	size_t low = 0, high = sequence->nr_spans;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (sequence->spans[middle].to_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return grtrace_array_bound(sequence->nr_spans, i, sequence->spans[i].to_ns <= time_ns);
 }
 
 struct grtrace_cause_span grtrace_cause_sequence_at(const struct grtrace_cause_sequence *sequence,
@@ -44,17 +34,11 @@ struct grtrace_cause_span grtrace_cause_sequence_at(const struct grtrace_cause_s
 int grtrace_cause_sequence_extend(struct grtrace_cause_sequence *sequence,
 				  struct grtrace_cause_span span)
 {
-	struct grtrace_cause_span *slot;
-
 	if (sequence->spans)
 		span.from_ns = MAX(span.from_ns, sequence->spans[sequence->nr_spans - 1].to_ns);
 	if (span.from_ns >= span.to_ns)
 		return 0;
-	slot = grtrace_array_add(sequence->spans, sequence->nr_spans);
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = span;
-	return 0;
+	return grtrace_array_push(sequence->spans, sequence->nr_spans, span);
 }
 
 struct edge {
@@ -83,9 +67,7 @@ static void find_edges(struct edge *edges, struct grtrace_job_phases *const *job
 	bool surely = to_ns != GRTRACE_UNKNOWN;
 
 	if (!surely && phases->from_ns == job->at_ns[GRTRACE_END]) {
-		/*
-		 * The job was on the ring before tracing began, unless its other events were lost.
-		 */
+		/* It was on the ring before tracing began, unless its other events were lost. */
 		from_ns = index ? MAX(jobs[index - 1]->job->at_ns[GRTRACE_END], 0) : 0;
 		to_ns = end_ns;
 		surely = loss_free && !job->status;

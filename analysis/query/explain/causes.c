@@ -23,9 +23,7 @@ struct grtrace_job_sequences {
 
 	const struct grtrace_cause_sequence *context;
 	const struct ring_sequences *ring;
-	/*
-	 * When the job became first in its context, and whether a missing job may have been ahead.
-	 */
+	/* When the job became first in its context, and whether no missing job was ahead. */
 	int64_t first_ns;
 	bool surely_first;
 };
@@ -114,9 +112,7 @@ static int by_context_and_turn(const void *left, const void *right)
 					  GRTRACE_COMPARE(a->job->seqno, b->job->seqno);
 }
 
-/*
- * The scheduler looks only at a context's first job, so the context's sequence leads to that job's.
- */
+/* The scheduler looks only at a context's first job, so a context's sequence leads to that job's. */
 static int make_contexts(struct grtrace_causes *causes)
 {
 	struct grtrace_job_phases **order =
@@ -264,10 +260,7 @@ static void add_queueing(struct builder *builder, int64_t to_ns, struct grtrace_
 
 		if (ended)
 			advance(builder, span.next->spans[ended - 1].to_ns, span);
-		/*
-		 * On a shared engine, a job that is still executing afterwards did not delay this
-		 * one.
-		 */
+		/* On a shared engine, a job that still executes afterwards was no delay. */
 		if (ended == span.next->nr_spans || span.next->spans[ended].from_ns >= to_ns ||
 		    phases->job->inexact & GRTRACE_INEXACT_SHARED)
 			span.next = &scheduler_sequence;

@@ -31,10 +31,9 @@ static const char *const cause_names[] = { "job", "scheduler", "fence", "unknown
 
 static struct grtrace_cell share(int64_t ns, int64_t of_ns)
 {
-	if (of_ns <= 0 || of_ns == INT64_MAX)
+	if (of_ns == INT64_MAX)
 		return GRTRACE_NO_CELL;
-	return grtrace_cell_number(GRTRACE_CELL_BASIS_POINTS,
-				   (int64_t)(((__int128)ns * 10000 + of_ns / 2) / of_ns));
+	return grtrace_cell_number(GRTRACE_CELL_BASIS_POINTS, grtrace_utilisation(ns, of_ns));
 }
 
 static const struct grtrace_path_link *last_link(const struct grtrace_path_piece *piece)

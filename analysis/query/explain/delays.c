@@ -94,15 +94,9 @@ static int visit(struct summing *summing, const struct grtrace_cause_span *span,
 {
 	if (!span->next || summing->hop + 1 == GRTRACE_MAX_HOPS)
 		return charge(summing, span, count, reason);
-	for (int end = 0; end < 2; end++) {
-		struct demand *demand = grtrace_array_add(summing->demands, summing->nr_demands);
-
-		if (!demand)
-			return grtrace_fail_memory();
-		*demand = (struct demand){ span->next, end ? span->to_ns : span->from_ns,
-					   end ? -count : count, reason };
-	}
-	return 0;
+	return grtrace_array_push(summing->demands, summing->nr_demands, { span->next, span->from_ns, count, reason }) ?:
+		       grtrace_array_push(summing->demands, summing->nr_demands,
+					  { span->next, span->to_ns, -count, reason });
 }
 
 static int visit_job(struct summing *summing, const struct grtrace_cause_sequence *sequence,
@@ -141,8 +135,7 @@ static int take_hop(struct summing *summing)
 	summing->nr_demands = 0;
 	summing->hop++;
 	qsort(demands, nr_demands, sizeof(*demands), by_sequence_and_time);
-	/* The changes of one sequence and reason add up to none, so no count runs over into the
-	 * next. */
+	/* The changes of one sequence and reason add up to 0, so the next starts from 0. */
 	for (size_t i = 0; !err && i + 1 < nr_demands; i++) {
 		int64_t now_ns = demands[i].time_ns, to_ns = demands[i + 1].time_ns;
 
@@ -217,8 +210,7 @@ int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_caus
 			end++;
 		err = sum_process(&summing, causes, &victims[first], end - first);
 	}
-	if (delays->nr_delays)
-		qsort(delays->delays, delays->nr_delays, sizeof(*delays->delays), longest_first);
+	grtrace_array_sort(delays->delays, delays->nr_delays, longest_first);
 	free(summing.demands);
 	free(summing.rows);
 	return err;

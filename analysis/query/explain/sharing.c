@@ -39,8 +39,7 @@ static size_t find_turns(struct grtrace_sharing *sharing,
 	return count;
 }
 
-/* Turns come in the order of their starts, and a sequence takes only what lies after its last span.
- */
+/* Turns come in the order of their starts. A sequence takes only what follows its last span. */
 static int add_turn(struct grtrace_sharing *sharing, struct grtrace_turn *turn)
 {
 	struct grtrace_engine_sequences *engine =

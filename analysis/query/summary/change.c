@@ -175,22 +175,26 @@ static bool is_beyond(const struct grtrace_limit *limit, __int128 old, __int128 
 	return step > limit->amount * unit && step * 10000 > old * limit->basis_points;
 }
 
+static bool overlap(struct grtrace_interval a, struct grtrace_interval b)
+{
+	return !grtrace_interval_is_empty(grtrace_interval_common(a, b));
+}
+
 /*
  * Whether percentile @which confirms that the figure's change is not chance. A few outliers blur a
  * high percentile, so a lower percentile can confirm it, by moving half as far in proportion or
  * past the limit.
  */
-static bool vouches(const struct grtrace_change *change, const struct grtrace_distribution *old,
-		    const struct grtrace_distribution *new, enum grtrace_statistic which)
+static bool confirms(const struct grtrace_change *change, const struct grtrace_distribution *old,
+		     const struct grtrace_distribution *new, enum grtrace_statistic which)
 {
 	int percent = grtrace_statistic_percent(which);
-	struct grtrace_interval common = grtrace_interval_common(percentile_range(old, percent),
-								 percentile_range(new, percent));
 	int64_t from_ns = grtrace_distribution_get(old, which),
 		to_ns = grtrace_distribution_get(new, which);
 	int64_t step_ns = change->values[GRTRACE_NEW] - change->values[GRTRACE_OLD];
 
-	if (common.from_ns <= common.to_ns || (to_ns > from_ns) != (step_ns > 0))
+	if (overlap(percentile_range(old, percent), percentile_range(new, percent)) ||
+	    (to_ns > from_ns) != (step_ns > 0))
 		return false;
 	return (__int128)2 * llabs(to_ns - from_ns) * change->values[GRTRACE_OLD] >=
 		       (__int128)llabs(step_ns) * from_ns ||
@@ -209,22 +213,14 @@ static bool is_noise(const struct grtrace_change *change, const struct grtrace_g
 
 	if (metric->kind == GRTRACE_METRIC_DURATION && metric->statistic == GRTRACE_MEAN)
 		return step * step <= 9 * (variance_of_mean(old) + variance_of_mean(new)) &&
-		       !vouches(change, old, new, GRTRACE_P50);
+		       !confirms(change, old, new, GRTRACE_P50);
 	if (!percent_of(metric))
 		return false;
 	for (enum grtrace_statistic which = GRTRACE_P50; which <= metric->statistic; which++) {
-		if (vouches(change, old, new, which))
+		if (confirms(change, old, new, which))
 			return false;
 	}
 	return true;
-}
-
-static bool ranges_overlap(const struct grtrace_change *change)
-{
-	struct grtrace_interval common =
-		grtrace_interval_common(change->ranges[GRTRACE_OLD], change->ranges[GRTRACE_NEW]);
-
-	return common.from_ns <= common.to_ns;
 }
 
 /* Tests the limit at one extreme of the bounds: the worst case, or else the best. */
@@ -254,7 +250,7 @@ static enum grtrace_trend trend_of(const struct grtrace_change *change,
 		return GRTRACE_TREND_TOO_FEW;
 	if (old == new)
 		return GRTRACE_TREND_SAME;
-	if (ranges_overlap(change))
+	if (overlap(change->ranges[GRTRACE_OLD], change->ranges[GRTRACE_NEW]))
 		return GRTRACE_TREND_OVERLAP;
 	if (is_noise(change, groups))
 		return GRTRACE_TREND_NOISE;

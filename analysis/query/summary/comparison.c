@@ -145,13 +145,6 @@ static int compare_side(struct grtrace_comparison *comparison, enum grtrace_scop
 	return err;
 }
 
-static int compare_scope(struct grtrace_comparison *comparison, enum grtrace_scope scope)
-{
-	int err = compare_side(comparison, scope, GRTRACE_OLD);
-
-	return err ? err : compare_side(comparison, scope, GRTRACE_NEW);
-}
-
 /* Missing jobs are seldom typical, because events are lost when the GPU is busy. */
 static bool lacks_events(const struct grtrace_summary *summary)
 {
@@ -201,7 +194,8 @@ int grtrace_comparison_make(struct grtrace_comparison *comparison)
 		comparison->doubt = GRTRACE_DOUBT_INCOMPLETE;
 	for (int scope = 0; !err && scope < GRTRACE_NR_SCOPES; scope++) {
 		if (!comparison->skip_scope[scope])
-			err = compare_scope(comparison, scope);
+			err = compare_side(comparison, scope, GRTRACE_OLD) ?:
+				      compare_side(comparison, scope, GRTRACE_NEW);
 	}
 	comparison->verdict = sum_up(comparison);
 	return err;

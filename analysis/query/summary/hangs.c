@@ -60,16 +60,10 @@ static struct grtrace_ring_progress *ring_of(const struct grtrace_hangs *hangs,
 
 static int list(struct grtrace_hangs *hangs, const struct grtrace_hang *hang)
 {
-	struct grtrace_hang *slot;
-
 	if (++hangs->counts[hang->kind] > GRTRACE_TIMEOUTS_KEPT &&
 	    hang->kind == GRTRACE_HANG_TIMED_OUT)
 		return 0;
-	slot = grtrace_array_add(hangs->hangs, hangs->nr_hangs);
-	if (!slot)
-		return grtrace_fail_memory();
-	*slot = *hang;
-	return 0;
+	return grtrace_array_push(hangs->hangs, hangs->nr_hangs, *hang);
 }
 
 static int add_timeout(struct grtrace_hangs *hangs, const struct grtrace_job *job)
@@ -98,7 +92,7 @@ static void add_ended(struct grtrace_hangs *hangs, const struct grtrace_job *job
 		MAX(ring->longest_exec_ns, grtrace_job_duration_ns(job, GRTRACE_T_EXEC));
 	ring->longest_latency_ns =
 		MAX(ring->longest_latency_ns, end_ns - grtrace_job_first_ns(job, GRTRACE_SUBMIT));
-	HASH_FIND(hh, hangs->contexts, &job->ctx, sizeof(job->ctx), context);
+	context = grtrace_hash_find(hangs->contexts, &job->ctx, sizeof(job->ctx));
 	if (!context || context->first.seqno > job->seqno || !grtrace_job_saw(job, GRTRACE_END))
 		return;
 	/* The context's earlier jobs must have ended too; the trace only lacks their events. */
@@ -228,8 +222,7 @@ int grtrace_hangs_finish(struct grtrace_hangs *hangs)
 		else
 			hangs->other_unfinished += ring->unfinished;
 	}
-	if (hangs->nr_hangs)
-		qsort(hangs->hangs, hangs->nr_hangs, sizeof(*hangs->hangs), by_kind_and_length);
+	grtrace_array_sort(hangs->hangs, hangs->nr_hangs, by_kind_and_length);
 	return err;
 }
 

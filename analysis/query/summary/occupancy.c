@@ -18,8 +18,7 @@ static size_t unite(struct grtrace_interval *spans, size_t count)
 {
 	size_t kept = 0;
 
-	if (count)
-		qsort(spans, count, sizeof(*spans), by_beginning);
+	grtrace_array_sort(spans, count, by_beginning);
 	for (size_t i = 0; i < count; i++) {
 		if (spans[i].from_ns > spans[i].to_ns)
 			continue;
@@ -156,8 +155,7 @@ static int add_execution(struct grtrace_occupancy *occupancy, const struct grtra
 
 	occupancy->executed = true;
 	if (time.from_ns <= stretch->to_ns && time.to_ns >= stretch->from_ns) {
-		stretch->from_ns = MIN(stretch->from_ns, time.from_ns);
-		stretch->to_ns = MAX(stretch->to_ns, time.to_ns);
+		*stretch = grtrace_interval_hull(*stretch, time);
 		return 0;
 	}
 	err = grtrace_heap_push(&occupancy->stretches, stretch->from_ns, stretch->to_ns);

@@ -2,7 +2,6 @@
 #include "analysis/query/summary/ring_family.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/hash.h"
@@ -30,15 +29,6 @@ static bool name_family(const struct grtrace_ring *ring, struct grtrace_ring *fa
 	return true;
 }
 
-static struct grtrace_family_node *find(const struct grtrace_ring_families *families,
-					const struct grtrace_ring *family)
-{
-	struct grtrace_family_node *node;
-
-	HASH_FIND(hh, families->nodes, family, KEY_SIZE, node);
-	return node;
-}
-
 int grtrace_families_add(struct grtrace_ring_families *families, const struct grtrace_ring *ring)
 {
 	struct grtrace_family_node *node;
@@ -61,7 +51,8 @@ const struct grtrace_ring *grtrace_families_fold(const struct grtrace_ring_famil
 {
 	struct grtrace_ring family;
 	const struct grtrace_family_node *node =
-		name_family(ring, &family) ? find(families, &family) : NULL;
+		name_family(ring, &family) ? grtrace_hash_find(families->nodes, &family, KEY_SIZE) :
+					     NULL;
 
 	return node && node->nr_members > GRTRACE_FAMILY_MOST_APART ? &node->ring : ring;
 }

@@ -145,9 +145,8 @@ static struct grtrace_group *find_group(struct making *making, enum grtrace_scop
 		key.id = making->by_name ? 0 : job->pid;
 		memcpy(key.comm, job->comm, strnlen(job->comm, sizeof(key.comm)));
 	}
-	HASH_FIND(hh, making->nodes[scope], &key, sizeof(key), node);
-	if (!node)
-		node = add_group(making, scope, &key, job);
+	node = grtrace_hash_find(making->nodes[scope], &key, sizeof(key)) ?:
+		       add_group(making, scope, &key, job);
 	return node ? &node->group : NULL;
 }
 
@@ -402,9 +401,9 @@ static int make(struct grtrace_summary *summary, struct grtrace_job_store *store
 		HASH_CLEAR(hh, making.nodes[scope]);
 		for (size_t i = 0; !err && i < summary->nr_groups[scope]; i++)
 			finish_group(summary->groups[scope][i]);
-		if (!err && summary->jobs)
-			qsort(summary->groups[scope], summary->nr_groups[scope],
-			      sizeof(struct grtrace_group *), by_place);
+		if (!err)
+			grtrace_array_sort(summary->groups[scope], summary->nr_groups[scope],
+					   by_place);
 	}
 	return err;
 }
