@@ -129,7 +129,7 @@ static void play_job(const struct scripted *job, grtrace_event_fn fn, void *data
 	}
 }
 
-static int play(grtrace_event_fn fn, void *data)
+static int play(bool keep, grtrace_event_fn fn, void *data)
 {
 	struct grtrace_event edge = { GRTRACE_EVENT_OTHER, .name = "edge" };
 
