@@ -13,8 +13,11 @@ static struct queue_node *new_queue(struct grtrace_runtime_state *state,
 {
 	struct queue_node *node = calloc(1, sizeof(*node));
 
-	if (node ? grtrace_array_push(state->queues, state->nr_queues, node) :
-		   grtrace_fail_memory()) {
+	if (!node) {
+		grtrace_fail_memory();
+		return NULL;
+	}
+	if (grtrace_array_push(state->queues, state->nr_queues, node)) {
 		free(node);
 		return NULL;
 	}

@@ -11,7 +11,7 @@
 
 void grtrace_dat_clock_name(struct grtrace_dat_clock *clock, const char *clocks)
 {
-	const char *name = scan_past(clocks, "[") ?: clocks;
+	const char *name = strchr(clocks, '[') ? strchr(clocks, '[') + 1 : clocks;
 
 	clock->counts_ticks |= grtrace_starts(name, "x86-tsc") || grtrace_starts(name, "ppc-tb") ||
 			       grtrace_starts(name, "counter") || grtrace_starts(name, "uptime");
