@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A flight recorder's options and state. flight.c drives it, and has flight_file.c write its files. */
+/* A flight recorder's options and state, which flight.c and flight_file.c share. */
 #ifndef GRTRACE_CAPTURE_FLIGHT_RECORDER_H
 #define GRTRACE_CAPTURE_FLIGHT_RECORDER_H
 
 #include <pwd.h>
 
-#include "analysis/model/live/stalls.h"
+#include "capture/flight/stalls.h"
 #include "tracefs-setup/recording/trigger_instance.h"
 
 /* With every member zero, these ask for an ordinary recording. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/model/live/stalls.h"
+#include "capture/flight/stalls.h"
 #include "cli/cli.h"
 #include "cli/options/setup.h"
 #include "common/units.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which triggers get a file. Times are in milliseconds, and a job is slow from 50. */
-#include "analysis/model/live/stalls.h"
+#include "capture/flight/stalls.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
  * open until no trigger has come for a while. One stall can go on for much longer, so what comes
  * later is first held against the earlier ones.
  */
-#ifndef GRTRACE_MODEL_LIVE_STALLS_H
-#define GRTRACE_MODEL_LIVE_STALLS_H
+#ifndef GRTRACE_CAPTURE_FLIGHT_STALLS_H
+#define GRTRACE_CAPTURE_FLIGHT_STALLS_H
 
 #include "analysis/model/live/flight.h"
 #include "common/units.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/live/stalls.h"
+#include "capture/flight/stalls.h"
 
 #include <string.h>
 #include <sys/param.h>
