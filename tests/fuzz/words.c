@@ -8,7 +8,7 @@
 #include "analysis/read/snapshot.h"
 #include "cli/cli.h"
 #include "cli/options/flight.h"
-#include "cli/analyse/diff_limit.h"
+#include "cli/options/limit.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"
 #include "cli/options/setup.h"
