@@ -19,7 +19,7 @@ OWN_CXXFLAGS := -std=gnu++17 -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -fPIC
 
 build/grtrace build/tests/unit/picture build/tests/bench/picture: $(SHARK_OBJS)
 
-build/grtrace: $(call objects,plugins/kernelshark/view/*.c)
+build/grtrace build/tests/fuzz/fuzzer: $(call objects,plugins/kernelshark/view/*.c)
 
 build/obj/plugins/kernelshark/plugin.o: OWN_CPPFLAGS += $(SHARK_CPPFLAGS)
 
