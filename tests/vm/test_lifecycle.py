@@ -116,7 +116,7 @@ class Lifecycle(GuestTest):
             load.terminate()
             load.wait()
             sh("grtrace-sim --jobs 5")
-        self.assertIn("when their adapter or driver was unloaded", recorder.said)
+        self.assertIn("when an adapter or driver was unloaded", recorder.said)
         jobs = self.jobs()
         self.assertEqual(len(jobs), len({job.key for job in jobs}))
         self.assertEqual([job.state for job in jobs[-5:]], ["complete"] * 5)

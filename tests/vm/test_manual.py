@@ -15,7 +15,8 @@ PROGRAMS = {"glxgears": JOBS, "app": JOBS, "vectorAdd": JOBS, "python3": JOBS, "
             "sudo": '#!/bin/sh\n[ "$1" != -E ] || shift\nexec "$@"\n',
             "rocprofv3": '#!/bin/sh\nuntil [ "$1" = -- ]; do shift; done\nshift\nexec "$@"\n'}
 # What this guest lacks. Such a command must get as far as to say so; other tests have those things.
-LACKS = {"--container": "vllm|docker|podman", "--btf": "amdgpu", "--functions amdgpu": "amdgpu", " recover ": "parts"}
+LACKS = {"--container": "vllm|docker|podman", "--btf": "amdgpu", "--functions amdgpu": "amdgpu",
+         "--graph amdgpu": "amdgpu", " recover ": "parts"}
 ENDS_BY_ITSELF = re.compile(r" -- | glxgears$| --iterations | stats\b")
 # Any other command gets Ctrl-C once it has said one of these.
 WAITING = re.compile("Ctrl-C|Hit Ctrl|Rings:|tracing ioctls")
