@@ -43,7 +43,8 @@ static void describe(const char *output, const struct tally *tally,
 }
 
 /* It builds no model, so it needs no temporary file and meets no limit of the analysis. */
-static int read_back(const char *output, struct grtrace_trace_file *file)
+static int read_back(struct grtrace_parts *parts, const char *output,
+		     struct grtrace_trace_file *file)
 {
 	struct grtrace_session session;
 	const struct grtrace_quality *quality;
@@ -56,8 +57,11 @@ static int read_back(const char *output, struct grtrace_trace_file *file)
 	quality = &session.trace->quality;
 	err = grtrace_inputs_name(&session.inputs, output, NULL) ?:
 								   grtrace_session_load(&session, 0);
-	if (!err)
+	/* Once the file is announced, a kill must not leave its parts behind. */
+	if (!err) {
+		grtrace_parts_close(parts, true);
 		describe(output, &tally, quality);
+	}
 	if (file)
 		*file = (struct grtrace_trace_file){
 			.written = true,
@@ -78,13 +82,14 @@ int grtrace_check_recording(struct grtrace_parts *parts, const char *output, int
 			"what was recorded is kept; with room on a disk, run: grtrace recover %s -o FILE",
 			word);
 	} else {
-		err = read_back(output, file);
+		err = read_back(parts, output, file);
 		if (err)
 			grtrace_info(
 				"%s was written, but cannot be read back; its parts are kept in %s. Any earlier file of that name now ends in .old: rename it before you write there again",
 				output, word);
 	}
-	grtrace_parts_close(parts, !err);
+	if (err)
+		grtrace_parts_close(parts, false);
 	return err;
 }
 

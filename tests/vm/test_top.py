@@ -142,7 +142,8 @@ class Terminal(UsageTest):
                 number, unit = re.fullmatch(r"~([\d.]+)(\w+)", row[f"p{percent}"]).groups()
                 # The screen has three digits.
                 self.check_percentile(float(number) * UNITS[unit], jobs, percent, 0.131)
-        used = [float(row["util"].rstrip("%")) for row in processes]
+            self.check_busy_bound(row["util"].startswith("<="), jobs)
+        used = [float(row["util"].strip("<=%")) for row in processes]
         self.assertEqual(used, sorted(used, reverse=True))
 
         self.tmux("send-keys", "j")

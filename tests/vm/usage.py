@@ -57,6 +57,10 @@ class UsageTest(GuestTest):
         self.assertTrue(least * (1 - slack) - 1 <= value <= most * (1 + slack) + 1,
                         (least, value, most))
 
+    def check_busy_bound(self, at_most, jobs):
+        """Busy time is a bound only if a job was over as run_job() returned, as after a stall of the host."""
+        self.assertLessEqual(at_most, any(job.end_ns < job.scheduled_ns + FIRST_LOOK_NS for job in jobs))
+
     def check_percentile(self, value, jobs, percent, slack=0.125):
         rank = math.ceil(len(jobs) * percent / 100) - 1
         self.check_between(value, *(bound[rank] for bound in latencies(jobs)), slack)
@@ -68,7 +72,7 @@ class UsageTest(GuestTest):
         self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["latency_at_most"]),
                          (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0, 0))
         # Only a job that may have been over before run_job() was makes the busy time a bound.
-        self.assertLessEqual(row["busy_at_most"], any(job.end_ns < job.scheduled_ns + FIRST_LOOK_NS for job in jobs))
+        self.check_busy_bound(row["busy_at_most"], jobs)
         self.check_between(row["latency_mean_ns"], sum(least) / len(jobs), sum(most) / len(jobs))
         for percent, name in (50, "p50"), (90, "p90"), (99, "p99"), (100, "max"):
             self.check_percentile(row[f"latency_{name}_ns"], jobs, percent)
