@@ -71,7 +71,6 @@ class UsageTest(GuestTest):
         least, most = latencies(jobs)
         self.assertEqual((row["device"], row["jobs"], row["failed"], row["in_flight"], row["latency_at_most"]),
                          (jobs[0].device, len(jobs), sum(job.status != 0 for job in jobs), 0, 0))
-        # Only a job that may have been over before run_job() was makes the busy time a bound.
         self.check_busy_bound(row["busy_at_most"], jobs)
         self.check_between(row["latency_mean_ns"], sum(least) / len(jobs), sum(most) / len(jobs))
         for percent, name in (50, "p50"), (90, "p90"), (99, "p99"), (100, "max"):
