@@ -140,19 +140,16 @@ static void add_findings(struct grtrace_quality *quality, const struct grtrace_s
 	}
 }
 
-void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *quality,
-			const struct grtrace_event *event)
+void grtrace_source_study(struct grtrace_source *source, struct grtrace_quality *quality,
+			  const struct grtrace_event *event)
 {
 	grtrace_filter_signs_add(&source->filter_signs, event);
 	if (event->notes)
 		source->read_stamp_ns = event->notes->read_stamp_ns;
 	if (event->from_stock || event->notes)
 		return;
-	if (event->name) {
-		if (!source->records++)
-			source->first_stamp_ns = event->stamp_ns;
-		source->last_stamp_ns = event->stamp_ns;
-	}
+	if (event->name)
+		grtrace_source_add_stamp(source, event->stamp_ns);
 	switch (event->type) {
 	case GRTRACE_EVENT_MARK:
 		add_mark(source, quality, event->mark);

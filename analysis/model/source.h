@@ -125,8 +125,30 @@ struct grtrace_source {
 	int64_t last_offset_ns;
 };
 
-void grtrace_source_add(struct grtrace_source *source, struct grtrace_quality *quality,
-			const struct grtrace_event *event);
+/* These two are the parts of grtrace_source_add(). */
+void grtrace_source_study(struct grtrace_source *source, struct grtrace_quality *quality,
+			  const struct grtrace_event *event);
+
+static inline void grtrace_source_add_stamp(struct grtrace_source *source, int64_t stamp_ns)
+{
+	if (!source->records++)
+		source->first_stamp_ns = stamp_ns;
+	source->last_stamp_ns = stamp_ns;
+}
+
+/* A stock job has a dozen records, which are only counted here. So this path makes no call. */
+static inline void grtrace_source_add(struct grtrace_source *source,
+				      struct grtrace_quality *quality,
+				      const struct grtrace_event *event)
+{
+	if (event->stock) {
+		grtrace_source_add_stamp(source, event->stamp_ns);
+		quality->other_events++;
+	} else {
+		grtrace_source_study(source, quality, event);
+	}
+}
+
 bool grtrace_source_has_foreign_clock(const struct grtrace_source *source);
 /* Both return what to add to CLOCK_MONOTONIC for the input's own clock; this one, so far. */
 int64_t grtrace_source_offset_ns(const struct grtrace_source *source);
