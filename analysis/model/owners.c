@@ -153,7 +153,10 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 			err = note_owner(&owners->threads, event->tid, tsg->pid);
 		return err ? err : grtrace_owners_name(owners, tsg->pid, tsg->comm);
 	}
-	/* A process has the name of its first thread. With no tgid, a GPU's client stands for it. */
+	/*
+	 * A process is named after its main thread. Without tgids, each stock record's thread
+	 * counts as one.
+	 */
 	if (event->name && (event->tgid > 0 ? event->tid == event->tgid : event->stock != NULL))
 		return grtrace_owners_name(owners, event->tid, event->thread_name(event));
 	return 0;

@@ -101,7 +101,10 @@ static bool matches_term(const struct grtrace_owners *owners, const struct grtra
 	case GRTRACE_TERM_COMM:
 		if (subject->is_shared || has_comm(comm, term->text))
 			return true;
-		/* A subject that names its process is not selected by an earlier name of that. */
+		/*
+		 * Use the process's known name only if the subject has none, or has only a
+		 * thread's.
+		 */
 		return (subject->is_thread || !comm || !*comm) &&
 		       has_comm(grtrace_owners_comm(owners, pid), term->text);
 	case GRTRACE_TERM_RING:

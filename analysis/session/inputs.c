@@ -37,12 +37,7 @@ struct reading {
 
 int grtrace_inputs_name(struct grtrace_inputs *inputs, const char *path, const char *format_name)
 {
-	struct grtrace_named_input *named = grtrace_array_add(inputs->named, inputs->nr_named);
-
-	if (!named)
-		return grtrace_fail_memory();
-	*named = (struct grtrace_named_input){ path, format_name };
-	return 0;
+	return grtrace_array_push(inputs->named, inputs->nr_named, { path, format_name });
 }
 
 static int add_input(struct grtrace_inputs *inputs, struct grtrace_file *file)
@@ -221,7 +216,10 @@ static int read_file(struct reading reading)
 	grtrace_ioctls_free(&reading.open_calls);
 	if (err || input->was_read)
 		return err;
-	/* Joined files go back once for each joint. A thread's own lines never do. */
+	/*
+	 * Concatenated files step back in time only once each, so frequent steps back mean
+	 * disorder.
+	 */
 	if (reading.steps_back >= 4 && reading.steps_back * 4 > reading.steps)
 		return grtrace_fail(
 			EINVAL,

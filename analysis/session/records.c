@@ -25,7 +25,7 @@ static struct grtrace_subject subject_of_row(const struct grtrace_row *row)
 {
 	return (struct grtrace_subject){ .pid = row->pid,
 					 .ns_pid = GRTRACE_UNKNOWN,
-					 .time = { row->time_ns, row->time_ns } };
+					 .time = grtrace_instant(row->time_ns) };
 }
 
 static const struct grtrace_indexed_job *job_of(const struct walk *walk,
@@ -42,7 +42,7 @@ static const struct grtrace_indexed_job *job_of(const struct walk *walk,
 				      event->field[GRTRACE_FIELD_SEQNO], time_ns);
 }
 
-/* A record belongs to its process, and one of the CPU scheduler also to the thread that it names. */
+/* A record belongs to its process. A switch or a wake-up also belongs to its target thread. */
 static bool matches_event(const struct grtrace_selection *selection,
 			  const struct grtrace_event *event, struct grtrace_subject subject)
 {
