@@ -35,6 +35,7 @@ enum grtrace_event_type {
 
 #define GRTRACE_NR_JOB_EVENTS GRTRACE_EVENT_TSG
 #define GRTRACE_THINNING_TEXT_MAX 256
+#define GRTRACE_MARKER_TEXT_MAX 4096
 
 enum grtrace_field {
 	GRTRACE_FIELD_CTX,
@@ -141,6 +142,10 @@ struct grtrace_event {
 	bool existing;
 	const struct grtrace_stock_record *stock;
 	const struct grtrace_stock_findings *findings;
+	/* An OTHER has at most one of these. The text is what a program wrote to trace_marker. */
+	const struct grtrace_sched_record *sched;
+	const struct grtrace_display_record *display;
+	const char *marker;
 	/* In an OTHER that is no record, after a trace.dat's last. */
 	const struct grtrace_file_notes *notes;
 

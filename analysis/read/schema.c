@@ -131,8 +131,10 @@ void grtrace_schema_read_mark(struct grtrace_event *event, char *text,
 {
 	static const char existing[] = GRTRACE_MARK_EXISTING " ";
 
-	if (!grtrace_starts(text, GRTRACE_MARK_PREFIX))
+	if (!grtrace_starts(text, GRTRACE_MARK_PREFIX)) {
+		event->marker = text;
 		return;
+	}
 	text += strlen(GRTRACE_MARK_PREFIX);
 	event->type = GRTRACE_EVENT_MARK;
 	event->mark = text;

@@ -23,13 +23,6 @@ static const struct companion {
 	{ GRTRACE_CONTENT_SPANS, GRTRACE_SOURCE_PYTORCH, "profile", NULL },
 };
 
-int64_t grtrace_monotonic_ns(int64_t stamp_ns, int64_t offset_ns)
-{
-	int64_t time_ns = (int64_t)((uint64_t)stamp_ns - (uint64_t)offset_ns);
-
-	return MIN(MAX(time_ns, 0), GRTRACE_TIME_MAX);
-}
-
 void grtrace_trace_times_begin(struct grtrace_trace_times *times,
 			       const struct grtrace_inputs *inputs, struct grtrace_input *trace)
 {

@@ -8,9 +8,6 @@
 #define GRTRACE_NO_BOOT_OFFSET \
 	"no input tells how far rocprof's boot clock is ahead of CLOCK_MONOTONIC, so its times are not moved, and no kernel's evicted time is given; record with gpu-ftrace, or use --clock-offset rocprof=NS, with 0 if the machine was never suspended"
 
-/* For a stamp on a clock that is @offset_ns ahead of CLOCK_MONOTONIC. */
-int64_t grtrace_monotonic_ns(int64_t stamp_ns, int64_t offset_ns);
-
 /* Finds the time that a trace covers, during its first reading. */
 struct grtrace_trace_times {
 	const struct grtrace_inputs *inputs;

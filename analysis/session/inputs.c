@@ -302,6 +302,8 @@ void grtrace_inputs_free(struct grtrace_inputs *inputs)
 {
 	grtrace_warnings_free(&inputs->warnings);
 	grtrace_files_free(&inputs->files);
+	for (size_t i = 0; inputs->list && i < inputs->count; i++)
+		grtrace_clock_map_clear(&inputs->list[i].clock_map);
 	free(inputs->list);
 	free(inputs->named);
 }

@@ -3,6 +3,7 @@
 #ifndef GRTRACE_SESSION_INPUTS_H
 #define GRTRACE_SESSION_INPUTS_H
 
+#include "analysis/model/clock_map.h"
 #include "analysis/model/ioctls.h"
 #include "analysis/model/rows.h"
 #include "analysis/model/source.h"
@@ -29,6 +30,8 @@ struct grtrace_input {
 	int64_t clock_offset_ns;
 	/* Its stamps have to be moved onto CLOCK_MONOTONIC. */
 	bool on_other_clock;
+	/* Only made for the models that keep stamped records. */
+	struct grtrace_clock_map clock_map;
 };
 
 /* All zeros is a valid start. */

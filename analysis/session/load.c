@@ -84,6 +84,15 @@ static int load_traces(struct grtrace_session *session)
 		.samples = grtrace_session_wants(session, GRTRACE_LOAD_SAMPLES) ?
 				   &session->samples :
 				   NULL,
+		.threads = grtrace_session_wants(session, GRTRACE_LOAD_THREADS) ?
+				   &session->threads :
+				   NULL,
+		.displays = grtrace_session_wants(session, GRTRACE_LOAD_DISPLAYS) ?
+				    &session->displays :
+				    NULL,
+		.markers = grtrace_session_wants(session, GRTRACE_LOAD_MARKERS) ?
+				   &session->markers :
+				   NULL,
 		.job_index = indexed ? &session->job_index : NULL,
 		.times = !only_jobs || session->selection.relative,
 		.observer = session->observer,

@@ -11,6 +11,7 @@
 void grtrace_session_init(struct grtrace_session *session)
 {
 	*session = (struct grtrace_session){ .trace = &session->store.trace };
+	session->threads.owners = session->markers.owners = &session->owners;
 	grtrace_selection_init(&session->selection, &session->owners);
 }
 
@@ -96,6 +97,9 @@ void grtrace_session_free(struct grtrace_session *session)
 	grtrace_evicted_free(&session->evicted);
 	grtrace_runtime_free(&session->runtime);
 	grtrace_samples_free(&session->samples);
+	grtrace_threads_free(&session->threads);
+	grtrace_displays_free(&session->displays);
+	grtrace_markers_free(&session->markers);
 	grtrace_owners_free(&session->owners);
 	grtrace_inputs_free(&session->inputs);
 }

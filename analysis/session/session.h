@@ -8,14 +8,17 @@
 #define GRTRACE_SESSION_SESSION_H
 
 #include "analysis/model/compute/compute.h"
+#include "analysis/model/displays/displays.h"
 #include "analysis/model/jobs/job_index.h"
 #include "analysis/model/jobs/job_store.h"
 #include "analysis/model/jobs/phases.h"
+#include "analysis/model/markers/markers.h"
 #include "analysis/model/profile/evicted.h"
 #include "analysis/model/profile/profile.h"
 #include "analysis/model/queues/queues.h"
 #include "analysis/model/samples.h"
 #include "analysis/model/selection.h"
+#include "analysis/model/threads/threads.h"
 #include "analysis/session/inputs.h"
 
 enum grtrace_load {
@@ -43,6 +46,10 @@ enum grtrace_load {
 	GRTRACE_LOAD_TRACES_AGAIN = 1 << 10,
 	/* Faster than QUEUES: it reads no log beside a trace, and counts no jobs on KCQs. */
 	GRTRACE_LOAD_QUEUE_LIST = 1 << 11,
+	/* The scheduler's events and threads' waits; vblanks and flips; and programs' markers. */
+	GRTRACE_LOAD_THREADS = 1 << 12,
+	GRTRACE_LOAD_DISPLAYS = 1 << 13,
+	GRTRACE_LOAD_MARKERS = 1 << 14,
 };
 
 /* It may not be moved. Times are on CLOCK_MONOTONIC unless a member says otherwise. */
@@ -71,6 +78,9 @@ struct grtrace_session {
 	struct grtrace_profile profile;
 	struct grtrace_compute compute;
 	struct grtrace_samples samples;
+	struct grtrace_threads threads;
+	struct grtrace_displays displays;
+	struct grtrace_markers markers;
 	struct grtrace_owners owners;
 	/* The first trace's clock less CLOCK_MONOTONIC. */
 	int64_t clock_offset_ns;

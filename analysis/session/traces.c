@@ -12,6 +12,8 @@ struct loading {
 	struct grtrace_input *trace;
 	struct grtrace_trace_models models;
 	struct grtrace_trace_times times;
+	/* Some model keeps stamped records. */
+	bool maps_clock;
 	/* NULL if no model wants jobs. */
 	struct grtrace_stock *stock;
 };
@@ -76,6 +78,12 @@ static int on_event(void *data, const struct grtrace_event *event)
 		err = grtrace_trace_add(models->jobs, event);
 	if (!err && models->waits)
 		err = grtrace_waits_add(models->waits, event);
+	if (!err && models->threads)
+		err = grtrace_threads_add(models->threads, event);
+	if (!err && models->displays)
+		err = grtrace_displays_add(models->displays, event);
+	if (!err && models->markers)
+		err = grtrace_markers_add(models->markers, event);
 	if (err || !models->queues || (models->queues_skip_jobs && !may_tell_of_queues(event)))
 		return err;
 	return add_to_queues(loading, event);
@@ -91,6 +99,8 @@ static int on_record(void *data, const struct grtrace_event *event)
 		err = grtrace_owners_add(models->owners, event);
 	if (!err && models->samples)
 		err = grtrace_samples_add(models->samples, event);
+	if (!err && loading->maps_clock && grtrace_event_is_timely(event))
+		err = grtrace_clock_map_add(&loading->trace->clock_map, event);
 	if (err)
 		return err;
 	grtrace_source_add(&loading->trace->source, models->quality, event);
@@ -125,6 +135,21 @@ static int end_queues(const struct loading *loading)
 	return grtrace_queues_end_input(loading->models.queues, &moved);
 }
 
+static int begin_stamped(struct loading *loading)
+{
+	const struct grtrace_trace_models *models = &loading->models;
+	struct grtrace_clock_map *clock = &loading->trace->clock_map;
+	int err = models->threads ? grtrace_stamped_begin(&models->threads->records, clock) : 0;
+
+	if (!err && models->displays)
+		err = grtrace_stamped_begin(&models->displays->records, clock);
+	if (!err && models->markers)
+		err = grtrace_stamped_begin(&models->markers->records, clock);
+	clock->shift_ns = loading->inputs->offsets_ns[GRTRACE_SOURCE_FTRACE];
+	loading->maps_clock = models->threads || models->displays || models->markers;
+	return err;
+}
+
 int grtrace_trace_load(struct grtrace_inputs *inputs, struct grtrace_input *trace,
 		       const struct grtrace_trace_models *models)
 {
@@ -135,11 +160,13 @@ int grtrace_trace_load(struct grtrace_inputs *inputs, struct grtrace_input *trac
 	if (models->samples)
 		models->samples->input = trace - inputs->list;
 	grtrace_trace_times_begin(&loading.times, inputs, trace);
-	err = read_events(&loading);
+	err = begin_stamped(&loading) ?: read_events(&loading);
 	if (err)
 		return err;
 	trace->clock_offset_ns = grtrace_source_finish(source, models->quality);
 	trace->on_other_clock = trace->clock_offset_ns || grtrace_source_has_foreign_clock(source);
+	if (!trace->on_other_clock)
+		grtrace_clock_map_clear(&trace->clock_map);
 	grtrace_trace_times_end(&loading.times);
 	if (source->has_boot_offset)
 		grtrace_clock_lead_note(&inputs->boot_offset, source->boot_offset_ns);

@@ -3,12 +3,15 @@
 #ifndef GRTRACE_SESSION_TRACES_H
 #define GRTRACE_SESSION_TRACES_H
 
+#include "analysis/model/displays/displays.h"
 #include "analysis/model/jobs/job_index.h"
 #include "analysis/model/jobs/trace.h"
 #include "analysis/model/jobs/waits.h"
+#include "analysis/model/markers/markers.h"
 #include "analysis/model/owners.h"
 #include "analysis/model/queues/queues.h"
 #include "analysis/model/samples.h"
+#include "analysis/model/threads/threads.h"
 #include "analysis/session/inputs.h"
 
 /* Each is NULL if it is not wanted, but for the quality. */
@@ -21,6 +24,9 @@ struct grtrace_trace_models {
 	bool queues_skip_jobs;
 	struct grtrace_owners *owners;
 	struct grtrace_samples *samples;
+	struct grtrace_threads *threads;
+	struct grtrace_displays *displays;
+	struct grtrace_markers *markers;
 	struct grtrace_job_index *job_index;
 	/* The input's times are wanted. */
 	bool times;

@@ -129,11 +129,23 @@ static int pass_on(void *data, int64_t key, const void *record)
 	return grtrace_bounds_add(walk->bounds, &job);
 }
 
+static int walk_list(const struct grtrace_trace *trace, grtrace_job_fn fn, void *data)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < trace->nr_jobs; i++)
+		err = fn(data, trace->jobs[i]);
+	return err;
+}
+
 int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data)
 {
 	struct walk walk = { .trace = &store->trace };
-	int err = store->trace.in_pieces && !store->merged ? merge_pieces(store) : 0;
+	int err;
 
+	if (!store->spill)
+		return walk_list(&store->trace, fn, data);
+	err = store->trace.in_pieces && !store->merged ? merge_pieces(store) : 0;
 	if (err)
 		return err;
 	walk.bounds = grtrace_bounds_new(store->trace.nr_rings,

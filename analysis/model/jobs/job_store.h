@@ -18,7 +18,10 @@ struct grtrace_job_store {
 
 /* @memory is in bytes. The store may not move. Free it even if this fails. */
 int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory);
-/* After the last input: each job once, in the order of their first steps. It can be repeated. */
+/*
+ * After the last input: each job once, in the order of their first steps. It can be repeated.
+ * Without grtrace_job_store_init(), it gives the jobs of the finished trace.
+ */
 int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data);
 void grtrace_job_store_free(struct grtrace_job_store *store);
 

@@ -11,6 +11,7 @@
 #include "analysis/read/dat/notes.h"
 #include "analysis/read/dat/pages.h"
 #include "analysis/read/dat/print.h"
+#include "analysis/read/display.h"
 #include "analysis/read/file.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/own_marks.h"
@@ -38,13 +39,14 @@ struct layout {
 /* How to read the records of one id. */
 struct format {
 	struct tep_event event;
-	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, MARKER, FUNCTION, GRAPH } family;
+	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, DISPLAY, MARKER, FUNCTION, GRAPH } family;
 	/* Which of our job events, or of KFD's or NVIDIA's. */
 	int which;
 	union {
 		struct grtrace_stock_layout stock;
 		struct layout job;
 		struct grtrace_listed_layout kfd;
+		struct grtrace_display_layout display;
 		struct tep_format_field *marker_text;
 		struct {
 			struct tep_format_field *function, *caller;
@@ -126,7 +128,10 @@ static void find_family(struct format *format, struct tep_event *event)
 		grtrace_stock_layout_find(&format->stock, schema, event);
 	} else if (!strcmp(event->system, "grtrace")) {
 		find_ours(format, event);
-	} else if (!strcmp(event->system, "ftrace") && !strcmp(event->name, "print")) {
+	} else if (grtrace_display_layout_find(&format->display, event)) {
+		format->family = DISPLAY;
+	} else if ((!strcmp(event->system, "ftrace") && !strcmp(event->name, "print")) ||
+		   !strcmp(event->name, "tracing_mark_write")) {
 		format->family = MARKER;
 		format->marker_text = tep_find_field(event, "buf");
 	} else if (!strcmp(event->system, "ftrace") && !strcmp(event->name, "function")) {
@@ -286,7 +291,8 @@ static int pass_decoded(struct reader *reader, const struct format *format)
 	struct grtrace_event event = reader->event;
 	struct grtrace_kfd_record kfd;
 	struct grtrace_tsg_record tsg;
-	char text[GRTRACE_MARK_MAX];
+	struct grtrace_display_record display;
+	char text[GRTRACE_MARKER_TEXT_MAX];
 
 	if (format->family == KFD) {
 		bool valid = grtrace_kfd_decode(&kfd, format->which, &format->kfd, reader->record);
@@ -299,8 +305,15 @@ static int pass_decoded(struct reader *reader, const struct format *format)
 	} else if (format->family == FUNCTION) {
 		event.function = function_at(reader, format->function);
 		event.caller = function_at(reader, format->caller);
+	} else if (format->family == DISPLAY) {
+		if (grtrace_display_decode(&display, &format->display, record))
+			event.display = &display;
 	} else if (grtrace_record_text(record, format->marker_text, text, sizeof(text))) {
-		grtrace_schema_read_mark(&event, text, &kfd);
+		/* Only a program's markers are copied into the module's event. */
+		if (!strcmp(event.name, "print"))
+			grtrace_schema_read_mark(&event, text, &kfd);
+		else
+			event.marker = text;
 	}
 	return reader->fn(reader->data, &event);
 }

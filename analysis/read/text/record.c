@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/read/display.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/scan.h"
 #include "analysis/read/schema.h"
@@ -29,6 +30,7 @@ struct parsed {
 		struct grtrace_kfd_record kfd;
 		struct grtrace_tsg_record tsg;
 		struct grtrace_stock_record stock;
+		struct grtrace_display_record display;
 	};
 	/* The line's body, which is cut up. */
 	char copy[GRTRACE_TEXT_RECORD_MAX];
@@ -145,6 +147,8 @@ static void parse_event(char *text, struct grtrace_event *event, struct parsed *
 		grtrace_schema_read_mark(event, text, &parsed->kfd);
 	else if (!strcmp(name, "print"))
 		grtrace_schema_read_mark(event, split_name(text), &parsed->kfd);
+	else if (grtrace_display_parse(&parsed->display, name, text))
+		event->display = &parsed->display;
 	else if (event->stamp_ns != GRTRACE_UNKNOWN)
 		parse_stock(text, event, parsed);
 }

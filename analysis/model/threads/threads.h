@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What each thread and each CPU did, from the scheduler's events and from threads' waits for fences.
+ * Times are on CLOCK_MONOTONIC, and ids are the host's. Walks can be repeated, in flat memory.
+ */
+#ifndef GRTRACE_MODEL_THREADS_THREADS_H
+#define GRTRACE_MODEL_THREADS_THREADS_H
+
+#include "analysis/model/owners.h"
+#include "analysis/model/stamped.h"
+#include "common/interval.h"
+
+struct grtrace_task {
+	/* 0 means no task: the CPU was idle, or an interrupt acted, or the trace does not tell. */
+	int tid;
+	/* Its process, or GRTRACE_UNKNOWN. */
+	int pid;
+	/* The thread's own name. */
+	char comm[GRTRACE_COMM_LEN];
+};
+
+enum grtrace_thread_state {
+	GRTRACE_THREAD_RUNNING,
+	/* Runnable, and not on a CPU. */
+	GRTRACE_THREAD_PREEMPTED,
+	/* Blocked, interruptibly or not. */
+	GRTRACE_THREAD_SLEEPING,
+	GRTRACE_THREAD_IO,
+};
+
+/* A time in which a thread was in one state. No period covers a time of which nothing is known. */
+struct grtrace_thread_period {
+	struct grtrace_task thread;
+	struct grtrace_interval time;
+	enum grtrace_thread_state state;
+	/* On which it ran or waited to run; else GRTRACE_UNKNOWN. */
+	int cpu;
+	/* The task that had that CPU meanwhile, or the one that woke the thread. */
+	struct grtrace_task by;
+};
+
+struct grtrace_thread_wait {
+	struct grtrace_task thread;
+	struct grtrace_interval time;
+	uint64_t fence_ctx;
+	uint64_t fence_seqno;
+};
+
+/* All zeros is a valid start. */
+struct grtrace_threads {
+	int64_t nr_switches;
+	int64_t nr_wakeups;
+	int64_t nr_waits;
+	/* The session sets it. */
+	const struct grtrace_owners *owners;
+	struct grtrace_stamped records;
+};
+
+typedef bool (*grtrace_tid_filter)(void *data, int tid);
+typedef int (*grtrace_period_fn)(void *data, const struct grtrace_thread_period *period);
+typedef int (*grtrace_thread_wait_fn)(void *data, const struct grtrace_thread_wait *wait);
+
+/* Takes the events after the stock stage. */
+int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_event *event);
+/* The periods of the threads that @wants takes. Those of one thread come in order. */
+int grtrace_threads_walk(const struct grtrace_threads *threads, grtrace_tid_filter wants,
+			 grtrace_period_fn fn, void *data);
+/* The running periods of all threads. Those of one CPU come in order. */
+int grtrace_threads_walk_cpus(const struct grtrace_threads *threads, grtrace_period_fn fn,
+			      void *data);
+/* The waits for fences whose two ends are known. Those of one thread come in order. */
+int grtrace_threads_walk_waits(const struct grtrace_threads *threads, grtrace_thread_wait_fn fn,
+			       void *data);
+void grtrace_threads_free(struct grtrace_threads *threads);
+
+#endif

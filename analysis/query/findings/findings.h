@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The few things in a session that a reader should see first. */
+#ifndef GRTRACE_QUERY_FINDINGS_FINDINGS_H
+#define GRTRACE_QUERY_FINDINGS_FINDINGS_H
+
+#include "analysis/query/frames/frames.h"
+#include "analysis/query/idle/idle.h"
+#include "analysis/query/summary/summary.h"
+
+/* With GRTRACE_LOAD_JOBS or GRTRACE_LOAD_PHASES, which give the same findings. */
+#define GRTRACE_LOAD_FOR_FINDINGS (GRTRACE_LOAD_FOR_IDLE | GRTRACE_LOAD_FOR_FRAMES)
+
+struct grtrace_finding {
+	/* A word for programs, such as "hang", "delay", "idle" or "late_frames". */
+	const char *kind;
+	/* Full sentences. The names in them are not escaped. */
+	char *text;
+	/* The command that shows more, quoted for a shell. */
+	char *command;
+};
+
+/* All zeros is a valid start. The most important comes first. */
+struct grtrace_findings {
+	struct grtrace_finding *list;
+	size_t count;
+};
+
+/* Free @findings even if this fails. */
+int grtrace_findings_make(struct grtrace_findings *findings, struct grtrace_session *session,
+			  const struct grtrace_summary *summary, const struct grtrace_idle *idle,
+			  const struct grtrace_frames *frames);
+void grtrace_findings_free(struct grtrace_findings *findings);
+
+#endif
