@@ -263,7 +263,7 @@ class Markers(KernelTest):
             events += [scenes.record(scenes.SECOND + int(ms * MS), "tracing_mark_write", text, skew) for ms, text in marks]
             self.write("trace", "".join(line for _, line in sorted(events)))
             self.assertEqual(self.launched("- < trace"), {"frame": (3, 7 * US), "shadows": (1, 2 * US), "load": (2, 6 * US),
-                             "post: blur": (1, 8 * US), "ahead": (1, 8 * US), "behind": (2, 12 * US)})
+                             "post: blur": (1, 8 * US), "ahead": (1, 8 * US), "behind": (2, 12 * US), "no range": (None, None)})
             self.assertIn("no known end are left out: 1", self.said)
         self.assertEqual([(row.name, row.sum_ns) for row in self.by("marker", "trace", "--relative --to 0.5ms")], [("frame", 3 * MS)])
 

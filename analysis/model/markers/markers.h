@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_MARKERS_MARKERS_H
 #define GRTRACE_MODEL_MARKERS_MARKERS_H
 
-#include "analysis/model/owners.h"
+#include "analysis/model/selection.h"
 #include "analysis/model/stamped.h"
 #include "common/interval.h"
 
@@ -15,11 +15,15 @@ struct grtrace_marker {
 		GRTRACE_MARKER_INSTANT,
 	} kind;
 	const char *name;
+	/* The row that the program asked for, or "". */
+	const char *track;
+	/* A range that is paired by a number, and so need not nest among those of its thread. */
+	bool is_async;
 	/* Where the process is unknown, the pid is the thread's. */
 	int64_t pid;
 	int64_t tid;
 	const char *comm;
-	/* On CLOCK_MONOTONIC. A range's end is unknown if the trace does not have it. */
+	/* On CLOCK_MONOTONIC. A range's end is GRTRACE_UNKNOWN if the trace does not have it. */
 	struct grtrace_interval time;
 	/* Of a counter. */
 	int64_t value;
@@ -32,14 +36,17 @@ struct grtrace_markers {
 	/* The session sets it. */
 	const struct grtrace_owners *owners;
 	struct grtrace_stamped records;
+	int64_t last_stamp_ns;
 };
 
 typedef int (*grtrace_marker_fn)(void *data, const struct grtrace_marker *marker);
 
 /* Takes the events after the stock stage. */
 int grtrace_markers_add(struct grtrace_markers *markers, const struct grtrace_event *event);
-/* In no order. It can be repeated. */
+/* In the order of writing, where a range counts as written at its end. It can be repeated. */
 int grtrace_markers_walk(const struct grtrace_markers *markers, grtrace_marker_fn fn, void *data);
 void grtrace_markers_free(struct grtrace_markers *markers);
+
+struct grtrace_subject grtrace_marker_subject(const struct grtrace_marker *marker);
 
 #endif

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/ranges/ranges.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "analysis/model/jobs/bounds.h"
 #include "analysis/query/ranges/inside.h"
-#include "analysis/query/ranges/trace_markers.h"
 #include "analysis/query/summary/distribution.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/macros.h"
 
+/* Beyond so many rows, instants and counters share one row for each kind. */
+#define POINTS_MAX 2000
+
 struct grtrace_range_name {
+	enum grtrace_marker_kind kind;
 	struct grtrace_distribution durations;
 	int64_t jobs;
 	int64_t helper_jobs;
@@ -23,6 +27,10 @@ struct grtrace_range_name {
 	bool has_left_out_job;
 	/* A job counts once, even if ranges of one name nest. */
 	int64_t last_launch;
+	/* Of instants and counters: their number, and their text as long as they all have the same.
+	 */
+	int64_t points;
+	char *text;
 	UT_hash_handle hh;
 	char name[];
 };
@@ -73,11 +81,61 @@ static int add_span(void *data, const struct grtrace_span *span)
 		grtrace_session_selects_span(making->session, span));
 }
 
-static int add_trace_marker(void *making, const struct grtrace_trace_marker *marker)
+/* Writes '#' for each number, with its sign and fraction. Returns the end. */
+static char *put_pattern(char *to, const char *text)
 {
+	for (const char *at = text; *at;) {
+		bool has_sign = *at == '-' && (at == text || !isalnum((unsigned char)at[-1]));
+
+		if (!isdigit((unsigned char)at[has_sign])) {
+			*to++ = *at++;
+			continue;
+		}
+		at += has_sign;
+		while (isdigit((unsigned char)at[*at == '.']))
+			at++;
+		*to++ = '#';
+	}
+	return to;
+}
+
+/* Instants often carry a measurement, so those that differ only in their numbers count together. */
+static int add_point(struct grtrace_ranges *ranges, const struct grtrace_marker *marker)
+{
+	bool is_instant = marker->kind == GRTRACE_MARKER_INSTANT;
+	char key[GRTRACE_MARKER_TEXT_MAX + 2];
+	char *end = is_instant ? put_pattern(key, marker->name) : stpcpy(key, marker->name);
+	struct grtrace_range_name *name;
+
+	/* The kind follows the name's NUL. */
+	end = mempcpy(end, (char[]){ '\0', is_instant }, 2);
+	name = grtrace_hash_find(ranges->points, key, end - key);
+	if (!name && HASH_COUNT(ranges->points) >= POINTS_MAX)
+		end = mempcpy(stpcpy(key, "(others)"), (char[]){ '\0', is_instant }, 2);
+	name = name ?: grtrace_hash_get(ranges->points, name, key, end - key);
+	if (!name)
+		return grtrace_fail_memory();
+	name->kind = marker->kind;
+	if (!name->points++) {
+		name->text = strdup(marker->name);
+	} else if (name->text && strcmp(name->text, marker->name) != 0) {
+		free(name->text);
+		name->text = NULL;
+	}
+	return 0;
+}
+
+static int add_trace_marker(void *data, const struct grtrace_marker *marker)
+{
+	const struct grtrace_subject subject = grtrace_marker_subject(marker);
+	struct making *making = data;
+	bool is_selected = grtrace_selection_takes(&making->session->selection, &subject);
+
+	if (marker->kind != GRTRACE_MARKER_RANGE)
+		return is_selected ? add_point(making->ranges, marker) : 0;
 	return add_range(making, marker->name,
 			 (struct grtrace_thread_id){ NULL, (int)marker->pid, (int)marker->tid },
-			 marker->time, marker->is_selected);
+			 marker->time, is_selected);
 }
 
 /* A range has no ring or device, so those two select only among the jobs. */
@@ -94,7 +152,7 @@ static int add_ranges(struct making *making)
 	err = grtrace_compute_walk(&making->session->compute, &making->session->profile, add_span,
 				   making);
 	if (!err && making->ranges->of_markers)
-		err = grtrace_trace_markers_walk(making->session, add_trace_marker, making);
+		err = grtrace_markers_walk(&making->session->markers, add_trace_marker, making);
 	*selection = all;
 	return err;
 }
@@ -149,7 +207,10 @@ static int by_gpu_time(const void *left, const void *right)
 	const struct grtrace_range_name *a = *(struct grtrace_range_name *const *)left;
 	const struct grtrace_range_name *b = *(struct grtrace_range_name *const *)right;
 
-	return GRTRACE_COMPARE(b->gpu_ns, a->gpu_ns) ?: by_time(left, right);
+	return GRTRACE_COMPARE(a->kind, b->kind)	     ?:
+		       GRTRACE_COMPARE(b->points, a->points) ?:
+		       GRTRACE_COMPARE(b->gpu_ns, a->gpu_ns) ?:
+							       by_time(left, right);
 }
 
 static int list_names(struct grtrace_ranges *ranges, const struct grtrace_trace *trace)
@@ -164,6 +225,10 @@ static int list_names(struct grtrace_ranges *ranges, const struct grtrace_trace 
 			name->jobs = name->helper_jobs = name->gpu_ns = GRTRACE_UNKNOWN;
 		ranges->lacks_jobs |= name->has_left_out_job;
 		ranges->has_helper_jobs |= name->helper_jobs > 0;
+		err = grtrace_array_push(ranges->names, ranges->nr_names, name);
+	}
+	for (struct grtrace_range_name *name = ranges->points; !err && name; name = name->hh.next) {
+		name->lacks_records = grtrace_quality_lost(&trace->quality);
 		err = grtrace_array_push(ranges->names, ranges->nr_names, name);
 	}
 	grtrace_array_sort(ranges->names, ranges->nr_names,
@@ -189,24 +254,33 @@ void grtrace_ranges_free(struct grtrace_ranges *ranges)
 {
 	for (struct grtrace_range_name *name = ranges->table; name; name = name->hh.next)
 		grtrace_distribution_free(&name->durations);
+	for (struct grtrace_range_name *name = ranges->points; name; name = name->hh.next)
+		free(name->text);
 	GRTRACE_HASH_FREE(ranges->table);
+	GRTRACE_HASH_FREE(ranges->points);
 	free(ranges->names);
 }
 
 /* The lower values are statistics. */
-enum { NAME = GRTRACE_NR_STATISTICS, COUNT, JOBS, GPU_TIME, HELPER_JOBS };
+enum { NAME = GRTRACE_NR_STATISTICS, COUNT, JOBS, GPU_TIME, HELPER_JOBS, KIND };
 
 static struct grtrace_cell figure(const void *row, int which)
 {
+	static const char *const kinds[] = { "range", "counter", "instant" };
 	const struct grtrace_range_name *name = *(const struct grtrace_range_name *const *)row;
 	enum grtrace_bound lacking = grtrace_bound_of(false, name->lacks_records);
 	struct grtrace_cell cell;
 
+	if (name->points && which != NAME && which != COUNT && which != KIND)
+		return GRTRACE_NO_CELL;
 	switch (which) {
 	case NAME:
-		return grtrace_cell_long_name(name->name);
+		return grtrace_cell_long_name(name->text ?: name->name);
+	case KIND:
+		return grtrace_cell_text(kinds[name->kind]);
 	case COUNT:
-		return grtrace_cell_bounded(GRTRACE_CELL_COUNT, name->durations.count, lacking);
+		return grtrace_cell_bounded(GRTRACE_CELL_COUNT,
+					    name->points ?: name->durations.count, lacking);
 	case JOBS:
 		return grtrace_cell_count(name->jobs);
 	case HELPER_JOBS:
@@ -230,12 +304,19 @@ static struct grtrace_cell bounds(const void *row, int unused)
 
 /* Scripts rely on these columns: add to them, change none. */
 static const struct grtrace_column columns[] = {
-	{ "name", figure, NAME },	   { "count", figure, COUNT },
-	{ "sum_ns", figure, GRTRACE_SUM }, { "mean_ns", figure, GRTRACE_MEAN },
-	{ "p50_ns", figure, GRTRACE_P50 }, { "p99_ns", figure, GRTRACE_P99 },
-	{ "max_ns", figure, GRTRACE_MAX }, { "jobs", figure, JOBS },
-	{ "gpu_ns", figure, GPU_TIME },	   { "helper_jobs", figure, HELPER_JOBS },
-	{ "bounds", bounds, 0 },	   { 0 },
+	{ "name", figure, NAME },
+	{ "count", figure, COUNT },
+	{ "sum_ns", figure, GRTRACE_SUM },
+	{ "mean_ns", figure, GRTRACE_MEAN },
+	{ "p50_ns", figure, GRTRACE_P50 },
+	{ "p99_ns", figure, GRTRACE_P99 },
+	{ "max_ns", figure, GRTRACE_MAX },
+	{ "jobs", figure, JOBS },
+	{ "gpu_ns", figure, GPU_TIME },
+	{ "helper_jobs", figure, HELPER_JOBS },
+	{ "bounds", bounds, 0 },
+	{ "kind", figure, KIND },
+	{ 0 },
 };
 
 struct grtrace_table grtrace_ranges_table(const struct grtrace_ranges *ranges)

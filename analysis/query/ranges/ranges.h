@@ -7,14 +7,13 @@
 #include "analysis/session/session.h"
 
 #define GRTRACE_LOAD_FOR_CALLS (GRTRACE_LOAD_JOBS | GRTRACE_LOAD_SPANS | GRTRACE_LOAD_LOG_CALLS)
-#define GRTRACE_LOAD_FOR_MARKERS \
-	(GRTRACE_LOAD_JOBS | GRTRACE_LOAD_SPANS | GRTRACE_LOAD_TRACES_AGAIN)
+#define GRTRACE_LOAD_FOR_MARKERS (GRTRACE_LOAD_JOBS | GRTRACE_LOAD_SPANS | GRTRACE_LOAD_MARKERS)
 
 /* The caller sets the first member, and zeroes the rest. */
 struct grtrace_ranges {
 	bool of_markers;
 
-	/* Calls by falling time, and markers by falling GPU time. */
+	/* Calls by falling time. Markers by falling GPU time, and then counters and instants. */
 	struct grtrace_range_name **names;
 	size_t nr_names;
 	/* Ranges whose end is unknown. They are in no figure. */
@@ -27,6 +26,8 @@ struct grtrace_ranges {
 	bool has_helper_jobs;
 
 	struct grtrace_range_name *table;
+	/* Instants and counters. */
+	struct grtrace_range_name *points;
 };
 
 /* Free it even if this fails. */
