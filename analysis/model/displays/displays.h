@@ -3,17 +3,21 @@
 #ifndef GRTRACE_MODEL_DISPLAYS_DISPLAYS_H
 #define GRTRACE_MODEL_DISPLAYS_DISPLAYS_H
 
+#include "analysis/model/displays/scanout.h"
 #include "analysis/model/stamped.h"
 
 /* All zeros is a valid start. */
 struct grtrace_displays {
 	int64_t nr_vblanks;
+	/* The events that clients were sent. Some may turn out to answer waits for a vblank. */
 	int64_t nr_flips;
 	struct grtrace_stamped records;
 };
 
 /* Takes the events after the stock stage. */
 int grtrace_displays_add(struct grtrace_displays *displays, const struct grtrace_event *event);
+/* Feeds @scanout with the records of all traces, on CLOCK_MONOTONIC, and finishes it. */
+int grtrace_displays_play(const struct grtrace_displays *displays, struct grtrace_scanout *scanout);
 void grtrace_displays_free(struct grtrace_displays *displays);
 
 #endif
