@@ -19,6 +19,8 @@
 #define NEW_INSTANCE_KB 1408
 /* Less would hardly hold a trigger. */
 #define LEAST_COPY_KB 64
+/* The scheduler's buffer, on all CPUs together. */
+#define MOST_SCHED_KB (256 << 10)
 
 /* The number after @key at the start of a line, or 0. */
 static int64_t value_after(const char *text, const char *key)
@@ -61,11 +63,23 @@ int64_t grtrace_buffer_copy_room_kb(struct grtrace_memory memory, int64_t held_k
 	return MAX((memory.available_kb + held_kb) / 3 / memory.cpus, LEAST_COPY_KB);
 }
 
+int64_t grtrace_buffer_sched_kb(int64_t size_kb, struct grtrace_memory memory)
+{
+	/* Always leave the room for a copy: this buffer matters less than the machine's work. */
+	return grtrace_buffer_affordable_copied_kb(MIN(size_kb, MOST_SCHED_KB / memory.cpus),
+						   memory);
+}
+
+bool grtrace_buffer_has_room(struct grtrace_memory memory)
+{
+	return grtrace_buffer_affordable_kb(NEW_INSTANCE_KB, memory) == NEW_INSTANCE_KB;
+}
+
 int grtrace_buffer_check_room(void)
 {
 	struct grtrace_memory memory = grtrace_memory_now();
 
-	if (grtrace_buffer_affordable_kb(NEW_INSTANCE_KB, memory) == NEW_INSTANCE_KB)
+	if (grtrace_buffer_has_room(memory))
 		return 0;
 	return grtrace_fail(ENOMEM,
 			    "even the smallest trace buffer takes %s on %" PRId64
@@ -187,6 +201,7 @@ struct grtrace_buffer_counts grtrace_buffer_count(struct tracefs_instance *insta
 
 		if (!stats)
 			continue;
+		counts.read += value_after(stats, "read events:");
 		counts.unread += value_after(stats, "entries:");
 		counts.lost += value_after(stats, "overrun:") +
 			       value_after(stats, "commit overrun:") +

@@ -16,6 +16,7 @@ struct grtrace_memory {
 };
 
 struct grtrace_buffer_counts {
+	int64_t read;
 	int64_t unread;
 	int64_t lost;
 };
@@ -33,7 +34,11 @@ int64_t grtrace_buffer_affordable_kb(int64_t size_kb, struct grtrace_memory memo
 int64_t grtrace_buffer_affordable_copied_kb(int64_t size_kb, struct grtrace_memory memory);
 /* The largest buffer that can be so copied now, by one who already has @held_kb of copies. */
 int64_t grtrace_buffer_copy_room_kb(struct grtrace_memory memory, int64_t held_kb);
-/* Fails if there is no room even for the buffer that the kernel gives a new instance. */
+/* Whether there is room for the buffer that the kernel gives a new instance. */
+bool grtrace_buffer_has_room(struct grtrace_memory memory);
+/* The size of the scheduler's buffer, beside one of @size_kb for GPU events that is already made. */
+int64_t grtrace_buffer_sched_kb(int64_t size_kb, struct grtrace_memory memory);
+/* Fails if there is no room even for a new instance. */
 int grtrace_buffer_check_room(void);
 
 /* Sets the size, or the nearest below it that can be had, and tells the user what that is. */

@@ -17,6 +17,7 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/displays.h"
 #include "tracefs-setup/graph.h"
 #include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
@@ -26,7 +27,9 @@
 #include "tracefs-setup/kfd/fallback.h"
 #include "tracefs-setup/markers.h"
 #include "tracefs-setup/recording/salvage.h"
+#include "tracefs-setup/sched.h"
 #include "tracefs-setup/stock.h"
+#include "tracefs-setup/thread_list.h"
 
 #define DESTROY_TRIES 20
 #define DESTROY_PAUSE_US 100000
@@ -74,11 +77,17 @@ static int destroy(struct tracefs_instance *instance)
 static int remove_instance(struct tracefs_instance *instance,
 			   const struct grtrace_instance_lock *lock)
 {
+	struct tracefs_instance *sched = grtrace_sched_find(lock);
 	int err = 0;
 
+	if (sched) {
+		halt(sched);
+		err = destroy(sched);
+		tracefs_instance_free(sched);
+	}
 	if (instance) {
 		halt(instance);
-		err = destroy(instance);
+		err = destroy(instance) ?: err;
 	}
 	if (err)
 		return grtrace_fail(
@@ -124,6 +133,12 @@ void grtrace_captures_sweep(bool advise)
 	grtrace_overrides_restore();
 }
 
+static void set_options(struct tracefs_instance *instance)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		tracefs_instance_file_write(instance, options[i].file, options[i].value);
+}
+
 static int create(struct grtrace_capture *capture)
 {
 	int err = grtrace_buffer_check_room();
@@ -145,8 +160,7 @@ static int create(struct grtrace_capture *capture)
 				    capture->lock.name);
 	}
 	tracefs_trace_off(capture->instance);
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		tracefs_instance_file_write(capture->instance, options[i].file, options[i].value);
+	set_options(capture->instance);
 	return 0;
 }
 
@@ -162,6 +176,26 @@ static int set_clock(struct tracefs_instance *instance, const char *clock)
 			   clocks ? (int)strcspn(clocks, "\n") : 0, clocks ? clocks : "");
 	free(clocks);
 	return err;
+}
+
+static int create_sched(struct grtrace_capture *capture, const struct grtrace_config *config)
+{
+	bool wanted = grtrace_sched_is_wanted(config);
+
+	capture->awaits_displays = wanted || config->displays;
+	if (wanted)
+		grtrace_sched_create(capture);
+	if (!capture->sched)
+		return 0;
+	set_options(capture->sched);
+	return set_clock(capture->sched, config->clock);
+}
+
+static const char *sched_word(const struct grtrace_capture *capture)
+{
+	if (capture->events.sched_filtered)
+		return GRTRACE_MARK_SCHED_FILTERED;
+	return capture->sched ? "1" : "0";
 }
 
 /* Warns of drivers that are present and not traced, and lists them for the marks. */
@@ -195,14 +229,14 @@ void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtr
 	snprintf(capture->words, sizeof(capture->words),
 		 "version=" GRTRACE_VERSION " clock=%s boot_offset_ns=%" PRId64
 		 " wall_offset_ns=%" PRId64
-		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d untraced=%s%s%s",
+		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d sched=%s untraced=%s%s%s",
 		 config->clock, grtrace_clock_lead_ns(CLOCK_BOOTTIME),
 		 grtrace_clock_lead_ns(CLOCK_REALTIME), grtrace_name_of(grtrace_level_names, level),
 		 capture->has_modules,
 		 level != GRTRACE_LEVEL_OFF && grtrace_module_loaded("grtrace_kfd"),
 		 capture->events.filtered,
 		 level != GRTRACE_LEVEL_OFF && capture->thinning & GRTRACE_THIN_JOBS,
-		 !(capture->thinning & GRTRACE_THIN_OFF), untraced,
+		 !(capture->thinning & GRTRACE_THIN_OFF), sched_word(capture), untraced,
 		 *capture->mark_key ? GRTRACE_MARK_KEY : "", capture->mark_key);
 }
 
@@ -226,6 +260,8 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 	if (!err)
 		err = set_clock(capture->instance, config->clock);
 	if (!err)
+		err = create_sched(capture, config);
+	if (!err)
 		err = grtrace_tuning_apply(capture, config);
 	if (!err && capture->has_modules)
 		err = grtrace_overrides_raise_level(config->level);
@@ -242,8 +278,10 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 		return err;
 	grtrace_markers_prepare(capture);
 	grtrace_buffer_resize(capture->instance, config->buffer_kb, config->buffer_copied);
+	grtrace_displays_enable(capture);
+	err = capture->sched ? grtrace_sched_enable(capture, config) : 0;
 	grtrace_capture_describe(capture, config);
-	return 0;
+	return err;
 }
 
 int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_config *config)
@@ -338,6 +376,10 @@ int grtrace_capture_begin(struct grtrace_capture *capture)
 	/* With tracing on, so that no queue falls between the list and the events. */
 	grtrace_capture_list_existing(capture);
 	grtrace_markers_begin(capture);
+	if (capture->sched) {
+		tracefs_trace_on(capture->sched);
+		grtrace_thread_list_all(grtrace_sched_mark, capture->sched);
+	}
 	return 0;
 }
 
@@ -349,6 +391,8 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	grtrace_tuning_flush();
 	grtrace_markers_end(capture->instance);
 	tracefs_trace_off(capture->instance);
+	if (capture->sched)
+		halt(capture->sched);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
 	if (gone) {
 		grtrace_warn(
@@ -362,9 +406,12 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 
 void grtrace_capture_mark_end(struct grtrace_capture *capture, int64_t lost, bool cut)
 {
-	char more[64];
+	char more[112];
+	int used = snprintf(more, sizeof(more), " lost=%" PRId64 " cut=%d", lost, cut);
 
-	snprintf(more, sizeof(more), " lost=%" PRId64 " cut=%d", lost, cut);
+	if (capture->sched)
+		snprintf(more + used, sizeof(more) - used, " sched_lost=%" PRId64 " sched_cut=%d",
+			 grtrace_buffer_count(capture->sched).lost, capture->sched_cut);
 	mark(capture, GRTRACE_MARK_END, more);
 	tracefs_trace_off(capture->instance);
 }
@@ -376,6 +423,8 @@ static bool take_live(const struct grtrace_instance_lock *lock, void *data)
 	if (lock->kind == GRTRACE_INSTANCE_RUN)
 		return false;
 	capture->instance = tracefs_instance_alloc(NULL, lock->name);
+	if (capture->instance)
+		capture->sched = grtrace_sched_find(lock);
 	capture->lock = *lock;
 	snprintf(capture->words, sizeof(capture->words), "%.*s", (int)sizeof(capture->words) - 1,
 		 lock->note);
@@ -414,6 +463,9 @@ void grtrace_capture_free(struct grtrace_capture *capture)
 {
 	grtrace_events_free(&capture->events);
 	tracefs_instance_free(capture->instance);
+	tracefs_instance_free(capture->sched);
+	if (capture->drm_fd > 0)
+		close(capture->drm_fd);
 	if (capture->lock_fd >= 0)
 		close(capture->lock_fd);
 	*capture = (struct grtrace_capture){ .lock_fd = -1 };

@@ -14,6 +14,14 @@
 
 struct grtrace_capture {
 	struct tracefs_instance *instance;
+	/* The scheduler's instance, or NULL; see sched.h. */
+	struct tracefs_instance *sched;
+	/* Its events ceased to be saved before the end. */
+	bool sched_cut;
+	/* The displays' events are wanted, and not yet enabled; see displays.h. */
+	bool awaits_displays;
+	/* Above 0, it keeps drm loaded. */
+	int drm_fd;
 	struct grtrace_instance_lock lock;
 	int lock_fd;
 	struct grtrace_events events;
@@ -29,7 +37,7 @@ struct grtrace_capture {
 	/* Empty unless the kernel copies applications' markers; see markers.h. */
 	char mark_key[GRTRACE_MARK_KEY_MAX];
 	/* The key=value words of the begin and end marks. */
-	char words[328];
+	char words[344];
 };
 
 /* Cleans up after killed runs; @advise: say how to recover them. Hold the state lock. */

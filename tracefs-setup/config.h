@@ -19,12 +19,23 @@ struct grtrace_event_choice {
 	const char *filter;
 };
 
+/* Whether to record the CPU scheduler's events, and with them the displays'. */
+enum grtrace_sched_choice {
+	GRTRACE_SCHED_DEFAULT, /* off, unless the command makes it GRTRACE_SCHED_ON */
+	GRTRACE_SCHED_ON,
+	GRTRACE_SCHED_ASKED, /* --sched */
+	GRTRACE_SCHED_OFF, /* --no-sched */
+};
+
 struct grtrace_config {
 	int64_t buffer_kb;
 	const char *clock;
 	int level;
 	struct grtrace_event_choice events[GRTRACE_MAX_SELECTIONS];
 	size_t nr_events;
+	enum grtrace_sched_choice sched;
+	/* Record vblanks and page flips even without the scheduler's events. */
+	bool displays;
 	/* Each is MODULE, GLOB or MODULE:GLOB. */
 	const char *functions[GRTRACE_MAX_SELECTIONS];
 	size_t nr_functions;

@@ -33,6 +33,22 @@ static const struct {
 	{ OURS "grtrace_irq", GRTRACE_LEVEL_VERBOSE },
 };
 
+/* task_newtask tells which process a new thread is in. */
+const char *const grtrace_sched_events[] = {
+	"sched:sched_switch",	    "sched:sched_waking", "sched:sched_wakeup_new",
+	"sched:sched_migrate_task", "task:task_newtask",  NULL,
+};
+
+static bool is_sched(const char *path)
+{
+	return grtrace_starts(path, "sched/") || !strcmp(path, "task/task_newtask");
+}
+
+static bool gives_states(const char *path)
+{
+	return !strcmp(path, "sched/sched_switch") || !strcmp(path, "sched/sched_waking");
+}
+
 static bool is_ours(const char *path)
 {
 	return grtrace_starts(path, OURS);
@@ -196,6 +212,8 @@ static int apply(struct grtrace_events *events, struct tracefs_instance *instanc
 	int err = 0;
 
 	for (char **path = paths; !err && path && *path; path++) {
+		struct tracefs_instance *to = events->sched && is_sched(*path) ? events->sched :
+										 instance;
 		bool on = true;
 
 		if (!within_level(*path, level))
@@ -203,12 +221,13 @@ static int apply(struct grtrace_events *events, struct tracefs_instance *instanc
 		/* No filter may hide how a recording was thinned. */
 		if (selection->filter && strcmp(*path, THINNING) != 0) {
 			on = !would_split_jobs(*path, selection->filter) &&
-			     set_filter(instance, *path, selection->filter, why, sizeof(why));
+			     set_filter(to, *path, selection->filter, why, sizeof(why));
 			accepted |= on;
 			events->filtered |= is_ours(*path);
+			events->sched_filtered |= on && gives_states(*path);
 			on |= !is_ours(*path) || !strcmp(*path, OURS "grtrace_error");
 		}
-		err = enable(events, instance, *path, on);
+		err = enable(events, to, *path, on);
 	}
 	if (!err && !accepted)
 		err = grtrace_fail(
@@ -258,7 +277,7 @@ static bool is_unloaded(struct tracefs_instance *instance, const char *path)
 	char file[PATH_MAX];
 	long long on;
 
-	return !is_ours(path) &&
+	return !is_ours(path) && !is_sched(path) &&
 	       (tracefs_instance_file_read_number(instance, file_of(file, path, "enable"), &on) ||
 		!on);
 }

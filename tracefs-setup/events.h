@@ -12,11 +12,18 @@ struct tracefs_instance;
 #define GRTRACE_SYSTEM "grtrace"
 
 struct grtrace_events {
+	/* Unless this is NULL, the scheduler's events go here, whichever instance is named. */
+	struct tracefs_instance *sched;
 	/* Those enabled, as SYSTEM/EVENT: a libtracefs list, or NULL. */
 	char **paths;
 	/* A filter hides some of our own. */
 	bool filtered;
+	/* A filter hides some of those from which threads' states are made. */
+	bool sched_filtered;
 };
+
+/* The scheduler's events that a capture records, as patterns. NULL ends the list. */
+extern const char *const grtrace_sched_events[];
 
 /* Enables ours, as far as the level goes, and those selected. Free @events even after failure. */
 int grtrace_events_enable(struct grtrace_events *events, struct tracefs_instance *instance,

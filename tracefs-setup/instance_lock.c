@@ -56,7 +56,9 @@ void grtrace_state_unlock(void)
 /* tracefs_instance_exists() searches for tracefs anew, and may mount it. */
 static bool instance_exists(const char *name)
 {
-	return grtrace_file_exists("%s/instances/%s", tracefs_tracing_dir(), name);
+	return grtrace_file_exists("%s/instances/%s", tracefs_tracing_dir(), name) ||
+	       grtrace_file_exists("%s/instances/%s" GRTRACE_SCHED_SUFFIX, tracefs_tracing_dir(),
+				   name);
 }
 
 int grtrace_instance_lock_new(struct grtrace_instance_lock *lock)

@@ -3,7 +3,8 @@
  * Instance locks say which tracefs instances are ours. Each instance has a file of the same name in
  * the state folder, /run/grtrace. The process that uses the instance holds a lock on that file, and
  * the kernel drops the lock however the process ends. An unlocked file was therefore left by a
- * killed run, or belongs to the live buffer. grtrace never touches an instance that has no file.
+ * killed run, or belongs to the live buffer. A file also covers the scheduler's instance, whose
+ * name is its own with a suffix. grtrace never touches any other instance.
  */
 #ifndef GRTRACE_SETUP_INSTANCE_LOCK_H
 #define GRTRACE_SETUP_INSTANCE_LOCK_H
@@ -13,6 +14,7 @@
 #include <stddef.h>
 
 #define GRTRACE_INSTANCE_NAME_MAX 48
+#define GRTRACE_SCHED_SUFFIX "-sched"
 
 enum grtrace_instance_lock_kind {
 	GRTRACE_INSTANCE_RUN, /* lasts as long as its process; the note is its folder of parts */

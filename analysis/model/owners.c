@@ -78,6 +78,8 @@ static struct grtrace_pid_pair *get_pair(struct grtrace_owners *owners, int64_t 
 {
 	const struct pid_pair_key key = { pid, ns_pid };
 
+	if (pid != ns_pid && !grtrace_hash_get(owners->in_containers, id, &pid, sizeof(pid)))
+		return NULL;
 	return grtrace_hash_get(owners->pairs, key, &key, sizeof(key));
 }
 
@@ -136,8 +138,10 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 {
 	const struct grtrace_kfd_record *kfd = event->kfd;
 	const struct grtrace_tsg_record *tsg = event->tsg;
-	int err = 0;
+	int err = grtrace_thread_ids_add(&owners->ids, event);
 
+	if (err)
+		return err;
 	if (event->type == GRTRACE_EVENT_SUBMIT || event->type == GRTRACE_EVENT_COMPLETE)
 		return add_job(owners, event);
 	/* A process's own thread writes the events that create a queue or a TSG. */
@@ -201,7 +205,20 @@ int64_t grtrace_owners_of_event(struct grtrace_owners *owners, const struct grtr
 
 int64_t grtrace_owners_of_thread(const struct grtrace_owners *owners, int64_t tid)
 {
-	return find_pid(owners->threads, tid);
+	int64_t pid = find_pid(owners->threads, tid);
+
+	return pid >= 0 ? pid : grtrace_thread_ids_process(&owners->ids, tid);
+}
+
+int64_t grtrace_owners_host_tid(const struct grtrace_owners *owners, int64_t pid,
+				int64_t inner_tid)
+{
+	if (find_pair(owners, pid, inner_tid))
+		return pid;
+	if (grtrace_thread_ids_in_container(&owners->ids, pid) ||
+	    grtrace_hash_find(owners->in_containers, &pid, sizeof(pid)))
+		return grtrace_thread_ids_host_tid(&owners->ids, pid, inner_tid);
+	return inner_tid;
 }
 
 const char *grtrace_owners_comm(const struct grtrace_owners *owners, int64_t pid)
@@ -261,6 +278,8 @@ bool grtrace_owners_is_ambiguous(const struct grtrace_owners *owners, int64_t pi
 
 void grtrace_owners_free(struct grtrace_owners *owners)
 {
+	grtrace_thread_ids_free(&owners->ids);
+	GRTRACE_HASH_FREE(owners->in_containers);
 	GRTRACE_HASH_FREE(owners->threads);
 	GRTRACE_HASH_FREE(owners->contexts);
 	GRTRACE_HASH_FREE(owners->names);

@@ -3,7 +3,7 @@
 #ifndef GRTRACE_MODEL_OWNERS_H
 #define GRTRACE_MODEL_OWNERS_H
 
-#include "analysis/read/event.h"
+#include "analysis/model/thread_ids.h"
 
 /* All zeros is a valid start. A pid is the host's, and an ns_pid is as the process sees it. */
 struct grtrace_owners {
@@ -12,11 +12,15 @@ struct grtrace_owners {
 	/* The pid namespace in which the traced command ran, or 0. */
 	int64_t workload_ns;
 
+	struct grtrace_thread_ids ids;
+	/* Those that submitted jobs or made queues. */
 	struct grtrace_owned *threads;
 	struct grtrace_owned *contexts;
 	struct grtrace_process_name *names;
 	struct grtrace_pid_pair *pairs;
 	struct grtrace_inner_pid *inner_pids;
+	/* The pids of the pairs whose two differ. */
+	struct grtrace_id *in_containers;
 	size_t nr_queue_owners;
 	/* The thread and the owner of the latest kprobe event. */
 	int64_t probe_tid;
@@ -28,13 +32,16 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 /* A process keeps its first name. */
 int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm);
 
-/* These three return GRTRACE_UNKNOWN if the traces do not tell. */
+/* These four return GRTRACE_UNKNOWN if the traces do not tell. */
 
 /* The record's process; for the kernel's own events, the running thread. Call it in order. */
 int64_t grtrace_owners_of_event(struct grtrace_owners *owners, const struct grtrace_event *event);
 int64_t grtrace_owners_of_thread(const struct grtrace_owners *owners, int64_t tid);
 /* Both the thread and the result are as the process sees them. */
 int64_t grtrace_owners_of_inner_thread(const struct grtrace_owners *owners, int64_t tid);
+/* The host's id of the thread that the process @pid knows as @inner_tid. */
+int64_t grtrace_owners_host_tid(const struct grtrace_owners *owners, int64_t pid,
+				int64_t inner_tid);
 
 /* Empty if it is unknown. */
 const char *grtrace_owners_comm(const struct grtrace_owners *owners, int64_t pid);

@@ -22,6 +22,8 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 	char text[GRTRACE_MARK_MAX];
 	struct grtrace_words words;
 
+	if (grtrace_starts(mark, GRTRACE_MARK_THREADS))
+		return;
 	source->marked = true;
 	grtrace_flight_add_mark(&source->flight, mark);
 	snprintf(text, sizeof(text), "%s", mark);
@@ -43,6 +45,12 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 				MIN(strtoull(value, NULL, 10), GRTRACE_SPAN_TIME_MAX);
 		} else if (!strcmp(key, "lost")) {
 			source->marked_lost = strtoll(value, NULL, 10);
+		} else if (!strcmp(key, "sched_lost")) {
+			grtrace_count_add(&quality->sched_lost, MAX(strtoll(value, NULL, 10), 0));
+		} else if (!strcmp(key, "sched_cut")) {
+			quality->sched_cut |= !strcmp(value, "1");
+		} else if (!strcmp(key, "sched")) {
+			quality->sched_filtered |= !strcmp(value, GRTRACE_MARK_SCHED_FILTERED);
 		} else if (!strcmp(key, "filtered")) {
 			quality->filtered |= !strcmp(value, "1");
 		} else if (!strcmp(key, "thinned")) {

@@ -69,6 +69,10 @@ struct grtrace_quality {
 	int64_t undescribed_events;
 	/* A text's last line has no end, and is left out. */
 	bool unended;
+	/* The scheduler's events have a buffer of their own, so these say nothing of jobs. */
+	int64_t sched_lost;
+	bool sched_cut;
+	bool sched_filtered;
 	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
 	struct grtrace_thinning thinning;

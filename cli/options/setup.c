@@ -138,6 +138,12 @@ void grtrace_setup_option(struct grtrace_config *config, int option, char *value
 	case 'Q':
 		config->dump_mqds = true;
 		break;
+	case 'S':
+		config->sched = GRTRACE_SCHED_ASKED;
+		break;
+	case 'N':
+		config->sched = GRTRACE_SCHED_OFF;
+		break;
 	case 'C':
 		config->clock = value;
 		break;

@@ -18,12 +18,17 @@
 	{ "functions", required_argument, NULL, 'l' },	\
 	{ "btf", required_argument, NULL, 'B' },	\
 	{ "dump-mqds", no_argument, NULL, 'Q' },	\
+	{ "sched", no_argument, NULL, 'S' },		\
+	{ "no-sched", no_argument, NULL, 'N' },		\
 	{ "clock", required_argument, NULL, 'C' },	\
 	{ "level", required_argument, NULL, 'L' }
 
 #define GRTRACE_SETUP_HELP \
 	"  -b, --buffer SIZE      per CPU, such as 512K or 20M (default 4M); less if memory is short\n" \
 	"      --level LEVEL      summary, normal or verbose (default: the module's, normal)\n" \
+	"      --sched            also record scheduling, wake-ups, vblanks and page flips, to explain idle\n" \
+	"                         time and frames; the default of gpu-ftrace; never at level summary\n" \
+	"      --no-sched         leave those out\n" \
 	"  -e, --event PATTERN    also record SYSTEM or SYSTEM:EVENT; globs work; repeatable\n" \
 	"  -f, --filter EXPR      an ftrace filter for the -e before it, or else for grtrace's events\n" \
 	"  -l, --functions LIST   trace the functions of MODULE, GLOB or MODULE:GLOB; comma-separated\n" \

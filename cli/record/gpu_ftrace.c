@@ -75,7 +75,7 @@ static bool take_options(struct grtrace_result_request *request, int argc, char 
 					    longs)) != -1) {
 		if (take_tracer_option(&request->tracer, option, optarg))
 			continue;
-		needs_kernel |= option != 'o' && option != 'd' && option != 'u';
+		needs_kernel |= option != 'o' && option != 'd' && option != 'u' && option != 'N';
 		if (option == OPTION_IOCTLS)
 			request->ioctls = true;
 		else if (grtrace_flight_option(&rec->flight.options, option, optarg))
@@ -97,6 +97,7 @@ static int parse(struct grtrace_result_request *request, int argc, char **argv)
 	bool ctf, needs_kernel;
 
 	grtrace_recording_defaults(rec);
+	rec->config.sched = GRTRACE_SCHED_ON;
 	needs_kernel = take_options(request, argc, argv);
 	ctf = request->tracer.enabled;
 	option = request->tracer.kernels ? "--kernels" : "--ctf";

@@ -43,7 +43,7 @@ const struct grtrace_command grtrace_record = {
 		"\n" GRTRACE_FLIGHT_HELP "\n"
 		"Examples:\n"
 		"  sudo grtrace record --duration 10\n"
-		"  sudo grtrace record -e sched:sched_switch --functions amdgpu -- ./app\n"
+		"  sudo grtrace record --sched --functions amdgpu -- ./app\n"
 		"  sudo grtrace record --rocm --container vllm -- python3 bench.py\n"
 		"  sudo grtrace record --filter 'latency_ns > 16000000'\n"
 		"  sudo grtrace record --on-slow 50ms --on-error -o /var/tmp/gpu.dat\n",

@@ -21,6 +21,7 @@
 #include "common/macros.h"
 #include "common/checksum.h"
 #include "tracefs-setup/recording/parts.h"
+#include "tracefs-setup/recording/sched_merge.h"
 
 #define TRACE_CMD "trace-cmd"
 #define RESULT "trace.dat"
@@ -127,7 +128,7 @@ static int run(char *const *argv, const struct grtrace_parts *parts, int draft_f
 }
 
 /* Returns the number of CPUs. */
-static int measure(const struct grtrace_parts *parts, int64_t *bytes)
+static int measure(int dir_fd, int64_t *bytes)
 {
 	char name[ARG_MAX_BYTES];
 	struct stat st;
@@ -135,13 +136,14 @@ static int measure(const struct grtrace_parts *parts, int64_t *bytes)
 	*bytes = 0;
 	for (int cpu = 0;; cpu++) {
 		snprintf(name, sizeof(name), GRTRACE_PART_CPU, cpu);
-		if (fstatat(parts->fd, name, &st, 0))
+		if (fstatat(dir_fd, name, &st, 0))
 			return cpu;
 		*bytes += st.st_size;
 	}
 }
 
-static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
+/* With @merged, the CPUs' parts are those in the draft. */
+static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus, bool merged)
 {
 	char head[ARG_MAX_BYTES], result[ARG_MAX_BYTES];
 	char *make_head[] = { TRACE_CMD, "restore",  "-c", "-t", ".",
@@ -158,7 +160,8 @@ static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
 		memcpy(argv, add_data, sizeof(add_data));
 		for (int cpu = 0; cpu < cpus; cpu++) {
 			argv[fixed + cpu] = names + (size_t)cpu * ARG_MAX_BYTES;
-			snprintf(argv[fixed + cpu], ARG_MAX_BYTES, GRTRACE_PART_CPU, cpu);
+			snprintf(argv[fixed + cpu], ARG_MAX_BYTES, "%s/" GRTRACE_PART_CPU,
+				 merged ? grtrace_fd_path(draft_fd).text : ".", cpu);
 		}
 		err = run(make_head, parts, draft_fd);
 		if (!err)
@@ -169,19 +172,48 @@ static int restore(const struct grtrace_parts *parts, int draft_fd, int cpus)
 	return err;
 }
 
+static int write_result(const struct grtrace_parts *parts, int draft_fd, bool merged)
+{
+	int64_t data_bytes;
+	int cpus = measure(merged ? draft_fd : parts->fd, &data_bytes);
+	int err = restore(parts, draft_fd, cpus, merged);
+	struct stat st;
+
+	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
+	if (!err && (fstatat(draft_fd, RESULT, &st, 0) || st.st_size <= data_bytes))
+		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
+	return err;
+}
+
+/* Returns whether it wrote RESULT. If not, the GPU events may still fit on their own. */
+static bool write_with_sched(const struct grtrace_parts *parts, int draft_fd)
+{
+	int64_t bytes;
+	int cpus = measure(parts->fd, &bytes);
+	int err = grtrace_sched_merge(parts, cpus, draft_fd) ?: write_result(parts, draft_fd, true);
+	char name[ARG_MAX_BYTES];
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		snprintf(name, sizeof(name), GRTRACE_PART_CPU, cpu);
+		unlinkat(draft_fd, name, 0);
+	}
+	if (!err)
+		return true;
+	unlinkat(draft_fd, RESULT, 0);
+	grtrace_warn("cannot write the scheduler's events: %s; writing the trace without them",
+		     strerror(-err));
+	return false;
+}
+
 /* Makes RESULT in the draft, and has it on the disk before it replaces anything. */
 static int make(int draft_fd, const struct grtrace_parts *parts, const struct grtrace_dest *dest,
 		struct grtrace_recipient recipient)
 {
-	int64_t data_bytes;
-	int err = restore(parts, draft_fd, measure(parts, &data_bytes)), fd;
-	struct stat st;
+	bool written = grtrace_sched_merge_is_due(parts) && write_with_sched(parts, draft_fd);
+	int err = written ? 0 : write_result(parts, draft_fd, false), fd;
 
 	if (err)
 		return err;
-	/* trace-cmd's exit status is errno, which may be 0 after a failure. */
-	if (fstatat(draft_fd, RESULT, &st, 0) || st.st_size <= data_bytes)
-		return grtrace_fail(EIO, TRACE_CMD " left the file incomplete; is the disk full?");
 	err = grtrace_checksum_add(draft_fd, RESULT);
 	if (!err)
 		err = grtrace_folder_sync(draft_fd, RESULT);

@@ -18,6 +18,7 @@
 #include "common/file.h"
 #include "common/folder.h"
 #include "common/log.h"
+#include "common/names.h"
 
 /* For process names, folders and the end mark. */
 #define SLACK_BYTES (192 << 10)
@@ -251,6 +252,17 @@ int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace
 			"cannot write to %s: %s; free some disk space, or choose another place with -o",
 			parts->path, strerror(-copier.err));
 	return copier.bytes;
+}
+
+void grtrace_parts_add_formats(const struct grtrace_parts *parts,
+			       const struct grtrace_capture *capture, const char *prefix)
+{
+	struct copier copier = { .parts = parts };
+
+	for (char **path = capture->events.paths; path && *path; path++) {
+		if (grtrace_starts(*path, prefix))
+			copy_format(&copier, *path);
+	}
 }
 
 /* Making the trace.dat takes room for a second copy of it all. */

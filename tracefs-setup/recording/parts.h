@@ -49,6 +49,9 @@ int grtrace_parts_open(struct grtrace_parts *parts, const char *path, const char
 void grtrace_parts_name_output(const struct grtrace_parts *parts, char output[PATH_MAX]);
 /* Copies the formats now, as they go with their modules. Returns their size or a negative errno. */
 int64_t grtrace_parts_describe(struct grtrace_parts *parts, const struct grtrace_capture *capture);
+/* Copies the formats of events that were enabled since, whose SYSTEM/EVENT begins with @prefix. */
+void grtrace_parts_add_formats(const struct grtrace_parts *parts,
+			       const struct grtrace_capture *capture, const char *prefix);
 /* How many more bytes of pages may be saved. */
 int64_t grtrace_parts_room(const struct grtrace_parts *parts, int64_t saved_bytes,
 			   int64_t header_bytes);

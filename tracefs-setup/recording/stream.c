@@ -11,12 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <tracefs.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/displays.h"
 #include "tracefs-setup/recording/salvage.h"
 
 #define CHUNK_BYTES (64 << 10)
@@ -77,11 +79,13 @@ int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *c
 	if (err)
 		return grtrace_fail(-err, "cannot write to %s: %s; free some disk space",
 				    parts->path, strerror(-err));
+	grtrace_sched_stream_open(&stream->sched, capture, parts, header_bytes);
 	return 0;
 }
 
-static int64_t room_bytes(const struct grtrace_stream *stream)
+static int64_t room_bytes(struct grtrace_stream *stream)
 {
+	grtrace_sched_stream_yield(&stream->sched, stream->bytes);
 	return grtrace_parts_room(stream->parts, stream->bytes, stream->header_bytes);
 }
 
@@ -143,6 +147,7 @@ void grtrace_stream_pump(struct grtrace_stream *stream, int wake_fd, int64_t tim
 	int ready;
 
 	stream->polls[stream->cpus] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
+	timeout_ms = MIN(timeout_ms, grtrace_sched_stream_patience_ms(&stream->sched));
 	ready = poll(stream->polls, stream->cpus + 1,
 		     timeout_ms < ROUND_MS ? (int)timeout_ms : ROUND_MS);
 	/* Leave room for the page that each CPU is still writing, and for one chunk too many. */
@@ -158,8 +163,12 @@ void grtrace_stream_pump(struct grtrace_stream *stream, int wake_fd, int64_t tim
 		move_any_pages(stream, limit_bytes);
 		stream->flush_ns = grtrace_clock_ns(CLOCK_MONOTONIC) + FLUSH_NS;
 	}
-	if (!stream->error && stream->bytes >= limit_bytes)
+	if (!stream->error && stream->bytes >= limit_bytes && !stream->sched.bytes)
 		stream->error = ENOSPC;
+	if (!stream->error)
+		grtrace_sched_stream_pump(&stream->sched, stream->bytes);
+	if (grtrace_displays_enable(stream->capture))
+		grtrace_parts_add_formats(stream->parts, stream->capture, "drm/");
 	/* Older kernels call a buffer ready when it has any event at all. */
 	if (ready > 0 && stream->bytes == before && !stream->polls[stream->cpus].revents)
 		usleep(IDLE_US);
@@ -178,8 +187,11 @@ void grtrace_stream_finish(struct grtrace_stream *stream)
 	int64_t limit_bytes;
 
 	grtrace_capture_halt(stream->capture);
-	limit_bytes = stream->bytes + room_bytes(stream);
-	drain(stream, limit_bytes);
+	do {
+		limit_bytes = stream->bytes + room_bytes(stream);
+		drain(stream, limit_bytes);
+	} while (stream->bytes >= limit_bytes && stream->sched.bytes && !stream->error);
+	grtrace_sched_stream_finish(&stream->sched, stream->bytes);
 	counts = grtrace_buffer_count(instance);
 	if (counts.unread && !stream->error && stream->bytes >= limit_bytes)
 		stream->error = ENOSPC;

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "tracefs-setup/recording/parts.h"
+#include "tracefs-setup/recording/sched_stream.h"
 
 struct grtrace_stream {
 	struct grtrace_capture *capture;
@@ -21,6 +21,7 @@ struct grtrace_stream {
 	int64_t flush_ns;
 	/* Why it could not go on; ENOSPC also if just enough room is left to finish the file. */
 	int error;
+	struct grtrace_sched_stream sched;
 };
 
 /* Close it even if this fails. */

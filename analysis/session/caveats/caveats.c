@@ -115,6 +115,21 @@ static void tell_stock_limits(const struct listener *to, const struct grtrace_st
 		     "the trace's clock counts ticks, and those jobs' times are in ticks whatever unit they show; record with the mono clock");
 }
 
+static void tell_sched_gaps(const struct listener *to, const struct grtrace_quality *quality)
+{
+	if (quality->sched_lost)
+		tell(to,
+		     "the scheduler's buffer overwrote %" PRId64
+		     " of its events, so threads' states are unknown for part of the time; this does not affect jobs; use a larger --buffer",
+		     quality->sched_lost);
+	if (quality->sched_cut)
+		tell(to,
+		     "scheduler events were not saved to the end, so threads' states are unknown after them; this does not affect jobs; record to a disk with more room");
+	if (quality->sched_filtered)
+		tell(to,
+		     "the scheduler's events were filtered, so threads' states are unknown; record them without a filter");
+}
+
 void grtrace_quality_caveats(const struct grtrace_quality *quality,
 			     void (*fn)(void *data, const char *sentence), void *data)
 {
@@ -159,6 +174,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 		     "%s%" PRId64
 		     " events were lost, so counts and utilisation may be too low; use a larger --buffer, fewer events or --level summary",
 		     quality->lost_uncounted ? "more than " : "", lost_events);
+	tell_sched_gaps(&to, quality);
 	if (quality->dropped_records)
 		tell(&to,
 		     "the profiler dropped %" PRId64

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tracefs-setup/recording/sched_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/log.h"
+#include "common/units.h"
+#include "tracefs-setup/buffer.h"
+#include "tracefs-setup/sched.h"
+#include "tracefs-setup/thread_list.h"
+
+/*
+ * Turns go by the clock. Waiting on the buffers would feed back, since each of the recorder's own
+ * wake-ups is a scheduler event.
+ */
+#define TURN_NS (10 * GRTRACE_NS_PER_MS)
+#define BUSY_PAUSE_NS (5 * GRTRACE_NS_PER_MS)
+#define QUIET_PAUSE_NS (100 * GRTRACE_NS_PER_MS)
+#define CHUNK_BYTES (256 << 10)
+/* Less than this is not worth keeping when room is short. */
+#define LEAST_BYTES (64 << 10)
+
+static int64_t now_ns(void)
+{
+	return grtrace_clock_ns(CLOCK_MONOTONIC);
+}
+
+static void stop(struct grtrace_sched_stream *stream, int error)
+{
+	if (stream->error)
+		return;
+	stream->error = error;
+	stream->capture->sched_cut = true;
+	tracefs_event_disable(stream->capture->sched, NULL, NULL);
+	grtrace_warn("scheduler events are no longer saved: %s; GPU events still are",
+		     strerror(error));
+}
+
+void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtrace_capture *capture,
+			       const struct grtrace_parts *parts, int64_t header_bytes)
+{
+	int err;
+
+	*stream = (struct grtrace_sched_stream){ .capture = capture->sched ? capture : NULL,
+						 .parts = parts,
+						 .header_bytes = header_bytes,
+						 .cpus = grtrace_buffer_cpus() };
+	if (!stream->capture)
+		return;
+	grtrace_thread_list_new(&stream->last_tid, grtrace_sched_mark, capture->sched);
+	err = grtrace_page_layout_read(&stream->layout, parts->fd) ?:
+		      grtrace_file_write(parts->fd, GRTRACE_PART_SCHED_KEY, capture->mark_key);
+	if (err)
+		stop(stream, -err);
+}
+
+int64_t grtrace_sched_stream_patience_ms(const struct grtrace_sched_stream *stream)
+{
+	if (!stream->capture || stream->error)
+		return INT64_MAX;
+	return MAX(stream->due_ns - now_ns(), 0) / GRTRACE_NS_PER_MS + 1;
+}
+
+/*
+ * Finishing takes two more copies of all events: the merged parts, and the trace.dat. This asks for
+ * @margins times a margin more, which covers the pages that the CPUs are still writing.
+ */
+static bool fits(const struct grtrace_sched_stream *stream, int64_t gpu_bytes, int margins)
+{
+	int64_t bytes = gpu_bytes + stream->bytes;
+	int64_t margin_bytes = bytes / 16 + CHUNK_BYTES +
+			       2 * sysconf(_SC_NPROCESSORS_ONLN) * getpagesize();
+
+	return grtrace_parts_room(stream->parts, 2 * bytes, stream->header_bytes) >=
+	       margins * margin_bytes;
+}
+
+static int open_part(const struct grtrace_sched_stream *stream, int cpu, int flags)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), GRTRACE_PART_SCHED_CPU, cpu);
+	return openat(stream->parts->fd, name, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600);
+}
+
+/* Drops the later half of each CPU's events, or all if they are few. A torn page is not read. */
+static void shed(struct grtrace_sched_stream *stream)
+{
+	bool all = stream->bytes <= LEAST_BYTES + stream->cpus;
+
+	if (all)
+		unlinkat(stream->parts->fd, GRTRACE_PART_SCHED_KEY, 0);
+	stream->bytes = 0;
+	for (int cpu = 0; cpu < stream->cpus; cpu++) {
+		int fd = open_part(stream, cpu, 0);
+		off_t size;
+
+		if (fd < 0)
+			continue;
+		size = all ? 0 : (lseek(fd, 0, SEEK_END) + 1) / 2;
+		if (!ftruncate(fd, size))
+			stream->bytes += size;
+		close(fd);
+	}
+}
+
+void grtrace_sched_stream_yield(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
+{
+	while (stream->bytes && !fits(stream, gpu_bytes, 1)) {
+		stop(stream, ENOSPC);
+		shed(stream);
+	}
+}
+
+/* The files are opened for each turn: with two more for each CPU, a large machine runs out. */
+static size_t read_pages(const struct grtrace_sched_stream *stream, int cpu, char *chunk)
+{
+	int fd = grtrace_buffer_open_pages(stream->capture->sched, cpu), short_pages = 0;
+	size_t page_bytes = getpagesize(), size = 0;
+
+	if (fd < 0)
+		return 0;
+	/* The first may be the rest of an earlier page. A second short one is the latest. */
+	while (short_pages < 2 && size + page_bytes <= CHUNK_BYTES &&
+	       read(fd, chunk + size, page_bytes) > 0) {
+		size_t used = MIN(grtrace_page_used(&stream->layout, chunk + size), page_bytes);
+
+		short_pages += used < page_bytes / 2;
+		size += used;
+	}
+	close(fd);
+	return size;
+}
+
+/* Returns how many bytes it saved. */
+static size_t save_chunk(struct grtrace_sched_stream *stream, int cpu, int64_t gpu_bytes)
+{
+	static char chunk[CHUNK_BYTES];
+	size_t size = read_pages(stream, cpu, chunk);
+	int fd, err;
+
+	if (!size)
+		return 0;
+	fd = open_part(stream, cpu, O_CREAT);
+	if (fd < 0)
+		err = -errno;
+	else
+		err = fits(stream, gpu_bytes, 3) ? grtrace_write_all(fd, chunk, size) : -ENOSPC;
+	if (fd >= 0)
+		close(fd);
+	if (err) {
+		stop(stream, -err);
+		return 0;
+	}
+	stream->bytes += (int64_t)size;
+	return size;
+}
+
+void grtrace_sched_stream_pump(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
+{
+	int64_t start_ns = now_ns();
+	bool busy = false;
+	int caught_up = 0;
+
+	if (!stream->capture || stream->error || start_ns < stream->due_ns)
+		return;
+	do {
+		size_t size = save_chunk(stream, stream->next_cpu, gpu_bytes);
+
+		busy |= size > CHUNK_BYTES / 8;
+		caught_up = size > CHUNK_BYTES / 2 ? 0 : caught_up + 1;
+		stream->next_cpu = (stream->next_cpu + 1) % stream->cpus;
+	} while (!stream->error && caught_up < stream->cpus && now_ns() < start_ns + TURN_NS);
+	if (start_ns >= stream->list_ns) {
+		grtrace_thread_list_new(&stream->last_tid, grtrace_sched_mark,
+					stream->capture->sched);
+		stream->list_ns = start_ns + QUIET_PAUSE_NS / 2;
+	}
+	stream->due_ns =
+		now_ns() + (busy || caught_up < stream->cpus ? BUSY_PAUSE_NS : QUIET_PAUSE_NS);
+}
+
+void grtrace_sched_stream_finish(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
+{
+	struct grtrace_buffer_counts counts;
+
+	if (!stream->capture)
+		return;
+	for (int cpu = 0; cpu < stream->cpus; cpu++) {
+		while (!stream->error && save_chunk(stream, cpu, gpu_bytes))
+			continue;
+	}
+	grtrace_sched_stream_yield(stream, gpu_bytes);
+	if (stream->error) {
+		grtrace_info("scheduler: kept the first %s of its events",
+			     grtrace_size_label(stream->bytes / 1024).text);
+		return;
+	}
+	grtrace_file_write(stream->parts->fd, GRTRACE_PART_SCHED_END, "");
+	counts = grtrace_buffer_count(stream->capture->sched);
+	grtrace_info("scheduler: %" PRId64 " events in %s, %" PRId64
+		     " lost; --no-sched leaves them out",
+		     counts.read, grtrace_size_label((stream->bytes + 1023) / 1024).text,
+		     counts.lost);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tracefs-setup/sched.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <tracefs.h>
+
+#include "common/file.h"
+#include "common/log.h"
+#include "common/units.h"
+#include "grtrace_abi.h"
+#include "tracefs-setup/buffer.h"
+#include "tracefs-setup/kernel/modules.h"
+
+#define SMALLEST_KB 8
+
+struct name {
+	char text[GRTRACE_INSTANCE_NAME_MAX + sizeof(GRTRACE_SCHED_SUFFIX)];
+};
+
+static struct name name_of(const struct grtrace_instance_lock *lock)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "%s" GRTRACE_SCHED_SUFFIX, lock->name);
+	return name;
+}
+
+bool grtrace_sched_is_wanted(const struct grtrace_config *config)
+{
+	int level = config->level == GRTRACE_LEVEL_AS_SET ? grtrace_level_get() : config->level;
+
+	if (config->sched != GRTRACE_SCHED_ON && config->sched != GRTRACE_SCHED_ASKED)
+		return false;
+	if (level != GRTRACE_LEVEL_OFF && level != GRTRACE_LEVEL_SUMMARY)
+		return true;
+	if (config->sched == GRTRACE_SCHED_ASKED)
+		grtrace_warn("--sched has no effect below the normal level; add --level normal");
+	return false;
+}
+
+struct tracefs_instance *grtrace_sched_find(const struct grtrace_instance_lock *lock)
+{
+	return tracefs_instance_alloc(NULL, name_of(lock).text);
+}
+
+void grtrace_sched_create(struct grtrace_capture *capture)
+{
+	errno = ENOMEM;
+	if (grtrace_buffer_has_room(grtrace_memory_now()))
+		capture->sched = tracefs_instance_create(name_of(&capture->lock).text);
+	if (!capture->sched) {
+		grtrace_warn(
+			"scheduler events are not recorded, because their buffer cannot be made: %s",
+			strerror(errno));
+		return;
+	}
+	tracefs_trace_off(capture->sched);
+	tracefs_instance_set_buffer_size(capture->sched, SMALLEST_KB, -1);
+	capture->events.sched = capture->sched;
+}
+
+static void resize(struct tracefs_instance *instance, int64_t gpu_kb)
+{
+	struct grtrace_memory memory = grtrace_memory_now();
+	int64_t size_kb = grtrace_buffer_sched_kb(gpu_kb, memory);
+
+	while (size_kb > SMALLEST_KB && tracefs_instance_set_buffer_size(instance, size_kb, -1))
+		size_kb /= 2;
+	size_kb = grtrace_buffer_size_kb(instance);
+	grtrace_info("scheduler events have a buffer of their own: %s per CPU, %s in total",
+		     grtrace_size_label(size_kb).text,
+		     grtrace_size_label(size_kb * memory.cpus).text);
+}
+
+int grtrace_sched_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
+{
+	int err = 0;
+
+	resize(capture->sched, config->buffer_kb);
+	for (const char *const *pattern = grtrace_sched_events; !err && *pattern; pattern++)
+		err = grtrace_events_select(&capture->events, capture->sched,
+					    &(struct grtrace_event_choice){ .pattern = *pattern },
+					    GRTRACE_LEVEL_AS_SET);
+	return err;
+}
+
+void grtrace_sched_mark(void *instance, const char *text)
+{
+	char mark[GRTRACE_MARK_MAX];
+
+	snprintf(mark, sizeof(mark), GRTRACE_MARK_PREFIX "%s", text);
+	tracefs_instance_file_write(instance, "trace_marker", mark);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The CPU scheduler's events. A busy machine makes millions a second, so they have an instance of
+ * their own, capture->sched, in which they can overwrite only each other.
+ */
+#ifndef GRTRACE_SETUP_SCHED_H
+#define GRTRACE_SETUP_SCHED_H
+
+#include "tracefs-setup/capture.h"
+
+/* Whether @config, at the level that is in force, has the scheduler's and the displays' events. */
+bool grtrace_sched_is_wanted(const struct grtrace_config *config);
+/* The scheduler's instance that goes with @lock, or NULL if there is none. The caller frees it. */
+struct tracefs_instance *grtrace_sched_find(const struct grtrace_instance_lock *lock);
+/* Makes the instance with a small buffer. Without the memory for it, this only warns. */
+void grtrace_sched_create(struct grtrace_capture *capture);
+/* Enables the events and sizes the buffer. Call it once the GPU events' buffer has its memory. */
+int grtrace_sched_enable(struct grtrace_capture *capture, const struct grtrace_config *config);
+/* Writes a mark with the capture's prefix; for grtrace_thread_list_all(). @instance is the data. */
+void grtrace_sched_mark(void *instance, const char *text);
+
+#endif
