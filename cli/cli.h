@@ -21,9 +21,10 @@ struct grtrace_command {
 };
 
 extern const struct grtrace_command grtrace_config_command, grtrace_diff, grtrace_doctor,
-	grtrace_explain, grtrace_export, grtrace_gpu_ftrace, grtrace_offsets,
-	grtrace_queues_command, grtrace_record, grtrace_recover, grtrace_report, grtrace_start,
-	grtrace_stats, grtrace_status, grtrace_stop, grtrace_timeline, grtrace_top, grtrace_view;
+	grtrace_explain, grtrace_export, grtrace_frames_command, grtrace_gpu_ftrace,
+	grtrace_offsets, grtrace_queues_command, grtrace_record, grtrace_recover, grtrace_report,
+	grtrace_start, grtrace_stats, grtrace_status, grtrace_stop, grtrace_timeline, grtrace_top,
+	grtrace_view;
 
 /* Says what is wrong and where the help is, and exits. Only for use before anything is changed. */
 _Noreturn void grtrace_usage_error(const char *fmt, ...) GRTRACE_PRINTF(1, 2);

@@ -10,12 +10,25 @@
 #include "cli/cli.h"
 
 static const struct grtrace_command *const commands[] = {
-	&grtrace_record,  &grtrace_report,	   &grtrace_explain,
-	&grtrace_diff,	  &grtrace_queues_command, &grtrace_timeline,
-	&grtrace_view,	  &grtrace_export,	   &grtrace_top,
-	&grtrace_stats,	  &grtrace_start,	   &grtrace_stop,
-	&grtrace_status,  &grtrace_config_command, &grtrace_doctor,
-	&grtrace_recover, &grtrace_offsets,	   NULL,
+	&grtrace_record,
+	&grtrace_report,
+	&grtrace_explain,
+	&grtrace_frames_command,
+	&grtrace_diff,
+	&grtrace_queues_command,
+	&grtrace_timeline,
+	&grtrace_view,
+	&grtrace_export,
+	&grtrace_top,
+	&grtrace_stats,
+	&grtrace_start,
+	&grtrace_stop,
+	&grtrace_status,
+	&grtrace_config_command,
+	&grtrace_doctor,
+	&grtrace_recover,
+	&grtrace_offsets,
+	NULL,
 };
 
 static const struct grtrace_command *chosen;

@@ -27,7 +27,8 @@ int grtrace_displays_add(struct grtrace_displays *displays, const struct grtrace
 				     sizeof(*record));
 	if (!record)
 		return -ENOMEM;
-	*record = (struct record){ .cpu = event->cpu, .is_loss = event->type == GRTRACE_EVENT_LOST };
+	*record =
+		(struct record){ .cpu = event->cpu, .is_loss = event->type == GRTRACE_EVENT_LOST };
 	if (record->is_loss)
 		return 0;
 	record->display = *display;
@@ -61,7 +62,8 @@ static int merge_record(void *data, int64_t time_ns, const void *kept)
 
 	/* Nothing is known of the time between two traces. */
 	if (!merge->begun)
-		err = keep(merge, time_ns, (struct record){ .cpu = GRTRACE_UNKNOWN, .is_loss = true });
+		err = keep(merge, time_ns,
+			   (struct record){ .cpu = GRTRACE_UNKNOWN, .is_loss = true });
 	merge->begun = true;
 	if (*driver_ns <= 0 || __builtin_add_overflow(*driver_ns, merge->shift_ns, driver_ns))
 		*driver_ns = GRTRACE_UNKNOWN;
@@ -80,7 +82,8 @@ static int play_record(void *scanout, int64_t time_ns, const void *kept)
 
 int grtrace_displays_play(const struct grtrace_displays *displays, struct grtrace_scanout *scanout)
 {
-	struct merge merge = { .spill = grtrace_spill_new(MERGE_MEMORY, sizeof(struct record), NULL) };
+	struct merge merge = { .spill = grtrace_spill_new(MERGE_MEMORY, sizeof(struct record),
+							  NULL) };
 	int err = merge.spill ? 0 : -ENOMEM;
 
 	for (size_t i = 0; !err && i < displays->records.nr_traces; i++) {

@@ -12,7 +12,8 @@
 #define LEAST_PERIOD_NS MS
 /* A driver may complete a flip in an interrupt of its own, this long after the vblank's. */
 #define FLIP_INTERRUPT_NS (3 * MS / 2)
-/* Two events this close are one flip and a wait of DRM_IOCTL_CRTC_QUEUE_SEQUENCE, which is not traced. */
+/* Two events this close are one flip and a wait of DRM_IOCTL_CRTC_QUEUE_SEQUENCE, which is not
+ * traced. */
 #define SAME_FLIP_NS (MS / 4)
 /* Without a counter, a new client takes over a display that has had no flip for this long. */
 #define TAKEOVER_NS (250 * MS)

@@ -14,13 +14,25 @@ struct grtrace_display {
 	/* Empty if the trace does not tell. */
 	char device[GRTRACE_DEVICE_LEN];
 	int crtc;
+	/* From 1, in the order in which they were first seen. Two GPUs may have the same CRTC. */
+	int number;
+	/* The vblanks that have a record, and those between them that have none. */
 	int64_t vblanks;
+	int64_t skipped_vblanks;
 	int64_t period_ns;
+	enum grtrace_refresh_kind refresh;
 	int64_t frames;
 	/* The vblanks that frames missed, and the frames that missed any. */
 	int64_t missed;
 	int64_t late_frames;
+	/* The late frames by their enum grtrace_frame_bound. */
+	int64_t late_by_bound[3];
+	/* Without the pauses, if the display had any animation. Only .values is used. */
 	struct grtrace_durations frame_times;
+
+	/* Add this to a time on CLOCK_MONOTONIC for the time that the command shows. */
+	int64_t shown_offset_ns;
+	bool is_selected;
 };
 
 /* A completed page flip. Any figure may be GRTRACE_UNKNOWN. */
@@ -38,18 +50,49 @@ struct grtrace_frame {
 		GRTRACE_FRAME_CPU,
 		GRTRACE_FRAME_GPU,
 	} bound;
-	/* The job that it waited for. */
+	/* The job that it waited for. A frame that was on time may have one, but has no bound. */
 	bool has_job;
 	struct grtrace_job job;
+
+	/* With has_job: the last job for it of the process that draws on the display. */
+	struct grtrace_job drawn_by;
+	/* The kernel's thread that waited for that job before it flipped. Its tid may be 0. */
+	struct grtrace_task worker;
+	/* The vblanks that it took, and the time between two of them. */
+	int64_t vblanks;
+	int64_t period_ns;
+	/* Nothing was drawn for a while, so frame_ns does not tell how long it took to draw. */
+	bool after_pause;
 };
 
 /* All zeros is a valid start. */
 struct grtrace_frames {
+	/* The selected ones, by CRTC. */
 	struct grtrace_display **displays;
 	size_t nr_displays;
 	/* The selected frame that missed the most vblanks. Its number is 0 if none missed any. */
 	struct grtrace_frame worst;
+	/* Selected or not. */
+	int64_t nr_frames;
+
+	const struct grtrace_selection *selection;
+	struct grtrace_display *all;
+	size_t nr_all;
+	struct grtrace_spill *frame_spill, *vblank_spill;
 };
+
+static inline bool grtrace_frame_is_late(const struct grtrace_frame *frame)
+{
+	return frame->missed_vblanks > 0;
+}
+
+/* Only for a late frame: from the first vblank that it missed to the last. */
+static inline struct grtrace_interval grtrace_frame_missed_time(const struct grtrace_frame *frame)
+{
+	return (struct grtrace_interval){ frame->present_ns -
+						  frame->missed_vblanks * frame->period_ns,
+					  frame->present_ns - frame->period_ns };
+}
 
 typedef int (*grtrace_frame_fn)(void *data, const struct grtrace_frame *frame);
 typedef int (*grtrace_vblank_fn)(void *data, const struct grtrace_display *display,
@@ -57,9 +100,13 @@ typedef int (*grtrace_vblank_fn)(void *data, const struct grtrace_display *displ
 
 /* The figures are those of the selected frames. Free @frames even if this fails. */
 int grtrace_frames_make(struct grtrace_frames *frames, struct grtrace_session *session);
+/* Fails, saying how to record them, if the inputs have no display events. */
+int grtrace_frames_expect_displays(const struct grtrace_frames *frames);
 /* The selected frames and vblanks, in time order. A frame lasts as long as the call. */
 int grtrace_frames_walk(struct grtrace_frames *frames, grtrace_frame_fn fn, void *data);
 int grtrace_frames_walk_vblanks(struct grtrace_frames *frames, grtrace_vblank_fn fn, void *data);
+/* The same for all frames, selected or not. */
+int grtrace_frames_walk_all(struct grtrace_frames *frames, grtrace_frame_fn fn, void *data);
 void grtrace_frames_free(struct grtrace_frames *frames);
 
 #endif
