@@ -29,7 +29,6 @@
 #include "tracefs-setup/recording/salvage.h"
 #include "tracefs-setup/sched.h"
 #include "tracefs-setup/stock.h"
-#include "tracefs-setup/thread_list.h"
 
 #define DESTROY_TRIES 20
 #define DESTROY_PAUSE_US 100000
@@ -376,10 +375,9 @@ int grtrace_capture_begin(struct grtrace_capture *capture)
 	/* With tracing on, so that no queue falls between the list and the events. */
 	grtrace_capture_list_existing(capture);
 	grtrace_markers_begin(capture);
-	if (capture->sched) {
+	if (capture->sched)
 		tracefs_trace_on(capture->sched);
-		grtrace_thread_list_all(grtrace_sched_mark, capture->sched);
-	}
+	grtrace_sched_list_threads(capture);
 	return 0;
 }
 

@@ -4,15 +4,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <tracefs.h>
 
-#include "common/file.h"
 #include "common/log.h"
 #include "common/units.h"
 #include "grtrace_abi.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/kernel/modules.h"
+#include "tracefs-setup/thread_list.h"
 
 #define SMALLEST_KB 8
 
@@ -87,10 +86,24 @@ int grtrace_sched_enable(struct grtrace_capture *capture, const struct grtrace_c
 	return err;
 }
 
-void grtrace_sched_mark(void *instance, const char *text)
+static void write_mark(void *data, const char *text)
 {
+	const struct grtrace_capture *capture = data;
 	char mark[GRTRACE_MARK_MAX];
 
-	snprintf(mark, sizeof(mark), GRTRACE_MARK_PREFIX "%s", text);
-	tracefs_instance_file_write(instance, "trace_marker", mark);
+	snprintf(mark, sizeof(mark), GRTRACE_MARK_PREFIX "%s%s", text,
+		 strstr(capture->words, GRTRACE_MARK_KEY) ?: "");
+	tracefs_instance_file_write(capture->sched, "trace_marker", mark);
+}
+
+void grtrace_sched_list_threads(struct grtrace_capture *capture)
+{
+	if (capture->sched)
+		grtrace_thread_list_all(write_mark, capture);
+}
+
+void grtrace_sched_list_new_threads(struct grtrace_capture *capture, int *last_tid)
+{
+	if (capture->sched)
+		grtrace_thread_list_new(last_tid, write_mark, capture);
 }

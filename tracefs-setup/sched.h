@@ -16,7 +16,8 @@ struct tracefs_instance *grtrace_sched_find(const struct grtrace_instance_lock *
 void grtrace_sched_create(struct grtrace_capture *capture);
 /* Enables the events and sizes the buffer. Call it once the GPU events' buffer has its memory. */
 int grtrace_sched_enable(struct grtrace_capture *capture, const struct grtrace_config *config);
-/* Writes a mark with the capture's prefix; for grtrace_thread_list_all(). @instance is the data. */
-void grtrace_sched_mark(void *instance, const char *text);
+/* These write the marks of thread_list.h into the scheduler's instance, if there is one. */
+void grtrace_sched_list_threads(struct grtrace_capture *capture);
+void grtrace_sched_list_new_threads(struct grtrace_capture *capture, int *last_tid);
 
 #endif

@@ -12,7 +12,7 @@
 #include "common/mark.h"
 #include "common/namespace.h"
 
-/* Leaves room for the prefix, and for one more process and thread. */
+/* Leaves room for the prefix, the key, and for one more process and thread. */
 #define FULL_BYTES (GRTRACE_MARK_MAX - 128)
 /* In one call. A program that forks without pause must not keep the recorder from its buffers. */
 #define MOST_NEW 512

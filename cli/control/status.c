@@ -13,6 +13,7 @@
 #include "tracefs-setup/kernel/overrides.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/mount.h"
+#include "tracefs-setup/sched.h"
 
 static void print_module(void)
 {
@@ -52,13 +53,13 @@ static void print_settings(void)
 		printf("%sall at their defaults\n", title);
 }
 
-static void print_buffer(struct tracefs_instance *instance)
+static void print_buffer(struct tracefs_instance *instance, const char *title)
 {
 	struct grtrace_buffer_counts counts = grtrace_buffer_count(instance);
 	int64_t size_kb = grtrace_buffer_size_kb(instance);
 
-	printf("           %s per CPU, %s in total; %" PRId64 " events held, %" PRId64 " lost\n",
-	       grtrace_size_label(size_kb).text,
+	printf("           %s%s per CPU, %s in total; %" PRId64 " events held, %" PRId64 " lost\n",
+	       title, grtrace_size_label(size_kb).text,
 	       grtrace_size_label(size_kb * grtrace_memory_now().cpus).text, counts.unread,
 	       counts.lost);
 }
@@ -82,7 +83,11 @@ static bool print_instance(const struct grtrace_instance_lock *lock, void *data)
 		printf("Left over: the instance %s, of a killed run; 'grtrace stop' removes it\n",
 		       lock->name);
 	}
-	print_buffer(instance);
+	print_buffer(instance, "");
+	tracefs_instance_free(instance);
+	instance = grtrace_sched_find(lock);
+	if (instance)
+		print_buffer(instance, "scheduler: ");
 	tracefs_instance_free(instance);
 	return false;
 }

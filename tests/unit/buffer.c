@@ -27,6 +27,17 @@ static void a_flight_recorders_buffer_and_its_copy_together_take_at_most_half(vo
 	assert_int_equal(grtrace_buffer_affordable_copied_kb(20 << 10, memory), 10 << 10);
 }
 
+static void the_schedulers_buffer_is_bounded_on_a_large_machine(void **state)
+{
+	struct grtrace_memory laptop = { 8, 8 << 20 }, server = { 256, 512 << 20 };
+
+	assert_int_equal(grtrace_buffer_sched_kb(4096, laptop), 4096);
+	assert_int_equal(grtrace_buffer_sched_kb(4096, server), 1024);
+	/* A fifth of 1 GiB is 819 KiB for each CPU. */
+	server.available_kb = 1 << 20;
+	assert_int_equal(grtrace_buffer_sched_kb(4096, server), 512);
+}
+
 static void a_copy_takes_at_most_half_of_the_memory_that_is_left(void **state)
 {
 	/* 40 CPUs with 1.5 times 5 MiB each take 300 MiB. */
@@ -43,6 +54,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(all_cpus_together_take_at_most_half_of_memory),
 		cmocka_unit_test(a_flight_recorders_buffer_and_its_copy_together_take_at_most_half),
+		cmocka_unit_test(the_schedulers_buffer_is_bounded_on_a_large_machine),
 		cmocka_unit_test(a_copy_takes_at_most_half_of_the_memory_that_is_left),
 	};
 

@@ -31,24 +31,25 @@ struct header {
 	uint32_t more;
 };
 
-/* The number after the first @key that follows @field; or -1. */
-static int number_of(const char *format, const char *field, const char *key)
+int grtrace_format_number(int parts_fd, const char *file, const char *field, const char *key)
 {
-	const char *at = strstr(format, field);
+	char format[2048];
+	const char *at;
 
+	grtrace_file_read(parts_fd, file, format, sizeof(format));
+	at = strstr(format, field);
 	at = at ? strstr(at, key) : NULL;
 	return at ? (int)strtol(at + strlen(key), NULL, 10) : -1;
 }
 
 int grtrace_page_layout_read(struct grtrace_page_layout *layout, int parts_fd)
 {
-	char format[2048];
+	static const char marker[] = "events/ftrace/print/format";
 
-	grtrace_file_read(parts_fd, "events/header_page", format, sizeof(format));
-	layout->long_size = number_of(format, " commit;", "size:");
-	grtrace_file_read(parts_fd, "events/ftrace/print/format", format, sizeof(format));
-	layout->marker_id = number_of(format, "", "ID:");
-	layout->marker_offset = number_of(format, " buf", "offset:");
+	layout->long_size =
+		grtrace_format_number(parts_fd, "events/header_page", " commit;", "size:");
+	layout->marker_id = grtrace_format_number(parts_fd, marker, "", "ID:");
+	layout->marker_offset = grtrace_format_number(parts_fd, marker, " buf", "offset:");
 	if ((layout->long_size != 4 && layout->long_size != 8) || layout->marker_id < 0 ||
 	    layout->marker_offset < 8 || layout->marker_offset > GRTRACE_MARK_MAX / 2)
 		return -EINVAL;
@@ -133,6 +134,15 @@ bool grtrace_unpacker_next(struct grtrace_unpacker *unpacker)
 	}
 	unpacker->at = unpacker->end;
 	return false;
+}
+
+struct grtrace_record_head grtrace_unpacker_head(const struct grtrace_unpacker *unpacker)
+{
+	struct grtrace_record_head head = { 0 };
+
+	if (unpacker->size >= sizeof(head))
+		memcpy(&head, unpacker->data, sizeof(head));
+	return head;
 }
 
 int grtrace_packer_open(struct grtrace_packer *packer, int parts_fd)
@@ -221,11 +231,7 @@ int grtrace_packer_add(struct grtrace_packer *packer, int64_t stamp_ns, const vo
 
 int grtrace_packer_mark(struct grtrace_packer *packer, int64_t stamp_ns, const char *text)
 {
-	const struct {
-		uint16_t id;
-		uint16_t flags;
-		int32_t tid;
-	} common = { packer->layout.marker_id, 0, packer->tid };
+	const struct grtrace_record_head common = { packer->layout.marker_id, 0, packer->tid };
 	char record[2 * GRTRACE_MARK_MAX] = { 0 };
 	int size = packer->layout.marker_offset;
 

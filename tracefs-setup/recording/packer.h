@@ -47,6 +47,15 @@ struct grtrace_unpacker {
 	const char *at, *end;
 };
 
+/* What every record begins with. */
+struct grtrace_record_head {
+	uint16_t id;
+	uint16_t flags;
+	int32_t tid;
+};
+
+/* In a format file among the parts, the number after the first @key that follows @field; or -1. */
+int grtrace_format_number(int parts_fd, const char *file, const char *field, const char *key);
 /* Reads it from a folder of parts that has been described. */
 int grtrace_page_layout_read(struct grtrace_page_layout *layout, int parts_fd);
 /* How much of @page its header and records take. */
@@ -57,6 +66,8 @@ void grtrace_unpacker_open(struct grtrace_unpacker *unpacker,
 			   const struct grtrace_page_layout *layout, const char *page, size_t size);
 /* Returns false after the last record, or at one that does not fit the page. */
 bool grtrace_unpacker_next(struct grtrace_unpacker *unpacker);
+/* Of the current record; zeros if that is too short. */
+struct grtrace_record_head grtrace_unpacker_head(const struct grtrace_unpacker *unpacker);
 
 int grtrace_packer_open(struct grtrace_packer *packer, int parts_fd);
 /* Begins the part of @cpu, a new file in @dir_fd. */

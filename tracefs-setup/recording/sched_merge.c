@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "tracefs-setup/recording/sched_names.h"
 #include "tracefs-setup/recording/sched_stream.h"
 
 /* One CPU's part, at its next record. */
@@ -27,6 +28,7 @@ struct merge {
 	const struct grtrace_parts *parts;
 	struct grtrace_packer packer;
 	struct input gpu, sched;
+	struct grtrace_sched_names names;
 	/* The key of the capture's marks, or "". */
 	char key[GRTRACE_MARK_KEY_MAX];
 	bool reaches_end;
@@ -118,6 +120,10 @@ static int pack(struct merge *merge, struct input *input)
 	const struct grtrace_unpacker *record = &input->record;
 	int err = grtrace_packer_add(&merge->packer, record->time_ns, record->data, record->size);
 
+	if (input == &merge->gpu)
+		grtrace_sched_names_want(&merge->names, record);
+	else
+		grtrace_sched_names_learn(&merge->names, record);
 	advance(merge, input);
 	return err;
 }
@@ -173,9 +179,9 @@ static int find_begin(struct merge *merge, int cpus)
 
 	for (int cpu = 0; !err && cpu < cpus; cpu++) {
 		err = open_input(merge, &merge->gpu, cpu);
-		if (merge->gpu.has_record && first->time_ns < begin_ns && first->size >= 8) {
+		if (merge->gpu.has_record && first->time_ns < begin_ns) {
 			begin_ns = first->time_ns;
-			memcpy(&merge->packer.tid, first->data + 4, sizeof(merge->packer.tid));
+			merge->packer.tid = grtrace_unpacker_head(first).tid;
 		}
 		close_input(&merge->gpu);
 	}
@@ -194,9 +200,11 @@ int grtrace_sched_merge(const struct grtrace_parts *parts, int cpus, int dir_fd)
 	merge->sched.compact = true;
 	merge->reaches_end = !faccessat(parts->fd, GRTRACE_PART_SCHED_END, F_OK, 0);
 	grtrace_file_read(parts->fd, GRTRACE_PART_SCHED_KEY, merge->key, sizeof(merge->key));
+	grtrace_sched_names_open(&merge->names, parts->fd);
 	err = grtrace_packer_open(&merge->packer, parts->fd) ?: find_begin(merge, cpus);
 	for (int cpu = 0; !err && cpu < cpus; cpu++)
 		err = merge_cpu(merge, cpu, dir_fd);
+	grtrace_sched_names_close(&merge->names, parts->fd);
 	free(merge);
 	return err;
 }

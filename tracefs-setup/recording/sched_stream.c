@@ -14,7 +14,6 @@
 #include "common/units.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/sched.h"
-#include "tracefs-setup/thread_list.h"
 
 /*
  * Turns go by the clock. Waiting on the buffers would feed back, since each of the recorder's own
@@ -54,7 +53,7 @@ void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtra
 						 .cpus = grtrace_buffer_cpus() };
 	if (!stream->capture)
 		return;
-	grtrace_thread_list_new(&stream->last_tid, grtrace_sched_mark, capture->sched);
+	grtrace_sched_list_new_threads(capture, &stream->last_tid);
 	err = grtrace_page_layout_read(&stream->layout, parts->fd) ?:
 		      grtrace_file_write(parts->fd, GRTRACE_PART_SCHED_KEY, capture->mark_key);
 	if (err)
@@ -179,8 +178,7 @@ void grtrace_sched_stream_pump(struct grtrace_sched_stream *stream, int64_t gpu_
 		stream->next_cpu = (stream->next_cpu + 1) % stream->cpus;
 	} while (!stream->error && caught_up < stream->cpus && now_ns() < start_ns + TURN_NS);
 	if (start_ns >= stream->list_ns) {
-		grtrace_thread_list_new(&stream->last_tid, grtrace_sched_mark,
-					stream->capture->sched);
+		grtrace_sched_list_new_threads(stream->capture, &stream->last_tid);
 		stream->list_ns = start_ns + QUIET_PAUSE_NS / 2;
 	}
 	stream->due_ns =

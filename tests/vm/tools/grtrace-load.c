@@ -21,6 +21,7 @@
 static const char usage[] =
 	"usage: grtrace-load JOBS IN_FLIGHT   prints the CPU ns of JOBS jobs, and all jobs run\n"
 	"       grtrace-load JOBS wait        the same, waiting on each job's fence in turn\n"
+	"       grtrace-load SWITCHES switch  prints the CPU ns of that many context switches\n"
 	"       grtrace-load spin             prints the CPU ns of a loop, and its instructions\n";
 
 static int fd;
@@ -92,6 +93,34 @@ static void measure(unsigned int jobs, unsigned int in_flight)
 	printf("%llu %u\n", end - begin, before + jobs);
 }
 
+/* Two processes on this CPU wake each other in turn. */
+static void switch_contexts(unsigned int switches)
+{
+	int there[2], back[2];
+	cpu_set_t cpus;
+	char byte = 0;
+	__u64 begin;
+	pid_t pid;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus) || pipe(there) || pipe(back) ||
+	    (pid = fork()) < 0)
+		err(1, "cannot start a second process");
+	if (!pid) {
+		close(there[1]);
+		while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+	begin = cpu_ns();
+	for (unsigned int i = 0; i < switches / 2; i++) {
+		if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+			err(1, "cannot wake the second process");
+	}
+	printf("%llu\n", cpu_ns() - begin);
+}
+
 static void spin(void)
 {
 #ifdef __x86_64__
@@ -120,6 +149,8 @@ int main(int argc, char **argv)
 		err(1, "cannot open " DEVICE " (load grtrace_sim.ko)");
 	if (spinning)
 		spin();
+	else if (!strcmp(argv[2], "switch"))
+		switch_contexts(number(argv[1]));
 	else
 		measure(number(argv[1]), strcmp(argv[2], "wait") ? number(argv[2]) : 0);
 	return 0;

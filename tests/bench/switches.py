@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run by 'make bench' in a guest that counts instructions: what --sched adds to a context switch."""
+import os
+import re
+import subprocess
+import sys
+
+import states
+
+LOAD = states.TOP / "build/tests/bin/grtrace-load"
+SWITCHES = 100_000
+# For a switch and the wake-up before it, with the recorder's work to save both.
+MOST_INSTRUCTIONS, MOST_BYTES = 2000, 120
+
+
+def record(option):
+    """The whole machine's instructions and the file's bytes, for each switch."""
+    done = subprocess.run(["grtrace", "record", option, "--", LOAD, str(SWITCHES), "switch"],
+                          check=True, capture_output=True, text=True)
+    if option == "--sched" and not re.search(r"scheduler: .* 0 lost", done.stderr):
+        sys.exit("Scheduler events were lost, so their cost is not known:\n" + done.stderr)
+    return int(done.stdout) / SWITCHES, os.path.getsize("trace.dat") / SWITCHES
+
+
+if not os.environ.get("GRTRACE_ICOUNT"):
+    sys.exit("This loads modules and counts instructions: run it with 'make bench'.")
+os.chdir("/run")
+states.run("grtrace-sim", "--jobs", "1")
+without, with_sched = record("--no-sched"), record("--sched")
+print(f"A context switch through a pipe takes {without[0]:.0f} instructions.")
+missed = False
+for unit, before, after, most in zip(("instructions", "bytes"), without, with_sched, (MOST_INSTRUCTIONS, MOST_BYTES)):
+    missed |= after - before > most
+    print(f"{'MISSED' if after - before > most else 'ok':7}--sched adds {after - before:.0f} {unit}, at most {most}")
+sys.exit(missed)
