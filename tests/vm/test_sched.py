@@ -202,10 +202,10 @@ class Live(GuestTest):
         self.assertEqual((instances()[1] / "set_event").read_text(), "")
 
     def test_a_storm_overwrites_no_job(self):
-        sh(f"grtrace start --sched --buffer 64K; grtrace-sim --jobs 30; taskset -c 1 {LOAD} 4000 switch")
+        sh(f"grtrace start --sched --buffer 64K; taskset -c 0 grtrace-sim --name early --jobs 30; taskset -c 1 {LOAD} 4000 switch")
         self.checked_jobs(30, None)
         quality = self.summary(None)["quality"]
         self.assertEqual(quality["lost_events"], 0)
         self.assertRegex(" ".join(quality["warnings"]), "^the scheduler's buffer overwrote")
         # The other CPU's old switches are left out, since this one's are gone.
-        self.assertEqual([row for row in self.timeline() if "prev_comm=grtrace-sim" in (row.detail or "")], [])
+        self.assertEqual([row for row in self.timeline() if "prev_comm=early" in (row.detail or "")], [])
