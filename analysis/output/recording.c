@@ -44,12 +44,14 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 						      "");
 }
 
-enum { KIND, CTX, SEQNO, LATENCY, AGE, STATUS };
+enum { KIND, CTX, SEQNO, LATENCY, AGE, STATUS, FRAME };
 
 static struct grtrace_cell of_trigger(const void *row, int which)
 {
 	const struct grtrace_trigger *trigger = row;
 
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME && which != KIND)
+		return which == FRAME ? grtrace_cell_duration(trigger->age_ns) : GRTRACE_NO_CELL;
 	switch (which) {
 	case KIND:
 		return grtrace_cell_text(grtrace_trigger_kind_names[trigger->kind]);
@@ -62,6 +64,8 @@ static struct grtrace_cell of_trigger(const void *row, int which)
 		return trigger->at_least ? GRTRACE_NO_CELL : grtrace_cell_duration(trigger->age_ns);
 	case AGE:
 		return trigger->at_least ? grtrace_cell_duration(trigger->age_ns) : GRTRACE_NO_CELL;
+	case FRAME:
+		return GRTRACE_NO_CELL;
 	default:
 		if (!trigger->status && (trigger->at_least || trigger->age_ns < 0))
 			return GRTRACE_NO_CELL;
@@ -88,6 +92,10 @@ static const struct grtrace_column columns[] = {
 	TRIGGER("gpu_id", COUNT, gpu_id),
 	TRIGGER("by_pid", COUNT, by_pid),
 	TRIGGER("by_comm", TEXT, by_comm),
+	TRIGGER("crtc", COUNT, frame.crtc),
+	{ "frame_ns", of_trigger, FRAME },
+	TRIGGER("missed_vblanks", COUNT, frame.missed_vblanks),
+	TRIGGER("period_ns", DURATION, frame.period_ns),
 	{ 0 },
 };
 

@@ -8,13 +8,16 @@
 
 #include "analysis/read/schema.h"
 #include "common/names.h"
+#include "common/units.h"
 #include "common/words.h"
 
 #define FLIGHT "flight "
 #define TRIGGER "trigger "
+/* The period of the fastest displays. */
+#define FRAMES_APART_NS (2 * GRTRACE_NS_PER_MS)
 
 const char *const grtrace_trigger_kind_names[] = {
-	"slow", "hang", "error", "evict", "signal", NULL
+	"slow", "hang", "error", "evict", "signal", "frame", NULL
 };
 
 struct grtrace_trigger grtrace_trigger_make(enum grtrace_trigger_kind kind, int64_t time_ns)
@@ -24,7 +27,22 @@ struct grtrace_trigger grtrace_trigger_make(enum grtrace_trigger_kind kind, int6
 					 .age_ns = GRTRACE_UNKNOWN,
 					 .pid = GRTRACE_UNKNOWN,
 					 .gpu_id = GRTRACE_UNKNOWN,
-					 .by_pid = GRTRACE_UNKNOWN };
+					 .by_pid = GRTRACE_UNKNOWN,
+					 .frame = { GRTRACE_UNKNOWN, GRTRACE_UNKNOWN,
+						    GRTRACE_UNKNOWN } };
+}
+
+/*
+ * The trigger instance and the file's buffer each stamp the flip, at slightly different times.
+ * The frame before is a whole frame time away, and the next one at least a period.
+ */
+bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns)
+{
+	int64_t apart_ns = trigger->frame.period_ns > 0 ? trigger->frame.period_ns : FRAMES_APART_NS;
+
+	return trigger->kind == GRTRACE_TRIGGER_FRAME && trigger->frame.crtc == crtc &&
+	       present_ns > trigger->time_ns - trigger->age_ns / 2 &&
+	       present_ns < trigger->time_ns + apart_ns / 2;
 }
 
 void grtrace_flight_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_flight *flight)
@@ -56,6 +74,11 @@ void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_tri
 		 grtrace_trigger_kind_names[trigger->kind], first, trigger->time_ns, trigger->ctx,
 		 trigger->seqno, trigger->age_ns, trigger->at_least, trigger->status, trigger->pid,
 		 trigger->gpu_id, trigger->by_pid);
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME)
+		sprintf(mark + strlen(mark),
+			" crtc=%" PRId64 " missed_vblanks=%" PRId64 " period_ns=%" PRId64,
+			trigger->frame.crtc, trigger->frame.missed_vblanks,
+			trigger->frame.period_ns);
 	append_name(mark, "detail", trigger->detail);
 	append_name(mark, "device", trigger->names.device);
 	append_name(mark, "ring", trigger->names.ring);
@@ -104,6 +127,9 @@ static void add_trigger(struct grtrace_flight *flight, const struct grtrace_word
 	trigger.status = (int32_t)strtol(text_of(words, "status"), NULL, 10);
 	trigger.gpu_id = number_of(words, "gpu_id");
 	trigger.by_pid = number_of(words, "by_pid");
+	trigger.frame.crtc = number_of(words, "crtc");
+	trigger.frame.missed_vblanks = number_of(words, "missed_vblanks");
+	trigger.frame.period_ns = number_of(words, "period_ns");
 	take_name(trigger.detail, words, "detail");
 	take_name(trigger.by_comm, words, "by_comm");
 	/* The marks are in the order of time, and a slow job's is at its end. */

@@ -14,6 +14,7 @@ enum grtrace_trigger_kind {
 	GRTRACE_TRIGGER_ERROR,
 	GRTRACE_TRIGGER_EVICT,
 	GRTRACE_TRIGGER_SIGNAL, /* the recorder got SIGUSR1 */
+	GRTRACE_TRIGGER_FRAME, /* a page flip has completed late */
 	GRTRACE_NR_TRIGGER_KINDS,
 };
 
@@ -29,7 +30,7 @@ struct grtrace_trigger {
 	/* The job's key is 0:0 if there is none. */
 	uint64_t ctx;
 	uint64_t seqno;
-	/* Its latency; or with at_least, how old it was when it was last seen. */
+	/* Its latency; or with at_least, how old it was when it was last seen; or a frame's time. */
 	int64_t age_ns;
 	int64_t status;
 	/* Of the job's owner, or of the process that was evicted. */
@@ -41,6 +42,12 @@ struct grtrace_trigger {
 	int64_t gpu_id;
 	int64_t by_pid;
 	char by_comm[GRTRACE_COMM_LEN];
+	/* A late frame has no job. Its time_ns is when it was presented. */
+	struct {
+		int64_t crtc;
+		int64_t missed_vblanks;
+		int64_t period_ns;
+	} frame;
 };
 
 /* A zeroed one is of an ordinary recording. */
@@ -71,7 +78,10 @@ static inline bool grtrace_trigger_has_job(const struct grtrace_trigger *trigger
 	return trigger->ctx || trigger->seqno;
 }
 
-/* When its job was submitted, as far as that is known; or else its own time. */
+/* Whether it is about the frame that @crtc presented at that time. */
+bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns);
+
+/* When its job was submitted or the frame before was presented, if known; or else its own time. */
 static inline int64_t grtrace_trigger_from_ns(const struct grtrace_trigger *trigger)
 {
 	return trigger->time_ns - (trigger->age_ns > 0 ? trigger->age_ns : 0);
@@ -83,6 +93,14 @@ void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_tri
 			   bool first);
 /* Takes any mark of ours. */
 void grtrace_flight_add_mark(struct grtrace_flight *flight, const char *mark);
+
+/* The late frame that began it, or NULL. */
+static inline const struct grtrace_trigger *grtrace_flight_frame(const struct grtrace_flight *flight)
+{
+	return flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_FRAME ?
+		       flight->triggers :
+		       NULL;
+}
 
 static inline bool grtrace_flight_is_shortened(const struct grtrace_flight *flight)
 {

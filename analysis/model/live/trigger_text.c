@@ -29,10 +29,27 @@ static void append_eviction(struct grtrace_sentence *sentence,
 	append_process(sentence, trigger->by_comm, trigger->by_pid);
 }
 
+static void append_lateness(struct grtrace_sentence *sentence,
+			    const struct grtrace_trigger *trigger)
+{
+	int64_t missed = trigger->frame.missed_vblanks;
+
+	grtrace_sentence_add(sentence, " took %s", grtrace_duration_label(trigger->age_ns).text);
+	if (missed > 0)
+		grtrace_sentence_add(sentence, " and missed %" PRId64 " vblank%s", missed,
+				     grtrace_plural(missed));
+}
+
 struct grtrace_sentence grtrace_trigger_name(const struct grtrace_trigger *trigger)
 {
 	struct grtrace_sentence sentence = { "" };
 
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME) {
+		grtrace_sentence_add(&sentence, "a frame");
+		if (trigger->frame.crtc != GRTRACE_UNKNOWN)
+			grtrace_sentence_add(&sentence, " on CRTC %" PRId64, trigger->frame.crtc);
+		return sentence;
+	}
 	if (trigger->kind == GRTRACE_TRIGGER_EVICT)
 		grtrace_sentence_add(&sentence, "the queues of ");
 	if (grtrace_trigger_has_job(trigger))
@@ -58,6 +75,10 @@ struct grtrace_sentence grtrace_trigger_describe(const struct grtrace_trigger *t
 		return (struct grtrace_sentence){ "the recorder got SIGUSR1" };
 	if (trigger->kind == GRTRACE_TRIGGER_EVICT) {
 		append_eviction(&sentence, trigger);
+		return sentence;
+	}
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME) {
+		append_lateness(&sentence, trigger);
 		return sentence;
 	}
 	/* Its status is no errno. */

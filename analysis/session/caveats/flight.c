@@ -28,7 +28,10 @@ static struct grtrace_sentence late_beginning(const struct grtrace_flight *fligh
 	if (missed_ns <= 0)
 		return sentence;
 	grtrace_sentence_add(&sentence, "the recording begins after ");
-	if (trigger == flight->triggers)
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME)
+		grtrace_sentence_add(&sentence, "the %slate frame",
+				     misses_trigger ? "" : "start of the ");
+	else if (trigger == flight->triggers)
 		grtrace_sentence_add(&sentence, "%s",
 				     misses_trigger ? "its trigger" :
 						      "the triggering job's submit");
@@ -49,7 +52,9 @@ static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
 	if (trigger->time_ns <= flight->to_ns)
 		return sentence;
 	grtrace_sentence_add(&sentence, "the recording ends before ");
-	if (trigger == flight->triggers)
+	if (trigger->kind == GRTRACE_TRIGGER_FRAME)
+		grtrace_sentence_add(&sentence, "the late frame was presented");
+	else if (trigger == flight->triggers)
 		grtrace_sentence_add(&sentence, "the triggering job was last seen");
 	else
 		grtrace_sentence_add(&sentence, "its '%s' trigger",
