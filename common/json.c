@@ -151,6 +151,17 @@ void grtrace_json_text(struct grtrace_json *json, const char *key, const char *t
 		grtrace_json_null(json, key);
 }
 
+/* yajl cannot leave a string open, but it passes a number on unchecked. */
+void grtrace_json_open_text(struct grtrace_json *json, const char *key)
+{
+	grtrace_json_number(json, key, "\"");
+}
+
+void grtrace_json_close_text(struct grtrace_json *json)
+{
+	fputc('"', json->out);
+}
+
 void grtrace_json_texts(struct grtrace_json *json, const char *key, const char *const *texts)
 {
 	grtrace_json_array(json, key, GRTRACE_JSON_ONE_LINE);

@@ -50,6 +50,9 @@ void grtrace_json_close(struct grtrace_json *json);
  * are escaped. A NULL @text gives null.
  */
 void grtrace_json_text(struct grtrace_json *json, const char *key, const char *text);
+/* Between these two, the caller writes a long string to @json->out, already escaped. */
+void grtrace_json_open_text(struct grtrace_json *json, const char *key);
+void grtrace_json_close_text(struct grtrace_json *json);
 /* An array of strings. @texts ends with NULL. */
 void grtrace_json_texts(struct grtrace_json *json, const char *key, const char *const *texts);
 void grtrace_json_int(struct grtrace_json *json, const char *key, int64_t value);

@@ -5,6 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
+const struct grtrace_tint_look grtrace_tints[GRTRACE_NR_TINTS] = {
+	[GRTRACE_TINT_RUNNING] = { "running", 0x70c070 },
+	[GRTRACE_TINT_PREEMPTED] = { "preempted", 0xff8040 },
+	[GRTRACE_TINT_SLEEPING] = { "sleeping", 0xdce0e8 },
+	[GRTRACE_TINT_IO] = { "io", 0xd880d8 },
+	[GRTRACE_TINT_SYNC] = { "sync", 0x7090f0 },
+	[GRTRACE_TINT_HOST] = { "host", 0xb8d8a0 },
+	[GRTRACE_TINT_LAUNCH] = { "launch", 0xe8d860 },
+	[GRTRACE_TINT_DEPENDENCY] = { "dependency", 0x70d0d8 },
+	[GRTRACE_TINT_EVICTED] = { "evicted", 0xa08060 },
+	[GRTRACE_TINT_UNKNOWN] = { "unknown", 0xb0b0b0 },
+	[GRTRACE_TINT_FRAME] = { "frame", 0xa8d0b8 },
+	[GRTRACE_TINT_LATE] = { "late frame", 0xe00000 },
+	[GRTRACE_TINT_VBLANK] = { "vblank", 0x4060c0 },
+};
+
 void grtrace_caption_add(struct grtrace_caption *caption, const char *fmt, ...)
 {
 	size_t used = strlen(caption->text);

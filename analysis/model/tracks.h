@@ -49,6 +49,8 @@ struct grtrace_track {
 	uint64_t order;
 	/* Its slices are in no kernel trace, so a viewer's table of records lacks them. */
 	bool from_profile;
+	/* It goes on whether or not the GPU works, so it does not tell what time to show first. */
+	bool is_context;
 };
 
 enum grtrace_style {
@@ -63,6 +65,31 @@ enum grtrace_style {
 	GRTRACE_STYLE_WAITING,
 	GRTRACE_STYLE_QUEUED,
 };
+
+/* A colour that has a meaning, in place of an owner's. */
+enum grtrace_tint {
+	GRTRACE_TINT_NONE,
+	GRTRACE_TINT_RUNNING,
+	GRTRACE_TINT_PREEMPTED,
+	GRTRACE_TINT_SLEEPING,
+	GRTRACE_TINT_IO,
+	GRTRACE_TINT_SYNC,
+	GRTRACE_TINT_HOST,
+	GRTRACE_TINT_LAUNCH,
+	GRTRACE_TINT_DEPENDENCY,
+	GRTRACE_TINT_EVICTED,
+	GRTRACE_TINT_UNKNOWN,
+	GRTRACE_TINT_FRAME,
+	GRTRACE_TINT_LATE,
+	GRTRACE_TINT_VBLANK,
+	GRTRACE_NR_TINTS,
+};
+
+/* For a viewer's key. Black text can be read on each colour but that of late frames. */
+extern const struct grtrace_tint_look {
+	const char *name;
+	uint32_t rgb;
+} grtrace_tints[GRTRACE_NR_TINTS];
 
 /* Phrases in order of importance, with tabs between them. A narrow box drops the last ones. */
 struct grtrace_caption {
@@ -101,6 +128,15 @@ struct grtrace_slice {
 	const void *subject;
 	/* Where a click on it leads. */
 	struct grtrace_record_key record;
+	enum grtrace_tint tint;
+	/* How a compact viewer draws an instant. */
+	enum {
+		GRTRACE_SIGN_TICK,
+		/* A tick, with the name beside it where there is room. */
+		GRTRACE_SIGN_LABEL,
+		/* A line across all rows. */
+		GRTRACE_SIGN_LINE,
+	} sign;
 };
 
 /* The values of one or more series, which hold until the track's next sample. */
@@ -132,6 +168,8 @@ struct grtrace_track_sink {
 	bool compact;
 	/* The first failure, which has been reported. Nothing reaches the sink after it. */
 	int err;
+	/* The producers' own: the id of each job's slice, or 0, indexed as the session's phases. */
+	int64_t *job_slices;
 };
 
 /* Producers call these, and look at sink->err when it suits them. */

@@ -229,7 +229,20 @@ static void close_with_args(struct grtrace_json *json, struct grtrace_args args)
 
 static void close_slice(struct grtrace_json *json, const struct grtrace_slice *slice)
 {
-	if (slice->failed || slice->style == GRTRACE_STYLE_EVICTED)
+	/* The format has only named colours. */
+	static const char *const tints[GRTRACE_NR_TINTS] = {
+		[GRTRACE_TINT_RUNNING] = "thread_state_running",
+		[GRTRACE_TINT_PREEMPTED] = "thread_state_iowait",
+		[GRTRACE_TINT_SLEEPING] = "thread_state_sleeping",
+		[GRTRACE_TINT_IO] = "thread_state_uninterruptible",
+		[GRTRACE_TINT_SYNC] = "thread_state_runnable",
+		[GRTRACE_TINT_UNKNOWN] = "grey",
+		[GRTRACE_TINT_FRAME] = "good",
+	};
+
+	if (tints[slice->tint])
+		grtrace_json_text(json, "cname", tints[slice->tint]);
+	else if (slice->failed || slice->style == GRTRACE_STYLE_EVICTED)
 		grtrace_json_text(json, "cname", "terrible");
 	else if (slice->disturbed)
 		grtrace_json_text(json, "cname", "bad");
@@ -351,8 +364,6 @@ static void end_document(struct writer *writer, const char *const *warnings)
 {
 	struct grtrace_json *json = &writer->json;
 
-	end_outer(writer);
-	grtrace_json_close(json);
 	grtrace_json_object(json, "otherData", GRTRACE_JSON_ONE_LINE);
 	grtrace_json_text(json, "version", "grtrace " GRTRACE_VERSION);
 	grtrace_json_text(json, "origin_ns",
@@ -374,6 +385,8 @@ static int put_tracks(struct grtrace_session *session, FILE *out)
 	begin_document(&writer, out,
 		       first_ns == INT64_MAX ? 0 : first_ns - first_ns % GRTRACE_NS_PER_S);
 	err = grtrace_tracks_put(session, &writer.sink);
+	end_outer(&writer);
+	grtrace_json_close(&writer.json);
 	warnings = grtrace_session_warnings(session, true);
 	end_document(&writer, warnings);
 	if (err)

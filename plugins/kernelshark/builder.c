@@ -23,6 +23,8 @@ static const uint32_t colours[] = {
 #define NO_PROCESS_RGB 0xb0b0b0
 /* In place of an owner's number. */
 #define NO_OWNER UINT32_MAX
+/* A tint is an owner too, so that the key has it. This turns one into a pid, and back. */
+#define TINT_PID(value) (-1 - (int64_t)(value))
 
 struct process {
 	int64_t pid;
@@ -93,6 +95,7 @@ static struct track *find_track(struct builder *builder, const struct grtrace_tr
 		return NULL;
 	found->index = row->number = rows->nr_rows - 1;
 	row->order = track->order;
+	row->is_context = track->is_context;
 	COPY_ASCII(row->name, track->title ?: track->name);
 	COPY_ASCII(row->detail, track->subtitle ?: track->group.name);
 	COPY_ASCII(row->caveat, track->caveat);
@@ -100,9 +103,9 @@ static struct track *find_track(struct builder *builder, const struct grtrace_tr
 }
 
 static struct owner *find_owner(struct builder *builder, struct track *track,
-				struct grtrace_track_owner is)
+				struct grtrace_track_owner is, enum grtrace_tint tint)
 {
-	int64_t pid = MAX(is.pid, -1);
+	int64_t pid = tint ? TINT_PID(tint) : MAX(is.pid, -1);
 	struct process *process;
 	struct owner *owner = grtrace_hash_find(track->owners, &pid, sizeof(pid));
 	char label[sizeof(owner->shown.label)];
@@ -119,7 +122,7 @@ static struct owner *find_owner(struct builder *builder, struct track *track,
 	owner->process = process;
 	snprintf(label, sizeof(label), pid < 0 ? "%.18s" : "%.18s %" PRId64, is.name,
 		 grtrace_track_owner_pid(is));
-	COPY_ASCII(owner->shown.label, label);
+	COPY_ASCII(owner->shown.label, tint ? grtrace_tints[tint].name : label);
 	return owner;
 }
 
@@ -142,18 +145,19 @@ static struct piece piece_of(struct builder *builder, const struct grtrace_slice
 {
 	const struct grtrace_track *track = slice->track;
 	int64_t offset_ns = builder->rows->clock_offset_ns;
-	struct piece piece = { find_track(builder, track->waits_for ?: track),
-			       layer_of(slice->style),
-			       .span = { .from_ns = MAX(slice->from_ns + offset_ns, 0),
-					 .to_ns = MAX(slice->to_ns + offset_ns, 0),
-					 .rgb = NO_OWNER,
-					 .failed = slice->failed,
-					 .pale = slice->style == GRTRACE_STYLE_PRESENT } };
+	struct piece piece = {
+		find_track(builder, track->waits_for ?: track), layer_of(slice->style),
+		.span = { .from_ns = MAX(slice->from_ns + offset_ns, 0),
+			  .to_ns = MAX(slice->to_ns + offset_ns, 0),
+			  .rgb = NO_OWNER,
+			  .failed = slice->failed,
+			  .pale = slice->style == GRTRACE_STYLE_PRESENT && !slice->tint }
+	};
 	struct owner *owner = NULL;
 
-	if (piece.track && (slice->owner.name || track->group.pid >= 0))
+	if (piece.track && (slice->tint || slice->owner.name || track->group.pid >= 0))
 		owner = find_owner(builder, piece.track,
-				   slice->owner.name ? slice->owner : track->group);
+				   slice->owner.name ? slice->owner : track->group, slice->tint);
 	if (owner)
 		piece.span.rgb = owner->number;
 	if (owner && slice->style == GRTRACE_STYLE_ACTIVE)
@@ -223,6 +227,9 @@ static void on_instant(struct grtrace_track_sink *sink, const struct grtrace_sli
 	struct builder *builder = (struct builder *)sink;
 	struct piece piece = piece_of(builder, instant);
 
+	if (instant->sign)
+		piece.kind = instant->sign == GRTRACE_SIGN_LINE ? GRTRACE_LAYER_LINES :
+								  GRTRACE_LAYER_LABELS;
 	if (instant->failed)
 		add_flag(builder, piece);
 	if (!instant->failed || instant->from_ns < instant->to_ns)
@@ -274,7 +281,8 @@ static int busiest_first(const struct process *a, const struct process *b)
 {
 	if ((a->pid < 0) != (b->pid < 0))
 		return a->pid < 0 ? 1 : -1;
-	return GRTRACE_COMPARE(b->busy_ns, a->busy_ns);
+	return a->pid < 0 ? GRTRACE_COMPARE(b->pid, a->pid) :
+			    GRTRACE_COMPARE(b->busy_ns, a->busy_ns);
 }
 
 static int by_rank(const struct owner *a, const struct owner *b)
@@ -317,6 +325,8 @@ static int finish_row(struct grtrace_shark_row *row, struct track *track)
 		owner->shown.rgb = owner->pid < 0 ?
 					   NO_PROCESS_RGB :
 					   colours[owner->process->rank % ARRAY_SIZE(colours)];
+		if (owner->pid < -1)
+			owner->shown.rgb = grtrace_tints[TINT_PID(owner->pid)].rgb;
 		places[owner->number] = row->nr_owners;
 		row->owners[row->nr_owners++] = owner->shown;
 	}

@@ -98,7 +98,7 @@ class RowShape : public KsPlot::PlotObject
 		static const bool has_font =
 			ksplot_init_font(&font, GRTRACE_FONT_SIZE, TT_FONT_FILE);
 		size_t index;
-		const grtrace_shark_rows *rows = grtrace_shark_find_row(_stream_id, _pid, &index);
+		const grtrace_shark_rows *rows = grtrace_shark_rows_of(_stream_id);
 		std::vector<Text> texts;
 		const grtrace_canvas canvas = { put_box, keep_text, text_width, &texts };
 
@@ -110,7 +110,10 @@ class RowShape : public KsPlot::PlotObject
 		/* The window itself must stay opaque. */
 		glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_FALSE);
 		glBegin(GL_QUADS);
-		grtrace_picture_draw(rows, index, &_frame, &canvas);
+		if (grtrace_shark_find_row(_stream_id, _pid, &index))
+			grtrace_picture_draw(rows, index, &_frame, &canvas);
+		else
+			grtrace_picture_draw_lines(rows, &_frame, &canvas);
 		glEnd();
 		for (const Text &text : texts) {
 			if (has_font)
@@ -133,11 +136,11 @@ class RowShape : public KsPlot::PlotObject
 void grtrace_shark_draw(kshark_cpp_argv *argv_c, int stream_id, int pid, int action)
 {
 	KsCppArgV *argv = KS_ARGV_TO_CPP(argv_c);
-	size_t index;
 
-	if (action & KSHARK_TASK_DRAW && grtrace_shark_find_row(stream_id, pid, &index) &&
-	    argv->_graph && argv->_graph->size() > 0)
-		argv->_shapes->push_front(new RowShape(*argv, stream_id, pid));
+	/* KernelShark's own rows get a shape too, for the lines that cross all rows. */
+	if (grtrace_shark_rows_of(stream_id) && argv->_graph && argv->_graph->size() > 0)
+		argv->_shapes->push_front(
+			new RowShape(*argv, stream_id, action & KSHARK_TASK_DRAW ? pid : 0));
 }
 
 /* It adds no menu, but this is the only way to learn of the window. */

@@ -34,6 +34,8 @@
 #define MIN_CUT_LEN 6
 /* How many of a pixel's spans lend it their colours. */
 #define SAMPLES 4
+/* Lines across the rows are left out where they would be fewer pixels apart than this. */
+#define LINE_MIN_PITCH 8
 
 struct painter {
 	const struct grtrace_shark_rows *rows;
@@ -364,6 +366,81 @@ static void draw_failures(const struct painter *painter)
 	}
 }
 
+/* The next span of a layer of instants that is in a later pixel than @x. */
+static size_t next_instant(const struct grtrace_layer *layer,
+			   const struct grtrace_shark_frame *frame, size_t i, int x)
+{
+	return grtrace_layer_find(layer, i + 1,
+				  frame->from_ns + x * frame->pixel_ns + frame->pixel_ns / 2);
+}
+
+/* Where an instant is drawn. Past the last one, that is the right edge. */
+static int place_of(const struct grtrace_layer *layer, const struct grtrace_shark_frame *frame,
+		    size_t i)
+{
+	return i < layer->nr_spans ? edge_of(frame, layer->spans[i].from_ns) : frame->width;
+}
+
+/* Ticks, which reach above the boxes. A name has the room up to the next tick. */
+static void draw_labels(const struct painter *painter)
+{
+	const struct grtrace_layer *layer = &painter->row->layers[GRTRACE_LAYER_LABELS];
+	const struct grtrace_shark_frame *frame = painter->frame;
+	size_t i = grtrace_layer_find(layer, 0, frame->from_ns);
+
+	for (int x = place_of(layer, frame, i), next; x < frame->width; x = next) {
+		const struct grtrace_layer_span *span = &layer->spans[i];
+
+		i = next_instant(layer, frame, i, x);
+		next = place_of(layer, frame, i);
+		box(painter, x, painter->top - GRTRACE_FONT_SIZE, x + 1, painter->bottom,
+		    mix(span->rgb, BLACK, 0.7));
+		if (next - x >= GRTRACE_FONT_SIZE + 2 * PAD)
+			write_caption(painter, grtrace_span_note(painter->rows, span)->caption,
+				      x + PAD, next - 1, painter->top - PAD, BLACK);
+	}
+}
+
+/*
+ * The lines of one row, as they cross this one. On their own row they also stand above the boxes,
+ * at any zoom. Every second display has its lines dashed.
+ */
+static void draw_lines(const struct painter *painter, const struct grtrace_shark_row *of,
+		       bool dashed)
+{
+	const struct grtrace_layer *layer = &of->layers[GRTRACE_LAYER_LINES];
+	const struct grtrace_shark_frame *frame = painter->frame;
+	int64_t end_ns = frame->from_ns + frame->width * frame->pixel_ns;
+	size_t i = grtrace_layer_find(layer, 0, frame->from_ns);
+	bool crosses = (grtrace_layer_find(layer, i, end_ns) - i) * LINE_MIN_PITCH <=
+		       (size_t)frame->width;
+	/* The rows' base lines stay unbroken. */
+	int top = frame->base - frame->height - ROW_GAP + PAD, bottom = frame->base - 1;
+	int dash = dashed ? 4 : bottom - top;
+
+	if (!crosses && of != painter->row)
+		return;
+	for (int x; (x = place_of(layer, frame, i)) < frame->width;
+	     i = next_instant(layer, frame, i, x)) {
+		uint32_t rgb = layer->spans[i].rgb;
+
+		if (of == painter->row)
+			box(painter, x, frame->base - frame->height, x + 1, painter->top, rgb);
+		for (int y = top; crosses && y < bottom; y += 2 * dash)
+			box(painter, x, y, x + 1, MIN(y + dash, bottom), rgb | 0x80U << 24);
+	}
+}
+
+static void draw_all_lines(const struct painter *painter)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < painter->rows->nr_rows; i++) {
+		if (painter->rows->rows[i].layers[GRTRACE_LAYER_LINES].nr_spans)
+			draw_lines(painter, &painter->rows->rows[i], count++ % 2);
+	}
+}
+
 /* KernelShark's own label has the made-up pid in it, so it is covered. */
 static void draw_name(const struct painter *painter)
 {
@@ -424,7 +501,7 @@ static int layer_in_turn(int turn)
 		       GRTRACE_NR_LAYERS - 1 - (turn - (int)ARRAY_SIZE(boxes));
 }
 
-#define NR_TURNS (GRTRACE_NR_LAYERS - 1)
+#define NR_TURNS (GRTRACE_LAYER_FAILED + 2 * GRTRACE_WAIT_LEVELS)
 
 void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 			  const struct grtrace_shark_frame *frame,
@@ -442,7 +519,17 @@ void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 		draw_layer(&painter);
 	}
 	choose_layer(&painter, GRTRACE_LAYER_FAILED);
+	draw_labels(&painter);
+	draw_all_lines(&painter);
 	draw_failures(&painter);
+}
+
+void grtrace_picture_draw_lines(const struct grtrace_shark_rows *rows,
+				const struct grtrace_shark_frame *frame,
+				const struct grtrace_canvas *canvas)
+{
+	if (frame->pixel_ns > 0 && frame->width > 0)
+		draw_all_lines(&(struct painter){ rows, NULL, frame, .canvas = canvas });
 }
 
 /* The span at the pixel, or failing that one within @reach pixels of it. */
@@ -472,7 +559,8 @@ const struct grtrace_record_key *grtrace_picture_record_at(const struct grtrace_
 	if (x < 0 || x >= frame->width || y > frame->base ||
 	    y < frame->base - frame->height - (ROW_GAP - KEY_HEIGHT))
 		return NULL;
-	span = span_near(&painter, GRTRACE_LAYER_FAILED, x, 2);
+	span = span_near(&painter, GRTRACE_LAYER_FAILED, x, 2) ?:
+		       span_near(&painter, GRTRACE_LAYER_LABELS, x, 2);
 	for (int reach = 0; reach <= PAD; reach += PAD) {
 		for (int turn = NR_TURNS - 1; !span && turn >= 0; turn--) {
 			int kind = layer_in_turn(turn);

@@ -38,6 +38,10 @@ struct grtrace_canvas {
 void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 			  const struct grtrace_shark_frame *frame,
 			  const struct grtrace_canvas *canvas);
+/* Only the lines that cross all rows, for one of KernelShark's own. */
+void grtrace_picture_draw_lines(const struct grtrace_shark_rows *rows,
+				const struct grtrace_shark_frame *frame,
+				const struct grtrace_canvas *canvas);
 /* The record to which a click at that point leads, or NULL. */
 const struct grtrace_record_key *grtrace_picture_record_at(const struct grtrace_shark_rows *rows,
 							   size_t index,

@@ -34,14 +34,21 @@ static struct kshark_data_stream *stream_of(int stream_id)
 	return kshark_instance(&context) ? kshark_get_data_stream(context, stream_id) : NULL;
 }
 
-const struct grtrace_shark_rows *grtrace_shark_find_row(int stream_id, int pid, size_t *index)
+const struct grtrace_shark_rows *grtrace_shark_rows_of(int stream_id)
 {
-	*index = (size_t)pid - GRTRACE_FIRST_ROW_PID;
 	for (struct loaded *loaded = all_loaded; loaded; loaded = loaded->next) {
-		if (loaded->stream_id == stream_id && *index < loaded->rows.nr_rows)
+		if (loaded->stream_id == stream_id)
 			return &loaded->rows;
 	}
 	return NULL;
+}
+
+const struct grtrace_shark_rows *grtrace_shark_find_row(int stream_id, int pid, size_t *index)
+{
+	const struct grtrace_shark_rows *rows = grtrace_shark_rows_of(stream_id);
+
+	*index = (size_t)pid - GRTRACE_FIRST_ROW_PID;
+	return rows && *index < rows->nr_rows ? rows : NULL;
 }
 
 int64_t grtrace_shark_offset_ns(int stream_id)

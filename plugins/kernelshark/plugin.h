@@ -17,6 +17,8 @@ extern "C" {
  * closed on that stream.
  */
 const struct grtrace_shark_rows *grtrace_shark_find_row(int stream_id, int pid, size_t *index);
+/* The rows that are drawn in that stream, or NULL. */
+const struct grtrace_shark_rows *grtrace_shark_rows_of(int stream_id);
 /* What KernelShark adds to the stream's times, at the user's wish. */
 int64_t grtrace_shark_offset_ns(int stream_id);
 /* The entry of that record, or else the first at its time; or NULL. */

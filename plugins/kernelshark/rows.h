@@ -18,6 +18,9 @@ enum grtrace_layer_kind {
 	GRTRACE_LAYER_EVICTED,
 	/* The instants of failures. */
 	GRTRACE_LAYER_FAILED,
+	/* Instants that have their names beside them, and those that are lines across all rows. */
+	GRTRACE_LAYER_LABELS,
+	GRTRACE_LAYER_LINES,
 	/* These two have a layer for each level. */
 	GRTRACE_LAYER_WAITING,
 	GRTRACE_LAYER_QUEUED = GRTRACE_LAYER_WAITING + GRTRACE_WAIT_LEVELS,
@@ -49,6 +52,8 @@ struct grtrace_shark_row {
 	/* Its place in the order of arrival, and its track's order. */
 	uint32_t number;
 	uint64_t order;
+	/* As in its track. */
+	bool is_context;
 };
 
 /* A line that we add to KernelShark's table. Each size_t is a place among the rows' notes. */

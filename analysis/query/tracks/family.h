@@ -18,6 +18,11 @@ struct grtrace_track_family {
 /* The size of a buffer for the name of a track or a slice. */
 #define GRTRACE_NAME_SIZE 128
 
+/* The least order of each kind of track. Those of streams and of profiled processes are higher. */
+#define GRTRACE_ORDER_OF_DISPLAYS 1
+#define GRTRACE_ORDER_OF_THREADS (1 << 20)
+#define GRTRACE_ORDER_OF_MARKERS (2 << 20)
+
 /*
  * For something whose creation was not seen, and whose first event is at @seen_ns. It was there
  * from the beginning, unless events were lost or there are several traces.

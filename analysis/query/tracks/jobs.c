@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rings with their jobs and depths, each process's submissions and waits, and the links. */
+#include "analysis/query/tracks/jobs.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +12,6 @@
 #include "analysis/model/jobs/bounds.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/tracks/depth.h"
-#include "analysis/query/tracks/family.h"
 #include "common/macros.h"
 #include "common/names.h"
 
@@ -18,9 +19,8 @@ struct producer {
 	const struct grtrace_session *session;
 	const struct grtrace_phase_list *list;
 	struct grtrace_track_sink *sink;
-	/* Both are indexed as the list is. An id is that of the job's execution, or 0. */
+	/* Indexed as the list is. */
 	bool *selected;
-	int64_t *ids;
 
 	/* The tracks of the ring in hand. */
 	struct grtrace_track ring;
@@ -222,16 +222,24 @@ static void put_wait(const struct producer *producer, const struct grtrace_job_p
 }
 
 /* A ring's slices touch, so a link ends just inside the one that is meant. */
-static struct grtrace_link_end link_end(const struct producer *producer,
-					const struct grtrace_job_phases *phases, bool at_end)
+struct grtrace_link_end grtrace_job_link_end(const struct grtrace_session *session,
+					     const struct grtrace_track_sink *sink,
+					     const struct grtrace_job_phases *phases, bool at_end)
 {
 	int64_t from_ns = phases->job->at_ns[GRTRACE_START];
 	int64_t to_ns = phases->until_ns[GRTRACE_START];
-	struct grtrace_link_end end = { producer->ids[phases - producer->list->jobs], from_ns };
+	struct grtrace_link_end end = { sink->job_slices[phases - session->phase_list.jobs],
+					from_ns };
 
 	if (to_ns - from_ns >= 2)
 		end.time_ns = at_end ? to_ns - 1 : from_ns + 1;
 	return end;
+}
+
+static struct grtrace_link_end link_end(const struct producer *producer,
+					const struct grtrace_job_phases *phases, bool at_end)
+{
+	return grtrace_job_link_end(producer->session, producer->sink, phases, at_end);
 }
 
 /* It is a slice that takes no time, because a link cannot begin at an instant. */
@@ -269,18 +277,30 @@ static void put_dependencies(const struct producer *producer,
 	}
 }
 
+#define THINNED "thinned: gaps may hide jobs"
+
+void grtrace_gpu_group_name(char name[GRTRACE_NAME_SIZE], const struct grtrace_session *session,
+			    const struct grtrace_ring *ring)
+{
+	const char *device = ring ? ring->device : "";
+
+	if (ring && ring->gpu)
+		snprintf(name, GRTRACE_NAME_SIZE, "%s", ring->gpu->label);
+	else
+		snprintf(name, GRTRACE_NAME_SIZE, "GPU%s%s%s", *device ? " " : "", device,
+			 session->phase_list.thinning & GRTRACE_THIN_JOBS ? " (" THINNED ")" : "");
+}
+
 static void begin_ring(struct producer *producer, const struct grtrace_ring *ring)
 {
 	const char *name = ring_name(ring);
 	const char *device = ring ? ring->device : "", *caveat = NULL;
-	int len = sprintf(producer->gpu_name, "GPU%s%s", *device ? " " : "", device);
 
-	if (producer->list->thinning & GRTRACE_THIN_JOBS) {
-		caveat = "thinned: gaps may hide jobs";
-		sprintf(producer->gpu_name + len, " (%s)", caveat);
-	} else if (grtrace_selection_names_processes(&producer->session->selection)) {
+	grtrace_gpu_group_name(producer->gpu_name, producer->session, ring);
+	if (producer->list->thinning & GRTRACE_THIN_JOBS)
+		caveat = THINNED;
+	else if (grtrace_selection_names_processes(&producer->session->selection))
 		caveat = "selected: gaps may hide other processes' jobs";
-	}
 	producer->ring = (struct grtrace_track){
 		{ GRTRACE_UNKNOWN, producer->gpu_name }, name, .subtitle = device, .caveat = caveat
 	};
@@ -301,7 +321,7 @@ static int put_ring(struct producer *producer, struct grtrace_job_phases *const 
 
 		if (!producer->selected[index])
 			continue;
-		producer->ids[index] = put_execution(producer, jobs[i]);
+		producer->sink->job_slices[index] = put_execution(producer, jobs[i]);
 		put_wait(producer, jobs[i]);
 		grtrace_interval_widen(&shown, jobs[i]->from_ns);
 		grtrace_interval_widen(&shown, jobs[i]->to_ns);
@@ -332,9 +352,8 @@ static int put_jobs(struct grtrace_session *session, struct grtrace_track_sink *
 	struct producer producer = { .session = session,
 				     .list = list,
 				     .sink = sink,
-				     .selected = calloc(list->nr_jobs + 1, sizeof(bool)),
-				     .ids = calloc(list->nr_jobs + 1, sizeof(int64_t)) };
-	int err = order && producer.selected && producer.ids ? 0 : -ENOMEM;
+				     .selected = calloc(list->nr_jobs + 1, sizeof(bool)) };
+	int err = order && producer.selected ? 0 : -ENOMEM;
 
 	/* The sort has reported its own failure. */
 	if (err && order)
@@ -344,13 +363,16 @@ static int put_jobs(struct grtrace_session *session, struct grtrace_track_sink *
 	for (size_t first = 0, end = 0; !err && first < list->nr_jobs; first = end) {
 		while (end < list->nr_jobs && order[end]->job->ring == order[first]->job->ring)
 			end++;
-		err = put_ring(&producer, order + first, end - first);
+		/* A profile's jobs are drawn from its spans. */
+		if (!order[first]->job->kind)
+			err = put_ring(&producer, order + first, end - first);
 	}
 	for (size_t i = 0; !err && !sink->compact && i < session->nr_selected; i++) {
+		if (session->selected[i]->job->kind)
+			continue;
 		put_submission(&producer, session->selected[i]);
 		put_dependencies(&producer, session->selected[i]);
 	}
-	free(producer.ids);
 	free(producer.selected);
 	free(order);
 	return err;

@@ -194,6 +194,4 @@ static int put_spans(struct grtrace_session *session, struct grtrace_track_sink 
 	return err;
 }
 
-const struct grtrace_track_family grtrace_span_tracks = {
-	GRTRACE_LOAD_SPANS | GRTRACE_LOAD_NO_COMPUTE_JOBS, .put = put_spans
-};
+const struct grtrace_track_family grtrace_span_tracks = { GRTRACE_LOAD_SPANS, .put = put_spans };

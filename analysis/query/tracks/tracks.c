@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/tracks/tracks.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/query/tracks/family.h"
 #include "common/macros.h"
 
 /* Viewers show the families in this order. Each has a file in this folder. */
-#define FAMILIES(X) X(job) X(queue) X(tsg) X(span) X(log) X(ioctl) X(sample)
+#define FAMILIES(X) \
+	X(job)      \
+	X(display) X(marker) X(queue) X(tsg) X(span) X(log) X(ioctl) X(sample)
 
 #define DECLARE(name) extern const struct grtrace_track_family grtrace_##name##_tracks;
 #define ADDRESS(name) &grtrace_##name##_tracks,
@@ -18,11 +21,14 @@ static const struct grtrace_track_family *const families[] = { FAMILIES(ADDRESS)
 int grtrace_tracks_load(struct grtrace_session *session)
 {
 	unsigned int parts = 0;
-	int err;
+	int err = grtrace_inputs_open(&session->inputs);
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		parts |= families[i]->parts;
-	err = grtrace_session_load(session, parts);
+	/* Kernels are drawn from their spans. As jobs, they only lead to a trace's threads. */
+	if (!err && !grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
+		parts |= GRTRACE_LOAD_NO_COMPUTE_JOBS;
+	err = err ?: grtrace_session_load(session, parts);
 	/* A viewer needs every input's first time, and the session does not read ioctls by itself. */
 	grtrace_inputs_for_each(input, &session->inputs, GRTRACE_CONTENT_IOCTLS) {
 		if (!err && !input->was_read)
@@ -35,10 +41,14 @@ int grtrace_tracks_load(struct grtrace_session *session)
 
 int grtrace_tracks_put(struct grtrace_session *session, struct grtrace_track_sink *sink)
 {
-	int err = 0;
+	int err;
 
+	sink->job_slices = calloc(session->phase_list.nr_jobs + 1, sizeof(*sink->job_slices));
+	err = sink->job_slices ? 0 : grtrace_fail_memory();
 	for (size_t i = 0; !err && i < ARRAY_SIZE(families); i++)
 		err = families[i]->put(session, sink) ?: sink->err;
+	free(sink->job_slices);
+	sink->job_slices = NULL;
 	return err;
 }
 

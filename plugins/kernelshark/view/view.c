@@ -44,7 +44,7 @@ static int find_trace(struct grtrace_inputs *inputs, struct grtrace_input **foun
 		"KernelShark shows one trace at a time; name one, or use 'grtrace export --format perfetto' and another viewer");
 }
 
-/* From the first thing on any row to the last. It is empty if there is none. */
+/* From the first thing on the GPU's rows to the last. It is empty if there is none. */
 static struct grtrace_interval find_activity(const struct grtrace_shark_rows *rows)
 {
 	struct grtrace_interval all = GRTRACE_NO_INTERVAL;
@@ -53,7 +53,8 @@ static struct grtrace_interval find_activity(const struct grtrace_shark_rows *ro
 		for (int kind = 0; kind < GRTRACE_NR_LAYERS; kind++) {
 			const struct grtrace_layer *layer = &rows->rows[i].layers[kind];
 
-			if (!layer->nr_spans)
+			if (!layer->nr_spans || rows->rows[i].is_context ||
+			    kind == GRTRACE_LAYER_LINES)
 				continue;
 			grtrace_interval_widen(&all, layer->spans[0].from_ns);
 			grtrace_interval_widen(&all, layer->spans[layer->nr_spans - 1].to_ns);
