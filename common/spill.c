@@ -54,6 +54,8 @@ struct grtrace_spill {
 	bool file_failed;
 	struct run *runs;
 	size_t nr_runs;
+	/* The greatest key in the last run. */
+	int64_t last_key;
 };
 
 struct grtrace_spill *grtrace_spill_new(size_t memory, size_t record_max, grtrace_tie_fn tie)
@@ -166,7 +168,12 @@ static int end_run(struct grtrace_spill *spill)
 		if (!run->kept)
 			return grtrace_fail_memory();
 		gather(spill, &next, run->kept, spill->used);
+	} else if (spill->nr_runs > 1 && !spill->tie && spill->order[0].key >= spill->last_key) {
+		/* Records that come in order make one run, which is read back in large pieces. */
+		run[-1].to = run->to;
+		spill->nr_runs--;
 	}
+	spill->last_key = spill->order[spill->count - 1].key;
 	spill->used = spill->count = 0;
 	return 0;
 }

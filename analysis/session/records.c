@@ -57,10 +57,12 @@ static bool matches_event(const struct grtrace_selection *selection,
 	}
 	if (grtrace_selection_matches(selection, &subject))
 		return true;
-	subject = (struct grtrace_subject){ .pid = grtrace_sched_target(event),
+	if (!event->sched)
+		return false;
+	subject = (struct grtrace_subject){ .pid = event->sched->target.tid,
 					    .ns_pid = GRTRACE_UNKNOWN,
 					    .is_thread = true };
-	return subject.pid != GRTRACE_UNKNOWN && grtrace_selection_matches(selection, &subject);
+	return grtrace_selection_matches(selection, &subject);
 }
 
 static bool takes_event(const struct walk *walk, const struct grtrace_event *event,

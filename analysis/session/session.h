@@ -42,8 +42,6 @@ enum grtrace_load {
 	/* The client takes kernels, copies and fills from the spans, so they are not among the
 	   jobs. */
 	GRTRACE_LOAD_NO_COMPUTE_JOBS = 1 << 9,
-	/* The client will call grtrace_inputs_read_trace(). */
-	GRTRACE_LOAD_TRACES_AGAIN = 1 << 10,
 	/* Faster than QUEUES: it reads no log beside a trace, and counts no jobs on KCQs. */
 	GRTRACE_LOAD_QUEUE_LIST = 1 << 11,
 	/* The scheduler's events and threads' waits; vblanks and flips; and programs' markers. */

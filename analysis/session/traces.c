@@ -113,7 +113,7 @@ static int read_events(struct loading *loading)
 {
 	const struct grtrace_trace_models *models = &loading->models;
 	/* With AMD's DKMS scheduler, only stock events tell the queues of the jobs on KCQs. */
-	int err = models->jobs || models->queues || models->job_observer ?
+	int err = models->jobs || models->queues || models->job_observer || models->threads ?
 			  grtrace_stock_open(&loading->stock, on_event, loading) :
 			  0;
 
@@ -139,7 +139,7 @@ static int begin_stamped(struct loading *loading)
 {
 	const struct grtrace_trace_models *models = &loading->models;
 	struct grtrace_clock_map *clock = &loading->trace->clock_map;
-	int err = models->threads ? grtrace_stamped_begin(&models->threads->records, clock) : 0;
+	int err = models->threads ? grtrace_threads_begin_input(models->threads, clock) : 0;
 
 	if (!err && models->displays)
 		err = grtrace_stamped_begin(&models->displays->records, clock);
@@ -178,6 +178,8 @@ int grtrace_trace_load(struct grtrace_inputs *inputs, struct grtrace_input *trac
 		grtrace_job_index_end_input(models->job_index, source->records);
 	if (models->jobs)
 		err = grtrace_trace_end_input(models->jobs, source);
+	if (!err && models->threads)
+		err = grtrace_threads_end_input(models->threads);
 	if (!err && models->waits)
 		err = grtrace_waits_end_input(models->waits);
 	return err || !models->queues ? err : end_queues(&loading);

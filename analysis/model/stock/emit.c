@@ -42,6 +42,8 @@ static void send_wait(struct grtrace_stock *stock, const struct stock_job *job,
 		field[GRTRACE_FIELD_RING_ID] = 0;
 		field[GRTRACE_FIELD_PID] = stock->record->tgid > 0 ? stock->record->tgid :
 								     stock->event->tid;
+		strncpy(stock->out.names.comm, stock->event->thread_name(stock->event),
+			GRTRACE_COMM_LEN - 1);
 	}
 	stock->out.tid = job ? GRTRACE_UNKNOWN : stock->event->tid;
 	field[GRTRACE_FIELD_WAITER] = job ? GRTRACE_WAITER_JOB : GRTRACE_WAITER_THREAD;

@@ -6,9 +6,14 @@
 #ifndef GRTRACE_MODEL_THREADS_THREADS_H
 #define GRTRACE_MODEL_THREADS_THREADS_H
 
+#include <string.h>
+
 #include "analysis/model/owners.h"
 #include "analysis/model/stamped.h"
 #include "common/interval.h"
+
+/* As the name of no task, it tells that a runnable thread's CPU was idle. */
+#define GRTRACE_IDLE_COMM "<idle>"
 
 struct grtrace_task {
 	/* 0 means no task: the CPU was idle, or an interrupt acted, or the trace does not tell. */
@@ -18,6 +23,12 @@ struct grtrace_task {
 	/* The thread's own name. */
 	char comm[GRTRACE_COMM_LEN];
 };
+
+/* Zeroes the rest, so that tasks can be compared as memory. */
+static inline void grtrace_comm_copy(char to[GRTRACE_COMM_LEN], const char *from)
+{
+	memcpy(memset(to, 0, GRTRACE_COMM_LEN), from, strnlen(from, GRTRACE_COMM_LEN - 1));
+}
 
 enum grtrace_thread_state {
 	GRTRACE_THREAD_RUNNING,
@@ -37,6 +48,8 @@ struct grtrace_thread_period {
 	int cpu;
 	/* The task that had that CPU meanwhile, or the one that woke the thread. */
 	struct grtrace_task by;
+	/* It begins with the switch that took the CPU from the thread, and not with a wake-up. */
+	bool is_preemption;
 };
 
 struct grtrace_thread_wait {
@@ -53,15 +66,34 @@ struct grtrace_threads {
 	int64_t nr_waits;
 	/* The session sets it. */
 	const struct grtrace_owners *owners;
+
 	struct grtrace_stamped records;
+	/* The traces that have switches. None begins before the end of the one before it. */
+	struct grtrace_sched_trace {
+		/* Its place among those of @records. */
+		size_t index;
+		struct grtrace_interval time;
+	} * traces;
+	size_t nr_traces;
+	struct grtrace_sched_reading *reading;
+	struct grtrace_open_wait *open_waits;
+	struct grtrace_spill *waits;
 };
 
 typedef bool (*grtrace_tid_filter)(void *data, int tid);
 typedef int (*grtrace_period_fn)(void *data, const struct grtrace_thread_period *period);
 typedef int (*grtrace_thread_wait_fn)(void *data, const struct grtrace_thread_wait *wait);
 
-/* Takes the events after the stock stage. */
+/* Call these for each trace. The events are those after the stock stage. */
+int grtrace_threads_begin_input(struct grtrace_threads *threads,
+				const struct grtrace_clock_map *clock);
 int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_event *event);
+/* The clock is complete by now. */
+int grtrace_threads_end_input(struct grtrace_threads *threads);
+
+/* Whether a trace with switches covers @time_ns. The answer holds up to *@until_ns. */
+bool grtrace_threads_cover(const struct grtrace_threads *threads, int64_t time_ns,
+			   int64_t *until_ns);
 /* The periods of the threads that @wants takes. Those of one thread come in order. */
 int grtrace_threads_walk(const struct grtrace_threads *threads, grtrace_tid_filter wants,
 			 grtrace_period_fn fn, void *data);

@@ -16,6 +16,7 @@
 #include "analysis/read/kfd.h"
 #include "analysis/read/own_marks.h"
 #include "analysis/read/record.h"
+#include "analysis/read/sched.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock/dat.h"
 #include "analysis/read/tsg.h"
@@ -39,11 +40,24 @@ struct layout {
 /* How to read the records of one id. */
 struct format {
 	struct tep_event event;
-	enum { UNKNOWN, OTHER, STOCK, JOB, KFD, TSG, DISPLAY, MARKER, FUNCTION, GRAPH } family;
+	enum {
+		UNKNOWN,
+		OTHER,
+		STOCK,
+		SCHED,
+		JOB,
+		KFD,
+		TSG,
+		DISPLAY,
+		MARKER,
+		FUNCTION,
+		GRAPH
+	} family;
 	/* Which of our job events, or of KFD's or NVIDIA's. */
 	int which;
 	union {
 		struct grtrace_stock_layout stock;
+		struct grtrace_sched_layout sched;
 		struct layout job;
 		struct grtrace_listed_layout kfd;
 		struct grtrace_display_layout display;
@@ -128,6 +142,8 @@ static void find_family(struct format *format, struct tep_event *event)
 		grtrace_stock_layout_find(&format->stock, schema, event);
 	} else if (!strcmp(event->system, "grtrace")) {
 		find_ours(format, event);
+	} else if (grtrace_sched_layout_find(&format->sched, event)) {
+		format->family = SCHED;
 	} else if (grtrace_display_layout_find(&format->display, event)) {
 		format->family = DISPLAY;
 	} else if ((!strcmp(event->system, "ftrace") && !strcmp(event->name, "print")) ||
@@ -239,6 +255,18 @@ static int pass_stock(struct reader *reader, const struct grtrace_stock_layout *
 	return reader->fn(reader->data, &reader->event);
 }
 
+static int pass_sched(struct reader *reader, const struct grtrace_sched_layout *layout)
+{
+	struct grtrace_sched_record sched;
+	int err;
+
+	if (grtrace_sched_decode(&sched, layout, reader->record))
+		reader->event.sched = &sched;
+	err = reader->fn(reader->data, &reader->event);
+	reader->event.sched = NULL;
+	return err;
+}
+
 static int pass_job(struct reader *reader, const struct format *format)
 {
 	struct grtrace_event *event = &reader->event;
@@ -345,6 +373,8 @@ static int pass_record(struct reader *reader)
 	event->stock = NULL;
 	if (format->family == JOB)
 		return pass_job(reader, format);
+	if (format->family == SCHED)
+		return pass_sched(reader, &format->sched);
 	if (format->family == GRAPH)
 		return pass_graph_step(reader, format);
 	return format->family > JOB ? pass_decoded(reader, format) :

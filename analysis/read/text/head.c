@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "analysis/read/scan.h"
+#include "analysis/read/sched.h"
 #include "common/names.h"
 #include "common/units.h"
 
@@ -162,6 +163,16 @@ static const char *back_perf_extras(const char *line, const char *end)
 	return end - word == 1 && (*word == 'K' || *word == 'U') ? back_blanks(line, word) : end;
 }
 
+/* The letters for interrupts are in no other place of the column, whose width varies. */
+static bool shows_task(const char *flags, const char *end)
+{
+	bool in_task = end - flags >= 4;
+
+	for (; flags < end; flags++)
+		in_task &= *flags != 's' && (*flags | 0x20) != 'h' && (*flags | 0x20) != 'z';
+	return in_task;
+}
+
 /* Matches "[CPU] {FLAGS}" before @end. Returns its start, or NULL. */
 static const char *back_cpu(const char *line, const char *end, struct grtrace_text_head *head)
 {
@@ -173,6 +184,7 @@ static const char *back_cpu(const char *line, const char *end, struct grtrace_te
 	if (!close || *close != ']')
 		return NULL;
 	digits = close;
+	head->in_task = shows_task(close + 1, end);
 	head->cpu = take_number(line, &digits);
 	return close - digits >= 3 && head->cpu >= 0 && follows(line, digits, '[') ? digits - 1 :
 										     NULL;
@@ -194,6 +206,7 @@ static bool parse_latency(const char *line, const char *end, const char *body,
 	    body - tid < TASK_NAME_MAX)
 		return false;
 	head->cpu = (int32_t)cpu;
+	head->in_task = shows_task(flags, end);
 	grtrace_text_task_parse(line, word, &head->task);
 	return true;
 }
@@ -264,7 +277,7 @@ static bool parse_verbose(const char *line, const char *colon, struct grtrace_te
 {
 	const char *words[7], *end = colon, *after;
 	enum { CPU, FLAGS, COUNT, INDEX, STAMP, TIME, DELTA };
-	uint64_t stamp = 0;
+	uint64_t stamp = 0, flags = 0;
 	int64_t cpu = 0;
 
 	for (int i = DELTA; i >= CPU; i--) {
@@ -280,6 +293,7 @@ static bool parse_verbose(const char *line, const char *colon, struct grtrace_te
 		return false;
 	head->stamp_ns = (int64_t)stamp * (head->in_ticks ? 1 : GRTRACE_NS_PER_US);
 	head->cpu = (int32_t)cpu;
+	head->in_task = scan_hex(words[FLAGS], &flags) && !(flags & GRTRACE_FLAGS_INTERRUPT);
 	grtrace_text_task_parse(line, end, &head->task);
 	return true;
 }
@@ -295,6 +309,7 @@ const char *grtrace_text_head_parse(const char *line, struct grtrace_text_head *
 			continue;
 		body = scan_blanks(colon + 1);
 		head->seconds_at = 0;
+		head->in_task = false;
 		if (scan_is_digit(colon[-1]))
 			body = parse_usual(line, colon, body, head);
 		else if (colon[-1] == ')' ? !parse_verbose(line, colon, head) :

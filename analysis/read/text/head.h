@@ -34,6 +34,8 @@ struct grtrace_text_head {
 	int32_t earlier_tid;
 	enum grtrace_text_style style;
 	bool in_ticks;
+	/* The line has a column of flags, and that shows no interrupt. */
+	bool in_task;
 	/* Where the column "SECONDS:" begins on the line, or 0. */
 	uint16_t seconds_at;
 };

@@ -8,6 +8,7 @@
 #include "analysis/read/display.h"
 #include "analysis/read/kfd.h"
 #include "analysis/read/scan.h"
+#include "analysis/read/sched.h"
 #include "analysis/read/schema.h"
 #include "analysis/read/stock/stock.h"
 #include "analysis/read/text/fields.h"
@@ -30,6 +31,7 @@ struct parsed {
 		struct grtrace_kfd_record kfd;
 		struct grtrace_tsg_record tsg;
 		struct grtrace_stock_record stock;
+		struct grtrace_sched_record sched;
 		struct grtrace_display_record display;
 	};
 	/* The line's body, which is cut up. */
@@ -149,6 +151,8 @@ static void parse_event(char *text, struct grtrace_event *event, struct parsed *
 		grtrace_schema_read_mark(event, split_name(text), &parsed->kfd);
 	else if (grtrace_display_parse(&parsed->display, name, text))
 		event->display = &parsed->display;
+	else if (grtrace_sched_parse(&parsed->sched, event, text))
+		event->sched = &parsed->sched;
 	else if (event->stamp_ns != GRTRACE_UNKNOWN)
 		parse_stock(text, event, parsed);
 }
@@ -238,6 +242,8 @@ static int pass_event(struct grtrace_text_decoder *decoder, const struct grtrace
 	parsed.task = &head->task;
 	if (!is_step) {
 		parse_body(comment ?: body, head->style, &event, &parsed);
+		if (event.sched)
+			parsed.sched.in_task = head->in_task;
 		decoder->nameless += !!strchr(event.name, '=');
 		decoder->empty += !parsed.text_len && grtrace_text_is_gpu_event(event.name);
 	}
