@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Idle time as tables, as text and as JSON. */
+#ifndef GRTRACE_OUTPUT_IDLE_H
+#define GRTRACE_OUTPUT_IDLE_H
+
+#include "analysis/output/table.h"
+#include "analysis/query/idle/idle.h"
+#include "common/sentence.h"
+
+/* The sums by reason, and the top causes. Scripts rely on these columns: add, and change none. */
+struct grtrace_table grtrace_idle_reasons_table(const struct grtrace_idle *idle);
+struct grtrace_table grtrace_idle_causes_table(const struct grtrace_idle *idle);
+extern const struct grtrace_heading grtrace_idle_reason_headings[];
+extern const struct grtrace_heading grtrace_idle_cause_headings[];
+/* Of a struct grtrace_idle_piece. */
+extern const struct grtrace_column grtrace_idle_piece_columns[];
+
+/* The report's sections, each after a blank line; nothing if no device was idle. */
+void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle);
+/* The member "idle", an object with total_ns, reasons and causes. */
+void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle *idle);
+/*
+ * For a piece or a sum, such as "the GPU waited 80.0ms because thread 12 of train was preempted by
+ * backup (77)". It has no full stop, and the names are in it as they are.
+ */
+struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause);
+
+#endif
