@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/idle.h"
 
-#include <inttypes.h>
-
 #include "analysis/query/columns.h"
 #include "common/short_name.h"
+#include "common/text.h"
 
 /* The text report shows only the largest. */
 #define MAX_CAUSES 8
+#define MAX_CAUSES_OF_GAP 4
+/* A cause of a gap is shown if it has this share, in hundredths of a percent. */
+#define SHARE_WORTH_SHOWING 200
 
 static const char *const meanings[] = {
 	[GRTRACE_IDLE_RUNNING] = "the thread was on a CPU, and had not submitted yet",
@@ -65,7 +67,7 @@ static struct grtrace_cell of_piece(const void *row, int which)
 	{ "marker", of_piece, MARKER }
 /* clang-format on */
 
-const struct grtrace_column grtrace_idle_piece_columns[] = {
+static const struct grtrace_column piece_columns[] = {
 	{ "device", of_piece, DEVICE },
 	{ "from_ns", of_piece, FROM },
 	{ "to_ns", of_piece, TO },
@@ -116,6 +118,51 @@ const struct grtrace_heading grtrace_idle_cause_headings[] = {
 	{ "comm", "COMM" },	   { "by_pid", "BY PID" },   { "by_comm", "BY COMM" },
 	{ "marker", "MARKER" },	   { 0 },
 };
+
+static const struct grtrace_heading piece_headings[] = {
+	{ "device", "DEVICE" }, { "from_ns", "FROM" }, { "duration_ns", "TIME" },
+	{ "reason", "REASON" }, { "pid", "PID" }, { "tid", "TID" }, { "comm", "COMM" },
+	{ "by_pid", "BY PID" }, { "by_comm", "BY COMM" }, { "marker", "MARKER" }, { 0 },
+};
+
+static int measure_piece(void *rows, const struct grtrace_idle_piece *piece)
+{
+	grtrace_rows_measure(rows, piece);
+	return 0;
+}
+
+static int put_piece(void *rows, const struct grtrace_idle_piece *piece)
+{
+	grtrace_rows_put(rows, piece);
+	return 0;
+}
+
+static int put_rows(struct grtrace_rows *rows, struct grtrace_idle_pieces *pieces)
+{
+	int err = rows->format == GRTRACE_FORMAT_TEXT ?
+			  grtrace_idle_pieces_walk(pieces, measure_piece, rows) :
+			  0;
+
+	err = err ?: grtrace_idle_pieces_walk(pieces, put_piece, rows);
+	grtrace_rows_end(rows);
+	return err;
+}
+
+int grtrace_idle_put_pieces(FILE *out, enum grtrace_format format, struct grtrace_idle_pieces *pieces)
+{
+	struct grtrace_rows rows;
+
+	grtrace_rows_init(&rows, out, format, piece_columns, piece_headings);
+	return put_rows(&rows, pieces);
+}
+
+int grtrace_idle_put_pieces_json(struct grtrace_json *json, struct grtrace_idle_pieces *pieces)
+{
+	struct grtrace_rows rows;
+
+	grtrace_rows_init_json(&rows, json, "idle", piece_columns);
+	return put_rows(&rows, pieces);
+}
 
 struct grtrace_table grtrace_idle_reasons_table(const struct grtrace_idle *idle)
 {
@@ -170,7 +217,7 @@ static void add_other(struct grtrace_sentence *sentence, const char *before,
 	grtrace_sentence_add(sentence, "%s", after);
 }
 
-struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause)
+static void add_cause(struct grtrace_sentence *sentence, const struct grtrace_idle_piece *cause)
 {
 	static const struct {
 		const char *state;
@@ -188,26 +235,67 @@ struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *c
 		[GRTRACE_IDLE_DEPENDENCY] = { "was waiting for a fence", " of ", "" },
 		[GRTRACE_IDLE_EVICTED] = { "was on an evicted queue" },
 	};
-	struct grtrace_sentence sentence = { "" };
-	struct grtrace_label time = grtrace_duration_label(cause->duration_ns);
 
 	if (cause->reason == GRTRACE_IDLE_UNKNOWN) {
-		grtrace_sentence_add(&sentence,
-				     "the trace shows no job on the GPU for %s, and does not tell why",
-				     time.text);
-		return sentence;
+		grtrace_sentence_add(sentence, "%s", meanings[cause->reason]);
+		return;
 	}
-	grtrace_sentence_add(&sentence, "the GPU waited %s%s%s because %s",
-			     cause->bound ? "at least " : "", time.text,
-			     cause->count > 1 ? " in all" : "",
-			     cause->reason >= GRTRACE_IDLE_LAUNCH ? "the next job from " : "");
-	add_thread(&sentence, &cause->thread);
-	grtrace_sentence_add(&sentence, " %s", words[cause->reason].state);
+	if (cause->reason >= GRTRACE_IDLE_LAUNCH)
+		grtrace_sentence_add(sentence, "the next job from ");
+	add_thread(sentence, &cause->thread);
+	grtrace_sentence_add(sentence, " %s", words[cause->reason].state);
 	if (words[cause->reason].before)
-		add_other(&sentence, words[cause->reason].before, &cause->by,
+		add_other(sentence, words[cause->reason].before, &cause->by,
 			  words[cause->reason].after);
 	if (cause->marker[0])
-		grtrace_sentence_add(&sentence, ", during '%s'",
+		grtrace_sentence_add(sentence, ", during '%s'",
 				     grtrace_name_shorten(cause->marker).text);
+}
+
+struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause)
+{
+	bool is_known = cause->reason != GRTRACE_IDLE_UNKNOWN;
+	struct grtrace_sentence sentence = { "" };
+
+	grtrace_sentence_add(&sentence, "%s %s%s%s%s", is_known ? "the GPU waited" : "no job is seen for",
+			     cause->bound ? "at least " : "",
+			     grtrace_duration_label(cause->duration_ns).text,
+			     cause->count > 1 ? " in all" : "", is_known ? " because " : "; ");
+	add_cause(&sentence, cause);
 	return sentence;
+}
+
+static void put_gap(FILE *out, const struct grtrace_idle_gap *gap)
+{
+	const char *device = grtrace_ring_device_label(gap->ring);
+
+	grtrace_text_printf(out, "%s from %.6f%s%s\n",
+			    grtrace_duration_label(gap->time.to_ns - gap->time.from_ns).text,
+			    grtrace_seconds(gap->time.from_ns + gap->shown_offset_ns),
+			    *device ? " on " : "", device);
+	for (size_t i = 0; i < MIN(gap->sums.nr_causes, MAX_CAUSES_OF_GAP); i++) {
+		const struct grtrace_idle_piece *cause = &gap->sums.causes[i];
+		struct grtrace_sentence sentence = { "" };
+
+		if (i && cause->share < SHARE_WORTH_SHOWING)
+			break;
+		add_cause(&sentence, cause);
+		grtrace_text_printf(out, "  %8s  %-10s  %s\n",
+				    grtrace_duration_label(cause->duration_ns).text,
+				    grtrace_idle_reason_names[cause->reason], sentence.text);
+	}
+}
+
+void grtrace_idle_put_gaps(FILE *out, const struct grtrace_longest_gaps *longest)
+{
+	const struct grtrace_idle_gap *before = &longest->gaps[GRTRACE_NR_LONGEST_GAPS];
+
+	if (before->ring) {
+		fputs("\nThe GPU was idle just before it started\n", out);
+		put_gap(out, before);
+	}
+	if (longest->gaps->ring)
+		fputs("\nThe longest idle gaps; --table idle lists all\n", out);
+	for (const struct grtrace_idle_gap *gap = longest->gaps; gap < before && gap->ring; gap++)
+		put_gap(out, gap);
 }

@@ -26,6 +26,18 @@ static void take_job(struct request *request, const char *text)
 	request->job.text = text;
 }
 
+static int parse_table(const char *name)
+{
+	int part = strcmp(name, "idle") ? grtrace_value_of(grtrace_explain_part_names, name) :
+					  GRTRACE_EXPLAIN_IDLE;
+
+	if (part < 0)
+		grtrace_usage_error(
+			"there is no table '%s'; choose path, reasons, culprits, delays, ioctl, ahead, shared_gpus or idle",
+			name);
+	return part;
+}
+
 static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option longs[] = {
@@ -34,7 +46,6 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "table", required_argument, NULL, 'T' },
 		{ 0 },
 	};
-	bool has_table = false;
 
 	while (optind < argc) {
 		int option = grtrace_next_option(argc, argv, "+:i:", longs);
@@ -45,12 +56,7 @@ static void parse(struct request *request, int argc, char **argv)
 			if (optind > 2 && !strcmp(argv[optind - 2], "--"))
 				break;
 		} else if (option == 'T') {
-			has_table = true;
-			request->part = grtrace_value_of(grtrace_explain_part_names, optarg);
-			if (request->part < 0)
-				grtrace_usage_error(
-					"there is no table '%s'; choose path, reasons, culprits, delays, ioctl, ahead or shared_gpus",
-					optarg);
+			request->part = parse_table(optarg);
 		} else if (option == 'F') {
 			request->format = grtrace_parse_format(optarg);
 		} else {
@@ -58,18 +64,18 @@ static void parse(struct request *request, int argc, char **argv)
 		}
 	}
 	grtrace_expect_no_operands(argc, argv);
-	if (has_table && request->format != GRTRACE_FORMAT_CSV)
-		grtrace_usage_error("--table is for --format csv; text and JSON have all tables");
+	if (request->part == GRTRACE_EXPLAIN_ALL && request->format == GRTRACE_FORMAT_CSV)
+		request->part = GRTRACE_EXPLAIN_PATH;
 }
 
 static int run(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .part = GRTRACE_EXPLAIN_ALL };
 	int err;
 
 	grtrace_session_defaults(&request.session);
 	parse(&request, argc, argv);
-	err = grtrace_session_load(&request.session, GRTRACE_LOAD_FOR_EXPLAIN);
+	err = grtrace_session_load(&request.session, grtrace_explain_needs(request.part));
 	if (!err)
 		err = grtrace_explain_write(stdout, &request.session, &request.job, request.format,
 					    request.part);
@@ -80,7 +86,7 @@ static int run(int argc, char **argv)
 /* clang-format off */
 const struct grtrace_command grtrace_explain = {
 	.name = "explain",
-	.summary = "show why a job took so long, and which process delayed which",
+	.summary = "show why a job took so long, and why a GPU was idle",
 	.help = "usage: grtrace explain [CTX:SEQNO] [-i PATH]... [OPTION...]\n"
 		"\n"
 		"Accounts for all of a job's latency, by default the slowest job's, and follows each wait\n"
@@ -88,10 +94,12 @@ const struct grtrace_command grtrace_explain = {
 		"In a flight recording the default is the job that triggered it.\n"
 		"A kernel's time in its stream's queue does not count towards being the slowest.\n"
 		"Given the profiles of processes on one GPU, it estimates what each cost the others.\n"
+		"For each gap in which a GPU ran nothing, it says what the thread that submitted the next\n"
+		"job was doing.\n"
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
-		"      --table NAME      for CSV: path (the default), reasons, culprits, delays, ioctl,\n"
-		"                        ahead or shared_gpus\n"
+		"      --table NAME      show one table: path (the default for CSV), reasons, culprits,\n"
+		"                        delays, ioctl, ahead, shared_gpus or idle\n"
 		"\n" GRTRACE_INPUT_HELP(GRTRACE_SOURCES_BESIDE_TRACE)
 		"\n" GRTRACE_SELECTION_HELP
 		"\n"
@@ -101,7 +109,8 @@ const struct grtrace_command grtrace_explain = {
 		"Examples:\n"
 		"  grtrace explain -i trace.dat --comm game\n"
 		"  grtrace explain 14:3 -i trace.dat\n"
-		"  grtrace explain -i trace.dat --format csv --table delays\n",
+		"  grtrace explain -i trace.dat --format csv --table delays\n"
+		"  grtrace explain -i trace.dat --table idle\n",
 	.run = run,
 };
 /* clang-format on */

@@ -6,6 +6,7 @@
 
 #include "analysis/query/columns.h"
 #include "analysis/output/explain/path_text.h"
+#include "analysis/output/idle.h"
 #include "analysis/output/recording.h"
 #include "analysis/output/shared_gpu.h"
 #include "common/names.h"
@@ -71,6 +72,34 @@ static const struct grtrace_heading ahead_headings[] = {
 	{ 0 },
 };
 
+static const struct grtrace_heading path_headings[] = {
+	{ "from_ns", "FROM" }, { "duration_ns", "TIME" }, { "reason", "REASON" },
+	{ "cause", "CAUSE" }, { "by_pid", "BY PID" }, { "by_comm", "BY COMM" },
+	{ "by_ctx", "BY CTX" }, { "by_seqno", "BY SEQNO" }, { 0 },
+};
+
+static const struct grtrace_heading ioctl_headings[] = {
+	{ "cmd", "IOCTL" }, { "tid", "TID" }, { "comm", "COMM" }, { "enter_ns", "ENTERED" },
+	{ "duration_ns", "TIME" }, { "before_submit_ns", "BEFORE SUBMIT" }, { "ret", "RESULT" }, { 0 },
+};
+
+static const struct grtrace_heading *headings_of(const struct grtrace_explanation *explanation,
+						 enum grtrace_explain_part part)
+{
+	static const struct grtrace_heading *const headings[GRTRACE_NR_EXPLAIN_PARTS] = {
+		[GRTRACE_EXPLAIN_PATH] = path_headings,
+		[GRTRACE_EXPLAIN_REASONS] = reason_headings,
+		[GRTRACE_EXPLAIN_CULPRITS] = culprit_headings,
+		[GRTRACE_EXPLAIN_DELAYS] = delay_headings,
+		[GRTRACE_EXPLAIN_IOCTL] = ioctl_headings,
+		[GRTRACE_EXPLAIN_AHEAD] = ahead_headings,
+	};
+
+	return part == GRTRACE_EXPLAIN_DELAYS && explanation->path.phases->job->kind ?
+		       stream_delay_headings :
+		       headings[part];
+}
+
 static void put_heading(FILE *out, const struct grtrace_job_phases *phases)
 {
 	const struct grtrace_job *job = phases->job;
@@ -110,15 +139,15 @@ static void put_submission(FILE *out, const struct grtrace_job *job,
 }
 
 static void put_longest(FILE *out, const char *title, const struct grtrace_explanation *explanation,
-			enum grtrace_explain_part part, const struct grtrace_heading *headings)
+			enum grtrace_explain_part part)
 {
 	struct grtrace_table table = grtrace_explain_table(explanation, part, NULL);
 	size_t count = table.nr_rows, most = part == GRTRACE_EXPLAIN_AHEAD ? MAX_AHEAD : MAX_DELAYS;
 
 	table.nr_rows = MIN(count, most);
-	grtrace_table_put_section(out, title, table, headings);
+	grtrace_table_put_section(out, title, table, headings_of(explanation, part));
 	if (count > most)
-		fprintf(out, "%zu shorter are left out; --format csv --table %s lists all\n",
+		fprintf(out, "%zu shorter are left out; --table %s lists all\n",
 			count - most, grtrace_explain_part_names[part]);
 }
 
@@ -136,8 +165,7 @@ static bool is_worth_showing(const struct grtrace_delays *delays)
 	return false;
 }
 
-static void put_text(FILE *out, const struct grtrace_explanation *explanation,
-		     const char *const *warnings)
+static void put_job_text(FILE *out, const struct grtrace_explanation *explanation)
 {
 	struct grtrace_reason_rows room;
 	char title[512], shown[400];
@@ -159,9 +187,9 @@ static void put_text(FILE *out, const struct grtrace_explanation *explanation,
 				  reason_headings);
 	if (is_worth_showing(&explanation->culprits))
 		put_longest(out, "What it was waiting for, in the end", explanation,
-			    GRTRACE_EXPLAIN_CULPRITS, culprit_headings);
+			    GRTRACE_EXPLAIN_CULPRITS);
 	put_longest(out, "Its own process's jobs that it waited for, by name", explanation,
-		    GRTRACE_EXPLAIN_AHEAD, ahead_headings);
+		    GRTRACE_EXPLAIN_AHEAD);
 	grtrace_path_put_text(out, &explanation->path);
 	snprintf(title, sizeof(title), "Which process delayed which, summed over %s%s",
 		 *explanation->selection ? "the jobs of " :
@@ -170,23 +198,39 @@ static void put_text(FILE *out, const struct grtrace_explanation *explanation,
 					   "all jobs",
 		 grtrace_text_escape(shown, sizeof(shown), explanation->selection));
 	if (is_worth_showing(&explanation->delays))
-		put_longest(out, title, explanation, GRTRACE_EXPLAIN_DELAYS,
-			    explanation->path.phases->job->kind ? stream_delay_headings :
-								  delay_headings);
-	if (*warnings)
-		fputc('\n', out);
-	for (; *warnings; warnings++)
-		grtrace_text_printf(out, "Warning: %s.\n", *warnings);
+		put_longest(out, title, explanation, GRTRACE_EXPLAIN_DELAYS);
 }
 
-static void put_json(FILE *out, const struct grtrace_explanation *explanation,
-		     const char *const *warnings)
+static int put_text(FILE *out, struct grtrace_session *session,
+		    const struct grtrace_explanation *explanation, struct grtrace_idle_pieces *idle)
 {
+	const char *const *warnings = grtrace_session_warnings(session, true);
+	struct grtrace_longest_gaps longest = { 0 };
+	int err = grtrace_longest_gaps_make(&longest, session, idle, explanation->path.phases->job);
+
+	if (!err) {
+		put_job_text(out, explanation);
+		grtrace_idle_put_gaps(out, &longest);
+		if (*warnings)
+			fputc('\n', out);
+		for (; *warnings; warnings++)
+			grtrace_text_printf(out, "Warning: %s.\n", *warnings);
+	}
+	grtrace_longest_gaps_free(&longest);
+	return err;
+}
+
+static int put_json(FILE *out, struct grtrace_session *session,
+		    const struct grtrace_explanation *explanation, struct grtrace_idle_pieces *idle)
+{
+	const char *const *warnings = grtrace_session_warnings(session, true);
 	const struct grtrace_job_phases *phases = explanation->path.phases;
 	struct grtrace_table job = grtrace_jobs_table(&phases->job, 1);
 	struct grtrace_reason_rows room;
 	struct grtrace_json json;
+	int err;
 
+	grtrace_warn_all(warnings);
 	grtrace_json_start(&json, out);
 	grtrace_json_object(&json, NULL, GRTRACE_JSON_LINES);
 	grtrace_row_put_json(&json, "job", job.columns, job.rows);
@@ -196,31 +240,56 @@ static void put_json(FILE *out, const struct grtrace_explanation *explanation,
 	for (int part = 0; part < GRTRACE_NR_EXPLAIN_PARTS; part++)
 		grtrace_table_put_json(&json, grtrace_explain_part_names[part],
 				       grtrace_explain_table(explanation, part, &room));
+	err = grtrace_idle_put_pieces_json(&json, idle);
 	grtrace_json_texts(&json, "warnings", warnings);
 	grtrace_json_finish(&json);
+	return err;
+}
+
+static void put_part(FILE *out, enum grtrace_format format,
+		     const struct grtrace_explanation *explanation, enum grtrace_explain_part part)
+{
+	struct grtrace_reason_rows room;
+
+	if (part == GRTRACE_EXPLAIN_SHARED_GPUS && format == GRTRACE_FORMAT_TEXT)
+		grtrace_shared_gpus_put_text(out, &explanation->causes.streams.shared);
+	else
+		grtrace_table_put(out, format, grtrace_explain_table(explanation, part, &room),
+				  headings_of(explanation, part));
+}
+
+unsigned int grtrace_explain_needs(int part)
+{
+	return GRTRACE_LOAD_FOR_EXPLAIN | (part >= GRTRACE_EXPLAIN_IDLE ? GRTRACE_LOAD_FOR_IDLE : 0);
+}
+
+/* A range of time inside a gap selects no job, and still has idle time. Else it is a mistake. */
+static bool needs_job(const struct grtrace_session *session, const struct grtrace_job_name *name,
+		      int part)
+{
+	return part != GRTRACE_EXPLAIN_IDLE || name->text || !session->phase_list.nr_jobs ||
+	       (!session->nr_selected && !grtrace_selection_is_timed(&session->selection));
 }
 
 int grtrace_explain_write(FILE *out, struct grtrace_session *session,
-			  const struct grtrace_job_name *name, enum grtrace_format format,
-			  enum grtrace_explain_part part)
+			  const struct grtrace_job_name *name, enum grtrace_format format, int part)
 {
 	struct grtrace_explanation explanation = { 0 };
-	int err = grtrace_explanation_make(&explanation, session, name);
+	struct grtrace_idle_pieces idle = { 0 };
+	int err = needs_job(session, name, part) ? grtrace_explanation_make(&explanation, session, name) : 0;
 
-	if (!err) {
-		const char *const *warnings = grtrace_session_warnings(session, true);
-		struct grtrace_reason_rows room;
-
-		if (format == GRTRACE_FORMAT_TEXT)
-			put_text(out, &explanation, warnings);
+	if (!err && part >= GRTRACE_EXPLAIN_IDLE)
+		err = grtrace_idle_pieces_make(&idle, session);
+	if (!err && part == GRTRACE_EXPLAIN_ALL) {
+		err = (format == GRTRACE_FORMAT_TEXT ? put_text : put_json)(out, session, &explanation, &idle);
+	} else if (!err) {
+		grtrace_session_put_warnings(session, true);
+		if (part == GRTRACE_EXPLAIN_IDLE)
+			err = grtrace_idle_put_pieces(out, format, &idle);
 		else
-			grtrace_warn_all(warnings);
-		if (format == GRTRACE_FORMAT_JSON)
-			put_json(out, &explanation, warnings);
-		if (format == GRTRACE_FORMAT_CSV)
-			grtrace_table_put(out, format,
-					  grtrace_explain_table(&explanation, part, &room), NULL);
+			put_part(out, format, &explanation, part);
 	}
+	grtrace_idle_pieces_free(&idle);
 	grtrace_explanation_free(&explanation);
 	return err;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sums the pieces of idle time by reason, and by cause. */
+#include "analysis/query/idle/sums.h"
+
 #include "analysis/query/idle/pieces.h"
 #include "analysis/query/summary/summary.h"
 #include "common/array.h"
@@ -10,7 +11,7 @@
 #define CAUSES_MAX 16384
 #define NR_TOP_CAUSES 20
 
-struct cause {
+struct grtrace_idle_cause {
 	struct cause_key {
 		const struct grtrace_ring *ring;
 		uint64_t marker_hash;
@@ -22,15 +23,6 @@ struct cause {
 	/* It owns its marker. */
 	struct grtrace_idle_piece sum;
 	UT_hash_handle hh;
-};
-
-struct summing {
-	struct grtrace_idle *idle;
-	int64_t counts[GRTRACE_NR_IDLE_REASONS];
-	struct cause *causes;
-	/* The latest of each reason, which is often the next too. */
-	struct cause *latest[GRTRACE_NR_IDLE_REASONS];
-	bool has_forgotten;
 };
 
 /* Where no other task and no other job is the cause, the marker is what names it. */
@@ -52,15 +44,15 @@ static struct cause_key key_of(const struct grtrace_idle_piece *piece)
 	return key;
 }
 
-static int by_falling_time(const struct cause *a, const struct cause *b)
+static int by_falling_time(const struct grtrace_idle_cause *a, const struct grtrace_idle_cause *b)
 {
 	return GRTRACE_COMPARE(b->sum.duration_ns, a->sum.duration_ns) ?:
 		       GRTRACE_COMPARE(a->sum.time.from_ns, b->sum.time.from_ns);
 }
 
-static void keep_largest(struct summing *summing, size_t count)
+static void keep_largest(struct grtrace_idle_summing *summing, size_t count)
 {
-	struct cause *cause, *next;
+	struct grtrace_idle_cause *cause, *next;
 
 	HASH_SORT(summing->causes, by_falling_time);
 	HASH_ITER(hh, summing->causes, cause, next) {
@@ -75,10 +67,10 @@ static void keep_largest(struct summing *summing, size_t count)
 	memset(summing->latest, 0, sizeof(summing->latest));
 }
 
-static struct cause *add_cause(struct summing *summing, const struct cause_key *key,
+static struct grtrace_idle_cause *add_cause(struct grtrace_idle_summing *summing, const struct cause_key *key,
 			       const struct grtrace_idle_piece *piece)
 {
-	struct cause *cause;
+	struct grtrace_idle_cause *cause;
 
 	if (HASH_COUNT(summing->causes) == CAUSES_MAX) {
 		keep_largest(summing, CAUSES_MAX / 2);
@@ -110,11 +102,11 @@ static void add_to_sum(struct grtrace_idle_piece *sum, const struct grtrace_idle
 		*(char *)sum->marker = '\0';
 }
 
-static int add_piece(void *data, const struct grtrace_idle_piece *piece)
+int grtrace_idle_summing_add(void *data, const struct grtrace_idle_piece *piece)
 {
 	const struct cause_key key = key_of(piece);
-	struct summing *summing = data;
-	struct cause *cause = summing->latest[piece->reason];
+	struct grtrace_idle_summing *summing = data;
+	struct grtrace_idle_cause *cause = summing->latest[piece->reason];
 
 	if (!cause || memcmp(&cause->key, &key, sizeof(key)) != 0)
 		cause = grtrace_hash_find(summing->causes, &key, sizeof(key)) ?:
@@ -136,7 +128,7 @@ static int by_falling_sum(const void *left, const void *right)
 	return GRTRACE_COMPARE(b->duration_ns, a->duration_ns) ?: GRTRACE_COMPARE(a->reason, b->reason);
 }
 
-static int finish(struct summing *summing)
+static int finish(struct grtrace_idle_summing *summing)
 {
 	struct grtrace_idle *idle = summing->idle;
 	int err = 0;
@@ -152,7 +144,7 @@ static int finish(struct summing *summing)
 	}
 	qsort(idle->sums, idle->nr_sums, sizeof(*idle->sums), by_falling_sum);
 	keep_largest(summing, NR_TOP_CAUSES);
-	for (struct cause *cause = summing->causes; !err && cause; cause = cause->hh.next) {
+	for (struct grtrace_idle_cause *cause = summing->causes; !err && cause; cause = cause->hh.next) {
 		cause->sum.share = grtrace_utilisation(cause->sum.duration_ns, idle->total_ns);
 		err = grtrace_array_push(idle->causes, idle->nr_causes, cause->sum);
 		if (!err)
@@ -161,13 +153,19 @@ static int finish(struct summing *summing)
 	return err;
 }
 
+int grtrace_idle_summing_close(struct grtrace_idle_summing *summing, int err)
+{
+	err = err ?: finish(summing);
+	keep_largest(summing, 0);
+	return err;
+}
+
 int grtrace_idle_make(struct grtrace_idle *idle, struct grtrace_session *session)
 {
-	struct summing summing = { idle };
-	int err = grtrace_idle_find_pieces(session, add_piece, &summing) ?: finish(&summing);
+	struct grtrace_idle_summing summing = { idle };
 
-	keep_largest(&summing, 0);
-	return err;
+	return grtrace_idle_summing_close(
+		&summing, grtrace_idle_find_pieces(session, grtrace_idle_summing_add, &summing));
 }
 
 void grtrace_idle_free(struct grtrace_idle *idle)
