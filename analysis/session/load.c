@@ -65,6 +65,15 @@ static int prepare_inputs(struct grtrace_session *session)
 	return err;
 }
 
+static struct grtrace_waits *waits_of(struct grtrace_session *session)
+{
+	struct grtrace_waits *waits = &session->waits;
+
+	waits->logs = grtrace_session_wants(session, GRTRACE_LOAD_WAIT_LOG);
+	waits->skips_list = !grtrace_session_wants(session, GRTRACE_LOAD_PHASES);
+	return waits->logs || !waits->skips_list ? waits : NULL;
+}
+
 static int load_traces(struct grtrace_session *session)
 {
 	bool only_jobs = !grtrace_session_wants(session, ~(JOB_PARTS | GRTRACE_LOAD_QUEUE_LIST));
@@ -73,8 +82,7 @@ static int load_traces(struct grtrace_session *session)
 		.quality = &session->trace->quality,
 		.jobs = grtrace_session_wants(session, JOB_PARTS) || indexed ? session->trace :
 									       NULL,
-		.waits = grtrace_session_wants(session, GRTRACE_LOAD_PHASES) ? &session->waits :
-									       NULL,
+		.waits = waits_of(session),
 		.queues = grtrace_session_needs_queues(session) ||
 					  grtrace_session_wants(session, GRTRACE_LOAD_QUEUE_LIST) ?
 				  &session->queues :
@@ -169,10 +177,8 @@ static int load_queues_and_spans(struct grtrace_session *session)
 static int make_compute_jobs(struct grtrace_session *session)
 {
 	struct grtrace_compute *compute = &session->compute;
-	int err = grtrace_compute_make_jobs(
-		compute, &session->profile, session->trace,
-		grtrace_session_wants(session, GRTRACE_LOAD_PHASES) ? &session->waits : NULL,
-		session->clock_offset_ns);
+	int err = grtrace_compute_make_jobs(compute, &session->profile, session->trace,
+					    waits_of(session), session->clock_offset_ns);
 
 	grtrace_session_warn_of_timeless(session);
 	if (compute->streams.omits_pytorch)

@@ -48,6 +48,8 @@ enum grtrace_load {
 	GRTRACE_LOAD_THREADS = 1 << 12,
 	GRTRACE_LOAD_DISPLAYS = 1 << 13,
 	GRTRACE_LOAD_MARKERS = 1 << 14,
+	/* With JOBS or PHASES: the log in waits, and the time in which events were lost. */
+	GRTRACE_LOAD_WAIT_LOG = 1 << 15,
 };
 
 /* It may not be moved. Times are on CLOCK_MONOTONIC unless a member says otherwise. */

@@ -4,6 +4,9 @@
 #include "common/array.h"
 #include "common/hash.h"
 
+/* No runtime lets a stream run half this many calls ahead, so older jobs are long over. */
+#define CHANGES_MAX 16384
+
 /* Of all the jobs that a point in a stream follows, the one that ended last. Its ctx is not 0. */
 struct last_job {
 	uint64_t ctx;
@@ -54,6 +57,11 @@ static int follow(struct grtrace_event_waits *waits, struct grtrace_stream_id id
 	if (!job.ctx || (stream->nr_changes &&
 			 stream->changes[stream->nr_changes - 1].last.end_ns > job.end_ns))
 		return 0;
+	if (stream->nr_changes == CHANGES_MAX) {
+		stream->nr_changes /= 2;
+		memcpy(stream->changes, stream->changes + stream->nr_changes,
+		       stream->nr_changes * sizeof(*stream->changes));
+	}
 	return grtrace_array_push(stream->changes, stream->nr_changes, { correlation, job });
 }
 

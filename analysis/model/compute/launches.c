@@ -210,6 +210,8 @@ static int make_job(struct joining *joining, const struct record *work)
 				      launch ? &launch->place : NULL);
 	if (!err && wait.ctx)
 		err = grtrace_waits_add_wait(launches->waits, wait);
+	if (!err && call && launches->waits && launches->waits->logs)
+		err = grtrace_wait_log_add_launch(&launches->waits->log, &job, call->end_ns);
 	return err ?: grtrace_trace_add_job(launches->trace, &job, work->input);
 }
 

@@ -29,7 +29,7 @@ struct grtrace_launches {
 	int64_t most_early_ns;
 
 	struct grtrace_spill *by_correlation;
-	/* Following events takes memory for each job, so it is done only where a stream waits. */
+	/* Following events takes time for each job, so it is done only where a stream waits. */
 	bool has_event_waits;
 };
 

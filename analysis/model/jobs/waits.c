@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/model/jobs/waits.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "common/array.h"
@@ -17,9 +18,14 @@ struct grtrace_wait_step {
 /* A loss ends with the next record. One that names no CPU ends when the last buffer has begun. */
 static void note_record(struct grtrace_waits *waits, const struct grtrace_event *event)
 {
-	bool *seen = &waits->cpus_seen[(unsigned int)event->cpu % GRTRACE_WAITS_CPUS];
+	unsigned int cpu = (unsigned int)event->cpu % GRTRACE_WAITS_CPUS;
+	bool *seen = &waits->cpus_seen[cpu];
 
 	if (event->type == GRTRACE_EVENT_LOST) {
+		int64_t since_ns = event->cpu < 0 ? 0 : waits->job_stamps_ns[cpu];
+
+		if (since_ns < waits->unsettled_ns || (!waits->settled_ns && !waits->just_lost))
+			waits->unsettled_ns = since_ns;
 		waits->just_lost = true;
 		waits->overwritten |= event->cpu < 0;
 	}
@@ -31,6 +37,8 @@ static void note_record(struct grtrace_waits *waits, const struct grtrace_event 
 		waits->settled_ns = MAX(waits->settled_ns, event->stamp_ns);
 	waits->just_lost = false;
 	*seen = true;
+	if (event->type <= GRTRACE_EVENT_WAIT_EXIT)
+		waits->job_stamps_ns[cpu] = event->stamp_ns;
 }
 
 int grtrace_waits_add(void *data, const struct grtrace_event *event)
@@ -40,7 +48,12 @@ int grtrace_waits_add(void *data, const struct grtrace_event *event)
 	struct grtrace_wait_step *step;
 
 	note_record(waits, event);
-	if ((event->type != GRTRACE_EVENT_WAIT_ENTER && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
+	if (event->type > GRTRACE_EVENT_WAIT_EXIT)
+		return 0;
+	if (waits->logs && grtrace_wait_log_add(&waits->log, event))
+		return -ENOMEM;
+	if (waits->skips_list ||
+	    (event->type != GRTRACE_EVENT_WAIT_ENTER && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
 	    field[GRTRACE_FIELD_WAITER] != GRTRACE_WAITER_JOB)
 		return 0;
 	step = grtrace_array_add(waits->steps, waits->nr_steps);
@@ -59,11 +72,23 @@ int grtrace_waits_add(void *data, const struct grtrace_event *event)
 	return 0;
 }
 
+static int log_wait(struct grtrace_wait_log *log, const struct grtrace_wait *wait)
+{
+	struct grtrace_logged_wait logged = { wait->ctx, wait->seqno, wait->fence_ctx,
+					      wait->fence_seqno, GRTRACE_LOGGED_ENTER };
+	int err = grtrace_wait_log_put(log, wait->from_ns, logged);
+
+	logged.kind = GRTRACE_LOGGED_EXIT;
+	return err ?: grtrace_wait_log_put(log, wait->to_ns, logged);
+}
+
 int grtrace_waits_add_wait(struct grtrace_waits *waits, struct grtrace_wait wait)
 {
-	int err =
-		grtrace_array_push(waits->steps, waits->nr_steps, { wait, waits->nr_steps, false });
+	int err = waits->logs ? log_wait(&waits->log, &wait) : 0;
 
+	if (err || waits->skips_list)
+		return err;
+	err = grtrace_array_push(waits->steps, waits->nr_steps, { wait, waits->nr_steps, false });
 	wait.from_ns = wait.to_ns;
 	return err   ?:
 		       grtrace_array_push(waits->steps, waits->nr_steps,
@@ -142,6 +167,7 @@ size_t grtrace_waits_of(const struct grtrace_waits *waits, const struct grtrace_
 
 void grtrace_waits_free(struct grtrace_waits *waits)
 {
+	grtrace_wait_log_free(&waits->log);
 	free(waits->waits);
 	free(waits->ends_ns);
 	free(waits->steps);

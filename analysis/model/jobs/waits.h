@@ -6,8 +6,7 @@
 #ifndef GRTRACE_MODEL_JOBS_WAITS_H
 #define GRTRACE_MODEL_JOBS_WAITS_H
 
-#include "analysis/model/jobs/job.h"
-#include "analysis/read/event.h"
+#include "analysis/model/jobs/wait_log.h"
 
 #define GRTRACE_WAITS_CPUS 8192
 
@@ -24,6 +23,11 @@ struct grtrace_wait {
 
 /* All zeros is a valid start. */
 struct grtrace_waits {
+	/* Set these before the first event: to fill in the log, and to leave the list empty. */
+	bool logs;
+	bool skips_list;
+	struct grtrace_wait_log log;
+
 	/* By job, then by time, after grtrace_waits_finish(). */
 	struct grtrace_wait *waits;
 	size_t nr_waits;
@@ -32,6 +36,8 @@ struct grtrace_waits {
 	size_t nr_ends;
 	/* The stamp from which no buffer is known to lack events; 0 if no loss was placed. */
 	int64_t settled_ns;
+	/* If a loss was placed: the stamp until which no buffer is known to lack events. */
+	int64_t unsettled_ns;
 
 	struct grtrace_wait_step *steps;
 	size_t nr_steps;
@@ -39,6 +45,8 @@ struct grtrace_waits {
 	bool just_lost;
 	bool overwritten;
 	bool cpus_seen[GRTRACE_WAITS_CPUS];
+	/* Of each CPU's latest event of a job or a wait. */
+	int64_t job_stamps_ns[GRTRACE_WAITS_CPUS];
 };
 
 /* A grtrace_event_fn. These return 0 or -ENOMEM. */
