@@ -38,7 +38,8 @@ static struct grtrace_cell of_piece(const void *row, int which)
 	case TO:
 		return grtrace_cell_time(piece->time.to_ns + piece->shown_offset_ns);
 	case DURATION:
-		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, piece->duration_ns, piece->bound);
+		return grtrace_cell_bounded(GRTRACE_CELL_DURATION, piece->duration_ns,
+					    piece->bound);
 	case LONGEST:
 		return grtrace_cell_duration(piece->time.to_ns - piece->time.from_ns);
 	case REASON:
@@ -92,7 +93,8 @@ static struct grtrace_cell of_sum(const void *row, int which)
 {
 	const struct grtrace_idle_sum *sum = row;
 
-	return grtrace_cell_text((which == REASON ? grtrace_idle_reason_names : meanings)[sum->reason]);
+	return grtrace_cell_text(
+		(which == REASON ? grtrace_idle_reason_names : meanings)[sum->reason]);
 }
 
 static const struct grtrace_column reason_columns[] = {
@@ -113,16 +115,31 @@ const struct grtrace_heading grtrace_idle_reason_headings[] = {
 };
 
 const struct grtrace_heading grtrace_idle_cause_headings[] = {
-	{ "duration_ns", "TIME" }, { "share_pct", "SHARE" }, { "longest_ns", "LONGEST" },
-	{ "device", "DEVICE" },	   { "reason", "REASON" },   { "tid", "TID" },
-	{ "comm", "COMM" },	   { "by_pid", "BY PID" },   { "by_comm", "BY COMM" },
-	{ "marker", "MARKER" },	   { 0 },
+	{ "duration_ns", "TIME" },
+	{ "share_pct", "SHARE" },
+	{ "longest_ns", "LONGEST" },
+	{ "device", "DEVICE" },
+	{ "reason", "REASON" },
+	{ "tid", "TID" },
+	{ "comm", "COMM" },
+	{ "by_pid", "BY PID" },
+	{ "by_comm", "BY COMM" },
+	{ "marker", "MARKER" },
+	{ 0 },
 };
 
 static const struct grtrace_heading piece_headings[] = {
-	{ "device", "DEVICE" }, { "from_ns", "FROM" }, { "duration_ns", "TIME" },
-	{ "reason", "REASON" }, { "pid", "PID" }, { "tid", "TID" }, { "comm", "COMM" },
-	{ "by_pid", "BY PID" }, { "by_comm", "BY COMM" }, { "marker", "MARKER" }, { 0 },
+	{ "device", "DEVICE" },
+	{ "from_ns", "FROM" },
+	{ "duration_ns", "TIME" },
+	{ "reason", "REASON" },
+	{ "pid", "PID" },
+	{ "tid", "TID" },
+	{ "comm", "COMM" },
+	{ "by_pid", "BY PID" },
+	{ "by_comm", "BY COMM" },
+	{ "marker", "MARKER" },
+	{ 0 },
 };
 
 static int measure_piece(void *rows, const struct grtrace_idle_piece *piece)
@@ -148,7 +165,8 @@ static int put_rows(struct grtrace_rows *rows, struct grtrace_idle_pieces *piece
 	return err;
 }
 
-int grtrace_idle_put_pieces(FILE *out, enum grtrace_format format, struct grtrace_idle_pieces *pieces)
+int grtrace_idle_put_pieces(FILE *out, enum grtrace_format format,
+			    struct grtrace_idle_pieces *pieces)
 {
 	struct grtrace_rows rows;
 
@@ -178,8 +196,7 @@ void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle)
 {
 	struct grtrace_table causes = grtrace_idle_causes_table(idle);
 
-	grtrace_table_put_section(out,
-				  "Idle time, by what the next job or its thread was doing",
+	grtrace_table_put_section(out, "Idle time, by what the next job or its thread was doing",
 				  grtrace_idle_reasons_table(idle), grtrace_idle_reason_headings);
 	causes.nr_rows = MIN(causes.nr_rows, MAX_CAUSES);
 	if (idle->total_ns > idle->reason_ns[GRTRACE_IDLE_UNKNOWN])
@@ -228,7 +245,8 @@ static void add_cause(struct grtrace_sentence *sentence, const struct grtrace_id
 		[GRTRACE_IDLE_RUNNING] = { "was running, and had not submitted yet" },
 		[GRTRACE_IDLE_PREEMPTED] = { "was preempted", " by ", "" },
 		[GRTRACE_IDLE_SLEEPING] = { "was asleep", " until ", " woke it" },
-		[GRTRACE_IDLE_IO] = { "was waiting for I/O or a kernel lock", " until ", " woke it" },
+		[GRTRACE_IDLE_IO] = { "was waiting for I/O or a kernel lock", " until ",
+				      " woke it" },
 		[GRTRACE_IDLE_SYNC] = { "was waiting for a fence or for the GPU" },
 		[GRTRACE_IDLE_HOST] = { "had not submitted yet" },
 		[GRTRACE_IDLE_LAUNCH] = { "was still on its way to the GPU" },
@@ -257,7 +275,8 @@ struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *c
 	bool is_known = cause->reason != GRTRACE_IDLE_UNKNOWN;
 	struct grtrace_sentence sentence = { "" };
 
-	grtrace_sentence_add(&sentence, "%s %s%s%s%s", is_known ? "the GPU waited" : "no job is seen for",
+	grtrace_sentence_add(&sentence, "%s %s%s%s%s",
+			     is_known ? "the GPU waited" : "no job is seen for",
 			     cause->bound ? "at least " : "",
 			     grtrace_duration_label(cause->duration_ns).text,
 			     cause->count > 1 ? " in all" : "", is_known ? " because " : "; ");

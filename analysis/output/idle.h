@@ -14,7 +14,8 @@ extern const struct grtrace_heading grtrace_idle_reason_headings[];
 extern const struct grtrace_heading grtrace_idle_cause_headings[];
 
 /* The table of all the pieces: as the only output, and as the member "idle". */
-int grtrace_idle_put_pieces(FILE *out, enum grtrace_format format, struct grtrace_idle_pieces *pieces);
+int grtrace_idle_put_pieces(FILE *out, enum grtrace_format format,
+			    struct grtrace_idle_pieces *pieces);
 int grtrace_idle_put_pieces_json(struct grtrace_json *json, struct grtrace_idle_pieces *pieces);
 /* The sections of 'grtrace explain', each after a blank line. */
 void grtrace_idle_put_gaps(FILE *out, const struct grtrace_longest_gaps *longest);

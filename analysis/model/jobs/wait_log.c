@@ -48,9 +48,10 @@ int grtrace_wait_log_add_launch(struct grtrace_wait_log *log, const struct grtra
 
 	if (until_ns - job->at_ns[GRTRACE_SUBMIT] < GRTRACE_SLOW_LAUNCH_NS)
 		return 0;
-	return grtrace_wait_log_put(log, until_ns,
-				    (struct grtrace_logged_wait){ job->ctx, job->seqno,
-								  .kind = GRTRACE_LOGGED_LAUNCHED });
+	return grtrace_wait_log_put(
+		log, until_ns,
+		(struct grtrace_logged_wait){ job->ctx, job->seqno,
+					      .kind = GRTRACE_LOGGED_LAUNCHED });
 }
 
 void grtrace_wait_log_free(struct grtrace_wait_log *log)

@@ -73,14 +73,16 @@ static const struct grtrace_heading ahead_headings[] = {
 };
 
 static const struct grtrace_heading path_headings[] = {
-	{ "from_ns", "FROM" }, { "duration_ns", "TIME" }, { "reason", "REASON" },
-	{ "cause", "CAUSE" }, { "by_pid", "BY PID" }, { "by_comm", "BY COMM" },
+	{ "from_ns", "FROM" },	{ "duration_ns", "TIME" },  { "reason", "REASON" },
+	{ "cause", "CAUSE" },	{ "by_pid", "BY PID" },	    { "by_comm", "BY COMM" },
 	{ "by_ctx", "BY CTX" }, { "by_seqno", "BY SEQNO" }, { 0 },
 };
 
 static const struct grtrace_heading ioctl_headings[] = {
-	{ "cmd", "IOCTL" }, { "tid", "TID" }, { "comm", "COMM" }, { "enter_ns", "ENTERED" },
-	{ "duration_ns", "TIME" }, { "before_submit_ns", "BEFORE SUBMIT" }, { "ret", "RESULT" }, { 0 },
+	{ "cmd", "IOCTL" },	   { "tid", "TID" },
+	{ "comm", "COMM" },	   { "enter_ns", "ENTERED" },
+	{ "duration_ns", "TIME" }, { "before_submit_ns", "BEFORE SUBMIT" },
+	{ "ret", "RESULT" },	   { 0 },
 };
 
 static const struct grtrace_heading *headings_of(const struct grtrace_explanation *explanation,
@@ -147,8 +149,8 @@ static void put_longest(FILE *out, const char *title, const struct grtrace_expla
 	table.nr_rows = MIN(count, most);
 	grtrace_table_put_section(out, title, table, headings_of(explanation, part));
 	if (count > most)
-		fprintf(out, "%zu shorter are left out; --table %s lists all\n",
-			count - most, grtrace_explain_part_names[part]);
+		fprintf(out, "%zu shorter are left out; --table %s lists all\n", count - most,
+			grtrace_explain_part_names[part]);
 }
 
 /* For kernels, the sums by process are worth showing only if something outside got in the way. */
@@ -260,7 +262,8 @@ static void put_part(FILE *out, enum grtrace_format format,
 
 unsigned int grtrace_explain_needs(int part)
 {
-	return GRTRACE_LOAD_FOR_EXPLAIN | (part >= GRTRACE_EXPLAIN_IDLE ? GRTRACE_LOAD_FOR_IDLE : 0);
+	return GRTRACE_LOAD_FOR_EXPLAIN |
+	       (part >= GRTRACE_EXPLAIN_IDLE ? GRTRACE_LOAD_FOR_IDLE : 0);
 }
 
 /* A range of time inside a gap selects no job, and still has idle time. Else it is a mistake. */
@@ -276,12 +279,15 @@ int grtrace_explain_write(FILE *out, struct grtrace_session *session,
 {
 	struct grtrace_explanation explanation = { 0 };
 	struct grtrace_idle_pieces idle = { 0 };
-	int err = needs_job(session, name, part) ? grtrace_explanation_make(&explanation, session, name) : 0;
+	int err = needs_job(session, name, part) ?
+			  grtrace_explanation_make(&explanation, session, name) :
+			  0;
 
 	if (!err && part >= GRTRACE_EXPLAIN_IDLE)
 		err = grtrace_idle_pieces_make(&idle, session);
 	if (!err && part == GRTRACE_EXPLAIN_ALL) {
-		err = (format == GRTRACE_FORMAT_TEXT ? put_text : put_json)(out, session, &explanation, &idle);
+		err = (format == GRTRACE_FORMAT_TEXT ? put_text : put_json)(out, session,
+									    &explanation, &idle);
 	} else if (!err) {
 		grtrace_session_put_warnings(session, true);
 		if (part == GRTRACE_EXPLAIN_IDLE)

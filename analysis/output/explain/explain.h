@@ -13,6 +13,7 @@ enum { GRTRACE_EXPLAIN_IDLE = GRTRACE_NR_EXPLAIN_PARTS, GRTRACE_EXPLAIN_ALL };
 unsigned int grtrace_explain_needs(int part);
 /* CSV has room for only one part. */
 int grtrace_explain_write(FILE *out, struct grtrace_session *session,
-			  const struct grtrace_job_name *name, enum grtrace_format format, int part);
+			  const struct grtrace_job_name *name, enum grtrace_format format,
+			  int part);
 
 #endif

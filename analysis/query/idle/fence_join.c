@@ -14,8 +14,9 @@ static int by_context_and_time(const void *left, const void *right)
 {
 	const struct grtrace_fence_record *a = left, *b = right;
 
-	return GRTRACE_COMPARE(a->ctx, b->ctx) ?: GRTRACE_COMPARE(a->time_ns, b->time_ns) ?:
-		GRTRACE_COMPARE(a->kind, b->kind);
+	return GRTRACE_COMPARE(a->ctx, b->ctx)		       ?:
+		       GRTRACE_COMPARE(a->time_ns, b->time_ns) ?:
+								 GRTRACE_COMPARE(a->kind, b->kind);
 }
 
 /* The jobs of a context get neighbouring bits, which spares the cache. */
@@ -33,7 +34,8 @@ int grtrace_fence_join_add(struct grtrace_fence_join *join,
 	join->marks = join->marks ?: calloc(NR_MARKS / 8, 1);
 	if (!join->marks)
 		return grtrace_fail_memory();
-	join->spill = join->spill ?: grtrace_spill_new(SORT_MEMORY, join->record_max, by_context_and_time);
+	join->spill = join->spill ?:
+			      grtrace_spill_new(SORT_MEMORY, join->record_max, by_context_and_time);
 	kept = join->spill ? grtrace_spill_add(join->spill, (int64_t)record->seqno, size) : NULL;
 	if (!kept)
 		return -ENOMEM;

@@ -135,7 +135,9 @@ static int put_gap(struct sweep *sweep, const struct device *device, struct grtr
 		err = put_part(sweep, gap, (struct grtrace_interval){ time.from_ns, blind.from_ns },
 			       false);
 		err = err ?: put_part(sweep, gap, blind, true);
-		err = err ?: put_part(sweep, gap, (struct grtrace_interval){ blind.to_ns, time.to_ns }, false);
+		err = err   ?:
+			      put_part(sweep, gap,
+				       (struct grtrace_interval){ blind.to_ns, time.to_ns }, false);
 	}
 	return err;
 }

@@ -223,7 +223,8 @@ static int take_owner(void *data, const struct grtrace_job *job)
 			scheduled,
 		};
 		memcpy(record.process.comm, job->comm, sizeof(job->comm));
-		err = grtrace_fence_join_add(&joining->by_fence, &record.head, sizeof(record), false);
+		err = grtrace_fence_join_add(&joining->by_fence, &record.head, sizeof(record),
+					     false);
 	}
 	return err;
 }
@@ -265,7 +266,8 @@ static int join_fence(void *data, int64_t key, const void *bytes)
 int grtrace_holdups_walk(struct grtrace_session *session, const struct grtrace_measured *measured,
 			 grtrace_holdup_fn fn, void *data)
 {
-	struct joining joining = { session, fn, data, .by_job.record_max = sizeof(struct gap_record),
+	struct joining joining = { session, fn, data,
+				   .by_job.record_max = sizeof(struct gap_record),
 				   .by_fence.record_max = sizeof(struct gap_record) };
 	struct grtrace_spill *log = session->waits.log.spill;
 	int err = log ? grtrace_spill_walk(log, take_logged, &joining) : 0;

@@ -94,17 +94,19 @@ int grtrace_measured_make(struct grtrace_measured *measured, const struct grtrac
 		return grtrace_fail_memory();
 	measured->traces_blind = time_blind_to_traces(session);
 	/* A profiler does not tell when it dropped records. */
-	measured->profiles_blind =
-		trace->quality.dropped_records || trace->quality.profile_lacks_records ?
-			GRTRACE_ALL_TIME :
-			GRTRACE_NO_INTERVAL;
+	measured->profiles_blind = trace->quality.dropped_records ||
+						   trace->quality.profile_lacks_records ?
+					   GRTRACE_ALL_TIME :
+					   GRTRACE_NO_INTERVAL;
 	for (size_t i = 0; i < trace->nr_inputs; i++) {
-		struct grtrace_interval time = measured_time(&session->selection, &trace->inputs[i]);
+		struct grtrace_interval time =
+			measured_time(&session->selection, &trace->inputs[i]);
 		struct grtrace_interval both[] = {
 			time, grtrace_interval_common(time, trace->inputs[i].loss_free)
 		};
 
-		for (size_t which = 0; which < 2 && !grtrace_interval_is_empty(both[which]); which++) {
+		for (size_t which = 0; which < 2 && !grtrace_interval_is_empty(both[which]);
+		     which++) {
 			cuts_ns[count++] = both[which].from_ns;
 			cuts_ns[count++] = both[which].to_ns;
 		}

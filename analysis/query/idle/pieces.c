@@ -77,7 +77,8 @@ static int put(struct making *making, struct grtrace_idle_piece *piece, int64_t 
 	same_marker = held->marker ? !strcmp(held->marker, marker) : !*marker;
 	if (held->piece.ring && held->piece.time.to_ns == time.from_ns &&
 	    held->piece.reason == reason && same_marker &&
-	    is_same_task(&held->piece.thread, &piece->thread) && is_same_task(&held->piece.by, by)) {
+	    is_same_task(&held->piece.thread, &piece->thread) &&
+	    is_same_task(&held->piece.by, by)) {
 		held->piece.time.to_ns = time.to_ns;
 		return 0;
 	}
@@ -122,9 +123,10 @@ static int take_holdup(void *data, const struct grtrace_holdup *holdup)
 	struct note note = { gap->ring, gap->is_doubtful ? 0 : job->at_ns[GRTRACE_SUBMIT],
 			     .pid = job->stock_flags & GRTRACE_STOCK_THREAD_OWNER ? 0 : job->pid,
 			     .reason = holdup->reason, .by = holdup->by };
-	struct grtrace_thread_piece answer = { holdup->time, GRTRACE_IDLE_HOST,
-					       .thread = { job->tid, job->pid }, .by = nobody,
-					       .marker = "", .note = &note };
+	struct grtrace_thread_piece answer = {
+		holdup->time, GRTRACE_IDLE_HOST, .thread = { job->tid, job->pid },
+		.by = nobody, .marker = "",	 .note = &note
+	};
 	struct making *making = data;
 
 	memcpy(note.comm, job->comm, sizeof(note.comm));

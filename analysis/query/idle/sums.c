@@ -34,8 +34,9 @@ static bool is_named_by_marker(const struct grtrace_idle_piece *piece)
 
 static struct cause_key key_of(const struct grtrace_idle_piece *piece)
 {
-	struct cause_key key = { piece->ring, 0, piece->reason,
-				 { piece->thread.tid, piece->thread.pid } };
+	struct cause_key key = {
+		piece->ring, 0, piece->reason, { piece->thread.tid, piece->thread.pid }
+	};
 
 	if (*piece->marker && is_named_by_marker(piece))
 		key.marker_hash = grtrace_hash_wide(piece->marker, strlen(piece->marker));
@@ -55,7 +56,8 @@ static void keep_largest(struct grtrace_idle_summing *summing, size_t count)
 	struct grtrace_idle_cause *cause, *next;
 
 	HASH_SORT(summing->causes, by_falling_time);
-	HASH_ITER(hh, summing->causes, cause, next) {
+	HASH_ITER(hh, summing->causes, cause, next)
+	{
 		if (count) {
 			count--;
 			continue;
@@ -67,8 +69,9 @@ static void keep_largest(struct grtrace_idle_summing *summing, size_t count)
 	memset(summing->latest, 0, sizeof(summing->latest));
 }
 
-static struct grtrace_idle_cause *add_cause(struct grtrace_idle_summing *summing, const struct cause_key *key,
-			       const struct grtrace_idle_piece *piece)
+static struct grtrace_idle_cause *add_cause(struct grtrace_idle_summing *summing,
+					    const struct cause_key *key,
+					    const struct grtrace_idle_piece *piece)
 {
 	struct grtrace_idle_cause *cause;
 
@@ -125,7 +128,8 @@ static int by_falling_sum(const void *left, const void *right)
 {
 	const struct grtrace_idle_sum *a = left, *b = right;
 
-	return GRTRACE_COMPARE(b->duration_ns, a->duration_ns) ?: GRTRACE_COMPARE(a->reason, b->reason);
+	return GRTRACE_COMPARE(b->duration_ns, a->duration_ns) ?:
+		       GRTRACE_COMPARE(a->reason, b->reason);
 }
 
 static int finish(struct grtrace_idle_summing *summing)
@@ -144,7 +148,8 @@ static int finish(struct grtrace_idle_summing *summing)
 	}
 	qsort(idle->sums, idle->nr_sums, sizeof(*idle->sums), by_falling_sum);
 	keep_largest(summing, NR_TOP_CAUSES);
-	for (struct grtrace_idle_cause *cause = summing->causes; !err && cause; cause = cause->hh.next) {
+	for (struct grtrace_idle_cause *cause = summing->causes; !err && cause;
+	     cause = cause->hh.next) {
 		cause->sum.share = grtrace_utilisation(cause->sum.duration_ns, idle->total_ns);
 		err = grtrace_array_push(idle->causes, idle->nr_causes, cause->sum);
 		if (!err)
