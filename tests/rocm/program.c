@@ -362,6 +362,22 @@ static void device_work(long unused)
 	MUST(hipDeviceSynchronize());
 }
 
+/* For the stand-in: a kernel that starts 2 ms from now, and for which the program waits. */
+static void timed_kernel(long ms)
+{
+	uint64_t begin_ns = now_ns(CLOCK_BOOTTIME) + 2000000;
+	struct stand_in_work work = { begin_ns, begin_ns + ms * 1000000, 0, "gemm" };
+
+	MUST(hipLaunchKernel(&work, (dim3){ 1, 1, 1 }, (dim3){ 1, 1, 1 }, NULL, 0, NULL));
+	pause_for(2 + ms);
+	MUST(hipDeviceSynchronize());
+}
+
+static void send_byte(long fd)
+{
+	MUST(write((int)fd, "", 1) != 1);
+}
+
 static void lacking(long unused)
 {
 	printf("%d\n", hipDeviceReset());
@@ -391,6 +407,8 @@ static const struct {
 	{ "shut-down", shut_down },
 	{ "pause", pause_for },
 	{ "device", device_work },
+	{ "kernel", timed_kernel },
+	{ "send", send_byte },
 	{ "lacking", lacking },
 };
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -13,11 +14,13 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../kmod/sim_uapi.h"
 
 #define DEVICE "/dev/grtrace-sim"
+#define MARKER "/sys/kernel/tracing/trace_marker"
 #define MAX_CONTEXTS 4096
 /* --jobs keeps at most twice this many in flight. */
 #define BATCH 512
@@ -41,6 +44,12 @@ static const char usage[] =
 	"  mark [FILE] mark the latest job; or wait for FILE, and mark the job of whoever touched it\n"
 	"  wait [MS]   wait for the latest job, at most MS\n"
 	"  sleep MS\n"
+	"  spin MS     stay on the CPU\n"
+	"  block MS    sleep uninterruptibly, until a child named 'disk' ends\n"
+	"  send FD     write a byte to that open file\n"
+	"  receive FD  read one\n"
+	"  begin TEXT  begin a range in trace_marker\n"
+	"  end         end it\n"
 	"  touch FILE  create it, to tell another process how far the script is\n"
 	"  die         be killed, with jobs still queued\n"
 	"--log prints, as CSV, and forgets what really happened to the jobs that have finished.\n";
@@ -205,6 +214,55 @@ static unsigned int job_in(const char *path)
 	}
 }
 
+static long long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void spin(unsigned int ms)
+{
+	for (long long until_ns = now_ns() + ms * 1000000LL; now_ns() < until_ns;)
+		continue;
+}
+
+static int be_disk(void *ms)
+{
+	prctl(PR_SET_NAME, "disk");
+	return usleep(*(unsigned int *)ms * 1000);
+}
+
+/* The guest has no disk of a known speed. A parent that waits for vfork is in the same state. */
+static void block(unsigned int ms)
+{
+	static char stack[65536] __attribute__((aligned(16)));
+	pid_t child = clone(be_disk, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, &ms);
+
+	if (child < 0 || waitpid(child, NULL, 0) < 0)
+		err(1, "cannot run a child");
+}
+
+static void pass_byte(bool sends, int file)
+{
+	char byte = 0;
+
+	if ((sends ? write(file, &byte, 1) : read(file, &byte, 1)) != 1)
+		err(1, "cannot use file %d", file);
+}
+
+/* With no @name, it ends the latest range. */
+static void write_marker(const char *name)
+{
+	static int file;
+
+	file = file ?: open(MARKER, O_WRONLY | O_CLOEXEC);
+	if (file < 0 || (name ? dprintf(file, "B|%d|%s", getpid(), name) :
+				dprintf(file, "E|%d", getpid())) < 0)
+		err(1, "cannot write to " MARKER);
+}
+
 static void step(char *line)
 {
 	const char *verb = strtok(line, " \t"), *word;
@@ -223,6 +281,16 @@ static void step(char *line)
 		wait_job(latest, word ? number(word) : 0);
 	} else if (!strcmp(verb, "sleep")) {
 		usleep(number(next_word()) * 1000);
+	} else if (!strcmp(verb, "spin")) {
+		spin(number(next_word()));
+	} else if (!strcmp(verb, "block")) {
+		block(number(next_word()));
+	} else if (!strcmp(verb, "send") || !strcmp(verb, "receive")) {
+		pass_byte(*verb == 's', (int)number(next_word()));
+	} else if (!strcmp(verb, "begin") && (word = strtok(NULL, ""))) {
+		write_marker(word);
+	} else if (!strcmp(verb, "end")) {
+		write_marker(NULL);
 	} else if (!strcmp(verb, "touch") && (word = next_word())) {
 		touch(word);
 	} else if (!strcmp(verb, "die")) {
