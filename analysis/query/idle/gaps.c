@@ -342,7 +342,7 @@ static int sweep_jobs(struct sweep *sweep)
 int grtrace_gaps_walk(struct grtrace_session *session, const struct grtrace_measured *measured,
 		      grtrace_gap_fn fn, void *data)
 {
-	struct sweep sweep = { session, measured, fn, data };
+	struct sweep sweep = { session, measured, fn, .data = data };
 	int err;
 
 	sweep.rings = calloc(session->trace->nr_rings + 1, sizeof(*sweep.rings));

@@ -69,7 +69,7 @@ int grtrace_longest_gaps_make(struct grtrace_longest_gaps *longest,
 			      struct grtrace_idle_pieces *pieces, const struct grtrace_job *job)
 {
 	size_t nr_rings = session->trace->nr_rings;
-	struct search search = { longest, job, calloc(nr_rings + 1, sizeof(*search.open)) };
+	struct search search = { longest, job, .open = calloc(nr_rings + 1, sizeof(*search.open)) };
 	int err = search.open ? grtrace_idle_pieces_walk(pieces, extend_gap, &search) :
 				grtrace_fail_memory();
 

@@ -35,7 +35,7 @@ static bool is_named_by_marker(const struct grtrace_idle_piece *piece)
 static struct cause_key key_of(const struct grtrace_idle_piece *piece)
 {
 	struct cause_key key = {
-		piece->ring, 0, piece->reason, { piece->thread.tid, piece->thread.pid }
+		piece->ring, .reason = piece->reason, .thread = { .tid = piece->thread.tid, .pid = piece->thread.pid }
 	};
 
 	if (*piece->marker && is_named_by_marker(piece))
@@ -167,7 +167,7 @@ int grtrace_idle_summing_close(struct grtrace_idle_summing *summing, int err)
 
 int grtrace_idle_make(struct grtrace_idle *idle, struct grtrace_session *session)
 {
-	struct grtrace_idle_summing summing = { idle };
+	struct grtrace_idle_summing summing = { .idle = idle };
 
 	return grtrace_idle_summing_close(
 		&summing, grtrace_idle_find_pieces(session, grtrace_idle_summing_add, &summing));
