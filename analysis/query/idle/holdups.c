@@ -19,10 +19,12 @@ struct logged_record {
 	struct grtrace_logged_wait wait;
 };
 
-/* In the second join, the gap's time is that of one wait. */
 struct gap_record {
 	struct grtrace_fence_record head;
 	struct grtrace_gap gap;
+	/* In the second join, the gap is cut so that it holds just this wait. */
+	struct grtrace_interval wait;
+	int64_t launched_ns;
 };
 
 struct owner_record {
@@ -104,48 +106,60 @@ static bool may_hide_wait(const struct grtrace_gap *gap)
 	       job->at_ns[GRTRACE_COMMIT] - from_ns > SCHEDULING_MAX_NS;
 }
 
-static int ask_for_owner(struct joining *joining, struct grtrace_holdup *holdup,
-			 const struct grtrace_wait *wait, int64_t to_ns)
+/* For a gap in which the trace shows no wait. */
+static int divide(const struct joining *joining, const struct grtrace_gap *gap)
 {
-	struct gap_record record = { { wait->fence_ctx, wait->fence_seqno, to_ns, GAP },
-				     *holdup->gap };
+	struct grtrace_holdup holdup = holdup_of(gap);
+	int err = 0;
 
-	record.gap.time = (struct grtrace_interval){ holdup->time.to_ns,
-						     MIN(to_ns, holdup->gap->time.to_ns) };
-	if (record.gap.time.from_ns >= record.gap.time.to_ns)
-		return 0;
-	holdup->time = record.gap.time;
-	return grtrace_fence_join_add(&joining->by_fence, &record.head, sizeof(record), true);
+	holdup.launched_ns = joining->launched_ns;
+	if (!grtrace_job_saw(&gap->job, GRTRACE_SUBMIT) ||
+	    (!joining->nr_waits && may_hide_wait(gap)))
+		err = put(joining, &holdup, grtrace_job_first_ns(&gap->job, GRTRACE_COMMIT),
+			  GRTRACE_IDLE_UNKNOWN);
+	return err ?: advance(joining, &holdup, gap->time.to_ns, GRTRACE_IDLE_LAUNCH);
 }
 
-/* It uses the waits that @joining has now. */
-static int divide(struct joining *joining, const struct grtrace_gap *gap)
+static int ask_for_owner(struct joining *joining, struct gap_record *record, int64_t to_ns)
+{
+	int err;
+
+	record->gap.time.to_ns = to_ns;
+	err = grtrace_fence_join_add(&joining->by_fence, &record->head, sizeof(*record), true);
+	record->gap.time.from_ns = to_ns;
+	return err;
+}
+
+/* Cuts the gap at the end of each of its job's waits but the last. */
+static int divide_by_waits(struct joining *joining, const struct grtrace_gap *gap)
 {
 	const struct grtrace_job *job = &gap->job;
 	/* A compute job waits on its stream, and any other job in the scheduler. */
 	int64_t left_ns = grtrace_job_first_ns(job, job->kind ? GRTRACE_START : GRTRACE_COMMIT);
-	struct grtrace_holdup holdup = holdup_of(gap);
-	bool has_waits = false;
+	struct gap_record record = { .gap = *gap, .launched_ns = joining->launched_ns };
 	int err = 0;
 
-	holdup.launched_ns = joining->launched_ns;
-	if (!grtrace_job_saw(job, GRTRACE_SUBMIT))
-		err = put(joining, &holdup, grtrace_job_first_ns(job, GRTRACE_COMMIT),
-			  GRTRACE_IDLE_UNKNOWN);
-	for (size_t i = 0; !err && i < joining->nr_waits; i++) {
+	for (size_t i = 0; !err && grtrace_job_saw(job, GRTRACE_SUBMIT) && i < joining->nr_waits;
+	     i++) {
 		const struct grtrace_wait *wait = &joining->waits[i];
+		int64_t to_ns = wait->to_ns == GRTRACE_UNKNOWN ? left_ns :
+								 MIN(wait->to_ns, left_ns);
+		struct grtrace_interval time = grtrace_interval_common(
+			gap->time,
+			(struct grtrace_interval){ MAX(wait->from_ns, record.wait.to_ns), to_ns });
 
-		/* A key can be reused. */
-		if (wait->to_ns == GRTRACE_UNKNOWN || wait->from_ns < job->at_ns[GRTRACE_SUBMIT] ||
-		    wait->from_ns > left_ns)
+		/* An earlier job may have had the same key. */
+		if (time.from_ns >= time.to_ns || wait->from_ns < job->at_ns[GRTRACE_SUBMIT])
 			continue;
-		has_waits = true;
-		err = advance(joining, &holdup, wait->from_ns, GRTRACE_IDLE_LAUNCH) ?:
-			      ask_for_owner(joining, &holdup, wait, MIN(wait->to_ns, left_ns));
+		if (record.wait.to_ns)
+			err = ask_for_owner(joining, &record, record.wait.to_ns);
+		record.head = (struct grtrace_fence_record){ wait->fence_ctx, wait->fence_seqno,
+							     to_ns, GAP };
+		record.wait = time;
 	}
-	if (!err && !has_waits && may_hide_wait(gap))
-		err = put(joining, &holdup, left_ns, GRTRACE_IDLE_UNKNOWN);
-	return err ?: advance(joining, &holdup, gap->time.to_ns, GRTRACE_IDLE_LAUNCH);
+	return err			 ?:
+		       record.wait.to_ns ? ask_for_owner(joining, &record, gap->time.to_ns) :
+					   divide(joining, gap);
 }
 
 static int take_gap(void *data, const struct grtrace_gap *gap)
@@ -158,7 +172,8 @@ static int take_gap(void *data, const struct grtrace_gap *gap)
 		return put(joining, &holdup, gap->time.to_ns, GRTRACE_IDLE_UNKNOWN);
 	if (!grtrace_fence_join_wants(&joining->by_job, gap->job.ctx, gap->job.seqno))
 		return divide(joining, gap);
-	record = (struct gap_record){ { gap->job.ctx, gap->job.seqno, INT64_MAX, GAP }, *gap };
+	record = (struct gap_record){ { gap->job.ctx, gap->job.seqno, INT64_MAX, GAP },
+				      .gap = *gap };
 	return grtrace_fence_join_add(&joining->by_job, &record.head, sizeof(record), false);
 }
 
@@ -189,7 +204,7 @@ static int join_job(void *data, int64_t key, const void *bytes)
 		joining->nr_waits = joining->launched_ns = 0;
 	joining->job = *head;
 	if (head->kind == GAP)
-		return divide(joining, &((const struct gap_record *)bytes)->gap);
+		return divide_by_waits(joining, &((const struct gap_record *)bytes)->gap);
 	if (logged->kind == GRTRACE_LOGGED_ENTER)
 		return grtrace_array_push(joining->waits, joining->nr_waits,
 					  { logged->ctx, logged->seqno, logged->fence_ctx,
@@ -230,21 +245,28 @@ static int take_owner(void *data, const struct grtrace_job *job)
 }
 
 /* Once the other job has completed, or if it ran on this device, only the hand-over is left. */
-static int divide_wait(const struct joining *joining, const struct grtrace_gap *gap)
+static int divide_at_wait(const struct joining *joining, const struct gap_record *record)
 {
 	const struct owner_record *owner = &joining->owner;
-	struct grtrace_holdup holdup = holdup_of(gap);
-	int64_t met_ns = gap->time.to_ns;
-	int err;
+	const struct grtrace_gap *gap = &record->gap;
+	struct grtrace_holdup holdup = holdup_of(gap), waiting = holdup;
+	int64_t met_ns = record->wait.to_ns;
+	int err = 0;
 
+	holdup.launched_ns = record->launched_ns;
 	if (owner->ring && !strcmp(owner->ring->device, gap->ring->device)) {
-		met_ns = gap->time.from_ns;
+		met_ns = record->wait.from_ns;
 	} else if (owner->ring && !owner->is_scheduled_fence) {
-		holdup.by = owner->process;
-		met_ns = owner->complete_ns == GRTRACE_UNKNOWN ? met_ns : owner->complete_ns;
+		waiting.by = owner->process;
+		if (owner->complete_ns != GRTRACE_UNKNOWN)
+			met_ns = MIN(met_ns, owner->complete_ns);
 	}
-	err = advance(joining, &holdup, met_ns, GRTRACE_IDLE_DEPENDENCY);
-	holdup.by = holdup_of(gap).by;
+	if (met_ns > record->wait.from_ns) {
+		err = advance(joining, &holdup, record->wait.from_ns, GRTRACE_IDLE_LAUNCH);
+		waiting.time = holdup.time;
+		err = err ?: advance(joining, &waiting, met_ns, GRTRACE_IDLE_DEPENDENCY);
+		holdup.time = waiting.time;
+	}
 	return err ?: advance(joining, &holdup, gap->time.to_ns, GRTRACE_IDLE_LAUNCH);
 }
 
@@ -257,7 +279,7 @@ static int join_fence(void *data, int64_t key, const void *bytes)
 	if (!is_same_fence(head, &joining->owner.head))
 		joining->owner.ring = NULL;
 	if (head->kind == GAP)
-		return divide_wait(joining, &((const struct gap_record *)bytes)->gap);
+		return divide_at_wait(joining, bytes);
 	if (!joining->owner.ring || !owner->is_scheduled_fence)
 		joining->owner = *owner;
 	return 0;

@@ -34,9 +34,8 @@ static bool is_named_by_marker(const struct grtrace_idle_piece *piece)
 
 static struct cause_key key_of(const struct grtrace_idle_piece *piece)
 {
-	struct cause_key key = {
-		piece->ring, .reason = piece->reason, .thread = { .tid = piece->thread.tid, .pid = piece->thread.pid }
-	};
+	struct cause_key key = { piece->ring, .reason = piece->reason,
+				 .thread = { .tid = piece->thread.tid, .pid = piece->thread.pid } };
 
 	if (*piece->marker && is_named_by_marker(piece))
 		key.marker_hash = grtrace_hash_wide(piece->marker, strlen(piece->marker));

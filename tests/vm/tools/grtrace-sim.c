@@ -258,8 +258,8 @@ static void write_marker(const char *name)
 	static int file;
 
 	file = file ?: open(MARKER, O_WRONLY | O_CLOEXEC);
-	if (file < 0 || (name ? dprintf(file, "B|%d|%s", getpid(), name) :
-				dprintf(file, "E|%d", getpid())) < 0)
+	if (file < 0 ||
+	    (name ? dprintf(file, "B|%d|%s", getpid(), name) : dprintf(file, "E|%d", getpid())) < 0)
 		err(1, "cannot write to " MARKER);
 }
 
