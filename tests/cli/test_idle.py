@@ -26,7 +26,7 @@ def at(ms):
 def run(name, comm, times, ring="gfx", device="card", waits=(), without=(), **more):
     """A job of stories.py that @comm's own thread submits. Times are in milliseconds."""
     return [(time, comm if event.endswith("submit") else "swapper", 1, event, fields.replace("=card", f"={device}"))
-            for time, event, fields in job(name, comm, ring, map(at, times),
+            for time, event, fields in job(name, comm, ring, [*map(at, times)],
                                            [(fence, at(a), at(b)) for fence, a, b in waits], **more)
             if not event.endswith(without)]
 
@@ -281,6 +281,6 @@ class Rocm(profiles.ProfileTest, IdleTest):
         self.write("sched.txt", text(switch(-200, "swapper", "R", "game"), switch(375, "game", "R", "backup"),
                                      switch(625, "backup", "S", "game"), switch(800, "game", "R", "backup"),
                                      switch(1100, "backup", "S", "game")))
-        self.assertEqual(self.reasons(f"sched.txt -i two --clock-offset rocprof=-{profiles.SLEPT}ns"),
+        self.assertEqual(self.reasons(f"sched.txt -i two --clock-offset rocprof=-{profiles.SLEPT}"),
                          [("running", 125 * MS, None), ("launch", 125 * MS, None), ("preempted", 250 * MS, "backup"),
                           ("launch", 250 * MS, None)])
