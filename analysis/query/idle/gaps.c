@@ -193,6 +193,19 @@ static void open_endless(const struct sweep *sweep, struct ring_state *ring, int
 	ring->device->endless_ns = MAX(ring->device->endless_ns, to_ns);
 }
 
+/* When the loss-free time began of the input that has @time_ns. */
+static int64_t loss_free_from_ns(const struct sweep *sweep, int64_t time_ns)
+{
+	const struct grtrace_trace *trace = sweep->session->trace;
+	int64_t from_ns = time_ns;
+
+	for (size_t i = 0; i < trace->nr_inputs; i++) {
+		if (trace->inputs[i].span.from_ns <= time_ns)
+			from_ns = MAX(from_ns, trace->inputs[i].loss_free.from_ns);
+	}
+	return from_ns;
+}
+
 /* @job runs, or may run, from @from_ns on. Jobs come in that order. */
 static int run(struct sweep *sweep, const struct grtrace_job *job, int64_t from_ns)
 {
@@ -212,6 +225,9 @@ static int run(struct sweep *sweep, const struct grtrace_job *job, int64_t from_
 			close_endless(sweep, ring);
 	} else if (end_ns != GRTRACE_UNKNOWN) {
 		device->doubt_ns = MAX(device->doubt_ns, end_ns);
+	} else if (job->before_loss_free) {
+		/* Its end is taken to lie in the time for which some buffers lack events. */
+		device->doubt_ns = MAX(device->doubt_ns, loss_free_from_ns(sweep, from_ns));
 	} else {
 		open_endless(sweep, ring, from_ns);
 	}
