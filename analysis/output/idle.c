@@ -253,7 +253,8 @@ static void add_cause(struct grtrace_sentence *sentence, const struct grtrace_id
 		[GRTRACE_IDLE_DEPENDENCY] = { "was waiting for a fence", " of ", "" },
 		[GRTRACE_IDLE_EVICTED] = { "was on an evicted queue" },
 	};
-	bool on_idle_cpu = cause->reason == GRTRACE_IDLE_PREEMPTED && cause->by.pid <= 0 && !strcmp(cause->by.comm, "<idle>");
+	bool on_idle_cpu = cause->reason == GRTRACE_IDLE_PREEMPTED && cause->by.pid <= 0 &&
+			   !strcmp(cause->by.comm, "<idle>");
 
 	if (cause->reason == GRTRACE_IDLE_UNKNOWN) {
 		grtrace_sentence_add(sentence, "%s", meanings[cause->reason]);
@@ -262,8 +263,11 @@ static void add_cause(struct grtrace_sentence *sentence, const struct grtrace_id
 	if (cause->reason >= GRTRACE_IDLE_LAUNCH)
 		grtrace_sentence_add(sentence, "the next job from ");
 	add_thread(sentence, &cause->thread);
-	grtrace_sentence_add(sentence, " %s",
-			     on_idle_cpu ? "was runnable on an idle CPU, as when waking up or under a CPU quota" : words[cause->reason].state);
+	grtrace_sentence_add(
+		sentence, " %s",
+		on_idle_cpu ?
+			"was runnable on an idle CPU, as when waking up or under a CPU quota" :
+			words[cause->reason].state);
 	if (words[cause->reason].before && !on_idle_cpu)
 		add_other(sentence, words[cause->reason].before, &cause->by,
 			  words[cause->reason].after);

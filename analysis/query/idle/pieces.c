@@ -33,6 +33,7 @@ struct making {
 	struct grtrace_measured measured;
 	/* NULL if the inputs tell nothing of threads. */
 	struct grtrace_thread_time *questions;
+	bool has_switches;
 	/* By the index of the device's ring. */
 	struct held *held;
 	grtrace_idle_fn fn;
@@ -101,6 +102,12 @@ static int take_answer(void *data, const struct grtrace_thread_piece *answer)
 	struct grtrace_idle_piece piece = { note->ring, answer->time, .thread = answer->thread,
 					    .marker = answer->marker };
 	int64_t own_until_ns = note->submit_ns;
+	const struct making *making = data;
+	/* With no scheduler events, it does not matter that the job's thread is not known. */
+	enum grtrace_idle_reason reason = answer->reason == GRTRACE_IDLE_UNKNOWN &&
+							  !making->has_switches ?
+						  GRTRACE_IDLE_HOST :
+						  answer->reason;
 
 	if (note->pid > 0) {
 		piece.thread.pid = note->pid;
@@ -111,7 +118,7 @@ static int take_answer(void *data, const struct grtrace_thread_piece *answer)
 	if (note->reason == GRTRACE_IDLE_LAUNCH &&
 	    (answer->reason == GRTRACE_IDLE_PREEMPTED || answer->reason == GRTRACE_IDLE_IO))
 		own_until_ns = MAX(own_until_ns, note->launched_ns);
-	return put(data, &piece, own_until_ns, answer->reason, &answer->by) ?:
+	return put(data, &piece, own_until_ns, reason, &answer->by) ?:
 		       put(data, &piece, INT64_MAX, note->reason,
 			   note->reason == GRTRACE_IDLE_DEPENDENCY ? &note->by : &nobody);
 }
@@ -161,7 +168,9 @@ static int make(struct making *making, struct grtrace_session *session)
 
 int grtrace_idle_find_pieces(struct grtrace_session *session, grtrace_idle_fn fn, void *data)
 {
-	struct making making = { .fn = fn, .data = data };
+	struct making making = { .has_switches = session->threads.nr_switches,
+				 .fn = fn,
+				 .data = data };
 	int err;
 
 	making.held = calloc(session->trace->nr_rings + 1, sizeof(*making.held));
