@@ -5,6 +5,8 @@
 #include "common/array.h"
 
 #define NR_GAPS (GRTRACE_NR_LONGEST_GAPS + 1)
+/* A shorter gap is the ordinary time between two jobs. */
+#define GAP_MIN_NS 50000
 
 struct search {
 	struct grtrace_longest_gaps *longest;
@@ -20,7 +22,7 @@ static void rank(struct search *search, const struct grtrace_idle_gap *gap)
 	const struct grtrace_job *job = search->job;
 	size_t place = GRTRACE_NR_LONGEST_GAPS;
 
-	if (!gap->known_ns)
+	if (gap->known_ns < GAP_MIN_NS)
 		return;
 	if (job && job->ring && gap->time.to_ns == job->at_ns[GRTRACE_START] &&
 	    !strcmp(gap->ring->device, job->ring->device))

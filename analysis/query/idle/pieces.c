@@ -108,7 +108,11 @@ static int take_answer(void *data, const struct grtrace_thread_piece *answer)
 							  !making->has_switches ?
 						  GRTRACE_IDLE_HOST :
 						  answer->reason;
+	struct grtrace_task by = answer->by;
 
+	/* As in stock events, a thread stands for its process where that is not known. */
+	if (by.pid == GRTRACE_UNKNOWN && by.tid > 0)
+		by.pid = by.tid;
 	if (note->pid > 0) {
 		piece.thread.pid = note->pid;
 		memcpy(piece.thread.comm, note->comm, sizeof(note->comm));
@@ -118,7 +122,7 @@ static int take_answer(void *data, const struct grtrace_thread_piece *answer)
 	if (note->reason == GRTRACE_IDLE_LAUNCH &&
 	    (answer->reason == GRTRACE_IDLE_PREEMPTED || answer->reason == GRTRACE_IDLE_IO))
 		own_until_ns = MAX(own_until_ns, note->launched_ns);
-	return put(data, &piece, own_until_ns, reason, &answer->by) ?:
+	return put(data, &piece, own_until_ns, reason, &by) ?:
 		       put(data, &piece, INT64_MAX, note->reason,
 			   note->reason == GRTRACE_IDLE_DEPENDENCY ? &note->by : &nobody);
 }
