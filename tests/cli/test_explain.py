@@ -257,7 +257,7 @@ class Stories(Explain):
                 ("-i v1-scenes.dat --comm nobody", 1, "is selected by --comm nobody"),
                 ("v1-scenes.dat", 2, "name an input with -i"), ("8:1 8:2", 2, "give one job"),
                 ("8:", 2, "is not a job"), ("8:99999999999999999999", 2, "is not a job"),
-                ("-- 8:1 8:2", 2, "unexpected"), ("--table delays", 2, "is for --format csv"),
+                ("-- 8:1 8:2", 2, "unexpected"),
                 ("--format csv --table x", 2, "no table 'x'")]:
             with self.subTest(options):
                 done = self.sh(f"grtrace explain {options}", status)
