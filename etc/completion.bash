@@ -45,7 +45,7 @@ _grtrace_value() {
 	stats--format) _grtrace_offer 'text json prometheus' ;;
 	export--format) _grtrace_offer 'perfetto ctf' ;;
 	*--format) _grtrace_offer 'text csv json' ;;
-	explain--table) _grtrace_offer 'path reasons culprits delays ioctl' ;;
+	explain--table) _grtrace_offer 'path reasons culprits delays ioctl ahead shared_gpus idle' ;;
 	frames--table) _grtrace_offer 'displays frames' ;;
 	queues--table) _grtrace_offer 'queues evictions dispatches kcqs faults totals tsgs xids tsg_counts
 		kernels counters copies evicted_kernels' ;;
