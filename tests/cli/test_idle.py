@@ -275,15 +275,15 @@ class Rocm(profiles.ProfileTest, IdleTest):
         self.assertEqual(self.reasons("run.txt -i two"), [("host", ns(0.375), None), ("evicted", ns(0.125), None), ("launch", ns(0.125), None)])
 
     def test_a_real_eviction_holds_up_a_kernel_until_the_restore(self):
-        evicted, = [row for row in outputs.named(outputs.records(self.sh("trace-cmd report -N -t v1-kfd/trace.dat").stdout),
-                                                 "kfd_queue_restore") if row.pid == 188][-1:]
+        records = outputs.records(self.sh("trace-cmd report -N -t v1-kfd/trace.dat").stdout)
+        restored_ns = max(row.time_ns for row in outputs.named(records, "kfd_restore") if row.pid == 188)
         for kind, rows in (("kernel_trace", [profiles.kernel(1, 54.64, 54.65, tid=188), profiles.kernel(2, 54.68, 54.69, tid=188)]),
                            ("hip_api_trace", [profiles.call("hipLaunchKernel", 11 + n, begin, begin + 0.00001, pid=188, tid=188)
                                               for n, begin in enumerate((54.63, 54.66))])):
             self.profile("two", "188", **{kind: rows})
         host, absent, launch = self.pieces(f"v1-kfd/trace.dat -i two --clock-offset rocprof=-{profiles.SLEPT}")
         self.assertEqual((host.reason, absent.reason, launch.reason), ("host", "evicted", "launch"))
-        self.assertEqual((absent.from_ns, absent.to_ns), (ns(54.66), evicted.time_ns))
+        self.assertEqual((absent.from_ns, absent.to_ns), (ns(54.66), restored_ns))
 
     def test_a_thread_that_is_preempted_inside_its_launch_call_has_not_launched(self):
         self.profile("two", "10", kernel_trace=[profiles.kernel(1, 100, 100.125, tid=10), profiles.kernel(2, 100.875, 101, tid=10)],

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Idle time under the real scheduler, in scenes that have a known culprit."""
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -35,4 +34,4 @@ class Idle(GuestTest):
         preempted = [piece for piece in pieces("out") if (piece.reason, piece.by_comm) == ("preempted", "backup")]
         self.assertEqual({(piece.comm, piece.by_pid) for piece in preempted}, {("program", backup.pid)})
         self.assertGreater(sum(piece.duration_ns for piece in preempted), 190 * idle_scenes.MS)
-        self.assertTrue(re.search(r"preempted +\d+ +program +\d+ +backup", Path("out/report.txt").read_text()))
+        self.assertRegex(Path("out/report.txt").read_text(), r"preempted +\d+ +program +\d+ +backup")
