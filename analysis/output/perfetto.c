@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "analysis/output/export.h"
+#include "analysis/output/systrace.h"
 #include "analysis/output/table.h"
 #include "analysis/query/tracks/tracks.h"
 #include "common/array.h"
@@ -387,6 +388,8 @@ static int put_tracks(struct grtrace_session *session, FILE *out)
 	err = grtrace_tracks_put(session, &writer.sink);
 	end_outer(&writer);
 	grtrace_json_close(&writer.json);
+	if (!err && writer.nr_events)
+		err = grtrace_systrace_put(&writer.json, session, writer.origin_ns);
 	warnings = grtrace_session_warnings(session, true);
 	end_document(&writer, warnings);
 	if (err)

@@ -10,7 +10,7 @@
 /* Viewers show the families in this order. Each has a file in this folder. */
 #define FAMILIES(X) \
 	X(job)      \
-	X(display) X(marker) X(queue) X(tsg) X(span) X(log) X(ioctl) X(sample)
+	X(idle) X(display) X(thread) X(marker) X(queue) X(tsg) X(span) X(log) X(ioctl) X(sample)
 
 #define DECLARE(name) extern const struct grtrace_track_family grtrace_##name##_tracks;
 #define ADDRESS(name) &grtrace_##name##_tracks,

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A track for the states of each thread that submits jobs, with its waits for fences. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/query/tracks/family.h"
+#include "common/hash.h"
+#include "common/macros.h"
+
+/* So many of the threads with the most jobs get a track. */
+#define COMPACT_MAX 6
+#define FULL_MAX 256
+
+struct submitter {
+	int tid;
+	/* That of its first job, so that both are in one group. */
+	struct grtrace_track_owner owner;
+	int64_t nr_jobs;
+	size_t rank;
+	UT_hash_handle hh;
+};
+
+struct producer {
+	const struct grtrace_session *session;
+	struct grtrace_track_sink *sink;
+	struct submitter *submitters;
+	struct grtrace_interval selected;
+	/* The names of the track in hand. */
+	char name[GRTRACE_NAME_SIZE];
+	char subtitle[32];
+};
+
+static const enum grtrace_tint tints[] = {
+	[GRTRACE_THREAD_RUNNING] = GRTRACE_TINT_RUNNING,
+	[GRTRACE_THREAD_PREEMPTED] = GRTRACE_TINT_PREEMPTED,
+	[GRTRACE_THREAD_SLEEPING] = GRTRACE_TINT_SLEEPING,
+	[GRTRACE_THREAD_IO] = GRTRACE_TINT_IO,
+};
+
+static int busiest_first(const struct submitter *a, const struct submitter *b)
+{
+	return GRTRACE_COMPARE(b->nr_jobs, a->nr_jobs) ?: GRTRACE_COMPARE(a->tid, b->tid);
+}
+
+static int find_submitters(struct producer *producer)
+{
+	const struct grtrace_session *session = producer->session;
+	size_t rank = 0;
+
+	for (size_t i = 0; i < session->nr_selected; i++) {
+		const struct grtrace_job *job = session->selected[i]->job;
+		struct submitter *submitter;
+		int tid = job->tid;
+
+		if (tid <= 0)
+			continue;
+		submitter = grtrace_hash_get(producer->submitters, tid, &tid, sizeof(tid));
+		if (!submitter)
+			return grtrace_fail_memory();
+		if (!submitter->nr_jobs++)
+			submitter->owner =
+				(struct grtrace_track_owner){ job->pid > 0 ? job->pid : tid,
+							      *job->comm ? job->comm : "process" };
+	}
+	HASH_SORT(producer->submitters, busiest_first);
+	for (struct submitter *each = producer->submitters; each; each = each->hh.next)
+		each->rank = rank++;
+	return 0;
+}
+
+static const struct submitter *find_shown(const struct producer *producer, int tid)
+{
+	const struct submitter *found = grtrace_hash_find(producer->submitters, &tid, sizeof(tid));
+
+	return found && found->rank < (producer->sink->compact ? COMPACT_MAX : FULL_MAX) ? found :
+											   NULL;
+}
+
+static bool is_shown(void *producer, int tid)
+{
+	return find_shown(producer, tid);
+}
+
+/* Returns false if the thread is not shown at that time. */
+static bool find_track(struct producer *producer, const struct grtrace_task *thread,
+		       struct grtrace_interval time, struct grtrace_track *track)
+{
+	const struct submitter *submitter = find_shown(producer, thread->tid);
+
+	if (!submitter ||
+	    grtrace_interval_is_empty(grtrace_interval_common(time, producer->selected)))
+		return false;
+	snprintf(producer->subtitle, sizeof(producer->subtitle), "thread %d", thread->tid);
+	snprintf(producer->name, sizeof(producer->name), "states %s", producer->subtitle);
+	*track = (struct grtrace_track){ submitter->owner,
+					 producer->name,
+					 .title = *thread->comm ? thread->comm :
+								  submitter->owner.name,
+					 .subtitle = producer->subtitle,
+					 .minor = !producer->session->threads.nr_switches,
+					 .order = GRTRACE_ORDER_OF_THREADS + submitter->rank,
+					 .is_context = true };
+	return true;
+}
+
+static void caption_period(struct grtrace_caption *caption, const void *subject)
+{
+	const struct grtrace_thread_period *period = subject;
+
+	grtrace_caption_add(caption, "%s", grtrace_tints[tints[period->state]].name);
+	if (*period->by.comm)
+		grtrace_caption_add(caption, "%s %s",
+				    period->state == GRTRACE_THREAD_PREEMPTED ? "by" :
+										"until woken by",
+				    period->by.comm);
+	grtrace_caption_add(caption, "%s",
+			    grtrace_duration_label(period->time.to_ns - period->time.from_ns).text);
+	if (period->cpu >= 0)
+		grtrace_caption_add(caption, "on CPU %d", period->cpu);
+}
+
+/* There are many periods, so each has only the arguments that apply. */
+static void walk_period(const void *subject, grtrace_arg_fn fn, void *data)
+{
+	const struct grtrace_thread_period *period = subject;
+
+	if (period->cpu >= 0)
+		fn(data, &(struct grtrace_arg){ "cpu", grtrace_cell_count(period->cpu), NULL });
+	if (!period->by.tid)
+		return;
+	fn(data, &(struct grtrace_arg){ "by_tid", grtrace_cell_count(period->by.tid), NULL });
+	fn(data, &(struct grtrace_arg){ "by_comm", grtrace_cell_text(period->by.comm), NULL });
+}
+
+static int put_period(void *data, const struct grtrace_thread_period *period)
+{
+	enum grtrace_tint tint = tints[period->state];
+	struct producer *producer = data;
+	struct grtrace_track track;
+
+	if (period->time.from_ns < period->time.to_ns &&
+	    find_track(producer, &period->thread, period->time, &track))
+		grtrace_put_slice(producer->sink,
+				  &(struct grtrace_slice){
+					  &track, "thread", grtrace_tints[tint].name,
+					  period->time.from_ns, period->time.to_ns,
+					  GRTRACE_STYLE_PRESENT, .args = { walk_period, period },
+					  .caption = caption_period, .subject = period,
+					  .record = { period->time.from_ns, 0 }, .tint = tint });
+	return producer->sink->err;
+}
+
+static int put_wait(void *data, const struct grtrace_thread_wait *wait)
+{
+	struct producer *producer = data;
+	struct grtrace_track states, track;
+	char name[GRTRACE_NAME_SIZE], fence[48];
+	struct grtrace_arg args[] = { { "fence", GRTRACE_NO_CELL, NULL }, { 0 } };
+
+	if (!find_track(producer, &wait->thread, wait->time, &states))
+		return 0;
+	snprintf(name, sizeof(name), "fence waits %s", producer->subtitle);
+	snprintf(fence, sizeof(fence), "%" PRIu64 ":%" PRIu64, wait->fence_ctx, wait->fence_seqno);
+	args[0].cell = grtrace_cell_text(fence);
+	track = states;
+	track.name = name;
+	track.waits_for = &states;
+	grtrace_put_slice(producer->sink,
+			  &(struct grtrace_slice){ &track, "sync", "fence wait", wait->time.from_ns,
+						   wait->time.to_ns, GRTRACE_STYLE_QUEUED,
+						   .args = grtrace_args_of_list(args),
+						   .record = { wait->time.to_ns, 0 },
+						   .tint = GRTRACE_TINT_SYNC });
+	return producer->sink->err;
+}
+
+static int put_threads(struct grtrace_session *session, struct grtrace_track_sink *sink)
+{
+	struct producer producer = { session, sink,
+				     .selected = grtrace_selection_range(
+					     &session->selection, session->clock_offset_ns) };
+	const struct grtrace_threads *threads = &session->threads;
+	int err = threads->nr_switches || threads->nr_waits ? find_submitters(&producer) : 0;
+
+	if (!err && producer.submitters)
+		err = grtrace_threads_walk(threads, is_shown, put_period, &producer) ?:
+			      grtrace_threads_walk_waits(threads, put_wait, &producer);
+	GRTRACE_HASH_FREE(producer.submitters);
+	return err;
+}
+
+const struct grtrace_track_family grtrace_thread_tracks = { GRTRACE_LOAD_THREADS,
+							    .put = put_threads };
