@@ -15,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+import late_frames
 import outputs
 from host import NOBODY, TOP, HostTest
 
@@ -36,7 +37,7 @@ LOAD = """(async text => {
   view.model = model;
   while (!view.trackView_)
     await new Promise(resolve => setTimeout(resolve, 50));
-  view.selectedFlowEvents.add('submit').add('dependency');
+  view.selectedFlowEvents.add('submit').add('dependency').add('frame');
   view.trackView_.viewport.dispatchChangeEvent();
   const ns = ms => Math.round(ms * 1e6);
   const threads = model.getAllThreads();
@@ -50,6 +51,8 @@ LOAD = """(async text => {
     waits: threads.flatMap(thread => thread.asyncSliceGroup.slices.map(slice => ({
       job: slice.args.job, dur: ns(slice.duration), parts: slice.subSlices.map(part => part.title)}))),
     arrows: model.flowEvents.map(flow => ({name: flow.title, from: flow.startSlice.args, to: flow.endSlice.args})),
+    cpus: Object.values(model.kernel.cpus).flatMap(cpu => cpu.slices.map(slice => ({
+      cpu: cpu.cpuNumber, tid: slice.args.tid, from: ns(slice.start), dur: ns(slice.duration)}))),
     counters: model.getAllCounters().map(counter => counter.name)};
 })(%s)"""
 
@@ -108,8 +111,9 @@ class Chromium(HostTest):
         picture = browser.call("Page.captureScreenshot")["data"]
         (TOP / f"build/tests/{source}.png").write_bytes(base64.b64decode(picture))
         self.assertEqual(seen["warnings"], [])
-        for piece in seen["slices"]:
-            piece["from"] += int(json.loads(text)["otherData"]["origin_ns"])
+        origin = int(json.loads(text)["otherData"]["origin_ns"])
+        for piece in seen["slices"] + seen["cpus"]:
+            piece["from"] += origin
         return seen
 
     def test_the_viewer_has_each_job_on_its_ring_and_the_arrows_between_them(self):
@@ -139,3 +143,14 @@ class Chromium(HostTest):
              for queue in queues if queue.evictions])
         self.assertEqual(Counter((piece["name"], piece["parent"]) for piece in seen["slices"]
                                  if piece["cat"] == "kernel"), {("gemm", "hip"): 3, ("softmax", "hip"): 2})
+
+    def test_the_viewer_has_cpus_late_frames_and_their_jobs(self):
+        seen = self.view(self.write("late-frames", late_frames.text()))
+        switches = late_frames.SWITCHES
+        self.assertEqual([(run["cpu"], run["tid"], run["from"], run["dur"]) for run in seen["cpus"]],
+                         [(0, tid, begin, end - begin) for (begin, _, _, tid), (end, *_) in zip(switches, switches[1:]) if tid])
+        self.assertEqual([(piece["name"], piece["from"] + piece["dur"]) for piece in seen["slices"] if "late" in piece["name"]],
+                         [("late frame: cpu", late_frames.PREEMPTED.present), ("late frame: gpu", late_frames.HEAVY.present)])
+        self.assertEqual([(arrow["from"]["seqno"], arrow["to"]["bound"]) for arrow in seen["arrows"]
+                          if arrow["name"] == "frame" and arrow["to"]["missed_vblanks"]],
+                         [(late_frames.PREEMPTED.job.seqno, "cpu"), (late_frames.HEAVY.job.seqno, "gpu")])
