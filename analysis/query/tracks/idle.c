@@ -30,7 +30,7 @@ static void caption_piece(struct grtrace_caption *caption, const void *subject)
 	const struct grtrace_idle_piece *piece = subject;
 
 	grtrace_caption_add(caption, "%s", grtrace_idle_reason_names[piece->reason]);
-	if (*piece->by.comm)
+	if (piece->by.tid)
 		grtrace_caption_add(caption, "%s %s",
 				    piece->reason == GRTRACE_IDLE_SLEEPING ||
 						    piece->reason == GRTRACE_IDLE_IO ||

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A track for the states of each thread that submits jobs, with its waits for fences. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/query/threads/thread_time.h"
 #include "analysis/query/tracks/family.h"
 #include "common/hash.h"
 #include "common/macros.h"
@@ -16,6 +18,7 @@ struct submitter {
 	/* That of its first job, so that both are in one group. */
 	struct grtrace_track_owner owner;
 	int64_t nr_jobs;
+	int64_t nr_selected;
 	size_t rank;
 	UT_hash_handle hh;
 };
@@ -39,33 +42,65 @@ static const enum grtrace_tint tints[] = {
 
 static int busiest_first(const struct submitter *a, const struct submitter *b)
 {
-	return GRTRACE_COMPARE(b->nr_jobs, a->nr_jobs) ?: GRTRACE_COMPARE(a->tid, b->tid);
+	return GRTRACE_COMPARE(b->nr_selected, a->nr_selected) ?:
+		       GRTRACE_COMPARE(b->nr_jobs, a->nr_jobs) ?:
+								 GRTRACE_COMPARE(a->tid, b->tid);
 }
 
-static int find_submitters(struct producer *producer)
+static int count_job(struct producer *producer, const struct grtrace_job *job, int tid)
 {
-	const struct grtrace_session *session = producer->session;
+	struct submitter *submitter =
+		grtrace_hash_get(producer->submitters, tid, &tid, sizeof(tid));
+
+	if (!submitter)
+		return grtrace_fail_memory();
+	if (!submitter->nr_jobs++)
+		submitter->owner =
+			(struct grtrace_track_owner){ job->pid > 0 ? job->pid : tid,
+						      *job->comm ? job->comm : "process" };
+	submitter->nr_selected +=
+		grtrace_selection_overlaps_job(&producer->session->selection, job);
+	return 0;
+}
+
+static int count_launch(void *producer, const struct grtrace_thread_piece *piece)
+{
+	if (piece->reason >= GRTRACE_IDLE_HOST || piece->thread.tid <= 0)
+		return 0;
+	return count_job(producer, *(const struct grtrace_job *const *)piece->note,
+			 piece->thread.tid);
+}
+
+/*
+ * A selected time may lie between two jobs of the thread that matters, so jobs of any time count.
+ * A profile's thread counts only if the scheduler's events are found to be of that thread.
+ */
+static int find_submitters(struct producer *producer, struct grtrace_session *session)
+{
+	struct grtrace_thread_time *launches = grtrace_thread_time_new(session);
+	int err = launches ? 0 : -ENOMEM;
 	size_t rank = 0;
 
-	for (size_t i = 0; i < session->nr_selected; i++) {
-		const struct grtrace_job *job = session->selected[i]->job;
-		struct submitter *submitter;
-		int tid = job->tid;
+	for (size_t i = 0; !err && i < session->phase_list.nr_jobs; i++) {
+		const struct grtrace_job *job = session->phase_list.jobs[i].job;
+		int64_t submit_ns = job->at_ns[GRTRACE_SUBMIT];
 
-		if (tid <= 0)
+		if (job->tid <= 0 || !grtrace_selection_matches_job(&session->selection, job))
 			continue;
-		submitter = grtrace_hash_get(producer->submitters, tid, &tid, sizeof(tid));
-		if (!submitter)
-			return grtrace_fail_memory();
-		if (!submitter->nr_jobs++)
-			submitter->owner =
-				(struct grtrace_track_owner){ job->pid > 0 ? job->pid : tid,
-							      *job->comm ? job->comm : "process" };
+		if (!job->kind)
+			err = count_job(producer, job, job->tid);
+		else if (session->threads.nr_switches && submit_ns != GRTRACE_UNKNOWN)
+			err = grtrace_thread_time_ask(launches, job,
+						      (struct grtrace_interval){ submit_ns,
+										 submit_ns + 1 },
+						      &job, sizeof(const struct grtrace_job *));
 	}
+	err = err ?: grtrace_thread_time_answer(launches, count_launch, producer);
+	grtrace_thread_time_free(launches);
 	HASH_SORT(producer->submitters, busiest_first);
 	for (struct submitter *each = producer->submitters; each; each = each->hh.next)
 		each->rank = rank++;
-	return 0;
+	return err;
 }
 
 static const struct submitter *find_shown(const struct producer *producer, int tid)
@@ -108,7 +143,7 @@ static void caption_period(struct grtrace_caption *caption, const void *subject)
 	const struct grtrace_thread_period *period = subject;
 
 	grtrace_caption_add(caption, "%s", grtrace_tints[tints[period->state]].name);
-	if (*period->by.comm)
+	if (period->by.tid)
 		grtrace_caption_add(caption, "%s %s",
 				    period->state == GRTRACE_THREAD_PREEMPTED ? "by" :
 										"until woken by",
@@ -180,7 +215,8 @@ static int put_threads(struct grtrace_session *session, struct grtrace_track_sin
 				     .selected = grtrace_selection_range(
 					     &session->selection, session->clock_offset_ns) };
 	const struct grtrace_threads *threads = &session->threads;
-	int err = threads->nr_switches || threads->nr_waits ? find_submitters(&producer) : 0;
+	int err = threads->nr_switches || threads->nr_waits ? find_submitters(&producer, session) :
+							      0;
 
 	if (!err && producer.submitters)
 		err = grtrace_threads_walk(threads, is_shown, put_period, &producer) ?:
@@ -189,5 +225,5 @@ static int put_threads(struct grtrace_session *session, struct grtrace_track_sin
 	return err;
 }
 
-const struct grtrace_track_family grtrace_thread_tracks = { GRTRACE_LOAD_THREADS,
+const struct grtrace_track_family grtrace_thread_tracks = { GRTRACE_LOAD_FOR_THREAD_TIME,
 							    .put = put_threads };
