@@ -401,6 +401,18 @@ static void draw_labels(const struct painter *painter)
 	}
 }
 
+/* Whether the instants in sight, of which @first is the first, are far enough apart for lines. */
+static bool are_sparse(const struct grtrace_layer *layer, const struct grtrace_shark_frame *frame,
+		       size_t first)
+{
+	size_t end =
+		grtrace_layer_find(layer, first, frame->from_ns + frame->width * frame->pixel_ns);
+
+	return end > first &&
+	       (end - 1 - first) * LINE_MIN_PITCH <=
+		       (size_t)(place_of(layer, frame, end - 1) - place_of(layer, frame, first));
+}
+
 /*
  * The lines of one row, as they cross this one. On their own row they also stand above the boxes,
  * at any zoom. Every second display has its lines dashed.
@@ -410,10 +422,8 @@ static void draw_lines(const struct painter *painter, const struct grtrace_shark
 {
 	const struct grtrace_layer *layer = &of->layers[GRTRACE_LAYER_LINES];
 	const struct grtrace_shark_frame *frame = painter->frame;
-	int64_t end_ns = frame->from_ns + frame->width * frame->pixel_ns;
 	size_t i = grtrace_layer_find(layer, 0, frame->from_ns);
-	bool crosses = (grtrace_layer_find(layer, i, end_ns) - i) * LINE_MIN_PITCH <=
-		       (size_t)frame->width;
+	bool crosses = are_sparse(layer, frame, i);
 	/* The rows' base lines stay unbroken. */
 	int top = frame->base - frame->height - ROW_GAP + PAD, bottom = frame->base - 1;
 	int dash = dashed ? 4 : bottom - top;

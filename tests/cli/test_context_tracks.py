@@ -47,7 +47,7 @@ class Scene(test_export.Export):
         for category, place in ("thread", ("app", "states thread 7")), ("idle", ("GPU card0", "idle")):
             self.assertEqual({(event.process, event.track) for event in found[category]}, {place})
             self.assertEqual([(event.at, event.at + event.ns, event.args.by_tid, event.args.by_comm)
-                              for event in found[category] if event.name == "preempted" and event.ns > MS], expected)
+                              for event in found[category] if event.name == "preempted by back up"], expected)
         jobs = [frame.job for frame in late_frames.FRAMES]
         self.assertEqual(sum(event.ns for event in found["idle"]), sum(b.start - a.end for a, b in zip(jobs, jobs[1:])))
 
@@ -63,9 +63,10 @@ class Scene(test_export.Export):
         begin, end = late_frames.HOG[0] + MS, late_frames.HOG[1] - MS
         found = self.export(f"-i t.txt --from {begin}ns --to {end}ns")
         self.assertEqual([(time, tid) for time, _, _, tid, _ in self.scheduling()[0]], [(begin, 9), (end, 0)])
-        self.assertEqual([event.name for event in found["thread"]], ["preempted"])
+        self.assertEqual([event.name for event in found["thread"]], ["preempted by back up"])
         self.assertEqual([event.name for event in found["marker"]], ["draw"])
         self.assertEqual(len(found["vblank"]), 1)
+        self.assertEqual([event.name for event in found["frame"]], ["late frame: cpu"])
 
     def test_too_many_switches_are_left_out_with_a_remedy(self):
         tasks = ("a", 100), ("b", 101)

@@ -4,6 +4,7 @@ import lzma
 import re
 import shutil
 
+import late_frames
 import outputs
 import profiles
 import test_kernel_tracks
@@ -12,6 +13,7 @@ from host import GRTRACE, TOP, HostTest, make
 
 PLUGIN = TOP / "build/plugins/kernelshark/plugin-grtrace.so"
 RED, EVICTED, SHADE = (0xe0, 0, 0), (0x30, 0x30, 0x30), (0xe8, 0xe8, 0xe8)
+RUNNING, PREEMPTED, SLEEPING = (0x70, 0xc0, 0x70), (0xff, 0x80, 0x40), (0xdc, 0xe0, 0xe8)
 # Pixels above a row's base line: a line of its boxes that labels leave clear, and the levels of waits.
 IN_BOX, ABOVE_BOX = 17, range(19, 35)
 MS = 1_000_000
@@ -212,9 +214,39 @@ class Window(ViewTest):
             self.assertEqual(graph.box(0, whole, beside=2), WHITE)
 
         for trace in "old.dat", "new.dat":
-            self.view(trace, 1, begin, end, check)
+            self.view(trace, 6, begin, end, check)
             self.quit()
             until("an empty screen", lambda: not self.desktop.shot().base_lines())
+
+    def test_a_late_frame_lies_over_its_preempted_thread_and_vblanks_cross_all_rows(self):
+        ring, idle, display, thread, markers = range(5)
+        late, (taken, returned) = late_frames.PREEMPTED, late_frames.HOG
+        begin, end = late.present - 45 * MS, late.present + 15 * MS
+
+        def check(graph):
+            # A trace's text gives no CPU's row.
+            graph.bases = [y for y, _, _ in graph.shot.base_lines()[1:]]
+            self.assertEqual(len(graph.bases), 5)
+            for row in idle, thread:
+                self.assertEqual(set(graph.boxes(row, taken, taken + 7 * MS, slack=-3)), {PREEMPTED})
+                self.assertEqual(graph.box(row, returned + MS // 2), RUNNING)
+                self.assertEqual(graph.box(row, late.woken - MS // 2), SLEEPING)
+                self.assertTrue(graph.has_text(row, taken, returned))
+            self.assertEqual(graph.box(idle, late.job.start + MS), WHITE)
+            self.assertEqual([graph.box(display, late.present + ms * MS) == RED for ms in (-25, -15, -5, 5)],
+                             [False, True, True, False])
+            self.assertNotEqual(graph.box(markers, taken + MS), WHITE)
+            self.assertEqual(graph.box(markers, late.present - MS), WHITE)
+            # The instant after the submission has its text above the boxes.
+            self.assertTrue(any(graph.above(markers, late.job.submit + us * 1000) for us in range(500, 2000, 50)))
+            for row in ring, thread:
+                crossed = [x for x in range(graph.left, graph.right)
+                           if graph.shot.at(x, graph.bases[row] - 36) != WHITE]
+                vblanks = [graph.x(time) for time in range(begin + 5 * MS, end, late_frames.PERIOD)]
+                self.assertEqual(len(crossed), len(vblanks))
+                self.assertLessEqual(max(abs(a - b) for a, b in zip(crossed, vblanks)), 2)
+
+        self.view(self.write("t.txt", late_frames.text()), 3, begin, end, check)
 
     def test_a_compressed_trace_shows_only_the_selected_process(self):
         gfx = [job for job in self.log("v1-record") if job.ring == "gfx"]

@@ -115,8 +115,11 @@ static int put_frame(void *data, const struct grtrace_frame *frame)
 		.record = { frame->present_ns, 0 },
 		.tint = is_late ? GRTRACE_TINT_LATE : GRTRACE_TINT_FRAME,
 	};
+	const struct grtrace_interval time = { slice.from_ns, slice.to_ns };
 	int64_t id;
 
+	if (!grtrace_selection_overlaps(&producer->session->selection, time))
+		return 0;
 	if (is_late)
 		snprintf(name, sizeof(name), "late frame: %s",
 			 grtrace_frame_bound_names[frame->bound]);
@@ -137,13 +140,19 @@ static int put_frame(void *data, const struct grtrace_frame *frame)
 static int put_displays(struct grtrace_session *session, struct grtrace_track_sink *sink)
 {
 	struct producer producer = { session, .sink = sink };
+	struct grtrace_selection at_any_time = session->selection;
 	struct grtrace_frames frames = { 0 };
 	int err;
 
 	if (!session->displays.nr_vblanks && !session->displays.nr_flips)
 		return 0;
+	at_any_time.from_ns = INT64_MIN;
+	at_any_time.to_ns = INT64_MAX;
 	err = grtrace_frames_make(&frames, session);
+	/* Like a job, a frame that only reaches into the selected time is shown. */
+	frames.selection = &at_any_time;
 	err = err ?: grtrace_frames_walk(&frames, put_frame, &producer);
+	frames.selection = &session->selection;
 	err = err ?: grtrace_frames_walk_vblanks(&frames, put_vblank, &producer);
 	grtrace_frames_free(&frames);
 	return err;

@@ -6,6 +6,7 @@
 #include "analysis/query/idle/idle.h"
 
 #include "analysis/query/tracks/jobs.h"
+#include "analysis/query/tracks/states.h"
 
 struct producer {
 	const struct grtrace_session *session;
@@ -29,16 +30,7 @@ static void caption_piece(struct grtrace_caption *caption, const void *subject)
 {
 	const struct grtrace_idle_piece *piece = subject;
 
-	grtrace_caption_add(caption, "%s", grtrace_idle_reason_names[piece->reason]);
-	if (piece->by.tid)
-		grtrace_caption_add(caption, "%s %s",
-				    piece->reason == GRTRACE_IDLE_SLEEPING ||
-						    piece->reason == GRTRACE_IDLE_IO ||
-						    piece->reason == GRTRACE_IDLE_SYNC ?
-					    "until woken by" :
-					    "by",
-				    piece->by.comm);
-	grtrace_caption_add(caption, "%s", grtrace_duration_label(piece->duration_ns).text);
+	grtrace_state_caption(caption, tints[piece->reason], &piece->by, piece->time);
 	if (*piece->thread.comm)
 		grtrace_caption_add(caption, "(%s)", piece->thread.comm);
 	if (*piece->marker)
@@ -48,7 +40,7 @@ static void caption_piece(struct grtrace_caption *caption, const void *subject)
 static int put_piece(void *data, const struct grtrace_idle_piece *piece)
 {
 	const struct producer *producer = data;
-	char gpu[GRTRACE_NAME_SIZE];
+	char gpu[GRTRACE_NAME_SIZE], name[GRTRACE_NAME_SIZE];
 	const struct grtrace_track track = { { GRTRACE_UNKNOWN, gpu },
 					     "idle",
 					     .subtitle = piece->ring ? piece->ring->device : "" };
@@ -61,13 +53,14 @@ static int put_piece(void *data, const struct grtrace_idle_piece *piece)
 		{ 0 },
 	};
 
+	grtrace_state_name(name, tints[piece->reason], &piece->by);
 	grtrace_gpu_group_name(gpu, producer->session, piece->ring);
 	grtrace_put_slice(producer->sink,
-			  &(struct grtrace_slice){
-				  &track, "idle", grtrace_idle_reason_names[piece->reason],
-				  piece->time.from_ns, piece->time.to_ns, GRTRACE_STYLE_PRESENT,
-				  .args = grtrace_args_of_list(args), .caption = caption_piece,
-				  .subject = piece, .tint = tints[piece->reason] });
+			  &(struct grtrace_slice){ &track, "idle", name, piece->time.from_ns,
+						   piece->time.to_ns, GRTRACE_STYLE_PRESENT,
+						   .args = grtrace_args_of_list(args),
+						   .caption = caption_piece, .subject = piece,
+						   .tint = tints[piece->reason] });
 	return producer->sink->err;
 }
 

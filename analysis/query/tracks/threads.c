@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/query/threads/thread_time.h"
-#include "analysis/query/tracks/family.h"
+#include "analysis/query/tracks/states.h"
 #include "common/hash.h"
 #include "common/macros.h"
 
@@ -142,14 +142,7 @@ static void caption_period(struct grtrace_caption *caption, const void *subject)
 {
 	const struct grtrace_thread_period *period = subject;
 
-	grtrace_caption_add(caption, "%s", grtrace_tints[tints[period->state]].name);
-	if (period->by.tid)
-		grtrace_caption_add(caption, "%s %s",
-				    period->state == GRTRACE_THREAD_PREEMPTED ? "by" :
-										"until woken by",
-				    period->by.comm);
-	grtrace_caption_add(caption, "%s",
-			    grtrace_duration_label(period->time.to_ns - period->time.from_ns).text);
+	grtrace_state_caption(caption, tints[period->state], &period->by, period->time);
 	if (period->cpu >= 0)
 		grtrace_caption_add(caption, "on CPU %d", period->cpu);
 }
@@ -171,15 +164,17 @@ static int put_period(void *data, const struct grtrace_thread_period *period)
 {
 	enum grtrace_tint tint = tints[period->state];
 	struct producer *producer = data;
+	char name[GRTRACE_NAME_SIZE];
 	struct grtrace_track track;
 
+	grtrace_state_name(name, tint, &period->by);
 	if (period->time.from_ns < period->time.to_ns &&
 	    find_track(producer, &period->thread, period->time, &track))
 		grtrace_put_slice(producer->sink,
 				  &(struct grtrace_slice){
-					  &track, "thread", grtrace_tints[tint].name,
-					  period->time.from_ns, period->time.to_ns,
-					  GRTRACE_STYLE_PRESENT, .args = { walk_period, period },
+					  &track, "thread", name, period->time.from_ns,
+					  period->time.to_ns, GRTRACE_STYLE_PRESENT,
+					  .args = { walk_period, period },
 					  .caption = caption_period, .subject = period,
 					  .record = { period->time.from_ns, 0 }, .tint = tint });
 	return producer->sink->err;

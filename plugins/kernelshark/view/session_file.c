@@ -17,6 +17,9 @@
 /* More CPUs would push the GPU's rows out of the window, and more rows make every frame slow. */
 #define MAX_CPUS 4
 #define MAX_ROWS 48
+/* The window has room for so many rows. Threads' and markers' rows take it from all but two CPUs. */
+#define ROWS_IN_WINDOW 10
+#define MIN_CPUS 2
 
 /* libtracecmd holds an entire file in memory, however long it is. */
 #define SURVEY_ROOM_MB (1 << 20)
@@ -84,7 +87,17 @@ static void survey_in_child(void *data, int fd)
 	grtrace_contain_send(fd, &survey, sizeof(survey));
 }
 
-static void choose_cpus(struct survey *survey, const struct grtrace_dat_index *index)
+static size_t room_for_cpus(const struct grtrace_shark_rows *rows)
+{
+	for (size_t i = 0; i < rows->nr_rows; i++) {
+		if (rows->rows[i].is_context)
+			return MIN(MAX(ROWS_IN_WINDOW - (int64_t)rows->nr_rows, MIN_CPUS),
+				   MAX_CPUS);
+	}
+	return MAX_CPUS;
+}
+
+static void choose_cpus(struct survey *survey, const struct grtrace_dat_index *index, size_t room)
 {
 	size_t all = 0;
 
@@ -96,13 +109,13 @@ static void choose_cpus(struct survey *survey, const struct grtrace_dat_index *i
 		survey->cpus[survey->nr_cpus] = (struct cpu){ data->buffer, data->cpu, data->size };
 		qsort(survey->cpus, survey->nr_cpus + 1, sizeof(*survey->cpus), busiest_first);
 		all++;
-		survey->nr_cpus = MIN(all, MAX_CPUS);
+		survey->nr_cpus = MIN(all, room);
 	}
 	qsort(survey->cpus, survey->nr_cpus, sizeof(*survey->cpus), by_place);
-	if (all > MAX_CPUS)
+	if (all > room)
 		grtrace_info(
-			"showing the %d busiest of %zu CPU rows; the rest are under Plots > CPUs",
-			MAX_CPUS, all);
+			"showing the %zu busiest of %zu CPU rows; the rest are under Plots > CPUs",
+			room, all);
 }
 
 static int survey_file(struct survey *survey, const struct grtrace_session_file *session)
@@ -117,7 +130,7 @@ static int survey_file(struct survey *survey, const struct grtrace_session_file 
 	answered = grtrace_contain_receive(child.fd, survey, sizeof(*survey));
 	grtrace_contain_end(&child);
 	if (answered)
-		choose_cpus(survey, session->index);
+		choose_cpus(survey, session->index, room_for_cpus(session->rows));
 	if (answered && survey->nr_cpus)
 		return 0;
 	return grtrace_fail(
