@@ -25,6 +25,7 @@ struct request {
 struct side {
 	struct grtrace_session session;
 	struct grtrace_summary summary;
+	struct grtrace_frames frames;
 };
 
 static void take_path(struct request *request, const char *path)
@@ -38,8 +39,10 @@ static void take_scope(struct grtrace_comparison *comparison, const char *name)
 {
 	int chosen = grtrace_value_of(grtrace_scope_names, name);
 
-	if (chosen < 0)
-		grtrace_usage_error("cannot compare by '%s'; choose ring, process or name", name);
+	comparison->skip_displays = strcmp(name, "display") != 0;
+	if (chosen < 0 && comparison->skip_displays)
+		grtrace_usage_error("cannot compare by '%s'; choose ring, process, name or display",
+				    name);
 	for (int scope = 0; scope < GRTRACE_NR_SCOPES; scope++)
 		comparison->skip_scope[scope] = scope != chosen;
 	comparison->skip_streams = false;
@@ -112,13 +115,15 @@ static int read_side(struct side *side, const char *path, const struct request *
 	struct grtrace_session *session = &side->session;
 	const bool *skip_scope = request->comparison.skip_scope;
 	unsigned int options = GRTRACE_SUMMARY_BY_COMM;
+	bool with_frames = !request->comparison.skip_displays;
 	char advice[256];
 	int err = grtrace_inputs_name(&session->inputs, path, NULL);
 
 	session->selection = request->selection;
 	session->selection.owners = &session->owners;
 	if (!err)
-		err = grtrace_session_load(session, GRTRACE_LOAD_JOBS);
+		err = grtrace_session_load(
+			session, GRTRACE_LOAD_JOBS | (with_frames ? GRTRACE_LOAD_FOR_FRAMES : 0));
 	grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
 	/* Without compute jobs, names are compared only on request. */
 	if (!skip_scope[GRTRACE_BY_NAME] &&
@@ -127,7 +132,9 @@ static int read_side(struct side *side, const char *path, const struct request *
 	if (!err)
 		err = grtrace_summary_make(&side->summary, &session->store, &session->selection,
 					   options);
-	if (err || side->summary.jobs)
+	if (!err && with_frames)
+		err = grtrace_frames_make(&side->frames, session);
+	if (err || side->summary.jobs || (!side->summary.all_jobs && side->frames.nr_frames))
 		return err;
 	if (!side->summary.all_jobs && session->trace->quality.damaged_events)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
@@ -157,6 +164,7 @@ static int run(int argc, char **argv)
 		grtrace_session_init(&sides[i].session);
 		err = read_side(&sides[i], request.paths[i], &request);
 		comparison->sides[i] = &sides[i].summary;
+		comparison->frames[i] = &sides[i].frames;
 	}
 	if (!err)
 		err = grtrace_comparison_make(comparison);
@@ -164,6 +172,7 @@ static int run(int argc, char **argv)
 		grtrace_diff_put(stdout, request.format, comparison, request.paths);
 	grtrace_comparison_free(comparison);
 	for (int i = 0; i < GRTRACE_NR_SIDES; i++) {
+		grtrace_frames_free(&sides[i].frames);
 		grtrace_summary_free(&sides[i].summary);
 		grtrace_session_free(&sides[i].session);
 	}
@@ -174,11 +183,11 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_diff = {
 	.name = "diff",
-	.summary = "compare two traces by ring, process and kernel, and check limits",
+	.summary = "compare two traces by ring, process, kernel and display, and check limits",
 	.help = "usage: grtrace diff OLD NEW [--limit FIGURE=AMOUNT]... [OPTION...]\n"
 		"\n"
-		"Compares two traces, profiles or folders made by gpu-ftrace, by ring, by process, and kernel\n"
-		"by kernel. Processes and kernels are matched by name.\n"
+		"Compares two traces, profiles or folders made by gpu-ftrace, by ring, by process, by\n"
+		"display, and kernel by kernel. Processes and kernels are matched by name.\n"
 		"With limits it exits with 3 if one is exceeded, and with 1 if that cannot be told:\n"
 		"too few jobs, lost events, or work that is missing from NEW.\n"
 		"A job that hung in NEW exceeds the limit hung=0, which applies beside any other.\n"
@@ -188,10 +197,11 @@ const struct grtrace_command grtrace_diff = {
 		"                        as +10%, +200us or -3; +10%,200us is exceeded only if both are.\n"
 		"                        FIGURE is jobs, failed, unfinished, hung, utilisation, depth_mean, or\n"
 		"                        one of latency, t_sched, t_gpu_wait, t_queue, t_exec and t_complete\n"
-		"                        followed by _sum, _mean, _p50, _p90, _p99 or _max\n"
-		"      --by SCOPE        compare only by ring, by process, or by the name of each kernel\n"
-		"      --min-jobs N      judge no time on fewer jobs; the default is 20, and a p99 needs 100\n"
-		"      --strict          exit with 1 if any ring, process or name cannot be judged\n"
+		"                        followed by _sum, _mean, _p50, _p90, _p99 or _max. For displays it is\n"
+		"                        frames, missed, missed_pct, late_frames, or frame_p50, _p90, _p99 or _max\n"
+		"      --by SCOPE        compare only by ring, by process, by the name of each kernel, or by display\n"
+		"      --min-jobs N      judge no time on fewer jobs or frames; the default is 20, and a p99 needs 100\n"
+		"      --strict          exit with 1 if any ring, process, name or display cannot be judged\n"
 		"      --allow-incomplete\n"
 		"                        judge recordings that lost events, or were filtered or cut short\n"
 		"      --format NAME     text (the default), csv or json\n" GRTRACE_NAMES_HELP
@@ -203,6 +213,7 @@ const struct grtrace_command grtrace_diff = {
 		"Examples:\n"
 		"  grtrace diff before.dat after.dat\n"
 		"  grtrace diff old.json.gz new.json.gz --by name --limit t_exec_p50=+10%,2us\n"
+		"  grtrace diff before.dat after.dat --limit missed=0 --limit frame_p99=+10%\n"
 		"  grtrace diff base/ new/ --comm game --from 2s --limit t_exec_p99=+10% --limit failed=0\n",
 	.run = run,
 };

@@ -28,11 +28,13 @@ static bool parse_amount(struct grtrace_limit *limit, const char *text)
 
 	switch (limit->metric.kind) {
 	case GRTRACE_METRIC_DURATION:
+	case GRTRACE_METRIC_FRAME_TIME:
 		/* A bare number is more likely a percentage without its sign than seconds. */
 		return !grtrace_time_parse(text, &limit->amount) &&
 		       (!limit->amount || strspn(text, NUMBER_CHARS " ") != len);
 	case GRTRACE_METRIC_UTILISATION:
 	case GRTRACE_METRIC_DEPTH:
+	case GRTRACE_METRIC_MISSED_SHARE:
 		return parse_hundredths(text, len, &limit->amount);
 	default:
 		if (strchr(text, '.') || !parse_hundredths(text, len, &limit->amount))
@@ -79,14 +81,16 @@ void grtrace_limit_parse(struct grtrace_limit *limit, const char *text)
 	snprintf(name, sizeof(name), "%.*s", (int)(equals - text), text);
 	if (!grtrace_metric_find(&limit->metric, name))
 		grtrace_usage_error(
-			"there is no figure '%s'; name one like t_exec_p99, latency_mean, jobs or failed",
+			"there is no figure '%s'; name one like t_exec_p99, latency_mean, jobs, failed, missed or frame_p99",
 			name);
 	if (!parse_amounts(limit, limit->text))
 		grtrace_usage_error(
 			"'%s' is not an amount for %s; write a percentage like +10%% or -5%%, %s, or both with a comma",
 			limit->text, name,
-			limit->metric.kind == GRTRACE_METRIC_DURATION ? "a time like +200us" :
-									"a number like +3");
+			limit->metric.kind == GRTRACE_METRIC_DURATION ||
+					limit->metric.kind == GRTRACE_METRIC_FRAME_TIME ?
+				"a time like +200us" :
+				"a number like +3");
 	if (limit->metric.kind == GRTRACE_METRIC_HUNG && (limit->falling || limit->basis_points))
 		grtrace_usage_error(
 			"'%s' is not a limit; give the most jobs that may hang, like hung=1", text);

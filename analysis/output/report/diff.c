@@ -66,11 +66,12 @@ static void put_warnings(struct listener to, const struct grtrace_comparison *co
 	if (is_thinned(comparison) && sides[GRTRACE_OLD]->thinning != sides[GRTRACE_NEW]->thinning)
 		tell(&to,
 		     "the traces were not thinned alike, so a change may be only in which jobs were kept; record both in the same way");
-	if (comparison->device_renamed && comparison->nr_changes &&
+	if (comparison->device_renamed && comparison->nr_group_changes &&
 	    comparison->changes->group->scope == GRTRACE_BY_RING)
 		tell(&to, "the two traces' devices have different names, and are taken to be one");
-	if (sides[GRTRACE_OLD]->groups[0][0]->sample.from_stock !=
-	    sides[GRTRACE_NEW]->groups[0][0]->sample.from_stock)
+	if (sides[GRTRACE_OLD]->jobs && sides[GRTRACE_NEW]->jobs &&
+	    sides[GRTRACE_OLD]->groups[0][0]->sample.from_stock !=
+		    sides[GRTRACE_NEW]->groups[0][0]->sample.from_stock)
 		tell(&to,
 		     "one trace is of grtrace's events and one of stock events, which time a job's steps a little differently; record both in the same way");
 }
@@ -83,8 +84,10 @@ static const char *name_doubt(const struct grtrace_comparison *comparison)
 			"a figure is beyond its limit, but with too few jobs to tell that from chance; record for longer",
 		[GRTRACE_DOUBT_BOUND] =
 			"a figure is only a bound, and its true value may be beyond the limit; limit latency instead, or widen the limit",
+		[GRTRACE_DOUBT_LENGTH] =
+			"the runs differ in length, which may account for the number of missed frames; limit missed_pct instead, or select equal times with --to",
 		[GRTRACE_DOUBT_VANISHED] =
-			"the new trace lacks jobs or figures that the old one has; if it should, leave them out with --by, --comm or --ring",
+			"the new trace lacks jobs, frames or figures that the old one has; if it should, leave them out with --by, --comm or --ring",
 		[GRTRACE_DOUBT_HANG] =
 			"the new run may have hung, which only --limit hung=N allows",
 		[GRTRACE_DOUBT_INCOMPLETE] =
@@ -111,6 +114,12 @@ static struct grtrace_sentence explain_verdict(const struct grtrace_comparison *
 		grtrace_sentence_add(&why, " (%zu judged on bounds)", comparison->nr_bounds_judged);
 	if (name_doubt(comparison))
 		grtrace_sentence_add(&why, "; %s", name_doubt(comparison));
+	else if (comparison->untested &&
+		 grtrace_metric_is_of_display(&comparison->untested->metric))
+		grtrace_sentence_add(
+			&why,
+			"; no display could be judged by %s: both traces need page flips, vblanks to count misses, and 100 frames for a p99; see 'grtrace frames'",
+			grtrace_metric_name(&comparison->untested->metric));
 	else if (comparison->untested)
 		grtrace_sentence_add(
 			&why,
@@ -118,37 +127,47 @@ static struct grtrace_sentence explain_verdict(const struct grtrace_comparison *
 			grtrace_metric_name(&comparison->untested->metric));
 	else if (undecided)
 		grtrace_sentence_add(
-			&why, "; those have too few jobs to tell, or are in one trace only%s",
+			&why,
+			"; those have too few jobs or frames to tell, or are not in both traces%s",
 			comparison->strict || exceeded ? "" : ", which only --strict refuses");
 	return why;
 }
 
-static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
-		      enum grtrace_scope scope)
+/* @subject names the rows, after their device if they have one. */
+static void put_changes(FILE *out, const char *title, struct grtrace_heading subject,
+			const struct grtrace_change *first, size_t count)
 {
 	const struct grtrace_heading headings[] = {
 		{ "device", "DEVICE" },
-		{ scope == GRTRACE_BY_RING ? "ring" : "comm",
-		  scope == GRTRACE_BY_RING ? "RING" : "COMM" },
+		subject,
 		{ "metric", "FIGURE" },
 		{ "old", "OLD" },
 		{ "new", "NEW" },
 		{ "change_pct", "CHANGE" },
 		{ "trend", "TREND" },
-		{ comparison->nr_limits ? "limit" : NULL, "LIMIT" },
+		{ first->comparison->nr_limits ? "limit" : NULL, "LIMIT" },
 		{ "verdict", "VERDICT" },
 		{ 0 },
 	};
-	const struct grtrace_change *first = comparison->changes;
-	size_t count = 0;
 
-	for (size_t i = 0; i < comparison->nr_changes; i++) {
+	grtrace_table_put_section(out, title, grtrace_changes_table(first, count),
+				  headings + (first->group &&
+					      first->group->scope == GRTRACE_BY_PROCESS));
+}
+
+static void put_scope(FILE *out, const struct grtrace_comparison *comparison,
+		      enum grtrace_scope scope)
+{
+	static const struct grtrace_heading subjects[] = { { "ring", "RING" }, { "comm", "COMM" } };
+	size_t first = 0, count = 0;
+
+	for (size_t i = 0; i < comparison->nr_group_changes; i++) {
 		first += comparison->changes[i].group->scope < scope;
 		count += comparison->changes[i].group->scope == scope;
 	}
-	grtrace_table_put_section(out, scope == GRTRACE_BY_RING ? "Rings" : "Processes, by name",
-				  grtrace_changes_table(first, count),
-				  headings + (scope != GRTRACE_BY_RING));
+	if (count)
+		put_changes(out, scope == GRTRACE_BY_RING ? "Rings" : "Processes, by name",
+			    subjects[scope], &comparison->changes[first], count);
 }
 
 static void put_hang(void *out, const char *sentence)
@@ -176,6 +195,10 @@ static void put_text(FILE *out, const struct grtrace_comparison *comparison,
 	grtrace_diff_put_names(out, comparison);
 	for (int scope = 0; scope <= GRTRACE_BY_PROCESS; scope++)
 		put_scope(out, comparison, scope);
+	if (comparison->nr_changes > comparison->nr_group_changes)
+		put_changes(out, "Displays", (struct grtrace_heading){ "crtc", "CRTC" },
+			    &comparison->changes[comparison->nr_group_changes],
+			    comparison->nr_changes - comparison->nr_group_changes);
 	put_warnings((struct listener){ .text = out }, comparison);
 	if (comparison->verdict)
 		fprintf(out, "\nVerdict: %s. %s.\n", grtrace_verdict_names[comparison->verdict],

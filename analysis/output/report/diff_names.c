@@ -72,7 +72,7 @@ static void put_part(FILE *out, const struct grtrace_comparison *comparison, enu
 	size_t count = 0, shown = 0;
 
 	for (const struct grtrace_change *change = comparison->changes;
-	     change < comparison->changes + comparison->nr_changes; change++) {
+	     change < comparison->changes + comparison->nr_group_changes; change++) {
 		/* Two limits on one figure give it two rows, which differ only in their verdicts. */
 		bool is_repeat = part != DECISIVE && count &&
 				 rows[count - 1].group == change->group;
@@ -99,7 +99,7 @@ static void put_part(FILE *out, const struct grtrace_comparison *comparison, enu
 
 void grtrace_diff_put_names(FILE *out, const struct grtrace_comparison *comparison)
 {
-	if (!comparison->nr_changes)
+	if (!comparison->nr_group_changes)
 		return;
 	put_part(out, comparison, DECISIVE, "Names that are not within a limit");
 	put_part(out, comparison, CHANGED, "Median t_exec by name, the largest effect first");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Judges one figure of one ring, process or name. */
+/* Judges one figure of one ring, process or name, and concludes for a display too. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -8,12 +8,15 @@
 static bool is_count(const struct grtrace_metric *metric)
 {
 	return metric->kind == GRTRACE_METRIC_JOBS || metric->kind == GRTRACE_METRIC_FAILED ||
-	       metric->kind == GRTRACE_METRIC_UNFINISHED || metric->kind == GRTRACE_METRIC_HUNG;
+	       metric->kind == GRTRACE_METRIC_UNFINISHED || metric->kind == GRTRACE_METRIC_HUNG ||
+	       metric->kind == GRTRACE_METRIC_FRAMES || metric->kind == GRTRACE_METRIC_MISSED ||
+	       metric->kind == GRTRACE_METRIC_LATE_FRAMES;
 }
 
 static int percent_of(const struct grtrace_metric *metric)
 {
-	return metric->kind == GRTRACE_METRIC_DURATION ?
+	return metric->kind == GRTRACE_METRIC_DURATION ||
+			       metric->kind == GRTRACE_METRIC_FRAME_TIME ?
 		       grtrace_statistic_percent(metric->statistic) :
 		       0;
 }
@@ -73,7 +76,8 @@ static enum grtrace_bound bound_of(const struct grtrace_metric *metric,
 
 static bool is_rounded(const struct grtrace_metric *metric)
 {
-	return metric->kind == GRTRACE_METRIC_UTILISATION || metric->kind == GRTRACE_METRIC_DEPTH;
+	return metric->kind == GRTRACE_METRIC_UTILISATION || metric->kind == GRTRACE_METRIC_DEPTH ||
+	       metric->kind == GRTRACE_METRIC_MISSED_SHARE;
 }
 
 /* Compare unrounded values: rounding alone could double a depth, from 0.01 to 0.02. */
@@ -145,7 +149,7 @@ static int strictness_of(const struct grtrace_change *change)
 {
 	const struct grtrace_summary *const *sides = change->comparison->sides;
 
-	if (change->group->scope != GRTRACE_BY_NAME)
+	if (!change->group || change->group->scope != GRTRACE_BY_NAME)
 		return 0;
 	return 63 - __builtin_clzll(MAX(sides[GRTRACE_OLD]->nr_groups[GRTRACE_BY_NAME],
 					sides[GRTRACE_NEW]->nr_groups[GRTRACE_BY_NAME]));
@@ -217,13 +221,10 @@ static bool confirms(const struct grtrace_change *change, const struct grtrace_d
 }
 
 /* Only means and percentiles are estimates. The other figures are what happened. */
-static bool is_noise(const struct grtrace_change *change, const struct grtrace_group *const *groups)
+static bool is_noise(const struct grtrace_change *change, const struct grtrace_distribution *old,
+		     const struct grtrace_distribution *new)
 {
 	const struct grtrace_metric *metric = &change->metric;
-	const struct grtrace_distribution *old =
-		&groups[GRTRACE_OLD]->durations[metric->duration].values;
-	const struct grtrace_distribution *new =
-		&groups[GRTRACE_NEW]->durations[metric->duration].values;
 	double step = (double)(change->values[GRTRACE_NEW] - change->values[GRTRACE_OLD]);
 
 	if (metric->kind == GRTRACE_METRIC_DURATION && metric->statistic == GRTRACE_MEAN)
@@ -254,12 +255,12 @@ static bool is_beyond_at(const struct grtrace_change *change, bool worst)
 }
 
 static enum grtrace_trend trend_of(const struct grtrace_change *change,
-				   const struct grtrace_group *const *groups)
+				   const struct grtrace_distribution *const *samples)
 {
 	int64_t old = change->fine[GRTRACE_OLD], new = change->fine[GRTRACE_NEW];
 
-	if (!groups[GRTRACE_OLD] || !groups[GRTRACE_NEW])
-		return groups[GRTRACE_OLD] ? GRTRACE_TREND_GONE : GRTRACE_TREND_NEW;
+	if (!samples[GRTRACE_OLD] || !samples[GRTRACE_NEW])
+		return samples[GRTRACE_OLD] ? GRTRACE_TREND_GONE : GRTRACE_TREND_NEW;
 	if (old == GRTRACE_UNKNOWN || new == GRTRACE_UNKNOWN)
 		return GRTRACE_TREND_UNKNOWN;
 	if (MIN(change->jobs[GRTRACE_OLD], change->jobs[GRTRACE_NEW]) < jobs_needed(change))
@@ -267,8 +268,8 @@ static enum grtrace_trend trend_of(const struct grtrace_change *change,
 	if (old == new)
 		return GRTRACE_TREND_SAME;
 	if (overlap(change->ranges[GRTRACE_OLD], change->ranges[GRTRACE_NEW]))
-		return GRTRACE_TREND_OVERLAP;
-	if (is_noise(change, groups))
+		return change->display ? GRTRACE_TREND_LENGTH : GRTRACE_TREND_OVERLAP;
+	if (is_noise(change, samples[GRTRACE_OLD], samples[GRTRACE_NEW]))
 		return GRTRACE_TREND_NOISE;
 	return new > old ? GRTRACE_TREND_UP : GRTRACE_TREND_DOWN;
 }
@@ -288,7 +289,8 @@ static enum grtrace_verdict verdict_of(const struct grtrace_change *change)
 			       GRTRACE_VERDICT_UNDECIDED :
 			       GRTRACE_VERDICT_EXCEEDED;
 	/* A ring or process that is gone has no failures, but that is no reason to pass it. */
-	return change->trend == GRTRACE_TREND_GONE && change->metric.kind != GRTRACE_METRIC_JOBS ?
+	return change->trend == GRTRACE_TREND_GONE && change->metric.kind != GRTRACE_METRIC_JOBS &&
+			       change->metric.kind != GRTRACE_METRIC_FRAMES ?
 		       GRTRACE_VERDICT_UNDECIDED :
 		       GRTRACE_VERDICT_WITHIN;
 }
@@ -325,7 +327,7 @@ static enum grtrace_doubt doubt_of(const struct grtrace_change *change)
 	if (has_vanished(change))
 		return GRTRACE_DOUBT_VANISHED;
 	if (straddles && change->trend != GRTRACE_TREND_TOO_FEW)
-		return GRTRACE_DOUBT_BOUND;
+		return change->display ? GRTRACE_DOUBT_LENGTH : GRTRACE_DOUBT_BOUND;
 	return is_suspect(change) ? GRTRACE_DOUBT_NOISE : GRTRACE_DOUBT_SLIGHT;
 }
 
@@ -346,15 +348,26 @@ static void measure(struct grtrace_change *change, enum grtrace_side side,
 	change->ranges[side] = range_of(metric, group, fine);
 }
 
-void grtrace_change_judge(struct grtrace_change *change,
-			  const struct grtrace_group *const groups[GRTRACE_NR_SIDES])
+void grtrace_change_conclude(struct grtrace_change *change,
+			     const struct grtrace_distribution *const samples[GRTRACE_NR_SIDES])
 {
-	for (int side = 0; side < GRTRACE_NR_SIDES; side++)
-		measure(change, side, groups[side]);
-	change->trend = trend_of(change, groups);
+	change->trend = trend_of(change, samples);
 	if (!change->limit)
 		return;
 	change->verdict = verdict_of(change);
 	if (change->verdict == GRTRACE_VERDICT_UNDECIDED)
 		change->doubt = doubt_of(change);
+}
+
+void grtrace_change_judge(struct grtrace_change *change,
+			  const struct grtrace_group *const groups[GRTRACE_NR_SIDES])
+{
+	const struct grtrace_distribution *samples[GRTRACE_NR_SIDES] = { 0 };
+
+	for (int side = 0; side < GRTRACE_NR_SIDES; side++) {
+		measure(change, side, groups[side]);
+		if (groups[side])
+			samples[side] = &groups[side]->durations[change->metric.duration].values;
+	}
+	grtrace_change_conclude(change, samples);
 }

@@ -16,6 +16,7 @@ static const char *const trend_names[] = {
 	[GRTRACE_TREND_NOISE] = "within noise",
 	[GRTRACE_TREND_OVERLAP] = "bounds overlap",
 	[GRTRACE_TREND_TOO_FEW] = "too few jobs",
+	[GRTRACE_TREND_LENGTH] = "lengths differ",
 	[GRTRACE_TREND_GONE] = "only in old",
 	[GRTRACE_TREND_NEW] = "only in new",
 	[GRTRACE_TREND_UNKNOWN] = "not recorded",
@@ -33,6 +34,18 @@ static const struct {
 	[GRTRACE_METRIC_HUNG] = { "hung", "", GRTRACE_CELL_COUNT },
 	[GRTRACE_METRIC_UTILISATION] = { "utilisation_pct", "_pct", GRTRACE_CELL_BASIS_POINTS },
 	[GRTRACE_METRIC_DEPTH] = { "depth_mean", "", GRTRACE_CELL_HUNDREDTHS },
+	[GRTRACE_METRIC_FRAMES] = { "frames", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_MISSED] = { "missed", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_LATE_FRAMES] = { "late_frames", "", GRTRACE_CELL_COUNT },
+	[GRTRACE_METRIC_MISSED_SHARE] = { "missed_pct", "_pct", GRTRACE_CELL_BASIS_POINTS },
+	[GRTRACE_METRIC_FRAME_TIME] = { NULL, "_ns", GRTRACE_CELL_DURATION },
+};
+
+static const char *const frame_time_names[] = {
+	[GRTRACE_P50] = "frame_p50_ns",
+	[GRTRACE_P90] = "frame_p90_ns",
+	[GRTRACE_P99] = "frame_p99_ns",
+	[GRTRACE_MAX] = "frame_max_ns",
 };
 
 const char *grtrace_metric_name(const struct grtrace_metric *metric)
@@ -40,6 +53,8 @@ const char *grtrace_metric_name(const struct grtrace_metric *metric)
 	const struct grtrace_column *column =
 		grtrace_statistic_column(metric->duration, metric->statistic);
 
+	if (metric->kind == GRTRACE_METRIC_FRAME_TIME)
+		return frame_time_names[metric->statistic];
 	return metric->kind == GRTRACE_METRIC_DURATION ? column->name : kinds[metric->kind].name;
 }
 
@@ -61,7 +76,12 @@ bool grtrace_metric_find(struct grtrace_metric *metric, const char *name)
 		if (is_named(metric, name))
 			return true;
 	}
-	for (size_t kind = GRTRACE_METRIC_JOBS; kind < ARRAY_SIZE(kinds); kind++) {
+	for (size_t which = GRTRACE_P50; which < ARRAY_SIZE(frame_time_names); which++) {
+		*metric = (struct grtrace_metric){ GRTRACE_METRIC_FRAME_TIME, .statistic = which };
+		if (is_named(metric, name))
+			return true;
+	}
+	for (int kind = GRTRACE_METRIC_JOBS; kind < GRTRACE_METRIC_FRAME_TIME; kind++) {
 		*metric = (struct grtrace_metric){ .kind = kind };
 		if (is_named(metric, name))
 			return true;
@@ -103,7 +123,7 @@ static struct grtrace_cell relative_change(const void *row, int unused)
 	};
 }
 
-enum { METRIC, TREND, LIMIT, VERDICT, EXCLUDES };
+enum { METRIC, TREND, LIMIT, VERDICT, CRTC, EXCLUDES };
 
 static struct grtrace_cell words(const void *row, int which)
 {
@@ -114,11 +134,16 @@ static struct grtrace_cell words(const void *row, int which)
 	case METRIC:
 		return grtrace_cell_text(grtrace_metric_name(&change->metric));
 	case TREND:
-		return grtrace_cell_text(trend_names[change->trend]);
+		return grtrace_cell_text(change->display && change->trend == GRTRACE_TREND_TOO_FEW ?
+						 "too few frames" :
+						 trend_names[change->trend]);
 	case LIMIT:
 		return grtrace_cell_text(change->limit ? change->limit->text : "");
 	case VERDICT:
 		return grtrace_cell_text(grtrace_verdict_names[change->verdict]);
+	case CRTC:
+		return change->display ? grtrace_cell_count(change->display->crtc) :
+					 GRTRACE_NO_CELL;
 	default:
 		return grtrace_busy_excludes(change->metric.kind == GRTRACE_METRIC_UTILISATION &&
 					     !change->group->sample.kind &&
@@ -127,11 +152,22 @@ static struct grtrace_cell words(const void *row, int which)
 	}
 }
 
+static struct grtrace_cell subject(const void *row, int which)
+{
+	const struct grtrace_display *display = ((const struct grtrace_change *)row)->display;
+
+	if (!display)
+		return grtrace_group_cell(row, which);
+	if (which == GRTRACE_GROUP_SCOPE)
+		return grtrace_cell_text("display");
+	return which == GRTRACE_FACT_DEVICE ? grtrace_cell_text(display->device) : GRTRACE_NO_CELL;
+}
+
 static const struct grtrace_column columns[] = {
-	{ "scope", grtrace_group_cell, GRTRACE_GROUP_SCOPE },
-	{ "device", grtrace_group_cell, GRTRACE_FACT_DEVICE },
-	{ "ring", grtrace_group_cell, GRTRACE_FACT_RING },
-	{ "comm", grtrace_group_cell, GRTRACE_FACT_COMM },
+	{ "scope", subject, GRTRACE_GROUP_SCOPE },
+	{ "device", subject, GRTRACE_FACT_DEVICE },
+	{ "ring", subject, GRTRACE_FACT_RING },
+	{ "comm", subject, GRTRACE_FACT_COMM },
 	{ "metric", words, METRIC },
 	{ "old", value, GRTRACE_OLD },
 	{ "new", value, GRTRACE_NEW },
@@ -144,8 +180,9 @@ static const struct grtrace_column columns[] = {
 	{ "busy_excludes", words, EXCLUDES },
 	{ "old_bound", bound, GRTRACE_OLD },
 	{ "new_bound", bound, GRTRACE_NEW },
-	{ "kind", grtrace_group_cell, GRTRACE_FACT_KIND },
-	{ "name", grtrace_group_cell, GRTRACE_FACT_NAME },
+	{ "kind", subject, GRTRACE_FACT_KIND },
+	{ "name", subject, GRTRACE_FACT_NAME },
+	{ "crtc", words, CRTC },
 	{ 0 },
 };
 

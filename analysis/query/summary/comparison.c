@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Matches the rings, processes and names of two summaries, and sums up the verdicts on them. */
+/* Matches the rings, processes, names and displays of two traces, and sums up the verdicts. */
 #include "analysis/query/summary/comparison.h"
 
 #include <sys/param.h>
@@ -26,6 +26,14 @@ static const struct grtrace_metric usual_for_names[] = {
 	{ GRTRACE_METRIC_DURATION, GRTRACE_T_EXEC, GRTRACE_P99 },
 };
 
+static const struct grtrace_metric usual_for_displays[] = {
+	{ .kind = GRTRACE_METRIC_FRAMES },
+	{ .kind = GRTRACE_METRIC_MISSED },
+	{ .kind = GRTRACE_METRIC_MISSED_SHARE },
+	{ .kind = GRTRACE_METRIC_FRAME_TIME, .statistic = GRTRACE_P50 },
+	{ .kind = GRTRACE_METRIC_FRAME_TIME, .statistic = GRTRACE_P99 },
+};
+
 /* This limit applies whenever any other does, unless the user limits 'hung' explicitly. */
 static const struct grtrace_limit no_hang = { .metric.kind = GRTRACE_METRIC_HUNG, .text = "0" };
 
@@ -34,28 +42,31 @@ static bool is_same_metric(const struct grtrace_metric *a, const struct grtrace_
 	return a->kind == b->kind && a->duration == b->duration && a->statistic == b->statistic;
 }
 
+static int keep_change(struct grtrace_comparison *comparison, const struct grtrace_change *change)
+{
+	comparison->nr_verdicts[change->verdict]++;
+	comparison->doubt = MAX(comparison->doubt, change->doubt);
+	if (change->metric.kind == GRTRACE_METRIC_HUNG)
+		comparison->hung |= change->verdict == GRTRACE_VERDICT_EXCEEDED;
+	else if (change->limit && change->verdict != GRTRACE_VERDICT_UNDECIDED)
+		comparison->nr_bounds_judged += change->bounds[GRTRACE_OLD] ||
+						change->bounds[GRTRACE_NEW];
+	return grtrace_array_push(comparison->changes, comparison->nr_changes, *change);
+}
+
 static int add_change(struct grtrace_comparison *comparison,
 		      const struct grtrace_group *const *groups,
 		      const struct grtrace_metric *metric, const struct grtrace_limit *limit)
 {
-	struct grtrace_change *change =
-		grtrace_array_add(comparison->changes, comparison->nr_changes);
+	struct grtrace_change change = { .group = groups[GRTRACE_NEW] ?: groups[GRTRACE_OLD],
+					 .comparison = comparison,
+					 .metric = *metric,
+					 .limit = limit };
 
-	if (!change)
-		return grtrace_fail_memory();
-	change->group = groups[groups[GRTRACE_NEW] ? GRTRACE_NEW : GRTRACE_OLD];
-	change->comparison = comparison;
-	change->metric = *metric;
-	change->limit = limit;
-	grtrace_change_judge(change, groups);
-	comparison->nr_verdicts[change->verdict]++;
-	comparison->doubt = MAX(comparison->doubt, change->doubt);
-	if (metric->kind == GRTRACE_METRIC_HUNG)
-		comparison->hung |= change->verdict == GRTRACE_VERDICT_EXCEEDED;
-	else if (limit && change->verdict != GRTRACE_VERDICT_UNDECIDED)
-		comparison->nr_bounds_judged += change->bounds[GRTRACE_OLD] ||
-						change->bounds[GRTRACE_NEW];
-	return 0;
+	if (grtrace_metric_is_of_display(metric))
+		return 0;
+	grtrace_change_judge(&change, groups);
+	return keep_change(comparison, &change);
 }
 
 static bool is_limited(const struct grtrace_comparison *comparison,
@@ -160,6 +171,78 @@ static int compare_side(struct grtrace_comparison *comparison, enum grtrace_scop
 	return err;
 }
 
+static int add_display_change(struct grtrace_comparison *comparison,
+			      const struct grtrace_display *const *displays,
+			      const struct grtrace_metric *metric,
+			      const struct grtrace_limit *limit)
+{
+	struct grtrace_change change = { .display = displays[GRTRACE_NEW] ?: displays[GRTRACE_OLD],
+					 .comparison = comparison,
+					 .metric = *metric,
+					 .limit = limit };
+
+	if (!grtrace_metric_is_of_display(metric))
+		return 0;
+	grtrace_change_judge_display(&change, displays);
+	return keep_change(comparison, &change);
+}
+
+/* One of the two may be NULL. */
+static int add_display(struct grtrace_comparison *comparison, const struct grtrace_display *old,
+		       const struct grtrace_display *new)
+{
+	const struct grtrace_display *const displays[] = { old, new };
+	const struct grtrace_limit *limits = comparison->limits;
+	int err = 0;
+
+	if ((!old || old->frames <= 0) && (!new || new->frames <= 0))
+		return 0;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(usual_for_displays); i++) {
+		if (!is_limited(comparison, &usual_for_displays[i]))
+			err = add_display_change(comparison, displays, &usual_for_displays[i],
+						 NULL);
+	}
+	for (size_t i = 0; !err && i < comparison->nr_limits; i++)
+		err = add_display_change(comparison, displays, &limits[i].metric, &limits[i]);
+	return err;
+}
+
+/* The only display that has frames, or NULL. */
+static const struct grtrace_display *only_drawn_on(const struct grtrace_frames *frames)
+{
+	const struct grtrace_display *found = NULL;
+
+	for (size_t i = 0; i < frames->nr_displays; i++) {
+		if (frames->displays[i]->frames > 0 && found)
+			return NULL;
+		if (frames->displays[i]->frames > 0)
+			found = frames->displays[i];
+	}
+	return found;
+}
+
+/* Displays come by CRTC. Those of several GPUs that have one CRTC are matched in their order. */
+static int compare_displays(struct grtrace_comparison *comparison)
+{
+	const struct grtrace_frames *old = comparison->frames[GRTRACE_OLD];
+	const struct grtrace_frames *new = comparison->frames[GRTRACE_NEW];
+	size_t i = 0, j = 0;
+	int err = 0;
+
+	if (only_drawn_on(old) && only_drawn_on(new))
+		return add_display(comparison, only_drawn_on(old), only_drawn_on(new));
+	while (!err && (i < old->nr_displays || j < new->nr_displays)) {
+		const struct grtrace_display *a = i < old->nr_displays ? old->displays[i] : NULL;
+		const struct grtrace_display *b = j < new->nr_displays ? new->displays[j] : NULL;
+		int order = a && b ? GRTRACE_COMPARE(a->crtc, b->crtc) : GRTRACE_COMPARE(!a, !b);
+
+		err = add_display(comparison, order <= 0 ? a : NULL, order >= 0 ? b : NULL);
+		i += order <= 0;
+		j += order >= 0;
+	}
+	return err;
+}
+
 /* Missing jobs are seldom typical, because events are lost when the GPU is busy. */
 static bool lacks_events(const struct grtrace_summary *summary)
 {
@@ -212,6 +295,9 @@ int grtrace_comparison_make(struct grtrace_comparison *comparison)
 			err = compare_side(comparison, scope, GRTRACE_OLD) ?:
 				      compare_side(comparison, scope, GRTRACE_NEW);
 	}
+	comparison->nr_group_changes = comparison->nr_changes;
+	if (!err && !comparison->skip_displays)
+		err = compare_displays(comparison);
 	comparison->verdict = sum_up(comparison);
 	return err;
 }
