@@ -24,7 +24,7 @@ static void take_view(struct grtrace_report_options *options, enum grtrace_repor
 			value);
 	if (by < 0)
 		grtrace_usage_error(
-			"cannot report by '%s'; choose device, name, call, marker, rank, ring or process",
+			"cannot report by '%s'; choose device, name, call, marker, rank, ring, process, idle or idle_cause",
 			value);
 	options->view = view;
 	options->by = by;
@@ -80,14 +80,16 @@ const struct grtrace_command grtrace_report = {
 	.summary = "show where the jobs' time went, by GPU, kernel, ring, process or job",
 	.help = "usage: grtrace report [-i PATH]... [OPTION...]\n"
 		"\n"
-		"Shows where the jobs' time went, by ring and by process. For ROCm and CUDA kernels it begins\n"
-		"with each GPU's busy and idle time, and the kernels that took longest.\n"
+		"Begins with what stands out, and the command that shows more of each finding. Then shows where\n"
+		"the jobs' time went, by ring and by process, and why the GPU was idle. For ROCm and CUDA kernels\n"
+		"it shows each GPU's busy and idle time, and the kernels that took longest.\n"
 		"\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"\n"
 		"Instead of the full summary:\n"
 		"      --by WHAT         one table, by device, name (of each kernel), call (of the runtime),\n"
-		"                        marker (the program's own ranges), rank, ring or process\n"
+		"                        marker (the program's own ranges), rank, ring or process; or idle time by\n"
+		"                        its reason (idle) or by its thread and culprit (idle_cause)\n"
 		"      --jobs            a row for each job\n"
 		"      --latency-only    latency, where it went and its histograms; no utilisation\n"
 		"      --histogram NAME  for each ring and process, one of latency, t_sched, t_gpu_wait,\n"

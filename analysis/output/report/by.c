@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/output/idle.h"
 #include "analysis/output/report/compute.h"
 #include "analysis/output/report/text.h"
 #include "analysis/query/columns.h"
@@ -10,8 +11,8 @@
 #include "analysis/query/summary/device_columns.h"
 #include "analysis/session/caveats/caveats.h"
 
-const char *const grtrace_by_names[] = { "ring", "process", "name",   "device",
-					 "rank", "call",    "marker", NULL };
+const char *const grtrace_by_names[] = { "ring", "process", "name", "device",	  "rank",
+					 "call", "marker",  "idle", "idle_cause", NULL };
 
 /* clang-format off */
 static const struct grtrace_heading range_headings[] = {
@@ -36,7 +37,7 @@ void grtrace_report_put_by(FILE *out, const struct grtrace_summary *summary,
 			   enum grtrace_format format, int by)
 {
 	if (format == GRTRACE_FORMAT_TEXT) {
-		grtrace_report_put_title(out, summary);
+		grtrace_report_put_title(out, summary, false);
 		fputc('\n', out);
 	}
 	grtrace_table_put(out, format,
@@ -64,6 +65,25 @@ int grtrace_report_write_ranks(FILE *out, struct grtrace_session *session,
 	if (!err && format != GRTRACE_FORMAT_TEXT)
 		grtrace_table_put(out, format, grtrace_ranks_table(&ranks), NULL);
 	free(ranks.list);
+	return err;
+}
+
+int grtrace_report_write_idle(FILE *out, struct grtrace_session *session,
+			      enum grtrace_format format, bool by_cause)
+{
+	struct grtrace_idle idle = { 0 };
+	int err = grtrace_idle_make(&idle, session);
+
+	grtrace_session_put_warnings(session, true);
+	if (!err && !idle.total_ns)
+		grtrace_warn("no idle time; it is measured only between two jobs of one device");
+	if (!err && by_cause)
+		grtrace_table_put(out, format, grtrace_idle_causes_table(&idle),
+				  grtrace_idle_cause_headings);
+	else if (!err)
+		grtrace_table_put(out, format, grtrace_idle_reasons_table(&idle),
+				  grtrace_idle_reason_headings);
+	grtrace_idle_free(&idle);
 	return err;
 }
 

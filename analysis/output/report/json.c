@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/output/report/json.h"
 
-#include <stdlib.h>
-
 #include "analysis/output/recording.h"
 #include "analysis/output/report/charts.h"
 #include "analysis/output/report/hangs.h"
 #include "analysis/query/columns.h"
-#include "analysis/query/ranks/ranks.h"
-#include "analysis/query/shared_gpu/shared_gpu.h"
 #include "analysis/query/summary/busy_caveats.h"
 #include "analysis/query/summary/device_columns.h"
 #include "analysis/session/caveats/caveats.h"
@@ -59,31 +55,24 @@ static void put_quality(struct grtrace_json *json, const struct grtrace_summary 
 	grtrace_json_close(json);
 }
 
-static int put_compute(struct grtrace_json *json, struct grtrace_session *session,
-		       const struct grtrace_summary *summary)
+static void put_compute(struct grtrace_json *json, const struct grtrace_summary *summary,
+			const struct grtrace_findings *findings)
 {
-	struct grtrace_ranks ranks = { 0 };
-	struct grtrace_shared_gpus shared = { 0 };
-	int err = grtrace_ranks_make(&ranks, session) ?: grtrace_shared_gpus_make(&shared, session);
-
 	grtrace_table_put_json(json, "devices", grtrace_devices_table(&summary->devices));
-	grtrace_table_put_json(json, "shared_gpus", grtrace_shared_gpus_table(&shared));
-	grtrace_table_put_json(json, "ranks", grtrace_ranks_table(&ranks));
+	grtrace_table_put_json(json, "shared_gpus", grtrace_shared_gpus_table(&findings->shared));
+	grtrace_table_put_json(json, "ranks", grtrace_ranks_table(&findings->ranks));
 	grtrace_table_put_json(json, "names",
 			       grtrace_groups_table(summary, GRTRACE_BY_NAME, false));
-	grtrace_shared_gpus_free(&shared);
-	free(ranks.list);
-	return err;
 }
 
-int grtrace_report_put_json(FILE *out, struct grtrace_session *session,
-			    const struct grtrace_summary *summary, bool latency_only)
+void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary,
+			     const struct grtrace_overview *overview)
 {
 	const struct grtrace_quality *quality = &summary->trace->quality;
 	const struct grtrace_job *slowest[GRTRACE_NR_SLOWEST];
 	struct grtrace_json json;
 	char words[1024];
-	int err = 0;
+	bool latency_only = !overview;
 
 	grtrace_selection_describe(summary->selection, words, sizeof(words));
 	grtrace_json_start(&json, out);
@@ -94,8 +83,10 @@ int grtrace_report_put_json(FILE *out, struct grtrace_session *session,
 	grtrace_json_text(&json, "selection", *words ? words : NULL);
 	grtrace_thinning_put_json(&json, &quality->thinning);
 	grtrace_flight_put_json(&json, quality);
-	if (summary->options & GRTRACE_SUMMARY_DEVICES)
-		err = put_compute(&json, session, summary);
+	if (overview)
+		grtrace_overview_put_json(&json, overview);
+	if (overview && summary->options & GRTRACE_SUMMARY_DEVICES)
+		put_compute(&json, summary, &overview->findings);
 	grtrace_table_put_json(&json, "rings",
 			       grtrace_groups_table(summary, GRTRACE_BY_RING, latency_only));
 	grtrace_table_put_json(&json, "processes",
@@ -108,5 +99,4 @@ int grtrace_report_put_json(FILE *out, struct grtrace_session *session,
 	grtrace_json_close(&json);
 	put_quality(&json, summary, latency_only);
 	grtrace_json_finish(&json);
-	return err;
 }

@@ -3,12 +3,10 @@
 #ifndef GRTRACE_OUTPUT_REPORT_JSON_H
 #define GRTRACE_OUTPUT_REPORT_JSON_H
 
-#include <stdio.h>
+#include "analysis/output/report/overview.h"
 
-#include "analysis/query/summary/summary.h"
-#include "analysis/session/session.h"
-
-int grtrace_report_put_json(FILE *out, struct grtrace_session *session,
-			    const struct grtrace_summary *summary, bool latency_only);
+/* Without @overview, it has only the latencies. */
+void grtrace_report_put_json(FILE *out, const struct grtrace_summary *summary,
+			     const struct grtrace_overview *overview);
 
 #endif

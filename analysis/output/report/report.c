@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/output/queues.h"
 #include "analysis/output/report/by.h"
@@ -168,7 +167,7 @@ static void put_rows(FILE *out, const struct grtrace_summary *summary,
 static void draw_chart(FILE *out, const struct grtrace_summary *summary,
 		       const struct grtrace_report_options *options)
 {
-	grtrace_report_put_title(out, summary);
+	grtrace_report_put_title(out, summary, false);
 	if (options->view == GRTRACE_VIEW_ACTIVITY) {
 		grtrace_activity_draw(out, summary);
 		return;
@@ -206,39 +205,39 @@ static int put_kernel_jobs(FILE *out, struct grtrace_session *session)
 }
 
 static int put_compute(FILE *out, struct grtrace_session *session,
-		       const struct grtrace_summary *summary)
+		       const struct grtrace_summary *summary, struct grtrace_findings *findings)
 {
-	struct grtrace_ranks ranks = { 0 };
-	struct grtrace_shared_gpus shared = { 0 };
-	int err = grtrace_ranks_make(&ranks, session) ?: grtrace_shared_gpus_make(&shared, session);
+	int err;
 
-	if (!err) {
-		grtrace_compute_put_gpus(out, summary, &shared);
-		if (shared.nr_costs)
-			fputc('\n', out);
-		grtrace_shared_gpus_put_text(out, &shared);
-		if (ranks.nr_communicating > 1) {
-			fputc('\n', out);
-			grtrace_compute_put_ranks(out, &ranks, false);
-		}
-		err = grtrace_compute_put_tables(out, summary);
+	grtrace_compute_put_gpus(out, summary, &findings->shared);
+	if (findings->shared.nr_costs)
+		fputc('\n', out);
+	grtrace_shared_gpus_put_text(out, &findings->shared);
+	if (findings->ranks.nr_communicating > 1) {
+		fputc('\n', out);
+		grtrace_compute_put_ranks(out, &findings->ranks, false);
 	}
-	grtrace_shared_gpus_free(&shared);
-	free(ranks.list);
+	err = grtrace_compute_put_tables(out, summary);
 	return err || summary->compute_jobs == summary->jobs ? err : put_kernel_jobs(out, session);
 }
 
 static int put_text(FILE *out, struct grtrace_session *session,
-		    const struct grtrace_summary *summary, bool latency_only)
+		    const struct grtrace_summary *summary, struct grtrace_overview *overview,
+		    const struct grtrace_report_options *options)
 {
+	bool latency_only = !overview;
 	int err = 0;
 
-	grtrace_report_put_title(out, summary);
-	if (summary->compute_jobs && !latency_only)
-		err = put_compute(out, session, summary);
+	if (overview)
+		grtrace_overview_put_findings(out, overview, options->in_folder);
+	grtrace_report_put_title(out, summary, overview);
+	if (overview && summary->compute_jobs)
+		err = put_compute(out, session, summary, &overview->findings);
 	else
 		grtrace_report_put_tables(out, summary, latency_only);
-	if (session->loaded & GRTRACE_LOAD_QUEUE_LIST && !session->compute.nr_jobs)
+	if (overview)
+		grtrace_overview_put_tables(out, overview);
+	if (!err && overview && !options->omits_queues && !session->compute.nr_jobs)
 		err = grtrace_queues_write_brief(out, session);
 	if (!summary->jobs && !grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
 		grtrace_quality_caveats(&summary->trace->quality, grtrace_warn_sentence, NULL);
@@ -247,8 +246,9 @@ static int put_text(FILE *out, struct grtrace_session *session,
 	return err;
 }
 
+/* @overview is NULL except for the full summary as text or JSON. */
 static int put_summary(FILE *out, struct grtrace_session *session,
-		       const struct grtrace_summary *summary,
+		       const struct grtrace_summary *summary, struct grtrace_overview *overview,
 		       const struct grtrace_report_options *options)
 {
 	enum grtrace_report_view view = options->view;
@@ -257,7 +257,7 @@ static int put_summary(FILE *out, struct grtrace_session *session,
 
 	/* All text includes the hangs, and the summary also includes the caveats. */
 	if (is_text && is_entire)
-		return put_text(out, session, summary, view == GRTRACE_VIEW_LATENCY);
+		return put_text(out, session, summary, overview, options);
 	if (!is_text)
 		grtrace_hangs_describe(&summary->hangs, grtrace_warn_sentence, NULL);
 	grtrace_quality_caveats(&summary->trace->quality, grtrace_warn_sentence, NULL);
@@ -270,8 +270,8 @@ static int put_summary(FILE *out, struct grtrace_session *session,
 		grtrace_warn("kernels have no %s; they have latency, t_queue and t_exec",
 			     grtrace_duration_names[options->duration]);
 	if (options->format == GRTRACE_FORMAT_JSON && is_entire)
-		return grtrace_report_put_json(out, session, summary, view == GRTRACE_VIEW_LATENCY);
-	if (view == GRTRACE_VIEW_BY)
+		grtrace_report_put_json(out, summary, overview);
+	else if (view == GRTRACE_VIEW_BY)
 		grtrace_report_put_by(out, summary, options->format, options->by);
 	else if (is_text)
 		draw_chart(out, summary, options);
@@ -285,14 +285,19 @@ static bool is_by(const struct grtrace_report_options *options, int by)
 	return options->view == GRTRACE_VIEW_BY && options->by == by;
 }
 
+static bool has_overview(const struct grtrace_report_options *options)
+{
+	return options->view == GRTRACE_VIEW_SUMMARY && options->format != GRTRACE_FORMAT_CSV;
+}
+
 static int write_summary(FILE *out, struct grtrace_session *session,
 			 const struct grtrace_report_options *options)
 {
-	bool shows_all = options->view == GRTRACE_VIEW_SUMMARY && session->compute.nr_jobs &&
-			 options->format != GRTRACE_FORMAT_CSV;
+	bool shows_all = has_overview(options) && session->compute.nr_jobs;
 	unsigned int parts =
 		(shows_all || is_by(options, GRTRACE_BY_NAME) ? GRTRACE_SUMMARY_NAMES : 0) |
 		(shows_all || is_by(options, GRTRACE_BY_DEVICE) ? GRTRACE_SUMMARY_DEVICES : 0);
+	struct grtrace_overview overview = { 0 };
 	struct grtrace_summary summary;
 	int err = summarise(&summary, session, parts,
 			    options->format == GRTRACE_FORMAT_TEXT &&
@@ -300,8 +305,12 @@ static int write_summary(FILE *out, struct grtrace_session *session,
 
 	if (!err && !summary.jobs)
 		warn_none_shown(session);
+	if (!err && has_overview(options))
+		err = grtrace_overview_make(&overview, session, &summary);
 	if (!err)
-		err = put_summary(out, session, &summary, options);
+		err = put_summary(out, session, &summary, has_overview(options) ? &overview : NULL,
+				  options);
+	grtrace_overview_free(&overview);
 	grtrace_summary_free(&summary);
 	return err;
 }
@@ -312,8 +321,10 @@ unsigned int grtrace_report_parts(const struct grtrace_report_options *options)
 		return GRTRACE_LOAD_FOR_CALLS;
 	if (is_by(options, GRTRACE_BY_MARKER))
 		return GRTRACE_LOAD_FOR_MARKERS;
-	if (options->view == GRTRACE_VIEW_SUMMARY && options->format == GRTRACE_FORMAT_TEXT)
-		return GRTRACE_LOAD_JOBS | GRTRACE_LOAD_QUEUE_LIST;
+	if (is_by(options, GRTRACE_BY_IDLE) || is_by(options, GRTRACE_BY_IDLE_CAUSE))
+		return GRTRACE_LOAD_JOBS | GRTRACE_LOAD_FOR_IDLE;
+	if (has_overview(options))
+		return GRTRACE_LOAD_JOBS | GRTRACE_LOAD_FOR_FINDINGS;
 	return GRTRACE_LOAD_JOBS;
 }
 
@@ -329,5 +340,8 @@ int grtrace_report_write(FILE *out, struct grtrace_session *session,
 	if (is_by(options, GRTRACE_BY_CALL) || is_by(options, GRTRACE_BY_MARKER))
 		return grtrace_report_write_ranges(out, session, options->format,
 						   options->by == GRTRACE_BY_MARKER);
+	if (is_by(options, GRTRACE_BY_IDLE) || is_by(options, GRTRACE_BY_IDLE_CAUSE))
+		return grtrace_report_write_idle(out, session, options->format,
+						 options->by == GRTRACE_BY_IDLE_CAUSE);
 	return write_summary(out, session, options);
 }

@@ -21,9 +21,12 @@ struct grtrace_report_options {
 	enum grtrace_duration duration;
 	/* An index into grtrace_by_names. */
 	int by;
+	/* The text is for a result folder, which is the input; and the queues have a file there. */
+	bool in_folder;
+	bool omits_queues;
 };
 
-/* The parts of a session that the report wants. Only the text summary can do with less: jobs. */
+/* The parts of a session that the report wants. */
 unsigned int grtrace_report_parts(const struct grtrace_report_options *options);
 int grtrace_report_write(FILE *out, struct grtrace_session *session,
 			 const struct grtrace_report_options *options);

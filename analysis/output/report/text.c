@@ -215,11 +215,11 @@ static void put_note(void *out, const char *sentence)
 	fprintf(out, "  Note: %s.\n", sentence);
 }
 
-void grtrace_report_put_title(FILE *out, const struct grtrace_summary *summary)
+void grtrace_report_put_title(FILE *out, const struct grtrace_summary *summary, bool after_findings)
 {
 	char words[SENTENCE_MAX];
 
-	if (grtrace_hangs_put_text(out, &summary->hangs))
+	if (grtrace_hangs_put_text(out, &summary->hangs, after_findings))
 		fputc('\n', out);
 	if (summary->jobs)
 		fprintf(out, "%" PRId64 " GPU job%s", summary->jobs, grtrace_plural(summary->jobs));

@@ -319,14 +319,12 @@ static int make_job(const struct grtrace_causes *causes, const struct grtrace_jo
 	return builder.out.err;
 }
 
-int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *session)
+int grtrace_causes_of_rings(struct grtrace_causes *causes,
+			    const struct grtrace_phase_list *phase_list)
 {
-	const struct grtrace_phase_list *phase_list = &session->phase_list;
-	int err = grtrace_stream_causes_make(&causes->streams, session);
+	int err;
 
 	causes->phase_list = phase_list;
-	if (err || (size_t)session->compute.nr_jobs == phase_list->nr_jobs)
-		return err;
 	causes->of_jobs = calloc(phase_list->nr_jobs + 1, sizeof(*causes->of_jobs));
 	if (!causes->of_jobs)
 		return grtrace_fail_memory();
@@ -338,6 +336,16 @@ int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *s
 	for (size_t i = 0; !err && i < phase_list->nr_jobs; i++)
 		err = phase_list->jobs[i].job->kind ? 0 : make_job(causes, &phase_list->jobs[i]);
 	return err;
+}
+
+int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *session)
+{
+	int err = grtrace_stream_causes_make(&causes->streams, session);
+
+	causes->phase_list = &session->phase_list;
+	if (err || (size_t)session->compute.nr_jobs == session->phase_list.nr_jobs)
+		return err;
+	return grtrace_causes_of_rings(causes, &session->phase_list);
 }
 
 void grtrace_causes_free(struct grtrace_causes *causes)

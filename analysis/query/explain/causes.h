@@ -26,6 +26,9 @@ struct grtrace_causes {
 
 /* @session has phases, and must outlast @causes. Free @causes even if this fails. */
 int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *session);
+/* The same for any list of jobs, but it leaves out the compute jobs. */
+int grtrace_causes_of_rings(struct grtrace_causes *causes,
+			    const struct grtrace_phase_list *phase_list);
 const struct grtrace_cause_sequence *grtrace_causes_sequence(
 	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases);
 void grtrace_causes_free(struct grtrace_causes *causes);

@@ -216,12 +216,33 @@ static inline enum grtrace_bound busy_bound_of(const struct grtrace_summary *sum
 	return exec_bound & GRTRACE_UPPER;
 }
 
+/* A job that failed or never completed is reported as such, and not as a delay. */
+static void note_wait(struct grtrace_group *group, const struct grtrace_job *job)
+{
+	enum grtrace_step step = grtrace_job_saw(job, GRTRACE_START) ? GRTRACE_START :
+								       GRTRACE_COMMIT;
+	int64_t wait_ns;
+
+	if (job->kind || job->status || !grtrace_job_saw(job, GRTRACE_COMPLETE))
+		return;
+	/* On a shared engine, a job can also lose time after its start. */
+	if (job->inexact & GRTRACE_INEXACT_SHARED)
+		step = GRTRACE_COMPLETE;
+	wait_ns = job->at_ns[step] - grtrace_job_first_ns(job, GRTRACE_SUBMIT);
+	if (wait_ns > group->longest_wait_ns) {
+		group->longest_wait_ns = wait_ns;
+		group->most_delayed = *job;
+	}
+}
+
 static int add_to_group(struct grtrace_group *group, const struct grtrace_job *job,
 			const struct grtrace_sample *samples, int64_t left_ns)
 {
 	int err = 0;
 
 	group->jobs++;
+	if (group->scope == GRTRACE_BY_PROCESS)
+		note_wait(group, job);
 	if (grtrace_job_has_status(job))
 		group->failed = MAX(group->failed, 0) + (job->status != 0);
 	group->unfinished += !grtrace_job_saw(job, GRTRACE_COMPLETE);
@@ -314,8 +335,15 @@ static int add_job(void *data, const struct grtrace_job *job)
 	selected = grtrace_selection_has(summary->selection, job);
 	err = grtrace_hangs_add(&summary->hangs, job, selected);
 	summary->all_jobs++;
+	if (!job->kind)
+		summary->longest_job_ns =
+			MAX(summary->longest_job_ns,
+			    grtrace_job_last_ns(job) - grtrace_job_first_ns(job, GRTRACE_SUBMIT));
 	if (err || !selected)
 		return err;
+	if (job->status && !grtrace_job_timed_out(job, &summary->trace->quality) &&
+	    !summary->failed++)
+		summary->first_failed = *job;
 	summary->jobs++;
 	summary->compute_jobs += !!job->kind;
 	summary->states[grtrace_job_state(job)]++;

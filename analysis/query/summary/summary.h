@@ -42,6 +42,9 @@ struct grtrace_group {
 	int64_t hung;
 	int64_t possibly_hung;
 	bool never_finished;
+	/* Of a process: the job on a driver's ring that waited longest to start, and for how long. */
+	struct grtrace_job most_delayed;
+	int64_t longest_wait_ns;
 	/* A name has none, and only a ring has activity. */
 	struct grtrace_occupancy occupancy;
 	/* Whether one of its jobs was seen to enter the queue, and one to leave it. */
@@ -80,6 +83,11 @@ struct grtrace_summary {
 	int64_t compute_jobs;
 	int64_t states[GRTRACE_NR_STATES];
 	int64_t inferred_starts;
+	/* The jobs that failed other than by a timeout, and the first of them. */
+	int64_t failed;
+	struct grtrace_job first_failed;
+	/* The longest time between two steps of a job on a driver's ring, selected or not. */
+	int64_t longest_job_ns;
 	/* Unfinished jobs that had started and not ended. */
 	int64_t executing;
 	/* Jobs that had ended unseen by the time that they completed. */

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/query/explain/excerpt.h"
+
+#include <errno.h>
+
+#include "analysis/read/schema.h"
+#include "common/array.h"
+
+#define MAX_JOBS 16384
+#define MAX_WAIT_STEPS (8 * MAX_JOBS)
+/* A prime, as the numbers of contexts rise in even steps. */
+#define NR_CONTEXT_SLOTS 509
+
+struct cutting {
+	struct grtrace_excerpt *excerpt;
+	const struct grtrace_session *session;
+	const struct grtrace_job *const *subjects;
+	size_t nr_subjects;
+	int64_t margin_ns;
+	/* No job that begins later is wanted, and no wait outside the jobs' time. */
+	int64_t until_ns;
+	struct grtrace_interval time;
+	/* Where events were lost, only a job's predecessor shows that it was first in its context. */
+	struct predecessor {
+		bool held;
+		struct grtrace_job job;
+	} * predecessors;
+};
+
+/* A job with no completion may hold its ring until the trace ends, unless its events were lost. */
+static bool may_be_stuck(const struct grtrace_session *session, const struct grtrace_job *job)
+{
+	return !grtrace_job_saw(job, GRTRACE_COMPLETE) && !job->before_loss_free &&
+	       !grtrace_quality_hides_steps(&session->trace->quality) &&
+	       (__int128)grtrace_job_last_ns(job) + job->clock_offset_ns >=
+		       session->waits.settled_ns;
+}
+
+static bool is_near(const struct cutting *cutting, const struct grtrace_job *job, int64_t from_ns)
+{
+	int64_t to_ns = may_be_stuck(cutting->session, job) ? INT64_MAX : grtrace_job_last_ns(job);
+
+	for (size_t i = 0; i < cutting->nr_subjects; i++) {
+		const struct grtrace_job *subject = cutting->subjects[i];
+
+		if (from_ns - cutting->margin_ns <= subject->at_ns[GRTRACE_COMPLETE] &&
+		    to_ns >= grtrace_job_first_ns(subject, GRTRACE_SUBMIT) - cutting->margin_ns)
+			return true;
+	}
+	return false;
+}
+
+static int keep_job(struct cutting *cutting, const struct grtrace_job *job)
+{
+	struct grtrace_excerpt *excerpt = cutting->excerpt;
+
+	if (excerpt->trace.nr_jobs == MAX_JOBS)
+		return -E2BIG;
+	grtrace_interval_widen(&cutting->time, grtrace_job_first_ns(job, GRTRACE_SUBMIT));
+	grtrace_interval_widen(&cutting->time, grtrace_job_saw(job, GRTRACE_COMPLETE) ?
+						       job->at_ns[GRTRACE_COMPLETE] :
+						       INT64_MAX);
+	return grtrace_array_push(excerpt->jobs, excerpt->trace.nr_jobs, *job);
+}
+
+static int cut_job(void *data, const struct grtrace_job *shown)
+{
+	struct cutting *cutting = data;
+	struct predecessor *before = &cutting->predecessors[shown->ctx % NR_CONTEXT_SLOTS];
+	int64_t from_ns = grtrace_job_first_ns(shown, GRTRACE_SUBMIT);
+	struct grtrace_job job = *shown;
+	int err = 0;
+
+	if (from_ns - cutting->margin_ns > cutting->until_ns)
+		return -ECANCELED;
+	if (job.kind)
+		return 0;
+	/* Phases are made from the trace's own times, not from relative ones. */
+	if (cutting->session->loaded & GRTRACE_LOAD_PHASES)
+		job.clock_offset_ns += cutting->session->selection.origin_ns;
+	if (!is_near(cutting, &job, from_ns)) {
+		if (grtrace_job_saw(&job, GRTRACE_COMMIT))
+			*before = (struct predecessor){ true, job };
+		return 0;
+	}
+	if (before->held && before->job.ctx == job.ctx) {
+		before->held = false;
+		err = keep_job(cutting, &before->job);
+	}
+	return err ?: keep_job(cutting, &job);
+}
+
+static int by_fence(const void *a, const void *b)
+{
+	return grtrace_job_compare_fences(a, b);
+}
+
+static int cut_wait(void *data, int64_t time_ns, const void *record)
+{
+	const struct grtrace_logged_wait *logged = record;
+	const struct cutting *cutting = data;
+	struct grtrace_excerpt *excerpt = cutting->excerpt;
+	struct grtrace_job key;
+
+	if (time_ns > cutting->time.to_ns)
+		return -ECANCELED;
+	if (time_ns < cutting->time.from_ns || logged->kind > GRTRACE_LOGGED_EXIT)
+		return 0;
+	key = (struct grtrace_job){ .ctx = logged->ctx, .seqno = logged->seqno };
+	if (!bsearch(&key, excerpt->jobs, excerpt->trace.nr_jobs, sizeof(key), by_fence))
+		return 0;
+	if (excerpt->waits->nr_steps == MAX_WAIT_STEPS)
+		return -E2BIG;
+	return grtrace_waits_add(
+		excerpt->waits,
+		&(struct grtrace_event){
+			.type = logged->kind == GRTRACE_LOGGED_EXIT ? GRTRACE_EVENT_WAIT_EXIT :
+								      GRTRACE_EVENT_WAIT_ENTER,
+			.field = { [GRTRACE_FIELD_TIME] = time_ns,
+				   [GRTRACE_FIELD_WAITER] = GRTRACE_WAITER_JOB,
+				   [GRTRACE_FIELD_CTX] = (int64_t)logged->ctx,
+				   [GRTRACE_FIELD_SEQNO] = (int64_t)logged->seqno,
+				   [GRTRACE_FIELD_FENCE_CTX] = (int64_t)logged->fence_ctx,
+				   [GRTRACE_FIELD_FENCE_SEQNO] = (int64_t)logged->fence_seqno } });
+}
+
+static int cut_waits(struct cutting *cutting)
+{
+	const struct grtrace_waits *all = &cutting->session->waits;
+	struct grtrace_waits *waits = calloc(1, sizeof(*waits));
+	int err;
+
+	if (!waits)
+		return grtrace_fail_memory();
+	cutting->excerpt->waits = waits;
+	waits->settled_ns = all->settled_ns;
+	err = all->log.spill ? grtrace_spill_walk(all->log.spill, cut_wait, cutting) : 0;
+	err = err == -ECANCELED ? 0 : err;
+	for (size_t i = 0; !err && i < all->nr_ends; i++)
+		err = grtrace_array_push(waits->ends_ns, waits->nr_ends, all->ends_ns[i]);
+	return err ?: grtrace_waits_finish(waits);
+}
+
+static int list_jobs(struct grtrace_excerpt *excerpt)
+{
+	struct grtrace_trace *trace = &excerpt->trace;
+
+	grtrace_array_sort(excerpt->jobs, trace->nr_jobs, by_fence);
+	trace->jobs = calloc(trace->nr_jobs + 1, sizeof(struct grtrace_job *));
+	if (!trace->jobs)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < trace->nr_jobs; i++)
+		trace->jobs[i] = &excerpt->jobs[i];
+	return 0;
+}
+
+int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
+			 const struct grtrace_job *const *subjects, size_t nr_subjects,
+			 int64_t margin_ns)
+{
+	struct cutting cutting = {
+		.excerpt = excerpt,
+		.session = session,
+		.subjects = subjects,
+		.nr_subjects = nr_subjects,
+		.margin_ns = margin_ns,
+		.time = GRTRACE_NO_INTERVAL,
+		.predecessors = calloc(NR_CONTEXT_SLOTS, sizeof(struct predecessor)),
+	};
+	int err;
+
+	if (!cutting.predecessors)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < nr_subjects; i++)
+		cutting.until_ns = MAX(cutting.until_ns, subjects[i]->at_ns[GRTRACE_COMPLETE]);
+	excerpt->trace.quality = session->trace->quality;
+	err = grtrace_job_store_walk(&session->store, cut_job, &cutting);
+	free(cutting.predecessors);
+	if (err && err != -ECANCELED)
+		return err;
+	err = list_jobs(excerpt) ?: cut_waits(&cutting);
+	err = err ?: grtrace_phase_list_make(&excerpt->phase_list, &excerpt->trace, excerpt->waits);
+	return err ?: grtrace_causes_of_rings(&excerpt->causes, &excerpt->phase_list);
+}
+
+const struct grtrace_job_phases *grtrace_excerpt_find(const struct grtrace_excerpt *excerpt,
+						      const struct grtrace_job *job)
+{
+	for (size_t i = 0; i < excerpt->phase_list.nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = &excerpt->phase_list.jobs[i];
+
+		if (!grtrace_job_compare_fences(phases->job, job) &&
+		    !memcmp(phases->job->at_ns, job->at_ns, sizeof(job->at_ns)))
+			return phases;
+	}
+	return NULL;
+}
+
+void grtrace_excerpt_free(struct grtrace_excerpt *excerpt)
+{
+	grtrace_causes_free(&excerpt->causes);
+	grtrace_phase_list_free(&excerpt->phase_list);
+	if (excerpt->waits)
+		grtrace_waits_free(excerpt->waits);
+	free(excerpt->waits);
+	free(excerpt->trace.jobs);
+	free(excerpt->jobs);
+	*excerpt = (struct grtrace_excerpt){ 0 };
+}

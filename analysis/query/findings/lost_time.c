@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The findings about lost time, and who or what took it. */
+#include <inttypes.h>
+
+#include "analysis/output/idle.h"
+#include "analysis/query/findings/finder.h"
+#include "analysis/query/findings/largest_delay.h"
+#include "analysis/query/summary/hang_text.h"
+#include "common/names.h"
+
+/* Less than this in all, to another process, a late rank or evictions, is no finding. */
+#define LEAST_LOSS_NS GRTRACE_NS_PER_MS
+#define LEAST_IDLE_NS (5 * GRTRACE_NS_PER_MS)
+/* A gap this long is no longer the pause between two frames. */
+#define STALL_NS (50 * GRTRACE_NS_PER_MS)
+
+#define LABEL(ns) grtrace_duration_label(ns).text
+
+static bool is_part_of_span(const struct grtrace_finder *finder, int64_t ns, int percent)
+{
+	return (__int128)ns * 100 >= (__int128)finder->summary->span_ns * percent;
+}
+
+int grtrace_find_late_frames(const struct grtrace_finder *finder)
+{
+	const struct grtrace_frames *frames = finder->frames;
+	const struct grtrace_frame *worst = &frames->worst;
+	struct grtrace_sentence says = { "" };
+	int64_t late = 0, all = 0;
+	char words[48];
+
+	if (!worst->number)
+		return 0;
+	for (size_t i = 0; i < frames->nr_displays; i++) {
+		late += MAX(frames->displays[i]->late_frames, 0);
+		all += MAX(frames->displays[i]->frames, 0);
+	}
+	grtrace_sentence_add(&says, "%" PRId64 " of %" PRId64 " frame%s %s late. %s %" PRId64 "%s",
+			     late, all, grtrace_plural(all), late == 1 ? "was" : "were",
+			     late == 1 ? "Frame" : "The worst, frame", worst->number,
+			     late == 1 ? "" : ",");
+	if (worst->frame_ns != GRTRACE_UNKNOWN)
+		grtrace_sentence_add(&says, " took %s and", LABEL(worst->frame_ns));
+	grtrace_sentence_add(&says, " missed %" PRId64 " display refresh%s", worst->missed_vblanks,
+			     worst->missed_vblanks == 1 ? "" : "es");
+	if (worst->bound != GRTRACE_FRAME_UNKNOWN)
+		grtrace_sentence_add(&says, ", because the %s was late",
+				     worst->bound == GRTRACE_FRAME_GPU ? "GPU" : "CPU");
+	if (worst->bound != GRTRACE_FRAME_UNKNOWN && worst->has_job) {
+		grtrace_sentence_add(&says, " with the work of ");
+		grtrace_sentence_add_process(&says, worst->job.comm, worst->job.pid);
+	}
+	snprintf(words, sizeof(words), "explain --frame %" PRId64, worst->number);
+	return grtrace_finder_add(finder, "late_frames", &says, words, GRTRACE_COMMAND_SELECTED) ?:
+		       grtrace_finder_place(finder, worst->present_ns - MAX(worst->frame_ns, 0),
+					    worst->present_ns);
+}
+
+static void add_culprit(struct grtrace_sentence *says, const struct grtrace_largest_delay *delay)
+{
+	if (delay->is_unexplained) {
+		grtrace_sentence_add(says, "waiting, among too many jobs to name the cause here");
+	} else if (delay->cause == GRTRACE_CAUSE_SCHEDULER) {
+		grtrace_sentence_add(says, "waiting for the kernel's GPU scheduler");
+	} else if (delay->cause == GRTRACE_CAUSE_FENCE) {
+		grtrace_sentence_add(says, "waiting for a fence that belongs to no traced job");
+	} else if (delay->cause != GRTRACE_CAUSE_JOB) {
+		grtrace_sentence_add(says, "waiting for something that the trace does not show");
+	} else if (delay->is_own) {
+		grtrace_sentence_add(says, "waiting for other jobs of the same process");
+	} else {
+		grtrace_sentence_add(says, "%s the jobs of ",
+				     delay->is_shared	  ? "waiting for or sharing the GPU with" :
+				     delay->through_fence ? "waiting, through a fence, for" :
+							    "waiting for");
+		grtrace_sentence_add_process(says, delay->culprit.comm, delay->culprit.pid);
+	}
+	if (delay->own_ns)
+		grtrace_sentence_add(says, ", beside %s for its own process", LABEL(delay->own_ns));
+}
+
+int grtrace_find_delay(const struct grtrace_finder *finder)
+{
+	struct grtrace_sentence says = { "The largest delay: " };
+	struct grtrace_largest_delay delay;
+	int err = grtrace_largest_delay_find(&delay, finder->session, finder->summary);
+	const struct grtrace_job *job;
+	int64_t median_ns;
+
+	if (err || !delay.process)
+		return err;
+	job = &delay.process->most_delayed;
+	grtrace_job_describe(&says, job);
+	grtrace_sentence_add(&says, " took %s%s, and spent %s of that ",
+			     grtrace_job_saw(job, GRTRACE_SUBMIT) ? "" : "at least ",
+			     LABEL(delay.latency_ns), LABEL(delay.delay_ns));
+	add_culprit(&says, &delay);
+	median_ns = grtrace_group_statistic(delay.process, GRTRACE_LATENCY, GRTRACE_P50);
+	if (median_ns != GRTRACE_UNKNOWN && delay.process->jobs > 2)
+		grtrace_sentence_add(&says, ". The median job of %s took %s",
+				     job->comm[0] ? job->comm : "its process", LABEL(median_ns));
+	return grtrace_finder_add_job(finder, "delay", &says, job);
+}
+
+static void add_owner(struct grtrace_sentence *says, const struct grtrace_process *process)
+{
+	grtrace_sentence_add_process(says, process->comm, process->pid);
+}
+
+static int64_t cost_ns(const struct grtrace_shared_cost *cost)
+{
+	return cost->jobs ? cost->slower_ns + cost->later_ns : 0;
+}
+
+int grtrace_find_shared_gpu(const struct grtrace_finder *finder)
+{
+	const struct grtrace_shared_gpus *shared = &finder->findings->shared;
+	const struct grtrace_shared_cost *worst = shared->costs;
+	struct grtrace_sentence says = { "" };
+
+	if (!shared->nr_costs || cost_ns(worst) < LEAST_LOSS_NS ||
+	    !is_part_of_span(finder, cost_ns(worst), 1))
+		return 0;
+	grtrace_sentence_add(&says, "Sharing %s with ", worst->victim->gpu->label);
+	add_owner(&says, worst->culprit->process);
+	grtrace_sentence_add(&says, " cost ");
+	add_owner(&says, worst->victim->process);
+	grtrace_sentence_add(&says, " about %s", LABEL(cost_ns(worst)));
+	for (const struct grtrace_shared_cost *cost = worst; cost < worst + shared->nr_costs;
+	     cost++) {
+		if (cost->victim->client != worst->culprit->client ||
+		    cost->culprit->client != worst->victim->client || cost_ns(cost) < LEAST_LOSS_NS)
+			continue;
+		grtrace_sentence_add(&says, ". In turn, ");
+		add_owner(&says, cost->victim->process);
+		grtrace_sentence_add(&says, " lost about %s", LABEL(cost_ns(cost)));
+	}
+	return grtrace_finder_add(finder, "shared_gpu", &says, "explain", GRTRACE_COMMAND_SELECTED);
+}
+
+int grtrace_find_straggler(const struct grtrace_finder *finder)
+{
+	const struct grtrace_rank *late = finder->findings->ranks.straggler;
+	struct grtrace_sentence says = { "One rank is late to the collectives: " };
+
+	if (!late || late->caused_ns < LEAST_LOSS_NS ||
+	    !is_part_of_span(finder, late->caused_ns, 1))
+		return 0;
+	add_owner(&says, late->process);
+	grtrace_sentence_add(&says, " kept each other rank waiting for %s", LABEL(late->caused_ns));
+	return grtrace_finder_add(finder, "straggler", &says, "report --by rank",
+				  GRTRACE_COMMAND_SELECTED);
+}
+
+/* An eviction that outlasts the trace has no evicted_ns. */
+static int64_t evicted_ns(const struct grtrace_eviction *eviction)
+{
+	if (eviction->evicted_ns != GRTRACE_UNKNOWN || eviction->evict_ns == GRTRACE_UNKNOWN)
+		return eviction->evicted_ns;
+	return eviction->longer ? eviction->until_ns - eviction->evict_ns : GRTRACE_UNKNOWN;
+}
+
+int grtrace_find_evictions(const struct grtrace_finder *finder)
+{
+	const struct grtrace_queues *queues = &finder->session->queues;
+	const struct grtrace_eviction *longest = queues->evictions;
+	struct grtrace_sentence says = { "" };
+	__int128 sum_ns = 0;
+
+	for (size_t i = 0; i < queues->nr_evictions; i++) {
+		sum_ns += MAX(evicted_ns(&queues->evictions[i]), 0);
+		if (evicted_ns(&queues->evictions[i]) > evicted_ns(longest))
+			longest = &queues->evictions[i];
+	}
+	if (sum_ns < LEAST_LOSS_NS)
+		return 0;
+	grtrace_sentence_add(&says, "The driver evicted GPU queues ");
+	if (queues->nr_evictions == 1)
+		grtrace_sentence_add(&says, "once. That stopped ");
+	else
+		grtrace_sentence_add(&says, "%zu times. The longest eviction stopped ",
+				     queues->nr_evictions);
+	grtrace_sentence_add_process(
+		&says, grtrace_owners_comm(&finder->session->owners, longest->pid), longest->pid);
+	grtrace_sentence_add(&says, " for %s%s", longest->longer ? "at least " : "",
+			     LABEL(evicted_ns(longest)));
+	if (longest->trigger > 0)
+		grtrace_sentence_add(
+			&says, ", and its trigger was '%s'",
+			grtrace_cell_name(grtrace_kfd_trigger_names, longest->trigger).text);
+	return grtrace_finder_add(finder, "evictions", &says, "queues", GRTRACE_COMMAND_MONOTONIC);
+}
+
+static bool is_notable(const struct grtrace_finder *finder, const struct grtrace_idle_piece *cause)
+{
+	bool is_stall = cause->time.to_ns - cause->time.from_ns >= STALL_NS;
+
+	if (cause->reason == GRTRACE_IDLE_UNKNOWN || cause->duration_ns < LEAST_IDLE_NS)
+		return false;
+	/* No program chooses these. */
+	if (cause->reason == GRTRACE_IDLE_PREEMPTED || cause->reason == GRTRACE_IDLE_IO ||
+	    cause->reason == GRTRACE_IDLE_EVICTED)
+		return is_stall || is_part_of_span(finder, cause->duration_ns, 2);
+	/* A program that draws rests between its frames, while one that computes should not. */
+	return is_part_of_span(finder, cause->duration_ns, 10) &&
+	       (is_stall || cause->ring->gpu || cause->reason == GRTRACE_IDLE_RUNNING);
+}
+
+int grtrace_find_idle(const struct grtrace_finder *finder)
+{
+	const struct grtrace_idle *idle = finder->idle;
+	struct grtrace_sentence says = { "" };
+
+	for (size_t i = 0; i < idle->nr_causes; i++) {
+		if (!is_notable(finder, &idle->causes[i]))
+			continue;
+		grtrace_sentence_add(&says, "%s of idle time: %s", i ? "A cause" : "The main cause",
+				     grtrace_idle_describe(&idle->causes[i]).text);
+		return grtrace_finder_add(finder, "idle", &says, "explain --table idle", GRTRACE_COMMAND_SELECTED) ?:
+			       grtrace_finder_place(finder, idle->causes[i].time.from_ns,
+						    idle->causes[i].time.to_ns);
+	}
+	return 0;
+}
