@@ -86,7 +86,10 @@ static int write_report(const struct grtrace_result_texts *texts, struct grtrace
 	/* Otherwise queues.txt and the timeline have them. */
 	if (!texts->with_queues && !texts->with_timeline)
 		grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
-	return grtrace_report_write(stdout, session, &(struct grtrace_report_options){ 0 });
+	return grtrace_report_write(stdout, session,
+				    &(struct grtrace_report_options){ .in_folder = true,
+								      .omits_queues =
+									      texts->with_queues });
 }
 
 static int write_queues(const struct grtrace_result_texts *texts, struct grtrace_session *session)
@@ -143,10 +146,6 @@ static int put_report(void *data)
 	struct grtrace_result_texts *texts = data;
 	const char *path = texts->has_ctf || texts->session ? "." : GRTRACE_RESULT_TRACE;
 
-	/* A report with no kernels lists the queues as the trace alone shows them, without the
-	 * logs. */
-	if (texts->session && texts->with_queues && !texts->session->compute.nr_jobs)
-		texts->session = NULL;
 	return analyse(texts, path, grtrace_report_parts(&(struct grtrace_report_options){ 0 }),
 		       write_report);
 }
@@ -233,7 +232,8 @@ static int load_and_save_all(void *data)
 	if (before_fd < 0 || grtrace_result_folder_enter(texts->folder))
 		return status;
 	err = load(&session, ".",
-		   GRTRACE_LOAD_JOBS | (texts->with_timeline ? GRTRACE_LOAD_FOR_TIMELINE : 0) |
+		   grtrace_report_parts(&(struct grtrace_report_options){ 0 }) |
+			   (texts->with_timeline ? GRTRACE_LOAD_FOR_TIMELINE : 0) |
 			   (texts->with_queues ? GRTRACE_LOAD_FOR_QUEUES : 0));
 	grtrace_result_folder_restore_rights();
 	if (!err && !fchdir(before_fd)) {

@@ -129,6 +129,9 @@ int grtrace_report_write_ranges(FILE *out, struct grtrace_session *session,
 	if (!err && ranges.has_helper_jobs && format == GRTRACE_FORMAT_TEXT)
 		fputs("  ~ includes jobs that another thread launched meanwhile, as in PyTorch's backward pass.\n",
 		      out);
+	if (!err && ranges.points && format == GRTRACE_FORMAT_TEXT)
+		fputs("  Rows with only a count are counters and instants. # stands for a number that varies.\n",
+		      out);
 	grtrace_ranges_free(&ranges);
 	return err;
 }
