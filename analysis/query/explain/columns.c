@@ -34,6 +34,11 @@ static const struct {
 	[GRTRACE_REASON_UNKNOWN] = { "unknown", "the trace does not tell" },
 };
 
+const char *grtrace_reason_name(enum grtrace_reason reason)
+{
+	return reasons[reason].name;
+}
+
 static const char *const cause_names[] = { "job",    "scheduler", "fence",
 					   "launch", "evicted",	  "unknown" };
 

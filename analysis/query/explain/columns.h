@@ -20,6 +20,8 @@ enum grtrace_explain_part {
 /* Ended by NULL. */
 extern const char *const grtrace_explain_part_names[];
 
+const char *grtrace_reason_name(enum grtrace_reason reason);
+
 /* Room for the rows of the table of reasons. */
 struct grtrace_reason_rows {
 	struct grtrace_reason_row {

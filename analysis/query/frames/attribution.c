@@ -90,6 +90,11 @@ static int keep_job(void *data, const struct grtrace_job *job)
 	return keep(attribution, end_ns, &(struct item){ JOB, .job = *job }, sizeof(*job));
 }
 
+static int keep_wait(void *data, const struct grtrace_thread_wait *wait)
+{
+	return keep(data, wait->time.to_ns, &(struct item){ WAIT, .wait = *wait }, sizeof(*wait));
+}
+
 /* A compositor may poll a client's fence, which leaves no wait in the trace. */
 static bool may_have_polled(const struct grtrace_drawers *drawers,
 			    const struct grtrace_frame *frame)
@@ -181,6 +186,7 @@ int grtrace_attribution_run(struct grtrace_attribution *attribution,
 	attribution->data = data;
 	attribution->lacks_jobs = quality->filtered || quality->thinning.ways & GRTRACE_THIN_JOBS;
 	err = grtrace_job_store_walk(&session->store, keep_job, attribution);
+	err = err ?: grtrace_threads_walk_waits(&session->threads, keep_wait, attribution);
 	return err ?: grtrace_spill_walk(attribution->items, play, attribution);
 }
 

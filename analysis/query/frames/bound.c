@@ -105,7 +105,7 @@ static void add_process(struct gpu_time *gpu, const struct grtrace_frame *frame,
 }
 
 /* A slow pace and a pause are not late, unless the frame's job was the reason for them. */
-static void count_vblanks_of_job(struct grtrace_frame *frame, const struct grtrace_drawer *drawer)
+static void count_vblanks_of_job(struct grtrace_frame *frame)
 {
 	struct grtrace_interval flight = flight_of(&frame->drawn_by);
 	int64_t from_ns = MAX(flight.from_ns, frame->present_ns - frame->frame_ns);
@@ -113,7 +113,7 @@ static void count_vblanks_of_job(struct grtrace_frame *frame, const struct grtra
 
 	if (frame->vblanks < 2 || flight.to_ns - from_ns <= frame->period_ns ||
 	    frame->present_ns - flight.to_ns > frame->period_ns + margin_ns(frame) ||
-	    (!drawer->worker_wait && drawer->nr_alike < ALIKE_FRAMES))
+	    !frame->is_confirmed)
 		return;
 	frame->missed_vblanks =
 		MAX(frame->missed_vblanks, MIN(ahead_ns / frame->period_ns, frame->vblanks - 1));
@@ -145,11 +145,12 @@ void grtrace_bound_decide(struct grtrace_frame *frame, struct grtrace_drawer *dr
 
 	frame->has_job = true;
 	frame->job = frame->drawn_by = *(drawer->awaited_job ?: drawer->last_job);
+	frame->is_confirmed = drawer->worker_wait || drawer->nr_alike >= ALIKE_FRAMES;
 	if (drawer->worker_wait)
-		frame->worker = drawer->worker_wait->wait.thread;
+		frame->worker_wait = drawer->worker_wait->wait;
 	if (frame->period_ns <= 0)
 		return;
-	count_vblanks_of_job(frame, drawer);
+	count_vblanks_of_job(frame);
 	gpu.frame = (struct grtrace_interval){ frame->present_ns - frame->frame_ns,
 					       grtrace_recent_end_ns(&frame->job) };
 	if (grtrace_frame_is_late(frame))

@@ -2,6 +2,7 @@
 #include "analysis/query/frames/columns.h"
 
 #include "analysis/query/columns.h"
+#include "analysis/query/explain/columns.h"
 
 const char *const grtrace_frame_bound_names[] = { "unknown", "cpu", "gpu", NULL };
 
@@ -96,3 +97,43 @@ const struct grtrace_column grtrace_frame_columns[] = {
 	{ "display", frame_cell, DISPLAY_NUMBER },
 	{ 0 },
 };
+
+enum { SIDE, REASON, TID, BY_PID };
+
+static struct grtrace_cell part_cell(const void *row, int which)
+{
+	const struct grtrace_frame_part *part = row;
+
+	switch (which) {
+	case SIDE:
+		return grtrace_cell_text(grtrace_frame_bound_names[part->side]);
+	case REASON:
+		return grtrace_cell_text(part->side == GRTRACE_FRAME_CPU ?
+						 grtrace_idle_reason_names[part->reason] :
+						 grtrace_reason_name(part->reason));
+	case TID:
+		return grtrace_cell_count(part->who.tid ?: GRTRACE_UNKNOWN);
+	default:
+		return grtrace_cell_count(part->by.pid > 0 ? part->by.pid :
+					  part->by.tid	   ?:
+							     GRTRACE_UNKNOWN);
+	}
+}
+
+static const struct grtrace_column part_columns[] = {
+	{ "side", part_cell, SIDE },
+	GRTRACE_MEMBER("duration_ns", DURATION, struct grtrace_frame_part, duration_ns),
+	{ "reason", part_cell, REASON },
+	GRTRACE_MEMBER("pid", COUNT, struct grtrace_frame_part, who.pid),
+	{ "tid", part_cell, TID },
+	GRTRACE_MEMBER("comm", TEXT, struct grtrace_frame_part, who.comm),
+	{ "by_pid", part_cell, BY_PID },
+	GRTRACE_MEMBER("by_comm", TEXT, struct grtrace_frame_part, by.comm),
+	GRTRACE_MEMBER("marker", TEXT, struct grtrace_frame_part, marker),
+	{ 0 },
+};
+
+struct grtrace_table grtrace_frame_parts_table(const struct grtrace_frame_cause *cause)
+{
+	return GRTRACE_TABLE(part_columns, cause->parts, cause->nr_parts);
+}

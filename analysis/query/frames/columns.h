@@ -4,7 +4,7 @@
 #define GRTRACE_QUERY_FRAMES_COLUMNS_H
 
 #include "analysis/model/table.h"
-#include "analysis/query/frames/frames.h"
+#include "analysis/query/frames/cause.h"
 
 /* Indexed by enum grtrace_frame_bound, and ended by NULL. */
 extern const char *const grtrace_frame_bound_names[];
@@ -12,5 +12,6 @@ extern const char *const grtrace_frame_bound_names[];
 extern const struct grtrace_column grtrace_frame_columns[];
 
 struct grtrace_table grtrace_displays_table(const struct grtrace_frames *frames);
+struct grtrace_table grtrace_frame_parts_table(const struct grtrace_frame_cause *cause);
 
 #endif

@@ -183,6 +183,7 @@ int grtrace_frames_make(struct grtrace_frames *frames, struct grtrace_session *s
 		      find_frames(&making, session) :
 		      -ENOMEM;
 	grtrace_attribution_free(making.attribution);
+	err = err ?: grtrace_busy_frames_find(&frames->busy, frames->frame_spill, session);
 	err = err ?: grtrace_frames_walk(frames, count_frame, &making);
 	err = err ?: grtrace_spill_walk(frames->vblank_spill, count_vblank, frames);
 	if (!err)
@@ -206,6 +207,7 @@ struct walk {
 	grtrace_vblank_fn vblank_fn;
 	void *data;
 	int64_t number;
+	size_t busy_cursor;
 };
 
 static bool is_selected(const struct grtrace_selection *selection,
@@ -229,6 +231,7 @@ static int pass_frame(void *data, int64_t time_ns, const void *record)
 	struct grtrace_frame frame = *(const struct grtrace_frame *)record;
 
 	frame.number = ++walk->number;
+	grtrace_busy_frames_apply(&walk->frames->busy, &walk->busy_cursor, &frame);
 	if (walk->selected_only && !is_selected(walk->frames->selection, &frame))
 		return 0;
 	return walk->frame_fn(walk->data, &frame);
@@ -276,6 +279,7 @@ void grtrace_frames_free(struct grtrace_frames *frames)
 	for (size_t i = 0; i < frames->nr_all; i++)
 		grtrace_durations_free(&frames->all[i].frame_times);
 	free(frames->all);
+	free(frames->busy.allowances_ns);
 	free(frames->displays);
 	grtrace_spill_free(frames->frame_spill);
 	grtrace_spill_free(frames->vblank_spill);

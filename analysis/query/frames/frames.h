@@ -3,6 +3,7 @@
 #ifndef GRTRACE_QUERY_FRAMES_FRAMES_H
 #define GRTRACE_QUERY_FRAMES_FRAMES_H
 
+#include "analysis/query/frames/busy.h"
 #include "analysis/query/summary/durations.h"
 #include "analysis/session/session.h"
 
@@ -56,8 +57,10 @@ struct grtrace_frame {
 
 	/* With has_job: the last job for it of the process that draws on the display. */
 	struct grtrace_job drawn_by;
-	/* The kernel's thread that waited for that job before it flipped. Its tid may be 0. */
-	struct grtrace_task worker;
+	/* The wait for that job of the kernel's thread that then flipped. Its tid may be 0. */
+	struct grtrace_thread_wait worker_wait;
+	/* A worker's wait, or the same number of jobs in several frames, ties that job to it. */
+	bool is_confirmed;
 	/* The vblanks that it took, and the time between two of them. */
 	int64_t vblanks;
 	int64_t period_ns;
@@ -79,6 +82,7 @@ struct grtrace_frames {
 	struct grtrace_display *all;
 	size_t nr_all;
 	struct grtrace_spill *frame_spill, *vblank_spill;
+	struct grtrace_busy_frames busy;
 };
 
 static inline bool grtrace_frame_is_late(const struct grtrace_frame *frame)
