@@ -46,6 +46,7 @@ _grtrace_value() {
 	export--format) _grtrace_offer 'perfetto ctf' ;;
 	*--format) _grtrace_offer 'text csv json' ;;
 	explain--table) _grtrace_offer 'path reasons culprits delays ioctl ahead shared_gpus idle' ;;
+	explain--frame) _grtrace_offer 'worst' ;;
 	frames--table) _grtrace_offer 'displays frames' ;;
 	queues--table) _grtrace_offer 'queues evictions dispatches kcqs faults totals tsgs xids tsg_counts
 		kernels counters copies evicted_kernels' ;;

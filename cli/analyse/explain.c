@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/output/frames/cause.h"
 #include "cli/cli.h"
 #include "cli/options/session.h"
 #include "cli/options/values.h"
@@ -13,6 +14,9 @@ struct request {
 	enum grtrace_format format;
 	int part;
 	struct grtrace_job_name job;
+	bool has_frame;
+	/* 0 for the worst. */
+	int64_t frame;
 };
 
 static void take_job(struct request *request, const char *text)
@@ -43,6 +47,7 @@ static void parse(struct request *request, int argc, char **argv)
 	static const struct option longs[] = {
 		GRTRACE_SESSION_LONGS,
 		{ "format", required_argument, NULL, 'F' },
+		{ "frame", required_argument, NULL, 'N' },
 		{ "table", required_argument, NULL, 'T' },
 		{ 0 },
 	};
@@ -57,6 +62,11 @@ static void parse(struct request *request, int argc, char **argv)
 				break;
 		} else if (option == 'T') {
 			request->part = parse_table(optarg);
+		} else if (option == 'N') {
+			request->has_frame = true;
+			request->frame = strcmp(optarg, "worst") ?
+						 grtrace_parse_count(optarg, "--frame", 1) :
+						 0;
 		} else if (option == 'F') {
 			request->format = grtrace_parse_format(optarg);
 		} else {
@@ -64,8 +74,37 @@ static void parse(struct request *request, int argc, char **argv)
 		}
 	}
 	grtrace_expect_no_operands(argc, argv);
-	if (request->part == GRTRACE_EXPLAIN_ALL && request->format == GRTRACE_FORMAT_CSV)
+	if (request->has_frame && request->job.text)
+		grtrace_usage_error("give a job or --frame, not both");
+	if (request->part == GRTRACE_EXPLAIN_ALL && request->format == GRTRACE_FORMAT_CSV &&
+	    !request->has_frame)
 		request->part = GRTRACE_EXPLAIN_PATH;
+}
+
+static unsigned int needs(const struct request *request)
+{
+	if (request->has_frame && request->part == GRTRACE_EXPLAIN_ALL)
+		return GRTRACE_LOAD_FOR_FRAME_CAUSE;
+	/* A flight recording's trigger may turn out to be a frame. */
+	if (request->has_frame || (request->part == GRTRACE_EXPLAIN_ALL && !request->job.text))
+		return GRTRACE_LOAD_FOR_FRAME_CAUSE | grtrace_explain_needs(request->part);
+	return grtrace_explain_needs(request->part);
+}
+
+static int explain(struct request *request)
+{
+	struct grtrace_session *session = &request->session;
+	bool by_default = !request->job.text && grtrace_selection_is_all(&session->selection) &&
+			  grtrace_flight_frame(&session->trace->quality.flight);
+	int err = 0;
+
+	if (request->part == GRTRACE_EXPLAIN_ALL && (request->has_frame || by_default))
+		return grtrace_frame_cause_write(stdout, session, request->frame, request->format);
+	if (request->has_frame)
+		err = grtrace_frame_find_job(session, request->frame, &request->job);
+	return err   ?:
+		       grtrace_explain_write(stdout, session, &request->job, request->format,
+					     request->part);
 }
 
 static int run(int argc, char **argv)
@@ -75,10 +114,7 @@ static int run(int argc, char **argv)
 
 	grtrace_session_defaults(&request.session);
 	parse(&request, argc, argv);
-	err = grtrace_session_load(&request.session, grtrace_explain_needs(request.part));
-	if (!err)
-		err = grtrace_explain_write(stdout, &request.session, &request.job, request.format,
-					    request.part);
+	err = grtrace_session_load(&request.session, needs(&request)) ?: explain(&request);
 	grtrace_session_free(&request.session);
 	return grtrace_exit_status(err);
 }
@@ -91,12 +127,14 @@ const struct grtrace_command grtrace_explain = {
 		"\n"
 		"Accounts for all of a job's latency, by default the slowest job's, and follows each wait\n"
 		"back to the job that caused it.\n"
-		"In a flight recording the default is the job that triggered it.\n"
+		"In a flight recording the default is the job or the frame that triggered it.\n"
 		"A kernel's time in its stream's queue does not count towards being the slowest.\n"
 		"Given the profiles of processes on one GPU, it estimates what each cost the others.\n"
 		"For each gap in which a GPU ran nothing, it says what the thread that submitted the next\n"
 		"job was doing.\n"
 		"\n"
+		"      --frame N         follow a frame to its cause: its number in 'grtrace frames', or\n"
+		"                        worst; with --table, explain the job that it waited for\n"
 		"      --format NAME     text (the default), csv or json\n"
 		"      --table NAME      show one table: path (the default for CSV), reasons, culprits,\n"
 		"                        delays, ioctl, ahead, shared_gpus or idle\n"
@@ -108,6 +146,7 @@ const struct grtrace_command grtrace_explain = {
 		"\n"
 		"Examples:\n"
 		"  grtrace explain -i trace.dat --comm game\n"
+		"  grtrace explain --frame worst -i trace.dat\n"
 		"  grtrace explain 14:3 -i trace.dat\n"
 		"  grtrace explain -i trace.dat --format csv --table delays\n"
 		"  grtrace explain -i trace.dat --table idle\n",

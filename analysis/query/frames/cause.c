@@ -34,14 +34,16 @@ static int keep_longest(void *data, const struct grtrace_frame *frame)
 	return 0;
 }
 
-static int find_frame(struct grtrace_frame_cause *cause, const struct grtrace_session *session,
+static int find_frame(struct grtrace_frame_cause *cause, struct grtrace_session *session,
 		      int64_t number)
 {
 	struct search search = { number, grtrace_flight_frame(&session->trace->quality.flight),
 				 &cause->frame };
 	struct grtrace_frames *frames = &cause->frames;
-	int err = 0;
+	int err = grtrace_frames_make(frames, session) ?: grtrace_frames_expect_displays(frames);
 
+	if (err)
+		return err;
 	if (!frames->nr_frames)
 		return grtrace_fail(
 			ENOENT,
@@ -153,7 +155,8 @@ static int add_job(struct grtrace_frame_cause *cause, struct grtrace_session *se
 	for (size_t i = 0; !err && i < path->nr_pieces; i++) {
 		const struct grtrace_path_piece *piece = &path->pieces[i];
 		const struct grtrace_path_link *last = &piece->links[piece->nr_links - 1];
-		bool has_culprit = piece->nr_links > 1 && grtrace_cause_of(last->reason) == GRTRACE_CAUSE_JOB;
+		bool has_culprit = piece->nr_links > 1 &&
+				   grtrace_cause_of(last->reason) == GRTRACE_CAUSE_JOB;
 		struct grtrace_frame_part part = {
 			.side = GRTRACE_FRAME_GPU,
 			.reason = piece->links[0].reason,
@@ -178,10 +181,8 @@ static int compare_parts(const void *a, const void *b)
 int grtrace_frame_cause_make(struct grtrace_frame_cause *cause, struct grtrace_session *session,
 			     int64_t number)
 {
-	int err = grtrace_frames_make(&cause->frames, session);
+	int err = find_frame(cause, session, number);
 
-	err = err ?: grtrace_frames_expect_displays(&cause->frames);
-	err = err ?: find_frame(cause, session, number);
 	if (!err && cause->frame.has_job)
 		err = add_threads(cause, session) ?: add_job(cause, session);
 	if (err)
@@ -197,4 +198,21 @@ void grtrace_frame_cause_free(struct grtrace_frame_cause *cause)
 	grtrace_explanation_free(&cause->job);
 	free(cause->parts);
 	grtrace_frames_free(&cause->frames);
+}
+
+int grtrace_frame_find_job(struct grtrace_session *session, int64_t number,
+			   struct grtrace_job_name *name)
+{
+	struct grtrace_frame_cause cause = { 0 };
+	int err = find_frame(&cause, session, number);
+
+	if (!err && !cause.frame.has_job)
+		err = grtrace_fail(ENOENT,
+				   "the trace does not tell which job frame %" PRId64
+				   " waited for; leave out --table to see what is known",
+				   cause.frame.number);
+	*name = (struct grtrace_job_name){ "as the frame's", cause.frame.job.ctx,
+					   cause.frame.job.seqno };
+	grtrace_frame_cause_free(&cause);
+	return err;
 }

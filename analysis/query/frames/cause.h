@@ -44,6 +44,9 @@ struct grtrace_frame_cause {
 int grtrace_frame_cause_make(struct grtrace_frame_cause *cause, struct grtrace_session *session,
 			     int64_t number);
 void grtrace_frame_cause_free(struct grtrace_frame_cause *cause);
+/* Names the job that such a frame waited for, or fails if that is unknown. */
+int grtrace_frame_find_job(struct grtrace_session *session, int64_t number,
+			   struct grtrace_job_name *name);
 
 /* Whether two parts differ in no more than their marker and duration. */
 static inline bool grtrace_frame_parts_match(const struct grtrace_frame_part *a,
