@@ -24,7 +24,7 @@ static void take_view(struct grtrace_report_options *options, enum grtrace_repor
 			value);
 	if (by < 0)
 		grtrace_usage_error(
-			"cannot report by '%s'; choose device, name, call, marker, rank, ring, process, idle or idle_cause",
+			"cannot report by '%s'; choose device, name, call, marker, rank, ring, process, thread, idle or idle_cause",
 			value);
 	options->view = view;
 	options->by = by;
@@ -88,8 +88,8 @@ const struct grtrace_command grtrace_report = {
 		"\n"
 		"Instead of the full summary:\n"
 		"      --by WHAT         one table, by device, name (of each kernel), call (of the runtime),\n"
-		"                        marker (the program's own ranges), rank, ring or process; or idle time by\n"
-		"                        its reason (idle) or by its thread and culprit (idle_cause)\n"
+		"                        marker (the program's own ranges), rank, ring, process or thread; or idle\n"
+		"                        time by its reason (idle) or by its thread and culprit (idle_cause)\n"
 		"      --jobs            a row for each job\n"
 		"      --latency-only    latency, where it went and its histograms; no utilisation\n"
 		"      --histogram NAME  for each ring and process, one of latency, t_sched, t_gpu_wait,\n"

@@ -11,8 +11,9 @@
 #include "analysis/query/summary/device_columns.h"
 #include "analysis/session/caveats/caveats.h"
 
-const char *const grtrace_by_names[] = { "ring", "process", "name", "device",	  "rank",
-					 "call", "marker",  "idle", "idle_cause", NULL };
+const char *const grtrace_by_names[] = { "ring",       "process", "name",   "device",
+					 "rank",       "call",	  "marker", "idle",
+					 "idle_cause", "thread",  NULL };
 
 /* clang-format off */
 static const struct grtrace_heading range_headings[] = {

@@ -11,6 +11,7 @@
 #include "analysis/output/report/hangs.h"
 #include "analysis/output/report/json.h"
 #include "analysis/output/report/text.h"
+#include "analysis/output/report/threads.h"
 #include "analysis/output/shared_gpu.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/ranges/ranges.h"
@@ -321,6 +322,8 @@ unsigned int grtrace_report_parts(const struct grtrace_report_options *options)
 		return GRTRACE_LOAD_FOR_CALLS;
 	if (is_by(options, GRTRACE_BY_MARKER))
 		return GRTRACE_LOAD_FOR_MARKERS;
+	if (is_by(options, GRTRACE_BY_THREAD))
+		return GRTRACE_LOAD_JOBS | GRTRACE_LOAD_THREADS;
 	if (is_by(options, GRTRACE_BY_IDLE) || is_by(options, GRTRACE_BY_IDLE_CAUSE))
 		return GRTRACE_LOAD_JOBS | GRTRACE_LOAD_FOR_IDLE;
 	if (has_overview(options))
@@ -337,6 +340,8 @@ int grtrace_report_write(FILE *out, struct grtrace_session *session,
 		return write_jobs(out, session, options->format);
 	if (is_by(options, GRTRACE_BY_RANK))
 		return grtrace_report_write_ranks(out, session, options->format);
+	if (is_by(options, GRTRACE_BY_THREAD))
+		return grtrace_report_write_threads(out, session, options->format);
 	if (is_by(options, GRTRACE_BY_CALL) || is_by(options, GRTRACE_BY_MARKER))
 		return grtrace_report_write_ranges(out, session, options->format,
 						   options->by == GRTRACE_BY_MARKER);

@@ -187,13 +187,13 @@ static int open_question(struct grtrace_answering *state, const struct grtrace_t
 		return grtrace_fail_memory();
 	question = &state->questions[state->nr_questions++];
 	question->time = (struct grtrace_interval){ state->now_ns, fact->to_ns };
-	memcpy(&question->data, fact->data, sizeof(question->data));
+	memcpy(&question->data, fact + 1, sizeof(question->data));
 	return 0;
 }
 
 static int open_marker(struct grtrace_answering *state, const struct grtrace_thread_fact *fact)
 {
-	char *name = strndup(fact->data, GRTRACE_SPAN_TEXT_MAX);
+	char *name = strndup((const char *)(fact + 1), GRTRACE_SPAN_TEXT_MAX);
 
 	drop_ended_markers(state);
 	if (!name || (state->nr_markers == state->markers_room &&
@@ -224,7 +224,7 @@ static int take_fact(void *walk, int64_t now_ns, const void *record)
 	} else {
 		state->period_to_ns = fact->to_ns;
 		state->period_reason = fact->reason;
-		memcpy(&state->period, fact->data, sizeof(state->period));
+		memcpy(&state->period, fact + 1, sizeof(state->period));
 	}
 	return 0;
 }

@@ -34,7 +34,10 @@ struct grtrace_asked_thread {
 	UT_hash_handle hh;
 };
 
-/* A question, or something that was true of a thread for a time. */
+/*
+ * A question, or something that was true of a thread for a time. Where it is stored, a question's
+ * or a period's data follows it, or a marker's name.
+ */
 struct grtrace_thread_fact {
 	struct grtrace_asked_thread *thread;
 	int64_t to_ns;
@@ -50,8 +53,6 @@ struct grtrace_thread_fact {
 	uint8_t reason;
 	/* Whose marker it is: 0 for the thread's own, GRTRACE_MAIN_THREAD, or another tid. */
 	int owner;
-	/* A question's struct grtrace_question_data, a period's grtrace_period_data, or a name. */
-	char data[];
 };
 
 #define GRTRACE_MAIN_THREAD (-1)

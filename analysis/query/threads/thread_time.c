@@ -52,7 +52,7 @@ int grtrace_thread_fact_add(struct grtrace_thread_time *questions, int64_t from_
 		return -ENOMEM;
 	*kept = fact;
 	if (size)
-		memcpy(kept->data, data, size);
+		memcpy(kept + 1, data, size);
 	return 0;
 }
 
