@@ -58,7 +58,7 @@ class Reading(Threads):
                 self.assertEqual(states(self.row(cpus)), {"running": 1, state: 3}, letter)
 
     def test_names_that_look_like_fields(self):
-        for comm in "a b", "a:1 [1] S ==> b", "==> x:7 [1]", "x prev_pid=7", "x next_pid=7 z", "a pid=7 prio=1":
+        for comm in "a b", "a:1 [1] S ==> b", "b ==> x:7 [1]", "x prev_pid=7", "x next_pid=7 z", "a pid=7 prio=1":
             odd = Task(20, comm)
             cpus = switches((0, 0, "R", GAME), (1, 0, "R+", odd), (3, 0, "R", GAME), (4, 0, "S", IDLE))
             keyed = cpus.text()
@@ -257,8 +257,9 @@ class RealTrace(Threads):
 
         wanted = figures("vr.dat")
         self.assertGreater(len(wanted), 50)
-        self.sh("trace-cmd report -t -N -i vr.dat > keyed.txt")
-        self.assertEqual(figures("keyed.txt"), wanted)
+        for options in "-N", "-R", "-l", "":
+            self.write("vr.txt", self.sh(f"trace-cmd report -t {options} -i vr.dat").stdout)
+            self.assertEqual(figures("vr.txt"), wanted, options)
 
     def test_no_sleep_is_trusted_before_the_last_cpu_begins(self):
         row, = self.table("vr.dat", "--pid 25155 --to 630660.288800")
