@@ -252,8 +252,8 @@ class RealTrace(Threads):
 
     def test_its_text_gives_the_same(self):
         def figures(source):
-            return [(row.tid, states(row), row.preemptions, row.by_tid)
-                    for row in self.table(source, "--comm '*' " + self.WINDOW)]
+            return {row.tid: (states(row), row.preemptions, row.by_tid)
+                    for row in self.table(source, "--comm '*' " + self.WINDOW)}
 
         wanted = figures("vr.dat")
         self.assertGreater(len(wanted), 50)
