@@ -27,6 +27,15 @@ struct ring_state {
 	struct device *device;
 	/* Its latest job that has no end may have run in this time. to_ns is 0 if there is none. */
 	struct grtrace_interval endless;
+	/* 1 more than the slot of its latest job, if that has times and still waits; or else 0. */
+	int64_t latest;
+};
+
+/* A job that has not run yet. */
+struct slot {
+	struct grtrace_job job;
+	/* Its end, or that of the later jobs of its ring that follow it without a break. */
+	int64_t end_ns;
 };
 
 struct sweep {
@@ -41,7 +50,7 @@ struct sweep {
 	int64_t doubt_ns;
 	/* The jobs that are submitted and not yet running: by that time, their slots. */
 	struct grtrace_heap waiting;
-	struct grtrace_job *slots;
+	struct slot *slots;
 	size_t nr_slots;
 	struct grtrace_heap free_slots;
 	/* Gaps that count only if an execution follows them. */
@@ -206,16 +215,19 @@ static int64_t loss_free_from_ns(const struct sweep *sweep, int64_t time_ns)
 	return from_ns;
 }
 
-/* @job runs, or may run, from @from_ns on. Jobs come in that order. */
-static int run(struct sweep *sweep, const struct grtrace_job *job, int64_t from_ns)
+/* The job runs, or may run, from @from_ns on. Jobs come in that order. */
+static int run(struct sweep *sweep, int64_t slot, int64_t from_ns)
 {
+	const struct grtrace_job *job = &sweep->slots[slot].job;
 	struct ring_state *ring = &sweep->rings[job->ring->index];
 	struct device *device = ring->device;
 	int64_t doubt_ns = MAX(MAX(device->doubt_ns, device->endless_ns), sweep->doubt_ns);
-	int64_t end_ns = grtrace_job_first_ns(job, GRTRACE_END);
+	int64_t end_ns = sweep->slots[slot].end_ns;
 	int err = advance(sweep, device, job, MIN(doubt_ns, from_ns), true) ?:
 			  advance(sweep, device, job, from_ns, false);
 
+	if (ring->latest == slot + 1)
+		ring->latest = 0;
 	if (is_timed(job)) {
 		device->done_ns = MAX(device->done_ns, end_ns);
 		device->span = grtrace_interval_hull(device->span,
@@ -241,7 +253,7 @@ static int run_waiting(struct sweep *sweep, int64_t now_ns)
 	while (!err && sweep->waiting.count && sweep->waiting.items[0].key <= now_ns) {
 		struct grtrace_pair first = grtrace_heap_pop(&sweep->waiting);
 
-		err = run(sweep, &sweep->slots[first.value], first.key);
+		err = run(sweep, first.value, first.key);
 		if (!err && grtrace_heap_push(&sweep->free_slots, 0, first.value))
 			err = grtrace_fail_memory();
 	}
@@ -262,6 +274,20 @@ static int64_t earliest_run_ns(const struct grtrace_job *job)
 	return grtrace_job_first_ns(job, GRTRACE_SUBMIT);
 }
 
+/* Most jobs start as the one before them ends. They begin no gap, and so need not wait. */
+static bool extend_latest(struct sweep *sweep, const struct grtrace_job *job)
+{
+	const struct ring_state *ring = &sweep->rings[job->ring->index];
+	struct slot *latest = ring->latest ? &sweep->slots[ring->latest - 1] : NULL;
+
+	if (!latest || !is_timed(job) || ring->endless.to_ns ||
+	    job->at_ns[GRTRACE_START] < latest->job.at_ns[GRTRACE_START] ||
+	    job->at_ns[GRTRACE_START] > latest->end_ns)
+		return false;
+	latest->end_ns = MAX(latest->end_ns, job->at_ns[GRTRACE_END]);
+	return true;
+}
+
 static int add_job(void *data, const struct grtrace_job *job)
 {
 	struct sweep *sweep = data;
@@ -274,13 +300,16 @@ static int add_job(void *data, const struct grtrace_job *job)
 		sweep->doubt_ns = MAX(sweep->doubt_ns, grtrace_job_last_ns(job));
 		return 0;
 	}
+	if (extend_latest(sweep, job))
+		return 0;
 	if (!device_of(sweep, job->ring))
 		return -ENOMEM;
 	if (sweep->free_slots.count)
 		slot = sweep->free_slots.items[--sweep->free_slots.count].value;
 	else if (!grtrace_array_add(sweep->slots, sweep->nr_slots))
 		return grtrace_fail_memory();
-	sweep->slots[slot] = *job;
+	sweep->slots[slot] = (struct slot){ *job, grtrace_job_first_ns(job, GRTRACE_END) };
+	sweep->rings[job->ring->index].latest = is_timed(job) ? slot + 1 : 0;
 	return grtrace_heap_push(&sweep->waiting, from_ns, slot) ? grtrace_fail_memory() : 0;
 }
 
