@@ -50,7 +50,8 @@ static int put_line(void *data, const struct grtrace_switch *event)
 
 	if (!writer->has_begun) {
 		grtrace_json_open_text(writer->json, "systemTraceEvents");
-		fputs("# tracer: nop\\n", out);
+		/* Without the clock, chrome://tracing cannot line these up, and refuses the file. */
+		fputs("# tracer: nop\\n# clock_type=LINUX_CLOCK_MONOTONIC\\n", out);
 	}
 	writer->has_begun = true;
 	if (event->from.tid && event->from.pid > 0)

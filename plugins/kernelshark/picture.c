@@ -524,13 +524,14 @@ void grtrace_picture_draw(const struct grtrace_shark_rows *rows, size_t index,
 	draw_name(&painter);
 	draw_key(&painter);
 	draw_background(&painter);
+	choose_layer(&painter, GRTRACE_LAYER_LINES);
+	draw_all_lines(&painter);
 	for (int turn = 0; turn < NR_TURNS; turn++) {
 		choose_layer(&painter, layer_in_turn(turn));
 		draw_layer(&painter);
 	}
 	choose_layer(&painter, GRTRACE_LAYER_FAILED);
 	draw_labels(&painter);
-	draw_all_lines(&painter);
 	draw_failures(&painter);
 }
 

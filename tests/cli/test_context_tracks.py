@@ -19,8 +19,8 @@ class Scene(test_export.Export):
     def scheduling(self):
         """The switches as (time, CPU, state left in, next thread, its name), and the other lines."""
         whole = json.loads(self.read("out/trace.json"))
-        header, *lines = whole["systemTraceEvents"].splitlines()
-        self.assertEqual(header, "# tracer: nop")
+        tracer, clock, *lines = whole["systemTraceEvents"].splitlines()
+        self.assertEqual((tracer, clock), ("# tracer: nop", "# clock_type=LINUX_CLOCK_MONOTONIC"))
         origin = int(whole["otherData"]["origin_ns"])
         return ([(origin + int(match[3].replace(".", "")), int(match[2]), match[4], int(match[6]), match[5])
                  for match in map(SWITCH.fullmatch, lines) if match],

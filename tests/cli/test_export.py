@@ -199,7 +199,7 @@ class Rocm(Export):
     def test_a_process_or_a_ring_selects_queues_and_calls(self):
         self.assertEqual(set(self.export("-i v1-kfd --comm server")), {"queue", "eviction"})
         self.assertEqual(set(self.export("-i v1-kfd --pid 204")), {"queue", "eviction", "hip", "kernel", "dispatch"})
-        self.assertEqual(set(self.export("-i v1-kfd --ring 'comp*'")), {"job", "submit", "wait", "depth"})
+        self.assertEqual(set(self.export("-i v1-kfd --ring 'comp*'")), {"job", "submit", "wait", "depth", "sync"})
 
     def test_each_ioctl_that_returned_is_a_slice_on_its_thread(self):
         rows = outputs.rows(self.sh("grtrace timeline --cpu v1-ioctls/ioctls.txt --format csv").stdout)

@@ -172,9 +172,10 @@ class Window(ViewTest):
 
         def check(graph):
             self.assertEqual(len(self.check_executing(graph, 0, jobs)), 2)
-            self.assertEqual(len(graph.shot.base_lines()), 1 + 2 * 2 + 1)
+            self.assertEqual(len(graph.shot.base_lines()), 1 + 2 * 2 + 4)
 
-        self.view("v1-buffers.dat", 1, jobs[0].push_ns - margin, jobs[-1].finished_ns + margin, check, options=[])
+        # The ring is followed by its GPU's idle time and by the two threads.
+        self.view("v1-buffers.dat", 4, jobs[0].push_ns - margin, jobs[-1].finished_ns + margin, check, options=[])
         self.quit()
 
     def test_kernelshark_loads_the_plugin_without_us_too(self):

@@ -20,6 +20,7 @@ struct submitter {
 	int64_t nr_jobs;
 	int64_t nr_selected;
 	size_t rank;
+	char comm[GRTRACE_COMM_LEN];
 	UT_hash_handle hh;
 };
 
@@ -103,9 +104,9 @@ static int find_submitters(struct producer *producer, struct grtrace_session *se
 	return err;
 }
 
-static const struct submitter *find_shown(const struct producer *producer, int tid)
+static struct submitter *find_shown(const struct producer *producer, int tid)
 {
-	const struct submitter *found = grtrace_hash_find(producer->submitters, &tid, sizeof(tid));
+	struct submitter *found = grtrace_hash_find(producer->submitters, &tid, sizeof(tid));
 
 	return found && found->rank < (producer->sink->compact ? COMPACT_MAX : FULL_MAX) ? found :
 											   NULL;
@@ -114,6 +115,16 @@ static const struct submitter *find_shown(const struct producer *producer, int t
 static bool is_shown(void *producer, int tid)
 {
 	return find_shown(producer, tid);
+}
+
+/* A thread begins with its parent's name, so its track gets the last one. */
+static int note_name(void *producer, const struct grtrace_thread_period *period)
+{
+	struct submitter *submitter = find_shown(producer, period->thread.tid);
+
+	if (submitter && *period->thread.comm)
+		grtrace_comm_copy(submitter->comm, period->thread.comm);
+	return 0;
 }
 
 /* Returns false if the thread is not shown at that time. */
@@ -129,8 +140,8 @@ static bool find_track(struct producer *producer, const struct grtrace_task *thr
 	snprintf(producer->name, sizeof(producer->name), "states %s", producer->subtitle);
 	*track = (struct grtrace_track){ submitter->owner,
 					 producer->name,
-					 .title = *thread->comm ? thread->comm :
-								  submitter->owner.name,
+					 .title = *submitter->comm ? submitter->comm :
+								     submitter->owner.name,
 					 .subtitle = producer->subtitle,
 					 .minor = !producer->session->threads.nr_switches,
 					 .order = GRTRACE_ORDER_OF_THREADS + submitter->rank,
@@ -213,6 +224,8 @@ static int put_threads(struct grtrace_session *session, struct grtrace_track_sin
 	int err = threads->nr_switches || threads->nr_waits ? find_submitters(&producer, session) :
 							      0;
 
+	if (!err && producer.submitters && sink->compact)
+		err = grtrace_threads_walk(threads, is_shown, note_name, &producer);
 	if (!err && producer.submitters)
 		err = grtrace_threads_walk(threads, is_shown, put_period, &producer) ?:
 			      grtrace_threads_walk_waits(threads, put_wait, &producer);

@@ -18,7 +18,7 @@
 #define MAX_CPUS 4
 #define MAX_ROWS 48
 /* The window has room for so many rows. Threads' and markers' rows take it from all but two CPUs. */
-#define ROWS_IN_WINDOW 10
+#define ROWS_IN_WINDOW 9
 #define MIN_CPUS 2
 
 /* libtracecmd holds an entire file in memory, however long it is. */
