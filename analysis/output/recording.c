@@ -42,6 +42,10 @@ void grtrace_flight_put_heading(FILE *out, const struct grtrace_quality *quality
 		grtrace_flight_is_shortened(flight) ? "; the disk had room for no more" :
 		flight->wrapped			    ? "; the buffer held no more" :
 						      "");
+	if (grtrace_flight_lacks_some_sched(flight))
+		fprintf(out, "It has the scheduler's events for %s of that, from %.6f.\n",
+			grtrace_duration_label(flight->sched_to_ns - flight->sched_from_ns).text,
+			grtrace_seconds(flight->sched_from_ns));
 }
 
 enum { KIND, CTX, SEQNO, LATENCY, AGE, STATUS, FRAME };
@@ -110,6 +114,8 @@ void grtrace_flight_put_json(struct grtrace_json *json, const struct grtrace_qua
 	grtrace_json_object(json, "flight", GRTRACE_JSON_LINES);
 	grtrace_json_int(json, "from_ns", flight->from_ns);
 	grtrace_json_int(json, "to_ns", flight->to_ns);
+	grtrace_json_count(json, "sched_from_ns", flight->sched_from_ns);
+	grtrace_json_count(json, "sched_to_ns", flight->sched_to_ns);
 	grtrace_json_bool(json, "wrapped", flight->wrapped);
 	grtrace_json_bool(json, "shortened", grtrace_flight_is_shortened(flight));
 	grtrace_json_int(json, "count", flight->count);

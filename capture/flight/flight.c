@@ -17,6 +17,8 @@
 #include "analysis/output/recording.h"
 #include "capture/flight/flight_file.h"
 #include "common/log.h"
+#include "common/macros.h"
+#include "tracefs-setup/displays.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/tuning.h"
 
@@ -90,6 +92,8 @@ static int check_sources(const struct grtrace_flight_recorder *recorder)
 			"--on-evict needs the module grtrace_kfd; 'grtrace doctor' says why it is not loaded");
 	if (recorder->options.conditions.evictions && !grtrace_module_loaded("amdgpu"))
 		grtrace_warn("amdgpu is not loaded, so there are no evictions until it is");
+	if (recorder->options.conditions.late_frames && recorder->capture->awaits_displays)
+		grtrace_warn("drm is not loaded, so there are no frames until it is");
 	if (recorder->capture->events.filtered)
 		grtrace_warn(
 			"--filter thins the files, and any job still triggers; to choose the jobs, use --filter-pid or --watchlist");
@@ -139,13 +143,20 @@ int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 	err = rehearse(recorder);
 	if (!err)
 		err = grtrace_backlog_open(&recorder->backlog, capture->instance);
+	if (!err && capture->sched)
+		err = grtrace_backlog_open(&recorder->sched, capture->sched);
 	if (err)
 		return err;
-	if (tracefs_trace_on(capture->instance) < 0)
+	if ((capture->sched && tracefs_trace_on(capture->sched) < 0) ||
+	    tracefs_trace_on(capture->instance) < 0)
 		return grtrace_fail(errno, "cannot turn tracing on: %s; see dmesg",
 				    strerror(errno));
 	grtrace_backlog_forget(&recorder->backlog, now_ns());
-	return grtrace_trigger_instance_open(&recorder->watch, conditions);
+	err = grtrace_trigger_instance_open(&recorder->watch, conditions);
+	recorder->frames.frame_ns = options->frame_ns;
+	recorder->watch.on_display = grtrace_late_frames_add;
+	recorder->watch.data = &recorder->frames;
+	return err;
 }
 
 static void give_up(struct grtrace_flight_recorder *recorder, int err)
@@ -172,12 +183,14 @@ static void drop_unloaded(struct grtrace_flight_recorder *recorder)
 static void check(struct grtrace_flight_recorder *recorder)
 {
 	struct grtrace_capture *capture = recorder->capture;
+	int err;
 
 	recorder->check_ns = now_ns() + CHECK_NS;
 	if (recorder->done)
 		return;
 	if (!grtrace_trigger_instance_is_live(&recorder->watch) ||
-	    tracefs_trace_is_on(capture->instance) != 1) {
+	    tracefs_trace_is_on(capture->instance) != 1 ||
+	    (capture->sched && tracefs_trace_is_on(capture->sched) != 1)) {
 		give_up(recorder,
 			grtrace_fail(
 				ECANCELED,
@@ -185,6 +198,10 @@ static void check(struct grtrace_flight_recorder *recorder)
 		return;
 	}
 	drop_unloaded(recorder);
+	grtrace_displays_enable(capture);
+	err = grtrace_trigger_instance_find_displays(&recorder->watch);
+	if (err)
+		give_up(recorder, err);
 	if (!refresh_settings(recorder))
 		return;
 	grtrace_info("the machine's settings have changed; 'grtrace status' shows them");
@@ -198,12 +215,13 @@ static void check(struct grtrace_flight_recorder *recorder)
 /* Gives back the memory of pages that no later file would have. */
 static void forget(struct grtrace_flight_recorder *recorder)
 {
-	int64_t reach_ns = recorder->options.keep_ns + CHECK_NS +
-			   (watches_jobs(recorder) ? recorder->stalls.slow_ns : 0);
+	int64_t before_ns = now_ns() - recorder->options.keep_ns - CHECK_NS -
+			    (watches_jobs(recorder) ? recorder->stalls.slow_ns : 0);
 
-	if (!recorder->backlog.bytes || is_open(recorder))
+	if (!(recorder->backlog.bytes + recorder->sched.bytes) || is_open(recorder))
 		return;
-	grtrace_backlog_forget(&recorder->backlog, now_ns() - reach_ns);
+	grtrace_backlog_forget(&recorder->backlog, before_ns);
+	grtrace_backlog_forget(&recorder->sched, before_ns);
 	malloc_trim(0);
 }
 
@@ -216,6 +234,18 @@ static void take_buffer(struct grtrace_flight_recorder *recorder)
 		grtrace_warn(
 			"memory is short, so only %s of each CPU's buffer is kept; free some memory",
 			grtrace_size_label(recorder->backlog.room_bytes >> 10).text);
+	grtrace_backlog_budget(&recorder->sched);
+	grtrace_backlog_take(&recorder->sched);
+	grtrace_flight_file_list_threads(recorder);
+}
+
+/* Returns when the GPU events stop short. The scheduler's are read last, so as to reach as far. */
+static int64_t extend(struct grtrace_flight_recorder *recorder)
+{
+	int64_t limit_ns = grtrace_backlog_extend(&recorder->backlog);
+
+	grtrace_backlog_extend(&recorder->sched);
+	return limit_ns;
 }
 
 static void write_file(struct grtrace_flight_recorder *recorder, struct grtrace_flight *incident,
@@ -250,7 +280,7 @@ static void end_incident(struct grtrace_flight_recorder *recorder)
 	struct grtrace_flight incident = grtrace_stalls_close(&recorder->stalls);
 
 	grtrace_tuning_flush();
-	grtrace_backlog_extend(&recorder->backlog);
+	extend(recorder);
 	write_file(recorder, &incident, recorder->stalls.opened_ns);
 	recorder->done |= recorder->files == recorder->options.max_files;
 }
@@ -266,7 +296,7 @@ void grtrace_flight_dump(struct grtrace_flight_recorder *recorder)
 	grtrace_tuning_flush();
 	/* Making room would cost an open incident its beginning. */
 	if (is_open(recorder))
-		grtrace_backlog_extend(&recorder->backlog);
+		extend(recorder);
 	else
 		take_buffer(recorder);
 	write_file(recorder, &dump, dump.triggers[0].time_ns);
@@ -279,6 +309,7 @@ static void note_loss(struct grtrace_flight_recorder *recorder)
 	if (lost->from_ns == INT64_MAX)
 		return;
 	grtrace_stalls_bridge(&recorder->stalls, lost->from_ns, lost->to_ns);
+	grtrace_late_frames_lose(&recorder->frames, lost->to_ns);
 	if (!recorder->told_of_loss)
 		grtrace_warn(
 			"triggers came faster than they were read, and some before %s were lost; they have no file, and are in no count",
@@ -287,22 +318,36 @@ static void note_loss(struct grtrace_flight_recorder *recorder)
 	recorder->told_of_loss = true;
 }
 
-static void listen_once(struct grtrace_flight_recorder *recorder)
+static int by_time(const void *left, const void *right)
 {
+	const struct grtrace_trigger *a = left, *b = right;
+
+	return a->time_ns != b->time_ns ? GRTRACE_COMPARE(a->time_ns, b->time_ns) :
+					  GRTRACE_COMPARE(b->kind, a->kind);
+}
+
+/* @is_last: no frame is held back for a later call. */
+static void listen_once(struct grtrace_flight_recorder *recorder, bool is_last)
+{
+	int64_t until_ns = is_last ? INT64_MAX : now_ns();
 	struct grtrace_triggers found = { 0 };
 	int err = grtrace_trigger_instance_read(&recorder->watch, &found);
 
 	note_loss(recorder);
+	if (!err)
+		err = grtrace_late_frames_judge(&recorder->frames, until_ns, &found);
+	if (found.count)
+		qsort(found.items, found.count, sizeof(*found.items), by_time);
 	/* In this order, so that it is known of each trigger whether the file reaches it. */
 	if (is_open(recorder))
-		grtrace_stalls_limit(&recorder->stalls, grtrace_backlog_extend(&recorder->backlog));
+		grtrace_stalls_limit(&recorder->stalls, extend(recorder));
 	for (size_t i = 0; !err && !recorder->done && i < found.count; i++) {
 		if (found.items[i].time_ns >= grtrace_stalls_due_ns(&recorder->stalls))
 			end_incident(recorder);
 		if (!recorder->done && grtrace_stalls_add(&recorder->stalls, &found.items[i]))
 			begin_incident(recorder);
 	}
-	if (found.count)
+	if (found.count || grtrace_late_frames_pending(&recorder->frames))
 		recorder->listen_ns = now_ns() + ROUND_NS;
 	free(found.items);
 	if (err)
@@ -326,21 +371,22 @@ static void survey(struct grtrace_flight_recorder *recorder)
 	free(jobs.items);
 }
 
-/* Returns whether the trigger instance has events. */
+/* Returns whether the trigger instance has events, or frames are due to be judged. */
 static bool sleep_until_due(const struct grtrace_flight_recorder *recorder, int wake_fd,
 			    int64_t timeout_ms)
 {
 	int64_t from_ns = now_ns(), until_ns = MIN(recorder->survey_ns, recorder->check_ns);
 	bool resting = from_ns < recorder->listen_ns;
+	bool pending = grtrace_late_frames_pending(&recorder->frames);
 	struct pollfd polls[] = { { .fd = resting ? -1 : recorder->watch.fd, .events = POLLIN },
 				  { .fd = wake_fd, .events = POLLIN } };
 
-	if (resting)
+	if (resting || pending)
 		until_ns = MIN(until_ns, recorder->listen_ns);
 	if (is_open(recorder))
 		until_ns = MIN(until_ns, from_ns + ROUND_NS);
 	poll(polls, 2, (int)MIN(MAX(until_ns - from_ns, 0) / GRTRACE_NS_PER_MS + 1, timeout_ms));
-	return polls[0].revents;
+	return polls[0].revents || (pending && now_ns() >= recorder->listen_ns);
 }
 
 void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, int64_t timeout_ms)
@@ -353,7 +399,7 @@ void grtrace_flight_pump(struct grtrace_flight_recorder *recorder, int wake_fd, 
 	if (triggered)
 		recorder->listen_ns = time_ns + ROUND_NS;
 	if (triggered || is_open(recorder) || time_ns >= recorder->survey_ns)
-		listen_once(recorder);
+		listen_once(recorder, false);
 	if (time_ns >= MIN(recorder->survey_ns, grtrace_stalls_due_ns(&recorder->stalls)))
 		survey(recorder);
 	if (time_ns >= grtrace_stalls_due_ns(&recorder->stalls))
@@ -369,7 +415,7 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 	int64_t repeats;
 
 	if (!recorder->done)
-		listen_once(recorder);
+		listen_once(recorder, true);
 	survey(recorder);
 	if (is_open(recorder))
 		end_incident(recorder);
@@ -393,6 +439,9 @@ int grtrace_flight_close(struct grtrace_flight_recorder *recorder)
 	int watch_err = grtrace_trigger_instance_close(&recorder->watch), err;
 
 	grtrace_backlog_close(&recorder->backlog);
+	grtrace_backlog_close(&recorder->sched);
+	grtrace_late_frames_free(&recorder->frames);
+	free(recorder->threads);
 	err = grtrace_capture_remove(recorder->capture);
 	return err ? err : watch_err;
 }

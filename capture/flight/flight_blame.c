@@ -10,6 +10,8 @@ void grtrace_flight_blame(char *path, const struct grtrace_trigger *trigger)
 	struct grtrace_sentence verdict = { "" };
 	struct grtrace_session session;
 
+	if (trigger->kind > GRTRACE_TRIGGER_HANG)
+		return;
 	grtrace_session_init(&session);
 	if (!grtrace_inputs_name(&session.inputs, path, NULL) &&
 	    !grtrace_session_load(&session, GRTRACE_LOAD_PHASES) &&

@@ -5,12 +5,15 @@
 
 #include <pwd.h>
 
+#include "capture/flight/late_frames.h"
 #include "capture/flight/stalls.h"
 #include "tracefs-setup/recording/trigger_instance.h"
 
 /* With every member zero, these ask for an ordinary recording. */
 struct grtrace_flight_options {
 	struct grtrace_trigger_conditions conditions;
+	/* From this time a frame is late; 0 to go by the vblanks that it missed. */
+	int64_t frame_ns;
 	int64_t keep_ns;
 	int64_t rearm_ns;
 	int max_files;
@@ -19,7 +22,7 @@ struct grtrace_flight_options {
 static inline bool grtrace_flight_is_asked(const struct grtrace_flight_options *options)
 {
 	return options->conditions.slow_ns || options->conditions.errors ||
-	       options->conditions.evictions;
+	       options->conditions.evictions || options->conditions.late_frames;
 }
 
 struct grtrace_flight_recorder {
@@ -37,6 +40,12 @@ struct grtrace_flight_recorder {
 
 	struct grtrace_trigger_instance watch;
 	struct grtrace_backlog backlog;
+	/* Of the scheduler's instance, if there is one. It never decides a file's time. */
+	struct grtrace_backlog sched;
+	/* The marks that give each thread's process. */
+	struct grtrace_backlog_mark *threads;
+	size_t nr_threads;
+	struct grtrace_late_frames frames;
 	struct grtrace_stalls stalls;
 	/* When the trigger instance may next wake the recorder, and when the other work is due. */
 	int64_t listen_ns;

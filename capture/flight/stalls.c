@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A job that is this many times slower than all of a stall so far is a stall of its own. */
+/* A job or frame that is this many times slower than all of a stall so far is a stall of its own. */
 #define WORSE 4
 
 #define for_each(at, array) \
@@ -32,7 +32,8 @@ static bool is_on_ring(const struct grtrace_trigger *hung)
 
 static bool is_much_worse(const struct grtrace_trigger *incoming, int64_t worst_ns)
 {
-	return is_late_job(incoming) && incoming->age_ns / WORSE >= worst_ns;
+	return (is_late_job(incoming) || incoming->kind == GRTRACE_TRIGGER_FRAME) &&
+	       incoming->age_ns / WORSE >= worst_ns;
 }
 
 /* Adds a completion, or a later sight of the job in flight. */
@@ -169,6 +170,10 @@ static void join(struct grtrace_stalls *stalls, const struct grtrace_trigger *in
 		if (!is_same_kind(&incident->triggers[i], incoming))
 			continue;
 		incident->count += !is_same_job(&incident->triggers[i], incoming);
+		/* A small stutter often comes just before the one that the user saw. */
+		if (incoming->kind == GRTRACE_TRIGGER_FRAME &&
+		    incoming->age_ns > incident->triggers[i].age_ns)
+			incident->triggers[i] = *incoming;
 		return;
 	}
 	incident->count++;

@@ -7,7 +7,6 @@
 
 #include "capture/flight/stalls.h"
 #include "cli/cli.h"
-#include "cli/options/setup.h"
 #include "common/units.h"
 #include "grtrace_abi.h"
 
@@ -28,12 +27,23 @@ static int64_t parse_time(const char *name, const char *value, const char *examp
 }
 
 /* Other latencies here are bare microseconds or nanoseconds, and a wrong guess would never fire. */
-static int64_t parse_slow(const char *value)
+static int64_t parse_threshold(const char *name, const char *value, const char *example)
 {
-	int64_t ns = parse_time("--on-slow", value, "50ms or 2s");
+	int64_t ns = parse_time(name, value, example);
 
 	if (!isalpha((unsigned char)value[strlen(value) - 1]))
-		grtrace_usage_error("--on-slow needs a unit; write it like %sms", value);
+		grtrace_usage_error("%s needs a unit; write it like %sms", name, value);
+	return ns;
+}
+
+static int64_t parse_frame_time(const char *value)
+{
+	int64_t ns = parse_threshold("--on-late-frame", value, "40ms");
+
+	if (ns >= GRTRACE_PACE_PAUSE_NS)
+		grtrace_usage_error(
+			"--on-late-frame=%s would never trigger: a display with no flip for %s has paused; choose less, or use --on-slow",
+			value, grtrace_duration_label(GRTRACE_PACE_PAUSE_NS).text);
 	return ns;
 }
 
@@ -51,13 +61,17 @@ bool grtrace_flight_option(struct grtrace_flight_options *options, int option, c
 {
 	switch (option) {
 	case GRTRACE_OPTION_ON_SLOW:
-		options->conditions.slow_ns = parse_slow(value);
+		options->conditions.slow_ns = parse_threshold("--on-slow", value, "50ms or 2s");
 		return true;
 	case GRTRACE_OPTION_ON_ERROR:
 		options->conditions.errors = true;
 		return true;
 	case GRTRACE_OPTION_ON_EVICT:
 		options->conditions.evictions = true;
+		return true;
+	case GRTRACE_OPTION_ON_LATE_FRAME:
+		options->conditions.late_frames = true;
+		options->frame_ns = value ? parse_frame_time(value) : 0;
 		return true;
 	case GRTRACE_OPTION_KEEP:
 		options->keep_ns = parse_time("--keep", value, "10, 500ms or 2m");
@@ -95,7 +109,7 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 	if (!grtrace_flight_is_asked(options)) {
 		if (options->keep_ns || options->rearm_ns || options->max_files)
 			grtrace_usage_error(
-				"--keep, --rearm and --max-files need --on-slow, --on-error or --on-evict");
+				"--keep, --rearm and --max-files need --on-slow, --on-error, --on-evict or --on-late-frame");
 		return;
 	}
 	refuse_misfits(config);
@@ -103,7 +117,7 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 	options->keep_ns = options->keep_ns ? options->keep_ns : DEFAULT_KEEP_NS;
 	options->rearm_ns = options->rearm_ns ? options->rearm_ns : GRTRACE_STALLS_PAUSE_NS;
 	options->max_files = options->max_files ? options->max_files : DEFAULT_FILES;
-	/* Last, so that a filter which the user gave for them stays. */
-	grtrace_setup_add_event(config, "sched:sched_switch");
-	grtrace_setup_add_event(config, "sched:sched_waking");
+	config->displays |= options->conditions.late_frames;
+	if (config->sched == GRTRACE_SCHED_DEFAULT)
+		config->sched = GRTRACE_SCHED_ON;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <kbuffer.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,17 +11,12 @@
 
 #include "common/log.h"
 #include "common/units.h"
+#include "grtrace_abi.h"
 #include "tracefs-setup/buffer.h"
 
-#define PAGE_MAX (64 << 10)
-/* A page begins with its time, and a long that holds its length and this flag. */
-#define PAGE_LENGTH_MASK ((1U << 27) - 1)
-#define PAGE_MISSED (1U << 31)
-/* kbuffer may look for a count of lost events behind the last record. */
-#define PAGE_SLACK 8
 
-struct page {
-	struct page *next;
+struct grtrace_backlog_page {
+	struct grtrace_backlog_page *next;
 	int64_t first_ns;
 	/* From this time to first_ns the kernel overwrote events; or GRTRACE_UNKNOWN. */
 	int64_t gap_ns;
@@ -32,8 +26,8 @@ struct page {
 
 struct grtrace_backlog_cpu {
 	int fd;
-	struct page *oldest;
-	struct page *newest;
+	struct grtrace_backlog_page *oldest;
+	struct grtrace_backlog_page *newest;
 	int64_t bytes;
 	/* Before the first, events have made room. Up to the second, all have been read. */
 	int64_t from_ns;
@@ -53,12 +47,9 @@ static int read_page_layout(struct grtrace_backlog *backlog)
 	tep_set_file_bigendian(backlog->tep, tep_is_bigendian());
 	tep_parse_header_page(backlog->tep, text, size, sizeof(long));
 	free(text);
-	backlog->long_size = tep_get_header_page_size(backlog->tep) == 4 ? 4 : 8;
-	tep_set_long_size(backlog->tep, backlog->long_size);
-	backlog->kbuffer =
-		kbuffer_alloc(backlog->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
-			      tep_is_bigendian() ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-	return backlog->kbuffer ? 0 : grtrace_fail_memory();
+	backlog->layout.long_size = tep_get_header_page_size(backlog->tep) == 4 ? 4 : 8;
+	tep_set_long_size(backlog->tep, (int)backlog->layout.long_size);
+	return 0;
 }
 
 int grtrace_backlog_open(struct grtrace_backlog *backlog, struct tracefs_instance *instance)
@@ -104,7 +95,7 @@ struct tep_event *grtrace_backlog_format(struct grtrace_backlog *backlog, const 
 
 static void drop_oldest(struct grtrace_backlog *backlog, struct grtrace_backlog_cpu *pages)
 {
-	struct page *page = pages->oldest;
+	struct grtrace_backlog_page *page = pages->oldest;
 
 	pages->oldest = page->next;
 	if (!pages->oldest)
@@ -114,38 +105,33 @@ static void drop_oldest(struct grtrace_backlog *backlog, struct grtrace_backlog_
 	free(page);
 }
 
-static uint32_t commit_of(const struct grtrace_backlog *backlog, const char *raw)
-{
-	return (uint32_t)tep_read_number(backlog->tep, raw + sizeof(int64_t), backlog->long_size);
-}
-
 /* Returns false if the kernel has no more. A page that there is no memory for leaves a gap. */
 static bool read_page(struct grtrace_backlog *backlog, struct grtrace_backlog_cpu *pages)
 {
-	size_t size = sizeof(int64_t) + backlog->long_size;
-	char raw[PAGE_MAX];
+	char raw[GRTRACE_PAGE_MAX];
 	ssize_t got = read(pages->fd, raw, getpagesize());
-	struct page *page;
-	int64_t first_ns;
+	struct grtrace_backlog_page *page;
+	struct grtrace_unpacker start;
+	size_t size;
 
-	if (got < (ssize_t)size)
+	if (got < (ssize_t)(sizeof(int64_t) + backlog->layout.long_size))
 		return false;
-	size = MIN(size + (commit_of(backlog, raw) & PAGE_LENGTH_MASK), (size_t)got);
-	memcpy(&first_ns, raw, sizeof(first_ns));
-	page = calloc(1, sizeof(*page) + size + PAGE_SLACK);
+	size = MIN(grtrace_page_used(&backlog->layout, raw), (size_t)got);
+	grtrace_unpacker_open(&start, &backlog->layout, raw, size);
+	page = calloc(1, sizeof(*page) + size);
 	if (!page) {
 		pages->from_ns = pages->to_ns = grtrace_clock_ns(CLOCK_MONOTONIC);
 		return true;
 	}
-	page->first_ns = first_ns;
-	page->gap_ns = commit_of(backlog, raw) & PAGE_MISSED ? pages->to_ns : GRTRACE_UNKNOWN;
+	page->first_ns = start.time_ns;
+	page->gap_ns = start.missed ? pages->to_ns : GRTRACE_UNKNOWN;
 	page->size = size;
 	memcpy(page->data, raw, size);
 	*(pages->newest ? &pages->newest->next : &pages->oldest) = page;
 	pages->newest = page;
 	pages->bytes += (int64_t)size;
 	backlog->bytes += (int64_t)size;
-	pages->to_ns = MAX(pages->to_ns, first_ns);
+	pages->to_ns = MAX(pages->to_ns, page->first_ns);
 	return true;
 }
 
@@ -212,64 +198,78 @@ void grtrace_backlog_forget(struct grtrace_backlog *backlog, int64_t before_ns)
 	}
 }
 
+struct grtrace_backlog_cursor grtrace_backlog_start(const struct grtrace_backlog *backlog, int cpu)
+{
+	return (struct grtrace_backlog_cursor){
+		.layout = &backlog->layout,
+		.next_page = cpu < backlog->cpus ? backlog->per_cpu[cpu].oldest : NULL,
+	};
+}
+
+bool grtrace_backlog_next(struct grtrace_backlog_cursor *cursor)
+{
+	while (!grtrace_unpacker_next(&cursor->record)) {
+		const struct grtrace_backlog_page *page = cursor->next_page;
+
+		if (!page)
+			return false;
+		grtrace_unpacker_open(&cursor->record, cursor->layout, page->data, page->size);
+		cursor->next_page = page->next;
+	}
+	return true;
+}
+
 int grtrace_backlog_walk(const struct grtrace_backlog *backlog, int cpu, grtrace_backlog_fn fn,
 			 void *data)
 {
-	struct tep_record record = { .cpu = cpu };
-	struct kbuffer *kbuffer = backlog->kbuffer;
+	struct grtrace_backlog_cursor cursor = grtrace_backlog_start(backlog, cpu);
 	int err = 0;
 
-	for (struct page *page = backlog->per_cpu[cpu].oldest; !err && page; page = page->next) {
-		kbuffer_load_subbuffer(kbuffer, page->data);
-		for (record.data = kbuffer_read_event(kbuffer, &record.ts); !err && record.data;
-		     record.data = kbuffer_next_event(kbuffer, &record.ts)) {
-			record.size = kbuffer_event_size(kbuffer);
-			err = fn(data, &record);
-		}
-	}
+	while (!err && grtrace_backlog_next(&cursor))
+		err = fn(data, &(struct tep_record){ .cpu = cpu,
+						     .ts = cursor.record.time_ns,
+						     .data = (void *)cursor.record.data,
+						     .size = (int)cursor.record.size });
 	return err;
 }
 
-/* A gap that begins after @time_ns ends the time. Any other puts off its beginning. */
-static void narrow(const struct grtrace_backlog *backlog, struct grtrace_flight *flight,
-		   int64_t time_ns)
+/* A gap that begins after @time_ns ends the span. Any other puts off its beginning. */
+static struct grtrace_backlog_span narrow(const struct grtrace_backlog *backlog, int64_t time_ns)
 {
-	flight->from_ns = 0;
-	flight->to_ns = INT64_MAX;
-	for (const struct grtrace_backlog_cpu *pages = backlog->per_cpu;
-	     pages < backlog->per_cpu + backlog->cpus; pages++) {
-		flight->from_ns = MAX(flight->from_ns, pages->from_ns);
-		flight->to_ns = MIN(flight->to_ns, pages->to_ns);
-		for (const struct page *page = pages->oldest; page; page = page->next) {
+	struct grtrace_backlog_span span = { backlog, 0, INT64_MAX };
+
+	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
+		const struct grtrace_backlog_cpu *pages = &backlog->per_cpu[cpu];
+
+		span.from_ns = MAX(span.from_ns, pages->from_ns);
+		span.to_ns = MIN(span.to_ns, pages->to_ns);
+		for (const struct grtrace_backlog_page *page = pages->oldest; page; page = page->next) {
 			if (page->gap_ns >= time_ns)
-				flight->to_ns = MIN(flight->to_ns, page->gap_ns);
+				span.to_ns = MIN(span.to_ns, page->gap_ns);
 			else if (page->gap_ns != GRTRACE_UNKNOWN)
-				flight->from_ns = MAX(flight->from_ns, page->first_ns);
+				span.from_ns = MAX(span.from_ns, page->first_ns);
 		}
 	}
+	return span;
 }
 
-void grtrace_backlog_find_time(const struct grtrace_backlog *backlog, struct grtrace_flight *flight,
-			       int64_t first_ns, int64_t wanted_ns)
+struct grtrace_backlog_span grtrace_backlog_find_span(const struct grtrace_backlog *backlog,
+						      int64_t first_ns)
 {
-	int64_t floor_ns = MAX(backlog->floor_ns, wanted_ns);
+	struct grtrace_backlog_span span = narrow(backlog, first_ns);
 
-	narrow(backlog, flight, first_ns);
-	if (flight->from_ns > flight->to_ns)
-		narrow(backlog, flight, INT64_MAX);
-	flight->wrapped = flight->from_ns > floor_ns;
-	flight->from_ns = MIN(MAX(flight->from_ns, floor_ns), flight->to_ns);
+	return span.from_ns > span.to_ns ? narrow(backlog, INT64_MAX) : span;
 }
 
-int64_t grtrace_backlog_measure(const struct grtrace_backlog *backlog,
-				const struct grtrace_flight *flight)
+int64_t grtrace_backlog_measure(const struct grtrace_backlog_span *span)
 {
+	const struct grtrace_backlog *backlog = span->backlog;
 	int64_t bytes = 0;
 
 	for (int cpu = 0; cpu < backlog->cpus; cpu++) {
-		for (const struct page *page = backlog->per_cpu[cpu].oldest;
-		     page && page->first_ns <= flight->to_ns; page = page->next) {
-			if (!page->next || page->next->first_ns >= flight->from_ns)
+		for (const struct grtrace_backlog_page *page = backlog->per_cpu[cpu].oldest;
+		     page && page->first_ns <= span->to_ns; page = page->next) {
+			if (!page->next || page->next->first_ns >= span->from_ns)
 				bytes += (int64_t)page->size;
 		}
 	}
@@ -285,8 +285,6 @@ void grtrace_backlog_close(struct grtrace_backlog *backlog)
 			close(backlog->per_cpu[cpu].fd);
 	}
 	free(backlog->per_cpu);
-	if (backlog->kbuffer)
-		kbuffer_free(backlog->kbuffer);
 	tep_free(backlog->tep);
 	*backlog = (struct grtrace_backlog){ 0 };
 }

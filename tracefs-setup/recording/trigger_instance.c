@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 #include <tracefs.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "common/names.h"
 #include "common/namespace.h"
 #include "common/words.h"
+#include "tracefs-setup/displays.h"
 
 /* For each CPU. When triggers flood in, the buffer keeps the latest. */
 #define BUFFER_KB 256
@@ -59,7 +61,28 @@ static int enable_all(struct grtrace_trigger_instance *watch,
 	/* Evictions nest, and it is the outermost that stops the queues. */
 	if (!err && conditions->evictions)
 		err = enable(watch, &watch->evict, "grtrace_kfd_evict", "depth <= 1");
-	return err;
+	watch->capture.awaits_displays = conditions->late_frames;
+	return err ? err : grtrace_trigger_instance_find_displays(watch);
+}
+
+int grtrace_trigger_instance_find_displays(struct grtrace_trigger_instance *watch)
+{
+	bool awaited = watch->capture.awaits_displays;
+
+	if (!grtrace_displays_enable(&watch->capture))
+		return awaited && !watch->capture.awaits_displays ? -EINVAL : 0;
+	for (char **path = watch->capture.events.paths; path && *path; path++) {
+		struct tep_event *event = grtrace_backlog_format(&watch->backlog, "drm", basename(*path));
+		struct grtrace_display_layout layout;
+
+		if (!event)
+			return -EINVAL;
+		if (grtrace_display_layout_find(&layout, event)) {
+			watch->displays[layout.kind].event = event;
+			watch->displays[layout.kind].layout = layout;
+		}
+	}
+	return 0;
 }
 
 int grtrace_trigger_instance_open(struct grtrace_trigger_instance *watch,
@@ -91,12 +114,14 @@ int grtrace_trigger_instance_open(struct grtrace_trigger_instance *watch,
 
 bool grtrace_trigger_instance_is_live(const struct grtrace_trigger_instance *watch)
 {
-	const struct tep_event *event = watch->complete ? watch->complete : watch->evict;
+	const struct tep_event *event = watch->complete ?: watch->evict ?: watch->displays[0].event;
 	char path[NAME_MAX];
-	long long on = 0;
+	long long on = !event;
 
-	snprintf(path, sizeof(path), "events/" GRTRACE_SYSTEM "/%s/enable", event->name);
-	tracefs_instance_file_read_number(watch->capture.instance, path, &on);
+	if (event) {
+		snprintf(path, sizeof(path), "events/%s/%s/enable", event->system, event->name);
+		tracefs_instance_file_read_number(watch->capture.instance, path, &on);
+	}
 	return on && tracefs_trace_is_on(watch->capture.instance) == 1;
 }
 
@@ -164,6 +189,15 @@ static int add_record(void *data, struct tep_record *record)
 
 	if (!event)
 		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(watch->displays); i++) {
+		struct grtrace_display_record display;
+
+		if (event != watch->displays[i].event)
+			continue;
+		if (!grtrace_display_decode(&display, &watch->displays[i].layout, record))
+			return 0;
+		return watch->on_display(watch->data, (int64_t)record->ts, record->cpu, &display);
+	}
 	trigger = grtrace_array_add(reading->found->items, reading->found->count);
 	if (!trigger)
 		return grtrace_fail_memory();
@@ -184,14 +218,6 @@ static int add_record(void *data, struct tep_record *record)
 	return 0;
 }
 
-static int by_time(const void *left, const void *right)
-{
-	const struct grtrace_trigger *a = left, *b = right;
-
-	return a->time_ns != b->time_ns ? GRTRACE_COMPARE(a->time_ns, b->time_ns) :
-					  GRTRACE_COMPARE(b->kind, a->kind);
-}
-
 int grtrace_trigger_instance_read(struct grtrace_trigger_instance *watch,
 				  struct grtrace_triggers *found)
 {
@@ -202,8 +228,6 @@ int grtrace_trigger_instance_read(struct grtrace_trigger_instance *watch,
 	for (int cpu = 0; !err && cpu < watch->backlog.cpus; cpu++)
 		err = grtrace_backlog_walk(&watch->backlog, cpu, add_record, &reading);
 	grtrace_backlog_forget(&watch->backlog, INT64_MAX);
-	if (found->count)
-		qsort(found->items, found->count, sizeof(*found->items), by_time);
 	return err;
 }
 

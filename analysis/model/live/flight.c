@@ -49,9 +49,11 @@ void grtrace_flight_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_flig
 {
 	snprintf(mark, GRTRACE_MARK_MAX,
 		 FLIGHT "from_ns=%" PRId64 " to_ns=%" PRId64 " wrapped=%d triggers=%" PRId64
-			" wall_offset_ns=%" PRId64 " disk_cut_from=%d disk_cut_to=%d",
+			" wall_offset_ns=%" PRId64 " disk_cut_from=%d disk_cut_to=%d"
+			" sched_from_ns=%" PRId64 " sched_to_ns=%" PRId64,
 		 flight->from_ns, flight->to_ns, flight->wrapped, flight->count,
-		 flight->wall_offset_ns, flight->disk_cut_from, flight->disk_cut_to);
+		 flight->wall_offset_ns, flight->disk_cut_from, flight->disk_cut_to,
+		 flight->sched_from_ns, flight->sched_to_ns);
 }
 
 /* With the escapes that grtrace_words_split() undoes. All names together fit in a mark. */
@@ -155,6 +157,10 @@ static void add_window(struct grtrace_flight *flight, const struct grtrace_words
 	flight->disk_cut_from = number_of(words, "disk_cut_from") == 1;
 	flight->disk_cut_to = number_of(words, "disk_cut_to") == 1;
 	flight->wall_offset_ns = grtrace_words_number(words, "wall_offset_ns");
+	flight->sched_from_ns = number_of(words, "sched_from_ns");
+	flight->sched_to_ns = number_of(words, "sched_to_ns");
+	if (flight->sched_from_ns < 0 || flight->sched_to_ns < flight->sched_from_ns)
+		flight->sched_from_ns = flight->sched_to_ns = GRTRACE_UNKNOWN;
 }
 
 void grtrace_flight_add_mark(struct grtrace_flight *flight, const char *mark)

@@ -50,6 +50,11 @@ struct grtrace_trigger {
 	} frame;
 };
 
+struct grtrace_triggers {
+	struct grtrace_trigger *items;
+	size_t count;
+};
+
 /* A zeroed one is of an ordinary recording. */
 struct grtrace_flight {
 	/* The one that began it, and then the first of each other kind. */
@@ -60,6 +65,9 @@ struct grtrace_flight {
 	/* The time for which it has every CPU's events. */
 	int64_t from_ns;
 	int64_t to_ns;
+	/* The part of that time for which it has the scheduler's events; unknown if they were off. */
+	int64_t sched_from_ns;
+	int64_t sched_to_ns;
 	/* It would begin earlier, had a CPU's buffer not been full. */
 	bool wrapped;
 	/* It would begin earlier, or end later, had the disk had room. */
@@ -100,6 +108,12 @@ static inline const struct grtrace_trigger *grtrace_flight_frame(const struct gr
 	return flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_FRAME ?
 		       flight->triggers :
 		       NULL;
+}
+
+static inline bool grtrace_flight_lacks_some_sched(const struct grtrace_flight *flight)
+{
+	return flight->count && flight->sched_from_ns != GRTRACE_UNKNOWN &&
+	       (flight->sched_from_ns > flight->from_ns || flight->sched_to_ns < flight->to_ns);
 }
 
 static inline bool grtrace_flight_is_shortened(const struct grtrace_flight *flight)

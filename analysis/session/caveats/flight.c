@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/session/caveats/flight.h"
 
+#include <sys/param.h>
+
 #include "common/sentence.h"
 #include "common/units.h"
 
@@ -65,11 +67,22 @@ static struct grtrace_sentence early_end(const struct grtrace_flight *flight,
 	return sentence;
 }
 
+static bool lacks_sched_at_trigger(const struct grtrace_flight *flight)
+{
+	const struct grtrace_trigger *first = flight->triggers;
+
+	return flight->nr_triggers && grtrace_flight_lacks_some_sched(flight) &&
+	       (flight->sched_from_ns > MAX(grtrace_trigger_from_ns(first), flight->from_ns) ||
+		flight->sched_to_ns < MIN(first->time_ns, flight->to_ns));
+}
+
 void grtrace_flight_caveats(const struct grtrace_flight *flight,
 			    void (*fn)(void *data, const char *sentence), void *data)
 {
 	if (grtrace_flight_is_shortened(flight))
 		fn(data, "the recording was cut down to the time around its trigger, " NO_DISK);
+	if (lacks_sched_at_trigger(flight))
+		fn(data, "the scheduler's events do not cover the trigger's time, so threads' states are unknown for some of it; this does not affect jobs or frames; use a larger --buffer");
 	for (size_t i = 0; i < flight->nr_triggers; i++) {
 		struct grtrace_sentence late = late_beginning(flight, &flight->triggers[i]);
 		struct grtrace_sentence early = early_end(flight, &flight->triggers[i]);

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/flight/late_frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/array.h"
+#include "common/log.h"
+#include "common/macros.h"
+
+struct grtrace_late_frames_record {
+	int64_t stamp_ns;
+	/* Keeps the order of records that have one stamp. */
+	size_t place;
+	int cpu;
+	struct grtrace_display_record display;
+};
+
+int grtrace_late_frames_add(void *data, int64_t stamp_ns, int cpu,
+			    const struct grtrace_display_record *record)
+{
+	struct grtrace_late_frames *frames = data;
+	struct grtrace_late_frames_record *added = grtrace_array_add(frames->records, frames->nr_records);
+
+	if (!added)
+		return grtrace_fail_memory();
+	*added = (struct grtrace_late_frames_record){ stamp_ns, frames->nr_records, cpu, *record };
+	return 0;
+}
+
+void grtrace_late_frames_lose(struct grtrace_late_frames *frames, int64_t time_ns)
+{
+	grtrace_scanout_lose(&frames->scanout, GRTRACE_UNKNOWN);
+	frames->lost_ns = time_ns;
+}
+
+static bool is_late(const struct grtrace_late_frames *frames, const struct grtrace_flip *flip)
+{
+	if (!frames->frame_ns && flip->missed_vblanks != GRTRACE_UNKNOWN)
+		return flip->missed_vblanks > 0;
+	return flip->in_animation && flip->frame_ns >= (frames->frame_ns ?: GRTRACE_LATE_FRAME_NS);
+}
+
+static int add_flip(void *data, const struct grtrace_flip *flip)
+{
+	const struct grtrace_late_frames *frames = data;
+	struct grtrace_trigger *trigger;
+
+	if (!is_late(frames, flip))
+		return 0;
+	trigger = grtrace_array_add(frames->found->items, frames->found->count);
+	if (!trigger)
+		return grtrace_fail_memory();
+	*trigger = grtrace_trigger_make(GRTRACE_TRIGGER_FRAME, flip->present_ns);
+	trigger->age_ns = flip->frame_ns;
+	/* Each display has its own run of triggers, as each ring has. */
+	trigger->ring_id = (int64_t)flip->display;
+	trigger->frame.crtc = flip->crtc;
+	trigger->frame.missed_vblanks = flip->missed_vblanks;
+	trigger->frame.period_ns = flip->period_ns;
+	return 0;
+}
+
+static int by_stamp(const void *left, const void *right)
+{
+	const struct grtrace_late_frames_record *a = left, *b = right;
+
+	return GRTRACE_COMPARE(a->stamp_ns, b->stamp_ns) ?: GRTRACE_COMPARE(a->place, b->place);
+}
+
+/* The CPUs are read in turn, so a record after @until_ns may be ahead of one that is still unread. */
+static int pass_records_on(struct grtrace_late_frames *frames, int64_t until_ns)
+{
+	struct grtrace_late_frames_record *records = frames->records;
+	size_t count = frames->nr_records;
+	int err = 0;
+
+	if (count)
+		qsort(records, count, sizeof(*records), by_stamp);
+	frames->records = NULL;
+	frames->nr_records = 0;
+	for (size_t i = 0; !err && i < count; i++) {
+		const struct grtrace_late_frames_record *at = &records[i];
+
+		if (at->stamp_ns > until_ns)
+			err = grtrace_late_frames_add(frames, at->stamp_ns, at->cpu, &at->display);
+		else if (at->stamp_ns >= frames->lost_ns)
+			err = grtrace_scanout_add(&frames->scanout, at->stamp_ns, at->cpu, &at->display);
+	}
+	free(records);
+	return err;
+}
+
+int grtrace_late_frames_judge(struct grtrace_late_frames *frames, int64_t until_ns,
+			      struct grtrace_triggers *found)
+{
+	struct grtrace_scanout *scanout = &frames->scanout;
+	int err;
+
+	scanout->on_flip = add_flip;
+	scanout->data = frames;
+	frames->found = found;
+	err = pass_records_on(frames, until_ns);
+	if (until_ns == INT64_MAX)
+		return err ? err : grtrace_scanout_finish(scanout);
+	/* A flip that is held back must not wait for the next, which may come hours later. */
+	for (size_t i = 0; !err && i < scanout->nr_displays; i++)
+		err = grtrace_pace_wait(&scanout->displays[i]->pace, until_ns);
+	return err;
+}
+
+bool grtrace_late_frames_pending(const struct grtrace_late_frames *frames)
+{
+	for (size_t i = 0; i < frames->scanout.nr_displays; i++) {
+		if (frames->scanout.displays[i]->pace.nr_held)
+			return true;
+	}
+	return frames->nr_records;
+}
+
+void grtrace_late_frames_free(struct grtrace_late_frames *frames)
+{
+	grtrace_scanout_free(&frames->scanout);
+	free(frames->records);
+}
