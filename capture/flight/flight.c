@@ -16,6 +16,7 @@
 
 #include "analysis/output/recording.h"
 #include "capture/flight/flight_file.h"
+#include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "tracefs-setup/displays.h"
@@ -336,8 +337,7 @@ static void listen_once(struct grtrace_flight_recorder *recorder, bool is_last)
 	note_loss(recorder);
 	if (!err)
 		err = grtrace_late_frames_judge(&recorder->frames, until_ns, &found);
-	if (found.count)
-		qsort(found.items, found.count, sizeof(*found.items), by_time);
+	grtrace_array_sort(found.items, found.count, by_time);
 	/* In this order, so that it is known of each trigger whether the file reaches it. */
 	if (is_open(recorder))
 		grtrace_stalls_limit(&recorder->stalls, extend(recorder));

@@ -20,12 +20,9 @@ int grtrace_late_frames_add(void *data, int64_t stamp_ns, int cpu,
 			    const struct grtrace_display_record *record)
 {
 	struct grtrace_late_frames *frames = data;
-	struct grtrace_late_frames_record *added = grtrace_array_add(frames->records, frames->nr_records);
 
-	if (!added)
-		return grtrace_fail_memory();
-	*added = (struct grtrace_late_frames_record){ stamp_ns, frames->nr_records, cpu, *record };
-	return 0;
+	return grtrace_array_push(frames->records, frames->nr_records,
+				  { stamp_ns, frames->nr_records, cpu, *record });
 }
 
 void grtrace_late_frames_lose(struct grtrace_late_frames *frames, int64_t time_ns)
@@ -75,8 +72,7 @@ static int pass_records_on(struct grtrace_late_frames *frames, int64_t until_ns)
 	size_t count = frames->nr_records;
 	int err = 0;
 
-	if (count)
-		qsort(records, count, sizeof(*records), by_stamp);
+	grtrace_array_sort(records, count, by_stamp);
 	frames->records = NULL;
 	frames->nr_records = 0;
 	for (size_t i = 0; !err && i < count; i++) {

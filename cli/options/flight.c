@@ -104,8 +104,10 @@ static void refuse_misfits(const struct grtrace_config *config)
 }
 
 void grtrace_flight_options_finish(struct grtrace_flight_options *options,
-				   struct grtrace_config *config)
+				   struct grtrace_config *config, char *const *command)
 {
+	int64_t ns;
+
 	if (!grtrace_flight_is_asked(options)) {
 		if (options->keep_ns || options->rearm_ns || options->max_files)
 			grtrace_usage_error(
@@ -113,6 +115,10 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 		return;
 	}
 	refuse_misfits(config);
+	if (options->conditions.late_frames && command &&
+	    !grtrace_duration_parse(*command, GRTRACE_NS_PER_S, &ns))
+		grtrace_usage_error("'%s' would be run as a command; for a time, write --on-late-frame=%s",
+				    *command, *command);
 	config->buffer_copied = true;
 	options->keep_ns = options->keep_ns ? options->keep_ns : DEFAULT_KEEP_NS;
 	options->rearm_ns = options->rearm_ns ? options->rearm_ns : GRTRACE_STALLS_PAUSE_NS;

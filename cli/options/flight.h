@@ -45,8 +45,8 @@ enum {
 
 /* Both exit on bad usage. This one returns whether @option is one of the above. */
 bool grtrace_flight_option(struct grtrace_flight_options *options, int option, const char *value);
-/* Once all are taken: fills in the defaults, also those of @config. */
+/* Once all are taken: fills in the defaults, also those of @config. @command may be NULL. */
 void grtrace_flight_options_finish(struct grtrace_flight_options *options,
-				   struct grtrace_config *config);
+				   struct grtrace_config *config, char *const *command);
 
 #endif

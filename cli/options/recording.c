@@ -74,5 +74,5 @@ void grtrace_recording_options_finish(struct grtrace_recording *rec, int argc, c
 		grtrace_usage_error("--container needs a command to run there, after --");
 	if (rec->config.follow)
 		grtrace_setup_follow(&rec->config, rec->command, rec->container_name);
-	grtrace_flight_options_finish(&rec->flight.options, &rec->config);
+	grtrace_flight_options_finish(&rec->flight.options, &rec->config, rec->command);
 }

@@ -7,8 +7,6 @@
 
 /* A frame is quick if it would keep up 15 frames a second. */
 #define QUICK_NS 70000000
-/* After this long without a flip, an animation is over. */
-#define PAUSE_NS 500000000
 /* So many quick frames show the pace, and the first flips are held until then. */
 #define SETTLED 8
 /* One quick frame does not pay for a stall: it may be just an update that took two flips. */
@@ -87,7 +85,7 @@ static bool holds_stall(const struct grtrace_pace *pace)
 
 static bool may_be_stall(const struct grtrace_pace *pace, const struct grtrace_flip *flip)
 {
-	return flip->frame_ns < PAUSE_NS && (pace->credit >= STALL_COST || holds_stall(pace));
+	return flip->frame_ns < GRTRACE_PACE_PAUSE_NS && (pace->credit >= STALL_COST || holds_stall(pace));
 }
 
 int grtrace_pace_add(struct grtrace_pace *pace, const struct grtrace_flip *flip)
@@ -115,7 +113,7 @@ int grtrace_pace_add(struct grtrace_pace *pace, const struct grtrace_flip *flip)
 
 int grtrace_pace_wait(struct grtrace_pace *pace, int64_t now_ns)
 {
-	if (!pace->nr_held || now_ns - pace->held[pace->nr_held - 1].delivered_ns < PAUSE_NS)
+	if (!pace->nr_held || now_ns - pace->held[pace->nr_held - 1].delivered_ns < GRTRACE_PACE_PAUSE_NS)
 		return 0;
 	return end_animation(pace, 0);
 }

@@ -12,6 +12,8 @@
 
 #define GRTRACE_PACE_HISTORY 64
 #define GRTRACE_PACE_HELD 24
+/* After this long without a flip, an animation is over. */
+#define GRTRACE_PACE_PAUSE_NS 500000000
 
 /* A completed page flip. The last four figures may be GRTRACE_UNKNOWN. */
 struct grtrace_flip {
