@@ -6,7 +6,7 @@ from pathlib import Path
 
 from controls import latency
 from flight import FAILURE, SLOW, SLOW_JOB, FlightTest, files, play
-from guest import DEBUG_KERNEL, appears, sh
+from guest import DEBUG_KERNEL, TOP, appears, sh
 from outputs import check_job, named
 from writes import not_private
 
@@ -156,6 +156,39 @@ class Triggers(FlightTest):
             self.hear(recorder, "wrote")
         self.assertEqual(self.flight().triggers[0].comm, "a\x1b[2J\\ b=\n\"")
         self.assertNotIn("\x1b", recorder.said + sh("grtrace report -i trace.dat").stdout)
+
+
+class Scheduling(FlightTest):
+    def test_a_storm_of_context_switches_leaves_the_gpu_events_whole(self):
+        storm = [TOP / "build/tests/bin/grtrace-load", "10000", "switch"]
+        with self.recording("--on-error", "--buffer", "128K", "--keep", "10m") as recorder:
+            play("ring gfx; job count=20")
+            sh(storm)
+            play(FAILURE)
+            # A second storm fills the room that the scheduler's events have after the trigger.
+            self.hear(recorder, "triggered at")
+            sh(storm[:1] + ["3000", "switch"])
+            self.hear(recorder, "wrote")
+        self.checked_jobs(21)
+        flight, events, quality = self.flight(), self.events(), self.summary()["quality"]
+        self.assertEqual((flight.wrapped, quality["lost_events"]), (False, 0))
+        self.assertLess(flight.from_ns, self.log[0].push_ns)
+        self.assertGreater(flight.to_ns, self.log[-1].end_ns + 1e9)
+        self.assertTrue(self.log[-2].finished_ns < flight.sched_from_ns < flight.sched_to_ns < flight.to_ns, flight)
+        stamps = [event.stamp for event in named(events, "sched_switch")]
+        self.assertTrue(flight.sched_from_ns <= min(stamps) < max(stamps) <= flight.sched_to_ns, flight)
+        self.assertEqual([(event.stamp, event.body.split()[-1]) for event in events
+                          if "grtrace: sched_" in event.body],
+                         [(flight.from_ns, "sched_stop"), (flight.sched_from_ns, "sched_resume"),
+                          (flight.sched_to_ns, "sched_stop")])
+        self.assertIn("the scheduler's events cover", recorder.said)
+        self.assertNotIn("too small", recorder.said)
+        self.assertIn("It has the scheduler's events for", sh("grtrace report -i trace.dat").stdout)
+
+    def test_no_sched_and_the_summary_level_leave_them_out(self):
+        for name, *options in ("none.dat", "--no-sched"), ("summary.dat", "--level", "summary"):
+            self.record(FAILURE, "--on-error", "-o", name, *options)
+            self.assertEqual((named(self.events(name), "sched_switch"), self.flight(name).sched_from_ns), ([], None))
 
 
 class Thinning(FlightTest):

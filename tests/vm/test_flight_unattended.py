@@ -19,7 +19,8 @@ def status_of(process, key):
 
 def oldest_unread_trigger():
     """Its time in seconds, on the CPU that has overwritten the most."""
-    [wire] = [path for path in instances() if (path / "events/sched/sched_switch/enable").read_text()[0] == "0"]
+    [wire] = [path for path in instances() if "grtrace_error" in (path / "set_event").read_text()
+              and "grtrace_job_submit" not in (path / "set_event").read_text()]
     stats = [path.read_text() for path in wire.glob("per_cpu/*/stats")]
     return max((float(re.search(r"oldest event ts: *(\S+)", text)[1]) for text in stats
                 if not re.search("^overrun: 0", text, re.M)), default=0)
@@ -126,7 +127,7 @@ class Runs(FlightTest):
         self.hear(recorder, "wrote")
         recorder.kill()
         recorder.wait()
-        self.assertEqual(len(instances()), 2)
+        self.assertEqual(len(instances()), 3)
         self.assertIn("cleaned up", self.record(FAILURE, "--on-error").stderr)
         self.assertEqual([self.flight(name).triggers[0].key for name in ("trace.dat", "trace-2.dat")],
                          [truth.key for truth in self.sim_log()])
