@@ -19,7 +19,7 @@ static const char why_no_doorbells[] =
 	"  no fault and no system call, so the kernel cannot see user doorbell writes or single dispatches.";
 
 /* clang-format off */
-static const struct grtrace_heading queue_headings[] = {
+const struct grtrace_heading grtrace_queue_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "comm", "COMM" }, { "gpu_id", "GPU" },
 	{ "queue_id", "ID" }, { "type", "TYPE" }, { "created", "CREATED" }, { "create_ns", "TOOK" },
 	{ "create_runtime_ns", "(RUNTIME" }, { "create_kernel_ns", "KERNEL)" },
@@ -51,7 +51,7 @@ static const struct grtrace_heading dispatch_headings[] = {
 	{ 0 },
 };
 
-static const struct grtrace_heading eviction_headings[] = {
+const struct grtrace_heading grtrace_eviction_headings[] = {
 	{ "evict_ns", "EVICTED" }, { "pid", "PID" }, { "gpu_id", "GPU" }, { "queues", "QUEUES" },
 	{ "evicted_ns", "FOR" }, { "restore_ns", "RESTORED" }, { "trigger", "TRIGGER" },
 	{ "by_pid", "BY PID" }, { "by_comm", "COMM" },
@@ -100,7 +100,7 @@ static const struct grtrace_heading run_headings[] = {
 	{ 0 },
 };
 
-static const struct grtrace_heading tsg_headings[] = {
+const struct grtrace_heading grtrace_tsg_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "comm", "COMM" }, { "gpu", "GPU" },
 	{ "engine", "ENGINE" }, { "made_by", "MADE BY" }, { "created_ns", "CREATED" },
 	{ "create_ns", "TOOK" }, { "scheduled_ns", "SCHEDULED" }, { "life_ns", "LIVED" },
@@ -116,7 +116,7 @@ static const struct grtrace_heading scheduling_headings[] = {
 	{ 0 },
 };
 
-static const struct grtrace_heading xid_headings[] = {
+const struct grtrace_heading grtrace_xid_headings[] = {
 	{ "time_ns", "TIME" }, { "device", "DEVICE" }, { "xid", "XID" }, { "message", "MESSAGE" },
 	{ 0 },
 };
@@ -180,7 +180,7 @@ static void put_evictions(FILE *out, const struct grtrace_queues *queues)
 		table.rows = sorted;
 		table.nr_rows = MAX_ROWS;
 	}
-	grtrace_table_put_section(out, title, table, eviction_headings);
+	grtrace_table_put_section(out, title, table, grtrace_eviction_headings);
 	free(sorted);
 }
 
@@ -276,10 +276,10 @@ static void put_tsgs(FILE *out, const struct grtrace_queues *queues, bool is_all
 	if (failed)
 		fprintf(out, "; failed creations: %zu", failed);
 	fputc('\n', out);
-	grtrace_table_put_section(out, "TSGs in order of creation", table, tsg_headings);
+	grtrace_table_put_section(out, "TSGs in order of creation", table, grtrace_tsg_headings);
 	grtrace_table_put_section(out, "Scheduling (- where the driver did not tell)", table,
 				  scheduling_headings);
-	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, xid_headings);
+	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, grtrace_xid_headings);
 	put_tsg_counts(out, tsgs, is_all);
 }
 
@@ -304,7 +304,7 @@ static void put_text(FILE *out, const struct grtrace_session *session, const cha
 	else if (!queues->nvidia.seen)
 		fputs("A profile's kernels and copies; 'grtrace report' shows its GPUs and streams\n",
 		      out);
-	grtrace_table_put_section(out, "In order of creation", table, queue_headings);
+	grtrace_table_put_section(out, "In order of creation", table, grtrace_queue_headings);
 	grtrace_table_put_section(out, "Rings and MQDs", table, place_headings);
 	put_some(out, "Streams that were given each hardware queue, and its packets", table,
 		 use_headings, is_logged);
@@ -338,12 +338,12 @@ int grtrace_queues_write_brief(FILE *out, struct grtrace_session *session)
 		return err;
 	grtrace_table_put_section(out, "ROCm's user queues",
 				  grtrace_queues_text_table(queues, GRTRACE_PART_QUEUES),
-				  queue_headings);
+				  grtrace_queue_headings);
 	put_evictions(out, queues);
 	grtrace_table_put_section(out, "NVIDIA's TSGs",
 				  grtrace_queues_text_table(queues, GRTRACE_PART_TSGS),
-				  tsg_headings);
-	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, xid_headings);
+				  grtrace_tsg_headings);
+	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, grtrace_xid_headings);
 	fputs("\n'grtrace queues' tells more of these. To see the kernels that run on them, record with:\n"
 	      "  gpu-ftrace --kernels -- PROGRAM\n",
 	      out);

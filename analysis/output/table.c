@@ -99,6 +99,15 @@ static const char *show(struct grtrace_rows *rows, struct grtrace_cell cell, cha
 	return buf;
 }
 
+struct grtrace_shown_cell grtrace_rows_show(struct grtrace_rows *rows, struct grtrace_cell cell)
+{
+	struct grtrace_shown_cell shown = { "-" };
+
+	static_assert(sizeof(shown.text) >= SHOWN_MAX && sizeof(shown.text) >= TEXT_MAX, "");
+	show(rows, cell, shown.text);
+	return shown;
+}
+
 static int width_of(const char *text)
 {
 	wchar_t wide[SHOWN_MAX];
@@ -112,7 +121,9 @@ void grtrace_rows_init(struct grtrace_rows *rows, FILE *out, enum grtrace_format
 		       const struct grtrace_column *columns, const struct grtrace_heading *headings)
 {
 	*rows = (struct grtrace_rows){ out, format, columns, .headings = headings };
-	for (; format == GRTRACE_FORMAT_TEXT && headings->name; headings++) {
+	if (format != GRTRACE_FORMAT_TEXT && format != GRTRACE_FORMAT_HTML)
+		return;
+	for (; headings->name; headings++) {
 		assert(rows->nr_layouts < GRTRACE_MAX_HEADINGS);
 		rows->layouts[rows->nr_layouts++].column =
 			grtrace_column_find(columns, headings->name);
@@ -240,7 +251,7 @@ void grtrace_rows_put(struct grtrace_rows *rows, const void *row)
 
 void grtrace_rows_end(struct grtrace_rows *rows)
 {
-	if (!rows->nr_put)
+	if (!rows->nr_put && rows->format != GRTRACE_FORMAT_HTML)
 		put_head(rows);
 	if (rows->json == &rows->document)
 		grtrace_json_finish(rows->json);

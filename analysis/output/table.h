@@ -10,7 +10,13 @@
 #include "analysis/model/table.h"
 #include "common/json.h"
 
-enum grtrace_format { GRTRACE_FORMAT_TEXT, GRTRACE_FORMAT_CSV, GRTRACE_FORMAT_JSON };
+/* html/table.h prints the last, and uses struct grtrace_rows only to measure and to show cells. */
+enum grtrace_format {
+	GRTRACE_FORMAT_TEXT,
+	GRTRACE_FORMAT_CSV,
+	GRTRACE_FORMAT_JSON,
+	GRTRACE_FORMAT_HTML,
+};
 
 /* A column that text shows. */
 struct grtrace_heading {
@@ -65,5 +71,12 @@ void grtrace_rows_put(struct grtrace_rows *rows, const void *row);
 /* Measures and puts all its rows. */
 void grtrace_rows_put_table(struct grtrace_rows *rows, struct grtrace_table table);
 void grtrace_rows_end(struct grtrace_rows *rows);
+
+struct grtrace_shown_cell {
+	char text[384];
+};
+
+/* A cell as a text table shows it. Only a long name needs @rows. */
+struct grtrace_shown_cell grtrace_rows_show(struct grtrace_rows *rows, struct grtrace_cell cell);
 
 #endif

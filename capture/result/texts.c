@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "analysis/output/html/page.h"
 #include "analysis/output/queues.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/timeline.h"
@@ -163,6 +164,28 @@ static int put_timeline(void *data)
 	return analyse(texts, ".", GRTRACE_LOAD_FOR_TIMELINE, write_timeline);
 }
 
+static int write_page(const struct grtrace_result_texts *texts, struct grtrace_session *session)
+{
+	return grtrace_page_write(stdout, session, true);
+}
+
+static unsigned int page_parts(const struct grtrace_result_folder *folder)
+{
+	return grtrace_page_parts(grtrace_result_bytes(folder, GRTRACE_RESULT_TRACE) +
+				  grtrace_result_bytes(folder, GRTRACE_RESULT_CTF));
+}
+
+static int put_page(void *data)
+{
+	struct grtrace_result_texts *texts = data;
+
+	/* For timeline.txt the log's calls are also spans, and the page would draw them twice. */
+	if (texts->session && texts->session->loaded & GRTRACE_LOAD_LOG_CALLS &&
+	    grtrace_inputs_count(&texts->session->inputs, GRTRACE_CONTENT_LOG))
+		texts->session = NULL;
+	return analyse(texts, ".", page_parts(texts->folder), write_page);
+}
+
 /* Reads from the descriptor, because the name may by now lead to another file. */
 static void show(int fd)
 {
@@ -211,6 +234,7 @@ static int save_all(struct grtrace_result_texts *texts)
 		{ EVENTS_FILE, put_events, texts->has_trace, NULL },
 		{ "queues.txt", put_queues, texts->with_queues, "\n" },
 		{ "timeline.txt", put_timeline, texts->with_timeline, NULL },
+		{ "report.html", put_page, texts->with_report, NULL },
 	};
 	int err = 0;
 
@@ -232,7 +256,7 @@ static int load_and_save_all(void *data)
 	if (before_fd < 0 || grtrace_result_folder_enter(texts->folder))
 		return status;
 	err = load(&session, ".",
-		   grtrace_report_parts(&(struct grtrace_report_options){ 0 }) |
+		   page_parts(texts->folder) |
 			   (texts->with_timeline ? GRTRACE_LOAD_FOR_TIMELINE : 0) |
 			   (texts->with_queues ? GRTRACE_LOAD_FOR_QUEUES : 0));
 	grtrace_result_folder_restore_rights();
@@ -252,8 +276,7 @@ int grtrace_result_texts_write(struct grtrace_result_texts *texts)
 {
 	struct grtrace_subprocess shared = { .fn = load_and_save_all, .data = texts };
 	int err = save(texts, "machine.txt", put_machine, NULL);
-	int status = texts->with_queues || texts->with_timeline ? grtrace_subprocess_run(&shared) :
-								  EXIT_NOT_LOADED;
+	int status = texts->with_report ? grtrace_subprocess_run(&shared) : EXIT_NOT_LOADED;
 
 	/* If a damaged log stops the shared load, the files that do not need it are still made. */
 	if (status >= EXIT_NOT_LOADED)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "analysis/query/columns.h"
+#include "analysis/output/html/page.h"
 #include "analysis/output/report/by.h"
 #include "analysis/output/report/report.h"
 #include "cli/cli.h"
@@ -48,12 +51,33 @@ static void parse(struct grtrace_session *session, struct grtrace_report_options
 
 	while ((option = grtrace_next_option(argc, argv, "+:i:", longs)) != -1) {
 		if (option == 'F')
-			options->format = grtrace_parse_format(optarg);
+			options->format = grtrace_parse_report_format(optarg);
 		else if (!grtrace_session_option(session, option, optarg))
 			take_view(options, option, optarg);
 	}
 	if (optind < argc)
 		grtrace_usage_error("unexpected '%s'; name an input with -i", argv[optind]);
+	if (options->format == GRTRACE_FORMAT_HTML && options->view)
+		grtrace_usage_error(
+			"the page is the full summary; leave out --by, --jobs, --latency-only, --histogram and --activity, or choose another format");
+	if (options->format == GRTRACE_FORMAT_HTML && isatty(STDOUT_FILENO))
+		grtrace_usage_error("the page is for a browser; save it by adding '> report.html'");
+}
+
+static int write_report(struct grtrace_session *session,
+			const struct grtrace_report_options *options)
+{
+	int err;
+
+	if (options->format == GRTRACE_FORMAT_HTML)
+		return grtrace_page_load(session) ?: grtrace_page_write(stdout, session, false);
+	err = grtrace_session_load(session, grtrace_report_parts(options));
+	if (err)
+		return err;
+	grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
+	err = grtrace_report_write(stdout, session, options);
+	grtrace_warn_all(grtrace_warnings_take(&session->inputs.warnings));
+	return err;
 }
 
 static int run(int argc, char **argv)
@@ -64,12 +88,7 @@ static int run(int argc, char **argv)
 
 	grtrace_session_defaults(&session);
 	parse(&session, &options, argc, argv);
-	err = grtrace_session_load(&session, grtrace_report_parts(&options));
-	if (!err) {
-		grtrace_warn_all(grtrace_warnings_take(&session.inputs.warnings));
-		err = grtrace_report_write(stdout, &session, &options);
-		grtrace_warn_all(grtrace_warnings_take(&session.inputs.warnings));
-	}
+	err = write_report(&session, &options);
 	grtrace_session_free(&session);
 	return grtrace_exit_status(err);
 }
@@ -84,7 +103,7 @@ const struct grtrace_command grtrace_report = {
 		"the jobs' time went, by ring and by process, and why the GPU was idle. For ROCm and CUDA kernels\n"
 		"it shows each GPU's busy and idle time, and the kernels that took longest.\n"
 		"\n"
-		"      --format NAME     text (the default), csv or json\n"
+		"      --format NAME     text (the default), csv or json; or html, one page with a timeline\n"
 		"\n"
 		"Instead of the full summary:\n"
 		"      --by WHAT         one table, by device, name (of each kernel), call (of the runtime),\n"
@@ -102,6 +121,7 @@ const struct grtrace_command grtrace_report = {
 		"  grtrace report -i trace.dat\n"
 		"  grtrace report -i trace.dat --comm glxgears --ring 'gfx*' --relative --from 2 --to 5\n"
 		"  grtrace report -i profile.json.gz --by name\n"
+		"  grtrace report -i trace.dat --format html > report.html\n"
 		"  grtrace report -i trace.dat --jobs --format csv > jobs.csv\n",
 	.run = run,
 };

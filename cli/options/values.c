@@ -39,13 +39,25 @@ int64_t grtrace_parse_count(const char *text, const char *option, int least)
 	return count;
 }
 
+static const char *const formats[] = { "text", "csv", "json", "html", NULL };
+
 enum grtrace_format grtrace_parse_format(const char *name)
 {
-	static const char *const formats[] = { "text", "csv", "json", NULL };
+	int format = grtrace_value_of(formats, name);
+
+	if (format == GRTRACE_FORMAT_HTML)
+		grtrace_usage_error("only 'grtrace report' writes html; choose text, csv or json");
+	if (format < 0)
+		grtrace_usage_error("there is no format '%s'; choose text, csv or json", name);
+	return format;
+}
+
+enum grtrace_format grtrace_parse_report_format(const char *name)
+{
 	int format = grtrace_value_of(formats, name);
 
 	if (format < 0)
-		grtrace_usage_error("there is no format '%s'; choose text, csv or json", name);
+		grtrace_usage_error("there is no format '%s'; choose text, csv, json or html", name);
 	return format;
 }
 

@@ -157,7 +157,7 @@ const struct grtrace_command grtrace_gpu_ftrace = {
 		"       gpu-ftrace --ctf [OPTION...] -- COMMAND [ARG...]\n"
 		"\n"
 		"Traces GPU jobs while COMMAND runs, as the user who called sudo. Prints the report, and leaves\n"
-		"that user a folder with trace.dat, its text (ftrace.txt), report.txt and machine.txt.\n"
+		"that user a folder with trace.dat, its text (ftrace.txt), report.txt, report.html and machine.txt.\n"
 		"With --rocm, or if KFD or NVIDIA was at work, it also has queues.txt and timeline.txt.\n"
 		"If grtrace's modules will not load, it records the kernel's stock GPU events instead.\n"
 		"\n"

@@ -18,18 +18,32 @@
 FAMILIES(DECLARE)
 static const struct grtrace_track_family *const families[] = { FAMILIES(ADDRESS) };
 
-int grtrace_tracks_load(struct grtrace_session *session)
+unsigned int grtrace_tracks_parts(void)
 {
 	unsigned int parts = 0;
-	int err = grtrace_inputs_open(&session->inputs);
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		parts |= families[i]->parts;
+	return parts;
+}
+
+int grtrace_tracks_load(struct grtrace_session *session)
+{
+	unsigned int parts = grtrace_tracks_parts();
+	int err = grtrace_inputs_open(&session->inputs);
+
 	/* Kernels are drawn from their spans. As jobs, they only lead to a trace's threads. */
 	if (!err && !grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
 		parts |= GRTRACE_LOAD_NO_COMPUTE_JOBS;
 	err = err ?: grtrace_session_load(session, parts);
-	/* A viewer needs every input's first time, and the session does not read ioctls by itself. */
+	return err ?: grtrace_tracks_find_times(session);
+}
+
+/* A viewer needs every input's first time, and the session does not read ioctls by itself. */
+int grtrace_tracks_find_times(struct grtrace_session *session)
+{
+	int err = 0;
+
 	grtrace_inputs_for_each(input, &session->inputs, GRTRACE_CONTENT_IOCTLS) {
 		if (!err && !input->was_read)
 			err = grtrace_file_keep(input->file) ?:
