@@ -2,7 +2,6 @@
 #include "analysis/output/idle.h"
 
 #include "analysis/query/columns.h"
-#include "common/short_name.h"
 #include "common/text.h"
 
 /* The text report shows only the largest. */
@@ -10,19 +9,6 @@
 #define MAX_CAUSES_OF_GAP 4
 /* A cause of a gap is shown if it has this share, in hundredths of a percent. */
 #define SHARE_WORTH_SHOWING 200
-
-static const char *const meanings[] = {
-	[GRTRACE_IDLE_RUNNING] = "the thread was on a CPU, and had not submitted yet",
-	[GRTRACE_IDLE_PREEMPTED] = "the thread was waiting for a CPU",
-	[GRTRACE_IDLE_SLEEPING] = "the thread was asleep",
-	[GRTRACE_IDLE_IO] = "the thread was blocked uninterruptibly, as for I/O",
-	[GRTRACE_IDLE_SYNC] = "the thread was waiting for a fence or for the GPU",
-	[GRTRACE_IDLE_HOST] = "the thread had not submitted yet; no scheduler events tell why",
-	[GRTRACE_IDLE_LAUNCH] = "the job was submitted, and on its way",
-	[GRTRACE_IDLE_DEPENDENCY] = "the job was waiting for a job or a fence elsewhere",
-	[GRTRACE_IDLE_EVICTED] = "the job's queue was evicted",
-	[GRTRACE_IDLE_UNKNOWN] = "the trace does not tell, and the GPU may have been busy",
-};
 
 enum { DEVICE, FROM, TO, DURATION, LONGEST, REASON, MEANING, TID, BY_PID, MARKER, BOUND };
 
@@ -94,7 +80,7 @@ static struct grtrace_cell of_sum(const void *row, int which)
 	const struct grtrace_idle_sum *sum = row;
 
 	return grtrace_cell_text(
-		(which == REASON ? grtrace_idle_reason_names : meanings)[sum->reason]);
+		(which == REASON ? grtrace_idle_reason_names : grtrace_idle_reason_meanings)[sum->reason]);
 }
 
 static const struct grtrace_column reason_columns[] = {
@@ -196,12 +182,13 @@ void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle)
 {
 	struct grtrace_table causes = grtrace_idle_causes_table(idle);
 
+	/* The gaps of a thinned recording, say, are no idle time. */
+	if (idle->total_ns == idle->reason_ns[GRTRACE_IDLE_UNKNOWN])
+		return;
 	grtrace_table_put_section(out, "Idle time, by what the next job or its thread was doing",
 				  grtrace_idle_reasons_table(idle), grtrace_idle_reason_headings);
 	causes.nr_rows = MIN(causes.nr_rows, MAX_CAUSES);
-	if (idle->total_ns > idle->reason_ns[GRTRACE_IDLE_UNKNOWN])
-		grtrace_table_put_section(out, "Top causes of idle time", causes,
-					  grtrace_idle_cause_headings);
+	grtrace_table_put_section(out, "Top causes of idle time", causes, grtrace_idle_cause_headings);
 }
 
 void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle *idle)
@@ -211,83 +198,6 @@ void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle 
 	grtrace_table_put_json(json, "reasons", grtrace_idle_reasons_table(idle));
 	grtrace_table_put_json(json, "causes", grtrace_idle_causes_table(idle));
 	grtrace_json_close(json);
-}
-
-static void add_thread(struct grtrace_sentence *sentence, const struct grtrace_task *thread)
-{
-	if (thread->tid)
-		grtrace_sentence_add(sentence, "thread %d", thread->tid);
-	else
-		grtrace_sentence_add(sentence, "the submitting thread");
-	if (thread->comm[0])
-		grtrace_sentence_add(sentence, " of %s", thread->comm);
-}
-
-static void add_other(struct grtrace_sentence *sentence, const char *before,
-		      const struct grtrace_task *by, const char *after)
-{
-	if (!by->comm[0] && by->pid == GRTRACE_UNKNOWN)
-		return;
-	grtrace_sentence_add(sentence, "%s%s", before, by->comm[0] ? by->comm : "a process");
-	if (by->pid != GRTRACE_UNKNOWN)
-		grtrace_sentence_add(sentence, " (%d)", by->pid);
-	grtrace_sentence_add(sentence, "%s", after);
-}
-
-static void add_cause(struct grtrace_sentence *sentence, const struct grtrace_idle_piece *cause)
-{
-	static const struct {
-		const char *state;
-		/* These go around the other task, if there is one. */
-		const char *before;
-		const char *after;
-	} words[] = {
-		[GRTRACE_IDLE_RUNNING] = { "was running, and had not submitted yet" },
-		[GRTRACE_IDLE_PREEMPTED] = { "was preempted", " by ", "" },
-		[GRTRACE_IDLE_SLEEPING] = { "was asleep", " until ", " woke it" },
-		[GRTRACE_IDLE_IO] = { "was waiting for I/O or a kernel lock", " until ",
-				      " woke it" },
-		[GRTRACE_IDLE_SYNC] = { "was waiting for a fence or for the GPU" },
-		[GRTRACE_IDLE_HOST] = { "had not submitted yet" },
-		[GRTRACE_IDLE_LAUNCH] = { "was still on its way to the GPU" },
-		[GRTRACE_IDLE_DEPENDENCY] = { "was waiting for a fence", " of ", "" },
-		[GRTRACE_IDLE_EVICTED] = { "was on an evicted queue" },
-	};
-	bool on_idle_cpu = cause->reason == GRTRACE_IDLE_PREEMPTED && cause->by.pid <= 0 &&
-			   !strcmp(cause->by.comm, "<idle>");
-
-	if (cause->reason == GRTRACE_IDLE_UNKNOWN) {
-		grtrace_sentence_add(sentence, "%s", meanings[cause->reason]);
-		return;
-	}
-	if (cause->reason >= GRTRACE_IDLE_LAUNCH)
-		grtrace_sentence_add(sentence, "the next job from ");
-	add_thread(sentence, &cause->thread);
-	grtrace_sentence_add(
-		sentence, " %s",
-		on_idle_cpu ?
-			"was runnable on an idle CPU, as when waking up or under a CPU quota" :
-			words[cause->reason].state);
-	if (words[cause->reason].before && !on_idle_cpu)
-		add_other(sentence, words[cause->reason].before, &cause->by,
-			  words[cause->reason].after);
-	if (cause->marker[0])
-		grtrace_sentence_add(sentence, ", during '%s'",
-				     grtrace_name_shorten(cause->marker).text);
-}
-
-struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause)
-{
-	bool is_known = cause->reason != GRTRACE_IDLE_UNKNOWN;
-	struct grtrace_sentence sentence = { "" };
-
-	grtrace_sentence_add(&sentence, "%s %s%s%s%s",
-			     is_known ? "the GPU waited" : "no job is seen for",
-			     cause->bound ? "at least " : "",
-			     grtrace_duration_label(cause->duration_ns).text,
-			     cause->count > 1 ? " in all" : "", is_known ? " because " : "; ");
-	add_cause(&sentence, cause);
-	return sentence;
 }
 
 static void put_gap(FILE *out, const struct grtrace_idle_gap *gap)
@@ -304,7 +214,7 @@ static void put_gap(FILE *out, const struct grtrace_idle_gap *gap)
 
 		if (i && cause->share < SHARE_WORTH_SHOWING)
 			break;
-		add_cause(&sentence, cause);
+		grtrace_idle_add_cause(&sentence, cause);
 		grtrace_text_printf(out, "  %8s  %-10s  %s\n",
 				    grtrace_duration_label(cause->duration_ns).text,
 				    grtrace_idle_reason_names[cause->reason], sentence.text);

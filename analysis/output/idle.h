@@ -4,8 +4,8 @@
 #define GRTRACE_OUTPUT_IDLE_H
 
 #include "analysis/output/table.h"
+#include "analysis/query/idle/describe.h"
 #include "analysis/query/idle/longest.h"
-#include "common/sentence.h"
 
 /* The sums by reason, and the top causes. Scripts rely on these columns: add, and change none. */
 struct grtrace_table grtrace_idle_reasons_table(const struct grtrace_idle *idle);
@@ -20,14 +20,9 @@ int grtrace_idle_put_pieces_json(struct grtrace_json *json, struct grtrace_idle_
 /* The sections of 'grtrace explain', each after a blank line. */
 void grtrace_idle_put_gaps(FILE *out, const struct grtrace_longest_gaps *longest);
 
-/* The report's sections, each after a blank line; nothing if no device was idle. */
+/* The report's sections, each after a blank line; nothing if no idle time has a known reason. */
 void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle);
 /* The member "idle", an object with total_ns, reasons and causes. */
 void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle *idle);
-/*
- * For a piece or a sum, such as "the GPU waited 80.0ms because thread 12 of train was preempted by
- * backup (77)". It has no full stop, and the names are in it as they are.
- */
-struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause);
 
 #endif

@@ -3,13 +3,15 @@
 import gzip
 import json
 import random
+import re
+import shutil
 from collections import Counter
 
 import idle_scenes
 import outputs
 import profiles
 import torch_profile
-from host import HostTest
+from host import TOP, HostTest
 from kfd_scenes import ns
 from stories import job
 
@@ -149,6 +151,7 @@ class Jobs(IdleTest):
 
     def test_no_gap_of_a_thinned_recording_is_blamed_on_a_thread(self):
         self.assertEqual({piece.reason for piece in self.csv("explain -i v1-thinned.dat --table idle")}, {"unknown"})
+        self.assertNotIn("Idle time", self.sh("grtrace report -i v1-thinned.dat").stdout)
 
     def test_the_time_between_two_inputs_is_unknown(self):
         self.write("a.txt", text(brief("2:1", "game", 0, 0, 1), brief("2:2", "game", 5, 5, 6)))
@@ -225,6 +228,26 @@ class Threads(IdleTest):
     def test_the_recorded_scenes_name_their_culprits(self):
         idle_scenes.check(self, self.pieces("v2-idle.dat"), self.log("v2-idle"))
 
+    def test_the_vr_compositor_spins_through_its_gaps(self):
+        path = TOP / "../shared/data/traces/gpuvis-amdgpu-v7.dat"
+        if not path.exists():
+            self.skipTest("gpuvis's sample trace is not at hand")
+        shutil.copyfile(path, self.folder / "vr.dat")
+        pieces = self.pieces("vr.dat")
+        preempted, since = [], None
+        for seconds, nanos, out, state, into in re.findall(r"(\d+)\.(\d+): sched_switch:.* prev_pid=(\d+) .*prev_state=(\S+) .* next_pid=(\d+)",
+                                                           self.sh("trace-cmd report -N -t vr.dat").stdout):
+            if out == "25155":
+                since = int(seconds + nanos) if state.startswith("R") else None
+            elif into == "25155" and since:
+                preempted.append((since, int(seconds + nanos)))
+        own = [piece for piece in pieces if piece.reason in ("running", "preempted")]
+        self.assertEqual({piece.tid for piece in own}, {25155})
+        self.assertEqual(sum(piece.duration_ns for piece in own if piece.reason == "preempted"),
+                         sum(max(min(piece.to_ns, to) - max(piece.from_ns, begin), 0) for piece in own for begin, to in preempted))
+        first, _, culprit, *_ = self.summary("vr.dat")["idle"]["causes"]
+        self.assertEqual((first["reason"], round(first["share_pct"]), culprit["by_comm"]), ("running", 99, "alsa-sink-HDMI"))
+
 
 class Profile(torch_profile.Profile):
     delay = 1000000
@@ -247,6 +270,16 @@ class Kernels(IdleTest):
 
     def test_a_kernel_without_its_call_has_no_thread_to_blame(self):
         self.assertEqual(self.scene(Profile().kernel("a", 0, 5, 100).work("b", 99, 300, 310)), [(200, "unknown")])
+
+    def test_the_largest_cause_outlasts_more_markers_than_can_be_counted(self):
+        profile = Profile().kernel("a", 0, 1, 2).marker("stall", 2, 900).kernel("a", 900, 901, 1000)
+        for n in range(100, 20100):
+            profile.marker(f"step {n}", 10 * n, 10 * n + 5).kernel("a", 10 * n + 5, 10 * n + 5, 10 * n + 10)
+        profile.marker("late", 201000, 201500).kernel("a", 201500, 201500, 201501)
+        idle = self.summary(torch_profile.save(self, profile))["idle"]
+        self.assertEqual([(cause["marker"], cause["duration_ns"], cause["bound"]) for cause in idle["causes"][:2]],
+                         [("stall", 898 * US, None), ("late", 500 * US, "lower")])
+        self.assertEqual(idle["total_ns"], (899 + 5 * 20000 + 500) * US)
 
     def test_the_two_stalls_of_a_real_training_run_are_in_their_steps(self):
         source = "h100/training-10-steps.json.gz"

@@ -2,7 +2,7 @@
 /* The findings about lost time, and who or what took it. */
 #include <inttypes.h>
 
-#include "analysis/output/idle.h"
+#include "analysis/query/idle/describe.h"
 #include "analysis/query/findings/finder.h"
 #include "analysis/query/findings/largest_delay.h"
 #include "analysis/query/summary/hang_text.h"

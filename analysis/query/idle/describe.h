@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Words the causes of idle time. */
+#ifndef GRTRACE_QUERY_IDLE_DESCRIBE_H
+#define GRTRACE_QUERY_IDLE_DESCRIBE_H
+
+#include "analysis/query/idle/idle.h"
+#include "common/sentence.h"
+
+/* Indexed by enum grtrace_idle_reason. */
+extern const char *const grtrace_idle_reason_meanings[];
+
+/*
+ * For a piece or a sum, such as "the GPU waited 80.0ms because thread 12 of train was preempted by
+ * backup (77)". It has no full stop, and the names are in it as they are.
+ */
+struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause);
+/* Adds only what follows "because". */
+void grtrace_idle_add_cause(struct grtrace_sentence *sentence, const struct grtrace_idle_piece *cause);
+
+#endif
