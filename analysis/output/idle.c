@@ -79,8 +79,8 @@ static struct grtrace_cell of_sum(const void *row, int which)
 {
 	const struct grtrace_idle_sum *sum = row;
 
-	return grtrace_cell_text(
-		(which == REASON ? grtrace_idle_reason_names : grtrace_idle_reason_meanings)[sum->reason]);
+	return grtrace_cell_text((which == REASON ? grtrace_idle_reason_names :
+						    grtrace_idle_reason_meanings)[sum->reason]);
 }
 
 static const struct grtrace_column reason_columns[] = {
@@ -188,7 +188,8 @@ void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle)
 	grtrace_table_put_section(out, "Idle time, by what the next job or its thread was doing",
 				  grtrace_idle_reasons_table(idle), grtrace_idle_reason_headings);
 	causes.nr_rows = MIN(causes.nr_rows, MAX_CAUSES);
-	grtrace_table_put_section(out, "Top causes of idle time", causes, grtrace_idle_cause_headings);
+	grtrace_table_put_section(out, "Top causes of idle time", causes,
+				  grtrace_idle_cause_headings);
 }
 
 void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle *idle)

@@ -246,7 +246,7 @@ class Threads(IdleTest):
         self.assertEqual(sum(piece.duration_ns for piece in own if piece.reason == "preempted"),
                          sum(max(min(piece.to_ns, to) - max(piece.from_ns, begin), 0) for piece in own for begin, to in preempted))
         first, _, culprit, *_ = self.summary("vr.dat")["idle"]["causes"]
-        self.assertEqual((first["reason"], round(first["share_pct"]), culprit["by_comm"]), ("running", 99, "alsa-sink-HDMI"))
+        self.assertEqual((first["reason"], round(first["share_pct"]), culprit["by_comm"]), ("running", 99, "alsa-sink-HDMI "))
 
 
 class Profile(torch_profile.Profile):

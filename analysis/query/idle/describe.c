@@ -40,7 +40,8 @@ static void add_other(struct grtrace_sentence *sentence, const char *before,
 	grtrace_sentence_add(sentence, "%s", after);
 }
 
-void grtrace_idle_add_cause(struct grtrace_sentence *sentence, const struct grtrace_idle_piece *cause)
+void grtrace_idle_add_cause(struct grtrace_sentence *sentence,
+			    const struct grtrace_idle_piece *cause)
 {
 	static const struct {
 		const char *state;

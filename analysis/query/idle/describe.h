@@ -15,6 +15,7 @@ extern const char *const grtrace_idle_reason_meanings[];
  */
 struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause);
 /* Adds only what follows "because". */
-void grtrace_idle_add_cause(struct grtrace_sentence *sentence, const struct grtrace_idle_piece *cause);
+void grtrace_idle_add_cause(struct grtrace_sentence *sentence,
+			    const struct grtrace_idle_piece *cause);
 
 #endif
