@@ -230,6 +230,13 @@ class Profiles(Threads):
         self.assertEqual((row.comm, states(row), row.running_ns, row.preemptions),
                          ("python3", {"sync": 5, "host": 5}, None, None))
 
+    def test_of_two_hosts_with_one_pid_neither_is_taken_for_the_traces(self):
+        sources = torch_profile.save(self, *(torch_profile.Profile(pid=10, host=host).kernel(host, 1000, start, 4000)
+                                             for host, start in (("one", 1100), ("two", 1200))))
+        self.write("t.txt", switches((0, 0, "R", GAME), (12, 0, "S", IDLE)).text())
+        rows = self.table("t.txt -i " + sources, f"--clock-offset pytorch={ZERO - torch_profile.BASE_NS}")
+        self.assertEqual([states(row) for row in rows], [{"host": 3}] * 2)
+
 
 class RealTrace(Threads):
     WINDOW = "--from 630660.288801 --to 630662.664769"

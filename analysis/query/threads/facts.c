@@ -58,6 +58,19 @@ static int host_tid_of(const struct grtrace_session *session, const struct grtra
 	return tid > 0 && tid <= INT32_MAX && (pid < 0 || pid == process->pid) ? (int)tid : 0;
 }
 
+/* Processes of two hosts or containers may have one pid. At most one of them is the traces'. */
+static bool has_namesake(const struct grtrace_session *session,
+			 const struct grtrace_process *process)
+{
+	const struct grtrace_processes *all = &session->compute.processes;
+
+	for (size_t i = 0; i < all->count; i++) {
+		if (all->list[i] != process && all->list[i]->pid == process->pid)
+			return true;
+	}
+	return false;
+}
+
 /* A bit for each of the thread's sampled launches in that time. */
 static uint16_t launches_in(const struct grtrace_asked_thread *thread, int64_t from_ns,
 			    int64_t to_ns)
@@ -199,7 +212,8 @@ static int add_span(void *data, const struct grtrace_span *span)
 	key = (struct grtrace_asked_key){ NULL,
 					  host_tid_of(finding->session, key.process, key.tid) };
 	fact.thread = grtrace_hash_find(finding->questions->threads, &key, sizeof(key));
-	if (!err && key.tid && fact.thread && fact.thread->pid == span->process->pid)
+	if (!err && key.tid && fact.thread && fact.thread->pid == span->process->pid &&
+	    !has_namesake(finding->session, span->process))
 		err = add_range(finding, fact, from_ns, name);
 	return err;
 }
@@ -220,6 +234,8 @@ static int add_markers_and_calls(struct finding *finding)
 static bool is_in_traces(const struct grtrace_session *session,
 			 const struct grtrace_asked_thread *thread)
 {
+	if (has_namesake(session, thread->key.process))
+		return false;
 	if (thread->on_cpu | thread->off_cpu)
 		return __builtin_popcount(thread->on_cpu) > __builtin_popcount(thread->off_cpu);
 	return grtrace_owners_of_thread(&session->owners, thread->host_tid) == thread->pid;
