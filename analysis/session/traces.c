@@ -78,7 +78,7 @@ static int on_event(void *data, const struct grtrace_event *event)
 		err = grtrace_trace_add(models->jobs, event);
 	if (!err && models->waits)
 		err = grtrace_waits_add(models->waits, event);
-	if (!err && models->threads)
+	if (!err && models->threads && event->from_stock)
 		err = grtrace_threads_add(models->threads, event);
 	if (!err && models->displays)
 		err = grtrace_displays_add(models->displays, event);
@@ -97,6 +97,8 @@ static int on_record(void *data, const struct grtrace_event *event)
 
 	if (!err && models->owners)
 		err = grtrace_owners_add(models->owners, event);
+	if (!err && models->threads)
+		err = grtrace_threads_add(models->threads, event);
 	if (!err && models->samples)
 		err = grtrace_samples_add(models->samples, event);
 	if (!err && loading->maps_clock && grtrace_event_is_timely(event))

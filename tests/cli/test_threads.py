@@ -128,8 +128,8 @@ class Periods(Threads):
 
     def test_a_thread_with_a_cpu_to_itself_is_in_no_switch(self):
         cpus = switches((0, 0, "R", HOG), (9, 0, "S", IDLE))
-        self.assertEqual(states(self.row(cpus.text([sched_text.line(at(4), 1, GAME, "tracing_mark_write: hello")]))),
-                         {"running": 9})
+        for event in "tracing_mark_write: hello", stock.new_job("queue", 5, 1):
+            self.assertEqual(states(self.row(cpus.text([sched_text.line(at(12), 1, GAME, event)]))), {"running": 12})
 
     def test_missing_switches_give_no_time(self):
         cpus = switches((0, 0, "R", GAME), (1, 0, "S", HOG), (2, 0, "R", GAME), (3, 0, "S", HOG), (6, 0, "R", GAME),
@@ -231,8 +231,8 @@ class Profiles(Threads):
                          ("python3", {"sync": 5, "host": 5}, None, None))
 
     def test_of_two_hosts_with_one_pid_neither_is_taken_for_the_traces(self):
-        sources = torch_profile.save(self, *(torch_profile.Profile(pid=10, host=host).kernel(host, 1000, start, 4000)
-                                             for host, start in (("one", 1100), ("two", 1200))))
+        sources = torch_profile.save(self, *(torch_profile.Profile(pid=10, host=host).kernel(host, launch, launch + 100, 4000)
+                                             for host, launch in (("one", 1000), ("two", 1200))))
         self.write("t.txt", switches((0, 0, "R", GAME), (12, 0, "S", IDLE)).text())
         rows = self.table("t.txt -i " + sources, f"--clock-offset pytorch={ZERO - torch_profile.BASE_NS}")
         self.assertEqual([states(row) for row in rows], [{"host": 3}] * 2)

@@ -84,7 +84,7 @@ typedef bool (*grtrace_tid_filter)(void *data, int tid);
 typedef int (*grtrace_period_fn)(void *data, const struct grtrace_thread_period *period);
 typedef int (*grtrace_thread_wait_fn)(void *data, const struct grtrace_thread_wait *wait);
 
-/* Call these for each trace. The events are those after the stock stage. */
+/* Call these for each trace. The events are the reader's, and those that the stock stage makes. */
 int grtrace_threads_begin_input(struct grtrace_threads *threads,
 				const struct grtrace_clock_map *clock);
 int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_event *event);

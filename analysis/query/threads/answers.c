@@ -232,7 +232,8 @@ static int take_fact(void *walk, int64_t now_ns, const void *record)
 int grtrace_thread_facts_answer(struct grtrace_thread_time *questions, grtrace_thread_piece_fn fn,
 				void *data)
 {
-	struct grtrace_answering *states = calloc(HASH_COUNT(questions->threads), sizeof(*states));
+	struct grtrace_answering *states =
+		calloc(HASH_COUNT(questions->threads) + 1, sizeof(*states));
 	struct walk walk = { &questions->session->threads, fn, data };
 	struct grtrace_answering *state = states;
 	struct grtrace_asked_thread *thread;

@@ -192,7 +192,8 @@ static int add_to_helpers(struct finding *finding, const struct grtrace_span *sp
 
 static int add_span(void *data, const struct grtrace_span *span)
 {
-	const char *name = span->kind == GRTRACE_SPAN_MARKER ? span->name : NULL;
+	bool is_marker = span->kind == GRTRACE_SPAN_MARKER;
+	const char *name = is_marker ? span->name : NULL;
 	struct grtrace_asked_key key = { span->process, span->field[GRTRACE_SPAN_TID] };
 	struct grtrace_thread_fact fact = { .to_ns = span->field[GRTRACE_SPAN_END] };
 	int64_t from_ns = span->field[GRTRACE_SPAN_BEGIN];
@@ -200,9 +201,9 @@ static int add_span(void *data, const struct grtrace_span *span)
 	int err = 0;
 
 	if (!grtrace_span_is_call(span) || key.tid <= 0 || from_ns < 0 ||
-	    (!name && (finding->helpers || !waits_for_gpu(span->name))))
+	    (!is_marker && (finding->helpers || !waits_for_gpu(span->name))))
 		return 0;
-	finding->has_markers |= !!name;
+	finding->has_markers |= is_marker;
 	if (finding->helpers)
 		return add_to_helpers(finding, span);
 	fact.thread = grtrace_hash_find(finding->questions->threads, &key, sizeof(key));
