@@ -35,7 +35,7 @@ MACHINES = {
     "capture": Machine("rocm_log container annotate writes follow config static"),
     "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
     "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
-    "opengl": Machine("opengl flight_frames ioctls_opengl", "--gl"),
+    "opengl": Machine("opengl frames flight_frames ioctls_opengl", "--gl"),
     # For the tests in SMOKE.
     "smoke": Machine("", "--gpus 2 --sim-only"),
     # For the files that no other machine names.

@@ -23,7 +23,9 @@ int grtrace_displays_add(struct grtrace_displays *displays, const struct grtrace
 		   event->untimed) {
 		return 0;
 	}
-	record = grtrace_stamped_add(&displays->records, event->stamp_ns, sizeof(*record),
+	/* In text, a loss has no stamp. */
+	displays->last_stamp_ns = event->stamp_ns ?: displays->last_stamp_ns;
+	record = grtrace_stamped_add(&displays->records, displays->last_stamp_ns, sizeof(*record),
 				     sizeof(*record));
 	if (!record)
 		return -ENOMEM;

@@ -12,6 +12,7 @@ struct grtrace_displays {
 	/* The events that clients were sent. Some may turn out to answer waits for a vblank. */
 	int64_t nr_flips;
 	struct grtrace_stamped records;
+	int64_t last_stamp_ns;
 };
 
 /* Takes the events after the stock stage. */

@@ -21,7 +21,7 @@ struct grtrace_flip {
 	size_t display;
 	int crtc;
 	uint32_t seq;
-	/* The display's so far, or GRTRACE_UNKNOWN. */
+	/* The display's at that time, or GRTRACE_UNKNOWN. */
 	int64_t period_ns;
 	/* When it reached the screen, and when its client was told. */
 	int64_t present_ns;

@@ -12,9 +12,9 @@
 #define LATENCY_NS 500000
 #define MODE_VBLANKS 8
 
-static int64_t period_of(struct grtrace_refresh_run run)
+static int64_t period_of(const struct grtrace_refresh_run *run)
 {
-	return (run.span_ns + run.count / 2) / run.count;
+	return (run->span_ns + run->count / 2) / run->count;
 }
 
 static bool is_near(int64_t ns, int64_t period_ns, bool exact)
@@ -30,19 +30,33 @@ void grtrace_refresh_add(struct grtrace_refresh *refresh, int64_t count, int64_t
 	if (count < 1 || count > LONGEST_JUMP || span_ns <= 0 || span_ns > LONGEST_SPAN_NS)
 		return;
 	refresh->nr_intervals++;
-	if (run->count && !is_near(span_ns / count, period_of(*run), exact)) {
+	if (run->count && !is_near(span_ns / count, period_of(run), exact)) {
 		refresh->nr_breaks++;
-		*run = (struct grtrace_refresh_run){ 0 };
+		if (run->count > refresh->longest.count)
+			refresh->longest = *run;
+		run->count = run->span_ns = 0;
+		run->nr_periods = 0;
 	}
 	run->count += count;
 	run->span_ns += span_ns;
-	if (run->count > refresh->longest.count)
-		refresh->longest = *run;
+	run->periods_ns[run->nr_periods++ % GRTRACE_REFRESH_SAMPLES] = span_ns / count;
 	if (run->count < MODE_VBLANKS)
 		return;
 	if (!refresh->first_mode_ns)
-		refresh->first_mode_ns = period_of(*run);
-	refresh->changed |= !is_near(period_of(*run), refresh->first_mode_ns, exact);
+		refresh->first_mode_ns = period_of(run);
+	refresh->changed |= !is_near(period_of(run), refresh->first_mode_ns, exact);
+}
+
+static const struct grtrace_refresh_run *longest_run(const struct grtrace_refresh *refresh)
+{
+	return refresh->run.count > refresh->longest.count ? &refresh->run : &refresh->longest;
+}
+
+static int compare_periods(const void *a, const void *b)
+{
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+
+	return (x > y) - (x < y);
 }
 
 enum grtrace_refresh_kind grtrace_refresh_kind(const struct grtrace_refresh *refresh)
@@ -52,7 +66,7 @@ enum grtrace_refresh_kind grtrace_refresh_kind(const struct grtrace_refresh *ref
 	/* One late interrupt makes up to three breaks. */
 	if (refresh->nr_breaks > 3 && refresh->nr_breaks > refresh->nr_intervals / 3)
 		return GRTRACE_REFRESH_VARIABLE;
-	if (refresh->nr_breaks && refresh->longest.count < 2)
+	if (refresh->nr_breaks && longest_run(refresh)->count < 2)
 		return GRTRACE_REFRESH_UNKNOWN;
 	return refresh->changed ? GRTRACE_REFRESH_CHANGED : GRTRACE_REFRESH_FIXED;
 }
@@ -60,13 +74,16 @@ enum grtrace_refresh_kind grtrace_refresh_kind(const struct grtrace_refresh *ref
 int64_t grtrace_refresh_period_ns(const struct grtrace_refresh *refresh)
 {
 	enum grtrace_refresh_kind kind = grtrace_refresh_kind(refresh);
+	struct grtrace_refresh_run run = *longest_run(refresh);
+	size_t count = MIN(run.nr_periods, GRTRACE_REFRESH_SAMPLES);
 
 	if (kind == GRTRACE_REFRESH_UNKNOWN || kind == GRTRACE_REFRESH_VARIABLE)
 		return GRTRACE_UNKNOWN;
-	return period_of(refresh->longest);
+	qsort(run.periods_ns, count, sizeof(*run.periods_ns), compare_periods);
+	return run.periods_ns[(count - 1) / 2];
 }
 
 int64_t grtrace_refresh_current_ns(const struct grtrace_refresh *refresh)
 {
-	return refresh->run.count >= 2 ? period_of(refresh->run) : 0;
+	return refresh->run.count >= 2 ? period_of(&refresh->run) : 0;
 }

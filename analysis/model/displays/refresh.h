@@ -4,7 +4,10 @@
 #define GRTRACE_MODEL_DISPLAYS_REFRESH_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#define GRTRACE_REFRESH_SAMPLES 255
 
 enum grtrace_refresh_kind {
 	GRTRACE_REFRESH_UNKNOWN,
@@ -16,10 +19,13 @@ enum grtrace_refresh_kind {
 
 /* All zeros is a valid start. */
 struct grtrace_refresh {
-	/* Vblanks in a row at one rate. */
+	/* Vblanks in a row at one rate: the present run, and the longest before it. */
 	struct grtrace_refresh_run {
 		int64_t count;
 		int64_t span_ns;
+		/* The last periods, as a ring. */
+		uint32_t periods_ns[GRTRACE_REFRESH_SAMPLES];
+		size_t nr_periods;
 	} run, longest;
 	/* The period of the first run that was long enough to be a mode, or 0. */
 	int64_t first_mode_ns;
@@ -33,7 +39,7 @@ struct grtrace_refresh {
 void grtrace_refresh_add(struct grtrace_refresh *refresh, int64_t count, int64_t span_ns,
 			 bool exact);
 enum grtrace_refresh_kind grtrace_refresh_kind(const struct grtrace_refresh *refresh);
-/* The period that lasted longest. GRTRACE_UNKNOWN if there is none, as with variable refresh. */
+/* The median of the longest run. GRTRACE_UNKNOWN if there is none, as with variable refresh. */
 int64_t grtrace_refresh_period_ns(const struct grtrace_refresh *refresh);
 /* The period of the last few vblanks, or 0 if they had none. */
 int64_t grtrace_refresh_current_ns(const struct grtrace_refresh *refresh);

@@ -53,8 +53,8 @@ static int64_t misfit_of_count(const struct grtrace_crtc *display, int64_t time_
 	error_ns = count < 1000000 ? llabs(elapsed_ns - count * period_ns) : INT64_MAX;
 	if ((period_ns > 0 || !count) && error_ns < MAX(period_ns / 8, FLIP_INTERRUPT_NS))
 		return 1 + error_ns;
-	/* Of two displays at one count, the one that reached it first is due first. */
-	return (count + 2) * 1000 * MS - MIN(elapsed_ns, 999 * MS);
+	/* The next count is the likeliest, and of two displays the one that has waited longer. */
+	return (count ? count + 2 : 4) * 1000 * MS - MIN(elapsed_ns, 999 * MS);
 }
 
 static int64_t misfit(const struct grtrace_crtc *display, int64_t time_ns,
@@ -100,6 +100,17 @@ static int find_display(struct grtrace_scanout *scanout, int64_t time_ns,
 	return (int)best;
 }
 
+/* The driver's times are exact even if they are on another clock, unless that clock was set. */
+static int64_t time_between(const struct grtrace_crtc_flip *a, const struct grtrace_crtc_flip *b)
+{
+	int64_t ns = MAX(b->present_ns - a->present_ns, 0);
+
+	if (a->driver_ns <= 0 || b->driver_ns <= a->driver_ns)
+		return ns;
+	return llabs(b->driver_ns - a->driver_ns - ns) < 1000 * MS ? b->driver_ns - a->driver_ns :
+								     ns;
+}
+
 static int pass_flip_on(struct grtrace_scanout *scanout, size_t index)
 {
 	struct grtrace_crtc *display = scanout->displays[index];
@@ -109,7 +120,7 @@ static int pass_flip_on(struct grtrace_scanout *scanout, size_t index)
 		.display = index,
 		.crtc = display->crtc,
 		.seq = now->seq,
-		.period_ns = grtrace_refresh_period_ns(&display->refresh),
+		.period_ns = grtrace_refresh_current_ns(&display->refresh) ?: GRTRACE_UNKNOWN,
 		.present_ns = now->present_ns,
 		.delivered_ns = now->stamp_ns,
 		.frame_ns = GRTRACE_UNKNOWN,
@@ -119,9 +130,7 @@ static int pass_flip_on(struct grtrace_scanout *scanout, size_t index)
 
 	/* No lost flip fits between two vblanks in a row. */
 	if (display->has_previous && (!display->lost_flips || vblanks == 1)) {
-		flip.frame_ns = before->driver_ns > 0 && now->driver_ns > before->driver_ns ?
-					now->driver_ns - before->driver_ns :
-					MAX(now->present_ns - before->present_ns, 0);
+		flip.frame_ns = time_between(before, now);
 		if (display->has_counter && vblanks >= 0)
 			flip.vblanks = vblanks;
 	}
@@ -206,7 +215,8 @@ static int add_flip(struct grtrace_scanout *scanout, size_t index, int64_t time_
 	display->flip = (struct grtrace_crtc_flip){ record->file, record->seq, time_ns, time_ns,
 						    GRTRACE_UNKNOWN };
 	/* The vblank's handler sends the events that are due, and then writes its own record. */
-	display->awaits_vblank = display->has_vblank && !after_vblank;
+	display->awaits_vblank = !after_vblank && (display->has_vblank || (display->has_counter &&
+									   !display->has_previous));
 	if (display->awaits_vblank)
 		return 0;
 	/* Any other flip is asynchronous, and is on the screen at once. */

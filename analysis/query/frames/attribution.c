@@ -25,6 +25,8 @@ struct grtrace_attribution {
 	uint64_t flipped;
 	struct grtrace_recent recent;
 	struct grtrace_drawers drawers[GRTRACE_MAX_DISPLAYS];
+	/* From each display's last flip to its event. */
+	int64_t told_after_ns[GRTRACE_MAX_DISPLAYS];
 	/* The device of the first job, and whether any job had another. */
 	const char *device;
 	bool has_other_device;
@@ -153,8 +155,10 @@ static int play_flip(struct grtrace_attribution *attribution, const struct grtra
 		.period_ns = flip->vblanks > 0 ? MAX(flip->frame_ns / flip->vblanks, 1) :
 						 GRTRACE_UNKNOWN,
 		.after_pause = flip->frame_ns != GRTRACE_UNKNOWN && !flip->in_animation,
+		.told_after_ns = attribution->told_after_ns[flip->display],
 	};
 
+	attribution->told_after_ns[flip->display] = flip->delivered_ns - flip->present_ns;
 	if (frame.frame_ns != GRTRACE_UNKNOWN)
 		attribute(attribution, flip, &frame);
 	return attribution->fn(attribution->data, flip->display, &frame);

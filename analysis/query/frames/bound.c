@@ -120,21 +120,26 @@ static void count_vblanks_of_job(struct grtrace_frame *frame)
 	frame->after_pause &= ahead_ns < frame->frame_ns / 2;
 }
 
+static bool was_held_up(const struct grtrace_frame *frame)
+{
+	struct grtrace_interval missed = grtrace_frame_missed_time(frame);
+	int64_t ready_for_ns = missed.to_ns - frame->worker_wait.time.to_ns;
+
+	return frame->worker_wait.thread.tid &&
+	       ready_for_ns > (missed.to_ns - missed.from_ns) / 2 + margin_ns(frame);
+}
+
 static enum grtrace_frame_bound bound_of(const struct grtrace_frame *frame,
 					 const struct grtrace_drawer *drawer,
 					 const struct gpu_time *gpu, int64_t cpu_ns)
 {
-	int64_t due_ns = grtrace_frame_missed_time(frame).from_ns - margin_ns(frame);
-
-	if (!grtrace_job_saw(&frame->drawn_by, GRTRACE_SUBMIT))
-		return GRTRACE_FRAME_UNKNOWN;
-	/* The flip was committed and ready in time, so the display or its driver held it up. */
-	if (drawer->worker_wait && drawer->worker_wait->wait.time.to_ns < due_ns)
+	if (frame->was_held_up || !grtrace_job_saw(&frame->drawn_by, GRTRACE_SUBMIT))
 		return GRTRACE_FRAME_UNKNOWN;
 	/* A compositor may start late on purpose, so what counts is which side grew more. */
 	if (gpu->culprit && gpu->total_ns - drawer->usual_gpu_ns > cpu_ns - drawer->usual_cpu_ns)
 		return GRTRACE_FRAME_GPU;
-	return GRTRACE_FRAME_CPU;
+	/* The program could not start until a late interrupt told it of the previous flip. */
+	return frame->told_after_ns > cpu_ns / 2 ? GRTRACE_FRAME_UNKNOWN : GRTRACE_FRAME_CPU;
 }
 
 void grtrace_bound_decide(struct grtrace_frame *frame, struct grtrace_drawer *drawer,
@@ -164,6 +169,7 @@ void grtrace_bound_decide(struct grtrace_frame *frame, struct grtrace_drawer *dr
 		add_process(&gpu, frame, recent);
 	cpu_ns = MAX(gpu.frame.to_ns - gpu.frame.from_ns - gpu.total_ns, 0);
 	if (grtrace_frame_is_late(frame)) {
+		frame->was_held_up = was_held_up(frame);
 		frame->bound = bound_of(frame, drawer, &gpu, cpu_ns);
 		if (frame->bound == GRTRACE_FRAME_GPU)
 			frame->job = *gpu.culprit;

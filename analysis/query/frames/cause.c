@@ -126,7 +126,7 @@ static int add_threads(struct grtrace_frame_cause *cause, struct grtrace_session
 		memcpy(worker.comm, wait->thread.comm, sizeof(worker.comm));
 		err = ask(questions, &worker,
 			  (struct grtrace_interval){ MAX(submit_ns, time.from_ns),
-						     grtrace_frame_missed_time(frame).to_ns },
+						     wait->time.to_ns },
 			  true);
 	}
 	err = err ?: grtrace_thread_time_answer(questions, add_piece, cause);

@@ -64,6 +64,11 @@ struct grtrace_frame {
 	/* The vblanks that it took, and the time between two of them. */
 	int64_t vblanks;
 	int64_t period_ns;
+	/* It was ready for most of the vblanks that it missed, so the display or its driver was
+	 * late. */
+	bool was_held_up;
+	/* How long after the previous frame was shown its client was told so. */
+	int64_t told_after_ns;
 	/* Nothing was drawn for a while, so frame_ns does not tell how long it took to draw. */
 	bool after_pause;
 };

@@ -121,11 +121,13 @@ static void add_lateness(struct grtrace_sentence *sentence, const struct grtrace
 		add_part(sentence, ": ", cause, frame->bound);
 	} else if (!frame->has_job) {
 		grtrace_sentence_add(sentence, ", and the trace does not tell which job drew it");
-	} else if (frame->worker_wait.thread.tid &&
-		   frame->worker_wait.time.to_ns < grtrace_frame_missed_time(frame).from_ns) {
+	} else if (frame->was_held_up) {
 		grtrace_sentence_add(
 			sentence,
-			", though its job was done and its flip was asked for in time; the display or its driver may have held it up");
+			", though its job was done and its flip was asked for well before it was shown; the display or its driver may have held it up");
+	} else if (frame->told_after_ns > frame->period_ns / 2) {
+		grtrace_sentence_add(sentence, "; the interrupt for the frame before came %s late",
+				     grtrace_duration_label(frame->told_after_ns).text);
 	} else {
 		grtrace_sentence_add(
 			sentence,

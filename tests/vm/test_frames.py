@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kmscube on the real virtio-gpu driver, made to miss frames by a known culprit."""
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from guest import TOP, GuestTest, cards, sh
+from outputs import named, rows
+
+HOG_S = 0.2
+# The shader's rounds that keep the host's software renderer busy for about 100 ms.
+LOAD_ROUNDS = 10000
+
+
+def hog(cpu):
+    """Takes the CPU from every ordinary thread for a moment. Returns the pid that did."""
+    pid = os.fork()
+    if not pid:
+        try:
+            Path("/proc/self/comm").write_text("hog")
+            os.sched_setaffinity(0, {cpu})
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(50))
+            end = time.monotonic() + HOG_S
+            while time.monotonic() < end:
+                pass
+        finally:
+            os._exit(0)
+    os.waitpid(pid, 0)
+    return pid
+
+
+class Frames(GuestTest):
+    def start_kmscube(self):
+        [(node, _)] = cards()
+        # The emulator can keep up with the smallest mode.
+        cube = self.spawn(["stdbuf", "-oL", "taskset", "-c", "1", "kmscube", "-D", node, "-v", "640x480"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.assertTrue(any("Rendered" in line for line in cube.stdout))
+        return cube
+
+    def frames(self):
+        """The display and its frames, once they have been checked against the kernel's events."""
+        [display] = rows(sh("grtrace frames -i trace.dat --format csv").stdout)
+        frames = rows(sh("grtrace frames -i trace.dat --format csv --table frames").stdout)
+        events = self.events()
+        flips = [event for event in named(events, "drm_vblank_event_delivered") if event.file != "(nil)"]
+        self.assertGreater(len(flips), 20)
+        self.assertEqual((display.frames, len(frames)), (len(flips), len(flips)))
+        self.assertEqual(display.vblanks, len(named(events, "drm_vblank_event")))
+        for frame, flip, before in zip(frames[1:], flips[1:], flips):
+            frame["vblanks"] = flip.seq - before.seq
+        if display.vblanks:
+            self.assertAlmostEqual(display.period_ns, 1e9 / 60, delta=50_000)
+        else:
+            self.assertEqual((display.period_ns, display.missed), (None, None))
+            self.assertEqual({(frame.missed_vblanks, frame.bound) for frame in frames}, {(None, None)})
+        return display, frames[1:]
+
+    def explain(self, frame):
+        return json.loads(sh(f"grtrace explain --frame {frame.number} -i trace.dat --format json").stdout)
+
+    def test_a_cpu_hog_is_named(self):
+        cube = self.start_kmscube()
+        with self.recording("--sched"):
+            time.sleep(0.7)
+            hog_pid = hog(1)
+            time.sleep(0.5)
+        display, frames = self.frames()
+        switches = [event.stamp for event in named(self.events(), "sched_switch")
+                    if event.cpu == 1 and hog_pid == event.prev_pid]
+        # The hog ran for longest just before it last left the CPU.
+        middle_ns = switches[-1] - HOG_S * 1e9 / 2
+        frame = next(frame for frame in frames if frame.present_ns > middle_ns)
+        self.assertGreater(frame.frame_ns, HOG_S * 1e9 * 0.7)
+        self.assertEqual((frame.pid, frame.comm), (cube.pid, "kmscube"))
+        if display.vblanks:
+            self.assertEqual((frame.bound, frame.missed_vblanks), ("cpu", frame.vblanks - 1))
+        self.assertIn(f"was preempted by hog ({hog_pid})", self.explain(frame)["sentence"])
+
+    def test_a_process_that_loads_the_gpu_is_named(self):
+        load = self.spawn([TOP / "tests/vm/tools/gl-load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=1)
+        self.assertIn("virgl", load.stdout.readline())
+        cube = self.start_kmscube()
+        # If the load comes between a frame's job and its flip, the emulator stops the whole guest.
+        # So there are several tries, at different times after a vblank.
+        with self.recording("--sched"):
+            for step in range(8):
+                time.sleep(0.2 + step * 0.002)
+                print(LOAD_ROUNDS, file=load.stdin)
+                load.stdout.readline()
+            time.sleep(0.3)
+        display, frames = self.frames()
+        jobs = [job for job in self.jobs() if job.state == "complete"]
+        loads = [job for job in jobs if job.pid == load.pid]
+        delayed = {job.key for job in jobs for ahead in loads
+                   if job.pid == cube.pid and ahead.submit_ns < job.submit_ns < ahead.end_ns - 40_000_000}
+        held = [frame for frame in frames if frame.key in delayed]
+        self.assertTrue(held)
+        self.assertEqual(len(held), len(delayed))
+        self.assertNotIn(load.pid, {frame.pid for frame in frames})
+        if display.vblanks:
+            held = [frame for frame in held if frame.bound == "gpu"]
+            self.assertGreater(len(held), len(delayed) / 2)
+        worst = max(held, key=lambda frame: frame.frame_ns)
+        self.assertIn(f"for the jobs of gl-load ({load.pid})", self.explain(worst)["sentence"])
