@@ -55,13 +55,14 @@ static void keep_largest(struct grtrace_idle_summing *summing, size_t count)
 	struct grtrace_idle_cause *cause, *next;
 
 	HASH_SORT(summing->causes, by_falling_time);
-	HASH_ITER(hh, summing->causes, cause, next)
-	{
-		if (count) {
-			count--;
+	cause = summing->causes;
+	HASH_CLEAR(hh, summing->causes);
+	for (size_t i = 0; cause; cause = next, i++) {
+		next = cause->hh.next;
+		if (i < count)
+			HASH_ADD(hh, summing->causes, key, sizeof(cause->key), cause);
+		if (i < count && cause->hh.tbl)
 			continue;
-		}
-		HASH_DEL(summing->causes, cause);
 		free((char *)cause->sum.marker);
 		free(cause);
 	}
