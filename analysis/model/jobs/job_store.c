@@ -116,7 +116,8 @@ static int merge_pieces(struct grtrace_job_store *store)
 
 struct walk {
 	const struct grtrace_trace *trace;
-	struct grtrace_bounds *bounds;
+	grtrace_job_fn fn;
+	void *data;
 };
 
 static int pass_on(void *data, int64_t key, const void *record)
@@ -126,7 +127,7 @@ static int pass_on(void *data, int64_t key, const void *record)
 
 	restore(&job, record);
 	grtrace_trace_input_place(&walk->trace->inputs[job.clock_offset_ns], &job);
-	return grtrace_bounds_add(walk->bounds, &job);
+	return walk->fn(walk->data, &job);
 }
 
 static int walk_list(const struct grtrace_trace *trace, grtrace_job_fn fn, void *data)
@@ -138,21 +139,34 @@ static int walk_list(const struct grtrace_trace *trace, grtrace_job_fn fn, void 
 	return err;
 }
 
-int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data)
+int grtrace_job_store_walk_times(struct grtrace_job_store *store, grtrace_job_fn fn, void *data)
 {
-	struct walk walk = { .trace = &store->trace };
+	struct walk walk = { &store->trace, fn, data };
 	int err;
 
 	if (!store->spill)
 		return walk_list(&store->trace, fn, data);
 	err = store->trace.in_pieces && !store->merged ? merge_pieces(store) : 0;
-	if (err)
-		return err;
-	walk.bounds = grtrace_bounds_new(store->trace.nr_rings,
-					 grtrace_trace_lacks_jobs(&store->trace), fn, data);
-	if (!walk.bounds)
+	return err ?: grtrace_spill_walk(store->spill, pass_on, &walk);
+}
+
+static int add_to_bounds(void *bounds, const struct grtrace_job *job)
+{
+	return grtrace_bounds_add(bounds, job);
+}
+
+int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data)
+{
+	struct grtrace_bounds *bounds;
+
+	if (!store->spill)
+		return walk_list(&store->trace, fn, data);
+	bounds = grtrace_bounds_new(store->trace.nr_rings, grtrace_trace_lacks_jobs(&store->trace),
+				    fn, data);
+	if (!bounds)
 		return -ENOMEM;
-	return grtrace_bounds_close(walk.bounds, grtrace_spill_walk(store->spill, pass_on, &walk));
+	return grtrace_bounds_close(bounds,
+				    grtrace_job_store_walk_times(store, add_to_bounds, bounds));
 }
 
 void grtrace_job_store_free(struct grtrace_job_store *store)

@@ -23,6 +23,8 @@ int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory);
  * Without grtrace_job_store_init(), it gives the jobs of the finished trace.
  */
 int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data);
+/* The same in half the time, for a caller that reads neither inexact nor start_slack_ns. */
+int grtrace_job_store_walk_times(struct grtrace_job_store *store, grtrace_job_fn fn, void *data);
 void grtrace_job_store_free(struct grtrace_job_store *store);
 
 #endif

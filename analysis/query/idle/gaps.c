@@ -371,11 +371,11 @@ static int sweep_jobs(struct sweep *sweep)
 {
 	struct grtrace_job_store *store = &sweep->session->store;
 	int err = sweep->session->waits.log.last_bare_end_ns ?
-			  grtrace_job_store_walk(store, survey_job, sweep) :
+			  grtrace_job_store_walk_times(store, survey_job, sweep) :
 			  0;
 
 	if (!err || err == -ECANCELED)
-		err = grtrace_job_store_walk(store, add_job, sweep);
+		err = grtrace_job_store_walk_times(store, add_job, sweep);
 	err = err ?: run_waiting(sweep, INT64_MAX);
 	if (!err && sweep->deferred)
 		err = grtrace_spill_walk(sweep->deferred, put_deferred, sweep);

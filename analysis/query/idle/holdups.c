@@ -298,7 +298,7 @@ int grtrace_holdups_walk(struct grtrace_session *session, const struct grtrace_m
 	err = err ?: grtrace_fence_join_walk(&joining.by_job, join_job, &joining);
 	grtrace_fence_join_free(&joining.by_job);
 	if (!err && joining.by_fence.spill)
-		err = grtrace_job_store_walk(&session->store, take_owner, &joining);
+		err = grtrace_job_store_walk_times(&session->store, take_owner, &joining);
 	err = err ?: grtrace_fence_join_walk(&joining.by_fence, join_fence, &joining);
 	grtrace_fence_join_free(&joining.by_fence);
 	free(joining.waits);
