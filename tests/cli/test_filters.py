@@ -27,7 +27,7 @@ class Filters(HostTest):
             with self.subTest(name):
                 text, table = self.report(name).stdout, self.report(name, "--format csv")
                 found = self.summary(f"filters/{name}.dat")
-                self.assertRegex(text, "^.*\nFILTERED: (.|\n)*Warning: .*filter")
+                self.assertRegex(text, " GPU jobs .*\nFILTERED: (.|\n)*Warning: .*filter")
                 self.assertRegex(table.stderr, "warning: .*filter")
                 self.assertIn("filter", " ".join(found["quality"]["warnings"]))
                 rings = text.split("\nRings\n")[1].split("\n\n")[0]

@@ -29,7 +29,7 @@ class Hangs(HostTest):
             self.assertEqual((row.hung, row.unfinished), (1, 20))
             self.assertIn("latency_max_ns=lower", row.bounds)
         self.assertEqual(next(iter(self.summary("v1-hung.dat"))), "hangs")
-        self.assertRegex(self.sh("grtrace report -i v1-ok.dat").stdout, "^150 GPU jobs")
+        self.assertRegex(self.sh("grtrace report -i v1-ok.dat").stdout, "^Nothing notable.*\n\n150 GPU jobs")
 
     def test_diff_does_not_pass_a_run_that_hung(self):
         gate = "--limit t_exec_p99=+10% --limit failed=0"
@@ -56,7 +56,7 @@ class Hangs(HostTest):
     def test_jobs_in_flight_at_the_end_are_no_hang(self):
         running = job("4:1", "hog", "gfx", [151 * MS] * 3)
         self.assertEqual(self.hangs(*steady(), running, other(240 * MS)), [])
-        self.assertRegex(self.sh("grtrace report -i story.txt").stdout, "^Unfinished: 1 job was in flight")
+        self.assertRegex(self.sh("grtrace report -i story.txt").stdout, "^Nothing notable.*\n\nUnfinished: 1 job was in flight")
         self.sh("grtrace diff story.txt story.txt --limit latency_p50=+10%")
         self.assertEqual(self.hangs(*steady(), running, other(260 * MS)), [("unfinished", 4, "start", 109, 0)])
 

@@ -151,7 +151,7 @@ class Selection(FigureTest):
                 self.check_summary(summary, chosen, jobs[0].submit, max(job.complete for job in jobs))
                 self.assertEqual([job.seqno for job in self.jobs(f"t.txt {options}")], [job.seqno for job in chosen])
                 self.assertEqual("only the selected processes" in str(summary["quality"]), "sd*" not in options)
-        self.assertRegex(self.sh("grtrace report -i t.txt --pid 8").stdout, r"^\d+ GPU jobs .* from 300 by --pid 8\n")
+        self.assertRegex(self.sh("grtrace report -i t.txt --pid 8").stdout, r"(?m)^\d+ GPU jobs .* from 300 by --pid 8\n")
 
     def test_a_long_name_matches_as_the_kernel_cut_it(self):
         self.write("t.txt", scenes.text(scenes.in_turn([MS], comm="a-rather-long-n")))
@@ -231,7 +231,10 @@ class LongTraces(FigureTest):
         self.write("t.txt", scenes.text(jobs, steps=False))
         summary = self.summary("t.txt")
         self.check_summary(summary, jobs, min(job.start for job in jobs), end)
-        self.assertEqual(self.summary("t.txt -i t.txt"), summary)
+        twice = self.summary("t.txt -i t.txt")
+        for finding in twice["findings"]:
+            finding["command"] = finding["command"].replace(" -i t.txt", "", 1)
+        self.assertEqual(twice, summary)
         rows = self.sh("grtrace report -i t.txt --jobs").stdout.splitlines()
         self.assertEqual([int(row.split()[4]) for row in rows[1:]], [job.seqno for job in jobs])
         self.assertEqual(len({row.rindex(" ") for row in rows}), 1)

@@ -148,7 +148,10 @@ class Names(KernelTest):
 class Summary(KernelTest):
     def test_it_opens_with_the_gpus_and_the_top_kernels(self):
         text = self.sh(f"grtrace report -i {TRAINING}").stdout
-        self.assertEqual(re.findall(r"\n\n(.*)", text), ["GPUs", "Top kernels", "Processes", "Streams", "Data quality"])
+        self.assertEqual(re.findall(r"\n\n(.*)", text),
+                         ["1570 GPU jobs in 184ms", "GPUs", "Top kernels", "Processes", "Streams",
+                          "Idle time, by what the next job or its thread was doing", "Top causes of idle time",
+                          "Data quality"])
         self.assertRegex(text, r"\nGPU 0 +1570 +184ms +54.4ms +29.6% +130ms ")
         self.assertNotRegex(text, "SCHED|FAILED|user-mode")
         self.assertLess(max(map(len, text.splitlines())), 120)
@@ -159,13 +162,13 @@ class Summary(KernelTest):
     def test_the_kernels_jobs_follow_the_compute_jobs(self):
         self.write("trace", scenes.text(scenes.in_turn([MS] * 3)))
         text = self.sh(f"grtrace report -i {TRAINING} -i trace").stdout
-        self.assertRegex(text, r"(?s)^1573 GPU jobs.*\nGPU 0 .*\ncard0 +3 .*Top kernels.*only the 3 jobs.*\ncard0 +gfx +graphics +3 ")
+        self.assertRegex(text, r"(?sm)^1573 GPU jobs.*\nGPU 0 .*\ncard0 +3 .*Top kernels.*only the 3 jobs.*\ncard0 +gfx +graphics +3 ")
         self.assertRegex(self.sh(f"grtrace report -i {TRAINING} -i trace --jobs").stdout, r"card0 +gfx .* ok +complete +job ")
         self.assertNotIn("stream7", text.split("only the 3 jobs")[1])
 
     def test_queues_and_tsgs_are_shown_with_the_option_that_records_their_kernels(self):
         self.assertRegex(self.sh("grtrace report -i - < v1-tsgs.dat").stdout,
-                         r"(?s)^No GPU jobs\n\nNVIDIA's TSGs\n.*401 +trainer +0 +gr0.*gpu-ftrace --kernels")
+                         r"(?sm)^No GPU jobs\n\nNVIDIA's TSGs\n.*401 +trainer +0 +gr0.*gpu-ftrace --kernels")
         self.assertRegex(self.sh("grtrace report -i v1-kfd").stdout, r"(?s)ROCm's user queues\n.*188 +server.*gpu-ftrace --kernels")
         self.assertNotIn("server", self.sh("grtrace report -i v1-kfd --pid 204").stdout)
         self.assertIn("ROCm's user queues", self.sh("grtrace report -i queue-priority.log").stdout)
@@ -295,7 +298,7 @@ class Text(KernelTest):
 
     def test_a_profile_with_no_selected_job_says_nothing_of_the_kernels_events(self):
         self.assertEqual(self.sh(f"grtrace report -i {TRAINING} --device 9").stdout,
-                         "No GPU jobs, selected from 1570 by --device 9\n")
+                         "Nothing notable, and there are no GPU jobs to judge.\n\nNo GPU jobs, selected from 1570 by --device 9\n")
 
     def test_times_that_miss_a_profile_on_the_wall_clock_lead_to_relative(self):
         self.assertIn("with --relative,", self.sh(f"grtrace report -i {TRAINING} --to 0.1").stderr)
@@ -368,7 +371,7 @@ class Ranks(KernelTest):
 
     def test_the_text_of_many_ranks_is_short_and_begins_with_the_late_one(self):
         self.assert_named(self.run_of(lambda step: 37, ranks=64), 37, 40)
-        self.assertRegex("\n".join(self.text.splitlines()[:30]), r"and 48 more \(all: --by device\)[\s\S]*IT WAITED\n137 +rank37 ")
+        self.assertRegex("\n".join(self.text.partition("\n\n")[2].splitlines()[:30]), r"and 48 more \(all: --by device\)[\s\S]*IT WAITED\n137 +rank37 ")
         self.assertEqual(self.sh("grtrace report -i ranks --by rank").stdout.count("  rank"), 64)
 
     def test_a_run_and_its_repetition_are_not_compared_as_one_job(self):

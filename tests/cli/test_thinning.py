@@ -80,7 +80,7 @@ class Thinning(HostTest):
                          {"settings": "sampling_rate=10 filter_uid=5", "thinned_by": ["sample", "filter"],
                           "changed": False, "approximate": False,
                           "written": 200, "filtered": 100, "sampled_out": 700, "rate_limited": 0})
-        self.assertEqual(self.sh("grtrace report -i t").stdout.splitlines()[1],
+        self.assertEqual(self.sh("grtrace report -i t").stdout.splitlines()[3],
                          "THINNED by sampling_rate=10 filter_uid=5: 800 of 1000 jobs (80.0%) were left out.")
         for other in (text.replace("lost=0", "lost=5"), text.replace("written=200", "written=199"),
                       thinned("sampling_rate=10", ours=False, sampled_out=800)):

@@ -95,6 +95,15 @@ int grtrace_find_failed(const struct grtrace_finder *finder)
 	return grtrace_finder_add_job(finder, "failed", &says, &summary->first_failed);
 }
 
+/* CPUs' buffers seldom begin together. That matters little if most of the time has them all. */
+static bool is_mostly_loss_free(const struct grtrace_summary *summary)
+{
+	const struct grtrace_stock_findings *stock = &summary->trace->quality.stock;
+
+	return stock->ragged && !summary->ragged &&
+	       summary->slicing.span_ns >= summary->span_ns / 2;
+}
+
 int grtrace_find_lost_events(const struct grtrace_finder *finder)
 {
 	const struct grtrace_quality *quality = &finder->session->trace->quality;
@@ -109,7 +118,7 @@ int grtrace_find_lost_events(const struct grtrace_finder *finder)
 		grtrace_sentence_add(&says, "The recording lost %s%" PRId64 " event%s",
 				     quality->lost_uncounted ? "at least " : "",
 				     quality->lost_events, grtrace_plural(quality->lost_events));
-	else if (quality->lost_uncounted)
+	else if (quality->lost_uncounted && !is_mostly_loss_free(finder->summary))
 		grtrace_sentence_add(&says, "The recording lost an unknown number of events");
 	else
 		return 0;

@@ -6,6 +6,8 @@
 /* The longest wait of each of this many processes is explained. */
 #define MAX_CANDIDATES 8
 #define LEAST_DELAY_NS (2 * GRTRACE_NS_PER_MS)
+/* A delay that no other process caused is routine unless it is longer than a frame. */
+#define LONG_DELAY_NS (20 * GRTRACE_NS_PER_MS)
 /* A culprit must account for one part in this many of the job's latency. */
 #define LEAST_PART 4
 /* A wait behind the process's own jobs must be this many times its median latency. */
@@ -51,9 +53,14 @@ static bool is_notable(const struct grtrace_group *process, const struct grtrace
 {
 	if (row->delay_ns < LEAST_DELAY_NS || row->delay_ns < row->latency_sum_ns / LEAST_PART)
 		return false;
+	if (is_outlier(process, row->delay_ns))
+		return true;
+	if (row->by_reason_ns[GRTRACE_REASON_SHARED] >= LONG_DELAY_NS)
+		return true;
 	/* Programs queue work ahead on purpose, and an unknown cause may be just that. */
-	return (!is_own(row) && row->cause != GRTRACE_CAUSE_UNKNOWN) ||
-	       is_outlier(process, row->delay_ns);
+	if (is_own(row) || row->cause == GRTRACE_CAUSE_UNKNOWN)
+		return false;
+	return row->culprit || row->delay_ns >= LONG_DELAY_NS;
 }
 
 static void take_largest(struct grtrace_largest_delay *largest, const struct grtrace_group *process,
@@ -97,11 +104,15 @@ static int explain(struct grtrace_largest_delay *largest, const struct grtrace_e
 	return err;
 }
 
+/* In a trace of one process, a long wait is most likely its own queue. */
 static void leave_unexplained(struct grtrace_largest_delay *largest,
 			      const struct grtrace_group *process)
 {
 	const struct grtrace_job *job = &process->most_delayed;
 
+	if (process->jobs == process->summary->all_jobs &&
+	    !is_outlier(process, process->longest_wait_ns))
+		return;
 	*largest = (struct grtrace_largest_delay){
 		.process = process,
 		.latency_ns = grtrace_job_last_ns(job) - grtrace_job_first_ns(job, GRTRACE_SUBMIT),

@@ -10,7 +10,7 @@
 
 /* Less than this in all, to another process, a late rank or evictions, is no finding. */
 #define LEAST_LOSS_NS GRTRACE_NS_PER_MS
-#define LEAST_IDLE_NS (5 * GRTRACE_NS_PER_MS)
+#define LEAST_IDLE_NS (2 * GRTRACE_NS_PER_MS)
 /* A gap this long is no longer the pause between two frames. */
 #define STALL_NS (50 * GRTRACE_NS_PER_MS)
 
@@ -66,17 +66,19 @@ static void add_culprit(struct grtrace_sentence *says, const struct grtrace_larg
 		grtrace_sentence_add(says, "waiting for a fence that belongs to no traced job");
 	} else if (delay->cause != GRTRACE_CAUSE_JOB) {
 		grtrace_sentence_add(says, "waiting for something that the trace does not show");
-	} else if (delay->is_own) {
-		grtrace_sentence_add(says, "waiting for other jobs of the same process");
 	} else {
-		grtrace_sentence_add(says, "%s the jobs of ",
-				     delay->is_shared	  ? "waiting for or sharing the GPU with" :
+		grtrace_sentence_add(says, "%s ",
+				     delay->is_shared	  ? "waiting for, or taking turns with," :
 				     delay->through_fence ? "waiting, through a fence, for" :
 							    "waiting for");
-		grtrace_sentence_add_process(says, delay->culprit.comm, delay->culprit.pid);
+		grtrace_sentence_add(says, delay->is_own ? "other jobs of the same process" :
+							   "the jobs of ");
+		if (!delay->is_own)
+			grtrace_sentence_add_process(says, delay->culprit.comm, delay->culprit.pid);
 	}
 	if (delay->own_ns)
-		grtrace_sentence_add(says, ", beside %s for its own process", LABEL(delay->own_ns));
+		grtrace_sentence_add(says, ", and %s for jobs of its own process",
+				     LABEL(delay->own_ns));
 }
 
 int grtrace_find_delay(const struct grtrace_finder *finder)
@@ -91,13 +93,17 @@ int grtrace_find_delay(const struct grtrace_finder *finder)
 		return err;
 	job = &delay.process->most_delayed;
 	grtrace_job_describe(&says, job);
-	grtrace_sentence_add(&says, " took %s%s, and spent %s of that ",
+	grtrace_sentence_add(&says, " took %s%s, and spent %s%s of that ",
 			     grtrace_job_saw(job, GRTRACE_SUBMIT) ? "" : "at least ",
-			     LABEL(delay.latency_ns), LABEL(delay.delay_ns));
+			     LABEL(delay.latency_ns), delay.is_shared ? "up to " : "",
+			     LABEL(delay.delay_ns));
 	add_culprit(&says, &delay);
 	median_ns = grtrace_group_statistic(delay.process, GRTRACE_LATENCY, GRTRACE_P50);
 	if (median_ns != GRTRACE_UNKNOWN && delay.process->jobs > 2)
-		grtrace_sentence_add(&says, ". The median job of %s took %s",
+		grtrace_sentence_add(&says, ". %s median job of %s took %s",
+				     delay.latency_ns - median_ns < median_ns / 2 ?
+					     "That is usual here: the" :
+					     "The",
 				     job->comm[0] ? job->comm : "its process", LABEL(median_ns));
 	return grtrace_finder_add_job(finder, "delay", &says, job);
 }
