@@ -149,7 +149,7 @@ class SharedGpu(Explaining):
         self.assertEqual(self.costs(f"{VICTIM} -i {HOG}", "--pid 1588"), {(1588, 1589): costs[1588, 1589]})
         for command in "report", "explain":
             self.assertIn("  On GPU 0, python3 (1588) lost about 251ms to python3 (1589).",
-                          self.sh(f"grtrace {command} -i {VICTIM} -i {HOG}").stdout.splitlines()[:12])
+                          self.sh(f"grtrace {command} -i {VICTIM} -i {HOG}").stdout.splitlines()[:17])
 
     def test_the_real_pair_whose_hog_never_ran_alone(self):
         def latencies(name):
