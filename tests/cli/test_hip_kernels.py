@@ -111,7 +111,7 @@ class Ranges(KernelsTest):
 class Result(KernelsTest):
     def test_the_folder_has_the_report_and_the_commands_that_it_suggests_work(self):
         self.scene("launch(b'saxpy', 0, 2)")
-        self.assertEqual(sorted(os.listdir(self.result)), ["CTF_trace", "machine.txt", "report.txt"])
+        self.assertEqual(sorted(os.listdir(self.result)), ["CTF_trace", "machine.txt", "report.html", "report.txt"])
         self.assertEqual(self.read(self.result / "report.txt").decode(), self.done.stdout)
         self.assertEqual(self.sh(f"grtrace report -i {self.result}").stdout, self.done.stdout)
         report, explain, view = (line.split(": ")[-1].strip() for line in self.done.stderr.splitlines()[-3:])

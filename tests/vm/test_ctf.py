@@ -75,7 +75,7 @@ class Ctf(KfdTest):
         self.assertEqual((job.name, job.t_exec_ns), ("saxpy", 2 * 10**6))
         self.assertTrue(first.time_ns < job.submit_ns < second.time_ns)
         self.assertEqual(sorted(os.listdir("out")),
-                         ["CTF_trace", "ftrace.txt", "machine.txt", "queues.txt", "report.txt", "trace.dat"])
+                         ["CTF_trace", "ftrace.txt", "machine.txt", "queues.txt", "report.html", "report.txt", "trace.dat"])
         self.assertEqual(Path("out/report.txt").read_text(), sh("grtrace report -i out").stdout)
         self.assertIn("saxpy", done.stdout)
 

@@ -13,7 +13,7 @@ class OpenGLIoctls(GuestTest):
         [(node, _)] = cards()
         sh(f"gpu-ftrace --ioctls -o out -- {ioctl_lines.STRACE} kmscube -D {node} -c 10")
         self.assertEqual(sorted(os.listdir("out")),
-                         ["ftrace.txt", "ioctls.txt", "machine.txt", "report.txt", "timeline.txt", "trace.dat"])
+                         ["ftrace.txt", "ioctls.txt", "machine.txt", "report.html", "report.txt", "timeline.txt", "trace.dat"])
         calls = ioctl_lines.calls(Path("out/ioctls.txt").read_text())
         self.assertEqual(len(ioctl_lines.check_against_strace(self, calls, self.folder)), len(calls))
         self.assertEqual([call.cmd for call in calls if call.cmd.startswith("0x")], [])

@@ -48,7 +48,7 @@ class Static(GuestTest):
         Path("root/etc/passwd").write_text("root:x:0:0::/:/bin/sh\n")
         self.bare("'/a folder/gpu-ftrace' --ioctls -o out -- true")
         self.assertEqual(sorted(os.listdir("root/out")),
-                         ["ftrace.txt", "ioctls.txt", "machine.txt", "report.txt", "timeline.txt", "trace.dat"])
+                         ["ftrace.txt", "ioctls.txt", "machine.txt", "report.html", "report.txt", "timeline.txt", "trace.dat"])
 
     def test_it_reads_ctf(self):
         shutil.copytree(DATA / "v1-ctf", "root/ctf")

@@ -40,7 +40,7 @@ class Wrapper(GuestTest):
                              '"$(printf \'e\\033[m\')"; exit 3', "$(x) *"], status=3)
         [folder] = self.folder.iterdir()
         self.assertRegex(folder.name, r"^gpu-ftrace-\d{8}-\d{6}$")
-        self.assertEqual(sorted(os.listdir(folder)), ["ftrace.txt", "machine.txt", "report.txt", "trace.dat"])
+        self.assertEqual(sorted(os.listdir(folder)), ["ftrace.txt", "machine.txt", "report.html", "report.txt", "trace.dat"])
         self.assertEqual(not_private(folder, self.user.pw_uid), [])
         report = (folder / "report.txt").read_text()
         self.assertEqual(done.stdout, "tester\ntester renderers\n/run/tester $(x) *\n" + report)
@@ -99,7 +99,7 @@ class Wrapper(GuestTest):
         Path("trace-cmd").chmod(0o755)
         said = sh("PATH=$PWD:$PATH gpu-ftrace -o out -- grtrace-sim --jobs 3", status=1).stderr
         self.assertIn("ftrace.txt: Segmentation fault; the trace is kept", said)
-        self.assertEqual(sorted(os.listdir("out")), ["machine.txt", "report.txt", "trace.dat"])
+        self.assertEqual(sorted(os.listdir("out")), ["machine.txt", "report.html", "report.txt", "trace.dat"])
         self.checked_jobs(3, "out")
 
     def test_ioctls_that_cannot_be_read_do_not_cost_the_report(self):
@@ -147,5 +147,5 @@ class Wrapper(GuestTest):
         self.mount("-t tmpfs -o size=1500k none", self.folder / "disk")
         said = sh("gpu-ftrace -o disk/out -- grtrace-sim --jobs 3000 --exec-us 100", status=1).stderr
         self.assertIn("ftrace.txt; if the disk is full", said)
-        self.assertEqual(sorted(os.listdir("disk/out")), ["machine.txt", "report.txt", "trace.dat"])
+        self.assertEqual(sorted(os.listdir("disk/out")), ["machine.txt", "report.html", "report.txt", "trace.dat"])
         self.assertGreater(len(self.jobs("disk/out")), 500)

@@ -43,6 +43,17 @@ static void add_arg(void *data, const struct grtrace_arg *arg)
 	       cell.type == GRTRACE_CELL_TEXT ? cell.text : grtrace_rows_show(NULL, cell).text);
 }
 
+static struct grtrace_caption first_phrases(struct grtrace_caption caption)
+{
+	char *tab = strchr(caption.text, '\t');
+
+	if (tab) {
+		*tab = ' ';
+		tab[strcspn(tab, "\t")] = '\0';
+	}
+	return caption;
+}
+
 void grtrace_page_details_make(struct grtrace_page_details *details,
 			       const struct grtrace_slice *slice)
 {
@@ -50,14 +61,17 @@ void grtrace_page_details_make(struct grtrace_page_details *details,
 	struct grtrace_caption caption = { "" };
 
 	*details->name = *details->keys = *details->values = '\0';
+	if (slice->caption)
+		slice->caption(&caption, slice->subject);
+	/* The name of a tinted slice only repeats its colour, while its caption tells why or which. */
 	append(details->name, sizeof(details->name) - FULL_NAME_SIZE,
-	       grtrace_name_without_void(brief.text));
+	       slice->tint && *caption.text ? first_phrases(caption).text :
+					      grtrace_name_without_void(brief.text));
 	if (strcmp(brief.text, slice->name) != 0)
 		append(details->name, FULL_NAME_SIZE, slice->name);
 	grtrace_args_walk(slice->args, add_arg, details);
-	if (*details->keys || !slice->caption)
+	if (*details->keys)
 		return;
-	slice->caption(&caption, slice->subject);
 	for (char *rest = caption.text; rest;)
 		append(details->values, sizeof(details->values) - strlen(details->values) - 1,
 		       strsep(&rest, "\t"));

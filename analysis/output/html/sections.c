@@ -194,6 +194,9 @@ static int put_frames(FILE *out, struct grtrace_page *page)
 		return 0;
 	put_table(out, NULL, grtrace_displays_table(frames), grtrace_display_headings,
 		  .command = "grtrace frames");
+	if (!frames->nr_frames)
+		fputs("<p class=\"note\">The trace has no page flips, so it cannot show frames.</p>\n",
+		      out);
 	return grtrace_html_put_frame_times(out, frames);
 }
 
@@ -214,7 +217,6 @@ static int put_histograms(FILE *out, struct grtrace_page *page)
 		return 0;
 	/* The tables of rings then begin with the busiest too. */
 	grtrace_array_sort(rings, count, by_jobs);
-	fputs("<div class=\"figures\">\n", out);
 	for (size_t i = 0; i < MIN(count, MAX_HISTOGRAMS); i++) {
 		const struct grtrace_ring *ring = rings[i]->sample.ring;
 		char where[256];
@@ -223,12 +225,14 @@ static int put_histograms(FILE *out, struct grtrace_page *page)
 			 ring && *ring->name ? ring->name : "an unknown ring",
 			 ring && *ring->device ? " of " : "",
 			 ring ? grtrace_ring_device_label(ring) : "");
+		fputs("<div class=\"figures\">\n", out);
 		grtrace_html_put_histogram(out, "Execution time", where,
 					   &rings[i]->durations[GRTRACE_T_EXEC]);
 		grtrace_html_put_histogram(out, "Latency", where,
 					   &rings[i]->durations[GRTRACE_LATENCY]);
+		fputs("</div>\n", out);
 	}
-	fputs("</div>\n<p class=\"note\">The figures count jobs. Latency runs from submission to completion.",
+	fputs("<p class=\"note\">The figures count jobs. Latency runs from submission to completion.",
 	      out);
 	if (count > MAX_HISTOGRAMS)
 		fprintf(out,

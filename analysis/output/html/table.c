@@ -48,11 +48,22 @@ static void put_cell(struct grtrace_rows *rows, const struct grtrace_layout *lay
 	fputs("</td>", out);
 }
 
+static bool is_empty(const struct grtrace_column *column, struct grtrace_table table, size_t count)
+{
+	for (size_t row = 0; row < count; row++) {
+		int type = column->cell(grtrace_table_row(table, row).rows, column->which).type;
+
+		if (type != GRTRACE_CELL_EMPTY && type != GRTRACE_CELL_ADDRESS)
+			return false;
+	}
+	return true;
+}
+
 void grtrace_html_put_table(FILE *out, const struct grtrace_html_table *html)
 {
 	struct grtrace_table table = html->table;
 	size_t count = MIN(table.nr_rows, GRTRACE_HTML_MAX_ROWS);
-	size_t all = MAX(table.nr_rows, html->nr_all);
+	size_t all = MAX(table.nr_rows, html->nr_all), nr_shown = 0;
 	struct grtrace_rows rows;
 
 	if (!count)
@@ -63,15 +74,19 @@ void grtrace_html_put_table(FILE *out, const struct grtrace_html_table *html)
 	if (html->title)
 		fprintf(out, "<h3>%s</h3>\n", html->title);
 	fputs("<div class=\"scroll\"><table>\n<thead><tr>", out);
-	for (size_t i = 0; i < rows.nr_layouts; i++)
+	for (size_t i = 0; i < rows.nr_layouts; i++) {
+		if (is_empty(rows.layouts[i].column, table, count))
+			continue;
 		fprintf(out, "<th%s>%s</th>", rows.layouts[i].left ? "" : " class=\"number\"",
 			html->headings[i].title);
+		rows.layouts[nr_shown++] = rows.layouts[i];
+	}
 	fprintf(out, "%s</tr></thead>\n<tbody>\n", html->place ? "<th></th>" : "");
 	for (size_t row = 0; row < count; row++) {
 		const void *data = grtrace_table_row(table, row).rows;
 
 		fputs("<tr>", out);
-		for (size_t i = 0; i < rows.nr_layouts; i++)
+		for (size_t i = 0; i < nr_shown; i++)
 			put_cell(&rows, &rows.layouts[i], data);
 		if (html->place) {
 			fputs("<td class=\"number\">", out);

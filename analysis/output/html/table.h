@@ -23,7 +23,7 @@ struct grtrace_html_table {
 	const char *category;
 };
 
-/* Prints nothing if the table has no rows. */
+/* Prints nothing if the table has no rows. It leaves out addresses, and columns that are empty. */
 void grtrace_html_put_table(FILE *out, const struct grtrace_html_table *table);
 /* The attributes by which a click leads to @time, which is on CLOCK_MONOTONIC. */
 void grtrace_html_put_place(FILE *out, struct grtrace_interval time, const char *category);

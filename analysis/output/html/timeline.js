@@ -10,11 +10,13 @@ const data = JSON.parse(document.getElementById("data").textContent);
 /* As in model/tracks.h, timeline.h and density.c. */
 const STYLE = { UNSURE: 2, WAITING: 4, QUEUED: 5 };
 const SHAPE = { BOX: 0, TICK: 1, LABEL: 2, LINE: 3, VALUE: 4 };
-const OTHER_OWNER = 31, FIRST_OWNER = 32;
+const OTHER_OWNER = 31, FIRST_OWNER = 32, FIRST_NAME = 44;
 const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
 
 const PALETTE = ["#6fa8f5", "#f5b84f", "#b79af0", "#4fc9b8", "#f291b7", "#b5cf5b",
 	"#7fd4f2", "#d9a57f", "#93a0e8", "#e6d77a", "#8fcf9c", "#d7a3d9"];
+/* For slices that are coloured by name, where the first palette stands for processes. */
+const PALE_PALETTE = ["#c3cbe0", "#dccbb8", "#bcd8d0", "#d9c2d6", "#ccd6b4", "#b7cfdc"];
 const AXIS_HEIGHT = 26, GROUP_HEIGHT = 21, ROW_HEIGHT = 19, WAIT_HEIGHT = 6, CHART_HEIGHT = 24;
 const PADDING = 2, MAX_ROWS = 6, SHORTEST_VIEW = 100, LEAST_LINE_GAP = 8;
 
@@ -52,6 +54,8 @@ function withPid(name, pid) {
 }
 
 function colourOf(index) {
+	if (index >= FIRST_NAME && data.owners.length)
+		return PALE_PALETTE[index % PALE_PALETTE.length];
 	if (index >= FIRST_OWNER)
 		return PALETTE[(index - FIRST_OWNER) % PALETTE.length];
 	return index === OTHER_OWNER ? "#9aa3b2" : data.tints[index][1];
@@ -108,8 +112,11 @@ function arrange() {
 	for (const group of groups.values()) {
 		const all = group.tracks.sort((a, b) => a.order - b.order);
 
-		for (const track of all.filter(track => track.waitsFor))
+		for (const track of all.filter(track => track.waitsFor)) {
 			track.label = ids.has(track.waitsFor) ? "   waiting" : `waiting for ${track.name}`;
+			if (!track.slices.length)
+				track.label += `, 0 to ${Math.ceil(track.peak)}`;
+		}
 		group.tracks = all.filter(track => !ids.has(track.waitsFor))
 			.flatMap(track => [track, ...all.filter(other => other.waitsFor === track.id)]);
 		group.order = all.some(track => track.category === "frame") ? -1 :
@@ -134,6 +141,7 @@ const view = { ...home };
 const canvas = element("canvas", ""), pen = canvas.getContext("2d"), spacer = element("div", "");
 const pane = element("div", "window", canvas, spacer), status = element("span", "");
 const tip = element("div", "tip"), details = element("div", "details");
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 let lines = [], width = 0, height = 0, left = 0, theme = {}, marked = null, chosen = null;
 let isDrawDue = false;
 
@@ -159,6 +167,7 @@ function layOut() {
 	canvas.height = height * devicePixelRatio;
 	for (const name of ["card", "band", "line", "text", "faint", "accent", "bad", "share"])
 		theme[name] = style.getPropertyValue(`--${name}`);
+	theme.isDark = darkScheme.matches;
 	theme.font = `11.5px ${style.fontFamily}`;
 	draw();
 }
@@ -184,6 +193,8 @@ function write(colour, text, x, y, room) {
 }
 
 const nameOf = slice => slice.strings[0].split("\t")[0];
+const isFaint = slice => !slice.failed && (slice.style === STYLE.WAITING || slice.style === STYLE.UNSURE ||
+	(theme.isDark && (data.tints[slice.colour] || [])[0] === "sleeping"));
 const isInView = slice => slice.to >= view.from && slice.from <= view.to;
 
 /*
@@ -198,7 +209,7 @@ function drawBoxes(track, top) {
 			continue;
 		const x = Math.max(xOf(slice.from), left), w = Math.min(xOf(slice.to), width) - x;
 		const y = top + slice.row * track.rowHeight, h = track.rowHeight - 1;
-		const strength = slice.style === STYLE.WAITING || slice.style === STYLE.UNSURE ? 0.45 : 1;
+		const strength = isFaint(slice) ? 0.45 : 1;
 
 		if (w < 1 && !slice.failed) {
 			const key = Math.floor(x) * MAX_ROWS + slice.row;
@@ -310,8 +321,9 @@ function ticks() {
 function drawVblanks() {
 	for (const track of data.tracks.filter(track => track.shape === SHAPE.LINE)) {
 		const shown = track.slices.filter(isInView);
+		const gaps = shown.slice(1).map((slice, i) => xOf(slice.from) - xOf(shown[i].from));
 
-		if (shown.length * LEAST_LINE_GAP > width - left)
+		if (gaps.sort((a, b) => a - b)[gaps.length >> 1] < LEAST_LINE_GAP)
 			continue;
 		for (const slice of shown)
 			fill(colourOf(slice.colour) + "70", Math.round(xOf(slice.from)), 0, 1, height);
@@ -555,7 +567,7 @@ function listen() {
 	pane.addEventListener("scroll", redraw);
 	document.addEventListener("click", event => event.target.dataset.from && jump(event.target.dataset));
 	addEventListener("resize", layOut);
-	matchMedia("(prefers-color-scheme: dark)").addEventListener("change", layOut);
+	darkScheme.addEventListener("change", layOut);
 	return element("div", "tools", button("Zoom in", zoomIn), button("Zoom out", zoomOut),
 		button("Reset", reset), status,
 		element("span", "help", "Wheel or W, S: zoom \u00b7 Drag or A, D: pan \u00b7 0: reset \u00b7 Click: details"));
@@ -588,7 +600,7 @@ function makeLegend() {
 		return element("span", "", swatch, name);
 	}));
 
-	if ([...used].some(index => index >= FIRST_OWNER + PALETTE.length))
+	if ([...used].some(index => index >= FIRST_NAME))
 		legend.append(element("span", "", keys.length ? "Other slices have a colour for each name." :
 			"Slices have a colour for each name."));
 	return legend;
