@@ -53,7 +53,7 @@ help:
 	@echo 'make test-sanitize    those of user space under ASan and UBSan, which make test-full runs too'
 	@echo 'make fuzz             fuzz each parser for 100 seconds, or as FUZZ says'
 	@echo 'sudo make selftest    a few tests on the running kernel, with the simulated GPU'
-	@echo 'make test-export      open exports in a real trace viewer, in Chromium'
+	@echo 'make test-export      open exports in a real trace viewer, and the HTML report, in Chromium'
 	@echo 'make test-gpu         scenes with known answers on an NVIDIA GPU; bench-gpu measures the cost there'
 	@echo 'make gpu-tests        build/gpu, a folder with which another machine can run those two'
 	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'

@@ -57,7 +57,8 @@ enum grtrace_format grtrace_parse_report_format(const char *name)
 	int format = grtrace_value_of(formats, name);
 
 	if (format < 0)
-		grtrace_usage_error("there is no format '%s'; choose text, csv, json or html", name);
+		grtrace_usage_error("there is no format '%s'; choose text, csv, json or html",
+				    name);
 	return format;
 }
 

@@ -64,7 +64,7 @@ class Browser:
         (folder / "page.html").write_text(PAGE)
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec timeout 120 chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh",
-             "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+             "--headless", "--disable-gpu", "--disable-quic", "--disable-sync", "--disable-dev-shm-usage",
              "--remote-debugging-pipe", "--disable-background-networking", "--disable-component-update",
              "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1600,1300",
              "--allow-file-access-from-files", f"--user-data-dir={folder}", "about:blank"],

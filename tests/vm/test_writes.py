@@ -101,7 +101,7 @@ class Writes(FlightTest, Annotating):
         self.assertIn("machine.txt was made by something else", self.finish(wrapper))
         self.assertEqual({path.name: path.lstat().st_uid for path in Path("out/run").iterdir()},
                          {"second": 0, "machine.txt": 0, "report.txt": STRANGER,
-                          **dict.fromkeys(["trace.dat", "ftrace.txt", "ioctls.txt", "timeline.txt"], NOBODY)})
+                          **dict.fromkeys(["trace.dat", "ftrace.txt", "ioctls.txt", "timeline.txt", "report.html"], NOBODY)})
         self.assertEqual((Path("out/run/machine.txt").read_text(), snapshot(self.private)), ("mine", self.before))
 
     def test_nor_does_it_give_away_where_a_new_link_leads(self):

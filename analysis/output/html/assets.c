@@ -2,7 +2,7 @@
 #include "analysis/output/html/assets.h"
 
 /* mk/user.mk lists these files as this one's prerequisites. */
-#define EMBED(name, path)                                                              \
+#define EMBED(name, path)                                                                  \
 	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n" \
 		".incbin \"" path "\"\n.byte 0\n.popsection")
 

@@ -94,7 +94,8 @@ static void note_late(struct frame_charts *all, const struct grtrace_frame *fram
 static int add_frame(void *data, const struct grtrace_frame *frame)
 {
 	struct frame_charts *all = data;
-	const struct bar own = { frame->number, time_of_frame(frame), grtrace_frame_is_late(frame) };
+	const struct bar own = { frame->number, time_of_frame(frame),
+				 grtrace_frame_is_late(frame) };
 
 	if (own.is_late)
 		note_late(all, frame);
@@ -117,8 +118,7 @@ static int add_frame(void *data, const struct grtrace_frame *frame)
 static void put_level(FILE *out, int64_t level_ns, int64_t top_ns)
 {
 	fprintf(out, "<div class=\"level\" style=\"bottom:%.1f%%\"><span>%s</span></div>\n",
-		100 * (double)level_ns / (double)top_ns,
-		grtrace_duration_label(level_ns).text);
+		100 * (double)level_ns / (double)top_ns, grtrace_duration_label(level_ns).text);
 }
 
 static void put_chart(FILE *out, const struct frame_chart *chart)
@@ -148,8 +148,8 @@ static void put_chart(FILE *out, const struct frame_chart *chart)
 			continue;
 		first = first ?: bar->number;
 		last = bar->number;
-		fprintf(out, "<rect x=\"%" PRId64 "\" y=\"%.1f\" width=\".85\" height=\"%.1f\"%s", i,
-			100 - height, height, bar->is_late ? " class=\"late\"" : "");
+		fprintf(out, "<rect x=\"%" PRId64 "\" y=\"%.1f\" width=\".85\" height=\"%.1f\"%s",
+			i, 100 - height, height, bar->is_late ? " class=\"late\"" : "");
 		grtrace_html_put_place(out, bar->time, "frame");
 		fprintf(out, "><title>Frame %" PRId64 ": %s%s</title></rect>\n", bar->number,
 			grtrace_duration_label(length_of(bar->time)).text,
@@ -192,13 +192,12 @@ int grtrace_html_put_frame_times(FILE *out, struct grtrace_frames *frames)
 	if (left_out)
 		fprintf(out, "<p class=\"note\">Displays that have no chart here: %zu.</p>\n",
 			left_out);
-	grtrace_html_put_table(
-		out, &(struct grtrace_html_table){
-			     "Late frames, the worst first",
-			     GRTRACE_TABLE(grtrace_frame_columns, all->late,
-					   MIN(all->nr_late, GRTRACE_HTML_MAX_ROWS)),
-			     grtrace_frame_headings, "grtrace frames --table frames", all->nr_late,
-			     time_of_frame, "frame" });
+	grtrace_html_put_table(out, &(struct grtrace_html_table){
+					    "Late frames, the worst first",
+					    GRTRACE_TABLE(grtrace_frame_columns, all->late,
+							  MIN(all->nr_late, GRTRACE_HTML_MAX_ROWS)),
+					    grtrace_frame_headings, "grtrace frames --table frames",
+					    all->nr_late, time_of_frame, "frame" });
 	free(all);
 	return err;
 }

@@ -26,8 +26,7 @@ static void add_arg(void *data, const struct grtrace_arg *arg)
 {
 	/* The slice, its track or the marks of its figures tell these. */
 	static const char *const repeated[] = {
-		"name",		"device",	 "engine", "t_queue_bound",
-		"t_exec_bound", "latency_bound", NULL,
+		"name", "device", "engine", "t_queue_bound", "t_exec_bound", "latency_bound", NULL,
 	};
 	struct grtrace_page_details *details = data;
 	struct grtrace_cell cell = arg->cell;
@@ -63,7 +62,8 @@ void grtrace_page_details_make(struct grtrace_page_details *details,
 	*details->name = *details->keys = *details->values = '\0';
 	if (slice->caption)
 		slice->caption(&caption, slice->subject);
-	/* The name of a tinted slice only repeats its colour, while its caption tells why or which. */
+	/* The name of a tinted slice only repeats its colour, while its caption tells why or which.
+	 */
 	append(details->name, sizeof(details->name) - FULL_NAME_SIZE,
 	       slice->tint && *caption.text ? first_phrases(caption).text :
 					      grtrace_name_without_void(brief.text));

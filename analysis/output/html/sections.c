@@ -145,7 +145,8 @@ static int put_timeline(FILE *out, struct grtrace_page *page)
 		return 0;
 	for (; track; track = track->hh.next) {
 		/* The waits for a stream are always shown as their number, so none is missing. */
-		merged += track->floor >= 0 || track == track->category->rest ? track->nr_merged : 0;
+		merged += track->floor >= 0 || track == track->category->rest ? track->nr_merged :
+										0;
 		kept += (int64_t)track->kept.count;
 		has_joined |= track == track->category->rest;
 	}
@@ -254,15 +255,16 @@ static int put_groups(FILE *out, const struct grtrace_summary *summary, enum grt
 		if (!!summary->groups[scope][i]->sample.kind == of_compute)
 			err = grtrace_array_push(groups, count, summary->groups[scope][i]);
 	}
-	html.table = GRTRACE_TABLE(grtrace_groups_table(summary, scope, false).columns, groups, count);
+	html.table =
+		GRTRACE_TABLE(grtrace_groups_table(summary, scope, false).columns, groups, count);
 	grtrace_html_put_table(out, &html);
 	free(groups);
 	return err;
 }
 
-#define GROUPS(name, columns, by)                     \
-	((struct grtrace_html_table){ .title = (name), \
-				      .headings = (columns), .command = "grtrace report --by " by })
+#define GROUPS(name, columns, by)     \
+	((struct grtrace_html_table){ \
+		.title = (name), .headings = (columns), .command = "grtrace report --by " by })
 
 static int put_kernels(FILE *out, struct grtrace_page *page)
 {
@@ -299,13 +301,16 @@ static int put_work(FILE *out, struct grtrace_page *page)
 			 GROUPS("Rings", grtrace_ring_headings, "ring"));
 	if (summary->compute_jobs < summary->jobs)
 		grtrace_busy_caveats(summary, put_note, out);
-	err = err ?: put_groups(out, summary, GRTRACE_BY_RING, true,
-				GROUPS("Streams", grtrace_stream_headings, "ring"));
-	err = err ?: put_groups(out, summary, GRTRACE_BY_PROCESS, false,
-				GROUPS("Processes", grtrace_process_headings, "process"));
-	err = err ?: put_groups(out, summary, GRTRACE_BY_PROCESS, true,
-				GROUPS("Compute processes", grtrace_compute_process_headings,
-				       "process"));
+	err = err   ?:
+		      put_groups(out, summary, GRTRACE_BY_RING, true,
+				 GROUPS("Streams", grtrace_stream_headings, "ring"));
+	err = err   ?:
+		      put_groups(out, summary, GRTRACE_BY_PROCESS, false,
+				 GROUPS("Processes", grtrace_process_headings, "process"));
+	err = err   ?:
+		      put_groups(out, summary, GRTRACE_BY_PROCESS, true,
+				 GROUPS("Compute processes", grtrace_compute_process_headings,
+					"process"));
 	if (!summary->compute_jobs)
 		put_table(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
 			  grtrace_job_headings, .place = time_of_job, .category = "job");
@@ -322,8 +327,9 @@ static int put_delay_table(FILE *out, struct grtrace_session *session)
 	struct grtrace_explanation explanation = { 0 };
 	int err = grtrace_causes_make(&explanation.causes, session);
 
-	err = err ?: grtrace_delays_make(&explanation.delays, &explanation.causes, session->selected,
-					 session->nr_selected, true);
+	err = err   ?:
+		      grtrace_delays_make(&explanation.delays, &explanation.causes,
+					  session->selected, session->nr_selected, true);
 	if (!err)
 		put_table(out, "What each process's jobs waited for",
 			  grtrace_explain_table(&explanation, GRTRACE_EXPLAIN_DELAYS, NULL),
@@ -386,16 +392,10 @@ static int put_quality(FILE *out, struct grtrace_page *page)
 }
 
 const struct grtrace_page_section grtrace_page_sections[] = {
-	{ "findings", "Findings", put_findings },
-	{ "warnings", "Warnings", put_warnings },
-	{ "timeline", "Timeline", put_timeline },
-	{ "idle", "Idle time", put_idle },
-	{ "histograms", "Histograms", put_histograms },
-	{ "frames", "Frames", put_frames },
-	{ "kernels", "Top kernels", put_kernels },
-	{ "work", "Rings and processes", put_work },
-	{ "delays", "Who delayed whom", put_delays },
-	{ "queues", "Queues", put_queues },
-	{ "quality", "Data quality", put_quality },
-	{ 0 },
+	{ "findings", "Findings", put_findings },	{ "warnings", "Warnings", put_warnings },
+	{ "timeline", "Timeline", put_timeline },	{ "idle", "Idle time", put_idle },
+	{ "histograms", "Histograms", put_histograms }, { "frames", "Frames", put_frames },
+	{ "kernels", "Top kernels", put_kernels },	{ "work", "Rings and processes", put_work },
+	{ "delays", "Who delayed whom", put_delays },	{ "queues", "Queues", put_queues },
+	{ "quality", "Data quality", put_quality },	{ 0 },
 };

@@ -50,5 +50,6 @@ static int put_job(void *data, const struct grtrace_job *job)
 
 int grtrace_stored_jobs_put(struct grtrace_session *session, struct grtrace_track_sink *sink)
 {
-	return grtrace_job_store_walk(&session->store, put_job, &(struct producer){ session, sink });
+	return grtrace_job_store_walk(&session->store, put_job,
+				      &(struct producer){ session, sink });
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The page's sink for tracks. It keeps slices until their data would pass a fixed size. From then on
- * the largest track gives up its shortest slices, which are summed up as a density.
+ * The page's sink for tracks. It keeps slices until their data would pass a fixed size. From then
+ * on the largest track gives up its shortest slices, which are summed up as a density.
  */
 #ifndef GRTRACE_OUTPUT_HTML_TIMELINE_H
 #define GRTRACE_OUTPUT_HTML_TIMELINE_H

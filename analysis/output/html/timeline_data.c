@@ -48,9 +48,9 @@ static void put_track(FILE *out, struct grtrace_page_track *track, int64_t origi
 	fprintf(out,
 		"{\"id\":%u,\"waitsFor\":%u,\"pid\":%" PRId64 ",\"order\":%" PRIu64
 		",\"isContext\":%d,\"isRest\":%d,\"from\":%" PRId64 ",\"to\":%" PRId64,
-		(unsigned int)track->key, (unsigned int)track->waits_for, track->pid,
-		track->order, track->is_context, track == track->category->rest,
-		track->time.from_ns - origin_ns, track->time.to_ns - origin_ns);
+		(unsigned int)track->key, (unsigned int)track->waits_for, track->pid, track->order,
+		track->is_context, track == track->category->rest, track->time.from_ns - origin_ns,
+		track->time.to_ns - origin_ns);
 	put_member(out, "group", track->group);
 	put_member(out, "name", track->name);
 	put_member(out, "caveat", track->caveat);
