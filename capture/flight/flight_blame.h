@@ -5,7 +5,7 @@
 
 #include "analysis/model/live/flight.h"
 
-/* Says where most of a slow or hung job's time went, as explain would, if @path has the job. */
+/* Says why a slow or hung job or a late frame took so long, as explain would, if @path has it. */
 void grtrace_flight_blame(char *path, const struct grtrace_trigger *trigger);
 
 #endif

@@ -38,14 +38,10 @@ static bool is_late(const struct grtrace_late_frames *frames, const struct grtra
 	return flip->in_animation && flip->frame_ns >= (frames->frame_ns ?: GRTRACE_LATE_FRAME_NS);
 }
 
-static int add_flip(void *data, const struct grtrace_flip *flip)
+static int add_trigger(const struct grtrace_late_frames *frames, const struct grtrace_flip *flip)
 {
-	const struct grtrace_late_frames *frames = data;
-	struct grtrace_trigger *trigger;
+	struct grtrace_trigger *trigger = grtrace_array_add(frames->found->items, frames->found->count);
 
-	if (!is_late(frames, flip))
-		return 0;
-	trigger = grtrace_array_add(frames->found->items, frames->found->count);
 	if (!trigger)
 		return grtrace_fail_memory();
 	*trigger = grtrace_trigger_make(GRTRACE_TRIGGER_FRAME, flip->present_ns);
@@ -56,6 +52,22 @@ static int add_flip(void *data, const struct grtrace_flip *flip)
 	trigger->frame.missed_vblanks = flip->missed_vblanks;
 	trigger->frame.period_ns = flip->period_ns;
 	return 0;
+}
+
+/*
+ * The flips cannot tell a long freeze from a pause. So that triggers only if the user gave a time
+ * as long as a pause, and there is an animation on both sides of it.
+ */
+static int add_flip(void *data, const struct grtrace_flip *flip)
+{
+	struct grtrace_late_frames *frames = data;
+	struct grtrace_late_frames_display *display = &frames->displays[flip->display];
+	int err = display->resumed && flip->in_animation ? add_trigger(frames, &display->latest) : 0;
+
+	display->resumed = frames->frame_ns >= GRTRACE_PACE_PAUSE_NS &&
+			   display->latest.in_animation && flip->frame_ns >= frames->frame_ns;
+	display->latest = *flip;
+	return !err && is_late(frames, flip) ? add_trigger(frames, flip) : err;
 }
 
 static int by_stamp(const void *left, const void *right)

@@ -16,6 +16,11 @@ struct grtrace_late_frames {
 	int64_t frame_ns;
 
 	struct grtrace_scanout scanout;
+	struct grtrace_late_frames_display {
+		/* The latest flip ended a pause that interrupted an animation. */
+		bool resumed;
+		struct grtrace_flip latest;
+	} displays[GRTRACE_MAX_DISPLAYS];
 	/* The records that have not been judged yet. */
 	struct grtrace_late_frames_record *records;
 	size_t nr_records;

@@ -81,12 +81,20 @@ static void parse(struct request *request, int argc, char **argv)
 		request->part = GRTRACE_EXPLAIN_PATH;
 }
 
+/* Whether it would be about the frame, if a flight recording's trigger turns out to be one. */
+static bool takes_trigger(const struct request *request)
+{
+	return !request->job.text && !request->has_frame &&
+	       grtrace_selection_is_all(&request->session.selection) &&
+	       request->part != GRTRACE_EXPLAIN_DELAYS && request->part != GRTRACE_EXPLAIN_IDLE &&
+	       request->part != GRTRACE_EXPLAIN_SHARED_GPUS;
+}
+
 static unsigned int needs(const struct request *request)
 {
 	if (request->has_frame && request->part == GRTRACE_EXPLAIN_ALL)
 		return GRTRACE_LOAD_FOR_FRAME_CAUSE;
-	/* A flight recording's trigger may turn out to be a frame. */
-	if (request->has_frame || (request->part == GRTRACE_EXPLAIN_ALL && !request->job.text))
+	if (request->has_frame || takes_trigger(request))
 		return GRTRACE_LOAD_FOR_FRAME_CAUSE | grtrace_explain_needs(request->part);
 	return grtrace_explain_needs(request->part);
 }
@@ -94,11 +102,13 @@ static unsigned int needs(const struct request *request)
 static int explain(struct request *request)
 {
 	struct grtrace_session *session = &request->session;
-	bool by_default = !request->job.text && grtrace_selection_is_all(&session->selection) &&
-			  grtrace_flight_frame(&session->trace->quality.flight);
 	int err = 0;
 
-	if (request->part == GRTRACE_EXPLAIN_ALL && (request->has_frame || by_default))
+	if (takes_trigger(request) && grtrace_flight_began_with_frame(&session->trace->quality.flight)) {
+		request->has_frame = true;
+		request->frame = GRTRACE_FRAME_OF_TRIGGER;
+	}
+	if (request->part == GRTRACE_EXPLAIN_ALL && request->has_frame)
 		return grtrace_frame_cause_write(stdout, session, request->frame, request->format);
 	if (request->has_frame)
 		err = grtrace_frame_find_job(session, request->frame, &request->job);

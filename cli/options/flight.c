@@ -36,17 +36,6 @@ static int64_t parse_threshold(const char *name, const char *value, const char *
 	return ns;
 }
 
-static int64_t parse_frame_time(const char *value)
-{
-	int64_t ns = parse_threshold("--on-late-frame", value, "40ms");
-
-	if (ns >= GRTRACE_PACE_PAUSE_NS)
-		grtrace_usage_error(
-			"--on-late-frame=%s would never trigger: a display with no flip for %s has paused; choose less, or use --on-slow",
-			value, grtrace_duration_label(GRTRACE_PACE_PAUSE_NS).text);
-	return ns;
-}
-
 static int parse_files(const char *value)
 {
 	long count = value[strspn(value, "0123456789")] ? 0 : strtol(value, NULL, 10);
@@ -71,7 +60,7 @@ bool grtrace_flight_option(struct grtrace_flight_options *options, int option, c
 		return true;
 	case GRTRACE_OPTION_ON_LATE_FRAME:
 		options->conditions.late_frames = true;
-		options->frame_ns = value ? parse_frame_time(value) : 0;
+		options->frame_ns = value ? parse_threshold("--on-late-frame", value, "40ms") : 0;
 		return true;
 	case GRTRACE_OPTION_KEEP:
 		options->keep_ns = parse_time("--keep", value, "10, 500ms or 2m");

@@ -98,6 +98,39 @@ class Marks(HostTest):
         self.assertIsNone(self.summary("t")["flight"])
 
 
+class Frames(HostTest):
+    def write_flips(self, trigger, window=""):
+        """Flips 10 ms apart from 1 s on, but for the frames 21 and 41, which take 30 and 60 ms."""
+        counts = [count for count in range(100, 180) if count not in (120, 121, *range(142, 147))]
+        flips = [scenes.record(count * 10_000_000, "drm_vblank_event_delivered", f"file=00000000c0ffee00, crtc=0, seq={count}")[1]
+                 for count in counts]
+        self.write("t", mark(1, "begin clock=mono") + mark(1, f"flight from_ns=1 to_ns=2000000000 triggers=1 {window}") +
+                   mark(2, f"trigger first=1 kind=frame crtc=0 {trigger}") + "".join(flips) + mark(2000_000_000, "end lost=0"))
+
+    def test_explain_takes_the_frame_that_triggered_rather_than_the_worst(self):
+        self.write_flips("time_ns=1220004000 age_ns=30002000 missed_vblanks=2 period_ns=10000000")
+        text = self.sh("grtrace explain -i t").stdout
+        self.assertTrue(text.startswith("Frame 21 on CRTC 0 took 30.0ms and missed 2 vblanks"), text)
+        self.assertIn("Trigger: a frame on CRTC 0 took 30.0ms and missed 2 vblanks, at 1.220004", text)
+        self.assertTrue(self.sh("grtrace explain -i t --frame worst").stdout.startswith("Frame 41 "))
+        self.assertIn("frame 21 waited for", self.sh("grtrace explain -i t --table path", status=1).stderr)
+        [trigger] = map(outputs.Row, self.summary("t")["flight"]["triggers"])
+        self.assertEqual((trigger.kind, trigger.crtc, trigger.frame_ns, trigger.missed_vblanks, trigger.period_ns),
+                         ("frame", 0, 30002000, 2, 10000000))
+        self.assertEqual((trigger.latency_ns, trigger.status, trigger.ctx), (None, None, None))
+
+    def test_no_other_frame_stands_in_for_one_that_the_file_lacks(self):
+        self.write_flips("time_ns=2500000000 age_ns=30000000")
+        self.assertIn("does not reach the frame", self.sh("grtrace explain -i t", status=1).stderr)
+        self.assertIn("ends before the late frame", " ".join(self.summary("t")["quality"]["warnings"]))
+
+    def test_scheduler_events_that_miss_the_frame_are_a_warning_and_no_loss(self):
+        for from_ns, warns in (1190_000_000, False), (1190_000_001, True):
+            self.write_flips("time_ns=1220000000 age_ns=30000000", f"sched_from_ns={from_ns} sched_to_ns=1300000000")
+            quality = self.summary("t")["quality"]
+            self.assertEqual(("do not cover the trigger" in " ".join(quality["warnings"]), quality["lost_events"]), (warns, 0))
+
+
 class Options(HostTest):
     def test_bad_usage_exits_2_and_names_the_remedy(self):
         for options, words in [("--on-slow 50", "like 50ms"), ("--on-slow fast", "'fast'"), ("--on-slow 0ms", "'0ms'"),
@@ -105,6 +138,8 @@ class Options(HostTest):
                                ("--on-error --max-files 0", "1 to"), ("--on-error --max-files 2x", "'2x'"),
                                ("--on-error --rearm 10ms", "too short"), ("--on-error --keep 99999999999", "--keep"),
                                ("--on-evict --rocm", "without bound"), ("--on-error -C local", "mono"),
+                               ("--on-late-frame=40", "like 40ms"), ("--on-late-frame=", "like 40ms"),
+                               ("--on-late-frame 40ms", "write --on-late-frame=40ms"),
                                ("--on-error --level off", "nothing can trigger")]:
             with self.subTest(options):
                 self.assertIn(words, self.sh(f"grtrace record {options}", status=2).stderr)

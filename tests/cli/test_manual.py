@@ -192,7 +192,7 @@ class Completion(ManualTest):
 
     def test_it_offers_commands_options_values_and_files(self):
         for line, expected in {
-                "grtrace st": "start stop status stats", "grtrace record --on-": "--on-slow --on-error --on-evict",
+                "grtrace st": "start stop status stats", "grtrace record --on-": "--on-slow --on-error --on-evict --on-late-frame",
                 "gpu-ftrace --rocm-": "--rocm-level", "grtrace-bpf-annotate --p": "--pid",
                 "grtrace report --jobs --format ": "text csv json", "grtrace export --format=p": "perfetto",
                 "grtrace report -i v1-th": "v1-thinned.dat v1-thinned.log.csv",

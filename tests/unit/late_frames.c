@@ -77,10 +77,11 @@ static void only_the_display_that_missed_a_vblank_triggers(void **state)
 	assert_int_equal(found.items->age_ns, 20 * MS);
 	assert_int_equal(found.items->frame.missed_vblanks, 1);
 	assert_int_equal(found.items->frame.period_ns, PERIOD_NS);
-	assert_true(grtrace_trigger_is_frame(found.items, 1, 2000 * MS + 50000));
-	assert_false(grtrace_trigger_is_frame(found.items, 0, 2000 * MS));
-	assert_false(grtrace_trigger_is_frame(found.items, 1, 1980 * MS));
-	assert_false(grtrace_trigger_is_frame(found.items, 1, 2010 * MS));
+	assert_true(grtrace_trigger_is_frame(found.items, 1, 2002 * MS, 22 * MS));
+	assert_false(grtrace_trigger_is_frame(found.items, 0, 2000 * MS, 20 * MS));
+	assert_false(grtrace_trigger_is_frame(found.items, 1, 2000 * MS, 10 * MS));
+	assert_false(grtrace_trigger_is_frame(found.items, 1, 1980 * MS, 20 * MS));
+	assert_false(grtrace_trigger_is_frame(found.items, 1, 2010 * MS, GRTRACE_UNKNOWN));
 }
 
 static void a_given_time_lets_shorter_frames_pass(void **state)
@@ -108,6 +109,20 @@ static void nor_does_it_with_a_given_time(void **state)
 {
 	frames.frame_ns = 20 * MS;
 	a_display_that_is_not_animated_never_triggers(state);
+}
+
+static void a_long_time_finds_freezes_between_two_animations(void **state)
+{
+	frames.frame_ns = 800 * MS;
+	stutter(0, 78, CLIENT);
+	stutter(1, 79, CLIENT);
+	/* An animation that ends, and a cursor that blinks until another begins. */
+	show(2, 100, 200, 1, CLIENT);
+	show(2, 201, 1000, 100, CLIENT);
+	show(2, 1001, 1100, 1, CLIENT);
+	assert_int_equal(judge(INT64_MAX), 1);
+	assert_int_equal(found.items->frame.crtc, 1);
+	assert_int_equal(found.items->time_ns, 2000 * MS);
 }
 
 static void waits_for_vblanks_are_no_frames(void **state)
@@ -209,6 +224,7 @@ int main(void)
 		TEST(a_given_time_lets_shorter_frames_pass),
 		TEST(a_display_that_is_not_animated_never_triggers),
 		TEST(nor_does_it_with_a_given_time),
+		TEST(a_long_time_finds_freezes_between_two_animations),
 		TEST(waits_for_vblanks_are_no_frames),
 		TEST(without_vblanks_a_frame_is_late_from_100_ms),
 		TEST(with_variable_refresh_only_a_given_time_is_late),

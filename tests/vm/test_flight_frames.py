@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """--on-late-frame, with kmscube on the real virtio-gpu driver. It has vblanks only on newer kernels."""
+import os
 import signal
 import subprocess
 import time
@@ -51,9 +52,22 @@ class LateFrames(FlightTest):
             middle_ns = self.stop_for_a_moment(cube)
             self.hear(recorder, "wrote trace.dat")
             cube.terminate()
-        self.check_trigger("trace.dat", middle_ns)
+        frame = self.check_trigger("trace.dat", middle_ns)
+        cause = rf"Frame {frame.number} on CRTC 0 took .*kmscube \({cube.pid}\) slept .* woken by \S+ \({os.getpid()}\)"
+        self.assertRegex(recorder.said, "culprit: " + cause)
+        self.assertRegex(sh("grtrace explain -i trace.dat").stdout, "^" + cause)
         self.assertRegex(recorder.said, "trigger: a frame on CRTC 0 took")
         self.assertRegex(sh("grtrace report -i trace.dat").stdout, "Trigger: a frame on CRTC 0 took")
+
+    def test_a_cpu_hog_that_freezes_the_display_is_named(self):
+        cube = self.start_kmscube()
+        with self.recording("--on-late-frame=500ms") as recorder:
+            time.sleep(0.7)
+            hog_pid = hog(1, 0.7)
+            self.hear(recorder, "triggered at")
+            cube.terminate()
+        self.assertEqual(files(), ["trace.dat"])
+        self.assertRegex(recorder.said, rf"culprit: Frame .* preempted by hog \({hog_pid}\)")
 
     def test_with_no_time_given_and_no_scheduler_events(self):
         cube = self.start_kmscube()

@@ -8,13 +8,10 @@
 
 #include "analysis/read/schema.h"
 #include "common/names.h"
-#include "common/units.h"
 #include "common/words.h"
 
 #define FLIGHT "flight "
 #define TRIGGER "trigger "
-/* The period of the fastest displays. */
-#define FRAMES_APART_NS (2 * GRTRACE_NS_PER_MS)
 
 const char *const grtrace_trigger_kind_names[] = {
 	"slow", "hang", "error", "evict", "signal", "frame", NULL
@@ -32,17 +29,24 @@ struct grtrace_trigger grtrace_trigger_make(enum grtrace_trigger_kind kind, int6
 						    GRTRACE_UNKNOWN } };
 }
 
-/*
- * The trigger instance and the file's buffer each stamp the flip, at slightly different times.
- * The frame before is a whole frame time away, and the next one at least a period.
- */
-bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns)
+/* The trigger instance and the file's buffer each stamp a flip, at slightly different times. */
+bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns,
+			      int64_t frame_ns)
 {
-	int64_t apart_ns = trigger->frame.period_ns > 0 ? trigger->frame.period_ns : FRAMES_APART_NS;
+	int64_t slack_ns = trigger->age_ns / 4;
 
 	return trigger->kind == GRTRACE_TRIGGER_FRAME && trigger->frame.crtc == crtc &&
-	       present_ns > trigger->time_ns - trigger->age_ns / 2 &&
-	       present_ns < trigger->time_ns + apart_ns / 2;
+	       present_ns >= trigger->time_ns - slack_ns && present_ns <= trigger->time_ns + slack_ns &&
+	       (frame_ns == GRTRACE_UNKNOWN || llabs(frame_ns - trigger->age_ns) <= slack_ns);
+}
+
+const struct grtrace_trigger *grtrace_flight_frame(const struct grtrace_flight *flight)
+{
+	for (size_t i = 0; i < flight->nr_triggers; i++) {
+		if (flight->triggers[i].kind == GRTRACE_TRIGGER_FRAME)
+			return &flight->triggers[i];
+	}
+	return NULL;
 }
 
 void grtrace_flight_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_flight *flight)

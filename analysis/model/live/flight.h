@@ -86,8 +86,9 @@ static inline bool grtrace_trigger_has_job(const struct grtrace_trigger *trigger
 	return trigger->ctx || trigger->seqno;
 }
 
-/* Whether it is about the frame that @crtc presented at that time. */
-bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns);
+/* Whether it is about the frame that @crtc presented at that time. @frame_ns may be unknown. */
+bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, int64_t present_ns,
+			      int64_t frame_ns);
 
 /* When its job was submitted or the frame before was presented, if known; or else its own time. */
 static inline int64_t grtrace_trigger_from_ns(const struct grtrace_trigger *trigger)
@@ -102,12 +103,12 @@ void grtrace_trigger_print(char mark[GRTRACE_MARK_MAX], const struct grtrace_tri
 /* Takes any mark of ours. */
 void grtrace_flight_add_mark(struct grtrace_flight *flight, const char *mark);
 
-/* The late frame that began it, or NULL. */
-static inline const struct grtrace_trigger *grtrace_flight_frame(const struct grtrace_flight *flight)
+/* The late frame among its triggers, or NULL. */
+const struct grtrace_trigger *grtrace_flight_frame(const struct grtrace_flight *flight);
+
+static inline bool grtrace_flight_began_with_frame(const struct grtrace_flight *flight)
 {
-	return flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_FRAME ?
-		       flight->triggers :
-		       NULL;
+	return flight->nr_triggers && flight->triggers[0].kind == GRTRACE_TRIGGER_FRAME;
 }
 
 static inline bool grtrace_flight_lacks_some_sched(const struct grtrace_flight *flight)

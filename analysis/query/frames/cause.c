@@ -18,9 +18,9 @@ static int match_frame(void *data, const struct grtrace_frame *frame)
 {
 	const struct search *search = data;
 
-	if (search->number ? frame->number == search->number :
+	if (search->number > 0 ? frame->number == search->number :
 			     grtrace_trigger_is_frame(search->trigger, frame->display->crtc,
-						      frame->present_ns))
+						      frame->present_ns, frame->frame_ns))
 		*search->found = *frame;
 	return 0;
 }
@@ -48,7 +48,7 @@ static int find_frame(struct grtrace_frame_cause *cause, struct grtrace_session 
 		return grtrace_fail(
 			ENOENT,
 			"the input has vblanks and no page flips, so it has no frames; 'grtrace frames' says what may be missing");
-	if (number || search.trigger)
+	if (number > 0 || (number && search.trigger))
 		err = grtrace_frames_walk_all(frames, match_frame, &search);
 	if (!err && !number && !cause->frame.number)
 		cause->frame = frames->worst;
@@ -56,6 +56,10 @@ static int find_frame(struct grtrace_frame_cause *cause, struct grtrace_session 
 		err = grtrace_frames_walk(frames, keep_longest, &cause->frame);
 	if (err || cause->frame.number)
 		return err;
+	if (number == GRTRACE_FRAME_OF_TRIGGER)
+		return grtrace_fail(
+			ENOENT,
+			"the trace does not reach the frame that triggered it; 'grtrace frames' shows those that it has");
 	if (!number)
 		return grtrace_fail(ENOENT,
 				    "no frame is selected; 'grtrace frames' shows what there is");

@@ -37,10 +37,10 @@ struct grtrace_frame_cause {
 	struct grtrace_sentence sentence;
 };
 
-/*
- * With @number 0, the frame is a flight recording's trigger, or else the worst selected one. Free
- * @cause even if this fails.
- */
+/* As a frame's number: the late frame among a flight recording's triggers. */
+#define GRTRACE_FRAME_OF_TRIGGER (-1)
+
+/* With @number 0, the frame is the worst selected one. Free @cause even if this fails. */
 int grtrace_frame_cause_make(struct grtrace_frame_cause *cause, struct grtrace_session *session,
 			     int64_t number);
 void grtrace_frame_cause_free(struct grtrace_frame_cause *cause);
