@@ -97,6 +97,7 @@ bench:
 	@scripts/install-deps build ctf vm test bench
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/flight.py
+	@scripts/grtrace-vm --icount --kernel latest --gl -- python3 -B tests/bench/flight.py frames
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/switches.py
 	@$(MAKE) -s -j$$(nproc) all
 	@python3 -B tests/bench/amd_log.py

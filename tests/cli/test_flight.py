@@ -50,8 +50,8 @@ class Stored(HostTest):
         manual, found = (TOP / "docs/flight-recorder.md").read_text(), self.summary("v1-flight.dat")["flight"]
         for name in *found, *found["triggers"][0]:
             self.assertIn(f"`{name}`", manual)
-        shown = re.search(r"\$ grtrace report -i tests/cli/data/(\S+)\n(.*?)```", manual, re.S)
-        self.assertTrue(self.sh(f"TZ=UTC grtrace report -i {shown[1]}").stdout.startswith(shown[2]))
+        shown = re.search(r"\$ grtrace report -i tests/cli/data/(\S+)\n\.\.\.\n(.*?)```", manual, re.S)
+        self.assertIn("\n\n" + shown[2], self.sh(f"TZ=UTC grtrace report -i {shown[1]}").stdout)
 
 
 class Marks(HostTest):

@@ -63,11 +63,13 @@ class LateFrames(FlightTest):
         cube = self.start_kmscube()
         with self.recording("--on-late-frame=500ms") as recorder:
             time.sleep(0.7)
-            hog_pid = hog(1, 0.7)
+            hog = self.spawn("taskset -c 1 chrt -f 50 sha1sum /dev/zero".split())
+            time.sleep(1)
+            hog.kill()
             self.hear(recorder, "triggered at")
             cube.terminate()
         self.assertEqual(files(), ["trace.dat"])
-        self.assertRegex(recorder.said, rf"culprit: Frame .* preempted by hog \({hog_pid}\)")
+        self.assertRegex(recorder.said, rf"culprit: Frame .* preempted by sha1sum \({hog.pid}\)")
 
     def test_with_no_time_given_and_no_scheduler_events(self):
         cube = self.start_kmscube()
