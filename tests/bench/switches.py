@@ -9,16 +9,19 @@ import states
 
 LOAD = states.TOP / "build/tests/bin/grtrace-load"
 SWITCHES = 100_000
-# For a switch and the wake-up before it, with the recorder's work to save both.
-MOST_INSTRUCTIONS, MOST_BYTES = 2000, 120
+# Two events of 1,000 instructions, as for grtrace's own, and 500 for the recorder to save them.
+MOST_INSTRUCTIONS, MOST_BYTES = 2500, 120
 
 
 def record(option):
     """The whole machine's instructions and the file's bytes, for each switch."""
     done = subprocess.run(["grtrace", "record", option, "--", LOAD, str(SWITCHES), "switch"],
                           check=True, capture_output=True, text=True)
-    if option == "--sched" and not re.search(r"scheduler: .* 0 lost", done.stderr):
-        sys.exit("Scheduler events were lost, so their cost is not known:\n" + done.stderr)
+    if option == "--sched":
+        saved = re.search(r"scheduler: (\d+) events .* 0 lost", done.stderr)
+        if not saved:
+            sys.exit("Scheduler events were lost, so their cost is not known:\n" + done.stderr)
+        print(f"Each switch brings {int(saved[1]) / SWITCHES:.2f} events.")
     return int(done.stdout) / SWITCHES, os.path.getsize("trace.dat") / SWITCHES
 
 
