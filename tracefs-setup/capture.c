@@ -389,6 +389,8 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	grtrace_tuning_flush();
 	grtrace_markers_end(capture->instance);
 	tracefs_trace_off(capture->instance);
+	/* The list from the beginning may have been overwritten. */
+	grtrace_sched_list_threads(capture);
 	if (capture->sched)
 		halt(capture->sched);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);

@@ -6,13 +6,10 @@
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/capture.h"
 #include "tracefs-setup/mount.h"
-#include "tracefs-setup/sched.h"
 
 static int stop(struct grtrace_capture *live)
 {
 	if (live->lock.kind == GRTRACE_INSTANCE_LIVE) {
-		/* The list from the start may have been overwritten. */
-		grtrace_sched_list_threads(live);
 		grtrace_capture_halt(live);
 		grtrace_capture_mark_end(live, grtrace_buffer_count(live->instance).lost, false);
 	}

@@ -121,6 +121,11 @@ class Recording(GuestTest):
         self.assertEqual([{mark.cpu for mark in marks(events, word)} for word in ("sched_stop", "sched_resume")], [{0, 1}] * 2)
         self.assertEqual(breaks(events), [])
 
+    def test_a_recorder_that_keeps_running_saves_more_than_its_buffer_holds(self):
+        said = sh(f"grtrace record --sched --buffer 512K --clock boot -- {LOAD} 15000 switch").stderr
+        self.assertRegex(said, r"scheduler: \d+ events in 1.\d MiB, 0 lost")
+        self.assertEqual(breaks(self.events()), [])
+
     def test_lost_gpu_events_are_still_counted_and_flagged(self):
         with self.recording("--sched", "--buffer", "16K") as recorder:
             recorder.send_signal(signal.SIGSTOP)

@@ -23,6 +23,8 @@
 #define BUSY_PAUSE_NS (5 * GRTRACE_NS_PER_MS)
 #define QUIET_PAUSE_NS (100 * GRTRACE_NS_PER_MS)
 #define CHUNK_BYTES (256 << 10)
+/* The pause between rounds aims at this much from the busiest CPU. */
+#define ROUND_BYTES (16 << 10)
 /* Less than this is not worth keeping when room is short. */
 #define LEAST_BYTES (64 << 10)
 
@@ -50,7 +52,9 @@ void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtra
 	*stream = (struct grtrace_sched_stream){ .capture = capture->sched ? capture : NULL,
 						 .parts = parts,
 						 .header_bytes = header_bytes,
-						 .cpus = grtrace_buffer_cpus() };
+						 .cpus = grtrace_buffer_cpus(),
+						 .pause_ns = BUSY_PAUSE_NS };
+	stream->unsaved_bytes = 2 * sysconf(_SC_NPROCESSORS_ONLN) * getpagesize();
 	if (!stream->capture)
 		return;
 	grtrace_sched_list_new_threads(capture, &stream->last_tid);
@@ -68,14 +72,13 @@ int64_t grtrace_sched_stream_patience_ms(const struct grtrace_sched_stream *stre
 }
 
 /*
- * Finishing takes two more copies of all events: the merged parts, and the trace.dat. This asks for
- * @margins times a margin more, which covers the pages that the CPUs are still writing.
+ * Finishing takes two more copies of all events: the merged parts, and the trace.dat. Saving stops at a
+ * wider margin than deleting begins, so that what was just saved is not deleted at once.
  */
 static bool fits(const struct grtrace_sched_stream *stream, int64_t gpu_bytes, int margins)
 {
 	int64_t bytes = gpu_bytes + stream->bytes;
-	int64_t margin_bytes = bytes / 16 + CHUNK_BYTES +
-			       2 * sysconf(_SC_NPROCESSORS_ONLN) * getpagesize();
+	int64_t margin_bytes = bytes / 16 + CHUNK_BYTES + stream->unsaved_bytes;
 
 	return grtrace_parts_room(stream->parts, 2 * bytes, stream->header_bytes) >=
 	       margins * margin_bytes;
@@ -162,27 +165,36 @@ static size_t save_chunk(struct grtrace_sched_stream *stream, int cpu, int64_t g
 	return size;
 }
 
+/* Returns the pause before the next round. */
+static int64_t end_round(struct grtrace_sched_stream *stream)
+{
+	bool behind = stream->most_bytes > CHUNK_BYTES / 2;
+	int64_t pause_ns = stream->pause_ns * ROUND_BYTES / (int64_t)(stream->most_bytes + 1);
+
+	stream->pause_ns = MAX(MIN(pause_ns, QUIET_PAUSE_NS), BUSY_PAUSE_NS);
+	stream->most_bytes = 0;
+	return behind ? 0 : stream->pause_ns;
+}
+
 void grtrace_sched_stream_pump(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
 {
-	int64_t start_ns = now_ns();
-	bool busy = false;
-	int caught_up = 0;
+	int64_t start_ns, pause_ns = 0;
 
-	if (!stream->capture || stream->error || start_ns < stream->due_ns)
+	if (!stream->capture || stream->error || (start_ns = now_ns()) < stream->due_ns)
 		return;
 	do {
 		size_t size = save_chunk(stream, stream->next_cpu, gpu_bytes);
 
-		busy |= size > CHUNK_BYTES / 8;
-		caught_up = size > CHUNK_BYTES / 2 ? 0 : caught_up + 1;
+		stream->most_bytes = MAX(stream->most_bytes, size);
 		stream->next_cpu = (stream->next_cpu + 1) % stream->cpus;
-	} while (!stream->error && caught_up < stream->cpus && now_ns() < start_ns + TURN_NS);
+		if (!stream->next_cpu)
+			pause_ns = end_round(stream);
+	} while (!stream->error && !pause_ns && now_ns() < start_ns + TURN_NS);
 	if (start_ns >= stream->list_ns) {
 		grtrace_sched_list_new_threads(stream->capture, &stream->last_tid);
 		stream->list_ns = start_ns + QUIET_PAUSE_NS / 2;
 	}
-	stream->due_ns =
-		now_ns() + (busy || caught_up < stream->cpus ? BUSY_PAUSE_NS : QUIET_PAUSE_NS);
+	stream->due_ns = now_ns() + MAX(pause_ns, BUSY_PAUSE_NS);
 }
 
 void grtrace_sched_stream_finish(struct grtrace_sched_stream *stream, int64_t gpu_bytes)

@@ -26,9 +26,14 @@ struct grtrace_sched_stream {
 	int64_t header_bytes;
 	int64_t bytes;
 	int cpus;
-	/* Where and when the next turn begins. */
+	/* Room for the pages that the CPUs are still writing. */
+	int64_t unsaved_bytes;
+	/* A round visits every CPU, and may take several turns. Where and when the next turn begins: */
 	int next_cpu;
 	int64_t due_ns;
+	/* The pause before this round, and the most that a CPU has had in it. */
+	int64_t pause_ns;
+	size_t most_bytes;
 	/* The state of grtrace_thread_list_new(), and when it is next called. */
 	int last_tid;
 	int64_t list_ns;
