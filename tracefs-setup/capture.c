@@ -273,14 +273,17 @@ static int set_up(struct grtrace_capture *capture, const struct grtrace_config *
 		err = grtrace_functions_enable(capture->instance, config);
 	if (!err)
 		err = set_up_kfd(capture, config);
+	if (!err && capture->sched)
+		err = grtrace_sched_enable(capture);
 	if (err)
 		return err;
 	grtrace_markers_prepare(capture);
 	grtrace_buffer_resize(capture->instance, config->buffer_kb, config->buffer_copied);
 	grtrace_displays_enable(capture);
-	err = capture->sched ? grtrace_sched_enable(capture, config) : 0;
+	if (capture->sched)
+		grtrace_sched_resize(capture->sched, config->buffer_kb);
 	grtrace_capture_describe(capture, config);
-	return err;
+	return 0;
 }
 
 int grtrace_capture_open(struct grtrace_capture *capture, const struct grtrace_config *config)

@@ -57,11 +57,10 @@ void grtrace_sched_create(struct grtrace_capture *capture)
 		return;
 	}
 	tracefs_trace_off(capture->sched);
-	tracefs_instance_set_buffer_size(capture->sched, SMALLEST_KB, -1);
 	capture->events.sched = capture->sched;
 }
 
-static void resize(struct tracefs_instance *instance, int64_t gpu_kb)
+void grtrace_sched_resize(struct tracefs_instance *instance, int64_t gpu_kb)
 {
 	struct grtrace_memory memory = grtrace_memory_now();
 	int64_t size_kb = grtrace_buffer_sched_kb(gpu_kb, memory);
@@ -74,15 +73,17 @@ static void resize(struct tracefs_instance *instance, int64_t gpu_kb)
 		     grtrace_size_label(size_kb * memory.cpus).text);
 }
 
-int grtrace_sched_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
+int grtrace_sched_enable(struct grtrace_capture *capture)
 {
 	int err = 0;
 
-	resize(capture->sched, config->buffer_kb);
 	for (const char *const *pattern = grtrace_sched_events; !err && *pattern; pattern++)
 		err = grtrace_events_select(&capture->events, capture->sched,
 					    &(struct grtrace_event_choice){ .pattern = *pattern },
 					    GRTRACE_LEVEL_AS_SET);
+	/* Not earlier: on Linux 6.1 a resize before any event leaves the top buffer at 7 KiB. */
+	if (!err)
+		tracefs_instance_set_buffer_size(capture->sched, SMALLEST_KB, -1);
 	return err;
 }
 
