@@ -26,6 +26,8 @@ struct grtrace_selection {
 	bool on_monotonic;
 	/* It counts from the inputs' first record. */
 	bool relative;
+	/* A timeline leaves out the CPU scheduler's events, and the records that go with them. */
+	bool without_sched;
 	/* Of each kind that is here, a subject must match one. */
 	struct grtrace_term {
 		enum grtrace_term_kind kind;

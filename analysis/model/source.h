@@ -56,6 +56,10 @@ struct grtrace_quality {
 	int64_t lost_events;
 	/* Those of them that a profiler dropped. */
 	int64_t dropped_records;
+	/* The scheduler's events have a buffer of their own, so these three say nothing of jobs. */
+	int64_t sched_lost;
+	bool sched_cut;
+	bool sched_filtered;
 	/* A profile is cut short or damaged. */
 	bool profile_lacks_records;
 	/* More were lost than that, but nothing says how many. */
@@ -69,10 +73,6 @@ struct grtrace_quality {
 	int64_t undescribed_events;
 	/* A text's last line has no end, and is left out. */
 	bool unended;
-	/* The scheduler's events have a buffer of their own, so these say nothing of jobs. */
-	int64_t sched_lost;
-	bool sched_cut;
-	bool sched_filtered;
 	/* By an ftrace filter, and by the core's settings. */
 	bool filtered;
 	struct grtrace_thinning thinning;

@@ -7,6 +7,8 @@
 #include "analysis/query/records/records.h"
 #include "analysis/query/records/spans.h"
 #include "analysis/session/records.h"
+#include "common/mark.h"
+#include "common/names.h"
 #include "common/spill.h"
 
 #define TEXT_MAX ((size_t)16 << 10)
@@ -25,12 +27,23 @@ static int pass_on(const struct walk *walk, struct grtrace_row row)
 	return walk->fn(walk->data, &row);
 }
 
+static bool is_of_sched(const struct grtrace_event *event)
+{
+	if (event->type == GRTRACE_EVENT_MARK)
+		return grtrace_starts(event->mark, GRTRACE_MARK_THREADS) ||
+		       grtrace_starts(event->mark, GRTRACE_MARK_SCHED_STOP) ||
+		       grtrace_starts(event->mark, GRTRACE_MARK_SCHED_RESUME);
+	return event->sched || !strcmp(event->name, "task_newtask");
+}
+
 static int on_record(void *data, const struct grtrace_session_record *record)
 {
 	const struct walk *walk = data;
 	struct grtrace_row row = record->row;
 	char detail[GRTRACE_RECORD_TEXT_MAX];
 
+	if (walk->selection->without_sched && record->event && is_of_sched(record->event))
+		return 0;
 	if (walk->with_details)
 		row.detail = grtrace_record_detail(record, detail);
 	return pass_on(walk, row);

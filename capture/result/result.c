@@ -10,10 +10,13 @@
 #include "capture/result/ioctls.h"
 #include "capture/result/texts.h"
 #include "common/log.h"
+#include "common/names.h"
 #include "common/text.h"
 
 /* The trace of about a million kernels, whose report takes some ten seconds. */
 #define LONGEST_REPORTED_MB 256
+/* About 30 MB of text. A busy server makes that many in a fraction of a second. */
+#define MOST_SCHED_LINES 200000
 
 struct result {
 	struct grtrace_result_request *request;
@@ -138,6 +141,26 @@ static bool has_too_many_kernels(const struct result *result)
 	return true;
 }
 
+/* Whether the scheduler's events are there only by default, and so need not be in every text. */
+static bool has_unasked_sched(const struct grtrace_config *config)
+{
+	for (size_t i = 0; i < config->nr_events; i++) {
+		if (grtrace_starts(config->events[i].pattern, "sched"))
+			return false;
+	}
+	return config->sched == GRTRACE_SCHED_ON;
+}
+
+static bool has_too_many_sched_lines(const struct grtrace_recording *rec)
+{
+	if (!has_unasked_sched(&rec->config) || rec->file.sched_events <= MOST_SCHED_LINES)
+		return false;
+	grtrace_info("ftrace.txt leaves out the %" PRId64
+		     " scheduler events; 'trace-cmd report' prints them from trace.dat",
+		     rec->file.sched_events);
+	return true;
+}
+
 static int write_texts(const struct result *result)
 {
 	const struct grtrace_result_request *request = result->request;
@@ -157,6 +180,8 @@ static int write_texts(const struct result *result)
 		.with_report = analyse,
 		.with_queues = analyse && with_queues,
 		.with_timeline = analyse && with_timeline,
+		.timeline_without_sched = has_unasked_sched(&rec->config),
+		.events_without_sched = has_too_many_sched_lines(rec),
 		.run_grtrace = request->run_grtrace,
 	});
 }

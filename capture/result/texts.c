@@ -43,7 +43,8 @@ static int put_machine(void *data)
 static int put_events(void *data)
 {
 	const struct grtrace_result_texts *texts = data;
-	char *argv[] = { "trace-cmd", "report", "-N", "-t", "-i", "/proc/self/fd/0", NULL };
+	char *but = texts->events_without_sched ? "-vFsched/.*" : NULL;
+	char *argv[] = { "trace-cmd", "report", "-N", "-t", "-i", "/proc/self/fd/0", but, NULL };
 	struct grtrace_subprocess step = { .fn = grtrace_subprocess_exec, .data = argv };
 	unsigned char chunk[CHUNK_BYTES];
 	size_t size;
@@ -123,6 +124,7 @@ static bool timeline_fits(const struct grtrace_result_folder *folder)
 
 static int write_timeline(const struct grtrace_result_texts *texts, struct grtrace_session *session)
 {
+	session->selection.without_sched = texts->timeline_without_sched;
 	return grtrace_timeline_write(stdout, session, GRTRACE_FORMAT_TEXT, texts->only_totals);
 }
 

@@ -19,6 +19,9 @@ struct grtrace_result_texts {
 	bool with_report;
 	bool with_queues;
 	bool with_timeline;
+	/* Leave the CPU scheduler's events out of timeline.txt, and out of ftrace.txt. */
+	bool timeline_without_sched;
+	bool events_without_sched;
 	/* Runs a subcommand of grtrace, and returns its exit status. */
 	int (*run_grtrace)(char **argv);
 

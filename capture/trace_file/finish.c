@@ -16,6 +16,7 @@
 struct tally {
 	int64_t steps;
 	int64_t completed;
+	int64_t sched;
 };
 
 static int count(void *data, const struct grtrace_event *event)
@@ -24,6 +25,7 @@ static int count(void *data, const struct grtrace_event *event)
 
 	tally->steps += event->type <= GRTRACE_EVENT_COMPLETE;
 	tally->completed += event->type == GRTRACE_EVENT_COMPLETE;
+	tally->sched += event->sched != NULL;
 	return 0;
 }
 
@@ -66,6 +68,7 @@ static int read_back(struct grtrace_parts *parts, const char *output,
 		*file = (struct grtrace_trace_file){
 			.written = true,
 			.has_queues = quality->kfd_events || quality->tsg_events,
+			.sched_events = tally.sched,
 		};
 	grtrace_session_free(&session);
 	return err;

@@ -9,6 +9,7 @@ struct grtrace_trace_file {
 	bool written;
 	/* It has events of KFD's queues or of NVIDIA's TSGs. */
 	bool has_queues;
+	int64_t sched_events;
 };
 
 /*

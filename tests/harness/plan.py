@@ -82,6 +82,7 @@ SLOW = [
     "vm/lifecycle.*_under_load*",
     "vm/rocm_log.*.processes_that_log_at_once_*",
     "vm/sampling.*.settings_change_under_load_*",
+    "vm/sched.*.the_texts_of_gpu_ftrace_*",
     "vm/settings_garbled.*",
     "vm/statistics.*.the_files_can_be_read_while_*",
     "vm/waits.*.waiters_on_two_fences_that_hash_alike_*",

@@ -107,6 +107,14 @@ class Recording(GuestTest):
         saved = sum(len(named(events, name.split(":")[1])) for name in SCHED) + len(marks(events, "threads"))
         self.assertIn(f"scheduler: {saved} events", said)
 
+    def test_the_texts_of_gpu_ftrace_are_not_buried_in_switches(self):
+        sh("gpu-ftrace --rocm-level 0 -o few -- grtrace-sim --jobs 3")
+        said = sh(f"gpu-ftrace -b 16M -o many -- sh -c 'grtrace-sim --jobs 3; {LOAD} 150000 switch'").stderr
+        self.assertIn("ftrace.txt leaves out", said)
+        texts = [Path(name).read_text() for name in ("few/timeline.txt", "few/ftrace.txt", "many/ftrace.txt")]
+        self.assertEqual([(text.count("job_complete"), "sched_switch" in text) for text in texts],
+                         [(3, False), (3, True), (3, False)])
+
     def test_a_storm_of_switches_costs_no_gpu_event(self):
         with self.recording("--sched", "--buffer", "64K") as recorder:
             sh(f"{LOAD} 200 switch; sleep 0.3")
