@@ -4,8 +4,11 @@ import json
 import re
 
 import late_frames
+import outputs
+import profiles
 import test_export
 from late_frames import MS, PERIOD, START
+from sched_text import IDLE, Cpus, Task
 
 SWITCH = re.compile(r"\S+-(\d+) \(\S+\) \[(\d+)\] \.{4} (\S+): sched_switch: prev_comm=\S+ prev_pid=\1 prev_prio=\d+ "
                     r"prev_state=(\w) ==> next_comm=(\S+) next_pid=(\d+) next_prio=\d+")
@@ -76,3 +79,43 @@ class Scene(test_export.Export):
         self.assertIn("CPU scheduling is left out", done.stderr)
         self.assertNotIn("systemTraceEvents", json.loads(done.stdout))
         self.assertIn("systemTraceEvents", json.loads(self.sh("grtrace export -i busy.txt --to 3.001 -o -").stdout))
+
+    def test_a_vblank_may_be_timed_before_the_first_record(self):
+        self.write("early.txt", "".join(
+            late_frames.record(START + n * PERIOD, ("<idle>", 0), "drm_vblank_event",
+                               f"crtc=0, seq={n}, time={START + n * PERIOD - 50_000}, high-prec=true")[1] for n in range(5)))
+        self.assertEqual([event.at for event in self.export("-i early.txt")["vblank"]],
+                         [START + n * PERIOD - 50_000 for n in range(5)])
+
+
+class Recorded(test_export.Export):
+    def test_each_wait_of_a_submitting_thread_has_its_fence(self):
+        exits = outputs.named(outputs.records(self.sh("trace-cmd report -N -t v2-idle.dat").stdout), "sync_wait_exit")
+        submitters = {job.tid for job in self.jobs("v2-idle.dat")}
+        expected = [(f"fence waits thread {event.tid}", f"{event.fence_ctx}:{event.fence_seqno}", event.time_ns)
+                    for event in exits if event.waiter == "thread" and event.tid in submitters]
+        self.assertGreater(len(expected), 5)
+        self.assertCountEqual([(event.track, event.args.fence, event.at + event.ns)
+                               for event in self.export("-i v2-idle.dat")["sync"]], expected)
+
+
+class Kernels(test_export.Export, profiles.ProfileTest):
+    def launched_by(self, tid):
+        """Two kernels of thread 10, and a trace in which a thread is preempted between them."""
+        self.profile("two", "10", kernel_trace=[profiles.kernel(1, 100, 100.125, tid=10), profiles.kernel(2, 100.875, 101, tid=10)],
+                     hip_api_trace=[profiles.call("hipLaunchKernel", 11, 99.9, 99.901, pid=10, tid=10),
+                                    profiles.call("hipLaunchKernel", 12, 100.75, 100.751, pid=10, tid=10)])
+        cpus, thread = Cpus(), Task(tid, "train")
+        for ms, task in (99_800, thread), (100_250, Task(20, "backup")), (100_500, thread), (101_100, IDLE):
+            cpus.switch(ms * MS, 0, task)
+        return self.export(f"-i {self.write('t.txt', cpus.text())} -i two --clock-offset rocprof=-{profiles.SLEPT}")
+
+    def test_a_launching_thread_gets_its_states_and_each_kernel_is_drawn_once(self):
+        found = self.launched_by(10)
+        self.assertEqual((len(found["kernel"]), found["job"]), (2, []))
+        for category in "thread", "idle":
+            self.assertEqual([(event.at, event.ns) for event in found[category] if event.name == "preempted by backup"],
+                             [(100_250 * MS, 250 * MS)])
+
+    def test_a_thread_that_the_trace_does_not_show_gets_none(self):
+        self.assertEqual(self.launched_by(11)["thread"], [])

@@ -46,7 +46,7 @@ class Export(HostTest):
 
     def setUp(self):
         super().setUp()
-        (self.folder / "out").mkdir()
+        (self.folder / "out").mkdir(exist_ok=True)
         (self.folder / "out").chmod(0o777)
 
     def arrows(self, events):

@@ -172,10 +172,10 @@ class Window(ViewTest):
 
         def check(graph):
             self.assertEqual(len(self.check_executing(graph, 0, jobs)), 2)
-            self.assertEqual(len(graph.shot.base_lines()), 1 + 2 * 2 + 4)
+            self.assertEqual(len(graph.shot.base_lines()), 1 + 2 * 2 + 3)
 
-        # The ring is followed by its GPU's idle time and by the two threads.
-        self.view("v1-buffers.dat", 4, jobs[0].push_ns - margin, jobs[-1].finished_ns + margin, check, options=[])
+        # The ring is never idle, and is followed by the two threads.
+        self.view("v1-buffers.dat", 3, jobs[0].push_ns - margin, jobs[-1].finished_ns + margin, check, options=[])
         self.quit()
 
     def test_kernelshark_loads_the_plugin_without_us_too(self):
@@ -184,10 +184,13 @@ class Window(ViewTest):
             y, left, right = shot.base_lines()[-1] if shot.base_lines() else (IN_BOX, 0, 0)
             return {shot.at(x, y - IN_BOX) for x in range(left, right)}
 
-        self.desktop.start("kernelshark", "-p", self.folder / "tree/plugins/kernelshark" / PLUGIN.name,
-                           "-i", "v1-record.dat", "--task", "comp_1.0.0")
-        until("the hung job", lambda: self.desktop.do("search", "--name", r"^Kernel Shark \(", "windowsize", 1280, 800)
-              or RED in colours())
+        # The second has three rings, and then the idle time of its first GPU.
+        for trace, row, colour in ("v1-record.dat", "--task comp_1.0.0", RED), ("v2-idle.dat", "--pid 4194308", PREEMPTED):
+            self.desktop.start("kernelshark", "-p", self.folder / "tree/plugins/kernelshark" / PLUGIN.name,
+                               "-i", trace, *row.split())
+            until(row, lambda: self.desktop.do("search", "--name", r"^Kernel Shark \(", "windowsize", 1280, 800)
+                  or colour in colours())
+            self.desktop.stop()
 
     def test_a_real_game_in_a_file_that_kernelshark_alone_refuses(self):
         traces = TOP.parent / "shared/data/traces"
@@ -215,7 +218,8 @@ class Window(ViewTest):
             self.assertEqual(graph.box(0, whole, beside=2), WHITE)
 
         for trace in "old.dat", "new.dat":
-            self.view(trace, 6, begin, end, check)
+            # The ring is followed by idle time, two displays, two threads and the markers.
+            self.view(trace, 7, begin, end, check)
             self.quit()
             until("an empty screen", lambda: not self.desktop.shot().base_lines())
 

@@ -158,5 +158,13 @@ static int put_displays(struct grtrace_session *session, struct grtrace_track_si
 	return err;
 }
 
-const struct grtrace_track_family grtrace_display_tracks = { GRTRACE_LOAD_FOR_FRAMES,
-							     .put = put_displays };
+/* A driver's time of a vblank may be a little before its record. */
+static int64_t first_vblank_ns(const struct grtrace_session *session)
+{
+	if (!session->displays.nr_vblanks && !session->displays.nr_flips)
+		return INT64_MAX;
+	return MAX(grtrace_inputs_first_ns(&session->inputs) - 100 * GRTRACE_NS_PER_MS, 0);
+}
+
+const struct grtrace_track_family grtrace_display_tracks = { GRTRACE_LOAD_FOR_FRAMES, put_displays,
+							     first_vblank_ns };

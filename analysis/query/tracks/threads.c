@@ -233,5 +233,20 @@ static int put_threads(struct grtrace_session *session, struct grtrace_track_sin
 	return err;
 }
 
+static int note_beginning(void *first_ns, const struct grtrace_thread_wait *wait)
+{
+	*(int64_t *)first_ns = MIN(*(int64_t *)first_ns, wait->time.from_ns);
+	return 0;
+}
+
+/* The end of a wait tells its length, so the wait may begin before the trace. */
+static int64_t first_wait_ns(const struct grtrace_session *session)
+{
+	int64_t first_ns = INT64_MAX;
+
+	grtrace_threads_walk_waits(&session->threads, note_beginning, &first_ns);
+	return first_ns;
+}
+
 const struct grtrace_track_family grtrace_thread_tracks = { GRTRACE_LOAD_FOR_THREAD_TIME,
-							    .put = put_threads };
+							    put_threads, first_wait_ns };
