@@ -133,6 +133,13 @@ class Events(FramesTest):
         self.assertEqual([row.number for row in frames if row.frame_ns is None], [1, 12])
         self.assertEqual(self.late(scene), [])
 
+    def test_flips_of_a_buffer_that_begins_later_are_not_a_late_frame(self):
+        scene = Scene().display(counts([1] * 5), after=0).display(counts([1] * 3, 10), after=0)
+        scene.lines.append((at(13, 5), "CPU:1 [LOST 30 EVENTS]\n"))
+        scene.add(at(14), "drm_vblank_event", "crtc=0, seq=1014", cpu=1)
+        self.assertEqual(self.table(scene, "frames")[6].frame_ns, None)
+        self.assertEqual(self.displays(scene, "frames", "missed", "frame_max_ns"), [(10, 0, PERIOD)])
+
     def test_an_input_that_is_named_twice_counts_once(self):
         for name in "a.txt", "b.txt":
             self.write(name, Scene().display(counts([1] * 10 + [3, 1])).text())
@@ -235,6 +242,14 @@ class Bound(FramesTest):
         scene = Scene().display(counts([1] * 10 + [200, 1])).draw(range(10), awaited=True)
         scene.job(at(10, 1), at(209, 5), awaited=True)
         self.assertEqual(self.late(scene, "number", "missed_vblanks", "bound", "after_pause"), [(12, 199, "gpu", 0)])
+
+    def test_without_vblanks_a_job_that_fills_a_long_frame_makes_it_no_pause(self):
+        scene = Scene().draw(range(10), awaited=True)
+        for vblank in counts([1] * 10 + [200, 1]):
+            scene.event(at(vblank), 0)
+        scene.job(at(10, 1), at(209, 5), awaited=True)
+        self.assertEqual(self.displays(scene, "missed", "frame_max_ns"), [(None, 2000 * MS)])
+        self.assertIn("took 2.00s: job 5:11 of app (7) executed for 1.99s", self.explain(scene, "worst"))
 
     def test_a_long_pause_is_late_if_the_thread_never_slept(self):
         for state, other, expected in ("R", HOG, [(12, 199, "cpu")]), ("S", IDLE, []):

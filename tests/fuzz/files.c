@@ -48,6 +48,8 @@ void fuzz_trace(char *bytes, size_t size)
 		"report --format json",
 		"report --jobs --format csv",
 		"explain",
+		"explain --frame worst",
+		"frames",
 		"queues",
 		"timeline",
 		"export -o -",

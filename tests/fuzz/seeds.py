@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / part) for part in ("", "cli")]
 
+import displays
 import kfd_scenes
 import kineto
 import profiles
@@ -64,13 +65,14 @@ def pieces(data, lines=24):
 
 def text(folder):
     queue = kfd_scenes.Queue()
+    frames = displays.Scene().display([0, 1, 2, 5]).draw([0, 1, 4], awaited=True)
     texts = [trace_cmd(folder, data, "report", "-N", "-t") for data in stored(*RECORDINGS)]
     with tarfile.open(TOP / "tests/cli/data/layouts.tar.xz") as archive:
         texts += [archive.extractfile(member).read() for member in archive if member.name.endswith(".txt")]
     scene = profiles.trace(queue.create(11), queue.listed(10.5), queue.map(11.5), queue.evict(12, 13),
                            queue.probed(14, "evict"), queue.destroy(15)).encode()
     return [piece for data in texts + stored("stock-6.12.tracefs.txt", "stock-7.3.perf.txt")
-            for piece in pieces(data)] + saved(scene)
+            for piece in pieces(data)] + saved(scene) + [frames.text().encode()]
 
 
 def saved(data):

@@ -6,7 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from guest import TOP, GuestTest, cards, sh
+import kmscube
+from guest import TOP, GuestTest, sh
 from outputs import named, rows
 
 HOG_S = 0.2
@@ -32,14 +33,6 @@ def hog(cpu):
 
 
 class Frames(GuestTest):
-    def start_kmscube(self):
-        [(node, _)] = cards()
-        # The emulator can keep up with the smallest mode.
-        cube = self.spawn(["stdbuf", "-oL", "taskset", "-c", "1", "kmscube", "-D", node, "-v", "640x480"],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.assertTrue(any("Rendered" in line for line in cube.stdout))
-        return cube
-
     def frames(self):
         """The display and its frames, once they have been checked against the kernel's events."""
         [display] = rows(sh("grtrace frames -i trace.dat --format csv").stdout)
@@ -62,7 +55,7 @@ class Frames(GuestTest):
         return json.loads(sh(f"grtrace explain --frame {frame.number} -i trace.dat --format json").stdout)
 
     def test_a_cpu_hog_is_named(self):
-        cube = self.start_kmscube()
+        cube = kmscube.start(self)
         with self.recording("--sched"):
             time.sleep(0.7)
             hog_pid = hog(1)
@@ -83,7 +76,7 @@ class Frames(GuestTest):
         load = self.spawn([TOP / "tests/vm/tools/gl-load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           bufsize=1)
         self.assertIn("virgl", load.stdout.readline())
-        cube = self.start_kmscube()
+        cube = kmscube.start(self)
         # If the load comes between a frame's job and its flip, the emulator stops the whole guest.
         # So there are several tries, at different times after a vblank.
         with self.recording("--sched"):

@@ -11,12 +11,32 @@ struct record {
 	bool is_loss;
 };
 
+static void note_cpu(struct grtrace_displays *displays, const struct grtrace_event *event)
+{
+	const struct grtrace_stamped *records = &displays->records;
+	uint64_t cpu = grtrace_scanout_cpu_bits(event->cpu);
+
+	if (cpu & displays->lost_cpus & ~displays->seen_cpus) {
+		displays->begun_stamp_ns = event->stamp_ns;
+		displays->begun_clock = records->traces[records->nr_traces - 1].clock;
+	}
+	displays->seen_cpus |= cpu;
+}
+
+int64_t grtrace_displays_begun_ns(const struct grtrace_displays *displays)
+{
+	return displays->begun_clock ?
+		       grtrace_clock_map_ns(displays->begun_clock, displays->begun_stamp_ns) :
+		       INT64_MIN;
+}
+
 int grtrace_displays_add(struct grtrace_displays *displays, const struct grtrace_event *event)
 {
 	const struct grtrace_display_record *display = event->display;
 	struct record *record;
 
 	if (event->type == GRTRACE_EVENT_LOST) {
+		displays->lost_cpus |= grtrace_scanout_cpu_bits(event->cpu);
 		if (!displays->nr_vblanks && !displays->nr_flips)
 			return 0;
 	} else if (event->type != GRTRACE_EVENT_OTHER || !display || event->in_ticks ||
@@ -34,6 +54,7 @@ int grtrace_displays_add(struct grtrace_displays *displays, const struct grtrace
 	if (record->is_loss)
 		return 0;
 	record->display = *display;
+	note_cpu(displays, event);
 	displays->nr_vblanks += display->kind == GRTRACE_DISPLAY_VBLANK;
 	displays->nr_flips += display->kind == GRTRACE_DISPLAY_DELIVERED && display->file;
 	return 0;

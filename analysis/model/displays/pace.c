@@ -85,7 +85,8 @@ static bool holds_stall(const struct grtrace_pace *pace)
 
 static bool may_be_stall(const struct grtrace_pace *pace, const struct grtrace_flip *flip)
 {
-	return flip->frame_ns < GRTRACE_PACE_PAUSE_NS && (pace->credit >= STALL_COST || holds_stall(pace));
+	return flip->frame_ns < GRTRACE_PACE_PAUSE_NS &&
+	       (pace->credit >= STALL_COST || holds_stall(pace));
 }
 
 int grtrace_pace_add(struct grtrace_pace *pace, const struct grtrace_flip *flip)
@@ -113,7 +114,8 @@ int grtrace_pace_add(struct grtrace_pace *pace, const struct grtrace_flip *flip)
 
 int grtrace_pace_wait(struct grtrace_pace *pace, int64_t now_ns)
 {
-	if (!pace->nr_held || now_ns - pace->held[pace->nr_held - 1].delivered_ns < GRTRACE_PACE_PAUSE_NS)
+	if (!pace->nr_held ||
+	    now_ns - pace->held[pace->nr_held - 1].delivered_ns < GRTRACE_PACE_PAUSE_NS)
 		return 0;
 	return end_animation(pace, 0);
 }

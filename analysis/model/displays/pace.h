@@ -36,6 +36,8 @@ struct grtrace_flip {
 	bool in_animation;
 	/* Some buffer lost events since the previous flip. */
 	bool after_loss;
+	/* Each of its vblanks has a record, so the buffer that gets the flips was recording. */
+	bool saw_vblanks;
 };
 
 /* The flip lasts as long as the call. A negative errno is returned to the caller. */

@@ -134,6 +134,9 @@ static int pass_flip_on(struct grtrace_scanout *scanout, size_t index)
 		if (display->has_counter && vblanks >= 0)
 			flip.vblanks = vblanks;
 	}
+	flip.saw_vblanks = flip.vblanks == 1 ||
+			   (flip.vblanks >= 0 && display->nr_vblanks >= flip.vblanks);
+	display->nr_vblanks = 0;
 	display->awaits_vblank = display->lost_events = display->lost_flips = false;
 	return grtrace_pace_add(&display->pace, &flip);
 }
@@ -176,6 +179,7 @@ static int add_vblank(struct grtrace_scanout *scanout, size_t index, int64_t tim
 		grtrace_refresh_add(&display->refresh, count, time_ns - display->vblank_stamp_ns,
 				    false);
 	display->has_vblank = true;
+	display->nr_vblanks++;
 	display->vblank_seq = record->seq;
 	display->vblank_stamp_ns = time_ns;
 	display->vblank_driver_ns = record->time_ns;
@@ -251,17 +255,12 @@ static void add_wait(struct grtrace_scanout *scanout, const struct grtrace_displ
 	scanout->waits[slot] = *record;
 }
 
-static uint64_t cpu_bits(int cpu)
-{
-	return cpu < 0 ? UINT64_MAX : UINT64_C(1) << cpu % 64;
-}
-
 int grtrace_scanout_add(struct grtrace_scanout *scanout, int64_t time_ns, int cpu,
 			const struct grtrace_display_record *record)
 {
 	int index, err;
 
-	scanout->cpus |= cpu_bits(cpu);
+	scanout->cpus |= grtrace_scanout_cpu_bits(cpu);
 	if (record->kind == GRTRACE_DISPLAY_QUEUED) {
 		add_wait(scanout, record);
 		return 0;
@@ -287,7 +286,8 @@ void grtrace_scanout_lose(struct grtrace_scanout *scanout, int cpu)
 {
 	for (size_t i = 0; i < scanout->nr_displays; i++) {
 		scanout->displays[i]->lost_events = true;
-		scanout->displays[i]->lost_flips |= !!(scanout->cpus & cpu_bits(cpu));
+		scanout->displays[i]->lost_flips |=
+			!!(scanout->cpus & grtrace_scanout_cpu_bits(cpu));
 	}
 }
 

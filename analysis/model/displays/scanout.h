@@ -42,6 +42,8 @@ struct grtrace_crtc {
 	bool awaits_vblank;
 	/* Events were lost since the last flip that was passed on: any, and perhaps a display's. */
 	bool lost_events, lost_flips;
+	/* The vblank records since then. */
+	int64_t nr_vblanks;
 	struct grtrace_pace pace;
 };
 
@@ -65,6 +67,11 @@ struct grtrace_scanout {
 	/* A bit for each CPU, modulo 64, that wrote a display record. */
 	uint64_t cpus;
 };
+
+static inline uint64_t grtrace_scanout_cpu_bits(int cpu)
+{
+	return cpu < 0 ? UINT64_MAX : UINT64_C(1) << cpu % 64;
+}
 
 /* Takes records in time order. @cpu may be unknown. Returns 0, -ENOMEM or a callback's error. */
 int grtrace_scanout_add(struct grtrace_scanout *scanout, int64_t time_ns, int cpu,

@@ -32,6 +32,9 @@ struct grtrace_attribution {
 	bool has_other_device;
 	/* The trace lacks jobs, so the process that is left need not be the one that drew. */
 	bool lacks_jobs;
+	/* Before this some flips may be missing, and outside that some jobs. */
+	int64_t begun_ns;
+	struct grtrace_interval loss_free;
 
 	grtrace_attributed_fn fn;
 	void *data;
@@ -122,12 +125,15 @@ static void attribute(struct grtrace_attribution *attribution, const struct grtr
 	size_t count = grtrace_drawers_find(drawers, &attribution->recent,
 					    frame->present_ns - frame->frame_ns,
 					    grtrace_frame_is_late(frame), found);
+	struct grtrace_interval time = { frame->present_ns - frame->frame_ns, frame->present_ns };
+	bool lacks_jobs = attribution->lacks_jobs || flip->after_loss ||
+			  !grtrace_interval_holds(attribution->loss_free, time);
 	bool agree = true;
 
 	for (size_t i = 0; i < count; i++) {
 		struct grtrace_frame verdict = plain;
 
-		if ((attribution->lacks_jobs || flip->after_loss) && !found[i]->worker_wait)
+		if (lacks_jobs && !found[i]->worker_wait)
 			continue;
 		grtrace_bound_decide(&verdict, found[i], &attribution->recent,
 				     __builtin_popcountll(attribution->flipped) > 1);
@@ -159,6 +165,11 @@ static int play_flip(struct grtrace_attribution *attribution, const struct grtra
 	};
 
 	attribution->told_after_ns[flip->display] = flip->delivered_ns - flip->present_ns;
+	/* The flips in between may be in a buffer that begins later. */
+	if (!flip->saw_vblanks && frame.present_ns - frame.frame_ns < attribution->begun_ns) {
+		frame.frame_ns = frame.missed_vblanks = frame.vblanks = GRTRACE_UNKNOWN;
+		frame.after_pause = false;
+	}
 	if (frame.frame_ns != GRTRACE_UNKNOWN)
 		attribute(attribution, flip, &frame);
 	return attribution->fn(attribution->data, flip->display, &frame);
@@ -189,6 +200,15 @@ int grtrace_attribution_run(struct grtrace_attribution *attribution,
 	attribution->fn = fn;
 	attribution->data = data;
 	attribution->lacks_jobs = quality->filtered || quality->thinning.ways & GRTRACE_THIN_JOBS;
+	attribution->begun_ns = grtrace_displays_begun_ns(&session->displays);
+	attribution->loss_free = GRTRACE_ALL_TIME;
+	if (quality->stock.ragged)
+		attribution->loss_free = (struct grtrace_interval){
+			grtrace_monotonic_ns(quality->stock.loss_free_from_ns,
+					     session->clock_offset_ns),
+			grtrace_monotonic_ns(quality->stock.loss_free_to_ns,
+					     session->clock_offset_ns)
+		};
 	err = grtrace_job_store_walk(&session->store, keep_job, attribution);
 	err = err ?: grtrace_threads_walk_waits(&session->threads, keep_wait, attribution);
 	return err ?: grtrace_spill_walk(attribution->items, play, attribution);

@@ -117,7 +117,14 @@ static void count_vblanks_of_job(struct grtrace_frame *frame)
 		return;
 	frame->missed_vblanks =
 		MAX(frame->missed_vblanks, MIN(ahead_ns / frame->period_ns, frame->vblanks - 1));
-	frame->after_pause &= ahead_ns < frame->frame_ns / 2;
+}
+
+static bool is_filled_by_job(const struct grtrace_frame *frame)
+{
+	struct grtrace_interval flight = flight_of(&frame->drawn_by);
+	int64_t from_ns = MAX(flight.from_ns, frame->present_ns - frame->frame_ns);
+
+	return frame->is_confirmed && flight.to_ns - from_ns > frame->frame_ns / 2;
 }
 
 static bool was_held_up(const struct grtrace_frame *frame)
@@ -153,6 +160,7 @@ void grtrace_bound_decide(struct grtrace_frame *frame, struct grtrace_drawer *dr
 	frame->is_confirmed = drawer->worker_wait || drawer->nr_alike >= ALIKE_FRAMES;
 	if (drawer->worker_wait)
 		frame->worker_wait = drawer->worker_wait->wait;
+	frame->after_pause &= !is_filled_by_job(frame);
 	if (frame->period_ns <= 0)
 		return;
 	count_vblanks_of_job(frame);

@@ -145,13 +145,15 @@ struct grtrace_sentence grtrace_frame_sentence(const struct grtrace_frame_cause 
 			     frame->display->crtc);
 	if (frame->frame_ns == GRTRACE_UNKNOWN) {
 		grtrace_sentence_add(
-			&sentence, " has no frame time, as the flip before it is not in the trace");
+			&sentence,
+			" has no frame time, as the flip before it may be missing from the trace");
 		return sentence;
 	}
 	if (frame->after_pause && !grtrace_frame_is_late(frame)) {
 		grtrace_sentence_add(&sentence,
 				     " came %s after the frame before, outside any animation",
 				     time.text);
+		add_part(&sentence, ": ", cause, GRTRACE_FRAME_UNKNOWN);
 		return sentence;
 	}
 	grtrace_sentence_add(&sentence, " took %s", time.text);
