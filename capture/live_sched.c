@@ -49,7 +49,8 @@ static int copy_records(struct grtrace_live_sched *live, struct grtrace_live_lin
 	bool overtaken = false;
 
 	while (next_line(line) && line->stamp_ns <= live->window.to_ns) {
-		overtaken |= line->stamp_ns == GRTRACE_UNKNOWN && grtrace_starts(line->text, "CPU:");
+		overtaken |= line->stamp_ns == GRTRACE_UNKNOWN &&
+			     grtrace_starts(line->text, "CPU:");
 		if (line->stamp_ns == GRTRACE_UNKNOWN)
 			continue;
 		if (overtaken)

@@ -225,18 +225,19 @@ void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtr
 	if (level == GRTRACE_LEVEL_OFF)
 		grtrace_warn("the level is off, so no GPU job is recorded; add --level normal");
 	list_untraced(untraced, sizeof(untraced));
-	snprintf(capture->words, sizeof(capture->words),
-		 "version=" GRTRACE_VERSION " clock=%s boot_offset_ns=%" PRId64
-		 " wall_offset_ns=%" PRId64
-		 " level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d sched=%s untraced=%s%s%s",
-		 config->clock, grtrace_clock_lead_ns(CLOCK_BOOTTIME),
-		 grtrace_clock_lead_ns(CLOCK_REALTIME), grtrace_name_of(grtrace_level_names, level),
-		 capture->has_modules,
-		 level != GRTRACE_LEVEL_OFF && grtrace_module_loaded("grtrace_kfd"),
-		 capture->events.filtered,
-		 level != GRTRACE_LEVEL_OFF && capture->thinning & GRTRACE_THIN_JOBS,
-		 !(capture->thinning & GRTRACE_THIN_OFF), sched_word(capture), untraced,
-		 *capture->mark_key ? GRTRACE_MARK_KEY : "", capture->mark_key);
+	snprintf(
+		capture->words, sizeof(capture->words),
+		"version=" GRTRACE_VERSION " clock=%s boot_offset_ns=%" PRId64
+		" wall_offset_ns=%" PRId64
+		" level=%s modules=%d kfd=%d filtered=%d thinned=%d enable=%d sched=%s untraced=%s%s%s",
+		config->clock, grtrace_clock_lead_ns(CLOCK_BOOTTIME),
+		grtrace_clock_lead_ns(CLOCK_REALTIME), grtrace_name_of(grtrace_level_names, level),
+		capture->has_modules,
+		level != GRTRACE_LEVEL_OFF && grtrace_module_loaded("grtrace_kfd"),
+		capture->events.filtered,
+		level != GRTRACE_LEVEL_OFF && capture->thinning & GRTRACE_THIN_JOBS,
+		!(capture->thinning & GRTRACE_THIN_OFF), sched_word(capture), untraced,
+		*capture->mark_key ? GRTRACE_MARK_KEY : "", capture->mark_key);
 }
 
 static int set_up_kfd(struct grtrace_capture *capture, const struct grtrace_config *config)

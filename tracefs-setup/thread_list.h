@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The scheduler's events name only threads. This lists each thread's process, and its id in a
- * container, from /proc, as the text of "threads" marks; see common/mark.h. In a pid namespace /proc
- * lacks the kernel's ids, and nothing is listed.
+ * container, from /proc, as the text of "threads" marks; see common/mark.h. In a pid namespace
+ * /proc lacks the kernel's ids, and nothing is listed.
  */
 #ifndef GRTRACE_SETUP_THREAD_LIST_H
 #define GRTRACE_SETUP_THREAD_LIST_H

@@ -43,8 +43,9 @@ static int put_machine(void *data)
 static int put_events(void *data)
 {
 	const struct grtrace_result_texts *texts = data;
-	char *but = texts->events_without_sched ? "-vFsched/.*" : NULL;
-	char *argv[] = { "trace-cmd", "report", "-N", "-t", "-i", "/proc/self/fd/0", but, NULL };
+	/* -v inverts the filter, which trace-cmd 3.1 ignores after -i. */
+	char *options = texts->events_without_sched ? "-NtvFsched/.*" : "-Nt";
+	char *argv[] = { "trace-cmd", "report", options, "-i", "/proc/self/fd/0", NULL };
 	struct grtrace_subprocess step = { .fn = grtrace_subprocess_exec, .data = argv };
 	unsigned char chunk[CHUNK_BYTES];
 	size_t size;

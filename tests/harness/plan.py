@@ -30,7 +30,7 @@ MACHINES = {
                    "kfd_fallback kfd_offsets"),
     "kernel": Machine("jobs bounds waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
-    "tools": Machine("record graph buffer storage sched live explain wrapper doctor self_test stock leaks lockdown"),
+    "tools": Machine("record graph buffer storage sched live explain idle wrapper doctor self_test stock leaks lockdown"),
     "watch": Machine("flight flight_unattended manual top stats bench"),
     "capture": Machine("rocm_log container annotate writes follow config static"),
     "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),

@@ -25,7 +25,8 @@ void grtrace_sched_names_open(struct grtrace_sched_names *names, int parts_fd)
 
 	*names = (struct grtrace_sched_names){
 		.id = grtrace_format_number(parts_fd, file, "", "ID:"),
-		.comm_offset = grtrace_format_number(parts_fd, file, "char prev_comm[16]", "offset:"),
+		.comm_offset =
+			grtrace_format_number(parts_fd, file, "char prev_comm[16]", "offset:"),
 	};
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The kernel keeps the names of only 128 threads by default, and scheduler events bring every thread
- * into that table. This takes the names of the threads that wrote GPU events from sched_switch, and
- * adds those that the table has dropped.
+ * The kernel keeps the names of only 128 threads by default, and scheduler events bring every
+ * thread into that table. This takes the names of the threads that wrote GPU events from
+ * sched_switch, and adds those that the table has dropped.
  */
 #ifndef GRTRACE_SETUP_RECORDING_SCHED_NAMES_H
 #define GRTRACE_SETUP_RECORDING_SCHED_NAMES_H

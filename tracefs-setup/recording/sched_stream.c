@@ -72,8 +72,8 @@ int64_t grtrace_sched_stream_patience_ms(const struct grtrace_sched_stream *stre
 }
 
 /*
- * Finishing takes two more copies of all events: the merged parts, and the trace.dat. Saving stops at a
- * wider margin than deleting begins, so that what was just saved is not deleted at once.
+ * Finishing takes two more copies of all events: the merged parts, and the trace.dat. Saving stops
+ * at a wider margin than deleting begins, so that what was just saved is not deleted at once.
  */
 static bool fits(const struct grtrace_sched_stream *stream, int64_t gpu_bytes, int margins)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Saves the scheduler's events in the folder of parts while a capture runs. GPU events come first:
- * these get only a share of the recorder's time, and give up their room on the disk when it is needed.
+ * these get only a share of the recorder's time, and give up their room on the disk when it is
+ * needed.
  *
  * A CPU's part holds the used bytes of each page. Since that wastes nothing, a quiet CPU's events
  * are saved as often as a busy one's.
@@ -28,7 +29,8 @@ struct grtrace_sched_stream {
 	int cpus;
 	/* Room for the pages that the CPUs are still writing. */
 	int64_t unsaved_bytes;
-	/* A round visits every CPU, and may take several turns. Where and when the next turn begins: */
+	/* A round visits every CPU, and may take several turns. Where and when the next turn
+	 * begins: */
 	int next_cpu;
 	int64_t due_ns;
 	/* The pause before this round, and the most that a CPU has had in it. */
