@@ -92,12 +92,12 @@ static size_t weight_of(const struct grtrace_page_track *track)
 }
 
 /* It takes many slices at once, so that the search for the track is rare. */
-static int trim_largest(struct grtrace_page_timeline *timeline)
+static int trim_largest(struct grtrace_page_timeline *timeline, struct grtrace_page_track *any)
 {
-	struct grtrace_page_track *largest = timeline->tracks;
+	struct grtrace_page_track *largest = any;
 	int err = 0;
 
-	for (struct grtrace_page_track *track = largest; track; track = track->hh.next) {
+	for (struct grtrace_page_track *track = timeline->tracks; track; track = track->hh.next) {
 		if (weight_of(track) > weight_of(largest))
 			largest = track;
 	}
@@ -139,7 +139,7 @@ static int keep(struct grtrace_page_timeline *timeline, struct grtrace_page_trac
 	}
 	track->bytes += charge_of(kept);
 	while (!err && timeline->bytes > MAX_BYTES)
-		err = trim_largest(timeline);
+		err = trim_largest(timeline, track);
 	return err;
 }
 
@@ -243,11 +243,17 @@ static uint8_t colour_of_owner(struct grtrace_page_timeline *timeline,
 	return GRTRACE_COLOUR_OF_OWNER + i;
 }
 
+/* Hundreds of kernels may wait in a stream at once, so only their number is of use. */
+static bool is_only_counted(const struct grtrace_track *track)
+{
+	return track->waits_for && track->waits_for->from_profile;
+}
+
 static uint8_t colour_of(struct grtrace_page_timeline *timeline, const struct grtrace_slice *slice)
 {
 	const struct grtrace_track *track = slice->track;
 
-	if (slice->tint)
+	if (slice->tint || is_only_counted(track))
 		return slice->tint;
 	if (slice->style == GRTRACE_STYLE_EVICTED)
 		return GRTRACE_TINT_EVICTED;
@@ -263,7 +269,6 @@ static void take(struct grtrace_track_sink *sink, const struct grtrace_slice *sl
 {
 	struct grtrace_page_timeline *timeline = (struct grtrace_page_timeline *)sink;
 	struct grtrace_page_track *track = track_of(timeline, slice);
-	const struct grtrace_track *awaited = slice->track->waits_for;
 	const struct grtrace_page_slice look = {
 		{ shape == GRTRACE_SHAPE_BOX ? slice->from_ns : slice->to_ns, slice->to_ns },
 		.colour = colour_of(timeline, slice),
@@ -286,8 +291,7 @@ static void take(struct grtrace_track_sink *sink, const struct grtrace_slice *sl
 		importance = llabs(value / 4 - track->last_value / 4);
 	track->last_value = value;
 	importance = MIN(importance, INT64_MAX / 2 - 1) + (slice->failed ? INT64_MAX / 2 : 0);
-	/* Hundreds of kernels may wait in a stream at once, so only their number is of use. */
-	if (importance <= track->floor || (awaited && awaited->from_profile))
+	if (importance <= track->floor || is_only_counted(slice->track))
 		sink->err = merge(timeline, track, &look);
 	else
 		sink->err = keep(timeline, track, &look, slice, importance);
@@ -331,14 +335,12 @@ void grtrace_page_timeline_init(struct grtrace_page_timeline *timeline,
 	};
 }
 
-static void remove_track(struct grtrace_page_timeline *timeline, struct grtrace_page_track *track)
+static void empty_track(struct grtrace_page_timeline *timeline, struct grtrace_page_track *track)
 {
 	while (track->kept.count)
 		free_slice(timeline, grtrace_page_slice_of(track->kept.items[--track->kept.count]));
-	HASH_DEL(timeline->tracks, track);
 	free(track->kept.items);
 	free(track->density);
-	free(track);
 }
 
 static int join(struct grtrace_page_timeline *timeline, struct grtrace_page_track *track)
@@ -361,7 +363,9 @@ static int join(struct grtrace_page_timeline *timeline, struct grtrace_page_trac
 	rest->longest_merged_ns = MAX(rest->longest_merged_ns, track->longest_merged_ns);
 	rest->time = grtrace_interval_hull(rest->time, track->time);
 	track->category->nr_tracks--;
-	remove_track(timeline, track);
+	empty_track(timeline, track);
+	HASH_DEL(timeline->tracks, track);
+	free(track);
 	return 0;
 }
 
@@ -401,6 +405,7 @@ int grtrace_page_timeline_finish(struct grtrace_page_timeline *timeline)
 
 void grtrace_page_timeline_free(struct grtrace_page_timeline *timeline)
 {
-	while (timeline->tracks)
-		remove_track(timeline, timeline->tracks);
+	for (struct grtrace_page_track *track = timeline->tracks; track; track = track->hh.next)
+		empty_track(timeline, track);
+	GRTRACE_HASH_FREE(timeline->tracks);
 }

@@ -65,14 +65,14 @@ function colourOf(index) {
 
 /* Slices that overlap go into further rows. A part stays in the row of the slice that it is in. */
 function unpack(track) {
-	const numbers = track.slices, rowEnds = [];
+	const numbers = track.slices, rowEnds = [], lastInRow = [];
 	let from = 0;
 
 	track.slices = [];
 	for (let i = 0; i < numbers.length; i += 6) {
 		const look = numbers[i + 2];
 		const slice = {
-			from: from += numbers[i], to: from + numbers[i + 1], row: 0,
+			from: from += numbers[i], to: from + numbers[i + 1], labelTo: Infinity, row: 0,
 			colour: look & 63, style: look >> 6 & 7, shape: look >> 9 & 7, failed: look >> 13 & 1,
 			strings: numbers.slice(i + 3, i + 6).map(index => data.strings[index]),
 		};
@@ -81,11 +81,14 @@ function unpack(track) {
 			const fits = rowEnds.map(end => end >= slice.to ? end : Infinity);
 
 			slice.row = Math.max(fits.indexOf(Math.min(...fits)), 0);
+			if (lastInRow[slice.row])
+				lastInRow[slice.row].labelTo = Math.min(lastInRow[slice.row].labelTo, slice.from);
 		} else if (slice.shape === SHAPE.BOX) {
 			const free = rowEnds.findIndex(end => end <= slice.from);
 
 			slice.row = free >= 0 ? free : Math.min(rowEnds.length, MAX_ROWS - 1);
 			rowEnds[slice.row] = Math.max(rowEnds[slice.row] || -Infinity, slice.to);
+			lastInRow[slice.row] = slice;
 		}
 		track.slices.push(slice);
 	}
@@ -139,7 +142,7 @@ const busyTracks = data.tracks.filter(track => !track.isContext);
 const home = busyTracks.length ? hull(busyTracks) : whole;
 const view = { ...home };
 const canvas = element("canvas", ""), pen = canvas.getContext("2d"), spacer = element("div", "");
-const pane = element("div", "window", canvas, spacer), status = element("span", "");
+const pane = element("div", "window", canvas, spacer), viewText = element("span", "");
 const tip = element("div", "tip"), details = element("div", "details");
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 let lines = [], width = 0, height = 0, left = 0, theme = {}, marked = null, chosen = null;
@@ -226,7 +229,7 @@ function drawBoxes(track, top) {
 		pen.globalAlpha = 1;
 		if (w > 28 && !track.waitsFor)
 			write(slice.failed ? "#fff" : strength < 1 ? theme.text : "#10151d",
-				nameOf(slice), x + 4, y + h / 2 + 1, w - 8);
+				nameOf(slice), x + 4, y + h / 2 + 1, Math.min(w, xOf(slice.labelTo) - x) - 8);
 	}
 	for (const sliver of slivers.values()) {
 		pen.globalAlpha = Math.min(0.25 + 0.75 * sliver.covered, 1);
@@ -372,7 +375,7 @@ function draw() {
 		if (tick.x + 4 + pen.measureText(tick.text).width < width)
 			write(theme.faint, tick.text, tick.x + 4, AXIS_HEIGHT / 2, Infinity);
 	}
-	status.textContent = `${timeText(view.from)} to ${timeText(view.to)} (${durationText(view.to - view.from)})`;
+	viewText.textContent = `${timeText(view.from)} to ${timeText(view.to)} (${durationText(view.to - view.from)})`;
 }
 
 function redraw() {
@@ -569,7 +572,7 @@ function listen() {
 	addEventListener("resize", layOut);
 	darkScheme.addEventListener("change", layOut);
 	return element("div", "tools", button("Zoom in", zoomIn), button("Zoom out", zoomOut),
-		button("Reset", reset), status,
+		button("Reset", reset), viewText,
 		element("span", "help", "Wheel or W, S: zoom \u00b7 Drag or A, D: pan \u00b7 0: reset \u00b7 Click: details"));
 }
 
