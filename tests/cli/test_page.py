@@ -120,16 +120,18 @@ class Size(PageTest):
     def check_many_jobs(self, padding, before="true"):
         choose = random.Random(1)
         jobs = scenes.in_turn([choose.randrange(2000, 20000) for _ in range(60000)])
-        jobs[777] = jobs[777]._replace(status=-5)
+        jobs[47777] = jobs[47777]._replace(status=-5)
         page = self.page(self.write("many.txt", scenes.text(jobs, steps=False) + padding), before)
         ring, = page.tracks("job")
         kept = page.slices(ring)
         self.assertEqual(len(kept) + ring["merged"], len(jobs))
         self.assertIn("slices are merged", page.source)
-        self.assertEqual([piece.begin for piece in kept if piece.failed], [jobs[777].start])
+        self.assertEqual([piece.begin for piece in kept if piece.failed], [jobs[47777].start])
         self.assertLessEqual({job.start for job in jobs if job.end - job.start > ring["longestMerged"]},
                              {piece.begin for piece in kept})
         self.assertGreater(len(kept), 5000)
+        # The failure is a finding, and the short wait of that job is at the finding's place.
+        self.assertIn(jobs[47777].submit, [piece.begin for piece in page.slices(page.tracks("wait")[0])])
         self.assertAlmostEqual((page.merged_ns(ring) + sum(piece.length for piece in kept)) /
                                sum(job.end - job.start for job in jobs), 1, delta=0.005)
         return page
@@ -149,6 +151,8 @@ class Size(PageTest):
         self.assertLess(len(rings), 70)
         self.assertIn("r900x", [ring["name"] for ring in rings])
         self.assertEqual(sum(len(page.slices(ring)) + ring["merged"] for ring in rings), len(jobs))
+        self.assertLessEqual({waits["waitsFor"] for waits in page.tracks("wait") if not waits["isRest"]},
+                             {ring["id"] for ring in rings})
         self.assertIn("share a row", page.source)
         self.assertIn("These are 30 of 3000 rows", page.source)
 

@@ -13,16 +13,20 @@
 #include "analysis/query/tracks/tracks.h"
 #include "analysis/session/caveats/caveats.h"
 
-/* An uncompressed trace of this size has up to about 300,000 jobs. */
-#define LONG_TRACE_BYTES (128 << 20)
+#define LONG_TRACE_BYTES (INT64_C(128) << 20)
+/* Holding all jobs takes up to ten times the size of the trace, and must leave most memory free. */
+#define MEMORY_PER_TRACE_BYTE 64
 #define MAX_NAMED_INPUTS 3
 
 unsigned int grtrace_page_parts(int64_t trace_bytes)
 {
-	unsigned int parts = grtrace_tracks_parts() | GRTRACE_LOAD_FOR_FINDINGS;
+	int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	unsigned int parts = GRTRACE_LOAD_FOR_FINDINGS;
 
-	return trace_bytes > LONG_TRACE_BYTES ? (parts & ~GRTRACE_LOAD_PHASES) | GRTRACE_LOAD_JOBS :
-						parts;
+	parts |= grtrace_tracks_parts();
+	if (trace_bytes > MIN(LONG_TRACE_BYTES, memory / MEMORY_PER_TRACE_BYTE))
+		return (parts & ~GRTRACE_LOAD_PHASES) | GRTRACE_LOAD_JOBS;
+	return parts;
 }
 
 int grtrace_page_load(struct grtrace_session *session)
@@ -57,12 +61,15 @@ static struct grtrace_interval range_of(const struct grtrace_session *session)
 	return range;
 }
 
-static int make_timeline(struct grtrace_page_timeline *timeline, struct grtrace_session *session)
+static int make_timeline(struct grtrace_page_timeline *timeline, struct grtrace_session *session,
+			 const struct grtrace_findings *findings)
 {
 	int err = grtrace_tracks_find_times(session);
 
 	grtrace_page_timeline_init(timeline, range_of(session),
 				   session->compute.processes.count == 1);
+	for (size_t i = 0; i < findings->count; i++)
+		grtrace_page_timeline_focus(timeline, findings->list[i].time);
 	if (!err && !(session->loaded & GRTRACE_LOAD_PHASES))
 		err = grtrace_stored_jobs_put(session, &timeline->sink);
 	err = err ?: grtrace_tracks_put(session, &timeline->sink);
@@ -80,7 +87,7 @@ static int make(struct grtrace_page *page)
 	    !grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_RING))
 		err = grtrace_summary_fold(&page->summary, &session->store);
 	err = err ?: grtrace_overview_make(&page->overview, session, &page->summary);
-	return err ?: make_timeline(&page->timeline, session);
+	return err ?: make_timeline(&page->timeline, session, &page->overview.findings);
 }
 
 /* Without their folders, which tell the reader nothing. */

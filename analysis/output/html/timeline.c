@@ -21,6 +21,11 @@
 #define NR_FINE 48
 #define FINE_BINS 4096
 #define COARSE_BINS 512
+/* A slice matters by its length, to which one of these may be added. */
+#define IN_FOCUS (INT64_C(1) << 60)
+#define FAILED (INT64_C(1) << 61)
+/* Of one track, around one place. */
+#define MAX_IN_FOCUS 40
 
 static size_t string_bytes(const struct grtrace_page_string *string)
 {
@@ -86,7 +91,7 @@ static int merge(struct grtrace_page_timeline *timeline, struct grtrace_page_tra
 static size_t weight_of(const struct grtrace_page_track *track)
 {
 	/* A track that has only failed slices left gives them up last. */
-	if (track->kept.count && track->kept.items[0].key >= INT64_MAX / 2)
+	if (track->kept.count && track->kept.items[0].key >= FAILED)
 		return track->bytes / 8;
 	return track->bytes * (track->is_context || track->waits_for ? CONTEXT_WEIGHT : 1);
 }
@@ -109,8 +114,8 @@ static int trim_largest(struct grtrace_page_timeline *timeline, struct grtrace_p
 		largest->bytes -= charge_of(slice);
 		err = merge(timeline, largest, slice);
 		free_slice(timeline, slice);
-		if (least.key < INT64_MAX / 2 && largest->kept.count &&
-		    largest->kept.items[0].key >= INT64_MAX / 2)
+		if (least.key < FAILED && largest->kept.count &&
+		    largest->kept.items[0].key >= FAILED)
 			break;
 	}
 	return err;
@@ -264,6 +269,17 @@ static uint8_t colour_of(struct grtrace_page_timeline *timeline, const struct gr
 	return colour_of_owner(timeline, slice->owner.name ? slice->owner : track->group);
 }
 
+static bool takes_into_focus(const struct grtrace_page_timeline *timeline,
+			     struct grtrace_page_track *track, struct grtrace_interval time)
+{
+	for (size_t i = 0; i < timeline->nr_places; i++) {
+		if (track->nr_in_focus[i] < MAX_IN_FOCUS &&
+		    !grtrace_interval_is_empty(grtrace_interval_common(time, timeline->places[i])))
+			return ++track->nr_in_focus[i];
+	}
+	return false;
+}
+
 static void take(struct grtrace_track_sink *sink, const struct grtrace_slice *slice,
 		 enum grtrace_page_shape shape, int64_t value)
 {
@@ -290,7 +306,11 @@ static void take(struct grtrace_track_sink *sink, const struct grtrace_slice *sl
 	if (shape == GRTRACE_SHAPE_VALUE)
 		importance = llabs(value / 4 - track->last_value / 4);
 	track->last_value = value;
-	importance = MIN(importance, INT64_MAX / 2 - 1) + (slice->failed ? INT64_MAX / 2 : 0);
+	importance = MIN(importance, IN_FOCUS - 1);
+	if (slice->failed)
+		importance += FAILED;
+	else if (takes_into_focus(timeline, track, look.time))
+		importance += IN_FOCUS;
 	if (importance <= track->floor || is_only_counted(slice->track))
 		sink->err = merge(timeline, track, &look);
 	else
@@ -335,6 +355,13 @@ void grtrace_page_timeline_init(struct grtrace_page_timeline *timeline,
 	};
 }
 
+void grtrace_page_timeline_focus(struct grtrace_page_timeline *timeline,
+				 struct grtrace_interval place)
+{
+	if (!grtrace_interval_is_empty(place) && timeline->nr_places < GRTRACE_PAGE_MAX_PLACES)
+		timeline->places[timeline->nr_places++] = place;
+}
+
 static void empty_track(struct grtrace_page_timeline *timeline, struct grtrace_page_track *track)
 {
 	while (track->kept.count)
@@ -369,7 +396,20 @@ static int join(struct grtrace_page_timeline *timeline, struct grtrace_page_trac
 	return 0;
 }
 
-/* The tracks with failures are the last to be joined, and before them the busiest. */
+/* The tracks with failures are the last to be joined. Waits share the fate of their track. */
+static int compare_worth(const struct grtrace_page_timeline *timeline,
+			 const struct grtrace_page_track *a, const struct grtrace_page_track *b)
+{
+	if (a->waits_for)
+		a = grtrace_hash_find(timeline->tracks, &a->waits_for, sizeof(a->waits_for));
+	if (b->waits_for)
+		b = grtrace_hash_find(timeline->tracks, &b->waits_for, sizeof(b->waits_for));
+	if (!a || !b)
+		return GRTRACE_COMPARE(!!a, !!b);
+	return GRTRACE_COMPARE(a->has_failure, b->has_failure) ?:
+		       GRTRACE_COMPARE(a->total_ns, b->total_ns);
+}
+
 static struct grtrace_page_track *least_busy(const struct grtrace_page_timeline *timeline,
 					     const struct grtrace_page_category *category)
 {
@@ -377,8 +417,7 @@ static struct grtrace_page_track *least_busy(const struct grtrace_page_timeline 
 
 	for (struct grtrace_page_track *track = timeline->tracks; track; track = track->hh.next) {
 		if (track->category == category && track != category->rest &&
-		    (!least || (GRTRACE_COMPARE(track->has_failure, least->has_failure) ?:
-					GRTRACE_COMPARE(track->total_ns, least->total_ns)) <= 0))
+		    (!least || compare_worth(timeline, track, least) <= 0))
 			least = track;
 	}
 	return least;

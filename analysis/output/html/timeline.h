@@ -13,6 +13,7 @@
 
 #define GRTRACE_PAGE_NAME_SIZE 96
 #define GRTRACE_PAGE_MAX_CATEGORIES 32
+#define GRTRACE_PAGE_MAX_PLACES 8
 
 /* A colour is an enum grtrace_tint or one of these. timeline.js has the same numbers. */
 enum {
@@ -74,6 +75,7 @@ struct grtrace_page_track {
 	struct grtrace_interval time;
 	double total_ns;
 	bool has_failure;
+	uint8_t nr_in_focus[GRTRACE_PAGE_MAX_PLACES];
 	/* Of a counter. */
 	int64_t last_value;
 	UT_hash_handle hh;
@@ -85,6 +87,8 @@ struct grtrace_page_timeline {
 	struct grtrace_interval range;
 	/* With a single process, a colour for each process would tell nothing. */
 	bool colours_kernels_by_name;
+	struct grtrace_interval places[GRTRACE_PAGE_MAX_PLACES];
+	size_t nr_places;
 
 	struct grtrace_page_track *tracks;
 	struct grtrace_page_category {
@@ -106,6 +110,9 @@ struct grtrace_page_timeline {
 
 void grtrace_page_timeline_init(struct grtrace_page_timeline *timeline,
 				struct grtrace_interval range, bool colours_kernels_by_name);
+/* Before the first slice: the page leads to @place, so the slices there are merged late. */
+void grtrace_page_timeline_focus(struct grtrace_page_timeline *timeline,
+				 struct grtrace_interval place);
 /* After the last slice: joins the least busy tracks of each category, if there are too many. */
 int grtrace_page_timeline_finish(struct grtrace_page_timeline *timeline);
 void grtrace_page_timeline_free(struct grtrace_page_timeline *timeline);
