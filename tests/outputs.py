@@ -135,3 +135,10 @@ def check_bounds(test, jobs, log):
     for mark in errors.keys() & {None, "lower"}:
         test.assertLess(most(errors[mark]), 1_000_000, mark)
     return {mark: len(values) for mark, values in errors.items()}
+
+
+def without_inputs(report):
+    """A report, as text or JSON, with its findings' commands cut short before they name the inputs."""
+    report = report.replace("Run these commands in the result folder.\n", "")
+    report = re.sub(r'("command": ?"grtrace (?:[^"\\]|\\.)*?) (?:-i|--amd-log|--rocprof|--cpu) (?:[^"\\]|\\.)*', r"\1", report)
+    return re.sub(r"(?m)^(  See: grtrace .*?) (?:-i|--amd-log|--rocprof|--cpu) .*", r"\1", report)

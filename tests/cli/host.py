@@ -61,7 +61,7 @@ class HostTest(unittest.TestCase):
         return outputs.rows(self.sh(f"grtrace report -i {source} --jobs --format csv").stdout)
 
     def summary(self, source):
-        return json.loads(self.sh(f"grtrace report -i {source} --format json").stdout)
+        return json.loads(outputs.without_inputs(self.sh(f"grtrace report -i {source} --format json").stdout))
 
     def log(self, recording):
         return outputs.rows(self.read(recording + ".log.csv").decode())

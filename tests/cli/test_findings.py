@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The findings that open a report: what they say, when they keep quiet, and that their commands run."""
+import json
 import random
 import re
 import shlex
@@ -33,7 +34,7 @@ def behind_hog(us):
 class FindingsTest(HostTest):
     def findings(self, source):
         """Text and JSON agree, and each command works as it stands."""
-        found = self.summary(source)["findings"]
+        found = json.loads(self.sh(f"grtrace report -i {source} --format json").stdout)["findings"]
         opening = self.sh(f"grtrace report -i {source}").stdout.partition("\n\n")[0]
         self.assertEqual(re.findall(r"\n  See: (.*)", opening), [finding["command"] for finding in found])
         self.assertEqual(opening.startswith("Nothing notable"), not found)

@@ -231,10 +231,7 @@ class LongTraces(FigureTest):
         self.write("t.txt", scenes.text(jobs, steps=False))
         summary = self.summary("t.txt")
         self.check_summary(summary, jobs, min(job.start for job in jobs), end)
-        twice = self.summary("t.txt -i t.txt")
-        for finding in twice["findings"]:
-            finding["command"] = finding["command"].replace(" -i t.txt", "", 1)
-        self.assertEqual(twice, summary)
+        self.assertEqual(self.summary("t.txt -i t.txt"), summary)
         rows = self.sh("grtrace report -i t.txt --jobs").stdout.splitlines()
         self.assertEqual([int(row.split()[4]) for row in rows[1:]], [job.seqno for job in jobs])
         self.assertEqual(len({row.rindex(" ") for row in rows}), 1)

@@ -96,12 +96,13 @@ class Order(Layouts):
         for lines in self.lines("stock-7.3"), self.stock_lines("stock-6.12"), self.lines("v1-kfd/trace"):
             commands = "report --format json", "timeline", "queues"
             self.write("text", "".join(lines))
-            expected = [self.sh(f"grtrace {command} -i text", status=(0, 1)).stdout for command in commands]
+            expected = [outputs.without_inputs(self.sh(f"grtrace {command} -i text", status=(0, 1)).stdout)
+                        for command in commands]
             by_cpu = sorted(lines, key=lambda text: re.search(r"\[\d{3}\]", text)[0])
             for mixed in lines[::-1], by_cpu, random.Random(1).sample(lines, len(lines)):
                 self.write("text", "".join(mixed))
                 for source in "{} -i text", "cat text | {} -i -":
-                    self.assertEqual([self.sh(source.format(f"grtrace {command}"), status=(0, 1)).stdout
+                    self.assertEqual([outputs.without_inputs(self.sh(source.format(f"grtrace {command}"), status=(0, 1)).stdout)
                                       for command in commands], expected)
 
     def test_a_long_reversed_file_with_equal_times(self):
@@ -256,7 +257,7 @@ class OurPlugin(Layouts):
                               ("v1-kfd/trace.dat", "queues"), ("v1-tsgs.dat", "queues")]:
             self.write("text", self.sh(f"trace-cmd report -t {name}").stdout)
             text, dat = (self.sh(f"grtrace {command} --format json -i {source}").stdout for source in ("text", name))
-            self.assertEqual(text, dat, name)
+            self.assertEqual(outputs.without_inputs(text), outputs.without_inputs(dat), name)
 
     def test_a_name_survives_its_escapes(self):
         name = b"\\x41 | raw: x"

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "analysis/model/jobs/bounds.h"
 #include "analysis/read/schema.h"
 #include "common/array.h"
 
@@ -25,6 +26,9 @@ struct cutting {
 		bool held;
 		struct grtrace_job job;
 	} * predecessors;
+	/* It tells which of the streamed jobs shared an engine. NULL if the session holds its jobs.
+	 */
+	struct grtrace_bounds *bounds;
 };
 
 /* A job with no completion may hold its ring until the trace ends, unless its events were lost. */
@@ -50,8 +54,9 @@ static bool is_near(const struct cutting *cutting, const struct grtrace_job *job
 	return false;
 }
 
-static int keep_job(struct cutting *cutting, const struct grtrace_job *job)
+static int keep_job(void *data, const struct grtrace_job *job)
 {
+	struct cutting *cutting = data;
 	struct grtrace_excerpt *excerpt = cutting->excerpt;
 
 	if (excerpt->trace.nr_jobs == MAX_JOBS)
@@ -76,7 +81,7 @@ static int cut_job(void *data, const struct grtrace_job *shown)
 	if (job.kind)
 		return 0;
 	/* Phases are made from the trace's own times, not from relative ones. */
-	if (cutting->session->loaded & GRTRACE_LOAD_PHASES)
+	if (!cutting->bounds)
 		job.clock_offset_ns += cutting->session->selection.origin_ns;
 	if (!is_near(cutting, &job, from_ns)) {
 		if (grtrace_job_saw(&job, GRTRACE_COMMIT))
@@ -87,7 +92,26 @@ static int cut_job(void *data, const struct grtrace_job *shown)
 		before->held = false;
 		err = keep_job(cutting, &before->job);
 	}
-	return err ?: keep_job(cutting, &job);
+	if (err)
+		return err;
+	return cutting->bounds ? grtrace_bounds_add(cutting->bounds, &job) :
+				 keep_job(cutting, &job);
+}
+
+static int cut_jobs(struct cutting *cutting, struct grtrace_job_store *store)
+{
+	int err;
+
+	if (!(cutting->session->loaded & GRTRACE_LOAD_PHASES)) {
+		cutting->bounds = grtrace_bounds_new(store->trace.nr_rings,
+						     grtrace_trace_lacks_jobs(&store->trace),
+						     keep_job, cutting);
+		if (!cutting->bounds)
+			return -ENOMEM;
+	}
+	err = grtrace_job_store_walk_times(store, cut_job, cutting);
+	err = err == -ECANCELED ? 0 : err;
+	return cutting->bounds ? grtrace_bounds_close(cutting->bounds, err) : err;
 }
 
 static int by_fence(const void *a, const void *b)
@@ -174,11 +198,10 @@ int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session
 	for (size_t i = 0; i < nr_subjects; i++)
 		cutting.until_ns = MAX(cutting.until_ns, subjects[i]->at_ns[GRTRACE_COMPLETE]);
 	excerpt->trace.quality = session->trace->quality;
-	err = grtrace_job_store_walk(&session->store, cut_job, &cutting);
+	err = cut_jobs(&cutting, &session->store);
 	free(cutting.predecessors);
-	if (err && err != -ECANCELED)
-		return err;
-	err = list_jobs(excerpt) ?: cut_waits(&cutting);
+	err = err ?: list_jobs(excerpt);
+	err = err ?: cut_waits(&cutting);
 	err = err ?: grtrace_phase_list_make(&excerpt->phase_list, &excerpt->trace, excerpt->waits);
 	return err ?: grtrace_causes_of_rings(&excerpt->causes, &excerpt->phase_list);
 }
