@@ -142,3 +142,9 @@ def without_inputs(report):
     report = report.replace("Run these commands in the result folder.\n", "")
     report = re.sub(r'("command": ?"grtrace (?:[^"\\]|\\.)*?) (?:-i|--amd-log|--rocprof|--cpu) (?:[^"\\]|\\.)*', r"\1", report)
     return re.sub(r"(?m)^(  See: grtrace .*?) (?:-i|--amd-log|--rocprof|--cpu) .*", r"\1", report)
+
+
+def apart_from_folder(text):
+    """What a result folder's file and the command's own output share. The folder has queues.txt for the queues."""
+    queues = r"(?s)\n(ROCm's user queues|NVIDIA's TSGs)\n.*\n'grtrace queues' tells more.*? -- PROGRAM\n"
+    return re.sub(queues, "", without_inputs(text))

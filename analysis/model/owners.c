@@ -104,17 +104,23 @@ static int note_queue_owner(struct grtrace_owners *owners, int64_t pid, int64_t 
 	return grtrace_capacity_check(GRTRACE_CAPACITY_PROCESSES, ++owners->nr_queue_owners);
 }
 
+static bool is_named(const struct grtrace_owners *owners, int64_t pid)
+{
+	return pid >= 0 && owners->named[pid % GRTRACE_OWNERS_NAMED] - 1 == pid;
+}
+
 int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm)
 {
 	struct grtrace_process_name *name;
 
-	if (pid < 0 || !*comm)
+	if (pid < 0 || !*comm || is_named(owners, pid))
 		return 0;
 	name = grtrace_hash_get(owners->names, pid, &pid, sizeof(pid));
 	if (!name)
 		return grtrace_fail_memory();
 	if (!name->comm[0])
 		snprintf(name->comm, sizeof(name->comm), "%s", comm);
+	owners->named[pid % GRTRACE_OWNERS_NAMED] = pid <= INT32_MAX ? pid + 1 : 0;
 	return 0;
 }
 
@@ -161,7 +167,8 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 	 * A process is named after its main thread. Without tgids, each stock record's thread
 	 * counts as one.
 	 */
-	if (event->name && (event->tgid > 0 ? event->tid == event->tgid : event->stock != NULL))
+	if (event->name && !is_named(owners, event->tid) &&
+	    (event->tgid > 0 ? event->tid == event->tgid : event->stock != NULL))
 		return grtrace_owners_name(owners, event->tid, event->thread_name(event));
 	return 0;
 }

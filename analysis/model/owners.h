@@ -5,6 +5,8 @@
 
 #include "analysis/model/thread_ids.h"
 
+#define GRTRACE_OWNERS_NAMED 256
+
 /* All zeros is a valid start. A pid is the host's, and an ns_pid is as the process sees it. */
 struct grtrace_owners {
 	/* grtrace_owners_of_event() will be called. Memory then grows with the contexts. */
@@ -17,6 +19,8 @@ struct grtrace_owners {
 	struct grtrace_owned *threads;
 	struct grtrace_owned *contexts;
 	struct grtrace_process_name *names;
+	/* Some of the pids that have a name, each plus one. Most records are then spared a search. */
+	int64_t named[GRTRACE_OWNERS_NAMED];
 	struct grtrace_pid_pair *pairs;
 	struct grtrace_inner_pid *inner_pids;
 	/* The pids of the pairs whose two differ. */

@@ -157,6 +157,12 @@ class Others(FindingsTest):
         [row] = outputs.rows(self.sh("grtrace report -i t --by idle_cause --format csv").stdout)
         self.assertEqual((row.comm, row.duration_ns), ("game", 80 * MS))
 
+    def test_a_reason_that_markers_split_is_given_in_all(self):
+        """The GPU is busy for 54.4 of 184 ms, and the steps' markers share the rest."""
+        source = "h100/training-10-steps.json.gz"
+        self.assertRegex(self.findings(source)["idle"].text,
+                         r"^The main cause of idle time: the GPU waited 117ms in all .*\. For 31.7ms of that, .* during 'step 8'\.$")
+
     def test_a_preempted_thread_names_who_took_its_cpu(self):
         self.assertRegex(self.findings("v2-idle.dat")["idle"].text, r"of trainer was preempted by backup \(\d+\), during 'forward'")
 

@@ -63,7 +63,8 @@ class Ctf(KfdTest):
         self.assertEqual(args(update)["queue_priority"], "12")
         self.assertIn("AMDKFD_IOC_CREATE_QUEUE", Path("out/timeline.txt").read_text())
         for name in "report", "queues", "timeline":
-            self.assertEqual(Path(f"out/{name}.txt").read_text(), sh(f"grtrace {name} -i out").stdout, name)
+            self.assertEqual(outputs.without_inputs(Path(f"out/{name}.txt").read_text()),
+                             outputs.apart_from_folder(sh(f"grtrace {name} -i out").stdout), name)
 
     def test_with_root_kernels_and_kfd_events_share_a_clock(self):
         self.gpus()
@@ -76,7 +77,8 @@ class Ctf(KfdTest):
         self.assertTrue(first.time_ns < job.submit_ns < second.time_ns)
         self.assertEqual(sorted(os.listdir("out")),
                          ["CTF_trace", "ftrace.txt", "machine.txt", "queues.txt", "report.html", "report.txt", "trace.dat"])
-        self.assertEqual(Path("out/report.txt").read_text(), sh("grtrace report -i out").stdout)
+        self.assertEqual(outputs.without_inputs(Path("out/report.txt").read_text()),
+                         outputs.apart_from_folder(sh("grtrace report -i out").stdout))
         self.assertIn("saxpy", done.stdout)
 
     def test_threads_failures_and_bad_pointers_without_root(self):

@@ -250,7 +250,7 @@ class Neighbours(GuestTest):
             self.assertEqual((PARAMETERS / "level").read_text(), "verbose\n")
         self.assertEqual(self.checked_jobs(20, "a.dat"), self.jobs("b.dat"))
         both = sh("grtrace report -i a.dat -i b.dat").stdout
-        self.assertTrue(both.startswith("20 GPU jobs"), both)
+        self.assertIn("\n\n20 GPU jobs", both)
 
     def test_tracefs_is_found_anywhere_or_nowhere_and_no_mount_is_left(self):
         hide = "umount -l /sys/kernel/tracing /sys/kernel/debug"

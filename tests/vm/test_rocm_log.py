@@ -6,6 +6,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import outputs
 from guest import TOP, GuestTest, appears, sh, until
 
 HIP_CALLS = TOP / "build/tests/bin/hip-calls"
@@ -107,9 +108,11 @@ class RocmLog(CaptureTest):
         self.assertLess(Path("disk/big/timeline.txt").stat().st_size, 10000)
         done = sh("gpu-ftrace --rocm -o out -- hip-calls 2")
         self.assertEqual(done.stdout, Path("out/report.txt").read_text() + "\n" + Path("out/queues.txt").read_text())
+        self.assertNotIn("ROCm's user queues", Path("out/report.txt").read_text())
         self.assertIn("hipInit ( 1 )", Path("out/timeline.txt").read_text())
         for name in "report", "queues", "timeline":
-            self.assertEqual(Path(f"out/{name}.txt").read_text(), sh(f"grtrace {name} -i out").stdout, name)
+            self.assertEqual(outputs.without_inputs(Path(f"out/{name}.txt").read_text()),
+                             outputs.apart_from_folder(sh(f"grtrace {name} -i out").stdout), name)
 
     def test_a_long_log_is_saved_as_it_grows_and_takes_no_room_on_its_way(self):
         recorder = self.spawn(["grtrace", "record", "--rocm", "--", "sh", "-c",

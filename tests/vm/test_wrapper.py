@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import outputs
 from guest import ADAPTERS, TOP, GuestTest, appears, sh, unload
 from writes import not_private
 
@@ -44,7 +45,8 @@ class Wrapper(GuestTest):
         self.assertEqual(not_private(folder, self.user.pw_uid), [])
         report = (folder / "report.txt").read_text()
         self.assertEqual(done.stdout, "tester\ntester renderers\n/run/tester $(x) *\n" + report)
-        self.assertEqual(self.as_user(["grtrace", "report", "-i", folder]).stdout, report)
+        self.assertEqual(outputs.without_inputs(self.as_user(["grtrace", "report", "-i", folder]).stdout),
+                         outputs.without_inputs(report))
         self.checked_jobs(9, folder)
         text = (folder / "ftrace.txt").read_text()
         self.assertEqual((text.count("grtrace_job_complete"), "sched_process_exit" in text), (9, True))
@@ -106,7 +108,7 @@ class Wrapper(GuestTest):
         spoil = "grtrace-sim --jobs 3; printf '\\37\\213\\10 not gzip' > out/ioctls.txt"
         done = sh(["gpu-ftrace", "--rocm-level", "0", "-o", "out", "--", "sh", "-c", spoil], status=1)
         self.assertIn("could not write ./out/timeline.txt", done.stderr)
-        self.assertTrue(Path("out/report.txt").read_text().startswith("3 GPU jobs"))
+        self.assertIn("\n\n3 GPU jobs", Path("out/report.txt").read_text())
         self.assertLessEqual({"ftrace.txt", "machine.txt", "trace.dat"}, set(os.listdir("out")))
 
     def test_without_root_it_says_to_use_sudo(self):
@@ -122,7 +124,7 @@ class Wrapper(GuestTest):
         appears("ran")
         wrapper.send_signal(signal.SIGINT)
         self.assertEqual(wrapper.wait(120), 128 + signal.SIGINT)
-        self.assertTrue(Path("out/report.txt").read_text().startswith("4 GPU jobs"))
+        self.assertIn("\n\n4 GPU jobs", Path("out/report.txt").read_text())
 
     def test_one_ctrl_c_reaches_the_command_once(self):
         Path("out").mkdir()

@@ -81,7 +81,7 @@ static const char *name_doubt(const struct grtrace_comparison *comparison)
 {
 	static const char *const doubts[] = {
 		[GRTRACE_DOUBT_NOISE] =
-			"a figure is beyond its limit, but with too few jobs to tell that from chance; record for longer",
+			"a figure is beyond its limit, but with too few jobs or frames to tell that from chance; record for longer",
 		[GRTRACE_DOUBT_BOUND] =
 			"a figure is only a bound, and its true value may be beyond the limit; limit latency instead, or widen the limit",
 		[GRTRACE_DOUBT_LENGTH] =

@@ -8,9 +8,6 @@
 
 #include "analysis/query/explain/causes.h"
 
-/* With GRTRACE_LOAD_JOBS or GRTRACE_LOAD_PHASES. */
-#define GRTRACE_LOAD_FOR_EXCERPT GRTRACE_LOAD_WAIT_LOG
-
 /* All zeros is a valid start. */
 struct grtrace_excerpt {
 	struct grtrace_causes causes;
@@ -24,6 +21,7 @@ struct grtrace_excerpt {
 /*
  * Takes the jobs on the drivers' rings that come within @margin_ns of any of @subjects. Returns
  * -E2BIG, silently, if those are too many. Free @excerpt even if this fails.
+ * It needs GRTRACE_LOAD_WAIT_LOG.
  */
 int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
 			 const struct grtrace_job *const *subjects, size_t nr_subjects,

@@ -15,6 +15,13 @@ struct grtrace_finder {
 	const struct grtrace_frames *frames;
 };
 
+/* Whether @ns is at least @percent of the report's span. */
+static inline bool grtrace_finder_is_share(const struct grtrace_finder *finder, int64_t ns,
+					   int percent)
+{
+	return (__int128)ns * 100 >= (__int128)finder->summary->span_ns * percent;
+}
+
 /* @sentence lacks its last full stop. @words and @scope are as for grtrace_command_make(). */
 int grtrace_finder_add(const struct grtrace_finder *finder, const char *kind,
 		       const struct grtrace_sentence *sentence, const char *words,

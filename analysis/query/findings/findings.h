@@ -3,17 +3,18 @@
 #ifndef GRTRACE_QUERY_FINDINGS_FINDINGS_H
 #define GRTRACE_QUERY_FINDINGS_FINDINGS_H
 
-#include "analysis/query/explain/excerpt.h"
 #include "analysis/query/frames/frames.h"
 #include "analysis/query/idle/idle.h"
 #include "analysis/query/ranks/ranks.h"
 #include "analysis/query/shared_gpu/shared_gpu.h"
 #include "analysis/query/summary/summary.h"
 
-/* With GRTRACE_LOAD_JOBS or GRTRACE_LOAD_PHASES, which give the same findings. */
-#define GRTRACE_LOAD_FOR_FINDINGS                                                     \
-	(GRTRACE_LOAD_FOR_IDLE | GRTRACE_LOAD_FOR_FRAMES | GRTRACE_LOAD_FOR_EXCERPT | \
-	 GRTRACE_LOAD_QUEUE_LIST)
+/*
+ * With GRTRACE_LOAD_JOBS or GRTRACE_LOAD_PHASES, which give the same findings. What idle time needs
+ * includes the threads for the frames, and the log of waits for the largest delay.
+ */
+#define GRTRACE_LOAD_FOR_FINDINGS \
+	(GRTRACE_LOAD_FOR_IDLE | GRTRACE_LOAD_DISPLAYS | GRTRACE_LOAD_QUEUE_LIST)
 
 struct grtrace_finding {
 	/* A word for programs, such as "hang", "delay", "idle" or "late_frames". */

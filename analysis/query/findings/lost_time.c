@@ -2,7 +2,6 @@
 /* The findings about lost time, and who or what took it. */
 #include <inttypes.h>
 
-#include "analysis/query/idle/describe.h"
 #include "analysis/query/findings/finder.h"
 #include "analysis/query/findings/largest_delay.h"
 #include "analysis/query/summary/hang_text.h"
@@ -10,16 +9,8 @@
 
 /* Less than this in all, to another process, a late rank or evictions, is no finding. */
 #define LEAST_LOSS_NS GRTRACE_NS_PER_MS
-#define LEAST_IDLE_NS (2 * GRTRACE_NS_PER_MS)
-/* A gap this long is no longer the pause between two frames. */
-#define STALL_NS (50 * GRTRACE_NS_PER_MS)
 
 #define LABEL(ns) grtrace_duration_label(ns).text
-
-static bool is_part_of_span(const struct grtrace_finder *finder, int64_t ns, int percent)
-{
-	return (__int128)ns * 100 >= (__int128)finder->summary->span_ns * percent;
-}
 
 int grtrace_find_late_frames(const struct grtrace_finder *finder)
 {
@@ -47,7 +38,8 @@ int grtrace_find_late_frames(const struct grtrace_finder *finder)
 		grtrace_sentence_add(&says, ", because the %s was late",
 				     worst->bound == GRTRACE_FRAME_GPU ? "GPU" : "CPU");
 	if (worst->bound != GRTRACE_FRAME_UNKNOWN && worst->has_job) {
-		grtrace_sentence_add(&says, " with the work of ");
+		grtrace_sentence_add(&says, " to %s a job of ",
+				     worst->bound == GRTRACE_FRAME_GPU ? "finish" : "submit");
 		grtrace_sentence_add_process(&says, worst->job.comm, worst->job.pid);
 	}
 	snprintf(words, sizeof(words), "explain --frame %" PRId64, worst->number);
@@ -125,7 +117,7 @@ int grtrace_find_shared_gpu(const struct grtrace_finder *finder)
 	struct grtrace_sentence says = { "" };
 
 	if (!shared->nr_costs || cost_ns(worst) < LEAST_LOSS_NS ||
-	    !is_part_of_span(finder, cost_ns(worst), 1))
+	    !grtrace_finder_is_share(finder, cost_ns(worst), 1))
 		return 0;
 	grtrace_sentence_add(&says, "Sharing %s with ", worst->victim->gpu->label);
 	add_owner(&says, worst->culprit->process);
@@ -150,7 +142,7 @@ int grtrace_find_straggler(const struct grtrace_finder *finder)
 	struct grtrace_sentence says = { "One rank is late to the collectives: " };
 
 	if (!late || late->caused_ns < LEAST_LOSS_NS ||
-	    !is_part_of_span(finder, late->caused_ns, 1))
+	    !grtrace_finder_is_share(finder, late->caused_ns, 1))
 		return 0;
 	add_owner(&says, late->process);
 	grtrace_sentence_add(&says, " kept each other rank waiting for %s", LABEL(late->caused_ns));
@@ -195,36 +187,4 @@ int grtrace_find_evictions(const struct grtrace_finder *finder)
 			&says, ", and its trigger was '%s'",
 			grtrace_cell_name(grtrace_kfd_trigger_names, longest->trigger).text);
 	return grtrace_finder_add(finder, "evictions", &says, "queues", GRTRACE_COMMAND_MONOTONIC);
-}
-
-static bool is_notable(const struct grtrace_finder *finder, const struct grtrace_idle_piece *cause)
-{
-	bool is_stall = cause->time.to_ns - cause->time.from_ns >= STALL_NS;
-
-	if (cause->reason == GRTRACE_IDLE_UNKNOWN || cause->duration_ns < LEAST_IDLE_NS)
-		return false;
-	/* No program chooses these. */
-	if (cause->reason == GRTRACE_IDLE_PREEMPTED || cause->reason == GRTRACE_IDLE_IO ||
-	    cause->reason == GRTRACE_IDLE_EVICTED)
-		return is_stall || is_part_of_span(finder, cause->duration_ns, 2);
-	/* A program that draws rests between its frames, while one that computes should not. */
-	return is_part_of_span(finder, cause->duration_ns, 10) &&
-	       (is_stall || cause->ring->gpu || cause->reason == GRTRACE_IDLE_RUNNING);
-}
-
-int grtrace_find_idle(const struct grtrace_finder *finder)
-{
-	const struct grtrace_idle *idle = finder->idle;
-	struct grtrace_sentence says = { "" };
-
-	for (size_t i = 0; i < idle->nr_causes; i++) {
-		if (!is_notable(finder, &idle->causes[i]))
-			continue;
-		grtrace_sentence_add(&says, "%s of idle time: %s", i ? "A cause" : "The main cause",
-				     grtrace_idle_describe(&idle->causes[i]).text);
-		return grtrace_finder_add(finder, "idle", &says, "explain --table idle", GRTRACE_COMMAND_SELECTED) ?:
-			       grtrace_finder_place(finder, idle->causes[i].time.from_ns,
-						    idle->causes[i].time.to_ns);
-	}
-	return 0;
 }
