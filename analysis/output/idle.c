@@ -4,8 +4,9 @@
 #include "analysis/query/columns.h"
 #include "common/text.h"
 
-/* The text report shows only the largest. */
+/* The full report shows only the largest. */
 #define MAX_CAUSES 8
+#define MAX_JSON_CAUSES 20
 #define MAX_CAUSES_OF_GAP 4
 /* A cause of a gap is shown if it has this share, in hundredths of a percent. */
 #define SHARE_WORTH_SHOWING 200
@@ -194,10 +195,13 @@ void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle)
 
 void grtrace_idle_put_json(struct grtrace_json *json, const struct grtrace_idle *idle)
 {
+	struct grtrace_table causes = grtrace_idle_causes_table(idle);
+
+	causes.nr_rows = MIN(causes.nr_rows, MAX_JSON_CAUSES);
 	grtrace_json_object(json, "idle", GRTRACE_JSON_LINES);
 	grtrace_json_int(json, "total_ns", idle->total_ns);
 	grtrace_table_put_json(json, "reasons", grtrace_idle_reasons_table(idle));
-	grtrace_table_put_json(json, "causes", grtrace_idle_causes_table(idle));
+	grtrace_table_put_json(json, "causes", causes);
 	grtrace_json_close(json);
 }
 

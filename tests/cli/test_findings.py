@@ -8,6 +8,7 @@ import shlex
 import displays
 import outputs
 import scenes
+import torch_profile
 from host import HostTest
 from stories import job, lost, other, text
 
@@ -29,6 +30,10 @@ def steady(count=50, first=1, at=1000):
 def behind_hog(us):
     return [*steady(), run("4:1", "hog", "gfx", 51000, 51000, 51000 + us),
             run("2:51", "game", "gfx", 51000, 51000 + us, 52000 + us)]
+
+
+class Profile(torch_profile.Profile):
+    delay = 1000000
 
 
 class FindingsTest(HostTest):
@@ -161,15 +166,41 @@ class Others(FindingsTest):
         """The GPU is busy for 54.4 of 184 ms, and the steps' markers share the rest."""
         source = "h100/training-10-steps.json.gz"
         self.assertRegex(self.findings(source)["idle"].text,
-                         r"^The main cause of idle time: the GPU waited 117ms in all .*\. For 31.7ms of that, .* during 'step 8'\.$")
+                         r"^The main cause of idle time: the GPU waited 117ms in all because no work had been submitted\. "
+                         r"Of that, 31.7ms was on thread 1137 of python3, during 'step 8'\. To see .* --kernels'\.$")
+
+    def test_the_main_cause_is_the_largest_reason_however_many_markers_split_it(self):
+        """Each of 40 steps has 600 us on the host under its own marker, and a launch of 300 us."""
+        profile = Profile().kernel("a", 0, 0, 1000)
+        for at in range(1000, 41000, 1000):
+            profile.marker(f"step {at}", at, at + 600).kernel("a", at + 600, at + 900, at + 1000)
+        self.assertRegex(self.findings(torch_profile.save(self, profile))["idle"].text,
+                         "^The main cause of idle time: the GPU waited 24.0ms in all because no work had been submitted")
+
+    def test_a_long_launch_is_not_taken_at_face_value(self):
+        profile = Profile().kernel("a", 0, 5, 100).kernel("a", 100, 9100, 9200)
+        self.assertIn("or the GPU ran work that the inputs lack", self.findings(torch_profile.save(self, profile))["idle"].text)
+
+    def test_a_gpu_that_is_mostly_unaccounted_for_is_not_said_to_have_no_stall(self):
+        profile = Profile().kernel("a", 0, 5, 100).work("b", 99, 90000, 90010)
+        self.assertEqual(self.findings(torch_profile.save(self, profile)), {})
+        self.assertIn("the inputs do not tell why", self.opening)
+
+    def test_the_late_frame_has_the_culprit_that_explain_names(self):
+        for source, culprit in (("kmscube-cpu-hog.dat", "was preempted by hog (150) for 189ms."),
+                                ("kmscube-gpu-load.dat", "waited 203ms for the jobs of gl-load (168).")):
+            late = self.findings(source)["late_frames"]
+            self.assertTrue(late.text.endswith(culprit), late.text)
+            self.assertTrue(late.text.endswith(late.shows.splitlines()[0]), late.text)
 
     def test_a_preempted_thread_names_who_took_its_cpu(self):
         self.assertRegex(self.findings("v2-idle.dat")["idle"].text, r"of trainer was preempted by backup \(\d+\), during 'forward'")
+        self.assertIn("The main cause of idle time on grtrace-sim.0: ", self.opening)
 
     def test_late_frames_and_the_table_of_displays(self):
         flips = displays.counts([1] * 20 + [3] + [1] * 20 + [2] + [1] * 20)
         late = self.findings(self.write("t", displays.Scene().display(flips).draw(flips).text()))["late_frames"]
-        self.assertRegex(late.text, "^2 of 63 frames were late. The worst, frame 22, took 30.0ms and missed 2 display refreshes")
+        self.assertRegex(late.text, "^2 of 63 frames were late. The worst: Frame 22 on CRTC 0 took 30.0ms and missed 2 vblanks")
         self.assertEqual(late.command, "grtrace explain --frame 22 -i t")
         self.assertEqual([(row["frames"], row["missed"]) for row in self.summary("t")["displays"]], [(63, 3)])
         self.assertRegex(self.sh("grtrace report -i t").stdout, r"\nDisplays\n.*\n.* 10.0ms +fixed +63 +2 +3 ")

@@ -54,6 +54,8 @@ class Rhythm(FramesTest):
         scene = Scene().display(counts([1] * 10 + [200] + [1] * 10))
         self.assertEqual(self.displays(scene, "frames", "frame_max_ns"), [(22, PERIOD)])
         self.assertEqual([row.frame_ns for row in self.table(scene, "frames") if row.after_pause], [2000 * MS])
+        self.assertEqual(self.displays(scene, "pauses", "pause_max_ns"), [(1, 2000 * MS)])
+        self.assertIn("took 2.00s; if that was a freeze, see 'grtrace explain --frame 12'", self.sh("grtrace frames -i scene.txt").stdout)
 
     def test_a_steady_slower_pace_is_on_time_and_a_frame_beyond_it_is_not(self):
         self.assertEqual(self.late_of([2] * 30), [])
@@ -125,6 +127,7 @@ class Events(FramesTest):
             self.assertEqual(sorted(self.displays(scene, "period_ns", "frames", "missed")),
                              [(PERIOD, 31, 0), (16 * MS, 20, 1)], (crtc, base))
             self.assertEqual([row.number for row in self.table(scene, "frames")], list(range(1, 52)))
+            self.assertEqual(self.sh("grtrace frames -i scene.txt").stdout.count("DISPLAY"), 0 if crtc else 2)
 
     def test_flips_that_were_lost_are_not_a_late_frame(self):
         scene = Scene().display(counts([1] * 10), after=0).display(counts([1] * 10, 20))
@@ -294,6 +297,67 @@ class Explain(FramesTest):
         self.assertEqual(sum(part.duration_ns for part in parts if part.side == "cpu"), 31 * MS)
         self.assertEqual(self.explain(scene, "worst"), self.explain(scene, 12))
 
+    def parts(self, scene, frame=12):
+        """In milliseconds, without those of a microsecond."""
+        parts = outputs.rows(self.explain(scene, frame, "--format csv"))
+        self.assertEqual(sum(part.duration_ns for part in parts), 40 * MS)
+        return [(part.side, part.reason, round(part.duration_ns / MS, 1)) for part in parts if part.duration_ns > 10_000]
+
+    def test_the_parts_add_up_to_the_frame_also_where_a_thread_waits_for_an_earlier_job(self):
+        scene = stalled(awaited=True)
+        client = scene.job(at(9, 5), at(13, 1), OTHER)
+        scene.wait(at(10, 1), at(13, 1.1), client[1], APP)
+        scene.job(at(13, 2), at(13, 4), awaited=True)
+        self.assertEqual(self.parts(scene), [("gpu", "exec", 31), ("display", "flip", 6), ("gpu", "exec", 2),
+                                             ("cpu", "host", 0.9), ("cpu", "sync", 0.1)])
+        self.assertIn("of miner (50) executed for 31.0ms of this frame", self.explain(scene, 12))
+
+    def preempted_by(self, tasks):
+        """The thread runs for 7 ms, and then each of six tasks has its CPU for 4 ms."""
+        scene = stalled()
+        scene.job(at(13, 1), at(13, 3))
+        scene.switch(at(0), IDLE, "R", APP)
+        for n, (old, new) in enumerate(zip([APP, *tasks], [*tasks, APP])):
+            scene.switch(at(10, 7 + 4 * n), old, "R", new)
+        scene.switch(at(19), APP, "S", IDLE)
+        return scene
+
+    def test_one_of_many_culprits_is_not_given_the_time_of_all(self):
+        scene = self.preempted_by([("cc1", 200 + n) for n in range(6)])
+        self.assertIn("app (7) was preempted by cc1 for 24.0ms.", self.explain(scene, 12))
+        self.assertEqual({part.by_pid: part.duration_ns for part in outputs.rows(self.explain(scene, 12, "--format csv"))
+                          if part.by_comm}, {200 + n: 4 * MS for n in range(6)})
+        scene = self.preempted_by([(f"task{n}", 200 + n) for n in range(6)])
+        self.assertRegex(self.explain(scene, 12), r"app \(7\) was preempted for 24.0ms, 4.00ms of that by task\d \(20\d\)\.")
+
+    def test_a_marker_is_not_given_time_from_outside_it(self):
+        for end, expected in (15, "24.0ms."), (25, "24.0ms, mostly in 'physics'."), (31, "24.0ms in 'physics'."):
+            scene = self.preempted_by([("cc1", 200 + n) for n in range(6)])
+            scene.add(at(10, 1), "tracing_mark_write", "B|7|physics", APP, 2)
+            scene.add(at(10, end), "tracing_mark_write", "E|7", APP, 2)
+            self.assertIn("by cc1 for " + expected, self.explain(scene, 12))
+
+    def test_a_wait_for_an_idle_cpu_is_not_called_a_preemption(self):
+        for state, words, name in ("S", "(wake-up latency) for 28.0ms", "<wake-up delay>"), ("R", "quota) for 29.0ms", "<idle>"):
+            scene = stalled()
+            scene.job(at(13, 1), at(13, 3))
+            scene.switch(at(0), IDLE, "R", APP)
+            scene.switch(at(10, 1), APP, state, IDLE)
+            scene.add(at(10, 2), "sched_waking", "comm=app pid=7 prio=120 target_cpu=001", cpu=1)
+            scene.switch(at(13), IDLE, "R", APP)
+            scene.switch(at(19), APP, "S", IDLE)
+            self.assertIn(words, self.explain(scene, 12))
+            causes = outputs.rows(self.sh("grtrace report -i scene.txt --by idle_cause --format csv").stdout)
+            self.assertEqual([cause.by_comm for cause in causes if cause.reason == "preempted"], [name])
+
+    def test_a_flip_that_is_held_up_names_a_job_that_filled_its_ring_meanwhile(self):
+        for ring, expected in ("gfx", "a job of miner (50), which executed on the same ring for 34.0ms"), ("compute", "its driver"):
+            scene = stalled(awaited=True)
+            scene.job(at(10, 1), at(10, 3), awaited=True)
+            scene.job(at(10, 5), at(13, 9), OTHER, ring=ring)
+            self.assertIn(expected, self.explain(scene, 12))
+            self.assertEqual(self.parts(scene)[0][:2], ("display", "flip"))
+
     def test_a_preempted_worker_is_found(self):
         scene = stalled(awaited=True)
         _, seqno = scene.job(at(10, 1), at(10, 3))
@@ -357,6 +421,14 @@ class Recordings(FramesTest):
                          if row.bound == "gpu"), key=lambda frame: frame[1])
         self.assertRegex(self.explain("kmscube-gpu-load.dat", number),
                          r"because the GPU was late: job \S+ of kmscube .* for the jobs of gl-load ")
+
+    def test_the_parts_of_each_late_frame_add_up_to_its_time(self):
+        for row in self.table("kmscube-gpu-load.dat", "frames"):
+            if row.missed_vblanks:
+                parts = outputs.rows(self.explain("kmscube-gpu-load.dat", row.number, "--format csv"))
+                self.assertEqual(sum(part.duration_ns for part in parts), row.frame_ns)
+                if row.missed_vblanks > 1:
+                    self.assertEqual(parts[0].by_comm, "gl-load")
 
     def test_the_vr_trace_has_two_displays_and_no_flips(self):
         self.assertEqual([(row.crtc, row.vblanks, round(row.period_ns / MS, 2), row.skipped_vblanks, row.frames, row.missed)

@@ -82,6 +82,8 @@ class IdleTest(HostTest):
             by_reason[piece.reason] += piece.duration_ns
             by_device[piece.device] += piece.duration_ns
         self.assertEqual({row.reason: row.duration_ns for row in self.csv(f"report -i {source} {options} --by idle")}, by_reason)
+        self.assertEqual(sum(row.duration_ns for row in self.csv(f"report -i {source} {options} --by idle_cause")),
+                         sum(by_reason.values()))
         if not options:
             self.assertEqual({row.device: row.idle_ns for row in self.csv(f"report -i {source} --by device") if row.idle_ns},
                              by_device)
@@ -201,6 +203,20 @@ class Threads(IdleTest):
              (95, 96, "running"), (96, 100, "sleeping", 50, "loader"), (100, 101, "running"), (101, 107, "io", 50, "loader"),
              (107, 108, "running"), (108, 111, "sync"), (111, 112, "running"), (112, 113, "launch")])
 
+    def test_a_range_that_is_open_when_the_trace_ends_counts_unless_its_end_may_be_lost(self):
+        scene = (switch(0, "swapper", "R", "game"), marker(0.5, "game", "B|10|step"), brief("2:1", "game", 1, 1, 10),
+                 brief("2:2", "game", 12, 12, 20), marker(22, "game", "B|10|load"), marker(24, "game", "E"),
+                 brief("2:3", "game", 30, 30, 31), switch(32, "game", "S", "swapper"))
+        self.assertEqual(self.scene(*scene, columns=["marker"]), [(10, 12, "step"), (20, 22, "step"), (22, 24, "load"), (24, 30, "step")])
+        self.assertEqual([piece for piece in self.scene(*scene, lost(11), columns=["marker"]) if piece[2:]], [(22, 24, "load")])
+
+    def test_a_time_inside_a_gap_has_the_threads_that_submit(self):
+        self.write("scene.txt", text(*self.SCENE))
+        options = "-i scene.txt --from 100.090 --to 100.098"
+        row, = self.csv(f"report --by thread {options}")
+        self.assertEqual((row.tid, row.jobs, row.preempted_ns, row.running_ns, row.sleeping_ns), (10, 0, 4 * MS, 2 * MS, 2 * MS))
+        self.assertIn("--table idle", self.sh(f"grtrace explain {options}", 1).stderr)
+
     def test_every_format_has_the_table_and_the_text_names_the_culprit(self):
         self.write("scene.txt", text(*self.SCENE))
         explain = "grtrace explain 2:2 -i scene.txt"
@@ -280,6 +296,8 @@ class Kernels(IdleTest):
         self.assertEqual([(cause["marker"], cause["duration_ns"], cause["bound"]) for cause in idle["causes"][:2]],
                          [("stall", 898 * US, None), ("late", 500 * US, "lower")])
         self.assertEqual(idle["total_ns"], (899 + 5 * 20000 + 500) * US)
+        self.assertEqual(len(idle["causes"]), 20)
+        self.assertIn("small ones are missing", self.sh(f"grtrace report --by idle_cause -i {torch_profile.save(self, profile)}").stderr)
 
     def test_the_two_stalls_of_a_real_training_run_are_in_their_steps(self):
         source = "h100/training-10-steps.json.gz"

@@ -15,11 +15,10 @@
 #define MAX_PARTS 12
 
 static const struct grtrace_heading part_headings[] = {
-	{ "duration_ns", "TIME" }, { "side", "ON" },
-	{ "reason", "REASON" },	   { "pid", "PID" },
-	{ "tid", "TID" },	   { "comm", "COMM" },
-	{ "by_pid", "BY PID" },	   { "by_comm", "BY COMM" },
-	{ "marker", "MARKER" },	   { 0 },
+	{ "duration_ns", "TIME" }, { "side", "ON" },	     { "reason", "REASON" },
+	{ "pid", "PID" },	   { "tid", "TID" },	     { "comm", "COMM" },
+	{ "by_pid", "BY PID" },	   { "by_comm", "BY COMM" }, { "ctx", "CTX" },
+	{ "seqno", "SEQNO" },	   { "marker", "MARKER" },   { 0 },
 };
 
 static void put_text(FILE *out, const struct grtrace_frame_cause *cause,
@@ -34,9 +33,9 @@ static void put_text(FILE *out, const struct grtrace_frame_cause *cause,
 	grtrace_flight_put_heading(out, quality);
 	parts.nr_rows = MIN(parts.nr_rows, MAX_PARTS);
 	grtrace_table_put_section(out, "Where its time went", parts, part_headings);
-	if (cause->nr_parts > MAX_PARTS)
-		fprintf(out, "%zu shorter are left out; --format csv lists all\n",
-			cause->nr_parts - MAX_PARTS);
+	if (cause->parts.count > MAX_PARTS)
+		fprintf(out, "These are the %d longest of %zu parts; --format csv lists all\n",
+			MAX_PARTS, cause->parts.count);
 	if (!cause->job.path.phases)
 		return;
 	fputs("\nIts job is ", out);

@@ -6,34 +6,58 @@
 
 #include "common/log.h"
 #include "common/text.h"
+#include "common/units.h"
 
 /* Text shows only the late frames that missed the most. */
 #define MAX_LATE 20
 
 const char *const grtrace_frames_part_names[] = { "displays", "frames", NULL };
 
-const struct grtrace_heading grtrace_display_headings[] = {
-	{ "device", "DEVICE" },	   { "crtc", "CRTC" },
-	{ "vblanks", "VBLANKS" },  { "period_ns", "PERIOD" },
-	{ "refresh", "REFRESH" },  { "frames", "FRAMES" },
-	{ "late_frames", "LATE" }, { "missed", "MISSED VBLANKS" },
-	{ "frame_p50_ns", "P50" }, { "frame_p99_ns", "P99" },
-	{ "frame_max_ns", "MAX" }, { 0 },
-};
-
-const struct grtrace_heading grtrace_frame_headings[] = {
-	{ "number", "FRAME" },
+/* Both begin with the column that only displays with the same CRTC need. */
+static const struct grtrace_heading display_headings[] = {
+	{ "display", "DISPLAY" },
+	{ "device", "DEVICE" },
 	{ "crtc", "CRTC" },
-	{ "present_ns", "SHOWN AT" },
-	{ "frame_ns", "FRAME TIME" },
-	{ "missed_vblanks", "MISSED VBLANKS" },
-	{ "bound", "BOUND" },
-	{ "pid", "PID" },
-	{ "comm", "COMM" },
-	{ "ctx", "CTX" },
-	{ "seqno", "SEQNO" },
+	{ "vblanks", "VBLANKS" },
+	{ "period_ns", "PERIOD" },
+	{ "refresh", "REFRESH" },
+	{ "frames", "FRAMES" },
+	{ "late_frames", "LATE" },
+	{ "missed", "MISSED VBLANKS" },
+	{ "frame_p50_ns", "P50" },
+	{ "frame_p99_ns", "P99" },
+	{ "frame_max_ns", "MAX" },
+	{ "pauses", "PAUSES" },
 	{ 0 },
 };
+
+static const struct grtrace_heading frame_headings[] = {
+	{ "display", "DISPLAY" },     { "number", "FRAME" },
+	{ "crtc", "CRTC" },	      { "present_ns", "SHOWN AT" },
+	{ "frame_ns", "FRAME TIME" }, { "missed_vblanks", "MISSED VBLANKS" },
+	{ "bound", "BOUND" },	      { "pid", "PID" },
+	{ "comm", "COMM" },	      { "ctx", "CTX" },
+	{ "seqno", "SEQNO" },	      { 0 },
+};
+
+static bool has_unique_crtcs(const struct grtrace_frames *frames)
+{
+	for (size_t i = 1; i < frames->nr_displays; i++) {
+		if (frames->displays[i]->crtc == frames->displays[i - 1]->crtc)
+			return false;
+	}
+	return true;
+}
+
+const struct grtrace_heading *grtrace_display_headings(const struct grtrace_frames *frames)
+{
+	return &display_headings[has_unique_crtcs(frames)];
+}
+
+const struct grtrace_heading *grtrace_frame_headings(const struct grtrace_frames *frames)
+{
+	return &frame_headings[has_unique_crtcs(frames)];
+}
 
 static int measure_row(void *rows, const struct grtrace_frame *frame)
 {
@@ -52,7 +76,8 @@ static int put_frames(FILE *out, struct grtrace_frames *frames, enum grtrace_for
 	struct grtrace_rows rows;
 	int err = 0;
 
-	grtrace_rows_init(&rows, out, format, grtrace_frame_columns, grtrace_frame_headings);
+	grtrace_rows_init(&rows, out, format, grtrace_frame_columns,
+			  grtrace_frame_headings(frames));
 	if (format == GRTRACE_FORMAT_TEXT)
 		err = grtrace_frames_walk(frames, measure_row, &rows);
 	err = err ?: grtrace_frames_walk(frames, put_row, &rows);
@@ -101,6 +126,12 @@ static void put_display_note(FILE *out, const struct grtrace_display *display)
 		fprintf(out,
 			"The driver of CRTC %d counts no vblanks, so frame times are known and missed vblanks are not.\n",
 			display->crtc);
+	if (display->pauses > 0)
+		fprintf(out,
+			"A pause in drawing is not late, and is left out of the frame times. The longest on CRTC %d took %s; if that was a freeze, see 'grtrace explain --frame %" PRId64
+			"'.\n",
+			display->crtc, grtrace_duration_label(display->pause_max_ns).text,
+			display->longest_pause_frame);
 	if (display->refresh == GRTRACE_REFRESH_CHANGED)
 		fprintf(out,
 			"CRTC %d changed its refresh rate. The period is the one that lasted longest.\n",
@@ -110,17 +141,18 @@ static void put_display_note(FILE *out, const struct grtrace_display *display)
 static int put_text(FILE *out, struct grtrace_frames *frames, enum grtrace_frames_part part)
 {
 	struct late_frames late = { 0 };
-	bool counts_missed = false;
+	bool counts_missed = false, has_times = false;
 	int err = grtrace_frames_walk(frames, keep_if_late, &late);
 
 	if (err)
 		return err;
 	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, grtrace_displays_table(frames),
-			  grtrace_display_headings);
+			  grtrace_display_headings(frames));
 	for (size_t i = 0; i < frames->nr_displays; i++) {
 		const struct grtrace_display *display = frames->displays[i];
 
 		put_display_note(out, display);
+		has_times |= display->frame_times.values.count > 0;
 		counts_missed |= display->frames > 0 && display->missed != GRTRACE_UNKNOWN;
 	}
 	if (part == GRTRACE_FRAMES_FRAMES && frames->nr_frames) {
@@ -130,12 +162,11 @@ static int put_text(FILE *out, struct grtrace_frames *frames, enum grtrace_frame
 		grtrace_table_put_section(out, "Late frames",
 					  GRTRACE_TABLE(grtrace_frame_columns, late.worst,
 							late.nr_worst),
-					  grtrace_frame_headings);
+					  grtrace_frame_headings(frames));
 		if (late.count > MAX_LATE)
 			fprintf(out,
-				"%" PRId64
-				" that missed fewer are left out; --table frames lists all\n",
-				late.count - MAX_LATE);
+				"These are the %d that missed the most; --table frames lists all\n",
+				MAX_LATE);
 	}
 	if (late.count)
 		fprintf(out,
@@ -147,6 +178,9 @@ static int put_text(FILE *out, struct grtrace_frames *frames, enum grtrace_frame
 			frames->worst.number);
 	else if (counts_missed)
 		fputs("\nNo frame was late.\n", out);
+	else if (has_times)
+		fputs("\n'grtrace explain --frame worst' follows the longest frame to its cause.\n",
+		      out);
 	return err;
 }
 
@@ -199,10 +233,12 @@ static void warn_of_selection(struct grtrace_session *session, const struct grtr
 	}
 	if (frames->nr_frames || !frames->nr_displays)
 		grtrace_session_warn(
-			session,
-			"no frame is selected by %s; a frame belongs to a process, ring or device only if its job is known",
+			session, "no frame is selected by %s%s",
 			grtrace_selection_describe(&session->selection, selection,
-						   sizeof(selection)));
+						   sizeof(selection)),
+			session->selection.nr_terms ?
+				"; a frame belongs to a process, ring or device only if its job is known" :
+				"");
 }
 
 int grtrace_frames_write(FILE *out, struct grtrace_session *session, enum grtrace_format format,

@@ -196,8 +196,9 @@ int grtrace_html_put_frame_times(FILE *out, struct grtrace_frames *frames)
 					    "Late frames, the worst first",
 					    GRTRACE_TABLE(grtrace_frame_columns, all->late,
 							  MIN(all->nr_late, GRTRACE_HTML_MAX_ROWS)),
-					    grtrace_frame_headings, "grtrace frames --table frames",
-					    all->nr_late, time_of_frame, "frame" });
+					    grtrace_frame_headings(frames),
+					    "grtrace frames --table frames", all->nr_late,
+					    time_of_frame, "frame" });
 	free(all);
 	return err;
 }

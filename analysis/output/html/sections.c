@@ -193,7 +193,7 @@ static int put_frames(FILE *out, struct grtrace_page *page)
 
 	if (!frames->nr_displays)
 		return 0;
-	put_table(out, NULL, grtrace_displays_table(frames), grtrace_display_headings,
+	put_table(out, NULL, grtrace_displays_table(frames), grtrace_display_headings(frames),
 		  .command = "grtrace frames");
 	if (!frames->nr_frames)
 		fputs("<p class=\"note\">The trace has no page flips, so it cannot show frames.</p>\n",

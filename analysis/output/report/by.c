@@ -78,6 +78,9 @@ int grtrace_report_write_idle(FILE *out, struct grtrace_session *session,
 	grtrace_session_put_warnings(session, true);
 	if (!err && !idle.total_ns)
 		grtrace_warn("no idle time; it is measured only between two jobs of one device");
+	if (!err && by_cause && idle.lacks_causes)
+		grtrace_warn(
+			"there are too many causes to count them all, so small ones are missing; select a part with --from and --to, or sum the pieces of 'grtrace explain --table idle'");
 	if (!err && by_cause)
 		grtrace_table_put(out, format, grtrace_idle_causes_table(&idle),
 				  grtrace_idle_cause_headings);

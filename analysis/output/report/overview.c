@@ -37,7 +37,7 @@ void grtrace_overview_put_tables(FILE *out, const struct grtrace_overview *overv
 {
 	grtrace_idle_put_text(out, &overview->idle);
 	grtrace_table_put_section(out, "Displays", grtrace_displays_table(&overview->frames),
-				  grtrace_display_headings);
+				  grtrace_display_headings(&overview->frames));
 }
 
 void grtrace_overview_put_json(struct grtrace_json *json, const struct grtrace_overview *overview)

@@ -348,6 +348,19 @@ int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *s
 	return grtrace_causes_of_rings(causes, &session->phase_list);
 }
 
+const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes *causes,
+						     const struct grtrace_job *job)
+{
+	for (size_t i = 0; i < causes->phase_list->nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = &causes->phase_list->jobs[i];
+
+		if (!grtrace_job_compare_fences(phases->job, job) &&
+		    !memcmp(phases->job->at_ns, job->at_ns, sizeof(job->at_ns)))
+			return phases;
+	}
+	return NULL;
+}
+
 void grtrace_causes_free(struct grtrace_causes *causes)
 {
 	for (size_t i = 0; causes->of_jobs && i < causes->phase_list->nr_jobs; i++) {

@@ -29,6 +29,9 @@ int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *s
 /* The same for any list of jobs, but it leaves out the compute jobs. */
 int grtrace_causes_of_rings(struct grtrace_causes *causes,
 			    const struct grtrace_phase_list *phase_list);
+/* The phases of the job that @job is a copy of, or NULL. */
+const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes *causes,
+						     const struct grtrace_job *job);
 const struct grtrace_cause_sequence *grtrace_causes_sequence(
 	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases);
 void grtrace_causes_free(struct grtrace_causes *causes);

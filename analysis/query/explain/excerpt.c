@@ -178,9 +178,8 @@ static int list_jobs(struct grtrace_excerpt *excerpt)
 	return 0;
 }
 
-int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
-			 const struct grtrace_job *const *subjects, size_t nr_subjects,
-			 int64_t margin_ns)
+static int cut(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
+	       const struct grtrace_job *const *subjects, size_t nr_subjects, int64_t margin_ns)
 {
 	struct cutting cutting = {
 		.excerpt = excerpt,
@@ -206,17 +205,16 @@ int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session
 	return err ?: grtrace_causes_of_rings(&excerpt->causes, &excerpt->phase_list);
 }
 
-const struct grtrace_job_phases *grtrace_excerpt_find(const struct grtrace_excerpt *excerpt,
-						      const struct grtrace_job *job)
+int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
+			 const struct grtrace_job *const *subjects, size_t nr_subjects,
+			 int64_t margin_ns)
 {
-	for (size_t i = 0; i < excerpt->phase_list.nr_jobs; i++) {
-		const struct grtrace_job_phases *phases = &excerpt->phase_list.jobs[i];
+	int err = cut(excerpt, session, subjects, nr_subjects, margin_ns);
 
-		if (!grtrace_job_compare_fences(phases->job, job) &&
-		    !memcmp(phases->job->at_ns, job->at_ns, sizeof(job->at_ns)))
-			return phases;
-	}
-	return NULL;
+	if (err != -E2BIG)
+		return err;
+	grtrace_excerpt_free(excerpt);
+	return cut(excerpt, session, subjects, nr_subjects, 0);
 }
 
 void grtrace_excerpt_free(struct grtrace_excerpt *excerpt)

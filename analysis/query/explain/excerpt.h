@@ -19,16 +19,15 @@ struct grtrace_excerpt {
 };
 
 /*
- * Takes the jobs on the drivers' rings that come within @margin_ns of any of @subjects. Returns
- * -E2BIG, silently, if those are too many. Free @excerpt even if this fails.
+ * Takes the jobs on the drivers' rings that come within @margin_ns of any of @subjects, or with no
+ * margin if those are too many. Returns -E2BIG, silently, if even these are. With the longest
+ * job's latency as the margin, each job beside a subject has all its neighbours.
+ * Free @excerpt even if this fails.
  * It needs GRTRACE_LOAD_WAIT_LOG.
  */
 int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
 			 const struct grtrace_job *const *subjects, size_t nr_subjects,
 			 int64_t margin_ns);
-/* NULL if @job is not in the excerpt. */
-const struct grtrace_job_phases *grtrace_excerpt_find(const struct grtrace_excerpt *excerpt,
-						      const struct grtrace_job *job);
 /* It leaves @excerpt ready to be made again. */
 void grtrace_excerpt_free(struct grtrace_excerpt *excerpt);
 

@@ -95,8 +95,11 @@ static const struct grtrace_job_phases *find_slowest(struct grtrace_session *ses
 	if (!any)
 		grtrace_fail(
 			ENOENT,
-			"none of the trace's %zu jobs is selected by %s; 'grtrace report' shows what there is",
-			session->phase_list.nr_jobs, selected);
+			"none of the trace's %zu jobs is selected by %s; 'grtrace report' shows what there is%s",
+			session->phase_list.nr_jobs, selected,
+			grtrace_selection_is_timed(&session->selection) ?
+				", and 'grtrace explain --table idle' says why a GPU was idle then" :
+				"");
 	if (done && stuck && longer(done, stuck) == stuck)
 		grtrace_session_warn(
 			session,

@@ -52,12 +52,15 @@ void grtrace_sentence_add_process(struct grtrace_sentence *to, const char *comm,
 		grtrace_sentence_add(to, "process %" PRId64, pid);
 }
 
-static const char *describe_nothing(const struct grtrace_summary *summary)
+static const char *describe_nothing(const struct grtrace_summary *summary,
+				    const struct grtrace_idle *idle)
 {
 	if (!summary->jobs)
 		return "Nothing notable, and there are no GPU jobs to judge.";
 	if (summary->jobs_missing)
 		return "Nothing notable among the jobs that were recorded, but others are missing.";
+	if (idle->reason_ns[GRTRACE_IDLE_UNKNOWN] > summary->span_ns / 2)
+		return "Nothing notable, but no job is seen for most of the time, and the inputs do not tell why.";
 	return "Nothing notable: no hang, failure, long delay or stall was found.";
 }
 
@@ -74,7 +77,7 @@ int grtrace_findings_make(struct grtrace_findings *findings, struct grtrace_sess
 	const struct grtrace_finder finder = { findings, session, summary, idle, frames };
 	int err = 0;
 
-	findings->otherwise = describe_nothing(summary);
+	findings->otherwise = describe_nothing(summary, idle);
 	if (session->compute.nr_jobs)
 		err = grtrace_ranks_make(&findings->ranks, session) ?:
 			      grtrace_shared_gpus_make(&findings->shared, session);

@@ -4,10 +4,23 @@
 
 #include "analysis/query/findings/finder.h"
 #include "analysis/query/idle/describe.h"
+#include "common/array.h"
 
 #define LEAST_IDLE_NS (2 * GRTRACE_NS_PER_MS)
 /* A gap this long is no longer the pause between two frames. */
 #define STALL_NS (50 * GRTRACE_NS_PER_MS)
+/* A kernel reaches an idle GPU well within this. */
+#define LAUNCH_MAX_NS GRTRACE_NS_PER_MS
+
+/* Markers such as "step 8" split one reason into many small causes. These join them again. */
+struct totals {
+	struct device_total {
+		const struct grtrace_ring *ring;
+		int64_t reason_ns[GRTRACE_NR_IDLE_REASONS];
+	} * devices;
+	size_t nr_devices;
+	int64_t largest_ns;
+};
 
 static bool is_notable(const struct grtrace_finder *finder, const struct grtrace_idle_piece *cause)
 {
@@ -24,67 +37,117 @@ static bool is_notable(const struct grtrace_finder *finder, const struct grtrace
 	       (is_stall || cause->ring->gpu || cause->reason == GRTRACE_IDLE_RUNNING);
 }
 
-static bool has_other_device(const struct grtrace_summary *summary, const struct grtrace_ring *ring)
+/* Returns NULL if the device has no total. */
+static struct device_total *total_of(const struct totals *totals, const struct grtrace_ring *ring)
 {
-	for (size_t i = 0; i < summary->nr_groups[GRTRACE_BY_RING]; i++) {
-		const struct grtrace_ring *other = summary->groups[GRTRACE_BY_RING][i]->sample.ring;
-
-		if (other && strcmp(other->device, ring->device) != 0)
-			return true;
+	for (size_t i = 0; i < totals->nr_devices; i++) {
+		if (totals->devices[i].ring == ring)
+			return &totals->devices[i];
 	}
-	return false;
+	return NULL;
 }
 
-/* Markers such as "step 8" split one reason into many small causes. This joins them again. */
-static struct grtrace_idle_piece reason_of(const struct grtrace_finder *finder,
+static int make_totals(struct totals *totals, const struct grtrace_idle *idle)
+{
+	for (size_t i = 0; i < idle->nr_causes; i++) {
+		const struct grtrace_idle_piece *cause = &idle->causes[i];
+		struct device_total *total = total_of(totals, cause->ring);
+
+		if (!total) {
+			total = grtrace_array_add(totals->devices, totals->nr_devices);
+			if (!total)
+				return grtrace_fail_memory();
+			*total = (struct device_total){ .ring = cause->ring };
+		}
+		total->reason_ns[cause->reason] += cause->duration_ns;
+		totals->largest_ns = MAX(totals->largest_ns, total->reason_ns[cause->reason]);
+	}
+	/* The sums by reason lack no cause, but they are of all devices. */
+	if (totals->nr_devices == 1) {
+		memcpy(totals->devices->reason_ns, idle->reason_ns, sizeof(idle->reason_ns));
+		totals->largest_ns = idle->sums->duration_ns;
+	}
+	return 0;
+}
+
+/* All the time that has the device and the reason of @cause. */
+static struct grtrace_idle_piece reason_of(const struct grtrace_idle *idle,
+					   const struct totals *totals,
 					   const struct grtrace_idle_piece *cause)
 {
-	const struct grtrace_idle *idle = finder->idle;
-	struct grtrace_idle_piece all = { .ring = cause->ring,
-					  .time = cause->time,
-					  .duration_ns = idle->reason_ns[cause->reason],
-					  .count = cause->count + 1,
-					  .reason = cause->reason,
-					  .thread.pid = GRTRACE_UNKNOWN,
-					  .by.pid = GRTRACE_UNKNOWN,
-					  .marker = "" };
+	const struct device_total *total = total_of(totals, cause->ring);
 
-	if (!has_other_device(finder->summary, cause->ring))
-		return all;
-	/* The sums by reason are of all devices, so only the top causes tell of this one. */
-	all.duration_ns = 0;
-	all.bound = GRTRACE_LOWER;
-	for (size_t i = 0; i < idle->nr_causes; i++) {
-		if (idle->causes[i].ring == cause->ring && idle->causes[i].reason == cause->reason)
-			all.duration_ns += idle->causes[i].duration_ns;
+	return (struct grtrace_idle_piece){
+		.ring = cause->ring,
+		.time = cause->time,
+		.duration_ns = total ? total->reason_ns[cause->reason] : 0,
+		.count = cause->count + 1,
+		.bound = grtrace_bound_of(false, idle->lacks_causes && totals->nr_devices > 1),
+		.reason = cause->reason,
+		.thread.pid = GRTRACE_UNKNOWN,
+		.by.pid = GRTRACE_UNKNOWN,
+		.marker = "",
+	};
+}
+
+static void add_advice(const struct grtrace_finder *finder, struct grtrace_sentence *says,
+		       const struct grtrace_idle_piece *cause)
+{
+	if (cause->reason == GRTRACE_IDLE_HOST && !finder->session->threads.nr_switches)
+		grtrace_sentence_add(
+			says, ". To see what the thread was doing, record with 'sudo gpu-ftrace%s'",
+			cause->ring->gpu ? " --kernels" : "");
+	else if (cause->reason == GRTRACE_IDLE_LAUNCH && cause->ring->gpu &&
+		 cause->time.to_ns - cause->time.from_ns > LAUNCH_MAX_NS)
+		grtrace_sentence_add(
+			says,
+			". Either a launch call was slow, or the GPU ran work that the inputs lack");
+}
+
+static int add_finding(const struct grtrace_finder *finder, const struct totals *totals,
+		       const struct grtrace_idle_piece *cause)
+{
+	const struct grtrace_idle_piece all = reason_of(finder->idle, totals, cause);
+	bool stands_alone = is_notable(finder, cause) && cause->duration_ns >= all.duration_ns / 2;
+	const char *device = totals->nr_devices > 1 ? grtrace_ring_device_label(cause->ring) : "";
+	struct grtrace_sentence says = { "" };
+
+	grtrace_sentence_add(&says, "%s of idle time%s%s: %s",
+			     all.duration_ns == totals->largest_ns ? "The main cause" : "A cause",
+			     *device ? " on " : "", device,
+			     grtrace_idle_describe(stands_alone ? cause : &all).text);
+	if (!stands_alone && cause->by.comm[0]) {
+		grtrace_sentence_add(&says, ". For %s of that, ",
+				     grtrace_duration_label(cause->duration_ns).text);
+		grtrace_idle_add_cause(&says, cause);
+	} else if (!stands_alone) {
+		grtrace_sentence_add(&says, ". Of that, %s was on ",
+				     grtrace_duration_label(cause->duration_ns).text);
+		grtrace_idle_add_owner(&says, cause);
 	}
-	return all;
+	add_advice(finder, &says, cause);
+	return grtrace_finder_add(finder, "idle", &says, "explain --table idle", GRTRACE_COMMAND_SELECTED) ?:
+		       grtrace_finder_place(finder, cause->time.from_ns, cause->time.to_ns);
 }
 
 int grtrace_find_idle(const struct grtrace_finder *finder)
 {
 	const struct grtrace_idle *idle = finder->idle;
-	struct grtrace_sentence says = { "" };
+	const struct grtrace_idle_piece *best = NULL;
+	struct totals totals = { 0 };
+	int err = make_totals(&totals, idle);
+	int64_t best_ns = 0;
 
-	for (size_t i = 0; i < idle->nr_causes; i++) {
-		const struct grtrace_idle_piece *cause = &idle->causes[i];
-		const struct grtrace_idle_piece all = reason_of(finder, cause);
-		bool stands_alone = is_notable(finder, cause) &&
-				    cause->duration_ns >= all.duration_ns / 2;
-		bool is_main = stands_alone ? !i : cause->reason == idle->sums->reason;
+	for (size_t i = 0; !err && i < idle->nr_causes; i++) {
+		const struct grtrace_idle_piece all = reason_of(idle, &totals, &idle->causes[i]);
 
-		if (!is_notable(finder, &all))
-			continue;
-		grtrace_sentence_add(&says, "%s of idle time: %s",
-				     is_main ? "The main cause" : "A cause",
-				     grtrace_idle_describe(stands_alone ? cause : &all).text);
-		if (!stands_alone) {
-			grtrace_sentence_add(&says, ". For %s of that, ",
-					     grtrace_duration_label(cause->duration_ns).text);
-			grtrace_idle_add_cause(&says, cause);
+		if (all.duration_ns > best_ns && is_notable(finder, &all)) {
+			best = &idle->causes[i];
+			best_ns = all.duration_ns;
 		}
-		return grtrace_finder_add(finder, "idle", &says, "explain --table idle", GRTRACE_COMMAND_SELECTED) ?:
-			       grtrace_finder_place(finder, cause->time.from_ns, cause->time.to_ns);
 	}
-	return 0;
+	if (best)
+		err = add_finding(finder, &totals, best);
+	free(totals.devices);
+	return err;
 }

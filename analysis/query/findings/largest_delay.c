@@ -94,7 +94,7 @@ static int explain(struct grtrace_largest_delay *largest, const struct grtrace_e
 		   const struct grtrace_group *process)
 {
 	const struct grtrace_job_phases *phases =
-		grtrace_excerpt_find(excerpt, &process->most_delayed);
+		grtrace_causes_find(&excerpt->causes, &process->most_delayed);
 	struct grtrace_delays culprits = { 0 };
 	int err = phases ? grtrace_delays_make(&culprits, &excerpt->causes, &phases, 1, false) : 0;
 
@@ -137,12 +137,7 @@ int grtrace_largest_delay_find(struct grtrace_largest_delay *largest,
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		jobs[i] = &processes[i]->most_delayed;
-	/* With this margin, each job that was in flight beside a candidate has all its neighbours. */
 	err = grtrace_excerpt_make(&excerpt, session, jobs, count, summary->longest_job_ns);
-	if (err == -E2BIG) {
-		grtrace_excerpt_free(&excerpt);
-		err = grtrace_excerpt_make(&excerpt, session, jobs, count, 0);
-	}
 	for (size_t i = 0; !err && i < count; i++)
 		err = explain(largest, &excerpt, processes[i]);
 	grtrace_excerpt_free(&excerpt);

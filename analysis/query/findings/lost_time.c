@@ -1,16 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The findings about lost time, and who or what took it. */
+#include <errno.h>
 #include <inttypes.h>
 
 #include "analysis/query/findings/finder.h"
 #include "analysis/query/findings/largest_delay.h"
+#include "analysis/query/frames/sentence.h"
 #include "analysis/query/summary/hang_text.h"
+#include "common/macros.h"
 #include "common/names.h"
 
 /* Less than this in all, to another process, a late rank or evictions, is no finding. */
 #define LEAST_LOSS_NS GRTRACE_NS_PER_MS
 
 #define LABEL(ns) grtrace_duration_label(ns).text
+
+/* Words the frame as 'explain --frame' does, from only the jobs around it. */
+static int describe_frame(const struct grtrace_finder *finder, struct grtrace_sentence *says,
+			  const struct grtrace_frame *frame)
+{
+	const struct grtrace_job *jobs[] = { &frame->job, &frame->drawn_by };
+	bool has_causes = frame->has_job && frame->bound == GRTRACE_FRAME_GPU;
+	struct grtrace_frame_parts parts = { 0 };
+	struct grtrace_excerpt excerpt = { 0 };
+	int err = has_causes ?
+			  grtrace_excerpt_make(&excerpt, finder->session, jobs, ARRAY_SIZE(jobs),
+					       finder->summary->longest_job_ns) :
+			  0;
+
+	if (!err || err == -E2BIG)
+		err = grtrace_frame_parts_make(&parts, finder->session, frame,
+					       has_causes && !err ? &excerpt.causes : NULL);
+	if (!err)
+		grtrace_frame_describe(says, frame, &parts);
+	free(parts.list);
+	grtrace_excerpt_free(&excerpt);
+	return err;
+}
 
 int grtrace_find_late_frames(const struct grtrace_finder *finder)
 {
@@ -19,6 +45,7 @@ int grtrace_find_late_frames(const struct grtrace_finder *finder)
 	struct grtrace_sentence says = { "" };
 	int64_t late = 0, all = 0;
 	char words[48];
+	int err;
 
 	if (!worst->number)
 		return 0;
@@ -26,22 +53,12 @@ int grtrace_find_late_frames(const struct grtrace_finder *finder)
 		late += MAX(frames->displays[i]->late_frames, 0);
 		all += MAX(frames->displays[i]->frames, 0);
 	}
-	grtrace_sentence_add(&says, "%" PRId64 " of %" PRId64 " frame%s %s late. %s %" PRId64 "%s",
-			     late, all, grtrace_plural(all), late == 1 ? "was" : "were",
-			     late == 1 ? "Frame" : "The worst, frame", worst->number,
-			     late == 1 ? "" : ",");
-	if (worst->frame_ns != GRTRACE_UNKNOWN)
-		grtrace_sentence_add(&says, " took %s and", LABEL(worst->frame_ns));
-	grtrace_sentence_add(&says, " missed %" PRId64 " display refresh%s", worst->missed_vblanks,
-			     worst->missed_vblanks == 1 ? "" : "es");
-	if (worst->bound != GRTRACE_FRAME_UNKNOWN)
-		grtrace_sentence_add(&says, ", because the %s was late",
-				     worst->bound == GRTRACE_FRAME_GPU ? "GPU" : "CPU");
-	if (worst->bound != GRTRACE_FRAME_UNKNOWN && worst->has_job) {
-		grtrace_sentence_add(&says, " to %s a job of ",
-				     worst->bound == GRTRACE_FRAME_GPU ? "finish" : "submit");
-		grtrace_sentence_add_process(&says, worst->job.comm, worst->job.pid);
-	}
+	grtrace_sentence_add(&says, "%" PRId64 " of %" PRId64 " frame%s %s", late, all,
+			     grtrace_plural(all),
+			     late == 1 ? "was late. " : "were late. The worst: ");
+	err = describe_frame(finder, &says, worst);
+	if (err)
+		return err;
 	snprintf(words, sizeof(words), "explain --frame %" PRId64, worst->number);
 	return grtrace_finder_add(finder, "late_frames", &says, words, GRTRACE_COMMAND_SELECTED) ?:
 		       grtrace_finder_place(finder, worst->present_ns - MAX(worst->frame_ns, 0),

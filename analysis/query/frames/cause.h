@@ -3,34 +3,18 @@
 #ifndef GRTRACE_QUERY_FRAMES_CAUSE_H
 #define GRTRACE_QUERY_FRAMES_CAUSE_H
 
-#include <string.h>
-
 #include "analysis/query/explain/explanation.h"
-#include "analysis/query/frames/frames.h"
-#include "analysis/query/threads/thread_time.h"
+#include "analysis/query/frames/parts.h"
 #include "common/sentence.h"
 
 #define GRTRACE_LOAD_FOR_FRAME_CAUSE \
 	(GRTRACE_LOAD_PHASES | GRTRACE_LOAD_FOR_FRAMES | GRTRACE_LOAD_FOR_THREAD_TIME)
 
-/* The sum of a frame's time that one thread, or its job, spent in one way. */
-struct grtrace_frame_part {
-	enum grtrace_frame_bound side;
-	/* An enum grtrace_idle_reason on the CPU's side, and an enum grtrace_reason on the GPU's. */
-	int reason;
-	int64_t duration_ns;
-	/* Whose time it is, and who preempted, woke or delayed it. A job's owner has no tid. */
-	struct grtrace_task who, by;
-	char marker[128];
-};
-
 /* All zeros is a valid start. It points into the session. */
 struct grtrace_frame_cause {
 	struct grtrace_frames frames;
 	struct grtrace_frame frame;
-	/* The longest first. */
-	struct grtrace_frame_part *parts;
-	size_t nr_parts;
+	struct grtrace_frame_parts parts;
 	/* Only the path and the culprits, and only if the frame has a job. */
 	struct grtrace_explanation job;
 	/* With no full stop at its end. Names are in it as they are. */
@@ -47,13 +31,5 @@ void grtrace_frame_cause_free(struct grtrace_frame_cause *cause);
 /* Names the job that such a frame waited for, or fails if that is unknown. */
 int grtrace_frame_find_job(struct grtrace_session *session, int64_t number,
 			   struct grtrace_job_name *name);
-
-/* Whether two parts differ in no more than their marker and duration. */
-static inline bool grtrace_frame_parts_match(const struct grtrace_frame_part *a,
-					     const struct grtrace_frame_part *b)
-{
-	return a->side == b->side && a->reason == b->reason && a->who.tid == b->who.tid &&
-	       a->by.pid == b->by.pid && !strcmp(a->by.comm, b->by.comm);
-}
 
 #endif

@@ -45,6 +45,8 @@ static const struct grtrace_column display_columns[] = {
 	{ "refresh", refresh_cell, 0 },
 	DISPLAY("skipped_vblanks", COUNT, skipped_vblanks),
 	DISPLAY("display", COUNT, number),
+	DISPLAY("pauses", COUNT, pauses),
+	DISPLAY("pause_max_ns", DURATION, pause_max_ns),
 	{ 0 },
 };
 
@@ -100,15 +102,19 @@ const struct grtrace_column grtrace_frame_columns[] = {
 
 enum { SIDE, REASON, TID, BY_PID };
 
+static const char *const side_names[] = { "cpu", "gpu", "display" };
+
 static struct grtrace_cell part_cell(const void *row, int which)
 {
 	const struct grtrace_frame_part *part = row;
 
 	switch (which) {
 	case SIDE:
-		return grtrace_cell_text(grtrace_frame_bound_names[part->side]);
+		return grtrace_cell_text(side_names[part->side]);
 	case REASON:
-		return grtrace_cell_text(part->side == GRTRACE_FRAME_CPU ?
+		if (part->side == GRTRACE_SIDE_DISPLAY)
+			return grtrace_cell_text("flip");
+		return grtrace_cell_text(part->side == GRTRACE_SIDE_CPU ?
 						 grtrace_idle_reason_names[part->reason] :
 						 grtrace_reason_name(part->reason));
 	case TID:
@@ -118,6 +124,11 @@ static struct grtrace_cell part_cell(const void *row, int which)
 					  part->by.tid	   ?:
 							     GRTRACE_UNKNOWN);
 	}
+}
+
+static struct grtrace_cell part_job_cell(const void *row, int which)
+{
+	return grtrace_job_cell(((const struct grtrace_frame_part *)row)->job, which);
 }
 
 static const struct grtrace_column part_columns[] = {
@@ -130,10 +141,12 @@ static const struct grtrace_column part_columns[] = {
 	{ "by_pid", part_cell, BY_PID },
 	GRTRACE_MEMBER("by_comm", TEXT, struct grtrace_frame_part, by.comm),
 	GRTRACE_MEMBER("marker", TEXT, struct grtrace_frame_part, marker),
+	{ "ctx", part_job_cell, GRTRACE_FACT_CTX },
+	{ "seqno", part_job_cell, GRTRACE_FACT_SEQNO },
 	{ 0 },
 };
 
 struct grtrace_table grtrace_frame_parts_table(const struct grtrace_frame_cause *cause)
 {
-	return GRTRACE_TABLE(part_columns, cause->parts, cause->nr_parts);
+	return GRTRACE_TABLE(part_columns, cause->parts.list, cause->parts.count);
 }

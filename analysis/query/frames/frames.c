@@ -76,6 +76,8 @@ static int make_displays(struct grtrace_frames *frames, const struct grtrace_sca
 			.period_ns = grtrace_refresh_period_ns(&crtc->refresh),
 			.refresh = grtrace_refresh_kind(&crtc->refresh),
 			.frames = crtc->has_flip ? 0 : GRTRACE_UNKNOWN,
+			.pauses = crtc->has_flip ? 0 : GRTRACE_UNKNOWN,
+			.pause_max_ns = GRTRACE_UNKNOWN,
 			.missed = missed,
 			.late_frames = missed,
 			.late_by_bound = { missed, missed, missed },
@@ -100,8 +102,15 @@ static int count_frame(void *data, const struct grtrace_frame *frame)
 	}
 	if (frame->missed_vblanks > frames->worst.missed_vblanks)
 		frames->worst = *frame;
-	if (frame->frame_ns == GRTRACE_UNKNOWN || (frame->after_pause && making->animated[index]))
+	if (frame->frame_ns == GRTRACE_UNKNOWN)
 		return 0;
+	if (frame->after_pause && making->animated[index]) {
+		display->pauses++;
+		if (frame->frame_ns > display->pause_max_ns)
+			display->longest_pause_frame = frame->number;
+		display->pause_max_ns = MAX(display->pause_max_ns, frame->frame_ns);
+		return 0;
+	}
 	return grtrace_distribution_add(&display->frame_times.values,
 					grtrace_sample_of(MIN(frame->frame_ns, INT64_MAX / 2)));
 }

@@ -28,6 +28,10 @@ struct grtrace_display {
 	int64_t late_frames;
 	/* The late frames by their enum grtrace_frame_bound. */
 	int64_t late_by_bound[3];
+	/* The frames after a pause that frame_times leaves out, and the longest of them. */
+	int64_t pauses;
+	int64_t pause_max_ns;
+	int64_t longest_pause_frame;
 	/* Without the pauses, if the display had any animation. Only .values is used. */
 	struct grtrace_durations frame_times;
 

@@ -3,41 +3,87 @@
 
 #include <inttypes.h>
 
+#include "analysis/query/idle/describe.h"
+#include "common/short_name.h"
 #include "common/units.h"
 
-static bool is_blocked(const struct grtrace_frame_part *part)
+#define LABEL(ns) grtrace_duration_label(ns).text
+#define ANY_SIDE (-1)
+
+/* From wide to narrow. Each level also needs the ones before it. */
+enum likeness { SAME_REASON, SAME_CULPRIT, SAME_MARKER };
+
+/* A job's waits for other jobs count as one reason. Culprits go by name, as in idle time. */
+static bool is_like(const struct grtrace_frame_part *a, const struct grtrace_frame_part *b,
+		    enum likeness level)
 {
-	return part->side == GRTRACE_FRAME_CPU &&
-	       (part->reason == GRTRACE_IDLE_SLEEPING || part->reason == GRTRACE_IDLE_SYNC);
+	bool both_wait = a->side == GRTRACE_SIDE_GPU && a->by.pid > 0 && b->by.pid > 0;
+
+	if (a->side != b->side || a->job != b->job || a->who.tid != b->who.tid)
+		return false;
+	if (!both_wait && (a->reason != b->reason ||
+			   (a->side == GRTRACE_SIDE_GPU && (a->by.pid > 0 || b->by.pid > 0))))
+		return false;
+	return (level < SAME_CULPRIT || !strcmp(a->by.comm, b->by.comm)) &&
+	       (level < SAME_MARKER || !strcmp(a->marker, b->marker));
 }
 
-/* A thread that waits for the flip of a preempted worker is not itself the cause. */
-static int64_t weight_of(const struct grtrace_frame_cause *cause,
-			 const struct grtrace_frame_part *part)
+/* The sum keeps the culprit's ids only where all its parts agree. */
+static struct grtrace_frame_part sum_like(const struct grtrace_frame_parts *parts,
+					  const struct grtrace_frame_part *model,
+					  enum likeness level)
 {
-	return cause->frame.worker_wait.thread.tid && is_blocked(part) ? part->duration_ns / 2 :
-									 part->duration_ns;
-}
+	struct grtrace_frame_part sum = *model;
 
-/* Over all markers; it keeps the marker with the most time. The duration is 0 if there is none. */
-static struct grtrace_frame_part largest_part(const struct grtrace_frame_cause *cause,
-					      enum grtrace_frame_bound side)
-{
-	struct grtrace_frame_part largest = { 0 };
+	sum.duration_ns = 0;
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct grtrace_frame_part *part = &parts->list[i];
 
-	for (size_t i = 0; i < cause->nr_parts; i++) {
-		struct grtrace_frame_part sum = cause->parts[i];
-
-		if (side && sum.side != side)
+		if (!is_like(model, part, level))
 			continue;
-		for (size_t j = i + 1; j < cause->nr_parts; j++) {
-			if (grtrace_frame_parts_match(&sum, &cause->parts[j]))
-				sum.duration_ns += cause->parts[j].duration_ns;
+		sum.duration_ns += part->duration_ns;
+		if (part->by.pid != sum.by.pid)
+			sum.by.pid = GRTRACE_UNKNOWN;
+		if (part->by.tid != sum.by.tid)
+			sum.by.tid = 0;
+	}
+	return sum;
+}
+
+/* The largest reason, its largest culprit, and the largest marker of that. */
+struct largest {
+	/* One of the parts of each sum, or NULL if there is none. */
+	const struct grtrace_frame_part *model;
+	struct grtrace_frame_part sums[SAME_MARKER + 1];
+};
+
+static struct largest find_largest(const struct grtrace_frame_parts *parts, int side)
+{
+	struct largest largest = { 0 };
+
+	for (enum likeness level = SAME_REASON; level <= SAME_MARKER; level++) {
+		const struct grtrace_frame_part *within = largest.model;
+
+		for (size_t i = 0; i < parts->count; i++) {
+			const struct grtrace_frame_part *part = &parts->list[i];
+			struct grtrace_frame_part sum;
+
+			if (within ? !is_like(within, part, level - 1) :
+				     side != ANY_SIDE && (int)part->side != side)
+				continue;
+			sum = sum_like(parts, part, level);
+			if (sum.duration_ns > largest.sums[level].duration_ns) {
+				largest.sums[level] = sum;
+				largest.model = part;
+			}
 		}
-		if (weight_of(cause, &sum) > weight_of(cause, &largest))
-			largest = sum;
 	}
 	return largest;
+}
+
+static bool is_most(const struct grtrace_frame_part *part, const struct grtrace_frame_part *whole)
+{
+	return part->duration_ns >= whole->duration_ns - whole->duration_ns / 4;
 }
 
 static void add_task(struct grtrace_sentence *sentence, const char *before,
@@ -45,12 +91,14 @@ static void add_task(struct grtrace_sentence *sentence, const char *before,
 {
 	int id = task->pid > 0 ? task->pid : task->tid;
 
+	if (id > 0 || *task->comm)
+		grtrace_sentence_add(sentence, "%s%s", before,
+				     *task->comm ? task->comm : "a process");
 	if (id > 0)
-		grtrace_sentence_add(sentence, "%s%s (%d)", before,
-				     *task->comm ? task->comm : "a process", id);
+		grtrace_sentence_add(sentence, " (%d)", id);
 }
 
-static void add_thread(struct grtrace_sentence *sentence, const struct grtrace_frame_part *part)
+static void add_thread(struct grtrace_sentence *sentence, const struct largest *largest)
 {
 	static const char *const verbs[GRTRACE_NR_IDLE_REASONS] = {
 		[GRTRACE_IDLE_RUNNING] = "was running",
@@ -59,72 +107,116 @@ static void add_thread(struct grtrace_sentence *sentence, const struct grtrace_f
 		[GRTRACE_IDLE_IO] = "waited for I/O",
 		[GRTRACE_IDLE_SYNC] = "waited for a fence",
 	};
-	const char *verb = verbs[part->reason];
+	const struct grtrace_frame_part *all = &largest->sums[SAME_REASON];
+	const struct grtrace_frame_part *part = &largest->sums[SAME_CULPRIT];
+	const struct grtrace_frame_part *marked = &largest->sums[SAME_MARKER];
+	bool is_preempted = all->reason == GRTRACE_IDLE_PREEMPTED;
+	const char *idle_cpu = is_preempted ? grtrace_idle_cpu_state(&part->by) : NULL;
+	const char *verb = verbs[all->reason] ?: "had not handed over the frame";
 
-	add_task(sentence, "", &part->who);
-	grtrace_sentence_add(sentence, " %s", verb ?: "had not handed over the frame");
-	if (part->reason == GRTRACE_IDLE_PREEMPTED)
+	add_task(sentence, "", &all->who);
+	if (!is_most(part, all)) {
+		grtrace_sentence_add(sentence, " %s for %s", verb, LABEL(all->duration_ns));
+		if (is_preempted && !idle_cpu && *part->by.comm) {
+			grtrace_sentence_add(sentence, ", %s of that", LABEL(part->duration_ns));
+			add_task(sentence, " by ", &part->by);
+		}
+		return;
+	}
+	grtrace_sentence_add(sentence, " %s", idle_cpu ?: verb);
+	if (is_preempted && !idle_cpu)
 		add_task(sentence, " by ", &part->by);
-	grtrace_sentence_add(sentence, " for %s", grtrace_duration_label(part->duration_ns).text);
-	if (*part->marker)
-		grtrace_sentence_add(sentence, " in '%.60s'", part->marker);
-	if (part->reason != GRTRACE_IDLE_PREEMPTED)
+	grtrace_sentence_add(sentence, " for %s", LABEL(part->duration_ns));
+	if (*marked->marker && marked->duration_ns > part->duration_ns / 2)
+		grtrace_sentence_add(sentence, "%s in '%s'",
+				     marked->duration_ns < part->duration_ns ? ", mostly" : "",
+				     grtrace_name_shorten(marked->marker).text);
+	if (!is_preempted)
 		add_task(sentence, ", and was woken by ", &part->by);
 	if (part->reason == GRTRACE_IDLE_HOST)
 		grtrace_sentence_add(sentence, "; record with --sched to see what it was doing");
 }
 
-static void add_job(struct grtrace_sentence *sentence, const struct grtrace_job *job,
-		    const struct grtrace_frame_part *part)
+static void add_job(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
+		    const struct largest *largest)
 {
-	struct grtrace_label time = grtrace_duration_label(part->duration_ns);
+	const struct grtrace_frame_part *all = &largest->sums[SAME_REASON];
+	const struct grtrace_frame_part *part = &largest->sums[SAME_CULPRIT];
+	const struct grtrace_job *job = all->job;
+	int64_t submit_ns = grtrace_job_first_ns(job, GRTRACE_SUBMIT);
+	const char *within = submit_ns < frame->present_ns - frame->frame_ns ? " of this frame" :
+									       "";
 
 	grtrace_sentence_add(sentence, "job %" PRIu64 ":%" PRIu64, job->ctx, job->seqno);
-	add_task(sentence, " of ", &part->who);
-	if (part->by.pid > 0) {
-		grtrace_sentence_add(sentence, " waited %s", time.text);
+	add_task(sentence, " of ", &all->who);
+	if (largest->model->by.pid > 0) {
+		if (is_most(part, all))
+			grtrace_sentence_add(sentence, " waited %s%s", LABEL(part->duration_ns),
+					     within);
+		else
+			grtrace_sentence_add(sentence, " waited %s%s for other jobs, %s of that",
+					     LABEL(all->duration_ns), within,
+					     LABEL(part->duration_ns));
 		add_task(sentence, " for the jobs of ", &part->by);
-	} else if (part->reason == GRTRACE_REASON_EXEC) {
-		grtrace_sentence_add(sentence, " executed for %s", time.text);
+	} else if (all->reason == GRTRACE_REASON_EXEC) {
+		grtrace_sentence_add(sentence, " executed for %s%s", LABEL(all->duration_ns),
+				     within);
 	} else {
-		grtrace_sentence_add(
-			sentence, " took %s",
-			grtrace_duration_label(grtrace_job_last_ns(job) -
-					       grtrace_job_first_ns(job, GRTRACE_SUBMIT))
-				.text);
+		grtrace_sentence_add(sentence, " took %s",
+				     LABEL(grtrace_job_last_ns(job) - submit_ns));
 	}
 }
 
-static void add_part(struct grtrace_sentence *sentence, const char *before,
-		     const struct grtrace_frame_cause *cause, enum grtrace_frame_bound side)
+static void add_largest(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
+			const struct grtrace_frame_parts *parts, int side)
 {
-	struct grtrace_frame_part part = largest_part(cause, side);
+	struct largest largest = find_largest(parts, side);
 
-	if (!part.duration_ns)
+	if (!largest.model)
 		return;
-	grtrace_sentence_add(sentence, "%s", before);
-	if (part.side == GRTRACE_FRAME_CPU)
-		add_thread(sentence, &part);
+	grtrace_sentence_add(sentence, ": ");
+	if (largest.model->side == GRTRACE_SIDE_CPU)
+		add_thread(sentence, &largest);
+	else if (largest.model->side == GRTRACE_SIDE_GPU)
+		add_job(sentence, frame, &largest);
 	else
-		add_job(sentence, &cause->frame.job, &part);
+		grtrace_sentence_add(sentence, "its job was done %s before it was shown",
+				     LABEL(largest.sums[SAME_REASON].duration_ns));
 }
 
-static void add_lateness(struct grtrace_sentence *sentence, const struct grtrace_frame_cause *cause)
+static void add_holdup(struct grtrace_sentence *sentence, const struct grtrace_frame_parts *parts)
 {
-	const struct grtrace_frame *frame = &cause->frame;
+	grtrace_sentence_add(
+		sentence,
+		", though its job was done and its flip was asked for well before it was shown; ");
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct grtrace_frame_part *part = &parts->list[i];
 
+		if (part->side != GRTRACE_SIDE_DISPLAY || part->by.pid <= 0)
+			continue;
+		add_task(sentence, "the flip may have waited behind a job of ", &part->by);
+		grtrace_sentence_add(sentence, ", which executed on the same ring for %s meanwhile",
+				     LABEL(part->duration_ns));
+		return;
+	}
+	grtrace_sentence_add(sentence, "the display or its driver may have held it up");
+}
+
+static void add_lateness(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
+			 const struct grtrace_frame_parts *parts)
+{
 	grtrace_sentence_add(sentence, " and missed %" PRId64 " vblank%s", frame->missed_vblanks,
 			     grtrace_plural(frame->missed_vblanks));
 	if (frame->bound) {
 		grtrace_sentence_add(sentence, " because the %s was late",
 				     frame->bound == GRTRACE_FRAME_CPU ? "CPU" : "GPU");
-		add_part(sentence, ": ", cause, frame->bound);
+		add_largest(sentence, frame, parts,
+			    frame->bound == GRTRACE_FRAME_CPU ? GRTRACE_SIDE_CPU :
+								GRTRACE_SIDE_GPU);
 	} else if (!frame->has_job) {
 		grtrace_sentence_add(sentence, ", and the trace does not tell which job drew it");
 	} else if (frame->was_held_up) {
-		grtrace_sentence_add(
-			sentence,
-			", though its job was done and its flip was asked for well before it was shown; the display or its driver may have held it up");
+		add_holdup(sentence, parts);
 	} else if (frame->told_after_ns > frame->period_ns / 2) {
 		grtrace_sentence_add(sentence, "; the interrupt for the frame before came %s late",
 				     grtrace_duration_label(frame->told_after_ns).text);
@@ -135,33 +227,29 @@ static void add_lateness(struct grtrace_sentence *sentence, const struct grtrace
 	}
 }
 
-struct grtrace_sentence grtrace_frame_sentence(const struct grtrace_frame_cause *cause)
+void grtrace_frame_describe(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
+			    const struct grtrace_frame_parts *parts)
 {
-	const struct grtrace_frame *frame = &cause->frame;
-	struct grtrace_label time = grtrace_duration_label(frame->frame_ns);
-	struct grtrace_sentence sentence = { "" };
+	bool is_late = grtrace_frame_is_late(frame);
 
-	grtrace_sentence_add(&sentence, "Frame %" PRId64 " on CRTC %d", frame->number,
+	grtrace_sentence_add(sentence, "Frame %" PRId64 " on CRTC %d", frame->number,
 			     frame->display->crtc);
 	if (frame->frame_ns == GRTRACE_UNKNOWN) {
 		grtrace_sentence_add(
-			&sentence,
+			sentence,
 			" has no frame time, as the flip before it may be missing from the trace");
-		return sentence;
+		return;
 	}
-	if (frame->after_pause && !grtrace_frame_is_late(frame)) {
-		grtrace_sentence_add(&sentence,
+	if (frame->after_pause && !is_late)
+		grtrace_sentence_add(sentence,
 				     " came %s after the frame before, outside any animation",
-				     time.text);
-		add_part(&sentence, ": ", cause, GRTRACE_FRAME_UNKNOWN);
-		return sentence;
-	}
-	grtrace_sentence_add(&sentence, " took %s", time.text);
-	if (grtrace_frame_is_late(frame))
-		add_lateness(&sentence, cause);
-	else if (!frame->missed_vblanks)
-		grtrace_sentence_add(&sentence, " and was on time");
+				     LABEL(frame->frame_ns));
 	else
-		add_part(&sentence, ": ", cause, GRTRACE_FRAME_UNKNOWN);
-	return sentence;
+		grtrace_sentence_add(sentence, " took %s", LABEL(frame->frame_ns));
+	if (is_late)
+		add_lateness(sentence, frame, parts);
+	else if (!frame->missed_vblanks && !frame->after_pause)
+		grtrace_sentence_add(sentence, " and was on time");
+	else
+		add_largest(sentence, frame, parts, ANY_SIDE);
 }

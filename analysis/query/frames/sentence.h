@@ -3,9 +3,11 @@
 #ifndef GRTRACE_QUERY_FRAMES_SENTENCE_H
 #define GRTRACE_QUERY_FRAMES_SENTENCE_H
 
-#include "analysis/query/frames/cause.h"
+#include "analysis/query/frames/parts.h"
+#include "common/sentence.h"
 
-/* @cause has its frame, and its parts in order. */
-struct grtrace_sentence grtrace_frame_sentence(const struct grtrace_frame_cause *cause);
+/* Adds a sentence with no full stop at its end. Names are in it as they are. */
+void grtrace_frame_describe(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
+			    const struct grtrace_frame_parts *parts);
 
 #endif

@@ -40,6 +40,30 @@ static void add_other(struct grtrace_sentence *sentence, const char *before,
 	grtrace_sentence_add(sentence, "%s", after);
 }
 
+static void add_marker(struct grtrace_sentence *sentence, const char *marker)
+{
+	if (*marker)
+		grtrace_sentence_add(sentence, ", during '%s'", grtrace_name_shorten(marker).text);
+}
+
+const char *grtrace_idle_cpu_state(const struct grtrace_task *by)
+{
+	if (by->tid || by->pid > 0)
+		return NULL;
+	if (!strcmp(by->comm, GRTRACE_WAKE_UP_COMM))
+		return "was waking up on an idle CPU (wake-up latency)";
+	if (!strcmp(by->comm, GRTRACE_IDLE_COMM))
+		return "was kept off an idle CPU (as by a CPU quota)";
+	return NULL;
+}
+
+void grtrace_idle_add_owner(struct grtrace_sentence *sentence,
+			    const struct grtrace_idle_piece *cause)
+{
+	add_thread(sentence, &cause->thread);
+	add_marker(sentence, cause->marker);
+}
+
 void grtrace_idle_add_cause(struct grtrace_sentence *sentence,
 			    const struct grtrace_idle_piece *cause)
 {
@@ -60,27 +84,26 @@ void grtrace_idle_add_cause(struct grtrace_sentence *sentence,
 		[GRTRACE_IDLE_DEPENDENCY] = { "was waiting for a fence", " of ", "" },
 		[GRTRACE_IDLE_EVICTED] = { "was on an evicted queue" },
 	};
-	bool on_idle_cpu = cause->reason == GRTRACE_IDLE_PREEMPTED && cause->by.pid <= 0 &&
-			   !strcmp(cause->by.comm, "<idle>");
+	const char *idle_cpu =
+		cause->reason == GRTRACE_IDLE_PREEMPTED ? grtrace_idle_cpu_state(&cause->by) : NULL;
 
 	if (cause->reason == GRTRACE_IDLE_UNKNOWN) {
 		grtrace_sentence_add(sentence, "%s", grtrace_idle_reason_meanings[cause->reason]);
 		return;
 	}
+	if (cause->reason == GRTRACE_IDLE_HOST && !cause->thread.tid && !cause->thread.comm[0]) {
+		grtrace_sentence_add(sentence, "no work had been submitted");
+		add_marker(sentence, cause->marker);
+		return;
+	}
 	if (cause->reason >= GRTRACE_IDLE_LAUNCH)
 		grtrace_sentence_add(sentence, "the next job from ");
 	add_thread(sentence, &cause->thread);
-	grtrace_sentence_add(
-		sentence, " %s",
-		on_idle_cpu ?
-			"was runnable on an idle CPU, as when waking up or under a CPU quota" :
-			words[cause->reason].state);
-	if (words[cause->reason].before && !on_idle_cpu)
+	grtrace_sentence_add(sentence, " %s", idle_cpu ?: words[cause->reason].state);
+	if (words[cause->reason].before && !idle_cpu)
 		add_other(sentence, words[cause->reason].before, &cause->by,
 			  words[cause->reason].after);
-	if (cause->marker[0])
-		grtrace_sentence_add(sentence, ", during '%s'",
-				     grtrace_name_shorten(cause->marker).text);
+	add_marker(sentence, cause->marker);
 }
 
 struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *cause)

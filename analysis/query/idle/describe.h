@@ -17,5 +17,10 @@ struct grtrace_sentence grtrace_idle_describe(const struct grtrace_idle_piece *c
 /* Adds only what follows "because". */
 void grtrace_idle_add_cause(struct grtrace_sentence *sentence,
 			    const struct grtrace_idle_piece *cause);
+/* What a runnable thread did while no task had its CPU, as "was ...". NULL if @by is a task. */
+const char *grtrace_idle_cpu_state(const struct grtrace_task *by);
+/* Adds whose @cause it is, for a sentence that has already given the reason. */
+void grtrace_idle_add_owner(struct grtrace_sentence *sentence,
+			    const struct grtrace_idle_piece *cause);
 
 #endif

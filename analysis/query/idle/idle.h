@@ -34,9 +34,11 @@ struct grtrace_idle_piece {
 struct grtrace_idle {
 	int64_t total_ns;
 	int64_t reason_ns[GRTRACE_NR_IDLE_REASONS];
-	/* The largest sums, by falling time. */
+	/* The sums, by falling time. */
 	struct grtrace_idle_piece *causes;
 	size_t nr_causes;
+	/* There were too many to hold, so small ones are missing. */
+	bool lacks_causes;
 	/* The reasons that have any time, by falling time. */
 	struct grtrace_idle_sum {
 		enum grtrace_idle_reason reason;

@@ -9,7 +9,6 @@
 
 /* Beyond this many causes, the smaller half is forgotten. */
 #define CAUSES_MAX 16384
-#define NR_TOP_CAUSES 20
 
 struct grtrace_idle_cause {
 	struct cause_key {
@@ -77,14 +76,14 @@ static struct grtrace_idle_cause *add_cause(struct grtrace_idle_summing *summing
 
 	if (HASH_COUNT(summing->causes) == CAUSES_MAX) {
 		keep_largest(summing, CAUSES_MAX / 2);
-		summing->has_forgotten = true;
+		summing->idle->lacks_causes = true;
 	}
 	cause = grtrace_hash_add(summing->causes, key, key, sizeof(*key));
 	if (!cause)
 		return NULL;
 	cause->sum = *piece;
 	cause->sum.duration_ns = cause->sum.count = 0;
-	cause->sum.bound = grtrace_bound_of(false, summing->has_forgotten);
+	cause->sum.bound = grtrace_bound_of(false, summing->idle->lacks_causes);
 	cause->sum.marker = strdup(piece->marker);
 	return cause->sum.marker ? cause : NULL;
 }
@@ -147,7 +146,7 @@ static int finish(struct grtrace_idle_summing *summing)
 			};
 	}
 	qsort(idle->sums, idle->nr_sums, sizeof(*idle->sums), by_falling_sum);
-	keep_largest(summing, NR_TOP_CAUSES);
+	HASH_SORT(summing->causes, by_falling_time);
 	for (struct grtrace_idle_cause *cause = summing->causes; !err && cause;
 	     cause = cause->hh.next) {
 		cause->sum.share = grtrace_utilisation(cause->sum.duration_ns, idle->total_ns);

@@ -13,7 +13,6 @@ struct grtrace_idle_summing {
 	struct grtrace_idle_cause *causes;
 	/* The latest of each reason, which is often the next too. */
 	struct grtrace_idle_cause *latest[GRTRACE_NR_IDLE_REASONS];
-	bool has_forgotten;
 };
 
 /* A grtrace_idle_fn. */

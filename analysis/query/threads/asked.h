@@ -28,6 +28,8 @@ struct grtrace_asked_thread {
 	size_t nr_launches, stride, nr_jobs;
 	/* A bit for each of those that lies in a marker of its own, on a CPU, or far from one. */
 	uint16_t in_marker, on_cpu, off_cpu;
+	/* It lost its CPU while it was runnable, and has been waiting for one since. */
+	bool was_switched_out;
 	/* Others with the same host_tid; and other helpers of the same process. */
 	struct grtrace_asked_thread *same_tid, *next_helper;
 	struct grtrace_answering *answering;

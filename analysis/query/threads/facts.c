@@ -9,6 +9,8 @@
 
 /* A profile's clock may differ from the trace's by this much. */
 #define CLOCK_ERROR_NS GRTRACE_NS_PER_MS
+/* A program with more open ranges than this does not end its ranges at all. */
+#define MAX_OPEN_RANGES 256
 
 /* The first of a list of threads. */
 struct chain {
@@ -24,6 +26,8 @@ struct finding {
 	/* Set for the second look at the markers. By the host's pid. */
 	struct chain *helpers;
 	bool has_markers;
+	/* The ranges that have no end. They are taken in a walk of their own. */
+	size_t nr_open;
 };
 
 static struct grtrace_asked_thread *first_of(const struct chain *chains, int64_t id)
@@ -103,6 +107,10 @@ static int add_period(void *data, const struct grtrace_thread_period *period)
 	int64_t from_ns = period->time.from_ns;
 	int err = 0;
 
+	if (period->state != GRTRACE_THREAD_PREEMPTED || period->is_preemption)
+		fact.thread->was_switched_out = period->is_preemption;
+	else if (!fact.thread->was_switched_out && !period->by.tid && *period->by.comm)
+		grtrace_comm_copy(details.by.comm, GRTRACE_WAKE_UP_COMM);
 	memcpy(details.comm, period->thread.comm, sizeof(details.comm));
 	for (; !err && fact.thread; fact.thread = fact.thread->same_tid) {
 		if (fact.thread->key.process && period->state == GRTRACE_THREAD_RUNNING)
@@ -156,6 +164,7 @@ static int add_marker(void *data, const struct grtrace_marker *marker)
 	if (marker->kind != GRTRACE_MARKER_RANGE)
 		return 0;
 	finding->has_markers = true;
+	finding->nr_open += marker->time.to_ns == GRTRACE_UNKNOWN;
 	if (!finding->helpers)
 		return add_traced_range(finding, marker->tid, marker->time, marker->name);
 	for (; !err && fact.thread; fact.thread = fact.thread->next_helper) {
@@ -163,6 +172,27 @@ static int add_marker(void *data, const struct grtrace_marker *marker)
 			err = add_range(finding, fact, marker->time.from_ns, marker->name);
 	}
 	return err;
+}
+
+/* A range with no end was still open when its trace ended, as in a flight recording. */
+static int add_open_marker(void *data, const struct grtrace_marker *marker)
+{
+	const struct grtrace_trace *trace = ((const struct finding *)data)->session->trace;
+	const struct grtrace_trace_input *own = NULL;
+	struct grtrace_marker open = *marker;
+
+	if (marker->time.to_ns != GRTRACE_UNKNOWN)
+		return 0;
+	for (size_t i = 0; i < trace->nr_inputs; i++) {
+		const struct grtrace_trace_input *input = &trace->inputs[i];
+
+		if (input->end_ns > marker->time.from_ns && (!own || input->end_ns < own->end_ns))
+			own = input;
+	}
+	if (!own || marker->time.from_ns < own->loss_free.from_ns)
+		return 0;
+	open.time.to_ns = MIN(own->end_ns, own->loss_free.to_ns);
+	return add_marker(data, &open);
 }
 
 /* A call that returns only when the GPU has done some work, whether it sleeps or spins. */
@@ -222,10 +252,16 @@ static int add_span(void *data, const struct grtrace_span *span)
 static int add_markers_and_calls(struct finding *finding)
 {
 	struct grtrace_session *session = finding->session;
+	const struct grtrace_quality *quality = &session->trace->quality;
+	int err;
 
-	return grtrace_markers_walk(&session->markers, add_marker, finding) ?:
-		       grtrace_compute_walk(&session->compute, &session->profile, add_span,
-					    finding);
+	finding->nr_open = 0;
+	err = grtrace_markers_walk(&session->markers, add_marker, finding);
+	/* Where events were lost, an end may be among them. */
+	if (!err && finding->nr_open && finding->nr_open <= MAX_OPEN_RANGES &&
+	    !quality->lost_events && !quality->lost_uncounted)
+		err = grtrace_markers_walk(&session->markers, add_open_marker, finding);
+	return err ?: grtrace_compute_walk(&session->compute, &session->profile, add_span, finding);
 }
 
 /*

@@ -15,6 +15,7 @@ struct grtrace_thread_row {
 	} key;
 	struct grtrace_task thread;
 	int64_t jobs;
+	bool is_asked;
 	int64_t reason_ns[GRTRACE_NR_IDLE_REASONS];
 	bool has_states;
 	/* The inputs would show its waits for the GPU. */
@@ -75,6 +76,7 @@ static struct grtrace_thread_row *get_row(struct making *making, const struct gr
 
 static int ask(struct making *making, const struct grtrace_job *job, struct grtrace_thread_row *row)
 {
+	row->is_asked = true;
 	return grtrace_thread_time_ask(making->questions, job,
 				       row->key.process ? making->profiled : making->traced, &row,
 				       sizeof(struct grtrace_thread_row *));
@@ -83,19 +85,23 @@ static int ask(struct making *making, const struct grtrace_job *job, struct grtr
 static int add_job(void *data, const struct grtrace_job *job)
 {
 	struct making *making = data;
+	const struct grtrace_selection *selection = &making->session->selection;
+	bool is_selected = grtrace_selection_has(selection, job);
 	struct grtrace_thread_row *row;
 
-	if (!grtrace_selection_has(&making->session->selection, job))
+	/* The selected time may be a gap, in which the thread has no job. */
+	if (!is_selected && !grtrace_selection_matches_job(selection, job))
 		return 0;
 	if (job->tid <= 0) {
-		making->table->threadless_jobs++;
+		making->table->threadless_jobs += is_selected;
 		return 0;
 	}
 	row = get_row(making, job);
 	if (!row)
 		return -ENOMEM;
+	row->jobs += is_selected;
 	/* Later jobs need no answer, but their launches help to find a profile's thread. */
-	if (row->jobs++)
+	if (row->is_asked)
 		return grtrace_thread_time_ask(making->questions, job, GRTRACE_NO_INTERVAL, NULL,
 					       0);
 	return ask(making, job, row);
@@ -198,6 +204,12 @@ static int by_jobs(const void *left, const void *right)
 		       strverscmp(a->thread.comm, b->thread.comm);
 }
 
+static bool is_shown(const struct making *making, const struct grtrace_thread_row *row)
+{
+	return !row->same && (row->jobs || row->has_states || row->reason_ns[GRTRACE_IDLE_SYNC] ||
+			      grtrace_selection_names_processes(&making->session->selection));
+}
+
 static int fill(struct making *making)
 {
 	struct grtrace_thread_table *table = making->table;
@@ -210,7 +222,7 @@ static int fill(struct making *making)
 	err = err ?: join_rows(making);
 	err = err ?: grtrace_threads_walk(&session->threads, has_row, count_preemption, making);
 	for (struct grtrace_thread_row *row = table->by_thread; !err && row; row = row->hh.next) {
-		if (!row->same)
+		if (is_shown(making, row))
 			err = grtrace_array_push(table->rows, table->nr_rows, row);
 	}
 	grtrace_array_sort(table->rows, table->nr_rows, by_jobs);

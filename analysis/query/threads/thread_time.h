@@ -28,6 +28,9 @@ enum grtrace_idle_reason {
 /* Ended by NULL. */
 extern const char *const grtrace_idle_reason_names[];
 
+/* In place of GRTRACE_IDLE_COMM, for a thread that was woken and has not run since. */
+#define GRTRACE_WAKE_UP_COMM "<wake-up delay>"
+
 /* The largest note that a question can carry, in bytes. */
 #define GRTRACE_THREAD_NOTE_MAX 64
 

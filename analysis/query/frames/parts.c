@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Threads and jobs overlap. Each moment goes to the first that claims it, and the side that was
+ * late claims first.
+ */
+#include "analysis/query/frames/parts.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/query/explain/delays.h"
+#include "analysis/query/explain/path.h"
+#include "common/array.h"
+#include "common/macros.h"
+
+/* A thread that waits for the flip of a preempted worker is not itself the cause. */
+enum rank { ACTIVE_THREAD, PREEMPTED_WORKER, BLOCKED_THREAD, NR_RANKS };
+
+struct thread_piece {
+	enum rank rank;
+	struct grtrace_interval time;
+	struct grtrace_frame_part part;
+};
+
+struct dividing {
+	struct grtrace_frame_parts *parts;
+	struct grtrace_session *session;
+	const struct grtrace_frame *frame;
+	struct grtrace_interval time;
+	/* No two of them touch. */
+	struct grtrace_interval *claimed;
+	size_t nr_claimed;
+	struct thread_piece *pieces;
+	size_t nr_pieces;
+	/* The other process's job that executed longest while the flip was pending, and when. */
+	struct grtrace_task other;
+	struct grtrace_interval other_time;
+};
+
+static int64_t length_ns(struct grtrace_interval time)
+{
+	return time.from_ns < time.to_ns ? time.to_ns - time.from_ns : 0;
+}
+
+static bool is_same_task(const struct grtrace_task *a, const struct grtrace_task *b)
+{
+	return a->tid == b->tid && a->pid == b->pid && !strcmp(a->comm, b->comm);
+}
+
+static int add_part(struct grtrace_frame_parts *parts, const struct grtrace_frame_part *part)
+{
+	if (!part->duration_ns)
+		return 0;
+	for (size_t i = 0; i < parts->count; i++) {
+		struct grtrace_frame_part *sum = &parts->list[i];
+
+		if (sum->side == part->side && sum->reason == part->reason &&
+		    sum->job == part->job && sum->who.tid == part->who.tid &&
+		    is_same_task(&sum->by, &part->by) && !strcmp(sum->marker, part->marker)) {
+			sum->duration_ns += part->duration_ns;
+			return 0;
+		}
+	}
+	return grtrace_array_push(parts->list, parts->count, *part);
+}
+
+/* Gives @part all of @time that is inside the frame and not yet claimed. */
+static int claim(struct dividing *dividing, struct grtrace_interval time,
+		 struct grtrace_frame_part part)
+{
+	struct grtrace_interval joined;
+
+	joined = time = grtrace_interval_common(time, dividing->time);
+	part.duration_ns = length_ns(time);
+	if (!part.duration_ns)
+		return 0;
+	for (size_t i = dividing->nr_claimed; i--;) {
+		struct grtrace_interval claimed = dividing->claimed[i];
+
+		if (claimed.from_ns > time.to_ns || claimed.to_ns < time.from_ns)
+			continue;
+		part.duration_ns -= length_ns(grtrace_interval_common(time, claimed));
+		joined = grtrace_interval_hull(joined, claimed);
+		dividing->claimed[i] = dividing->claimed[--dividing->nr_claimed];
+	}
+	return grtrace_array_push(dividing->claimed, dividing->nr_claimed, joined) ?:
+		       add_part(dividing->parts, &part);
+}
+
+static int keep_piece(void *data, const struct grtrace_thread_piece *piece)
+{
+	struct thread_piece kept = { ACTIVE_THREAD,
+				     piece->time,
+				     { GRTRACE_SIDE_CPU, piece->reason, .who = piece->thread,
+				       .by = piece->by } };
+	bool is_worker = *(const bool *)piece->note;
+	struct dividing *dividing = data;
+
+	/* A worker sleeps or does other work until the flip is asked for. */
+	if (is_worker && piece->reason != GRTRACE_IDLE_PREEMPTED)
+		return 0;
+	if (is_worker)
+		kept.rank = PREEMPTED_WORKER;
+	else if (piece->reason > GRTRACE_IDLE_PREEMPTED)
+		kept.rank = BLOCKED_THREAD;
+	snprintf(kept.part.marker, sizeof(kept.part.marker), "%s", piece->marker);
+	return grtrace_array_push(dividing->pieces, dividing->nr_pieces, kept);
+}
+
+static int ask(struct grtrace_thread_time *questions, const struct grtrace_job *job,
+	       struct grtrace_interval time, bool is_worker)
+{
+	if (time.from_ns >= time.to_ns)
+		return 0;
+	return grtrace_thread_time_ask(questions, job, time, &is_worker, sizeof(is_worker));
+}
+
+/* The CPU's part runs from the previous frame to the job, or on to the flip if that was late. */
+static int find_thread_pieces(struct dividing *dividing)
+{
+	const struct grtrace_frame *frame = dividing->frame;
+	const struct grtrace_thread_wait *wait = &frame->worker_wait;
+	int64_t submit_ns = grtrace_job_first_ns(&frame->drawn_by, GRTRACE_SUBMIT);
+	struct grtrace_interval time = { dividing->time.from_ns, submit_ns };
+	struct grtrace_thread_time *questions = grtrace_thread_time_new(dividing->session);
+	struct grtrace_job worker = frame->drawn_by;
+	int err;
+
+	if (!questions)
+		return -ENOMEM;
+	if (frame->bound == GRTRACE_FRAME_CPU)
+		time.to_ns = MAX(submit_ns, wait->thread.tid ?
+						    wait->time.from_ns :
+						    grtrace_frame_missed_time(frame).to_ns);
+	err = ask(questions, &frame->drawn_by, time, false);
+	if (!err && wait->thread.tid && grtrace_frame_is_late(frame)) {
+		worker.pid = worker.tid = wait->thread.tid;
+		memcpy(worker.comm, wait->thread.comm, sizeof(worker.comm));
+		err = ask(questions, &worker,
+			  (struct grtrace_interval){ MAX(submit_ns, time.from_ns),
+						     wait->time.to_ns },
+			  true);
+	}
+	err = err ?: grtrace_thread_time_answer(questions, keep_piece, dividing);
+	grtrace_thread_time_free(questions);
+	return err;
+}
+
+static int claim_for_threads(struct dividing *dividing)
+{
+	int err = find_thread_pieces(dividing);
+
+	for (enum rank rank = 0; rank < NR_RANKS; rank++) {
+		for (size_t i = 0; !err && i < dividing->nr_pieces; i++) {
+			const struct thread_piece *piece = &dividing->pieces[i];
+
+			if (piece->rank == rank)
+				err = claim(dividing, piece->time, piece->part);
+		}
+	}
+	return err;
+}
+
+static struct grtrace_task owner_of(const struct grtrace_job *job)
+{
+	struct grtrace_task task = { .pid = job ? job->pid : GRTRACE_UNKNOWN };
+
+	if (job)
+		memcpy(task.comm, job->comm, sizeof(task.comm));
+	return task;
+}
+
+static int claim_for_job(struct dividing *dividing, const struct grtrace_job *job,
+			 const struct grtrace_causes *causes)
+{
+	const struct grtrace_job_phases *phases = causes ? grtrace_causes_find(causes, job) : NULL;
+	struct grtrace_frame_part part = { GRTRACE_SIDE_GPU, GRTRACE_REASON_UNKNOWN,
+					   .who = owner_of(job), .by = owner_of(NULL), .job = job };
+	struct grtrace_path path;
+	int err;
+
+	if (!phases)
+		return claim(dividing,
+			     (struct grtrace_interval){ grtrace_job_first_ns(job, GRTRACE_SUBMIT),
+							grtrace_job_last_ns(job) },
+			     part);
+	err = grtrace_path_make(&path, causes, phases);
+	for (size_t i = 0; !err && i < path.nr_pieces; i++) {
+		const struct grtrace_path_piece *piece = &path.pieces[i];
+		const struct grtrace_path_link *last = &piece->links[piece->nr_links - 1];
+		bool has_culprit = piece->nr_links > 1 &&
+				   grtrace_cause_of(last->reason) == GRTRACE_CAUSE_JOB;
+
+		part.reason = piece->links[0].reason;
+		part.by = owner_of(has_culprit ? last->phases->job : NULL);
+		err = claim(dividing, (struct grtrace_interval){ piece->from_ns, piece->to_ns },
+			    part);
+	}
+	grtrace_path_free(&path);
+	return err;
+}
+
+static int claim_for_jobs(struct dividing *dividing, const struct grtrace_causes *causes)
+{
+	const struct grtrace_frame *frame = dividing->frame;
+	int err = claim_for_job(dividing, &frame->job, causes);
+
+	if (!err && grtrace_job_compare_fences(&frame->job, &frame->drawn_by))
+		err = claim_for_job(dividing, &frame->drawn_by, causes);
+	return err;
+}
+
+static struct grtrace_interval pending_time(const struct grtrace_frame *frame)
+{
+	return (struct grtrace_interval){ frame->worker_wait.time.to_ns, frame->present_ns };
+}
+
+static int note_other_job(void *data, const struct grtrace_job *job)
+{
+	struct dividing *dividing = data;
+	const struct grtrace_frame *frame = dividing->frame;
+	struct grtrace_interval time = { job->at_ns[GRTRACE_START], job->at_ns[GRTRACE_END] };
+
+	if (grtrace_job_first_ns(job, GRTRACE_SUBMIT) > frame->present_ns)
+		return -ECANCELED;
+	if (job->ring != frame->job.ring || job->pid == frame->job.pid ||
+	    !grtrace_job_saw(job, GRTRACE_START) || !grtrace_job_saw(job, GRTRACE_END))
+		return 0;
+	time = grtrace_interval_common(time, pending_time(frame));
+	if (length_ns(time) > length_ns(dividing->other_time)) {
+		dividing->other = owner_of(job);
+		dividing->other_time = time;
+	}
+	return 0;
+}
+
+/* Some drivers, such as virtio-gpu, send a flip through the ring, where it waits like a job. */
+static int claim_for_display(struct dividing *dividing)
+{
+	struct grtrace_frame_part part = { GRTRACE_SIDE_DISPLAY, .who = owner_of(NULL) };
+	int err = 0;
+
+	if (dividing->frame->was_held_up && dividing->frame->job.ring)
+		err = grtrace_job_store_walk_times(&dividing->session->store, note_other_job,
+						   dividing);
+	if (err && err != -ECANCELED)
+		return err;
+	part.by = dividing->other;
+	err = length_ns(dividing->other_time) > length_ns(pending_time(dividing->frame)) / 2 ?
+		      claim(dividing, dividing->other_time, part) :
+		      0;
+	part.by = owner_of(NULL);
+	return err ?: claim(dividing, dividing->time, part);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+	const struct grtrace_frame_part *a = left, *b = right;
+
+	return GRTRACE_COMPARE(b->duration_ns, a->duration_ns);
+}
+
+int grtrace_frame_parts_make(struct grtrace_frame_parts *parts, struct grtrace_session *session,
+			     const struct grtrace_frame *frame, const struct grtrace_causes *causes)
+{
+	struct dividing dividing = { parts, session, frame,
+				     .time = { frame->present_ns - frame->frame_ns,
+					       frame->present_ns } };
+	int err;
+
+	if (!frame->has_job)
+		return 0;
+	if (frame->bound == GRTRACE_FRAME_CPU)
+		err = claim_for_threads(&dividing) ?: claim_for_jobs(&dividing, causes);
+	else
+		err = claim_for_jobs(&dividing, causes) ?: claim_for_threads(&dividing);
+	err = err ?: claim_for_display(&dividing);
+	grtrace_array_sort(parts->list, parts->count, by_falling_time);
+	free(dividing.claimed);
+	free(dividing.pieces);
+	return err;
+}
