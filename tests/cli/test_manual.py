@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 
+import displays
 import manual
 import profiles
 import rocpd
@@ -23,7 +24,10 @@ FILES = {"trace.dat": "v1-scenes.dat", "before.dat": "v1-scenes.dat", "after.dat
          "ioctls.txt": "v1-ioctls/ioctls.txt",
          "demo/contended/trace.dat": "v1-scenes.dat", "demo/rocm": "v1-kfd"}
 # In those recordings.
-NAMES = {"4242": "204", "--comm glxgears": "--comm bystander", "--from 2 --to 3": "--from 0.2 --to 0.3"}
+NAMES = {"4242": "204", "--comm glxgears": "--comm bystander", "--from 2 --to 3": "--from 0.2 --to 0.3",
+         "frames -i run": "frames -i frames.dat", "frames -i trace.dat": "frames -i frames.dat",
+         "worst -i run": "worst -i frames.dat", "worst -i trace.dat": "worst -i frames.dat",
+         "before.dat after.dat --limit missed": "frames.dat frames.dat --limit missed"}
 
 
 def sources(*patterns):
@@ -102,6 +106,7 @@ class Examples(ManualTest):
             (folder / name).mkdir()
         for name in "base", "new":
             (folder / name / "trace.dat").write_text(scenes.text(scenes.in_turn([20_000_000] * 220, comm="game")))
+        (folder / "frames.dat").write_text(displays.Scene().display(range(120)).draw(range(120)).text())
         for kind, rows in profiles.RUN.items():
             (folder / f"profile/200_{kind}.csv").write_text(profiles.table(kind, *rows))
         (folder / "trace.txt.gz").write_bytes(gzip.compress(self.read("stock-6.12.tracefs.txt"), 1))
@@ -145,12 +150,13 @@ class Examples(ManualTest):
     def test_output_that_is_shown_with_its_command_is_what_that_prints(self):
         (self.folder / "tests/cli").mkdir(parents=True)
         (self.folder / "tests/cli/data").symlink_to(self.folder)
-        shown = [text.splitlines() for _, text in FENCED.findall(EVERYTHING) if text.startswith("$ ")]
+        shown = [text.splitlines() for _, text in FENCED.findall(EVERYTHING)
+                 if text.startswith("$ ") and not text.startswith("$ sudo ")]
         self.assertTrue(shown)
         for command, *lines in shown:
             printed = iter(self.sh("TZ=UTC " + command[2:]).stdout.splitlines())
             for line in filter(None, lines):
-                self.assertTrue(line in printed, f"{command} does not go on with:\n{line}")
+                self.assertTrue(line == "..." or line in printed, f"{command} does not go on with:\n{line}")
 
 
 class ManPages(ManualTest):

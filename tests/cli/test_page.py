@@ -32,7 +32,8 @@ class Contents(PageTest):
 
     def test_the_findings_are_those_of_the_report(self):
         for source in "v1-hung.dat", "v2-idle.dat", "kmscube-gpu-load.dat":
-            page, findings = self.page(source), self.summary(source)["findings"]
+            page = self.page(source)
+            findings = json.loads(self.sh(f"grtrace report -i {source} --format json").stdout)["findings"]
             self.assertTrue(findings)
             for finding in findings:
                 self.assertIn(finding["text"], page.texts)

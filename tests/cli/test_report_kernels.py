@@ -154,7 +154,8 @@ class Summary(KernelTest):
                           "Data quality"])
         self.assertRegex(text, r"\nGPU 0 +1570 +184ms +54.4ms +29.6% +130ms ")
         self.assertNotRegex(text, "SCHED|FAILED|user-mode")
-        self.assertLess(max(map(len, text.splitlines())), 120)
+        # The findings before the tables are sentences, which a terminal can wrap.
+        self.assertLess(max(map(len, text.partition("\n\n")[2].splitlines())), 120)
         summary = self.summary(TRAINING)
         self.assertEqual([row["name"] for row in summary["names"]], [row.name for row in self.by("name", TRAINING)])
         self.assertEqual(summary["devices"][0]["busy_ns"], self.by("device", TRAINING)[0].busy_ns)
