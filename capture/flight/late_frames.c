@@ -8,6 +8,11 @@
 #include "common/log.h"
 #include "common/macros.h"
 
+/* A desktop's effects are shorter. */
+#define LONG_ANIMATION_NS (2 * GRTRACE_NS_PER_S)
+/* Slower flips may be a cursor's: the console's blinks every 200 ms. */
+#define SLOWDOWN_NS (180 * GRTRACE_NS_PER_MS)
+
 struct grtrace_late_frames_record {
 	int64_t stamp_ns;
 	/* Keeps the order of records that have one stamp. */
@@ -40,7 +45,8 @@ static bool is_late(const struct grtrace_late_frames *frames, const struct grtra
 
 static int add_trigger(const struct grtrace_late_frames *frames, const struct grtrace_flip *flip)
 {
-	struct grtrace_trigger *trigger = grtrace_array_add(frames->found->items, frames->found->count);
+	struct grtrace_trigger *trigger =
+		grtrace_array_add(frames->found->items, frames->found->count);
 
 	if (!trigger)
 		return grtrace_fail_memory();
@@ -55,17 +61,32 @@ static int add_trigger(const struct grtrace_late_frames *frames, const struct gr
 }
 
 /*
- * The flips cannot tell a long freeze from a pause. So that triggers only if the user gave a time
- * as long as a pause, and there is an animation on both sides of it.
+ * The flips cannot tell a freeze or a lasting slowdown from a program that has less to draw. So
+ * these trigger only if the user gave a time. An animation that had run for long is taken for a
+ * game, which should have gone on. A time as long as a pause asks for any gap between animations.
  */
+static bool was_late(const struct grtrace_late_frames *frames,
+		     const struct grtrace_late_frames_display *display,
+		     const struct grtrace_flip *next)
+{
+	if (!frames->frame_ns || !display->animated_ns || display->latest.in_animation ||
+	    display->latest.frame_ns < frames->frame_ns)
+		return false;
+	if (display->animated_ns < LONG_ANIMATION_NS)
+		return frames->frame_ns >= GRTRACE_PACE_PAUSE_NS && next->in_animation;
+	return next->in_animation || (next->frame_ns >= 0 && next->frame_ns < SLOWDOWN_NS);
+}
+
 static int add_flip(void *data, const struct grtrace_flip *flip)
 {
 	struct grtrace_late_frames *frames = data;
 	struct grtrace_late_frames_display *display = &frames->displays[flip->display];
-	int err = display->resumed && flip->in_animation ? add_trigger(frames, &display->latest) : 0;
+	int err = was_late(frames, display, flip) ? add_trigger(frames, &display->latest) : 0;
 
-	display->resumed = frames->frame_ns >= GRTRACE_PACE_PAUSE_NS &&
-			   display->latest.in_animation && flip->frame_ns >= frames->frame_ns;
+	if (!display->latest.in_animation)
+		display->animated_ns = 0;
+	if (flip->in_animation)
+		display->animated_ns += flip->frame_ns;
 	display->latest = *flip;
 	return !err && is_late(frames, flip) ? add_trigger(frames, flip) : err;
 }
@@ -93,7 +114,8 @@ static int pass_records_on(struct grtrace_late_frames *frames, int64_t until_ns)
 		if (at->stamp_ns > until_ns)
 			err = grtrace_late_frames_add(frames, at->stamp_ns, at->cpu, &at->display);
 		else if (at->stamp_ns >= frames->lost_ns)
-			err = grtrace_scanout_add(&frames->scanout, at->stamp_ns, at->cpu, &at->display);
+			err = grtrace_scanout_add(&frames->scanout, at->stamp_ns, at->cpu,
+						  &at->display);
 	}
 	free(records);
 	return err;

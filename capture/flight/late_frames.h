@@ -17,8 +17,8 @@ struct grtrace_late_frames {
 
 	struct grtrace_scanout scanout;
 	struct grtrace_late_frames_display {
-		/* The latest flip ended a pause that interrupted an animation. */
-		bool resumed;
+		/* The length of the animation that the latest flip is in, or comes right after. */
+		int64_t animated_ns;
 		struct grtrace_flip latest;
 	} displays[GRTRACE_MAX_DISPLAYS];
 	/* The records that have not been judged yet. */

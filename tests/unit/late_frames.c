@@ -125,6 +125,34 @@ static void a_long_time_finds_freezes_between_two_animations(void **state)
 	assert_int_equal(found.items->time_ns, 2000 * MS);
 }
 
+static void a_short_time_finds_the_freeze_of_a_long_animation(void **state)
+{
+	frames.frame_ns = 40 * MS;
+	show(0, 100, 400, 1, CLIENT);
+	show(0, 500, 600, 1, CLIENT);
+	/* It is too short to be a game. */
+	show(0, 700, 800, 1, CLIENT);
+	/* A game that ends, and a cursor that blinks. */
+	show(1, 100, 400, 1, CLIENT);
+	show(1, 401, 3000, 53, CLIENT);
+	assert_int_equal(judge(INT64_MAX), 1);
+	assert_int_equal(found.items->time_ns, 5000 * MS);
+	assert_int_equal(found.items->age_ns, 1000 * MS);
+}
+
+static void a_given_time_finds_a_long_animation_that_stays_slow(void **state)
+{
+	frames.frame_ns = 40 * MS;
+	show(0, 100, 400, 1, CLIENT);
+	show(0, 401, 1000, 10, CLIENT);
+	/* A menu that slides in, and a spinner in it. */
+	show(1, 370, 400, 1, CLIENT);
+	show(1, 401, 1000, 10, CLIENT);
+	assert_int_equal(judge(INT64_MAX), 1);
+	assert_int_equal(found.items->frame.crtc, 0);
+	assert_int_equal(found.items->time_ns, 4100 * MS);
+}
+
 static void waits_for_vblanks_are_no_frames(void **state)
 {
 	for (int seq = 100; seq <= 300; seq++) {
@@ -225,6 +253,8 @@ int main(void)
 		TEST(a_display_that_is_not_animated_never_triggers),
 		TEST(nor_does_it_with_a_given_time),
 		TEST(a_long_time_finds_freezes_between_two_animations),
+		TEST(a_short_time_finds_the_freeze_of_a_long_animation),
+		TEST(a_given_time_finds_a_long_animation_that_stays_slow),
 		TEST(waits_for_vblanks_are_no_frames),
 		TEST(without_vblanks_a_frame_is_late_from_100_ms),
 		TEST(with_variable_refresh_only_a_given_time_is_late),
