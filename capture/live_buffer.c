@@ -109,13 +109,10 @@ static int read_buffer(struct grtrace_capture *live, struct grtrace_live_sched *
 		       grtrace_event_fn fn, void *data)
 {
 	bool running = live->lock.kind == GRTRACE_INSTANCE_LIVE;
-	int err = grtrace_live_sched_open(texts, live), fd;
+	int err, fd;
 	FILE *in;
 
-	if (err) {
-		errno = -err;
-		return fail_copy();
-	}
+	grtrace_live_sched_open(texts, live);
 	look.window = grtrace_buffer_window(live->instance);
 	/* The buffer's own marks may have been overwritten. */
 	snprintf(look.words, sizeof(look.words), GRTRACE_MARK_LIVE " %s sched_lost=%" PRId64,

@@ -19,22 +19,23 @@ struct grtrace_live_line {
 	ssize_t len;
 	/* GRTRACE_UNKNOWN for a line that is no record. */
 	int64_t stamp_ns;
+	/* 1 for a sched_stop mark, -1 for a sched_resume mark, and else 0. */
+	int gap_change;
 };
 
 struct grtrace_live_sched {
 	/* The time in which no CPU's scheduler events are missing. */
 	struct grtrace_buffer_window window;
 
-	/* Earlier ones are left out. */
-	int64_t from_ns;
 	struct grtrace_live_line gpu, sched;
 	/* The line that is being read, and how much of it has been. */
 	struct grtrace_live_line *current;
 	ssize_t done;
 };
 
-/* Copies the scheduler's text as it is now. Returns 0 or a negative errno. Close it in any case. */
-int grtrace_live_sched_open(struct grtrace_live_sched *live, struct grtrace_capture *capture);
+/* Copies the scheduler's text as it is now. If that fails, it warns and leaves the text out. */
+void grtrace_live_sched_open(struct grtrace_live_sched *live,
+			     const struct grtrace_capture *capture);
 /* Takes over @gpu_fd, the other text, which is complete from @from_ns. Returns 0 or -errno. */
 int grtrace_live_sched_join(struct grtrace_live_sched *live, int gpu_fd, int64_t from_ns);
 /* As read(), of the two together. */

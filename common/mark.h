@@ -7,7 +7,8 @@
  * of the event that would have told of its making.
  *
  * "grtrace: sched_stop" and "grtrace: sched_resume" enclose a time in which scheduler events are
- * missing and GPU events are not. Each CPU has its own pairs, and a resume may never come.
+ * missing and GPU events are not. Each CPU has its own pairs, and a resume may never come. A
+ * recording's scheduler events end with a stop, since its end mark is written much later.
  *
  * "grtrace: threads" has a word for each process: its threads, separated by commas, the main one
  * first. A thread in a container is written as TID:INNER_TID.

@@ -368,20 +368,26 @@ void grtrace_capture_list_existing(struct grtrace_capture *capture)
 
 int grtrace_capture_begin(struct grtrace_capture *capture)
 {
+	struct grtrace_thread_list threads = { 0 };
 	int err;
 
+	/* Before tracing starts, because nobody saves the events meanwhile. */
+	if (capture->sched)
+		threads = grtrace_thread_list_all();
 	/* The first flush takes earlier jobs out of the counts. The second is recorded. */
 	grtrace_tuning_flush();
 	err = mark(capture, GRTRACE_MARK_BEGIN, "");
+	/* At once: readers take the scheduler's events to be complete from the begin mark on. */
+	if (capture->sched) {
+		tracefs_trace_on(capture->sched);
+		grtrace_sched_mark_threads(capture, threads);
+	}
 	grtrace_tuning_flush();
 	if (err)
 		return err;
 	/* With tracing on, so that no queue falls between the list and the events. */
 	grtrace_capture_list_existing(capture);
 	grtrace_markers_begin(capture);
-	if (capture->sched)
-		tracefs_trace_on(capture->sched);
-	grtrace_sched_list_threads(capture);
 	return 0;
 }
 
@@ -393,10 +399,7 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	grtrace_tuning_flush();
 	grtrace_markers_end(capture->instance);
 	tracefs_trace_off(capture->instance);
-	/* The list from the beginning may have been overwritten. */
-	grtrace_sched_list_threads(capture);
-	if (capture->sched)
-		halt(capture->sched);
+	grtrace_sched_halt(capture);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
 	if (gone) {
 		grtrace_warn(
@@ -451,6 +454,9 @@ int grtrace_capture_remove(struct grtrace_capture *capture)
 {
 	int err = 0;
 
+	/* An instance cannot be removed while a file of it is open. */
+	if (capture->sched_free_fd > 0)
+		close(capture->sched_free_fd);
 	if (capture->instance || capture->lock_fd >= 0) {
 		err = grtrace_state_lock();
 		if (!err) {

@@ -16,11 +16,13 @@ struct grtrace_capture {
 	struct tracefs_instance *instance;
 	/* The scheduler's instance, or NULL; see sched.h. */
 	struct tracefs_instance *sched;
-	/* Its events ceased to be saved before the end. */
+	/* Saving its events stopped before the end of the recording. */
 	bool sched_cut;
+	/* If above 0, closing it stops that instance. grtrace_capture_remove() closes it. */
+	int sched_free_fd;
 	/* The displays' events are wanted, and not yet enabled; see displays.h. */
 	bool awaits_displays;
-	/* Above 0, it keeps drm loaded. */
+	/* If above 0, a perf event that keeps the drm module loaded. */
 	int drm_fd;
 	struct grtrace_instance_lock lock;
 	int lock_fd;

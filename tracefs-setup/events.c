@@ -44,9 +44,22 @@ static bool is_sched(const char *path)
 	return grtrace_starts(path, "sched/") || !strcmp(path, "task/task_newtask");
 }
 
+bool grtrace_is_sched_event(const char *name, size_t len)
+{
+	for (const char *const *pattern = grtrace_sched_events; *pattern; pattern++) {
+		const char *event = strchr(*pattern, ':') + 1;
+
+		if (strlen(event) == len && !strncmp(event, name, len))
+			return true;
+	}
+	return false;
+}
+
 static bool gives_states(const char *path)
 {
-	return !strcmp(path, "sched/sched_switch") || !strcmp(path, "sched/sched_waking");
+	const char *name = strchr(path, '/') + 1;
+
+	return grtrace_starts(path, "sched/") && grtrace_is_sched_event(name, strlen(name));
 }
 
 static bool is_ours(const char *path)

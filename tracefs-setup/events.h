@@ -24,6 +24,8 @@ struct grtrace_events {
 
 /* The scheduler's events that a capture records, as patterns. NULL ends the list. */
 extern const char *const grtrace_sched_events[];
+/* Whether the @len bytes at @name are the name of one of these. */
+bool grtrace_is_sched_event(const char *name, size_t len);
 
 /* Enables ours, as far as the level goes, and those selected. Free @events even after failure. */
 int grtrace_events_enable(struct grtrace_events *events, struct tracefs_instance *instance,

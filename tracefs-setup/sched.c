@@ -2,7 +2,9 @@
 #include "tracefs-setup/sched.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <tracefs.h>
 
@@ -11,7 +13,6 @@
 #include "grtrace_abi.h"
 #include "tracefs-setup/buffer.h"
 #include "tracefs-setup/kernel/modules.h"
-#include "tracefs-setup/thread_list.h"
 
 #define SMALLEST_KB 8
 
@@ -87,9 +88,18 @@ int grtrace_sched_enable(struct grtrace_capture *capture)
 	return err;
 }
 
-static void write_mark(void *data, const char *text)
+/* The kernel stops the instance and frees its buffer when this file is closed. */
+void grtrace_sched_stop_at_exit(struct grtrace_capture *capture)
 {
-	const struct grtrace_capture *capture = data;
+	if (!capture->sched)
+		return;
+	tracefs_instance_file_write(capture->sched, "options/disable_on_free", "1");
+	capture->sched_free_fd =
+		tracefs_instance_file_open(capture->sched, "free_buffer", O_WRONLY | O_CLOEXEC);
+}
+
+void grtrace_sched_mark(const struct grtrace_capture *capture, const char *text)
+{
 	char mark[GRTRACE_MARK_MAX];
 
 	snprintf(mark, sizeof(mark), GRTRACE_MARK_PREFIX "%s%s", text,
@@ -97,14 +107,26 @@ static void write_mark(void *data, const char *text)
 	tracefs_instance_file_write(capture->sched, "trace_marker", mark);
 }
 
-void grtrace_sched_list_threads(struct grtrace_capture *capture)
+void grtrace_sched_mark_threads(const struct grtrace_capture *capture,
+				struct grtrace_thread_list threads)
 {
-	if (capture->sched)
-		grtrace_thread_list_all(write_mark, capture);
+	for (size_t i = 0; i < threads.count; i++)
+		grtrace_sched_mark(capture, threads.marks[i].text);
+	free(threads.marks);
 }
 
-void grtrace_sched_list_new_threads(struct grtrace_capture *capture, int *last_tid)
+/*
+ * The threads are listed again, because the first list may have been overwritten. The events are
+ * off by then. Otherwise they would overwrite those from the end of the recording.
+ */
+void grtrace_sched_halt(const struct grtrace_capture *capture)
 {
-	if (capture->sched)
-		grtrace_thread_list_new(last_tid, write_mark, capture);
+	if (!capture->sched)
+		return;
+	grtrace_sched_mark(capture, GRTRACE_MARK_SCHED_STOP);
+	tracefs_trace_off(capture->sched);
+	tracefs_event_disable(capture->sched, NULL, NULL);
+	tracefs_trace_on(capture->sched);
+	grtrace_sched_mark_threads(capture, grtrace_thread_list_all());
+	tracefs_trace_off(capture->sched);
 }

@@ -7,6 +7,7 @@
 #define GRTRACE_SETUP_SCHED_H
 
 #include "tracefs-setup/capture.h"
+#include "tracefs-setup/thread_list.h"
 
 /* Whether @config, at the level that is in force, has the scheduler's and the displays' events. */
 bool grtrace_sched_is_wanted(const struct grtrace_config *config);
@@ -16,10 +17,15 @@ struct tracefs_instance *grtrace_sched_find(const struct grtrace_instance_lock *
 void grtrace_sched_create(struct grtrace_capture *capture);
 /* Enables the events, and shrinks the buffer to leave its memory to that of the GPU events. */
 int grtrace_sched_enable(struct grtrace_capture *capture);
-/* Sizes the buffer, once that one has its memory. @gpu_kb is what was asked for that one. */
+/* Sizes the buffer, after the GPU events' buffer was sized. @gpu_kb was requested for that one. */
 void grtrace_sched_resize(struct tracefs_instance *instance, int64_t gpu_kb);
-/* These write the marks of thread_list.h into the scheduler's instance, if there is one. */
-void grtrace_sched_list_threads(struct grtrace_capture *capture);
-void grtrace_sched_list_new_threads(struct grtrace_capture *capture, int *last_tid);
+/* Makes the instance, if there is one, stop when this process ends, even by SIGKILL. */
+void grtrace_sched_stop_at_exit(struct grtrace_capture *capture);
+/* These write marks into the scheduler's instance, which must exist. The second frees @threads. */
+void grtrace_sched_mark(const struct grtrace_capture *capture, const char *text);
+void grtrace_sched_mark_threads(const struct grtrace_capture *capture,
+				struct grtrace_thread_list threads);
+/* Stops the instance, if there is one, and marks that its events end here. */
+void grtrace_sched_halt(const struct grtrace_capture *capture);
 
 #endif

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/array.h"
 #include "common/file.h"
-#include "common/mark.h"
 #include "common/namespace.h"
 
 /* Leaves room for the prefix, the key, and for one more process and thread. */
@@ -24,8 +24,7 @@ struct thread {
 };
 
 struct list {
-	grtrace_thread_list_fn fn;
-	void *data;
+	struct grtrace_thread_list done;
 	/* The process of the last word. */
 	int pid;
 	size_t used;
@@ -34,8 +33,11 @@ struct list {
 
 static void flush(struct list *list)
 {
-	if (list->used)
-		list->fn(list->data, list->text);
+	struct grtrace_thread_mark *mark =
+		list->used ? grtrace_array_add(list->done.marks, list->done.count) : NULL;
+
+	if (mark)
+		strcpy(mark->text, list->text);
 	list->used = 0;
 	list->pid = 0;
 }
@@ -112,31 +114,32 @@ static void add_process(struct list *list, int pid)
 		closedir(tasks);
 }
 
-void grtrace_thread_list_all(grtrace_thread_list_fn fn, void *data)
+struct grtrace_thread_list grtrace_thread_list_all(void)
 {
 	DIR *all = grtrace_sees_host_pids() ? opendir("/proc") : NULL;
-	struct list list = { .fn = fn, .data = data };
+	struct list list = { 0 };
 
 	for (int pid; (pid = next_id(all));)
 		add_process(&list, pid);
 	flush(&list);
 	if (all)
 		closedir(all);
+	return list.done;
 }
 
 /* The kernel gives out ids in rising order, and /proc/loadavg ends with the latest. */
-void grtrace_thread_list_new(int *last_tid, grtrace_thread_list_fn fn, void *data)
+struct grtrace_thread_list grtrace_thread_list_new(int *last_tid)
 {
-	struct list list = { .fn = fn, .data = data };
+	struct list list = { 0 };
 	int before = *last_tid;
 	struct thread thread;
 	char load[128];
 
 	if (grtrace_file_read(AT_FDCWD, "/proc/loadavg", load, sizeof(load)) || !strchr(load, ' '))
-		return;
+		return list.done;
 	*last_tid = (int)strtol(strrchr(load, ' '), NULL, 10);
 	if (!before || before == *last_tid || !grtrace_sees_host_pids())
-		return;
+		return list.done;
 	if (before > *last_tid)
 		before = 0;
 	for (int tid = MAX(before, *last_tid - MOST_NEW) + 1; tid <= *last_tid; tid++) {
@@ -144,4 +147,5 @@ void grtrace_thread_list_new(int *last_tid, grtrace_thread_list_fn fn, void *dat
 			add(&list, &thread);
 	}
 	flush(&list);
+	return list.done;
 }

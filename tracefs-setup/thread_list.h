@@ -7,13 +7,24 @@
 #ifndef GRTRACE_SETUP_THREAD_LIST_H
 #define GRTRACE_SETUP_THREAD_LIST_H
 
-typedef void (*grtrace_thread_list_fn)(void *data, const char *mark);
+#include <stddef.h>
 
-void grtrace_thread_list_all(grtrace_thread_list_fn fn, void *data);
+#include "common/mark.h"
+
+/* If memory runs out, marks are left out, and their threads have no process. */
+struct grtrace_thread_list {
+	struct grtrace_thread_mark {
+		char text[GRTRACE_MARK_MAX];
+	} * marks;
+	size_t count;
+};
+
+/* This can take a second on a large machine. The caller frees ->marks, here and below. */
+struct grtrace_thread_list grtrace_thread_list_all(void);
 /*
  * Lists the threads in containers that were made since the call before, and are still there.
  * @last_tid is the state between calls, and is 0 at first.
  */
-void grtrace_thread_list_new(int *last_tid, grtrace_thread_list_fn fn, void *data);
+struct grtrace_thread_list grtrace_thread_list_new(int *last_tid);
 
 #endif

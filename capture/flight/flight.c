@@ -22,6 +22,7 @@
 #include "tracefs-setup/displays.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/tuning.h"
+#include "tracefs-setup/sched.h"
 
 /* How often the buffers are read during an incident, and the trigger instance in a flood. */
 #define ROUND_NS (100 * GRTRACE_NS_PER_MS)
@@ -140,6 +141,7 @@ int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 		err = grtrace_capture_open(capture, recorder->config);
 	if (err)
 		return err;
+	grtrace_sched_stop_at_exit(capture);
 	refresh_settings(recorder);
 	err = rehearse(recorder);
 	if (!err)
@@ -237,7 +239,10 @@ static void take_buffer(struct grtrace_flight_recorder *recorder)
 			grtrace_size_label(recorder->backlog.room_bytes >> 10).text);
 	grtrace_backlog_budget(&recorder->sched);
 	grtrace_backlog_take(&recorder->sched);
-	grtrace_flight_file_list_threads(recorder);
+	if (recorder->capture->sched) {
+		free(recorder->threads.marks);
+		recorder->threads = grtrace_thread_list_all();
+	}
 }
 
 /* Returns when the GPU events stop short. The scheduler's are read last, so as to reach as far. */
@@ -441,7 +446,7 @@ int grtrace_flight_close(struct grtrace_flight_recorder *recorder)
 	grtrace_backlog_close(&recorder->backlog);
 	grtrace_backlog_close(&recorder->sched);
 	grtrace_late_frames_free(&recorder->frames);
-	free(recorder->threads);
+	free(recorder->threads.marks);
 	err = grtrace_capture_remove(recorder->capture);
 	return err ? err : watch_err;
 }

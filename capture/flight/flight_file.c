@@ -10,9 +10,7 @@
 #include "analysis/output/recording.h"
 #include "capture/flight/flight_blame.h"
 #include "capture/trace_file/finish.h"
-#include "common/array.h"
 #include "common/log.h"
-#include "tracefs-setup/thread_list.h"
 
 /* A file is not cut to less than this much on each side of its trigger. */
 #define LEAST_NS (10 * GRTRACE_NS_PER_MS)
@@ -33,25 +31,6 @@ int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder)
 
 	grtrace_parts_close(&parts, true);
 	return header_bytes < 0 ? (int)header_bytes : 0;
-}
-
-static void add_threads(void *data, const char *text)
-{
-	struct grtrace_flight_recorder *recorder = data;
-	struct grtrace_backlog_mark *mark = grtrace_array_add(recorder->threads, recorder->nr_threads);
-
-	/* Without it, some threads only have no process. */
-	if (mark)
-		snprintf(mark->text, sizeof(mark->text), "%s", text);
-}
-
-void grtrace_flight_file_list_threads(struct grtrace_flight_recorder *recorder)
-{
-	free(recorder->threads);
-	recorder->threads = NULL;
-	recorder->nr_threads = 0;
-	if (recorder->capture->sched)
-		grtrace_thread_list_all(add_threads, recorder);
 }
 
 static struct grtrace_backlog_span find_time(const struct grtrace_flight_recorder *recorder,
@@ -127,10 +106,11 @@ static struct grtrace_backlog_span fit_sched(const struct grtrace_flight_recorde
 	flight->sched_from_ns = MIN(span.from_ns, flight->to_ns);
 	flight->sched_to_ns = MAX(span.to_ns, flight->sched_from_ns);
 	if (grtrace_flight_lacks_some_sched(flight))
-		grtrace_info("the scheduler's events cover %s of the file's %s; for more, %s",
-			     grtrace_duration_label(flight->sched_to_ns - flight->sched_from_ns).text,
-			     grtrace_duration_label(flight->to_ns - flight->from_ns).text,
-			     disk_is_short ? "free some disk space" : "use a larger --buffer");
+		grtrace_info(
+			"the scheduler's events cover %s of the file's %s; for more, %s",
+			grtrace_duration_label(flight->sched_to_ns - flight->sched_from_ns).text,
+			grtrace_duration_label(flight->to_ns - flight->from_ns).text,
+			disk_is_short ? "free some disk space" : "use a larger --buffer");
 	return span;
 }
 
@@ -154,8 +134,8 @@ static void mark_sched(struct contents *contents, const struct grtrace_flight_re
 	const struct grtrace_backlog_span *gpu = &contents->gpu, *sched = &contents->sched;
 	bool has_any = sched->from_ns <= sched->to_ns;
 
-	for (size_t i = 0; has_any && i < recorder->nr_threads; i++)
-		print_mark(contents, gpu->from_ns, "%s", recorder->threads[i].text);
+	for (size_t i = 0; has_any && i < recorder->threads.count; i++)
+		print_mark(contents, gpu->from_ns, "%s", recorder->threads.marks[i].text);
 	if (sched->from_ns > gpu->from_ns)
 		print_mark(contents, gpu->from_ns, GRTRACE_MARK_SCHED_STOP);
 	if (has_any && sched->from_ns > gpu->from_ns)
@@ -170,7 +150,7 @@ static int save(const struct grtrace_flight_recorder *recorder, const struct grt
 	const char *words = recorder->capture->words;
 	int err;
 
-	contents->marks = calloc(OWN_MARKS_MAX + recorder->nr_threads, sizeof(*contents->marks));
+	contents->marks = calloc(OWN_MARKS_MAX + recorder->threads.count, sizeof(*contents->marks));
 	if (!contents->marks)
 		return grtrace_fail_memory();
 	print_mark(contents, flight->from_ns, GRTRACE_MARK_BEGIN " %s", words);
@@ -203,7 +183,7 @@ static int fill(struct grtrace_flight_recorder *recorder, struct grtrace_parts *
 	if (err)
 		return err;
 	room_bytes -= grtrace_backlog_measure(&contents.gpu) +
-		      (int64_t)(recorder->nr_threads * sizeof(*recorder->threads));
+		      (int64_t)(recorder->threads.count * sizeof(*recorder->threads.marks));
 	contents.sched = fit_sched(recorder, flight, opened_ns, room_bytes);
 	return save(recorder, parts, flight, &contents);
 }

@@ -7,8 +7,6 @@
 
 /* Fails if no file could be written now. Leaves nothing behind. */
 int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder);
-/* Notes each thread's process for the next file, before any more of them exit. */
-void grtrace_flight_file_list_threads(struct grtrace_flight_recorder *recorder);
 /*
  * Names the triggers, whether or not the file can be written, and counts it in @recorder.
  * If the file must be cut down, it keeps the time around @opened_ns.

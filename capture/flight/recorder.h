@@ -8,6 +8,7 @@
 #include "capture/flight/late_frames.h"
 #include "capture/flight/stalls.h"
 #include "tracefs-setup/recording/trigger_instance.h"
+#include "tracefs-setup/thread_list.h"
 
 /* With every member zero, these ask for an ordinary recording. */
 struct grtrace_flight_options {
@@ -43,8 +44,7 @@ struct grtrace_flight_recorder {
 	/* Of the scheduler's instance, if there is one. It never decides a file's time. */
 	struct grtrace_backlog sched;
 	/* The marks that give each thread's process. */
-	struct grtrace_backlog_mark *threads;
-	size_t nr_threads;
+	struct grtrace_thread_list threads;
 	struct grtrace_late_frames frames;
 	struct grtrace_stalls stalls;
 	/* When the trigger instance may next wake the recorder, and when the other work is due. */

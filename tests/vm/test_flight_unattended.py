@@ -127,6 +127,8 @@ class Runs(FlightTest):
         self.hear(recorder, "wrote")
         recorder.kill()
         recorder.wait()
+        self.assertEqual({path.name.endswith("-sched"): (path / "tracing_on").read_text() for path in instances()},
+                         {False: "1\n", True: "0\n"})
         self.assertEqual(len(instances()), 3)
         self.assertIn("cleaned up", self.record(FAILURE, "--on-error").stderr)
         self.assertEqual([self.flight(name).triggers[0].key for name in ("trace.dat", "trace-2.dat")],

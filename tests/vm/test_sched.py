@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import outputs
@@ -73,6 +74,10 @@ class Choice(GuestTest):
         self.assertEqual({event.prev_comm for event in named(self.events(), "sched_switch")}, {"sleep"})
         self.assertIn("the scheduler's events were filtered", said)
 
+    def test_a_filter_on_migrations_is_said_too(self):
+        said = sh("grtrace record --sched -e sched_migrate_task -f 'pid == 1' -- true").stderr
+        self.assertIn("the scheduler's events were filtered", said)
+
     def test_drm_may_load_during_the_recording_and_cannot_unload(self):
         sh("modprobe -r grtrace_sim gpu_sched drm", status=None)
         if (TRACEFS / "events/drm").exists():
@@ -104,7 +109,8 @@ class Recording(GuestTest):
         self.assertGreaterEqual(sum(event.prev_comm == "grtrace-load" for event in named(events, "sched_switch")), 1000)
         self.assertEqual([event.body.strip() for event in named(events, "tracing_mark_write")], ["hello"])
         self.assertTrue(named(events, "sync_wait_enter"))
-        saved = sum(len(named(events, name.split(":")[1])) for name in SCHED) + len(marks(events, "threads"))
+        saved = sum(len(named(events, name.split(":")[1])) for name in SCHED)
+        saved += len(marks(events, "threads") + marks(events, "sched_stop"))
         self.assertIn(f"scheduler: {saved} events", said)
 
     def test_the_texts_of_gpu_ftrace_are_not_buried_in_switches(self):
@@ -126,7 +132,8 @@ class Recording(GuestTest):
         lost = int(re.search(r"scheduler: .*, (\d+) lost", recorder.said)[1])
         self.assertGreater(lost, 20000)
         self.assertRegex(self.assert_no_gpu_loss(), f"^the scheduler's buffer overwrote {lost} of its events")
-        self.assertEqual([{mark.cpu for mark in marks(events, word)} for word in ("sched_stop", "sched_resume")], [{0, 1}] * 2)
+        gaps = marks(events, "sched_stop")[:-1], marks(events, "sched_resume")
+        self.assertEqual([{mark.cpu for mark in some} for some in gaps], [{0, 1}] * 2)
         self.assertEqual(breaks(events), [])
 
     def test_a_recorder_that_keeps_running_saves_more_than_its_buffer_holds(self):
@@ -145,6 +152,19 @@ class Recording(GuestTest):
         # The begin mark and the two ends of a wait may be among them.
         self.assertTrue(kept < 1500 <= kept + lost <= 1503, (kept, lost))
         self.assertIn("EVENTS DROPPED", sh("trace-cmd report").stdout)
+
+    def test_no_state_is_known_while_the_recorder_finishes(self):
+        hog = self.spawn("taskset -c 1 sha1sum /dev/zero".split())
+        sh("grtrace record --sched -- taskset -c 0 grtrace-sim --jobs 1")
+        events = self.events()
+        last_ns = max(event.stamp for event in events if event.event.startswith("sched_"))
+        [row] = outputs.rows(sh(f"grtrace report -i trace.dat --by thread --pid {hog.pid} --format csv").stdout)
+        self.assertGreater(row.running_ns, 0)
+        stops = [mark.stamp for mark in marks(events, "sched_stop")]
+        self.assertLessEqual(row.running_ns + row.preempted_ns, max([last_ns, *stops]) - events[0].stamp)
+        # Listing the threads takes long on a large machine, and must not overwrite the last switches.
+        self.assertEqual([last_ns < mark.stamp for mark in marks(events, "threads")][-1:], [True])
+        self.assertEqual([stamp < marks(events, "threads")[-1].stamp for stamp in stops], [True])
 
     def test_a_small_disk_goes_to_the_gpu_events(self):
         Path("disk").mkdir()
@@ -167,7 +187,9 @@ class Recording(GuestTest):
         recorder.wait()
         killed_ns = time.monotonic_ns()
         sh("grtrace-sim --jobs 5")
-        self.assertEqual(len(instances()), 2)
+        _, sched = instances()
+        self.assertEqual((sched / "tracing_on").read_text(), "0\n")
+        self.assertLess(int((sched / "buffer_size_kb").read_text()), 16)
         sh("grtrace recover trace.dat.parts-*")
         self.checked_jobs(15)
         events = self.events()
@@ -222,3 +244,53 @@ class Live(GuestTest):
         self.assertRegex(" ".join(quality["warnings"]), "^the scheduler's buffer overwrote")
         # The other CPU's old switches are left out, since this one's are gone.
         self.assertEqual([row for row in self.timeline() if "prev_comm=early" in (row.detail or "")], [])
+
+    def test_a_storm_that_goes_on_does_not_overtake_the_reader(self):
+        sh("grtrace start --sched --buffer 128K; grtrace-sim --jobs 1")
+        for cpu in "01":
+            storm = self.spawn(["taskset", "-c", cpu, LOAD, "200000", "switch"], start_new_session=True)
+            self.addCleanup(os.killpg, storm.pid, signal.SIGKILL)
+        stats = [instances()[1] / f"per_cpu/cpu{cpu}/stats" for cpu in "01"]
+        until(lambda: all("overrun: 0" not in path.read_text().splitlines() for path in stats), "both buffers to wrap")
+        rows = [row for row in self.timeline() if row.event == "sched_switch"]
+        # Each switch from a thread follows a switch to it, and both pairs of threads are there.
+        switches = [re.search(r"prev_pid=(\d+).* next_pid=(\d+)", row.detail).groups() for row in rows]
+        running, unannounced = Counter(), 0
+        for prev, following in switches:
+            unannounced += not running[prev]
+            running = running - Counter([prev]) + Counter([following])
+        self.assertLessEqual(unannounced, 2)
+        counts = Counter(row.pid for row in rows if "prev_comm=grtrace-load" in row.detail)
+        self.assertEqual(len(counts), 4, counts)
+        self.assertGreater(len(switches), 1000)
+
+    def test_the_time_of_a_reading_is_unknown_in_the_next(self):
+        sh(f"grtrace start --sched --buffer 512K; taskset -c 0 {LOAD} 8000 switch")
+        hog = self.spawn("taskset -c 1 sha1sum /dev/zero".split())
+        sh("taskset -c 0 grtrace-sim --jobs 1; grtrace report; sleep 0.3; grtrace stop")
+        rows = self.timeline()
+        gaps = [(word, row.time_ns) for row in rows for word in ("stop", "resume") if f"sched_{word}" in (row.detail or "")]
+        (_, paused_ns), (_, resumed_ns), (_, stopped_ns) = gaps[-3:]
+        self.assertEqual([word for word, _ in gaps[-3:]], ["stop", "resume", "stop"])
+        self.assertTrue([row for row in rows if row.event == "sched_switch" and resumed_ns < row.time_ns < stopped_ns])
+        [row] = outputs.rows(sh(f"grtrace report --by thread --pid {hog.pid} --format csv").stdout)
+        self.assertGreaterEqual(row.unknown_ns, resumed_ns - paused_ns)
+
+    def test_a_full_temporary_folder_costs_only_the_scheduler_events(self):
+        Path("tmp").mkdir()
+        self.mount("-t tmpfs -o size=256k none", self.folder / "tmp")
+        sh(f"grtrace start --sched; grtrace-sim --jobs 10; {LOAD} 2000 switch; grtrace stop")
+        result = sh("TMPDIR=$PWD/tmp grtrace report --jobs --format csv")
+        self.assertEqual(outputs.rows(result.stdout), self.checked_jobs(10, None))
+        self.assertIn("scheduler events are left out", result.stderr)
+
+    def test_a_newline_in_a_name_hides_no_preemption(self):
+        victim = self.spawn("taskset -c 1 sha1sum /dev/zero".split())
+        sh("grtrace start --sched; taskset -c 0 grtrace-sim --jobs 1")
+        # The name keeps echo's newline.
+        hog = self.spawn(["taskset", "-c", "1", "sh", "-c", "echo hog > /proc/$$/comm; while :; do :; done"])
+        time.sleep(1.5)
+        sh("taskset -c 0 grtrace-sim --jobs 1; grtrace stop")
+        [row] = outputs.rows(sh(f"grtrace report --by thread --pid {victim.pid} --format csv").stdout)
+        self.assertEqual(row.by_tid, hog.pid, row)
+        self.assertGreater(row.by_ns, 500e6, row)

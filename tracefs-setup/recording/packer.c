@@ -120,7 +120,7 @@ bool grtrace_unpacker_next(struct grtrace_unpacker *unpacker)
 		}
 		if (header.kind > KIND_PADDING)
 			delta |= (uint64_t)header.more << DELTA_BITS;
-		/* It has only the low bits. */
+		/* An absolute stamp has only the low 59 bits of the time. */
 		if (header.kind == KIND_TIME_STAMP)
 			time_ns &= ~UINT64_C(0) << (32 + DELTA_BITS);
 		if (size < 0 || size > unpacker->end - unpacker->data ||

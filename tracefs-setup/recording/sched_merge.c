@@ -15,7 +15,7 @@
 /* One CPU's part, at its next record. */
 struct input {
 	FILE *in;
-	/* It has only the used bytes of each page. */
+	/* The part has only the used bytes of each page. */
 	bool compact;
 	bool has_record;
 	/* The events that were lost before the record. */

@@ -16,7 +16,7 @@
 #include "tracefs-setup/sched.h"
 
 /*
- * Turns go by the clock. Waiting on the buffers would feed back, since each of the recorder's own
+ * A timer starts each turn. Polling the buffers would never end, since each of the recorder's own
  * wake-ups is a scheduler event.
  */
 #define TURN_NS (10 * GRTRACE_NS_PER_MS)
@@ -44,6 +44,11 @@ static void stop(struct grtrace_sched_stream *stream, int error)
 		     strerror(error));
 }
 
+static void list_new_threads(struct grtrace_sched_stream *stream)
+{
+	grtrace_sched_mark_threads(stream->capture, grtrace_thread_list_new(&stream->last_tid));
+}
+
 void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtrace_capture *capture,
 			       const struct grtrace_parts *parts, int64_t header_bytes)
 {
@@ -57,14 +62,15 @@ void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtra
 	stream->unsaved_bytes = 2 * sysconf(_SC_NPROCESSORS_ONLN) * getpagesize();
 	if (!stream->capture)
 		return;
-	grtrace_sched_list_new_threads(capture, &stream->last_tid);
+	grtrace_sched_stop_at_exit(capture);
+	list_new_threads(stream);
 	err = grtrace_page_layout_read(&stream->layout, parts->fd) ?:
 		      grtrace_file_write(parts->fd, GRTRACE_PART_SCHED_KEY, capture->mark_key);
 	if (err)
 		stop(stream, -err);
 }
 
-int64_t grtrace_sched_stream_patience_ms(const struct grtrace_sched_stream *stream)
+int64_t grtrace_sched_stream_timeout_ms(const struct grtrace_sched_stream *stream)
 {
 	if (!stream->capture || stream->error)
 		return INT64_MAX;
@@ -93,7 +99,7 @@ static int open_part(const struct grtrace_sched_stream *stream, int cpu, int fla
 }
 
 /* Drops the later half of each CPU's events, or all if they are few. A torn page is not read. */
-static void shed(struct grtrace_sched_stream *stream)
+static void drop_latest(struct grtrace_sched_stream *stream)
 {
 	bool all = stream->bytes <= LEAST_BYTES + stream->cpus;
 
@@ -113,11 +119,11 @@ static void shed(struct grtrace_sched_stream *stream)
 	}
 }
 
-void grtrace_sched_stream_yield(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
+void grtrace_sched_stream_make_room(struct grtrace_sched_stream *stream, int64_t gpu_bytes)
 {
 	while (stream->bytes && !fits(stream, gpu_bytes, 1)) {
 		stop(stream, ENOSPC);
-		shed(stream);
+		drop_latest(stream);
 	}
 }
 
@@ -129,7 +135,7 @@ static size_t read_pages(const struct grtrace_sched_stream *stream, int cpu, cha
 
 	if (fd < 0)
 		return 0;
-	/* The first may be the rest of an earlier page. A second short one is the latest. */
+	/* A first short page may be the rest of one read earlier. After a second, none is left. */
 	while (short_pages < 2 && size + page_bytes <= CHUNK_BYTES &&
 	       read(fd, chunk + size, page_bytes) > 0) {
 		size_t used = MIN(grtrace_page_used(&stream->layout, chunk + size), page_bytes);
@@ -191,7 +197,7 @@ void grtrace_sched_stream_pump(struct grtrace_sched_stream *stream, int64_t gpu_
 			pause_ns = end_round(stream);
 	} while (!stream->error && !pause_ns && now_ns() < start_ns + TURN_NS);
 	if (start_ns >= stream->list_ns) {
-		grtrace_sched_list_new_threads(stream->capture, &stream->last_tid);
+		list_new_threads(stream);
 		stream->list_ns = start_ns + QUIET_PAUSE_NS / 2;
 	}
 	stream->due_ns = now_ns() + MAX(pause_ns, BUSY_PAUSE_NS);
@@ -207,7 +213,7 @@ void grtrace_sched_stream_finish(struct grtrace_sched_stream *stream, int64_t gp
 		while (!stream->error && save_chunk(stream, cpu, gpu_bytes))
 			continue;
 	}
-	grtrace_sched_stream_yield(stream, gpu_bytes);
+	grtrace_sched_stream_make_room(stream, gpu_bytes);
 	if (stream->error) {
 		grtrace_info("scheduler: kept the first %s of its events",
 			     grtrace_size_label(stream->bytes / 1024).text);

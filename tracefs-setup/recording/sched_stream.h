@@ -14,9 +14,9 @@
 #include "tracefs-setup/recording/parts.h"
 
 #define GRTRACE_PART_SCHED_CPU "sched%d"
-/* It is there if the parts above are to be used, and holds the key of the capture's marks. */
+/* Exists if the parts above are to be merged. It holds the key of the capture's marks. */
 #define GRTRACE_PART_SCHED_KEY "sched-key"
-/* It is there if they reach the end of the recording. */
+/* Exists if those parts reach the end of the recording. */
 #define GRTRACE_PART_SCHED_END "sched-end"
 
 struct grtrace_sched_stream {
@@ -29,11 +29,10 @@ struct grtrace_sched_stream {
 	int cpus;
 	/* Room for the pages that the CPUs are still writing. */
 	int64_t unsaved_bytes;
-	/* A round visits every CPU, and may take several turns. Where and when the next turn
-	 * begins: */
+	/* A round visits every CPU, and may take several turns. These are of the next turn. */
 	int next_cpu;
 	int64_t due_ns;
-	/* The pause before this round, and the most that a CPU has had in it. */
+	/* The pause before this round, and the most bytes that one CPU has given in the round. */
 	int64_t pause_ns;
 	size_t most_bytes;
 	/* The state of grtrace_thread_list_new(), and when it is next called. */
@@ -48,9 +47,9 @@ struct grtrace_sched_stream {
 void grtrace_sched_stream_open(struct grtrace_sched_stream *stream, struct grtrace_capture *capture,
 			       const struct grtrace_parts *parts, int64_t header_bytes);
 /* How long the recorder may wait before the next turn. */
-int64_t grtrace_sched_stream_patience_ms(const struct grtrace_sched_stream *stream);
+int64_t grtrace_sched_stream_timeout_ms(const struct grtrace_sched_stream *stream);
 /* Frees disk space if the recording, with @gpu_bytes of other events, could not be finished. */
-void grtrace_sched_stream_yield(struct grtrace_sched_stream *stream, int64_t gpu_bytes);
+void grtrace_sched_stream_make_room(struct grtrace_sched_stream *stream, int64_t gpu_bytes);
 /* Saves events for a few milliseconds, if a turn is due. */
 void grtrace_sched_stream_pump(struct grtrace_sched_stream *stream, int64_t gpu_bytes);
 /* Saves the rest of a halted capture, and tells the user what the events cost. */

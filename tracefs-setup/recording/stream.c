@@ -85,7 +85,7 @@ int grtrace_stream_open(struct grtrace_stream *stream, struct grtrace_capture *c
 
 static int64_t room_bytes(struct grtrace_stream *stream)
 {
-	grtrace_sched_stream_yield(&stream->sched, stream->bytes);
+	grtrace_sched_stream_make_room(&stream->sched, stream->bytes);
 	return grtrace_parts_room(stream->parts, stream->bytes, stream->header_bytes);
 }
 
@@ -147,7 +147,7 @@ void grtrace_stream_pump(struct grtrace_stream *stream, int wake_fd, int64_t tim
 	int ready;
 
 	stream->polls[stream->cpus] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
-	timeout_ms = MIN(timeout_ms, grtrace_sched_stream_patience_ms(&stream->sched));
+	timeout_ms = MIN(timeout_ms, grtrace_sched_stream_timeout_ms(&stream->sched));
 	ready = poll(stream->polls, stream->cpus + 1,
 		     timeout_ms < ROUND_MS ? (int)timeout_ms : ROUND_MS);
 	/* Leave room for the page that each CPU is still writing, and for one chunk too many. */
