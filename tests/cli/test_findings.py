@@ -164,8 +164,9 @@ class Others(FindingsTest):
 
     def test_a_reason_that_markers_split_is_given_in_all(self):
         """The GPU is busy for 54.4 of 184 ms, and the steps' markers share the rest."""
-        source = "h100/training-10-steps.json.gz"
-        self.assertRegex(self.findings(source)["idle"].text,
+        idle = self.findings("h100/training-10-steps.json.gz")["idle"]
+        self.assertRegex(idle.shows, r"^.*\n *31.7ms .* step 8\n")
+        self.assertRegex(idle.text,
                          r"^The main cause of idle time: the GPU waited 117ms in all because no work had been submitted\. "
                          r"Of that, 31.7ms was on thread 1137 of python3, during 'step 8'\. To see .* --kernels'\.$")
 

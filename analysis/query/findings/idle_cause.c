@@ -110,6 +110,9 @@ static int add_finding(const struct grtrace_finder *finder, const struct totals 
 	const struct grtrace_idle_piece all = reason_of(finder->idle, totals, cause);
 	bool stands_alone = is_notable(finder, cause) && cause->duration_ns >= all.duration_ns / 2;
 	const char *device = totals->nr_devices > 1 ? grtrace_ring_device_label(cause->ring) : "";
+	/* The command is the one whose table has the figure that is given. */
+	const char *words = stands_alone && cause->count == 1 ? "explain --table idle" :
+								"report --by idle_cause";
 	struct grtrace_sentence says = { "" };
 
 	grtrace_sentence_add(&says, "%s of idle time%s%s: %s",
@@ -126,7 +129,7 @@ static int add_finding(const struct grtrace_finder *finder, const struct totals 
 		grtrace_idle_add_owner(&says, cause);
 	}
 	add_advice(finder, &says, cause);
-	return grtrace_finder_add(finder, "idle", &says, "explain --table idle", GRTRACE_COMMAND_SELECTED) ?:
+	return grtrace_finder_add(finder, "idle", &says, words, GRTRACE_COMMAND_SELECTED) ?:
 		       grtrace_finder_place(finder, cause->time.from_ns, cause->time.to_ns);
 }
 

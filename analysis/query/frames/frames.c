@@ -56,14 +56,10 @@ static int keep_frame(void *data, size_t index, const struct grtrace_frame *fram
 	return 0;
 }
 
-static int make_displays(struct grtrace_frames *frames, const struct grtrace_scanout *scanout)
+static void make_displays(struct grtrace_frames *frames, const struct grtrace_scanout *scanout)
 {
 	const struct grtrace_selection *selection = frames->selection;
 
-	frames->all = calloc(GRTRACE_MAX_DISPLAYS, sizeof(*frames->all));
-	frames->displays = calloc(GRTRACE_MAX_DISPLAYS, sizeof(struct grtrace_display *));
-	if (!frames->all || !frames->displays)
-		return grtrace_fail_memory();
 	frames->nr_all = scanout->nr_displays;
 	for (size_t i = 0; i < frames->nr_all; i++) {
 		const struct grtrace_crtc *crtc = scanout->displays[i];
@@ -84,7 +80,6 @@ static int make_displays(struct grtrace_frames *frames, const struct grtrace_sca
 			.shown_offset_ns = selection->clock_offset_ns - selection->origin_ns,
 		};
 	}
-	return 0;
 }
 
 static int count_frame(void *data, const struct grtrace_frame *frame)
@@ -164,7 +159,8 @@ static int find_frames(struct making *making, struct grtrace_session *session)
 	struct grtrace_frames *frames = making->frames;
 	int err = grtrace_displays_play(&session->displays, &scanout);
 
-	err = err ?: make_displays(frames, &scanout);
+	if (!err)
+		make_displays(frames, &scanout);
 	if (scanout.nr_ignored)
 		grtrace_session_warn(
 			session,
@@ -185,6 +181,10 @@ int grtrace_frames_make(struct grtrace_frames *frames, struct grtrace_session *s
 	frames->selection = &session->selection;
 	if (!session->displays.nr_vblanks && !session->displays.nr_flips)
 		return 0;
+	frames->all = calloc(GRTRACE_MAX_DISPLAYS, sizeof(*frames->all));
+	frames->displays = calloc(GRTRACE_MAX_DISPLAYS, sizeof(struct grtrace_display *));
+	if (!frames->all || !frames->displays)
+		return grtrace_fail_memory();
 	frames->frame_spill = grtrace_spill_new(MEMORY, sizeof(struct grtrace_frame), NULL);
 	frames->vblank_spill = grtrace_spill_new(MEMORY, sizeof(struct vblank), NULL);
 	making.attribution = grtrace_attribution_new();
