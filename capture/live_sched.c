@@ -91,6 +91,8 @@ static void close_line(struct grtrace_live_line *line)
 	if (line->in)
 		fclose(line->in);
 	free(line->text);
+	line->in = NULL;
+	line->text = NULL;
 }
 
 /* In the copy, stop and resume marks alternate. A reader that was killed has left no resume. */
