@@ -12,6 +12,8 @@
 #include "common/log.h"
 
 #define NR_TURNS 64
+/* Otherwise the periods would be as many as the waiters times the switches. */
+#define MAX_SPLIT_WAITERS 16
 /* The waker chooses the thread's CPU within this time. A later move is the load balancer's. */
 #define WAKING_NS 100000
 
@@ -33,6 +35,7 @@ struct thread {
 	int64_t since_ns;
 	/* A thread that is off its CPU is among a CPU's waiters or the blocked ones. */
 	LIST_ENTRY(thread) link;
+	struct cpu *waits_for;
 	UT_hash_handle hh;
 };
 
@@ -44,10 +47,13 @@ struct cpu {
 	/* No event has been lost since then. */
 	int64_t complete_ns;
 	struct thread_list waiters;
+	size_t nr_waiters;
 	/* Who had it lately. Waiters' periods are cut from these, before they are overwritten. */
 	struct turn {
 		int64_t from_ns;
 		struct grtrace_task task;
+		/* By a thread that has stopped waiting. */
+		bool was_awaited;
 	} turns[NR_TURNS];
 	size_t nr_turns;
 };
@@ -56,8 +62,9 @@ struct walk {
 	const struct grtrace_owners *owners;
 	/* NULL for the running periods of all threads. */
 	grtrace_tid_filter wants;
-	grtrace_period_fn fn;
+	grtrace_period_fn fn, turn_fn;
 	void *data;
+	bool splits_waits;
 	int err;
 
 	const struct grtrace_sched_trace *trace;
@@ -113,20 +120,48 @@ static void pass_on(struct walk *walk, struct thread *thread, int64_t to_ns,
 	thread->is_preemption = false;
 }
 
-/* A period for each task that had the thread's CPU, up to now. */
+static bool splits_waits(const struct walk *walk, const struct cpu *cpu)
+{
+	return walk->splits_waits && cpu->nr_waiters <= MAX_SPLIT_WAITERS;
+}
+
+/* Call it before the turn is overwritten or dropped. */
+static void pass_on_turn(struct walk *walk, int number, size_t index)
+{
+	const struct cpu *cpu = walk->cpus[number];
+	const struct turn *turn = &cpu->turns[index % NR_TURNS];
+	struct grtrace_interval time = { turn->from_ns, walk->now_ns };
+
+	if (!walk->turn_fn || walk->err || (!turn->was_awaited && !cpu->nr_waiters))
+		return;
+	if (index + 1 < cpu->nr_turns)
+		time.to_ns = cpu->turns[(index + 1) % NR_TURNS].from_ns;
+	time = grtrace_interval_common(time, walk->trace->time);
+	if (time.from_ns < time.to_ns)
+		walk->err = walk->turn_fn(walk->data,
+					  &(struct grtrace_thread_period){ turn->task, time,
+									   GRTRACE_THREAD_RUNNING,
+									   number, .by = no_task });
+}
+
+/* Passes on the thread's time up to now, and notes who had its CPU. */
 static void pass_on_waiting(struct walk *walk, struct thread *thread)
 {
-	const struct cpu *cpu = walk->cpus[thread->cpu];
+	struct cpu *cpu = walk->cpus[thread->cpu];
 	size_t oldest = cpu->nr_turns - MIN(cpu->nr_turns, NR_TURNS), next = cpu->nr_turns;
 	const struct grtrace_task *by = &no_task;
 
 	while (next > oldest && cpu->turns[(next - 1) % NR_TURNS].from_ns > thread->since_ns)
 		next--;
-	if (next > oldest)
-		by = &cpu->turns[(next - 1) % NR_TURNS].task;
-	for (; next < cpu->nr_turns; next++) {
-		pass_on(walk, thread, cpu->turns[next % NR_TURNS].from_ns, by);
-		by = &cpu->turns[next % NR_TURNS].task;
+	for (next -= next > oldest; next < cpu->nr_turns; next++) {
+		struct turn *turn = &cpu->turns[next % NR_TURNS];
+
+		turn->was_awaited = true;
+		if (!splits_waits(walk, cpu))
+			continue;
+		if (turn->from_ns > thread->since_ns || by != &no_task)
+			pass_on(walk, thread, MAX(turn->from_ns, thread->since_ns), by);
+		by = &turn->task;
 	}
 	pass_on(walk, thread, walk->now_ns, by);
 }
@@ -141,6 +176,8 @@ static void forget(struct walk *walk, struct thread *thread)
 		walk->cpus[thread->cpu]->is_known = false;
 	} else {
 		LIST_REMOVE(thread, link);
+		if (thread->waits_for)
+			thread->waits_for->nr_waiters--;
 	}
 	thread->is_known = false;
 	thread->since_ns = walk->now_ns;
@@ -168,12 +205,15 @@ static void begin_period(struct walk *walk, struct thread *thread, enum grtrace_
 	thread->is_preemption = thread->may_have_moved = false;
 	thread->state = state;
 	thread->cpu = cpu;
-	if (state == GRTRACE_THREAD_RUNNING)
+	thread->waits_for = state == GRTRACE_THREAD_PREEMPTED ? walk->cpus[cpu] : NULL;
+	if (state == GRTRACE_THREAD_RUNNING) {
 		walk->cpus[cpu]->current = thread;
-	else if (state == GRTRACE_THREAD_PREEMPTED)
-		LIST_INSERT_HEAD(&walk->cpus[cpu]->waiters, thread, link);
-	else
+	} else if (thread->waits_for) {
+		LIST_INSERT_HEAD(&thread->waits_for->waiters, thread, link);
+		thread->waits_for->nr_waiters++;
+	} else {
 		LIST_INSERT_HEAD(&walk->blocked, thread, link);
+	}
 }
 
 /* With no @thread, the CPU is idle. */
@@ -182,12 +222,14 @@ static void begin_turn(struct walk *walk, int number, struct thread *thread, int
 	struct cpu *cpu = walk->cpus[number];
 	struct thread *waiter;
 
-	if (cpu->nr_turns && !(cpu->nr_turns % NR_TURNS)) {
+	if (cpu->nr_turns >= NR_TURNS)
+		pass_on_turn(walk, number, cpu->nr_turns - NR_TURNS);
+	if (cpu->nr_turns && !(cpu->nr_turns % NR_TURNS) && splits_waits(walk, cpu)) {
 		LIST_FOREACH(waiter, &cpu->waiters, link)
 		pass_on_waiting(walk, waiter);
 	}
 	cpu->turns[cpu->nr_turns++ % NR_TURNS] =
-		(struct turn){ from_ns, thread ? thread->task : idle_task };
+		(struct turn){ from_ns, thread ? thread->task : idle_task, false };
 	cpu->is_known = true;
 	if (thread) {
 		begin_period(walk, thread, GRTRACE_THREAD_RUNNING, number);
@@ -317,6 +359,8 @@ static void end_periods(struct walk *walk, int number)
 			continue;
 		if (cpu->current)
 			end_period(walk, cpu->current, NULL);
+		for (size_t turn = MIN(cpu->nr_turns, NR_TURNS); turn; turn--)
+			pass_on_turn(walk, i, cpu->nr_turns - turn);
 		cpu->is_known = false;
 		cpu->nr_turns = 0;
 	}
@@ -385,8 +429,7 @@ static int take_step(void *data, int64_t now_ns, const void *record)
 	return walk->err;
 }
 
-static int walk_traces(const struct grtrace_threads *threads, grtrace_tid_filter wants,
-		       grtrace_period_fn fn, void *data)
+static int walk_traces(const struct grtrace_threads *threads, const struct walk *request)
 {
 	int err = 0;
 
@@ -395,8 +438,9 @@ static int walk_traces(const struct grtrace_threads *threads, grtrace_tid_filter
 
 		if (!walk)
 			return grtrace_fail_memory();
-		*walk = (struct walk){ threads->owners, wants, fn, data,
-				       .trace = &threads->traces[i] };
+		*walk = *request;
+		walk->owners = threads->owners;
+		walk->trace = &threads->traces[i];
 		walk->err = grtrace_stamped_walk(&threads->records, walk->trace->index, take_step,
 						 walk);
 		walk->now_ns = MAX(walk->now_ns, walk->trace->time.to_ns);
@@ -413,11 +457,18 @@ static int walk_traces(const struct grtrace_threads *threads, grtrace_tid_filter
 int grtrace_threads_walk(const struct grtrace_threads *threads, grtrace_tid_filter wants,
 			 grtrace_period_fn fn, void *data)
 {
-	return walk_traces(threads, wants, fn, data);
+	return walk_traces(
+		threads, &(struct walk){ .wants = wants, fn, .data = data, .splits_waits = true });
+}
+
+int grtrace_threads_walk_states(const struct grtrace_threads *threads, grtrace_tid_filter wants,
+				grtrace_period_fn fn, grtrace_period_fn turn_fn, void *data)
+{
+	return walk_traces(threads, &(struct walk){ .wants = wants, fn, turn_fn, .data = data });
 }
 
 int grtrace_threads_walk_cpus(const struct grtrace_threads *threads, grtrace_period_fn fn,
 			      void *data)
 {
-	return walk_traces(threads, NULL, fn, data);
+	return walk_traces(threads, &(struct walk){ .fn = fn, .data = data });
 }

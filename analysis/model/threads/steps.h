@@ -5,9 +5,6 @@
 
 #include "analysis/read/sched.h"
 
-/* The kernel's largest NR_CPUS. */
-#define GRTRACE_SCHED_CPUS 8192
-
 struct grtrace_sched_step {
 	/* An enum grtrace_sched_kind, or one of those below. */
 	uint8_t kind;

@@ -12,6 +12,8 @@
 #include "analysis/model/stamped.h"
 #include "common/interval.h"
 
+/* The kernel's largest NR_CPUS. */
+#define GRTRACE_SCHED_CPUS 8192
 /* As the name of no task, it tells that a runnable thread's CPU was idle. */
 #define GRTRACE_IDLE_COMM "<idle>"
 
@@ -94,9 +96,18 @@ int grtrace_threads_end_input(struct grtrace_threads *threads);
 /* Whether a trace with switches covers @time_ns. The answer holds up to *@until_ns. */
 bool grtrace_threads_cover(const struct grtrace_threads *threads, int64_t time_ns,
 			   int64_t *until_ns);
-/* The periods of the threads that @wants takes. Those of one thread come in order. */
+/*
+ * The periods of the threads that @wants takes. Those of one thread come in order. A wait for a CPU
+ * has a period for each task that had it, unless more than 16 of those threads wait for that CPU.
+ */
 int grtrace_threads_walk(const struct grtrace_threads *threads, grtrace_tid_filter wants,
 			 grtrace_period_fn fn, void *data);
+/*
+ * The same, but a wait for a CPU is one period, with no @by. Instead @turn_fn, which may be NULL,
+ * gets the running periods of the tasks that had the CPU meanwhile, once each and in no order.
+ */
+int grtrace_threads_walk_states(const struct grtrace_threads *threads, grtrace_tid_filter wants,
+				grtrace_period_fn fn, grtrace_period_fn turn_fn, void *data);
 /* The running periods of all threads. Those of one CPU come in order. */
 int grtrace_threads_walk_cpus(const struct grtrace_threads *threads, grtrace_period_fn fn,
 			      void *data);

@@ -11,6 +11,20 @@
 
 #define GRTRACE_NR_LAUNCHES 16
 
+/* The helper threads of one process, for which the same markers of other threads count. */
+struct grtrace_helpers {
+	struct grtrace_helpers_key {
+		const struct grtrace_process *process;
+		int pid;
+		int in_traces;
+	} key;
+	/* From their first question to their last. */
+	struct grtrace_interval time;
+	struct grtrace_helpers *same_pid;
+	struct grtrace_shared_markers *markers;
+	UT_hash_handle hh;
+};
+
 struct grtrace_asked_thread {
 	struct grtrace_asked_key {
 		/* NULL for a thread of a trace. Otherwise the tid is as that process sees it. */
@@ -30,30 +44,39 @@ struct grtrace_asked_thread {
 	uint16_t in_marker, on_cpu, off_cpu;
 	/* It lost its CPU while it was runnable, and has been waiting for one since. */
 	bool was_switched_out;
-	/* Others with the same host_tid; and other helpers of the same process. */
-	struct grtrace_asked_thread *same_tid, *next_helper;
+	/* Others with the same host_tid. */
+	struct grtrace_asked_thread *same_tid;
+	/* NULL unless it is one of them. */
+	struct grtrace_helpers *helpers;
 	struct grtrace_answering *answering;
 	UT_hash_handle hh;
 };
 
 /*
- * A question, or something that was true of a thread for a time. Where it is stored, a question's
- * or a period's data follows it, or a marker's name.
+ * A question, or something that was true for a time. Where it is stored, a question's or a period's
+ * data follows it, or a marker's name. What concerns many threads is stored once.
  */
 struct grtrace_thread_fact {
-	struct grtrace_asked_thread *thread;
+	union {
+		struct grtrace_asked_thread *thread;
+		struct grtrace_helpers *helpers;
+	};
 	int64_t to_ns;
 	enum grtrace_fact_kind {
 		GRTRACE_FACT_QUESTION,
 		GRTRACE_FACT_PERIOD,
 		GRTRACE_FACT_SYNC,
 		GRTRACE_FACT_MARKER,
+		/* Of the helpers. */
+		GRTRACE_FACT_SHARED_MARKER,
+		/* Of a CPU. It has a period's data, with the task that had the CPU as @by. */
+		GRTRACE_FACT_TURN,
 	} kind : 8;
 	/* It is void if the thread turns out not to be in the traces. */
 	bool from_trace;
 	/* A period's reason. */
 	uint8_t reason;
-	/* Whose marker it is: 0 for the thread's own, GRTRACE_MAIN_THREAD, or another tid. */
+	/* Whose shared marker it is: GRTRACE_MAIN_THREAD, or another tid. */
 	int owner;
 };
 
@@ -68,11 +91,17 @@ struct grtrace_question_data {
 struct grtrace_period_data {
 	char comm[GRTRACE_COMM_LEN];
 	struct grtrace_task by;
+	int cpu;
+	/* It waits for its CPU since it was woken. */
+	bool follows_wakeup;
 };
 
 struct grtrace_thread_time {
 	struct grtrace_session *session;
 	struct grtrace_asked_thread *threads;
+	struct grtrace_helpers *helpers;
+	/* From the first question to the last. */
+	struct grtrace_interval time;
 	/* Each has its beginning as its key. */
 	struct grtrace_spill *facts;
 };

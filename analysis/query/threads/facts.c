@@ -12,10 +12,10 @@
 /* A program with more open ranges than this does not end its ranges at all. */
 #define MAX_OPEN_RANGES 256
 
-/* The first of a list of threads. */
+/* The first of a list of threads, or of helpers. */
 struct chain {
 	int64_t id;
-	struct grtrace_asked_thread *first;
+	void *first;
 	UT_hash_handle hh;
 };
 
@@ -30,22 +30,40 @@ struct finding {
 	size_t nr_open;
 };
 
-static struct grtrace_asked_thread *first_of(const struct chain *chains, int64_t id)
+int grtrace_thread_fact_add(struct grtrace_thread_time *questions, int64_t from_ns,
+			    struct grtrace_thread_fact fact, const void *data, size_t size)
+{
+	const struct grtrace_interval asked = fact.kind == GRTRACE_FACT_TURN ? questions->time :
+					      fact.kind == GRTRACE_FACT_SHARED_MARKER ?
+									       fact.helpers->time :
+									       fact.thread->time;
+	struct grtrace_thread_fact *kept;
+
+	if (from_ns >= fact.to_ns || from_ns >= asked.to_ns || fact.to_ns <= asked.from_ns)
+		return 0;
+	kept = grtrace_spill_add(questions->facts, from_ns, sizeof(fact) + size);
+	if (!kept)
+		return -ENOMEM;
+	*kept = fact;
+	if (size)
+		memcpy(kept + 1, data, size);
+	return 0;
+}
+
+static void *first_of(const struct chain *chains, int64_t id)
 {
 	const struct chain *chain = grtrace_hash_find(chains, &id, sizeof(id));
 
 	return chain ? chain->first : NULL;
 }
 
-static int link_thread(struct chain **chains, int64_t id, struct grtrace_asked_thread *thread,
-		       struct grtrace_asked_thread **next)
+static int set_first(struct chain **chains, int64_t id, void *first)
 {
 	struct chain *chain = grtrace_hash_get(*chains, id, &id, sizeof(id));
 
 	if (!chain)
 		return grtrace_fail_memory();
-	*next = chain->first;
-	chain->first = thread;
+	chain->first = first;
 	return 0;
 }
 
@@ -100,17 +118,18 @@ static int add_period(void *data, const struct grtrace_thread_period *period)
 		[GRTRACE_THREAD_IO] = GRTRACE_IDLE_IO,
 	};
 	const struct finding *finding = data;
-	struct grtrace_thread_fact fact = { first_of(finding->by_host_tid, period->thread.tid),
-					    period->time.to_ns, GRTRACE_FACT_PERIOD, true,
+	struct grtrace_thread_fact fact = { { first_of(finding->by_host_tid, period->thread.tid) },
+					    period->time.to_ns,
+					    GRTRACE_FACT_PERIOD,
+					    true,
 					    .reason = reasons[period->state] };
-	struct grtrace_period_data details = { .by = period->by };
+	struct grtrace_period_data details = { .by = period->by, .cpu = period->cpu };
 	int64_t from_ns = period->time.from_ns;
 	int err = 0;
 
 	if (period->state != GRTRACE_THREAD_PREEMPTED || period->is_preemption)
 		fact.thread->was_switched_out = period->is_preemption;
-	else if (!fact.thread->was_switched_out && !period->by.tid && *period->by.comm)
-		grtrace_comm_copy(details.by.comm, GRTRACE_WAKE_UP_COMM);
+	details.follows_wakeup = !fact.thread->was_switched_out;
 	memcpy(details.comm, period->thread.comm, sizeof(details.comm));
 	for (; !err && fact.thread; fact.thread = fact.thread->same_tid) {
 		if (fact.thread->key.process && period->state == GRTRACE_THREAD_RUNNING)
@@ -124,21 +143,37 @@ static int add_period(void *data, const struct grtrace_thread_period *period)
 	return err;
 }
 
+static int add_turn(void *data, const struct grtrace_thread_period *turn)
+{
+	const struct grtrace_period_data details = { .by = turn->thread, .cpu = turn->cpu };
+	const struct finding *finding = data;
+
+	return grtrace_thread_fact_add(finding->questions, turn->time.from_ns,
+				       (struct grtrace_thread_fact){ .to_ns = turn->time.to_ns,
+								     GRTRACE_FACT_TURN },
+				       &details, sizeof(details));
+}
+
+static size_t size_of_name(const char *name)
+{
+	return name ? strnlen(name, GRTRACE_SPAN_TEXT_MAX) + 1 : 0;
+}
+
 /* A wait, or a marker with a @name. */
 static int add_range(struct finding *finding, struct grtrace_thread_fact fact, int64_t from_ns,
 		     const char *name)
 {
 	fact.kind = name ? GRTRACE_FACT_MARKER : GRTRACE_FACT_SYNC;
-	if (name && !fact.owner)
+	if (name)
 		fact.thread->in_marker |= launches_in(fact.thread, from_ns, fact.to_ns);
-	return grtrace_thread_fact_add(finding->questions, from_ns, fact, name,
-				       name ? strnlen(name, GRTRACE_SPAN_TEXT_MAX) + 1 : 0);
+	return grtrace_thread_fact_add(finding->questions, from_ns, fact, name, size_of_name(name));
 }
 
 static int add_traced_range(struct finding *finding, int64_t tid, struct grtrace_interval time,
 			    const char *name)
 {
-	struct grtrace_thread_fact fact = { first_of(finding->by_host_tid, tid), time.to_ns,
+	struct grtrace_thread_fact fact = { { first_of(finding->by_host_tid, tid) },
+					    time.to_ns,
 					    .from_trace = true };
 	int err = 0;
 
@@ -152,14 +187,27 @@ static int add_wait(void *finding, const struct grtrace_thread_wait *wait)
 	return add_traced_range(finding, wait->thread.tid, wait->time, NULL);
 }
 
+/* @process is NULL for a marker of a trace. A helper's own markers come here too, and do no harm. */
+static int add_to_helpers(struct finding *finding, const struct grtrace_process *process,
+			  int64_t pid, int owner, struct grtrace_interval time, const char *name)
+{
+	struct grtrace_thread_fact fact = { .helpers = first_of(finding->helpers, pid),
+					    time.to_ns,
+					    GRTRACE_FACT_SHARED_MARKER,
+					    .owner = owner };
+	int err = 0;
+
+	for (; !err && fact.helpers; fact.helpers = fact.helpers->same_pid) {
+		if (process ? fact.helpers->key.process == process : fact.helpers->key.in_traces)
+			err = grtrace_thread_fact_add(finding->questions, time.from_ns, fact, name,
+						      size_of_name(name));
+	}
+	return err;
+}
+
 static int add_marker(void *data, const struct grtrace_marker *marker)
 {
 	struct finding *finding = data;
-	struct grtrace_thread_fact fact = {
-		first_of(finding->helpers, marker->pid), marker->time.to_ns, .from_trace = true,
-		.owner = marker->tid == marker->pid ? GRTRACE_MAIN_THREAD : (int)marker->tid
-	};
-	int err = 0;
 
 	if (marker->kind != GRTRACE_MARKER_RANGE)
 		return 0;
@@ -167,11 +215,9 @@ static int add_marker(void *data, const struct grtrace_marker *marker)
 	finding->nr_open += marker->time.to_ns == GRTRACE_UNKNOWN;
 	if (!finding->helpers)
 		return add_traced_range(finding, marker->tid, marker->time, marker->name);
-	for (; !err && fact.thread; fact.thread = fact.thread->next_helper) {
-		if (fact.thread->host_tid != marker->tid)
-			err = add_range(finding, fact, marker->time.from_ns, marker->name);
-	}
-	return err;
+	return add_to_helpers(finding, NULL, marker->pid,
+			      marker->tid == marker->pid ? GRTRACE_MAIN_THREAD : (int)marker->tid,
+			      marker->time, marker->name);
 }
 
 /* A range with no end was still open when its trace ended, as in a flight recording. */
@@ -204,22 +250,6 @@ static bool waits_for_gpu(const char *name)
 	       !strcmp(name, "hsa_memory_copy") || grtrace_starts(name, "hsaKmtWaitOn");
 }
 
-static int add_to_helpers(struct finding *finding, const struct grtrace_span *span)
-{
-	int64_t tid = span->field[GRTRACE_SPAN_TID];
-	struct grtrace_thread_fact fact = {
-		first_of(finding->helpers, span->process->pid), span->field[GRTRACE_SPAN_END],
-		.owner = tid == span->process->ns_pid ? GRTRACE_MAIN_THREAD : (int)tid
-	};
-	int err = 0;
-
-	for (; !err && fact.thread; fact.thread = fact.thread->next_helper) {
-		if (fact.thread->key.process == span->process && fact.thread->key.tid != tid)
-			err = add_range(finding, fact, span->field[GRTRACE_SPAN_BEGIN], span->name);
-	}
-	return err;
-}
-
 static int add_span(void *data, const struct grtrace_span *span)
 {
 	bool is_marker = span->kind == GRTRACE_SPAN_MARKER;
@@ -235,7 +265,10 @@ static int add_span(void *data, const struct grtrace_span *span)
 		return 0;
 	finding->has_markers |= is_marker;
 	if (finding->helpers)
-		return add_to_helpers(finding, span);
+		return add_to_helpers(finding, key.process, key.process->pid,
+				      key.tid == key.process->ns_pid ? GRTRACE_MAIN_THREAD :
+								       (int)key.tid,
+				      (struct grtrace_interval){ from_ns, fact.to_ns }, name);
 	fact.thread = grtrace_hash_find(finding->questions->threads, &key, sizeof(key));
 	if (fact.thread)
 		err = add_range(finding, fact, from_ns, name);
@@ -287,6 +320,25 @@ static bool is_helper(const struct grtrace_asked_thread *thread)
 	       2 * (size_t)__builtin_popcount(thread->in_marker) < thread->nr_launches;
 }
 
+static int add_helper(struct finding *finding, struct grtrace_asked_thread *thread)
+{
+	const struct grtrace_helpers_key key = { thread->key.process, thread->pid,
+						 !!thread->host_tid };
+	struct grtrace_thread_time *questions = finding->questions;
+
+	thread->helpers = grtrace_hash_find(questions->helpers, &key, sizeof(key));
+	if (thread->helpers) {
+		thread->helpers->time = grtrace_interval_hull(thread->helpers->time, thread->time);
+		return 0;
+	}
+	thread->helpers = grtrace_hash_add(questions->helpers, key, &key, sizeof(key));
+	if (!thread->helpers)
+		return grtrace_fail_memory();
+	thread->helpers->time = thread->time;
+	thread->helpers->same_pid = first_of(finding->helpers, key.pid);
+	return set_first(&finding->helpers, key.pid, thread->helpers);
+}
+
 static int find(struct finding *finding)
 {
 	struct grtrace_session *session = finding->session;
@@ -297,20 +349,19 @@ static int find(struct finding *finding)
 		thread->host_tid = thread->key.process ? host_tid_of(session, thread->key.process,
 								     thread->key.tid) :
 							 (int)thread->key.tid;
+		thread->same_tid = first_of(finding->by_host_tid, thread->host_tid);
 		if (thread->host_tid)
-			err = link_thread(&finding->by_host_tid, thread->host_tid, thread,
-					  &thread->same_tid);
+			err = set_first(&finding->by_host_tid, thread->host_tid, thread);
 	}
 	if (!err && finding->by_host_tid)
-		err = grtrace_threads_walk(&session->threads, wants_thread, add_period, finding) ?:
+		err = grtrace_threads_walk_states(&session->threads, wants_thread, add_period, add_turn, finding) ?:
 			      grtrace_threads_walk_waits(&session->threads, add_wait, finding);
 	err = err ?: add_markers_and_calls(finding);
 	for (thread = finding->questions->threads; !err && thread; thread = thread->hh.next) {
 		if (thread->key.process && !is_in_traces(session, thread))
 			thread->host_tid = 0;
 		if (finding->has_markers && is_helper(thread))
-			err = link_thread(&finding->helpers, thread->pid, thread,
-					  &thread->next_helper);
+			err = add_helper(finding, thread);
 	}
 	return err || !finding->helpers ? err : add_markers_and_calls(finding);
 }

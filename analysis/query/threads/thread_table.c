@@ -220,7 +220,9 @@ static int fill(struct making *making)
 		err = grtrace_threads_walk_cpus(&session->threads, add_selected, making);
 	err = err ?: grtrace_thread_time_answer(making->questions, add_piece, making);
 	err = err ?: join_rows(making);
-	err = err ?: grtrace_threads_walk(&session->threads, has_row, count_preemption, making);
+	err = err   ?:
+		      grtrace_threads_walk_states(&session->threads, has_row, count_preemption,
+						  NULL, making);
 	for (struct grtrace_thread_row *row = table->by_thread; !err && row; row = row->hh.next) {
 		if (is_shown(making, row))
 			err = grtrace_array_push(table->rows, table->nr_rows, row);

@@ -31,29 +31,13 @@ struct grtrace_thread_time *grtrace_thread_time_new(struct grtrace_session *sess
 		return NULL;
 	}
 	questions->session = session;
+	questions->time = GRTRACE_NO_INTERVAL;
 	questions->facts = grtrace_spill_new(
 		MEMORY, sizeof(struct grtrace_thread_fact) + GRTRACE_SPAN_TEXT_MAX + 1, NULL);
 	if (questions->facts)
 		return questions;
 	free(questions);
 	return NULL;
-}
-
-int grtrace_thread_fact_add(struct grtrace_thread_time *questions, int64_t from_ns,
-			    struct grtrace_thread_fact fact, const void *data, size_t size)
-{
-	struct grtrace_thread_fact *kept;
-
-	if (from_ns >= fact.to_ns || from_ns >= fact.thread->time.to_ns ||
-	    fact.to_ns <= fact.thread->time.from_ns)
-		return 0;
-	kept = grtrace_spill_add(questions->facts, from_ns, sizeof(fact) + size);
-	if (!kept)
-		return -ENOMEM;
-	*kept = fact;
-	if (size)
-		memcpy(kept + 1, data, size);
-	return 0;
 }
 
 /* The sample stays spread over all the jobs, however many there are. */
@@ -89,6 +73,7 @@ int grtrace_thread_time_ask(struct grtrace_thread_time *questions, const struct 
 		thread->pid = question.pid;
 	}
 	thread->time = grtrace_interval_hull(thread->time, time);
+	questions->time = grtrace_interval_hull(questions->time, time);
 	if (grtrace_job_saw(job, GRTRACE_SUBMIT))
 		note_launch(thread, job->at_ns[GRTRACE_SUBMIT]);
 	memcpy(question.comm, job->comm, sizeof(question.comm));
@@ -96,7 +81,8 @@ int grtrace_thread_time_ask(struct grtrace_thread_time *questions, const struct 
 		memcpy(question.note, note, note_size);
 	return grtrace_thread_fact_add(
 		questions, time.from_ns,
-		(struct grtrace_thread_fact){ thread, time.to_ns, .kind = GRTRACE_FACT_QUESTION },
+		(struct grtrace_thread_fact){
+			{ thread }, time.to_ns, .kind = GRTRACE_FACT_QUESTION },
 		&question, sizeof(question));
 }
 
@@ -114,6 +100,7 @@ void grtrace_thread_time_free(struct grtrace_thread_time *questions)
 	if (!questions)
 		return;
 	GRTRACE_HASH_FREE(questions->threads);
+	GRTRACE_HASH_FREE(questions->helpers);
 	grtrace_spill_free(questions->facts);
 	free(questions);
 }

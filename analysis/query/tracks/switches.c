@@ -126,7 +126,8 @@ int grtrace_switches_walk(const struct grtrace_session *session, int64_t runs_ma
 	if (!session->threads.nr_switches)
 		return 0;
 	walk.events = grtrace_spill_new(MEMORY, sizeof(struct grtrace_switch), by_cpu);
-	err = walk.events ? grtrace_threads_walk(&session->threads, takes_all, take_period, &walk) :
+	err = walk.events ? grtrace_threads_walk_states(&session->threads, takes_all, take_period,
+							NULL, &walk) :
 			    -ENOMEM;
 	for (struct thread *thread = walk.threads; !err && thread; thread = thread->hh.next)
 		err = keep_period(&walk, &thread->last, NULL);

@@ -225,7 +225,7 @@ static int put_threads(struct grtrace_session *session, struct grtrace_track_sin
 							      0;
 
 	if (!err && producer.submitters && sink->compact)
-		err = grtrace_threads_walk(threads, is_shown, note_name, &producer);
+		err = grtrace_threads_walk_states(threads, is_shown, note_name, NULL, &producer);
 	if (!err && producer.submitters)
 		err = grtrace_threads_walk(threads, is_shown, put_period, &producer) ?:
 			      grtrace_threads_walk_waits(threads, put_wait, &producer);
