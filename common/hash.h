@@ -9,12 +9,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define GRTRACE_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t grtrace_hash_mix(uint64_t hash, const void *bytes, size_t size)
 {
 	uint64_t word = 0;
 
 	memcpy(&word, bytes, size);
-	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	hash = (hash ^ word) * GRTRACE_HASH_FACTOR;
 	return hash ^ hash >> 32;
 }
 
@@ -34,7 +36,12 @@ static inline unsigned int grtrace_hash(const void *key, size_t size)
 	return (unsigned int)grtrace_hash_wide(key, size);
 }
 
-#define HASH_FUNCTION(key, size, hash) ((hash) = grtrace_hash(key, size))
+/*
+ * uthash picks a bucket by the low bits, and doubles the buckets while one is crowded. The last
+ * bytes of a key reach those bits only after one more round.
+ */
+#define HASH_FUNCTION(key, size, hash) \
+	((hash) = (unsigned int)(grtrace_hash_wide(key, size) * GRTRACE_HASH_FACTOR >> 32))
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
