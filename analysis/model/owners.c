@@ -104,16 +104,11 @@ static int note_queue_owner(struct grtrace_owners *owners, int64_t pid, int64_t 
 	return grtrace_capacity_check(GRTRACE_CAPACITY_PROCESSES, ++owners->nr_queue_owners);
 }
 
-static bool is_named(const struct grtrace_owners *owners, int64_t pid)
-{
-	return pid >= 0 && owners->named[pid % GRTRACE_OWNERS_NAMED] - 1 == pid;
-}
-
 int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm)
 {
 	struct grtrace_process_name *name;
 
-	if (pid < 0 || !*comm || is_named(owners, pid))
+	if (pid < 0 || !*comm || grtrace_owners_is_named(owners, pid))
 		return 0;
 	name = grtrace_hash_get(owners->names, pid, &pid, sizeof(pid));
 	if (!name)
@@ -133,8 +128,12 @@ static int add_job(struct grtrace_owners *owners, const struct grtrace_event *ev
 		return err;
 	if (ns_pid > 0 && ns_pid != pid && !get_pair(owners, pid, ns_pid))
 		return grtrace_fail_memory();
-	if (event->type == GRTRACE_EVENT_SUBMIT)
+	if (event->type == GRTRACE_EVENT_SUBMIT &&
+	    (!pid || event->tid != owners->submit_tid || pid != owners->submit_pid)) {
 		err = note_owner(&owners->threads, event->tid, pid);
+		owners->submit_tid = event->tid;
+		owners->submit_pid = pid;
+	}
 	if (!err && owners->learns_contexts)
 		err = note_owner(&owners->contexts, event->field[GRTRACE_FIELD_CTX], pid);
 	return err;
@@ -167,7 +166,7 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 	 * A process is named after its main thread. Without tgids, each stock record's thread
 	 * counts as one.
 	 */
-	if (event->name && !is_named(owners, event->tid) &&
+	if (event->name && !grtrace_owners_is_named(owners, event->tid) &&
 	    (event->tgid > 0 ? event->tid == event->tgid : event->stock != NULL))
 		return grtrace_owners_name(owners, event->tid, event->thread_name(event));
 	return 0;
@@ -217,8 +216,7 @@ int64_t grtrace_owners_of_thread(const struct grtrace_owners *owners, int64_t ti
 	return pid >= 0 ? pid : grtrace_thread_ids_process(&owners->ids, tid);
 }
 
-int64_t grtrace_owners_host_tid(const struct grtrace_owners *owners, int64_t pid,
-				int64_t inner_tid)
+int64_t grtrace_owners_host_tid(const struct grtrace_owners *owners, int64_t pid, int64_t inner_tid)
 {
 	if (find_pair(owners, pid, inner_tid))
 		return pid;

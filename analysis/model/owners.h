@@ -21,6 +21,8 @@ struct grtrace_owners {
 	struct grtrace_process_name *names;
 	/* Some of the pids that have a name, each plus one. Most records are then spared a search. */
 	int64_t named[GRTRACE_OWNERS_NAMED];
+	/* The thread of the latest submission, whose process need not be noted again. */
+	int64_t submit_tid, submit_pid;
 	struct grtrace_pid_pair *pairs;
 	struct grtrace_inner_pid *inner_pids;
 	/* The pids of the pairs whose two differ. */
@@ -33,6 +35,24 @@ struct grtrace_owners {
 
 /* Takes the events as a reader gives them, before the stock stage. */
 int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event *event);
+
+/* It may be false for a process that has a name. */
+static inline bool grtrace_owners_is_named(const struct grtrace_owners *owners, int64_t pid)
+{
+	return pid >= 0 && owners->named[(uint64_t)pid % GRTRACE_OWNERS_NAMED] - 1 == pid;
+}
+
+/* The same as grtrace_owners_add() for a record of a job. It makes no call for most. */
+static inline int grtrace_owners_add_job_record(struct grtrace_owners *owners,
+						const struct grtrace_event *event)
+{
+	bool is_news = event->stock ? !grtrace_owners_is_named(owners, event->tid) :
+				      event->type == GRTRACE_EVENT_SUBMIT ||
+					      event->type == GRTRACE_EVENT_COMPLETE;
+
+	return is_news || event->tgid > 0 ? grtrace_owners_add(owners, event) : 0;
+}
+
 /* A process keeps its first name. */
 int grtrace_owners_name(struct grtrace_owners *owners, int64_t pid, const char *comm);
 

@@ -52,6 +52,8 @@ struct grtrace_quality {
 	/* And NVIDIA's. */
 	int64_t tsg_events;
 	int64_t other_events;
+	/* Those of them whose format is missing or damaged. */
+	int64_t undescribed_events;
 	int64_t damaged_events;
 	int64_t lost_events;
 	/* Those of them that a profiler dropped. */
@@ -69,8 +71,6 @@ struct grtrace_quality {
 	bool cut_short;
 	/* The file itself is cut short or damaged, which sets cut_short and lost_uncounted too. */
 	bool file_damaged;
-	/* Records whose format is missing or damaged. They are among the other events. */
-	int64_t undescribed_events;
 	/* A text's last line has no end, and is left out. */
 	bool unended;
 	/* By an ftrace filter, and by the core's settings. */

@@ -32,18 +32,6 @@ void grtrace_trace_times_begin(struct grtrace_trace_times *times,
 		times->stamps[i] = GRTRACE_NO_INTERVAL;
 }
 
-void grtrace_trace_times_add(struct grtrace_trace_times *times, const struct grtrace_event *event)
-{
-	enum grtrace_row_source source = grtrace_event_source(event);
-
-	if (event->type <= GRTRACE_EVENT_KFD)
-		grtrace_interval_widen(&times->trace->times,
-				       event->field[GRTRACE_FIELD_TIME] +
-					       times->inputs->offsets_ns[source]);
-	else if (event->name && !event->untimed)
-		grtrace_interval_widen(&times->stamps[source], grtrace_event_start_ns(event));
-}
-
 void grtrace_trace_times_end(const struct grtrace_trace_times *times)
 {
 	struct grtrace_input *trace = times->trace;

@@ -18,7 +18,20 @@ struct grtrace_trace_times {
 
 void grtrace_trace_times_begin(struct grtrace_trace_times *times,
 			       const struct grtrace_inputs *inputs, struct grtrace_input *trace);
-void grtrace_trace_times_add(struct grtrace_trace_times *times, const struct grtrace_event *event);
+
+/* @source is the event's. */
+static inline void grtrace_trace_times_add(struct grtrace_trace_times *times,
+					   const struct grtrace_event *event,
+					   enum grtrace_row_source source)
+{
+	if (event->type <= GRTRACE_EVENT_KFD)
+		grtrace_interval_widen(&times->trace->times,
+				       event->field[GRTRACE_FIELD_TIME] +
+					       times->inputs->offsets_ns[source]);
+	else if (event->name && !event->untimed)
+		grtrace_interval_widen(&times->stamps[source], grtrace_event_start_ns(event));
+}
+
 /* Call it once the trace's clock is known. It completes the input's times. */
 void grtrace_trace_times_end(const struct grtrace_trace_times *times);
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/model/stock/stock.h"
+#include "analysis/model/threads/reading.h"
 #include "analysis/session/clocks.h"
 #include "common/kprobes.h"
 
@@ -63,6 +64,11 @@ static bool may_tell_of_queues(const struct grtrace_event *event)
 	       (event->function || (event->name && *event->name == *GRTRACE_KPROBE_PREFIX));
 }
 
+static bool is_step_of_job(const struct grtrace_event *event)
+{
+	return event->type <= GRTRACE_EVENT_COMPLETE;
+}
+
 /* After the stock stage: the records that it passed on, and the job events that it made. */
 static int on_event(void *data, const struct grtrace_event *event)
 {
@@ -78,15 +84,40 @@ static int on_event(void *data, const struct grtrace_event *event)
 		err = grtrace_trace_add(models->jobs, event);
 	if (!err && models->waits)
 		err = grtrace_waits_add(models->waits, event);
-	if (!err && models->threads && event->from_stock)
-		err = grtrace_threads_add(models->threads, event);
-	if (!err && models->displays)
+	if (!err && models->threads && event->from_stock && !is_step_of_job(event))
+		err = grtrace_threads_study(models->threads, event);
+	if (!err && models->displays && !is_step_of_job(event))
 		err = grtrace_displays_add(models->displays, event);
-	if (!err && models->markers)
+	if (!err && models->markers && !is_step_of_job(event))
 		err = grtrace_markers_add(models->markers, event);
 	if (err || !models->queues || (models->queues_skip_jobs && !may_tell_of_queues(event)))
 		return err;
 	return add_to_queues(loading, event);
+}
+
+/* Most records are of jobs, and tell the models of threads and owners nothing new. */
+static inline int add_job_record(struct loading *loading, const struct grtrace_event *event)
+{
+	const struct grtrace_trace_models *models = &loading->models;
+	int err = models->owners ? grtrace_owners_add_job_record(models->owners, event) : 0;
+
+	if (!err && models->threads)
+		err = grtrace_threads_add_job_record(models->threads, event);
+	if (models->times)
+		grtrace_trace_times_add(&loading->times, event, GRTRACE_SOURCE_GPU);
+	return err;
+}
+
+static int add_other_record(struct loading *loading, const struct grtrace_event *event)
+{
+	const struct grtrace_trace_models *models = &loading->models;
+	int err = models->owners ? grtrace_owners_add(models->owners, event) : 0;
+
+	if (!err && models->threads)
+		err = grtrace_threads_study(models->threads, event);
+	if (models->times)
+		grtrace_trace_times_add(&loading->times, event, grtrace_event_source(event));
+	return err;
 }
 
 static int on_record(void *data, const struct grtrace_event *event)
@@ -95,19 +126,16 @@ static int on_record(void *data, const struct grtrace_event *event)
 	const struct grtrace_trace_models *models = &loading->models;
 	int err = models->observer ? models->observer(models->observer_data, event) : 0;
 
-	if (!err && models->owners)
-		err = grtrace_owners_add(models->owners, event);
-	if (!err && models->threads)
-		err = grtrace_threads_add(models->threads, event);
+	if (!err)
+		err = event->stock || is_step_of_job(event) ? add_job_record(loading, event) :
+							      add_other_record(loading, event);
 	if (!err && models->samples)
 		err = grtrace_samples_add(models->samples, event);
-	if (!err && loading->maps_clock && grtrace_event_is_timely(event))
+	if (!err && grtrace_event_is_timely(event) && loading->maps_clock)
 		err = grtrace_clock_map_add(&loading->trace->clock_map, event);
 	if (err)
 		return err;
 	grtrace_source_add(&loading->trace->source, models->quality, event);
-	if (models->times)
-		grtrace_trace_times_add(&loading->times, event);
 	return loading->stock ? grtrace_stock_add(loading->stock, event) : on_event(loading, event);
 }
 

@@ -44,14 +44,18 @@ struct grtrace_job_phases **grtrace_phase_list_sort(const struct grtrace_phase_l
 {
 	struct grtrace_job_phases **order =
 		calloc(phase_list->nr_jobs + 1, sizeof(struct grtrace_job_phases *));
+	bool is_sorted = true;
 
 	if (!order) {
 		grtrace_fail_memory();
 		return NULL;
 	}
-	for (size_t i = 0; i < phase_list->nr_jobs; i++)
+	for (size_t i = 0; i < phase_list->nr_jobs; i++) {
 		order[i] = &phase_list->jobs[i];
-	qsort(order, phase_list->nr_jobs, sizeof(struct grtrace_job_phases *), compare);
+		is_sorted = is_sorted && (!i || compare(&order[i - 1], &order[i]) <= 0);
+	}
+	if (!is_sorted)
+		qsort(order, phase_list->nr_jobs, sizeof(struct grtrace_job_phases *), compare);
 	return order;
 }
 

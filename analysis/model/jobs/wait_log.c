@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "analysis/read/schema.h"
-
 #define SORT_MEMORY ((size_t)1 << 20)
 
 int grtrace_wait_log_put(struct grtrace_wait_log *log, int64_t time_ns,
@@ -19,26 +17,6 @@ int grtrace_wait_log_put(struct grtrace_wait_log *log, int64_t time_ns,
 		return -ENOMEM;
 	*kept = wait;
 	return 0;
-}
-
-int grtrace_wait_log_add(struct grtrace_wait_log *log, const struct grtrace_event *event)
-{
-	const int64_t *field = event->field;
-	bool enters = event->type == GRTRACE_EVENT_WAIT_ENTER;
-
-	log->has_submits |= event->type == GRTRACE_EVENT_SUBMIT;
-	if (event->type == GRTRACE_EVENT_COMPLETE && field[GRTRACE_FIELD_LATENCY] < 0 &&
-	    field[GRTRACE_FIELD_T_EXEC] < 0)
-		log->last_bare_end_ns = MAX(log->last_bare_end_ns, field[GRTRACE_FIELD_TIME]);
-	if ((!enters && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
-	    field[GRTRACE_FIELD_WAITER] != GRTRACE_WAITER_JOB)
-		return 0;
-	return grtrace_wait_log_put(log, field[GRTRACE_FIELD_TIME],
-				    (struct grtrace_logged_wait){
-					    field[GRTRACE_FIELD_CTX], field[GRTRACE_FIELD_SEQNO],
-					    field[GRTRACE_FIELD_FENCE_CTX],
-					    field[GRTRACE_FIELD_FENCE_SEQNO],
-					    enters ? GRTRACE_LOGGED_ENTER : GRTRACE_LOGGED_EXIT });
 }
 
 int grtrace_wait_log_add_launch(struct grtrace_wait_log *log, const struct grtrace_job *job,

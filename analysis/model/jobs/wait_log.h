@@ -7,7 +7,6 @@
 #define GRTRACE_MODEL_JOBS_WAIT_LOG_H
 
 #include "analysis/model/jobs/job.h"
-#include "analysis/read/event.h"
 #include "common/spill.h"
 
 /* A launch call that returns sooner than this is not logged. */
@@ -37,8 +36,7 @@ struct grtrace_wait_log {
 	bool has_submits;
 };
 
-/* These return 0 or -ENOMEM. This one takes the events after the stock stage. */
-int grtrace_wait_log_add(struct grtrace_wait_log *log, const struct grtrace_event *event);
+/* These return 0 or -ENOMEM. */
 int grtrace_wait_log_put(struct grtrace_wait_log *log, int64_t time_ns,
 			 struct grtrace_logged_wait wait);
 /* For a compute job whose launch call returned at @return_ns. */

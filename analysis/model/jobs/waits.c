@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "analysis/read/schema.h"
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -41,58 +42,53 @@ static void note_record(struct grtrace_waits *waits, const struct grtrace_event 
 		waits->job_stamps_ns[cpu] = event->stamp_ns;
 }
 
+int grtrace_waits_add_step(struct grtrace_waits *waits, int64_t time_ns,
+			   const struct grtrace_logged_wait *step)
+{
+	return grtrace_array_push(waits->steps, waits->nr_steps,
+				  { { step->ctx, step->seqno, step->fence_ctx, step->fence_seqno,
+				      time_ns, GRTRACE_UNKNOWN },
+				    waits->nr_steps,
+				    step->kind == GRTRACE_LOGGED_EXIT });
+}
+
+static int keep_step(struct grtrace_waits *waits, int64_t time_ns, struct grtrace_logged_wait step)
+{
+	int err = waits->logs ? grtrace_wait_log_put(&waits->log, time_ns, step) : 0;
+
+	return err || waits->skips_list ? err : grtrace_waits_add_step(waits, time_ns, &step);
+}
+
 int grtrace_waits_add(void *data, const struct grtrace_event *event)
 {
 	const int64_t *field = event->field;
+	bool enters = event->type == GRTRACE_EVENT_WAIT_ENTER;
 	struct grtrace_waits *waits = data;
-	struct grtrace_wait_step *step;
 
 	note_record(waits, event);
-	if (event->type > GRTRACE_EVENT_WAIT_EXIT)
-		return 0;
-	if (waits->logs && grtrace_wait_log_add(&waits->log, event))
-		return -ENOMEM;
-	if (waits->skips_list ||
-	    (event->type != GRTRACE_EVENT_WAIT_ENTER && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
+	waits->log.has_submits |= event->type == GRTRACE_EVENT_SUBMIT;
+	if (event->type == GRTRACE_EVENT_COMPLETE && field[GRTRACE_FIELD_LATENCY] < 0 &&
+	    field[GRTRACE_FIELD_T_EXEC] < 0)
+		waits->log.last_bare_end_ns =
+			MAX(waits->log.last_bare_end_ns, field[GRTRACE_FIELD_TIME]);
+	if ((!enters && event->type != GRTRACE_EVENT_WAIT_EXIT) ||
 	    field[GRTRACE_FIELD_WAITER] != GRTRACE_WAITER_JOB)
 		return 0;
-	step = grtrace_array_add(waits->steps, waits->nr_steps);
-	if (!step)
-		return grtrace_fail_memory();
-	step->wait = (struct grtrace_wait){
-		.ctx = field[GRTRACE_FIELD_CTX],
-		.seqno = field[GRTRACE_FIELD_SEQNO],
-		.fence_ctx = field[GRTRACE_FIELD_FENCE_CTX],
-		.fence_seqno = field[GRTRACE_FIELD_FENCE_SEQNO],
-		.from_ns = field[GRTRACE_FIELD_TIME],
-		.to_ns = GRTRACE_UNKNOWN,
-	};
-	step->order = waits->nr_steps;
-	step->exits = event->type == GRTRACE_EVENT_WAIT_EXIT;
-	return 0;
-}
-
-static int log_wait(struct grtrace_wait_log *log, const struct grtrace_wait *wait)
-{
-	struct grtrace_logged_wait logged = { wait->ctx, wait->seqno, wait->fence_ctx,
-					      wait->fence_seqno, GRTRACE_LOGGED_ENTER };
-	int err = grtrace_wait_log_put(log, wait->from_ns, logged);
-
-	logged.kind = GRTRACE_LOGGED_EXIT;
-	return err ?: grtrace_wait_log_put(log, wait->to_ns, logged);
+	return keep_step(waits, field[GRTRACE_FIELD_TIME],
+			 (struct grtrace_logged_wait){
+				 field[GRTRACE_FIELD_CTX], field[GRTRACE_FIELD_SEQNO],
+				 field[GRTRACE_FIELD_FENCE_CTX], field[GRTRACE_FIELD_FENCE_SEQNO],
+				 enters ? GRTRACE_LOGGED_ENTER : GRTRACE_LOGGED_EXIT });
 }
 
 int grtrace_waits_add_wait(struct grtrace_waits *waits, struct grtrace_wait wait)
 {
-	int err = waits->logs ? log_wait(&waits->log, &wait) : 0;
+	struct grtrace_logged_wait step = { wait.ctx, wait.seqno, wait.fence_ctx, wait.fence_seqno,
+					    GRTRACE_LOGGED_ENTER };
+	int err = keep_step(waits, wait.from_ns, step);
 
-	if (err || waits->skips_list)
-		return err;
-	err = grtrace_array_push(waits->steps, waits->nr_steps, { wait, waits->nr_steps, false });
-	wait.from_ns = wait.to_ns;
-	return err   ?:
-		       grtrace_array_push(waits->steps, waits->nr_steps,
-					  { wait, waits->nr_steps, true });
+	step.kind = GRTRACE_LOGGED_EXIT;
+	return err ?: keep_step(waits, wait.to_ns, step);
 }
 
 int grtrace_waits_end_input(struct grtrace_waits *waits)

@@ -54,6 +54,9 @@ int grtrace_waits_add(void *waits, const struct grtrace_event *event);
 int grtrace_waits_end_input(struct grtrace_waits *waits);
 /* For a wait that is known as a whole. */
 int grtrace_waits_add_wait(struct grtrace_waits *waits, struct grtrace_wait wait);
+/* For the beginning or the end of a wait, as another list's log has it. */
+int grtrace_waits_add_step(struct grtrace_waits *waits, int64_t time_ns,
+			   const struct grtrace_logged_wait *step);
 int grtrace_waits_finish(struct grtrace_waits *waits);
 /* The waits of that job's key that begin in that time, both ends included. Returns how many. */
 size_t grtrace_waits_of(const struct grtrace_waits *waits, const struct grtrace_job *job,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part of threads.h that pairs the two ends of threads' waits for fences. */
+/* The part of reading.h that pairs the two ends of threads' waits for fences. */
 #ifndef GRTRACE_MODEL_THREADS_FENCE_WAITS_H
 #define GRTRACE_MODEL_THREADS_FENCE_WAITS_H
 

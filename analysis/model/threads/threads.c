@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/model/threads/threads.h"
+#include "analysis/model/threads/reading.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -10,36 +10,9 @@
 #include "common/macros.h"
 #include "common/mark.h"
 
-#define NR_NAMES 32768
 /* See began_late(). */
 #define MANY_SWITCHES 100
 #define SILENCES 4
-
-struct cpu {
-	/* Stamps of its records, and of the switches among them. */
-	int64_t first_ns, last_ns;
-	int64_t first_switch_ns, last_switch_ns;
-	int64_t longest_silence_ns;
-	int64_t nr_switches;
-	bool has_records;
-	bool in_gap;
-	/* It is the reading's nr_gaps + 1 if a step has told since then which thread runs here. */
-	int64_t known;
-};
-
-struct grtrace_sched_reading {
-	struct grtrace_interval stamps;
-	int64_t nr_switches;
-	int64_t nr_gaps;
-	/* It is grtrace's own recording, which tells of every loss. */
-	bool is_marked;
-	/* Some buffers were overwritten, and nothing says which. */
-	bool overwritten;
-	int nr_cpus;
-	struct cpu cpus[GRTRACE_SCHED_CPUS];
-	/* The names that steps have given lately. A name is only stored again when it changes. */
-	struct grtrace_sched_thread names[NR_NAMES];
-};
 
 static int add_step(struct grtrace_threads *threads, int64_t stamp_ns,
 		    struct grtrace_sched_step step, const char *comm)
@@ -65,7 +38,8 @@ static int add_gap_step(struct grtrace_threads *threads, int64_t stamp_ns, int k
 static int add_name(struct grtrace_threads *threads, int64_t stamp_ns,
 		    const struct grtrace_sched_thread *thread)
 {
-	struct grtrace_sched_thread *known = &threads->reading->names[thread->tid % NR_NAMES];
+	struct grtrace_sched_thread *known =
+		&threads->reading->names[thread->tid % GRTRACE_SCHED_NAMES];
 
 	if (!thread->tid || (known->tid == thread->tid && !strcmp(known->comm, thread->comm)))
 		return 0;
@@ -78,7 +52,8 @@ static int add_name(struct grtrace_threads *threads, int64_t stamp_ns,
 /* For the thread that wrote the record. */
 static int add_saved_name(struct grtrace_threads *threads, const struct grtrace_event *event)
 {
-	struct grtrace_sched_thread *known = &threads->reading->names[event->tid % NR_NAMES];
+	struct grtrace_sched_thread *known =
+		&threads->reading->names[event->tid % GRTRACE_SCHED_NAMES];
 
 	if (known->tid == event->tid)
 		return 0;
@@ -92,7 +67,7 @@ static int add_switch(struct grtrace_threads *threads, const struct grtrace_even
 {
 	struct grtrace_sched_reading *reading = threads->reading;
 	const struct grtrace_sched_record *sched = event->sched;
-	struct cpu *cpu = &reading->cpus[event->cpu];
+	struct grtrace_sched_cpu *cpu = &reading->cpus[event->cpu];
 	int64_t now_ns = event->stamp_ns;
 	int err = add_name(threads, now_ns, &sched->prev);
 
@@ -104,7 +79,7 @@ static int add_switch(struct grtrace_threads *threads, const struct grtrace_even
 	reading->nr_switches++;
 	/* The walk drops a dead thread, and its name with it. */
 	if (sched->prev_state == GRTRACE_SCHED_DEAD)
-		reading->names[sched->prev.tid % NR_NAMES].tid = 0;
+		reading->names[sched->prev.tid % GRTRACE_SCHED_NAMES].tid = 0;
 	return err   ?:
 		       add_step(threads, now_ns,
 				(struct grtrace_sched_step){ GRTRACE_SCHED_SWITCH,
@@ -146,7 +121,7 @@ static int add_seen(struct grtrace_threads *threads, const struct grtrace_event 
 static int add_loss(struct grtrace_threads *threads, const struct grtrace_event *event)
 {
 	struct grtrace_sched_reading *reading = threads->reading;
-	struct cpu *cpu;
+	struct grtrace_sched_cpu *cpu;
 
 	grtrace_fence_waits_forget(threads);
 	if (event->cpu < 0 || event->cpu >= GRTRACE_SCHED_CPUS) {
@@ -176,7 +151,7 @@ static int add_mark(struct grtrace_threads *threads, const struct grtrace_event 
 static int add_record(struct grtrace_threads *threads, const struct grtrace_event *event)
 {
 	struct grtrace_sched_reading *reading = threads->reading;
-	struct cpu *cpu = &reading->cpus[event->cpu];
+	struct grtrace_sched_cpu *cpu = &reading->cpus[event->cpu];
 
 	grtrace_interval_widen(&reading->stamps, event->stamp_ns);
 	cpu->last_ns = event->stamp_ns;
@@ -208,7 +183,7 @@ int grtrace_threads_begin_input(struct grtrace_threads *threads,
 	return grtrace_stamped_begin(&threads->records, clock);
 }
 
-int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_event *event)
+int grtrace_threads_study(struct grtrace_threads *threads, const struct grtrace_event *event)
 {
 	int err = 0;
 
@@ -228,7 +203,8 @@ int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_ev
  * Old versions of trace-cmd do not say that a buffer was overwritten. It shows when a busy CPU has
  * no switch for much longer at the beginning than ever after.
  */
-static bool began_late(const struct grtrace_sched_reading *reading, const struct cpu *cpu)
+static bool began_late(const struct grtrace_sched_reading *reading,
+		       const struct grtrace_sched_cpu *cpu)
 {
 	return !reading->is_marked && cpu->nr_switches >= MANY_SWITCHES &&
 	       (cpu->first_switch_ns - reading->stamps.from_ns) / SILENCES >
@@ -241,7 +217,7 @@ static int add_first_gaps(struct grtrace_threads *threads)
 	int err = 0;
 
 	for (int i = 0; !err && i < reading->nr_cpus; i++) {
-		const struct cpu *cpu = &reading->cpus[i];
+		const struct grtrace_sched_cpu *cpu = &reading->cpus[i];
 		int64_t until_ns = began_late(reading, cpu) ? cpu->first_switch_ns :
 				   reading->overwritten	    ? cpu->first_ns :
 							      0;
@@ -290,8 +266,14 @@ static int add_trace(struct grtrace_threads *threads)
 
 int grtrace_threads_end_input(struct grtrace_threads *threads)
 {
-	int err = threads->reading->nr_switches ? add_first_gaps(threads) ?: add_trace(threads) : 0;
+	struct grtrace_sched_reading *reading = threads->reading;
+	int err;
 
+	for (int i = 0; i < reading->nr_cpus; i++) {
+		if (reading->cpus[i].has_records)
+			grtrace_interval_widen(&reading->stamps, reading->cpus[i].last_ns);
+	}
+	err = reading->nr_switches ? add_first_gaps(threads) ?: add_trace(threads) : 0;
 	grtrace_fence_waits_forget(threads);
 	free(threads->reading);
 	threads->reading = NULL;

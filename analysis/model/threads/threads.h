@@ -11,6 +11,7 @@
 #include "analysis/model/owners.h"
 #include "analysis/model/stamped.h"
 #include "common/interval.h"
+#include "common/macros.h"
 
 /* The kernel's largest NR_CPUS. */
 #define GRTRACE_SCHED_CPUS 8192
@@ -30,6 +31,13 @@ struct grtrace_task {
 static inline void grtrace_comm_copy(char to[GRTRACE_COMM_LEN], const char *from)
 {
 	memcpy(memset(to, 0, GRTRACE_COMM_LEN), from, strnlen(from, GRTRACE_COMM_LEN - 1));
+}
+
+static inline int grtrace_task_compare(const struct grtrace_task *a, const struct grtrace_task *b)
+{
+	int order = GRTRACE_COMPARE(a->tid, b->tid) ?: GRTRACE_COMPARE(a->pid, b->pid);
+
+	return order ?: strcmp(a->comm, b->comm);
 }
 
 enum grtrace_thread_state {
@@ -85,13 +93,6 @@ struct grtrace_threads {
 typedef bool (*grtrace_tid_filter)(void *data, int tid);
 typedef int (*grtrace_period_fn)(void *data, const struct grtrace_thread_period *period);
 typedef int (*grtrace_thread_wait_fn)(void *data, const struct grtrace_thread_wait *wait);
-
-/* Call these for each trace. The events are the reader's, and those that the stock stage makes. */
-int grtrace_threads_begin_input(struct grtrace_threads *threads,
-				const struct grtrace_clock_map *clock);
-int grtrace_threads_add(struct grtrace_threads *threads, const struct grtrace_event *event);
-/* The clock is complete by now. */
-int grtrace_threads_end_input(struct grtrace_threads *threads);
 
 /* Whether a trace with switches covers @time_ns. The answer holds up to *@until_ns. */
 bool grtrace_threads_cover(const struct grtrace_threads *threads, int64_t time_ns,

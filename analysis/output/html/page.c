@@ -83,9 +83,7 @@ static int make(struct grtrace_page *page)
 		&page->summary, &session->store, &session->selection,
 		session->compute.nr_jobs ? GRTRACE_SUMMARY_NAMES | GRTRACE_SUMMARY_DEVICES : 0);
 
-	if (!err && !page->summary.compute_jobs &&
-	    !grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_RING))
-		err = grtrace_summary_fold(&page->summary, &session->store);
+	err = err ?: grtrace_summary_fold(&page->summary, &session->store);
 	err = err ?: grtrace_overview_make(&page->overview, session, &page->summary);
 	return err ?: make_timeline(&page->timeline, session, &page->overview.findings);
 }

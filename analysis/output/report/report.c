@@ -183,10 +183,7 @@ static int summarise(struct grtrace_summary *summary, struct grtrace_session *se
 {
 	int err = grtrace_summary_make(summary, &session->store, &session->selection, options);
 
-	if (err || !for_people || summary->compute_jobs ||
-	    grtrace_selection_has_kind(&session->selection, GRTRACE_TERM_RING))
-		return err;
-	return grtrace_summary_fold(summary, &session->store);
+	return err || !for_people ? err : grtrace_summary_fold(summary, &session->store);
 }
 
 static int put_kernel_jobs(FILE *out, struct grtrace_session *session)

@@ -128,10 +128,12 @@ int grtrace_cause_sequence_of_ring(struct grtrace_cause_sequence *sequence,
 void grtrace_cause_writer_add(struct grtrace_cause_writer *writer, int64_t to_ns,
 			      struct grtrace_cause_span span)
 {
+	if (to_ns <= writer->now_ns)
+		return;
 	span.from_ns = writer->now_ns;
 	span.to_ns = to_ns;
 	span.phases = writer->phases;
 	if (!writer->err)
 		writer->err = grtrace_cause_sequence_extend(writer->sequence, span);
-	writer->now_ns = MAX(writer->now_ns, to_ns);
+	writer->now_ns = to_ns;
 }

@@ -298,7 +298,6 @@ static int make_job(const struct grtrace_causes *causes, const struct grtrace_jo
 				   sequences,
 				   { .sequence = &sequences->own, .phases = phases } };
 
-	builder.sequences->own = unknown_sequence;
 	if (builder.sequences->context)
 		add_scheduling(&builder);
 	for (int step = GRTRACE_COMMIT; step < GRTRACE_NR_PHASES; step++) {
@@ -320,7 +319,8 @@ static int make_job(const struct grtrace_causes *causes, const struct grtrace_jo
 }
 
 int grtrace_causes_of_rings(struct grtrace_causes *causes,
-			    const struct grtrace_phase_list *phase_list)
+			    const struct grtrace_phase_list *phase_list,
+			    grtrace_phases_filter wants, const void *data)
 {
 	int err;
 
@@ -333,8 +333,13 @@ int grtrace_causes_of_rings(struct grtrace_causes *causes,
 		err = make_contexts(causes);
 	if (!err)
 		err = grtrace_sharing_make(&causes->sharing, phase_list);
-	for (size_t i = 0; !err && i < phase_list->nr_jobs; i++)
-		err = phase_list->jobs[i].job->kind ? 0 : make_job(causes, &phase_list->jobs[i]);
+	for (size_t i = 0; !err && i < phase_list->nr_jobs; i++) {
+		const struct grtrace_job_phases *phases = &phase_list->jobs[i];
+
+		causes->of_jobs[i].own = unknown_sequence;
+		if (!phases->job->kind && (!wants || wants(data, phases)))
+			err = make_job(causes, phases);
+	}
 	return err;
 }
 
@@ -345,7 +350,7 @@ int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *s
 	causes->phase_list = &session->phase_list;
 	if (err || (size_t)session->compute.nr_jobs == session->phase_list.nr_jobs)
 		return err;
-	return grtrace_causes_of_rings(causes, &session->phase_list);
+	return grtrace_causes_of_rings(causes, &session->phase_list, NULL, NULL);
 }
 
 const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes *causes,

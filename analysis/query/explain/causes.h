@@ -24,11 +24,17 @@ struct grtrace_causes {
 	struct grtrace_stream_causes streams;
 };
 
+typedef bool (*grtrace_phases_filter)(const void *data, const struct grtrace_job_phases *phases);
+
 /* @session has phases, and must outlast @causes. Free @causes even if this fails. */
 int grtrace_causes_make(struct grtrace_causes *causes, struct grtrace_session *session);
-/* The same for any list of jobs, but it leaves out the compute jobs. */
+/*
+ * The same for any list of jobs, but it leaves out the compute jobs. Unless @wants is NULL, the
+ * time of the jobs that it does not take is unknown.
+ */
 int grtrace_causes_of_rings(struct grtrace_causes *causes,
-			    const struct grtrace_phase_list *phase_list);
+			    const struct grtrace_phase_list *phase_list,
+			    grtrace_phases_filter wants, const void *data);
 /* The phases of the job that @job is a copy of, or NULL. */
 const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes *causes,
 						     const struct grtrace_job *job);

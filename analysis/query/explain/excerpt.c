@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "analysis/model/jobs/bounds.h"
-#include "analysis/read/schema.h"
 #include "common/array.h"
 
 #define MAX_JOBS 16384
@@ -15,7 +14,7 @@
 struct cutting {
 	struct grtrace_excerpt *excerpt;
 	const struct grtrace_session *session;
-	const struct grtrace_job *const *subjects;
+	struct grtrace_interval *subjects;
 	size_t nr_subjects;
 	int64_t margin_ns;
 	/* No job that begins later is wanted, and no wait outside the jobs' time. */
@@ -40,18 +39,22 @@ static bool may_be_stuck(const struct grtrace_session *session, const struct grt
 		       session->waits.settled_ns;
 }
 
-static bool is_near(const struct cutting *cutting, const struct grtrace_job *job, int64_t from_ns)
+static bool is_near(const struct cutting *cutting, struct grtrace_interval time, int64_t margin_ns)
 {
-	int64_t to_ns = may_be_stuck(cutting->session, job) ? INT64_MAX : grtrace_job_last_ns(job);
-
 	for (size_t i = 0; i < cutting->nr_subjects; i++) {
-		const struct grtrace_job *subject = cutting->subjects[i];
-
-		if (from_ns - cutting->margin_ns <= subject->at_ns[GRTRACE_COMPLETE] &&
-		    to_ns >= grtrace_job_first_ns(subject, GRTRACE_SUBMIT) - cutting->margin_ns)
+		if (time.from_ns - margin_ns <= cutting->subjects[i].to_ns &&
+		    time.to_ns >= cutting->subjects[i].from_ns - margin_ns)
 			return true;
 	}
 	return false;
+}
+
+/* The jobs in the margin only tell of their neighbours. */
+static bool is_in_flight_with_subject(const void *cutting, const struct grtrace_job_phases *phases)
+{
+	return is_near(
+		cutting,
+		(struct grtrace_interval){ phases->job->at_ns[GRTRACE_SUBMIT], phases->to_ns }, 0);
 }
 
 static int keep_job(void *data, const struct grtrace_job *job)
@@ -74,6 +77,7 @@ static int cut_job(void *data, const struct grtrace_job *shown)
 	struct predecessor *before = &cutting->predecessors[shown->ctx % NR_CONTEXT_SLOTS];
 	int64_t from_ns = grtrace_job_first_ns(shown, GRTRACE_SUBMIT);
 	struct grtrace_job job = *shown;
+	struct grtrace_interval time = { from_ns, INT64_MAX };
 	int err = 0;
 
 	if (from_ns - cutting->margin_ns > cutting->until_ns)
@@ -83,7 +87,9 @@ static int cut_job(void *data, const struct grtrace_job *shown)
 	/* Phases are made from the trace's own times, not from relative ones. */
 	if (!cutting->bounds)
 		job.clock_offset_ns += cutting->session->selection.origin_ns;
-	if (!is_near(cutting, &job, from_ns)) {
+	if (!may_be_stuck(cutting->session, &job))
+		time.to_ns = grtrace_job_last_ns(&job);
+	if (!is_near(cutting, time, cutting->margin_ns)) {
 		if (grtrace_job_saw(&job, GRTRACE_COMMIT))
 			*before = (struct predecessor){ true, job };
 		return 0;
@@ -135,17 +141,7 @@ static int cut_wait(void *data, int64_t time_ns, const void *record)
 		return 0;
 	if (excerpt->waits->nr_steps == MAX_WAIT_STEPS)
 		return -E2BIG;
-	return grtrace_waits_add(
-		excerpt->waits,
-		&(struct grtrace_event){
-			.type = logged->kind == GRTRACE_LOGGED_EXIT ? GRTRACE_EVENT_WAIT_EXIT :
-								      GRTRACE_EVENT_WAIT_ENTER,
-			.field = { [GRTRACE_FIELD_TIME] = time_ns,
-				   [GRTRACE_FIELD_WAITER] = GRTRACE_WAITER_JOB,
-				   [GRTRACE_FIELD_CTX] = (int64_t)logged->ctx,
-				   [GRTRACE_FIELD_SEQNO] = (int64_t)logged->seqno,
-				   [GRTRACE_FIELD_FENCE_CTX] = (int64_t)logged->fence_ctx,
-				   [GRTRACE_FIELD_FENCE_SEQNO] = (int64_t)logged->fence_seqno } });
+	return grtrace_waits_add_step(excerpt->waits, time_ns, logged);
 }
 
 static int cut_waits(struct cutting *cutting)
@@ -184,25 +180,32 @@ static int cut(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
 	struct cutting cutting = {
 		.excerpt = excerpt,
 		.session = session,
-		.subjects = subjects,
+		.subjects = calloc(nr_subjects + 1, sizeof(struct grtrace_interval)),
 		.nr_subjects = nr_subjects,
 		.margin_ns = margin_ns,
 		.time = GRTRACE_NO_INTERVAL,
 		.predecessors = calloc(NR_CONTEXT_SLOTS, sizeof(struct predecessor)),
 	};
-	int err;
+	int err = cutting.predecessors && cutting.subjects ? 0 : grtrace_fail_memory();
 
-	if (!cutting.predecessors)
-		return grtrace_fail_memory();
-	for (size_t i = 0; i < nr_subjects; i++)
-		cutting.until_ns = MAX(cutting.until_ns, subjects[i]->at_ns[GRTRACE_COMPLETE]);
+	for (size_t i = 0; !err && i < nr_subjects; i++) {
+		cutting.subjects[i] = (struct grtrace_interval){
+			grtrace_job_first_ns(subjects[i], GRTRACE_SUBMIT),
+			subjects[i]->at_ns[GRTRACE_COMPLETE]
+		};
+		cutting.until_ns = MAX(cutting.until_ns, cutting.subjects[i].to_ns);
+	}
 	excerpt->trace.quality = session->trace->quality;
-	err = cut_jobs(&cutting, &session->store);
+	err = err ?: cut_jobs(&cutting, &session->store);
 	free(cutting.predecessors);
 	err = err ?: list_jobs(excerpt);
 	err = err ?: cut_waits(&cutting);
 	err = err ?: grtrace_phase_list_make(&excerpt->phase_list, &excerpt->trace, excerpt->waits);
-	return err ?: grtrace_causes_of_rings(&excerpt->causes, &excerpt->phase_list);
+	if (!err)
+		err = grtrace_causes_of_rings(&excerpt->causes, &excerpt->phase_list,
+					      is_in_flight_with_subject, &cutting);
+	free(cutting.subjects);
+	return err;
 }
 
 int grtrace_excerpt_make(struct grtrace_excerpt *excerpt, struct grtrace_session *session,

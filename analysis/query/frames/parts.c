@@ -22,14 +22,21 @@ struct thread_piece {
 	struct grtrace_frame_part part;
 };
 
+struct times {
+	struct grtrace_interval *list;
+	size_t count;
+};
+
 struct dividing {
 	struct grtrace_frame_parts *parts;
 	struct grtrace_session *session;
 	const struct grtrace_frame *frame;
 	struct grtrace_interval time;
-	/* No two of them touch. */
-	struct grtrace_interval *claimed;
-	size_t nr_claimed;
+	/*
+	 * The claimed times, of which no two touch. Claims come in runs that are in time order, so
+	 * these are two stacks with the times nearest to the latest claim on top.
+	 */
+	struct times earlier, later;
 	struct thread_piece *pieces;
 	size_t nr_pieces;
 	/* The other process's job that executed longest while the flip was pending, and when. */
@@ -42,49 +49,40 @@ static int64_t length_ns(struct grtrace_interval time)
 	return time.from_ns < time.to_ns ? time.to_ns - time.from_ns : 0;
 }
 
-static bool is_same_task(const struct grtrace_task *a, const struct grtrace_task *b)
+static const struct grtrace_interval *top_of(const struct times *times)
 {
-	return a->tid == b->tid && a->pid == b->pid && !strcmp(a->comm, b->comm);
+	return &times->list[times->count - 1];
 }
 
-static int add_part(struct grtrace_frame_parts *parts, const struct grtrace_frame_part *part)
+static int move_top(struct times *from, struct times *to)
 {
-	if (!part->duration_ns)
-		return 0;
-	for (size_t i = 0; i < parts->count; i++) {
-		struct grtrace_frame_part *sum = &parts->list[i];
-
-		if (sum->side == part->side && sum->reason == part->reason &&
-		    sum->job == part->job && sum->who.tid == part->who.tid &&
-		    is_same_task(&sum->by, &part->by) && !strcmp(sum->marker, part->marker)) {
-			sum->duration_ns += part->duration_ns;
-			return 0;
-		}
-	}
-	return grtrace_array_push(parts->list, parts->count, *part);
+	return grtrace_array_push(to->list, to->count, from->list[--from->count]);
 }
 
 /* Gives @part all of @time that is inside the frame and not yet claimed. */
 static int claim(struct dividing *dividing, struct grtrace_interval time,
 		 struct grtrace_frame_part part)
 {
+	struct times *earlier = &dividing->earlier, *later = &dividing->later;
 	struct grtrace_interval joined;
+	int err = 0;
 
 	joined = time = grtrace_interval_common(time, dividing->time);
 	part.duration_ns = length_ns(time);
 	if (!part.duration_ns)
 		return 0;
-	for (size_t i = dividing->nr_claimed; i--;) {
-		struct grtrace_interval claimed = dividing->claimed[i];
-
-		if (claimed.from_ns > time.to_ns || claimed.to_ns < time.from_ns)
-			continue;
-		part.duration_ns -= length_ns(grtrace_interval_common(time, claimed));
-		joined = grtrace_interval_hull(joined, claimed);
-		dividing->claimed[i] = dividing->claimed[--dividing->nr_claimed];
+	while (!err && earlier->count && top_of(earlier)->to_ns >= time.from_ns)
+		err = move_top(earlier, later);
+	while (!err && later->count && top_of(later)->to_ns < time.from_ns)
+		err = move_top(later, earlier);
+	for (; later->count && top_of(later)->from_ns <= time.to_ns; later->count--) {
+		part.duration_ns -= length_ns(grtrace_interval_common(time, *top_of(later)));
+		joined = grtrace_interval_hull(joined, *top_of(later));
 	}
-	return grtrace_array_push(dividing->claimed, dividing->nr_claimed, joined) ?:
-		       add_part(dividing->parts, &part);
+	err = err ?: grtrace_array_push(earlier->list, earlier->count, joined);
+	if (err || !part.duration_ns)
+		return err;
+	return grtrace_array_push(dividing->parts->list, dividing->parts->count, part);
 }
 
 static int keep_piece(void *data, const struct grtrace_thread_piece *piece)
@@ -253,6 +251,32 @@ static int claim_for_display(struct dividing *dividing)
 	return err ?: claim(dividing, dividing->time, part);
 }
 
+static int by_cause(const void *left, const void *right)
+{
+	const struct grtrace_frame_part *a = left, *b = right;
+	int order = GRTRACE_COMPARE(a->side, b->side);
+
+	order = order ?: GRTRACE_COMPARE(a->reason, b->reason);
+	order = order ?: GRTRACE_COMPARE((uintptr_t)a->job, (uintptr_t)b->job);
+	order = order ?: GRTRACE_COMPARE(a->who.tid, b->who.tid);
+	order = order ?: grtrace_task_compare(&a->by, &b->by);
+	return order ?: strcmp(a->marker, b->marker);
+}
+
+static void sum_parts(struct grtrace_frame_parts *parts)
+{
+	size_t count = 0;
+
+	grtrace_array_sort(parts->list, parts->count, by_cause);
+	for (size_t i = 0; i < parts->count; i++) {
+		if (count && !by_cause(&parts->list[count - 1], &parts->list[i]))
+			parts->list[count - 1].duration_ns += parts->list[i].duration_ns;
+		else
+			parts->list[count++] = parts->list[i];
+	}
+	parts->count = count;
+}
+
 static int by_falling_time(const void *left, const void *right)
 {
 	const struct grtrace_frame_part *a = left, *b = right;
@@ -275,8 +299,10 @@ int grtrace_frame_parts_make(struct grtrace_frame_parts *parts, struct grtrace_s
 	else
 		err = claim_for_jobs(&dividing, causes) ?: claim_for_threads(&dividing);
 	err = err ?: claim_for_display(&dividing);
+	sum_parts(parts);
 	grtrace_array_sort(parts->list, parts->count, by_falling_time);
-	free(dividing.claimed);
+	free(dividing.earlier.list);
+	free(dividing.later.list);
 	free(dividing.pieces);
 	return err;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/query/idle/describe.h"
+#include "common/array.h"
 #include "common/short_name.h"
 #include "common/units.h"
 
@@ -13,41 +14,74 @@
 /* From wide to narrow. Each level also needs the ones before it. */
 enum likeness { SAME_REASON, SAME_CULPRIT, SAME_MARKER };
 
-/* A job's waits for other jobs count as one reason. Culprits go by name, as in idle time. */
-static bool is_like(const struct grtrace_frame_part *a, const struct grtrace_frame_part *b,
-		    enum likeness level)
+/* A job's waits for other jobs count as one reason. */
+static int wide_reason(const struct grtrace_frame_part *part)
 {
-	bool both_wait = a->side == GRTRACE_SIDE_GPU && a->by.pid > 0 && b->by.pid > 0;
-
-	if (a->side != b->side || a->job != b->job || a->who.tid != b->who.tid)
-		return false;
-	if (!both_wait && (a->reason != b->reason ||
-			   (a->side == GRTRACE_SIDE_GPU && (a->by.pid > 0 || b->by.pid > 0))))
-		return false;
-	return (level < SAME_CULPRIT || !strcmp(a->by.comm, b->by.comm)) &&
-	       (level < SAME_MARKER || !strcmp(a->marker, b->marker));
+	return part->side == GRTRACE_SIDE_GPU && part->by.pid > 0 ? -1 : part->reason;
 }
 
-/* The sum keeps the culprit's ids only where all its parts agree. */
-static struct grtrace_frame_part sum_like(const struct grtrace_frame_parts *parts,
-					  const struct grtrace_frame_part *model,
-					  enum likeness level)
+/* Parts that are alike are equal. Culprits go by name, as in idle time. */
+static int compare_at(const struct grtrace_frame_part *a, const struct grtrace_frame_part *b,
+		      enum likeness level)
 {
-	struct grtrace_frame_part sum = *model;
+	int order = GRTRACE_COMPARE(a->side, b->side);
 
-	sum.duration_ns = 0;
-	for (size_t i = 0; i < parts->count; i++) {
-		const struct grtrace_frame_part *part = &parts->list[i];
+	order = order ?: GRTRACE_COMPARE((uintptr_t)a->job, (uintptr_t)b->job);
+	order = order ?: GRTRACE_COMPARE(a->who.tid, b->who.tid);
+	order = order ?: GRTRACE_COMPARE(wide_reason(a), wide_reason(b));
+	if (!order && level >= SAME_CULPRIT)
+		order = strcmp(a->by.comm, b->by.comm);
+	return order || level < SAME_MARKER ? order : strcmp(a->marker, b->marker);
+}
 
-		if (!is_like(model, part, level))
-			continue;
-		sum.duration_ns += part->duration_ns;
-		if (part->by.pid != sum.by.pid)
-			sum.by.pid = GRTRACE_UNKNOWN;
-		if (part->by.tid != sum.by.tid)
-			sum.by.tid = 0;
+static int by_likeness(const void *a, const void *b)
+{
+	return compare_at(*(const struct grtrace_frame_part *const *)a,
+			  *(const struct grtrace_frame_part *const *)b, SAME_MARKER);
+}
+
+/* Parts that are alike. */
+struct group {
+	const struct grtrace_frame_part **parts;
+	size_t count;
+	/* The longest of them. */
+	const struct grtrace_frame_part *model;
+	/* It keeps the culprit's ids only where all its parts agree. */
+	struct grtrace_frame_part sum;
+};
+
+/* Those at the beginning of the sorted @parts. */
+static struct group first_group(const struct grtrace_frame_part **parts, size_t count,
+				enum likeness level)
+{
+	struct group group = { parts, .model = *parts };
+
+	for (; group.count < count && !compare_at(*parts, parts[group.count], level); group.count++)
+		group.model = MIN(group.model, parts[group.count]);
+	group.sum = *group.model;
+	group.sum.duration_ns = 0;
+	for (size_t i = 0; i < group.count; i++) {
+		group.sum.duration_ns += parts[i]->duration_ns;
+		if (parts[i]->by.pid != group.sum.by.pid)
+			group.sum.by.pid = GRTRACE_UNKNOWN;
+		if (parts[i]->by.tid != group.sum.by.tid)
+			group.sum.by.tid = 0;
 	}
-	return sum;
+	return group;
+}
+
+static struct group largest_group(const struct group *within, enum likeness level)
+{
+	struct group largest = first_group(within->parts, within->count, level), group;
+
+	for (size_t at = largest.count; at < within->count; at += group.count) {
+		group = first_group(within->parts + at, within->count - at, level);
+		if (group.sum.duration_ns > largest.sum.duration_ns ||
+		    (group.sum.duration_ns == largest.sum.duration_ns &&
+		     group.model < largest.model))
+			largest = group;
+	}
+	return largest;
 }
 
 /* The largest reason, its largest culprit, and the largest marker of that. */
@@ -59,25 +93,24 @@ struct largest {
 
 static struct largest find_largest(const struct grtrace_frame_parts *parts, int side)
 {
+	const struct grtrace_frame_part **sorted =
+		calloc(parts->count + 1, sizeof(struct grtrace_frame_part *));
+	struct group group = { .parts = sorted };
 	struct largest largest = { 0 };
 
-	for (enum likeness level = SAME_REASON; level <= SAME_MARKER; level++) {
-		const struct grtrace_frame_part *within = largest.model;
-
-		for (size_t i = 0; i < parts->count; i++) {
-			const struct grtrace_frame_part *part = &parts->list[i];
-			struct grtrace_frame_part sum;
-
-			if (within ? !is_like(within, part, level - 1) :
-				     side != ANY_SIDE && (int)part->side != side)
-				continue;
-			sum = sum_like(parts, part, level);
-			if (sum.duration_ns > largest.sums[level].duration_ns) {
-				largest.sums[level] = sum;
-				largest.model = part;
-			}
-		}
+	if (!sorted)
+		grtrace_fail_memory();
+	for (size_t i = 0; sorted && i < parts->count; i++) {
+		if (side == ANY_SIDE || (int)parts->list[i].side == side)
+			sorted[group.count++] = &parts->list[i];
 	}
+	grtrace_array_sort(sorted, group.count, by_likeness);
+	for (enum likeness level = SAME_REASON; group.count && level <= SAME_MARKER; level++) {
+		group = largest_group(&group, level);
+		largest.sums[level] = group.sum;
+		largest.model = group.model;
+	}
+	free(sorted);
 	return largest;
 }
 

@@ -42,11 +42,6 @@ struct making {
 
 static const struct grtrace_task nobody = { .pid = GRTRACE_UNKNOWN };
 
-static bool is_same_task(const struct grtrace_task *a, const struct grtrace_task *b)
-{
-	return a->tid == b->tid && a->pid == b->pid && !strcmp(a->comm, b->comm);
-}
-
 static int release(struct making *making, struct held *held)
 {
 	struct grtrace_idle_piece *piece = &held->piece;
@@ -78,8 +73,8 @@ static int put(struct making *making, struct grtrace_idle_piece *piece, int64_t 
 	same_marker = held->marker ? !strcmp(held->marker, marker) : !*marker;
 	if (held->piece.ring && held->piece.time.to_ns == time.from_ns &&
 	    held->piece.reason == reason && same_marker &&
-	    is_same_task(&held->piece.thread, &piece->thread) &&
-	    is_same_task(&held->piece.by, by)) {
+	    !grtrace_task_compare(&held->piece.thread, &piece->thread) &&
+	    !grtrace_task_compare(&held->piece.by, by)) {
 		held->piece.time.to_ns = time.to_ns;
 		return 0;
 	}

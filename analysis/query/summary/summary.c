@@ -515,6 +515,9 @@ int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_sto
 					  .options = summary->options };
 	int err = 0;
 
+	if (summary->compute_jobs ||
+	    grtrace_selection_has_kind(summary->selection, GRTRACE_TERM_RING))
+		return 0;
 	for (size_t i = 0; !err && i < summary->nr_groups[GRTRACE_BY_RING]; i++)
 		err = grtrace_families_add(&folded.families,
 					   summary->groups[GRTRACE_BY_RING][i]->sample.ring);

@@ -115,7 +115,7 @@ struct grtrace_summary {
 /* The summary may not move, and points into the store and the selection. Always free it. */
 int grtrace_summary_make(struct grtrace_summary *summary, struct grtrace_job_store *store,
 			 const struct grtrace_selection *selection, unsigned int options);
-/* Rebuilds the summary with each large family of rings as one ring. */
+/* Rebuilds it with each large family of rings as one, unless it has kernels or selected rings. */
 int grtrace_summary_fold(struct grtrace_summary *summary, struct grtrace_job_store *store);
 void grtrace_summary_free(struct grtrace_summary *summary);
 
