@@ -102,6 +102,7 @@ bench:
 	@$(MAKE) -s -j$$(nproc) all
 	@python3 -B tests/bench/amd_log.py
 	@python3 -B tests/bench/explain.py
+	@python3 -B tests/bench/shapes.py
 	@python3 -B tests/bench/rocprof.py
 	@$(MAKE) -s -k -j1 bench-pytorch bench-analysis bench-ctf bench-overhead
 

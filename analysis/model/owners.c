@@ -162,6 +162,7 @@ int grtrace_owners_add(struct grtrace_owners *owners, const struct grtrace_event
 			err = note_owner(&owners->threads, event->tid, tsg->pid);
 		return err ? err : grtrace_owners_name(owners, tsg->pid, tsg->comm);
 	}
+	owners->has_seen_idle |= event->stock && !event->tid;
 	/*
 	 * A process is named after its main thread. Without tgids, each stock record's thread
 	 * counts as one.

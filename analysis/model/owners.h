@@ -23,6 +23,8 @@ struct grtrace_owners {
 	int64_t named[GRTRACE_OWNERS_NAMED];
 	/* The thread of the latest submission, whose process need not be noted again. */
 	int64_t submit_tid, submit_pid;
+	/* The idle task writes many records, and has no name in a trace.dat. */
+	bool has_seen_idle;
 	struct grtrace_pid_pair *pairs;
 	struct grtrace_inner_pid *inner_pids;
 	/* The pids of the pairs whose two differ. */
@@ -46,10 +48,11 @@ static inline bool grtrace_owners_is_named(const struct grtrace_owners *owners, 
 static inline int grtrace_owners_add_job_record(struct grtrace_owners *owners,
 						const struct grtrace_event *event)
 {
-	bool is_news = event->stock ? !grtrace_owners_is_named(owners, event->tid) :
-				      event->type == GRTRACE_EVENT_SUBMIT ||
-					      event->type == GRTRACE_EVENT_COMPLETE;
+	bool is_news = event->type == GRTRACE_EVENT_SUBMIT || event->type == GRTRACE_EVENT_COMPLETE;
 
+	if (event->stock)
+		is_news = event->tid ? !grtrace_owners_is_named(owners, event->tid) :
+				       !owners->has_seen_idle;
 	return is_news || event->tgid > 0 ? grtrace_owners_add(owners, event) : 0;
 }
 

@@ -9,8 +9,10 @@
 
 #define MEMORY (1 << 20)
 
+/* A thread that has waited will wait again, so its entry stays. */
 struct grtrace_open_wait {
 	int tid;
+	bool is_open;
 	struct grtrace_thread_wait wait;
 	UT_hash_handle hh;
 };
@@ -46,6 +48,7 @@ static int enter(struct grtrace_threads *threads, const struct grtrace_event *ev
 
 	if (!open)
 		return grtrace_fail_memory();
+	open->is_open = true;
 	open->wait = (struct grtrace_thread_wait){ { tid, (int)field[GRTRACE_FIELD_PID], "" },
 						   grtrace_instant(field[GRTRACE_FIELD_TIME]),
 						   field[GRTRACE_FIELD_FENCE_CTX],
@@ -69,15 +72,14 @@ int grtrace_fence_waits_add(struct grtrace_threads *threads, const struct grtrac
 	if (event->type == GRTRACE_EVENT_WAIT_ENTER)
 		return enter(threads, event, tid);
 	open = grtrace_hash_find(threads->open_waits, &tid, sizeof(tid));
-	if (!open)
+	if (!open || !open->is_open)
 		return 0;
+	open->is_open = false;
 	open->wait.time.to_ns = field[GRTRACE_FIELD_TIME];
 	if (open->wait.fence_ctx == (uint64_t)field[GRTRACE_FIELD_FENCE_CTX] &&
 	    open->wait.fence_seqno == (uint64_t)field[GRTRACE_FIELD_FENCE_SEQNO] &&
 	    !grtrace_interval_is_empty(open->wait.time))
 		err = keep(threads, &open->wait);
-	HASH_DEL(threads->open_waits, open);
-	free(open);
 	return err;
 }
 
