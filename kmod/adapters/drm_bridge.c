@@ -13,7 +13,7 @@
 #include <linux/uaccess.h>
 
 #include "fence.h"
-#include "grtrace_features.h"
+#include "grtrace_compat.h"
 #include "grtrace_kernel_jobs.h"
 #include "grtrace_release.h"
 #include "xe.h"
@@ -62,9 +62,10 @@ static void describe(const void *queue, struct grtrace_ring_info *ring)
 {
 	unsigned long tag = (unsigned long)queue & (ONE_CONTEXT | ENTITY_UNKNOWN);
 	const struct drm_gpu_scheduler *sched = (void *)((u8 *)queue - tag);
+	const struct device *dev = grtrace_sched_device(sched);
 
 	ring->id = (unsigned long)sched;
-	strscpy(ring->device, sched->dev ? dev_name(sched->dev) ?: "" : "", sizeof(ring->device));
+	strscpy(ring->device, dev ? dev_name(dev) ?: "" : "", sizeof(ring->device));
 	strscpy(ring->name, sched->name ?: "", sizeof(ring->name));
 	if (tag == ONE_CONTEXT || (tag == ENTITY_UNKNOWN && has_entity_behind(sched)))
 		name_shared_engine(ring);
@@ -89,7 +90,9 @@ static struct grtrace_job_id job_id(const struct drm_sched_fence *s_fence,
 
 static bool driver_is(const struct drm_gpu_scheduler *sched, const char *name)
 {
-	return sched->dev && !strcmp(dev_driver_string(sched->dev), name);
+	const struct device *dev = grtrace_sched_device(sched);
+
+	return dev && !strcmp(dev_driver_string(dev), name);
 }
 
 /* Returns NULL for a process's job. */
@@ -165,7 +168,9 @@ static void on_run(void *data, struct drm_sched_job *job, struct drm_sched_entit
 	struct grtrace_job_id id = job_id(job->s_fence, entity);
 
 	/* The job has just joined the list of those on the hardware. */
-	grtrace_commit(&scheduler, &id, READ_ONCE(job->sched->pending_list.next) == &job->list);
+	grtrace_commit(&scheduler, &id,
+		       READ_ONCE(job->sched->GRTRACE_SCHED_PENDING.next) ==
+			       &job->GRTRACE_SCHED_JOB_NODE);
 }
 
 /*
@@ -219,7 +224,7 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct work_struct *work = (struct work_struct *)regs_get_kernel_argument(regs, 0);
 	struct drm_gpu_scheduler *sched = container_of(work, typeof(*sched), work_tdr.work);
-	struct list_head *first = READ_ONCE(sched->pending_list.next);
+	struct list_head *first = READ_ONCE(sched->GRTRACE_SCHED_PENDING.next);
 	struct grtrace_job_id id = { .queue = sched };
 	struct drm_sched_fence *s_fence;
 	struct dma_fence finished;
@@ -227,13 +232,14 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 	/* xe sets the timeout to zero to tear a queue down, which is no hang. */
 	if (!READ_ONCE(sched->timeout))
 		return 0;
-	if (first == &sched->pending_list ||
-	    !peek(s_fence, list_entry(first, struct drm_sched_job, list)->s_fence) || !s_fence ||
-	    !peek(finished, s_fence->finished))
+	if (first == &sched->GRTRACE_SCHED_PENDING ||
+	    !peek(s_fence,
+		  list_entry(first, struct drm_sched_job, GRTRACE_SCHED_JOB_NODE)->s_fence) ||
+	    !s_fence || !peek(finished, s_fence->finished))
 		return 0;
 	/* Read the job before looking at the list again. */
 	smp_rmb();
-	if (READ_ONCE(sched->pending_list.next) != first || grtrace_fence_done(&finished))
+	if (READ_ONCE(sched->GRTRACE_SCHED_PENDING.next) != first || grtrace_fence_done(&finished))
 		return 0;
 	id.fence = grtrace_fence_key(&finished);
 	grtrace_error(&scheduler, &id, GRTRACE_ERROR_TIMEOUT, -ETIME);
@@ -245,7 +251,7 @@ int grtrace_bridge_on_restart(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct drm_gpu_scheduler *sched = (void *)regs_get_kernel_argument(regs, 0);
 
-	if (!list_empty(&sched->pending_list))
+	if (!list_empty(&sched->GRTRACE_SCHED_PENDING))
 		grtrace_ring_restarted(&scheduler, sched);
 	return 0;
 }

@@ -16,6 +16,7 @@
 #include <linux/virtio_gpu.h>
 
 #include "fence.h"
+#include "grtrace_compat.h"
 #include "grtrace_release.h"
 
 #define NOTE_BITS 7
@@ -67,16 +68,17 @@ static void ring_of(const struct virtqueue *vq, const struct virtio_gpu_ctrl_hdr
 		    struct grtrace_ring_info *ring)
 {
 	const struct device *dev = &vq->vdev->dev;
+	int index = hdr ? grtrace_virtio_ring(hdr) : -1;
 
 	ring->id = (unsigned long)vq;
 	ring->engine = GRTRACE_ENGINE_GRAPHICS;
 	strscpy(ring->shared_engine, "host", sizeof(ring->shared_engine));
 	/* The parent is the PCI device, which is how other tools name the card. */
 	strscpy(ring->device, dev_name(dev->parent ?: dev), sizeof(ring->device));
-	if (hdr && le32_to_cpu(hdr->flags) & VIRTIO_GPU_FLAG_INFO_RING_IDX) {
-		ring->id += (u64)le32_to_cpu(hdr->ctx_id) << 8 | hdr->ring_idx;
-		snprintf(ring->name, sizeof(ring->name), "ctx%u.ring%u", le32_to_cpu(hdr->ctx_id),
-			 hdr->ring_idx);
+	if (index >= 0) {
+		ring->id += (u64)le32_to_cpu(hdr->ctx_id) << 8 | index;
+		snprintf(ring->name, sizeof(ring->name), "ctx%u.ring%d", le32_to_cpu(hdr->ctx_id),
+			 index);
 	} else {
 		strscpy(ring->name, "controlq", sizeof(ring->name));
 	}

@@ -10,7 +10,7 @@
 #include <linux/kernel_stat.h>
 #include <linux/sched.h>
 
-#include "grtrace_features.h"
+#include "grtrace_compat.h"
 
 #define GRTRACE_IN_HARDIRQ BIT_ULL(63)
 #define GRTRACE_IN_SOFTIRQ BIT_ULL(62)
@@ -21,17 +21,11 @@ static inline u32 grtrace_count_hard_interrupts(void)
 {
 	u32 count = __this_cpu_read(kstat.irqs_sum);
 
-#if defined(GRTRACE_HAVE_IRQ_STAT_ARRAY)
-	count += __this_cpu_read(irq_stat.counts[IRQ_COUNT_APIC_TIMER]);
-	count += __this_cpu_read(irq_stat.counts[IRQ_COUNT_IRQ_WORK]);
+#ifdef CONFIG_X86_LOCAL_APIC
+	count += grtrace_irq_stat(APIC_TIMER, apic_timer_irqs);
+	count += grtrace_irq_stat(IRQ_WORK, apic_irq_work_irqs);
 #if IS_ENABLED(CONFIG_HYPERV)
-	count += __this_cpu_read(irq_stat.counts[IRQ_COUNT_HYPERV_STIMER0]);
-#endif
-#elif defined(CONFIG_X86_LOCAL_APIC)
-	count += __this_cpu_read(irq_stat.apic_timer_irqs);
-	count += __this_cpu_read(irq_stat.apic_irq_work_irqs);
-#if IS_ENABLED(CONFIG_HYPERV)
-	count += __this_cpu_read(irq_stat.hyperv_stimer0_count);
+	count += grtrace_irq_stat(HYPERV_STIMER0, hyperv_stimer0_count);
 #endif
 #endif
 	return count;

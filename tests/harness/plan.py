@@ -11,7 +11,7 @@ from typing import Optional
 
 MAIN_KERNEL = "6.12"
 OTHER_KERNELS = ["6.1", "latest"]
-KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "debug"]
+KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "5.10", "debug"]
 SUITES = ["test", "full", "debug", "stress"]
 
 

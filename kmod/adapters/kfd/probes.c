@@ -5,6 +5,7 @@
 #include <linux/ptrace.h>
 #include <linux/slab.h>
 
+#include "grtrace_compat.h"
 #include "kfd.h"
 
 #define MAX_PROBES 256

@@ -11,6 +11,7 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include "grtrace_compat.h"
 #include "nvidia.h"
 
 /* Calls of interest at once. Those that wait for the driver's lock may be many. */

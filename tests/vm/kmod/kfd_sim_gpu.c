@@ -108,7 +108,7 @@ static int refuse_open(struct inode *inode, struct file *file)
 static const struct file_operations drm_fops = { .owner = THIS_MODULE, .open = refuse_open };
 
 /* The DRM device is there for its minors and its folder in debugfs. */
-static const struct drm_driver drm_driver = {
+static struct drm_driver drm_driver = {
 	.driver_features = DRIVER_RENDER,
 	.fops = &drm_fops,
 	.name = "amdgpu",

@@ -6,7 +6,14 @@
  */
 #include <linux/ftrace.h>
 
+#include "features.h"
 #include "kfd_sim.h"
+
+/* Before 5.11 ftrace passes the registers themselves. */
+#ifndef HAVE_FTRACE_REGS
+#define ftrace_regs pt_regs
+#define ftrace_get_regs(regs) (regs)
+#endif
 
 /* The call to ftrace comes first in a function, or after a branch target mark. */
 #define MAX_CALL_OFFSET 4
@@ -41,9 +48,9 @@ static void notrace replace(unsigned long ip, unsigned long parent, struct ftrac
 static unsigned long kfd_doorbell, ring_doorbell;
 
 static void notrace watch(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
-			  struct ftrace_regs *ftrace_regs)
+			  struct ftrace_regs *saved)
 {
-	const struct pt_regs *regs = ftrace_get_regs(ftrace_regs);
+	const struct pt_regs *regs = ftrace_get_regs(saved);
 
 	if (ip - kfd_doorbell <= MAX_CALL_OFFSET)
 		kfd_doorbell_written((void *)regs->di, regs->si);

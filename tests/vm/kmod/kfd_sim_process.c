@@ -62,12 +62,12 @@ static void raise_interrupt(const struct kfd_sim_owner *owner, u32 source, u64 d
 {
 	void *kfd = kfd_sim_pointer(owner->gpu->adev, ADEV "kfd.dev");
 	struct interrupt interrupt = {
-		.work = IRQ_WORK_INIT(interrupt_work),
 		.function = kfd_sim_symbol("amdgpu_amdkfd_interrupt"),
 		.adev = owner->gpu->adev,
 		.entry = { source | IH_VMID, 0, 0, owner->pasid, data, data >> 32 },
 	};
 
+	init_irq_work(&interrupt.work, interrupt_work);
 	irq_work_queue(&interrupt.work);
 	irq_work_sync(&interrupt.work);
 	flush_workqueue(kfd_sim_pointer(kfd, "kfd_dev.ih_wq"));

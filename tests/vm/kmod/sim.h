@@ -53,6 +53,7 @@ struct sim_job {
 	struct kref ref;
 	struct list_head node;
 	struct dma_fence *hw_fence;
+	struct dma_fence *dependency; /* for a scheduler that does not keep it */
 	struct dma_fence_cb scheduled_cb;
 	struct dma_fence_cb finished_cb;
 	struct sim_submit spec;

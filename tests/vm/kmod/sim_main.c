@@ -169,6 +169,7 @@ void sim_job_free(struct drm_sched_job *base)
 	dma_fence_remove_callback(&base->s_fence->scheduled, &job->scheduled_cb);
 	xa_erase(&fences, job->spec.id);
 	dma_fence_put(job->hw_fence);
+	dma_fence_put(job->dependency);
 	drm_sched_job_cleanup(base);
 	kref_put(&job->ref, release_job);
 	atomic_dec(owner_jobs);
@@ -179,7 +180,7 @@ static void push_job(struct sim_file *file, struct sim_job *job, const struct si
 {
 	struct dma_fence *finished = &job->base.s_fence->finished;
 
-	drm_sched_job_arm(&job->base);
+	sim_sched_job_arm(&job->base);
 	job->log.ctx = finished->context;
 	job->log.seqno = finished->seqno;
 	job->log.pid = current->tgid;
@@ -197,7 +198,7 @@ static void push_job(struct sim_file *file, struct sim_job *job, const struct si
 	kref_init(&job->ref);
 	kref_get(&job->ref);
 	job->log.push_ns = ktime_get_ns();
-	drm_sched_entity_push_job(&job->base);
+	sim_sched_push_job(&job->base);
 	WRITE_ONCE(job->log.pushed_ns, ktime_get_ns());
 	kref_put(&job->ref, release_job);
 }
@@ -237,10 +238,11 @@ static int submit(struct sim_file *file, struct sim_submit *spec)
 		kfree(job);
 		return err;
 	}
-	err = drm_sched_job_add_dependency(&job->base, get_fence(spec->after));
+	err = sim_sched_job_add_dependency(&job->base, get_fence(spec->after));
 	if (!err)
 		err = xa_alloc_cyclic(&fences, &spec->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
 	if (err < 0) {
+		dma_fence_put(job->dependency);
 		drm_sched_job_cleanup(&job->base);
 		kfree(job);
 		return err;

@@ -56,7 +56,7 @@ static struct dma_fence *run_job(struct drm_sched_job *base)
  * A reset gives ETIME to the guilty job. The jobs behind it get ECANCELED, as in amdgpu, or run
  * again, as in panfrost.
  */
-static enum drm_gpu_sched_stat timedout_job(struct drm_sched_job *bad)
+static sim_sched_stat timedout_job(struct drm_sched_job *bad)
 {
 	struct sim_ring *ring = container_of(bad->sched, struct sim_ring, sched);
 
@@ -73,25 +73,18 @@ static enum drm_gpu_sched_stat timedout_job(struct drm_sched_job *bad)
 	return SIM_SCHED_STAT_RESET;
 }
 
-static const struct drm_sched_backend_ops sched_ops = {
-	.run_job = run_job,
-	.timedout_job = timedout_job,
-	.free_job = sim_job_free,
-};
+static const struct drm_sched_backend_ops sched_ops = { .run_job = run_job,
+							.timedout_job = timedout_job,
+							.free_job = sim_job_free,
+							SIM_SCHED_DEPENDENCY_OP };
 
 static int init_scheduler(struct sim_ring *ring, struct device *dev)
 {
 	u32 timeout_ms = ring->spec.timeout_ms;
-	const struct drm_sched_init_args args = { .ops = &sched_ops,
-						  .credit_limit = ring->spec.depth,
-						  .timeout = timeout_ms ?
-								     msecs_to_jiffies(timeout_ms) :
-								     MAX_SCHEDULE_TIMEOUT,
-						  .name = ring->spec.ring,
-						  .dev = dev,
-						  SIM_SCHED_RUN_QUEUES };
+	long timeout = timeout_ms ? msecs_to_jiffies(timeout_ms) : MAX_SCHEDULE_TIMEOUT;
 
-	return drm_sched_init(&ring->sched, &args);
+	return sim_sched_init(&ring->sched, &sched_ops, ring->spec.depth, timeout, ring->spec.ring,
+			      dev);
 }
 
 static void free_ring(struct sim_ring *ring)

@@ -10,14 +10,16 @@
 #include <linux/module.h>
 
 #include "adapters/fence.h"
+#include "grtrace_compat.h"
 
 static struct grtrace_adapter mirror;
 
 static void describe_sched(const void *queue, struct grtrace_ring_info *ring)
 {
 	const struct drm_gpu_scheduler *sched = queue;
+	const struct device *dev = grtrace_sched_device(sched);
 
-	strscpy(ring->device, dev_name(sched->dev), sizeof(ring->device));
+	strscpy(ring->device, dev ? dev_name(dev) : "", sizeof(ring->device));
 	strscpy(ring->name, sched->name, sizeof(ring->name));
 }
 

@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <drm/gpu_scheduler.h>
+
+int probe = sizeof_field(struct drm_gpu_scheduler, timeout_wq);
