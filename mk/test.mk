@@ -2,7 +2,7 @@
 # Tests and linters.
 
 VM_TOOLS := $(patsubst tests/vm/tools/%.c,build/tests/bin/%,$(wildcard tests/vm/tools/*.c)) \
-	build/tests/bin/grtrace-kfd-sim
+	build/tests/bin/grtrace-kfd-sim build/tests/bin/grtrace-nv-replay
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tests/unit/*.c))
 
 .SECONDARY:
@@ -15,6 +15,9 @@ build/tests/bin/%: build/obj/tests/vm/tools/%.o
 
 build/tests/bin/grtrace-kfd-sim: $(call objects,tests/vm/tools/kfd-sim/*.c)
 	$(call link,-pthread $(call pkg,--libs libbpf))
+
+build/tests/bin/grtrace-nv-replay:
+	@mkdir -p $(@D) && ln -sfr tests/vm/tools/nv-replay/replay.py $@
 
 build/tests/unit/%: build/obj/tests/unit/%.o $(LIB_OBJS)
 	$(call link,$(LINK_LIBS) $(call pkg,--libs cmocka))

@@ -102,17 +102,17 @@ static const struct grtrace_heading run_headings[] = {
 
 const struct grtrace_heading grtrace_tsg_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "comm", "COMM" }, { "gpu", "GPU" },
-	{ "engine", "ENGINE" }, { "made_by", "MADE BY" }, { "created_ns", "CREATED" },
-	{ "create_ns", "TOOK" }, { "scheduled_ns", "SCHEDULED" }, { "life_ns", "LIVED" },
-	{ "state", "STATE" }, { "cause", "BY" }, { "by_tid", "THREAD" },
+	{ "engine", "ENGINE" }, { "runlist", "RUNLIST" }, { "channels", "CHANNELS" },
+	{ "timeslice_us", "TIMESLICE (us)" }, { "created_ns", "CREATED" }, { "setup_ns", "SETUP" },
+	{ "life_ns", "LIVED" }, { "state", "STATE" }, { "cause", "BY" },
 	{ 0 },
 };
 
-static const struct grtrace_heading scheduling_headings[] = {
-	{ "number", "#" }, { "tsg_id", "TSG ID" }, { "runlist", "RUNLIST" },
-	{ "channels", "CHANNELS" }, { "timeslice_us", "TIMESLICE (us)" }, { "level", "INTERLEAVE" },
+static const struct grtrace_heading tsg_detail_headings[] = {
+	{ "number", "#" }, { "handle", "HANDLE" }, { "tsg_id", "TSG ID" }, { "made_by", "MADE BY" },
+	{ "create_ns", "TOOK" }, { "by_tid", "ENDED BY TID" }, { "level", "INTERLEAVE" },
 	{ "schedules", "SCHEDULES" }, { "denials", "DENIED" },
-	{ "token_requests", "TOKEN REQUESTS" }, { "token", "LAST TOKEN" },
+	{ "token_requests", "TOKEN REQUESTS" }, { "channel_ids", "CHANNEL IDS" },
 	{ 0 },
 };
 
@@ -263,6 +263,30 @@ static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs, bool is_a
 	      out);
 }
 
+static void put_tsg_legend(FILE *out, const struct grtrace_tsgs *tsgs)
+{
+	bool lacks_timeslice = false, lacks_id = false;
+
+	if (!tsgs->nr_tsgs)
+		return;
+	for (size_t i = 0; i < tsgs->nr_tsgs; i++) {
+		if (grtrace_tsg_failed(&tsgs->tsgs[i]))
+			continue;
+		lacks_timeslice |= tsgs->tsgs[i].is.timeslice_us < 0;
+		lacks_id |= tsgs->tsgs[i].is.tsg_id < 0;
+	}
+	fputs("  CUDA kernels run on a gr engine. TSGs on one runlist of one GPU take turns.\n"
+	      "  SETUP is the time from a TSG's creation until it was first scheduled.\n",
+	      out);
+	if (lacks_timeslice)
+		fputs("  A time slice is unknown unless the program sets or queries it; the driver's default is not visible.\n",
+		      out);
+	if (lacks_id)
+		fputs("  A TSG id is unknown unless the program asks for it, which CUDA does not. The GPU, runlist and\n"
+		      "  channel ids also identify a TSG.\n",
+		      out);
+}
+
 static void put_tsgs(FILE *out, const struct grtrace_queues *queues, bool is_all)
 {
 	struct grtrace_table table = grtrace_queues_text_table(queues, GRTRACE_PART_TSGS);
@@ -277,8 +301,8 @@ static void put_tsgs(FILE *out, const struct grtrace_queues *queues, bool is_all
 		fprintf(out, "; failed creations: %zu", failed);
 	fputc('\n', out);
 	grtrace_table_put_section(out, "TSGs in order of creation", table, grtrace_tsg_headings);
-	grtrace_table_put_section(out, "Scheduling (- where the driver did not tell)", table,
-				  scheduling_headings);
+	put_tsg_legend(out, tsgs);
+	grtrace_table_put_section(out, "Handles and ids", table, tsg_detail_headings);
 	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, grtrace_xid_headings);
 	put_tsg_counts(out, tsgs, is_all);
 }

@@ -49,6 +49,7 @@ class Tsgs(Stored):
         self.check_times([row.scheduled_ns for row in lived], self.steps("enable"))
         self.check_times([row.destroyed_ns for row in lived], ended)
         self.assertEqual([row.life_ns for row in lived], [row.destroyed_ns - row.created_ns for row in lived])
+        self.assertEqual([row.setup_ns for row in lived], [row.scheduled_ns - row.created_ns for row in lived])
         self.assertEqual(values(lived, "by_pid by_tid"), values(ended, "pid tid"))
         self.assertNotEqual(lived[0].by_tid, lived[0].tid)
         # Both have the same id, each on its own runlist.
@@ -67,6 +68,12 @@ class Tsgs(Stored):
             self.assertRegex(text, rf"\n  {name} +{events.count(name)}\n")
         self.assertIn("token requests, which are not kernel launches", text)
         self.assertNotIn("user queue", text)
+
+    def test_channel_ids_are_ranges_and_one_that_is_unknown_leaves_none(self):
+        made, token = (next(line for line in self.lines() if f"_tsg_{name}:" in line) for name in ("init", "work_submit"))
+        for ids, expected in ([9, 0, 4095, 1, 2, 7, 1, 10], "0-2 7 9-10 4095"), ([], None), ([3, -1], None), ([3, 4096], None):
+            self.write("in", made + "".join(re.sub(r"channel_id=\d+", f"channel_id={one}", token) for one in ids))
+            self.assertEqual(values(self.queues("-i in").tsgs, "channel_ids setup_ns"), [(expected, None)])
 
     def test_csv_has_the_same_tables_and_the_manual_their_columns(self):
         found, manual = self.queues(), (TOP / "docs/nvidia.md").read_text()

@@ -33,7 +33,7 @@ MACHINES = {
     "tools": Machine("record graph buffer storage sched live explain idle wrapper doctor self_test stock leaks lockdown"),
     "watch": Machine("flight flight_unattended manual top stats bench"),
     "capture": Machine("rocm_log container annotate writes follow config static"),
-    "drivers": Machine("nvidia nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
+    "drivers": Machine("nvidia nvidia_replay nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
     "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
     "opengl": Machine("opengl frames flight_frames ioctls_opengl", "--gl"),
     # For the tests in SMOKE.
@@ -89,6 +89,7 @@ SLOW = [
     "vm/statistics.*.the_files_can_be_read_while_*",
     "vm/waits.*.waiters_on_two_fences_that_hash_alike_*",
     # They start many programs, or slow ones.
+    "cli/archive.Archive.it_*",
     "cli/ioctls.*.it_is_installed_and_without_its_tools_*",
     "cli/view.*.all_else_builds_without_the_plugin",
     "vm/annotate.*.gpu_ftrace_leaves_nothing_*",
@@ -122,7 +123,7 @@ SLOW = [
 ]
 
 # These run nothing that is built with the sanitizers.
-NOT_SANITIZED = ["cli/install.*", "cli/nvidia_abi.*"]
+NOT_SANITIZED = ["cli/archive.*", "cli/install.*", "cli/nvidia_abi.*", "cli/nvidia_log.*"]
 
 
 def name_of(folder: str, *parts: str) -> str:

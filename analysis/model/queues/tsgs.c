@@ -118,6 +118,7 @@ static int add_moment(struct grtrace_tsg *tsg, const struct grtrace_event *event
 		.denied = !record->allowed,
 		.failed = record->status > 0,
 		.token = record->token,
+		.channel_id = record->channel_id,
 		.timeslice_us = record->timeslice_us,
 		.scheduled = tsg->nr_moments > 1 ? moment[-1].scheduled : GRTRACE_UNKNOWN,
 	};

@@ -15,6 +15,7 @@ struct grtrace_tsg_moment {
 	bool denied;
 	bool failed;
 	int64_t token;
+	int64_t channel_id;
 	int64_t timeslice_us;
 	/* Whether the TSG is on its runlist from now on: 1, 0 or unknown. */
 	int scheduled;

@@ -4,8 +4,12 @@
 #include "analysis/query/queues/columns.h"
 #include "analysis/query/records/tsg_text.h"
 #include "common/names.h"
+#include "common/sentence.h"
 
-enum { ENGINE, LEVEL, TOKEN, MADE_BY, VIA, STATE, CAUSE, EXISTING, LIFETIME };
+/* A token has 12 bits for a channel's id. */
+#define NR_CHANNEL_IDS 4096
+
+enum { ENGINE, LEVEL, TOKEN, MADE_BY, VIA, STATE, CAUSE, EXISTING, CHANNEL_IDS, SETUP, LIFETIME };
 
 static const char *state_of(const struct grtrace_tsg *tsg)
 {
@@ -14,6 +18,38 @@ static const char *state_of(const struct grtrace_tsg *tsg)
 	if (tsg->destroyed_ns != GRTRACE_UNKNOWN)
 		return "destroyed";
 	return tsg->maybe_gone ? "unknown" : "open";
+}
+
+/* The channels whose tokens were requested, as in "10-17 22". */
+static struct grtrace_cell channel_ids_of(const struct grtrace_tsg *tsg)
+{
+	static char text[NR_CHANNEL_IDS * sizeof(" 4095")];
+	struct grtrace_appender out = { text, text + sizeof(text) };
+	bool seen[NR_CHANNEL_IDS + 1] = { false };
+
+	for (size_t i = 0; i < tsg->nr_moments; i++) {
+		int64_t id = tsg->moments[i].channel_id;
+
+		if (tsg->moments[i].event != GRTRACE_TSG_WORK_SUBMIT)
+			continue;
+		if (id < 0 || id >= NR_CHANNEL_IDS)
+			return GRTRACE_NO_CELL;
+		seen[id] = true;
+	}
+	for (int id = 0; id < NR_CHANNEL_IDS; id++) {
+		if (seen[id] && (!id || !seen[id - 1]))
+			grtrace_append(&out, " %d", id);
+		else if (seen[id] && !seen[id + 1])
+			grtrace_append(&out, "-%d", id);
+	}
+	return out.at == text ? GRTRACE_NO_CELL : grtrace_cell_text(text + 1);
+}
+
+static struct grtrace_cell since_creation(const struct grtrace_tsg *tsg, int64_t time_ns)
+{
+	if (tsg->created_ns == GRTRACE_UNKNOWN || time_ns == GRTRACE_UNKNOWN)
+		return GRTRACE_NO_CELL;
+	return grtrace_cell_duration(time_ns - tsg->created_ns);
 }
 
 static struct grtrace_cell derived(const void *row, int which)
@@ -43,10 +79,12 @@ static struct grtrace_cell derived(const void *row, int which)
 		return grtrace_cell_name(grtrace_tsg_cause_names, tsg->is.cause);
 	case EXISTING:
 		return grtrace_cell_count(tsg->created_ns == GRTRACE_UNKNOWN);
+	case CHANNEL_IDS:
+		return channel_ids_of(tsg);
+	case SETUP:
+		return since_creation(tsg, tsg->scheduled_ns);
 	default:
-		if (tsg->created_ns == GRTRACE_UNKNOWN || tsg->destroyed_ns == GRTRACE_UNKNOWN)
-			return GRTRACE_NO_CELL;
-		return grtrace_cell_duration(tsg->destroyed_ns - tsg->created_ns);
+		return since_creation(tsg, tsg->destroyed_ns);
 	}
 }
 
@@ -75,6 +113,7 @@ const struct grtrace_column grtrace_tsg_columns[] = {
 	OWN(TIME, scheduled_ns), OWN(TIME, destroyed_ns), { "life_ns", derived, LIFETIME },
 	TSG("schedules", COUNT, counts[GRTRACE_TSG_SCHEDULE]), OWN(COUNT, denials),
 	TSG("token_requests", COUNT, counts[GRTRACE_TSG_WORK_SUBMIT]),
+	{ "channel_ids", derived, CHANNEL_IDS }, { "setup_ns", derived, SETUP },
 	{ 0 },
 };
 

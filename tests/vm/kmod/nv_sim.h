@@ -2,7 +2,8 @@
 /*
  * Stands in for NVIDIA's driver: /dev/nvidiactl, and a resource manager behind the same two entry
  * points. It shares no definition with grtrace. Its TSG ids count from 0 on each runlist of each
- * GPU, and an engine's runlist is three times its type.
+ * GPU, and an engine's runlist is three times its type. For grtrace-nv-replay it answers as a real
+ * driver once did: see nv_answer.h.
  *
  * The file that includes this defines the hook_*() functions.
  */
@@ -13,6 +14,8 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+
+#include "nv_answer.h"
 
 /* As in the real core there is no fentry call, so a kprobe is a breakpoint. */
 #define CORE __attribute__((noipa)) notrace
@@ -246,8 +249,11 @@ CORE u32 rm_ioctl(void *stack, void *device, void *file, u32 number, void *data,
 {
 	bool old = strcmp(THIS_MODULE->version, "535") < 0;
 	bool older = strcmp(THIS_MODULE->version, "525") < 0;
+	struct answer *answer = take_answer(file);
 	u32 *request = data, result = 0;
 
+	if (answer)
+		return give_answer(answer, data, size) ? 0 : BAD_ARGUMENT;
 	mutex_lock(&lock);
 	if (number == 0x2b && size == 32) {
 		request[old ? 6 : 7] = alloc(file, request);
@@ -296,6 +302,8 @@ static long on_ioctl(struct file *file, unsigned int command, unsigned long argu
 	void *copy;
 	long err;
 
+	if (command == SET_ANSWER)
+		return set_answer(file, (void __user *)argument);
 	if (call.number == 211 && copy_from_user(&call, (void __user *)argument, sizeof(call)))
 		return -EFAULT;
 	copy = memdup_user(u64_to_user_ptr(call.pointer), min(call.size, 16384U));
@@ -308,8 +316,15 @@ static long on_ioctl(struct file *file, unsigned int command, unsigned long argu
 	return err;
 }
 
+static int on_open(struct inode *inode, struct file *file)
+{
+	file->private_data = NULL;
+	return 0;
+}
+
 static int on_release(struct inode *inode, struct file *file)
 {
+	kfree(take_answer(file));
 	rm_cleanup_file_private(NULL, NULL, file);
 	return 0;
 }
@@ -317,6 +332,7 @@ static int on_release(struct inode *inode, struct file *file)
 static const struct file_operations operations = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = on_ioctl,
+	.open = on_open,
 	.release = on_release,
 };
 
