@@ -11,6 +11,19 @@ CTF_TRACER_OBJS := $(call objects,ctf/tracer/*.c ctf/stream.c ctf/packet.c) \
 
 OWN_CPPFLAGS += -isystem $(CTF_GEN)
 
+# glibc 2.34 moved these libraries' functions into libc, under a new version. Linked against stubs
+# with the old names and versions, a tracer loads both before and after that release.
+ifneq ($(filter x86_64%linux-gnu x86_64%linux,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+OLD_GLIBC_STUBS := build/gen/stubs/libdl.so.2 build/gen/stubs/libpthread.so.0
+endif
+
+build/gen/stubs/libdl.so.2: ctf/tracer/libdl.map
+build/gen/stubs/libpthread.so.0: ctf/tracer/libpthread.map
+build/gen/stubs/libdl.so.2 build/gen/stubs/libpthread.so.0:
+	@mkdir -p $(@D)
+	@sed -n 's/^\t\(\w*\);$$/void \1(void) {}/p' $< | \
+		$(CC) -x c - -shared -nostdlib -Wl,-soname=$(@F),--version-script=$< -o $@
+
 $(CTF_GEN)/barectf.c $(CTF_GEN)/barectf.h $(CTF_GEN)/metadata.inc &: $(wildcard ctf/*.yaml) mk/ctf.mk
 	@echo "  GEN     $(CTF_GEN)"
 	@mkdir -p $(CTF_GEN)

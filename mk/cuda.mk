@@ -9,7 +9,7 @@ CUDA_OBJS := $(call objects,plugins/cuda/*.c)
 $(filter-out %/find.o,$(CUDA_OBJS)): $(CTF_GEN)/barectf.h
 $(CUDA_OBJS): OWN_CFLAGS += -fno-strict-aliasing -fvisibility=hidden
 
-$(CUDA_TRACER): $(CUDA_OBJS) $(CTF_TRACER_OBJS) build/obj/ctf/names.o
+$(CUDA_TRACER): $(CUDA_OBJS) $(CTF_TRACER_OBJS) build/obj/ctf/names.o $(OLD_GLIBC_STUBS)
 	$(call link,-shared -pthread -ldl -z defs -z nodelete)
 
 ifeq ($(CUDA),1)

@@ -38,8 +38,8 @@ $(ROCM_GEN_OBJS): OWN_CPPFLAGS += -idirafter $(ROCM_GEN)
 $(ROCM_GEN_OBJS): OWN_CFLAGS += -Wno-error -Wno-missing-prototypes -Wno-missing-field-initializers \
 	-Wno-deprecated-declarations -Wno-shadow
 
-# It needs libc alone, and is bound at once: a first call may come from a signal handler.
-build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) $(CTF_TRACER_OBJS)
+# It needs glibc alone, and is bound at once: a first call may come from a signal handler.
+build/plugins/rocm/libgrtrace-rocm.so: $(ROCM_OBJS) $(CTF_TRACER_OBJS) $(OLD_GLIBC_STUBS)
 	$(call link,-shared -pthread -ldl -z now -z defs -z nodelete \
 		-Xlinker --version-script=$(ROCM_GEN)/exports.map)
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/macros.h"
+#include "ctf/tracer/old_glibc.h"
 #include "ctf/tracer/output.h"
 
 /* Returns -1 unless the variable is a number. */
@@ -17,7 +18,7 @@ static long number_in(const char *variable)
 	const char *text = getenv(variable);
 	size_t digits = text ? strspn(text, "0123456789") : 0;
 
-	return digits && digits < 10 && !text[digits] ? strtol(text, NULL, 10) : -1;
+	return digits && digits < 10 && !text[digits] ? grtrace_strtol(text, NULL, 10) : -1;
 }
 
 /*

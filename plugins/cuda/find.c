@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctf/tracer/old_glibc.h"
+
 #define OLDEST_MAJOR 12
 /* The first release of the driver for each. */
 #define DRIVER_FOR_12 525
@@ -77,7 +79,7 @@ static void *open_major(const struct loaded *loaded, int major)
 static void *search(const struct loaded *loaded, int newest)
 {
 	const char *suffix = strstr(basename(loaded->runtime), ".so.");
-	int own = suffix ? (int)strtol(suffix + 4, NULL, 10) : 0;
+	int own = suffix ? (int)grtrace_strtol(suffix + 4, NULL, 10) : 0;
 	void *library = own >= OLDEST_MAJOR && own <= newest ? open_major(loaded, own) : NULL;
 
 	for (int major = newest; !library && major >= OLDEST_MAJOR; major--)
@@ -99,7 +101,7 @@ static int newest_major(void)
 
 	if (driver && !dlinfo(driver, RTLD_DI_LINKMAP, &map) && realpath(map->l_name, path))
 		suffix = strstr(basename(path), ".so.");
-	release = suffix ? strtol(suffix + 4, NULL, 10) : 0;
+	release = suffix ? grtrace_strtol(suffix + 4, NULL, 10) : 0;
 	if (release <= 1 || release >= DRIVER_FOR_13)
 		return 13;
 	return release >= DRIVER_FOR_12 ? 12 : 11;

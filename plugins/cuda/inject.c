@@ -5,8 +5,9 @@
  * preloaded, only to see _exit().
  */
 #include <dlfcn.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,8 @@ static struct {
 	/* A stream with one warning, which a normal exit takes back. It may be NULL. */
 	struct grtrace_output *death_note;
 	struct grtrace_ctf_mark before_warning;
-	sem_t wake, finished;
+	/* See set_flag(). */
+	uint32_t wake, finished;
 	/* A bit for each. */
 	uint64_t used_gpus, described_gpus;
 	bool has_thread, is_exiting;
@@ -57,11 +59,26 @@ static uint64_t now_ns(void)
 	return grtrace_now_ns(CLOCK_MONOTONIC);
 }
 
-static struct timespec after(uint64_t wait_ns)
+/* A flag is a futex: before glibc 2.30, a semaphore's timeout follows the wall clock. */
+static void set_flag(uint32_t *flag)
 {
-	uint64_t time_ns = now_ns() + wait_ns;
+	__atomic_exchange_n(flag, 1, __ATOMIC_ACQ_REL);
+	syscall(SYS_futex, flag, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
-	return (struct timespec){ (time_t)(time_ns / 1000000000), (long)(time_ns % 1000000000) };
+/* Returns whether the flag was set in time. */
+static bool await_flag(uint32_t *flag, uint64_t wait_ns)
+{
+	uint64_t end_ns = now_ns() + wait_ns;
+	struct timespec end = { (time_t)(end_ns / 1000000000), (long)(end_ns % 1000000000) };
+
+	while (!__atomic_load_n(flag, __ATOMIC_ACQUIRE)) {
+		if (syscall(SYS_futex, flag, FUTEX_WAIT_BITSET_PRIVATE, 0, &end, NULL,
+			    FUTEX_BITSET_MATCH_ANY) &&
+		    errno != EINTR && errno != EAGAIN)
+			return false;
+	}
+	return true;
 }
 
 /* The user reads it now, and again in every report of this trace. */
@@ -142,7 +159,7 @@ static void note_context(void *data, int domain, uint32_t id, const void *detail
 	if (device < MAX_GPUS)
 		__atomic_or_fetch(&tracer.used_gpus, UINT64_C(1) << device, __ATOMIC_RELAXED);
 	/* A short program may end before the next flush, and the driver with it. */
-	sem_post(&tracer.wake);
+	set_flag(&tracer.wake);
 }
 
 static void describe_gpus(void)
@@ -171,9 +188,9 @@ static void *flush_periodically(void *unused)
 {
 	pthread_setname_np(pthread_self(), "grtrace-cuda");
 	while (!__atomic_load_n(&tracer.is_exiting, __ATOMIC_ACQUIRE)) {
-		struct timespec deadline = after(FLUSH_PERIOD_NS);
-
-		if (sem_clockwait(&tracer.wake, CLOCK_MONOTONIC, &deadline))
+		if (await_flag(&tracer.wake, FLUSH_PERIOD_NS))
+			__atomic_exchange_n(&tracer.wake, 0, __ATOMIC_ACQ_REL);
+		else
 			flush(0);
 		describe_gpus();
 	}
@@ -183,7 +200,7 @@ static void *flush_periodically(void *unused)
 	describe_gpus();
 	if (tracer.death_note)
 		grtrace_ctf_stream_rewind(&tracer.death_note->stream, tracer.before_warning);
-	sem_post(&tracer.finished);
+	set_flag(&tracer.finished);
 	return NULL;
 }
 
@@ -205,18 +222,14 @@ static void prepare_for_death(void)
  */
 static void finish(void)
 {
-	struct timespec deadline;
-
 	if (!__atomic_load_n(&tracer.has_thread, __ATOMIC_ACQUIRE) || getpid() != tracer.pid)
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	deadline = after(EXIT_WAIT_NS);
 	__atomic_store_n(&tracer.is_exiting, true, __ATOMIC_RELEASE);
-	sem_post(&tracer.wake);
-	while (sem_clockwait(&tracer.finished, CLOCK_MONOTONIC, &deadline) && errno == EINTR)
-		continue;
+	set_flag(&tracer.wake);
+	await_flag(&tracer.finished, EXIT_WAIT_NS);
 	/* A later exit handler may call _exit(). */
-	sem_post(&tracer.finished);
+	set_flag(&tracer.finished);
 }
 
 /* The children of Python's multiprocessing end this way, and so do vLLM's workers. */
@@ -304,8 +317,6 @@ static void start(void)
 		warn("CUDA is not traced", problem);
 		return;
 	}
-	sem_init(&tracer.wake, 0, 0);
-	sem_init(&tracer.finished, 0, 0);
 	grtrace_cuda_note_visible_gpus();
 	grtrace_cuda_records_start();
 	result = take_cupti(&subscriber);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctf/tracer/old_glibc.h"
 #include "plugins/cuda/find.h"
 
 /* CUPTI counted its versions up to 28 in CUDA 12, where 12.1 says 18. CUDA 13.2 has 130200. */
@@ -77,7 +78,8 @@ static uint32_t index_of(uint32_t device)
 	}
 	if (entry)
 		entry += strspn(entry, " ");
-	return entry && isdigit((unsigned char)*entry) ? strtoul(entry, NULL, 10) : UINT32_MAX;
+	return entry && isdigit((unsigned char)*entry) ? grtrace_strtol(entry, NULL, 10) :
+							 UINT32_MAX;
 }
 
 bool grtrace_cuda_describe_gpu(uint32_t device, struct grtrace_gpu_description *gpu)

@@ -9,9 +9,9 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/macros.h"
+#include "ctf/tracer/old_glibc.h"
 #include "ctf/tracer/output.h"
 
 #define NAME_BYTES 2048
@@ -65,7 +65,7 @@ static void unlock(void)
 #define EMIT(event, ...)                                                                        \
 	do {                                                                                    \
 		lock();                                                                         \
-		tid = tid ?: (uint32_t)gettid();                                                \
+		tid = tid ?: grtrace_gettid();                                                  \
 		nvtx.output = nvtx.output ?:                                                    \
 					    grtrace_output_open("cuda_nvtx", 0, &nvtx.next_stream);   \
 		if (nvtx.output) {                                                              \

@@ -3,10 +3,9 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/macros.h"
+#include "ctf/tracer/old_glibc.h"
 #include "plugins/rocm/activity.h"
 
 /* Both events' headers and numbers, with room to spare. */
@@ -79,7 +78,7 @@ static void start_thread(struct grtrace_thread *thread)
 	if (!grtrace_process->generation)
 		grtrace_process_start();
 	memset(thread, 0, sizeof(*thread));
-	thread->tid = (uint32_t)syscall(SYS_gettid);
+	thread->tid = grtrace_gettid();
 	__atomic_store_n(&thread->generation, grtrace_process->generation, __ATOMIC_RELEASE);
 }
 

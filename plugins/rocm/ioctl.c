@@ -30,8 +30,9 @@ static bool is_kfd(int fd)
 {
 	int saved_errno = errno;
 	struct stat file, device;
-	bool is = !fstat(fd, &file) && S_ISCHR(file.st_mode) && !stat("/dev/kfd", &device) &&
-		  file.st_rdev == device.st_rdev;
+	/* The C library exports stat() and fstat() only from glibc 2.33. */
+	bool is = !syscall(SYS_fstat, fd, &file) && S_ISCHR(file.st_mode) &&
+		  !syscall(SYS_stat, "/dev/kfd", &device) && file.st_rdev == device.st_rdev;
 
 	if (is || fd == __atomic_load_n(&last_kfd, __ATOMIC_RELAXED))
 		__atomic_store_n(&last_kfd, is ? fd : -1, __ATOMIC_RELAXED);

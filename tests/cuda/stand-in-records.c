@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/cuda/stand-in.h"
@@ -156,7 +157,7 @@ void stand_in_launch(uint32_t stream, const char *name, bool is_done)
 	static uint32_t correlation = 1000000;
 	static __thread uint32_t tid;
 	uint64_t now_ns = stand_in_now_ns();
-	struct row row = { .tid = tid = tid ?: (uint32_t)gettid(),
+	struct row row = { .tid = tid = tid ?: (uint32_t)syscall(SYS_gettid),
 			   .correlation = __atomic_add_fetch(&correlation, 2, __ATOMIC_RELAXED),
 			   .stream = stream,
 			   .start = now_ns,
