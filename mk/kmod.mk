@@ -9,7 +9,7 @@ MODULES := $(patsubst %.o,%,$(shell sed -n 's/^obj-m [:+]=//p' kmod/Kbuild))
 KMOD_DIR := build/kmod/$(KRELEASE)
 TEST_KMOD_DIR := build/tests/kmod/$(KRELEASE)
 
-sources_in = $(shell find $(1) -name '*.[ch]' -o -name Kbuild)
+sources_in = $(shell find $(1) -name '*.[ch]' -o -name '*.sh' -o -name Kbuild)
 
 # $(call kbuild,SOURCE,FOLDER,ARGUMENTS)
 define kbuild

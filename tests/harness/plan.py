@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Optional
 
 MAIN_KERNEL = "6.12"
-OTHER_KERNELS = ["6.1", "latest"]
-KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "5.10", "debug"]
+OTHER_KERNELS = ["5.10", "6.1", "latest"]
+KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "debug"]
 SUITES = ["test", "full", "debug", "stress"]
 
 

@@ -33,6 +33,7 @@ struct sim_ring {
 	/* For the one context of a ring on a shared engine, as in xe, nouveau and panthor. */
 	struct drm_sched_entity entity;
 	struct sim_engine *engine;
+	struct device *dev;
 	u32 number;
 	struct list_head node;
 	struct sim_open spec;
@@ -74,6 +75,7 @@ void sim_engine_reset(struct sim_ring *ring);
 
 struct sim_ring *sim_ring_create(const struct sim_open *spec, struct device *dev,
 				 struct sim_engine *shared);
+void sim_rings_release(struct device *dev);
 void sim_ring_destroy(struct sim_ring *ring);
 void sim_ring_leave(struct sim_ring *ring, struct drm_sched_entity *entity);
 void sim_job_free(struct drm_sched_job *base);

@@ -387,8 +387,10 @@ static void free_all(void)
 		sim_ring_destroy(ring);
 	list_for_each_entry_safe(engine, next_engine, &shared_engines, node)
 		sim_engine_destroy(engine);
-	for (i = 0; i < SIM_DEVICES; i++)
+	for (i = 0; i < SIM_DEVICES && !IS_ERR_OR_NULL(devices[i]); i++) {
+		sim_rings_release(&devices[i]->dev);
 		platform_device_unregister(devices[i]);
+	}
 	xa_destroy(&fences);
 	vfree(log_memory);
 }

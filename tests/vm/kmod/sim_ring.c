@@ -87,11 +87,54 @@ static int init_scheduler(struct sim_ring *ring, struct device *dev)
 			      dev);
 }
 
+#ifdef HAVE_SCHED_DEV
+#define alloc_ring(dev) kzalloc(sizeof(struct sim_ring), GFP_KERNEL)
+#define release_ring(ring) kfree(ring)
+#else
+/* As in amdgpu, the only driver of these kernels, the rings are part of the device's structure. */
+#define RINGS_PER_GPU 1500
+
+struct sim_gpu {
+	struct device *dev;
+	DECLARE_BITMAP(in_use, RINGS_PER_GPU);
+	struct sim_ring rings[RINGS_PER_GPU];
+};
+
+/* The caller keeps others from allocating at the same time. */
+static struct sim_ring *alloc_ring(struct device *dev)
+{
+	struct sim_gpu *gpu = dev_get_drvdata(dev) ?: kzalloc(sizeof(*gpu), GFP_KERNEL);
+	unsigned int i;
+
+	if (!gpu)
+		return NULL;
+	gpu->dev = dev;
+	dev_set_drvdata(dev, gpu);
+	i = find_first_zero_bit(gpu->in_use, RINGS_PER_GPU);
+	if (i == RINGS_PER_GPU || test_and_set_bit_lock(i, gpu->in_use))
+		return NULL;
+	return memset(&gpu->rings[i], 0, sizeof(gpu->rings[i]));
+}
+
+static void release_ring(struct sim_ring *ring)
+{
+	struct sim_gpu *gpu = dev_get_drvdata(ring->dev);
+
+	clear_bit_unlock(ring - gpu->rings, gpu->in_use);
+}
+#endif
+
+/* All of the device's rings have been destroyed. */
+void sim_rings_release(struct device *dev)
+{
+	kfree(dev_get_drvdata(dev));
+}
+
 static void free_ring(struct sim_ring *ring)
 {
 	if (ring->engine && !ring->spec.engine[0])
 		sim_engine_destroy(ring->engine);
-	kfree(ring);
+	release_ring(ring);
 }
 
 /* With no @shared engine it gets its own. */
@@ -99,11 +142,12 @@ struct sim_ring *sim_ring_create(const struct sim_open *spec, struct device *dev
 				 struct sim_engine *shared)
 {
 	static atomic_t last_number;
-	struct sim_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	struct sim_ring *ring = alloc_ring(dev);
 	int err;
 
 	if (!ring)
 		return ERR_PTR(-ENOMEM);
+	ring->dev = dev;
 	ring->spec = *spec;
 	ring->fence_context = dma_fence_context_alloc(1);
 	mutex_init(&ring->pause_lock);
