@@ -60,6 +60,7 @@ install-dkms:
 	for file in $(patsubst kmod/%,%,$(call sources_in,kmod)); do \
 		install -D -m 644 kmod/$$file "$(TO_DKMS)/$$file" || exit; \
 	done
+	chmod 755 "$(TO_DKMS)"/*.sh "$(TO_DKMS)"/probes/*.sh
 	sed 's/@VERSION@/$(VERSION)/; s/@MODULES@/$(MODULES)/' etc/dkms.conf | \
 		install -m 644 /dev/stdin "$(TO_DKMS)/dkms.conf"
 

@@ -11,20 +11,33 @@ TEST_KMOD_DIR := build/tests/kmod/$(KRELEASE)
 
 sources_in = $(shell find $(1) -name '*.[ch]' -o -name '*.sh' -o -name Kbuild)
 
-# $(call kbuild,SOURCE,FOLDER,ARGUMENTS)
-define kbuild
+KBUILD = $(MAKE) -s -C $(abspath $(KDIR)) CONFIG_DEBUG_INFO_BTF_MODULES=
+
+# $(call link_sources,SOURCE,FOLDER)
+define link_sources
 	@test -n "$(KRELEASE)" || { echo "No kernel headers in $(KDIR). Install them" \
 		"(apt install linux-headers-$$(uname -r)), or name them with KDIR=." >&2; exit 1; }
 	@for file in $(patsubst $(1)/%,%,$(call sources_in,$(1))); do \
 		mkdir -p $(2)/$$(dirname $$file); \
 		test -L $(2)/$$file || ln -sr $(1)/$$file $(2)/$$file; \
 	done
-	+@$(MAKE) -s -C $(KDIR) M=$(CURDIR)/$(2) CONFIG_DEBUG_INFO_BTF_MODULES= $(3) modules
 endef
 
+# $(call kbuild,SOURCE,FOLDER,ARGUMENTS)
+define kbuild
+	$(call link_sources,$(1),$(2))
+	+@$(KBUILD) M=$(CURDIR)/$(2) $(3) modules
+endef
+
+# An adapter that does not build is left out. With ALL_ADAPTERS=1, as in the tests, it is an error.
 $(KMOD_DIR)/built: $(call sources_in,kmod)
 	@echo "  KMOD    $(KMOD_DIR)"
+ifeq ($(ALL_ADAPTERS),1)
 	$(call kbuild,kmod,$(KMOD_DIR))
+else
+	$(call link_sources,kmod,$(KMOD_DIR))
+	+@cd $(KMOD_DIR) && sh build.sh $(KBUILD)
+endif
 	@touch $@
 
 $(TEST_KMOD_DIR)/built: $(KMOD_DIR)/built $(call sources_in,tests/vm/kmod)

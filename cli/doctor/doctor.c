@@ -166,6 +166,11 @@ static bool check_module(const char *name, const char *release)
 		say(FIX, GRTRACE_REMEDY_BUILD);
 		return false;
 	}
+	if (*file.left_out) {
+		say(PROBLEM, GRTRACE_LEFT_OUT, name, file.left_out);
+		say(FIX, GRTRACE_REMEDY_LEFT_OUT);
+		return true;
+	}
 	if (grtrace_module_signature_needed() && !file.is_signed) {
 		say(PROBLEM,
 		    "%s is unsigned, and this kernel takes only signed modules (Secure Boot or lockdown)",

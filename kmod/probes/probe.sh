@@ -14,7 +14,7 @@ if said=$("$@" -Wno-error -fsyntax-only "$probe" 2>&1); then
 	exit
 fi
 # The probe's own code is to blame if the compiler points at it, and accepts its headers alone.
-if printf '%s\n' "$said" | grep -qF "$probe:" &&
+if printf '%s\n' "$said" | grep -qF "/${probe##*/}:" &&
 	said=$(grep '^#' "$probe" | "$@" -Wno-error -fsyntax-only -x c - 2>&1); then
 	echo "#define ${prefix}LACKS_$name"
 	exit

@@ -43,6 +43,17 @@ use_suites() {
 	private apt-get update --error-on=any
 }
 
+# Prints what package $1 depends on, as far as the names match $2.
+depends() {
+	private apt-cache depends --important "$1" |
+		awk -v want="$2" '$1 ~ /Depends:/ && $2 ~ want { print $2 }'
+}
+
+# Prints the packages that complete the kernel headers in package $1.
+headers_parts() {
+	depends "$1" '^linux-(headers|kbuild|base-[0-9])'
+}
+
 download() {
 	(cd "$work/apt/archives" && private apt-get download "$@")
 }

@@ -49,6 +49,6 @@ class Install(HostTest):
         adapters = {path.stem for path in (TOP / "kmod/adapters").iterdir() if path.suffix != ".h"} - {"xe"}
         self.assertCountEqual(names, ["grtrace", *(f"grtrace_{name}" for name in adapters)])
         self.assertEqual(read('echo "${DEST_MODULE_LOCATION[@]}"'), ["/updates"] * len(names))
-        self.assertEqual(read("for k in 4.18.0 5.16.1 6.0.9 6.1.0-9 6.12.3 7.0.0 10.1; do "
+        self.assertEqual(read("for k in 4.18.0 5.4.0-99 5.9.16 5.10.0-46 5.14.0-503.el9 6.0.9 6.1.0-9 6.12.3 7.0.0 10.1; do "
                               "[[ ! $k =~ $BUILD_EXCLUSIVE_KERNEL ]] || echo $k; done"),
-                         ["6.1.0-9", "6.12.3", "7.0.0", "10.1"])
+                         ["5.10.0-46", "5.14.0-503.el9", "6.0.9", "6.1.0-9", "6.12.3", "7.0.0", "10.1"])

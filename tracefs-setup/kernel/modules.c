@@ -54,16 +54,20 @@ static struct kmod_module *find_built(struct kmod_ctx *ctx, const char *name)
 	return kmod_module_new_from_path(ctx, path, &module) ? NULL : module;
 }
 
-static bool has_signature(const struct kmod_module *module)
+static void read_info(const struct kmod_module *module, struct grtrace_module_file *file)
 {
 	struct kmod_list *list = NULL, *entry;
-	bool found = false;
 
 	kmod_module_get_info(module, &list);
-	kmod_list_foreach(entry, list)
-		found |= !strcmp(kmod_module_info_get_key(entry), "sig_id");
+	kmod_list_foreach(entry, list) {
+		const char *key = kmod_module_info_get_key(entry);
+
+		file->is_signed |= !strcmp(key, "sig_id");
+		if (!strcmp(key, "left_out"))
+			snprintf(file->left_out, sizeof(file->left_out), "%s",
+				 kmod_module_info_get_value(entry));
+	}
 	kmod_module_info_free_list(list);
-	return found;
 }
 
 /* Fills in @file and, with @load, loads it. Returns -ENODATA if there is no such file. */
@@ -83,8 +87,8 @@ static int use_module(const char *name, struct grtrace_module_file *file, bool l
 		module = find_built(ctx, name);
 	if (module) {
 		snprintf(file->path, sizeof(file->path), "%s", kmod_module_get_path(module));
-		file->is_signed = has_signature(module);
-		if (load)
+		read_info(module, file);
+		if (load && !*file->left_out)
 			err = kmod_module_insert_module(module, 0, kmod_module_get_options(module));
 		kmod_module_unref(module);
 	}
@@ -129,6 +133,9 @@ int grtrace_modules_load(void)
 		if (grtrace_module_loaded(*name))
 			continue;
 		err = use_module(*name, &file, true);
+		if (*file.left_out)
+			grtrace_warn(GRTRACE_LEFT_OUT "; " GRTRACE_REMEDY_LEFT_OUT, *name,
+				     file.left_out);
 		if (!err && name == grtrace_module_names)
 			grtrace_info("loaded %s; it stays loaded, and does nothing while idle",
 				     file.path);

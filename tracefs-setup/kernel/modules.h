@@ -16,6 +16,8 @@ struct grtrace_module_file {
 	char path[PATH_MAX];
 	bool installed;
 	bool is_signed;
+	/* Empty, or why the file is only a placeholder: the first error of the adapter's build. */
+	char left_out[256];
 };
 
 struct grtrace_adapter_state {
@@ -45,6 +47,9 @@ int grtrace_level_set(int level);
 
 #define GRTRACE_REMEDY_BUILD \
 	"run 'make kmod' in grtrace's source folder, then 'sudo make modules_install'"
+#define GRTRACE_LEFT_OUT "the module %s was left out, because it does not build for this kernel (%s)"
+#define GRTRACE_REMEDY_LEFT_OUT \
+	"the other modules work without it; try a newer grtrace, or report that error with 'uname -r'"
 #define GRTRACE_REMEDY_SIGN \
 	"sign the modules with a key enrolled by 'mokutil --import' (see docs/install.md), or turn Secure Boot off"
 

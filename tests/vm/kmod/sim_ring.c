@@ -92,7 +92,7 @@ static int init_scheduler(struct sim_ring *ring, struct device *dev)
 #define release_ring(ring) kfree(ring)
 #else
 /* As in amdgpu, the only driver of these kernels, the rings are part of the device's structure. */
-#define RINGS_PER_GPU 1500
+#define RINGS_PER_GPU 512
 
 struct sim_gpu {
 	struct device *dev;
