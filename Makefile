@@ -45,7 +45,7 @@ help:
 	@echo 'make deb              Debian packages, in build/deb'
 	@echo 'make static           build/static, a folder whose tools need no library of the machine'
 	@echo 'make demo             trace kmscube, a simulated GPU and ROCm queues in a virtual machine, and explain a shared H100'
-	@echo 'make test             every feature on Linux 6.12, and a recording on 6.1 and the newest backport'
+	@echo 'make test             every feature on Linux 6.12, and a recording on 5.10, 6.1 and the newest backport'
 	@echo 'make test-full        the rest: the slow tests, all features on the other kernels, the sanitizers'
 	@echo 'make test-quick       the tests that need no virtual machine'
 	@echo 'make test-install     install, boot and record in clean Debian 12 and 13 roots (as root)'

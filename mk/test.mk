@@ -40,6 +40,7 @@ define prepare_guests
 	@scripts/install-deps build ctf vm test view desktop
 	+@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools cuda-test-tools unit-tests build/tests/bin/promtool
 	@MAKEFLAGS= scripts/vm/kernel make 6.12 -s -j$$(nproc) test-kmod
+	@MAKEFLAGS= scripts/vm/kernel make 5.10 -s -j$$(nproc) $(1)
 	@MAKEFLAGS= scripts/vm/kernel make 6.1 -s -j$$(nproc) $(1)
 	@MAKEFLAGS= scripts/vm/kernel make latest -s -j$$(nproc) $(1)
 endef
@@ -49,7 +50,9 @@ test:
 	@tests/run test
 
 test-full:
+	@scripts/install-deps dkms
 	$(call prepare_guests,test-kmod)
+	@MAKEFLAGS= scripts/vm/build-releases -j$$(nproc)
 	@$(MAKE) -s -j$$(nproc) sanitized
 	@tests/run full sanitize
 

@@ -92,6 +92,7 @@ SLOW = [
     "cli/archive.Archive.it_*",
     "cli/ioctls.*.it_is_installed_and_without_its_tools_*",
     "cli/view.*.all_else_builds_without_the_plugin",
+    "kmod/left_out.*",
     "vm/annotate.*.gpu_ftrace_leaves_nothing_*",
     "vm/bench.*",
     "vm/config.*.it_accepts_what_the_core_accepts",

@@ -96,7 +96,10 @@ def load(ours, module, *parameters):
 def load_all(ours):
     load(ours, MODULES / "grtrace.ko")
     for adapter in sorted(MODULES.glob("grtrace_*.ko")):
-        load(ours, adapter)
+        if reason := run("modinfo", "-F", "left_out", adapter).strip():
+            print(f"{adapter.stem} was left out of the build: {reason}", file=sys.stderr)
+        else:
+            load(ours, adapter)
     for line in run("modprobe", "--show-depends", "gpu_sched").splitlines():
         verb, module, *parameters = line.split()
         if verb == "insmod" and not loaded(name_of(module)):

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from guest import ADAPTERS, TOP, GuestTest, loaded, sh, unload
+from guest import ADAPTERS, TEST_MODULES, TOP, GuestTest, loaded, sh, unload
 
 
 class Doctor(GuestTest):
@@ -31,6 +31,21 @@ class Doctor(GuestTest):
         self.assertIn("is built; record loads it", sh("grtrace doctor").stdout)
         self.assertIn("build/kmod", self.record("ring gfx; job").stderr)
         self.checked_jobs(1)
+
+    def test_an_adapter_that_was_left_out_gives_its_reason_and_the_others_work(self):
+        self.uninstall()
+        self.addCleanup(unload, *ADAPTERS, "grtrace")
+        release = os.uname().release
+        updates = Path("/lib/modules", release, "updates")
+        for name in "grtrace", *ADAPTERS:
+            built = TEST_MODULES / "placeholder.ko" if name == "grtrace_drm_bridge" else TOP / f"build/kmod/{release}/{name}.ko"
+            (updates / f"{name}.ko").symlink_to(built)
+        reason = r"the module grtrace_drm_bridge was left out, .* \(x.c:1:2: error: no such member\)"
+        self.assertRegex(sh("grtrace doctor", status=1).stdout, f"PROBLEM {reason}\n.*fix.*\n.*grtrace_virtio_gpu is installed")
+        sh("modprobe grtrace")
+        self.assertEqual([name for name in ADAPTERS if not loaded(name)], ["grtrace_drm_bridge"])
+        self.assertRegex(self.record("ring gfx; job us=20000 count=3").stderr, f"{reason}(.|\n)*stock")
+        self.assertEqual([(job.key, job.state) for job in self.jobs()], [(truth.key, "complete") for truth in self.sim_log()])
 
     def test_a_module_for_another_kernel_is_explained(self):
         self.uninstall()

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A ring: a scheduler, and the calls with which that drives the hardware. */
 #include <linux/delay.h>
+#include <linux/device.h>
 #include <linux/slab.h>
 
 #include "sim.h"
