@@ -2,7 +2,7 @@
 """Which tests run in which suite, on which kernel, and in which guest.
 
 A test is named FOLDER/FILE.CLASS.TEST here, without the two test_ prefixes. A test that this file
-does not mention runs in 'make test', and on the other kernels in 'make test-full'.
+does not mention runs in 'make test', and on 6.1 and the latest kernel in 'make test-full'.
 """
 import os
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Optional
 
 MAIN_KERNEL = "6.12"
-OTHER_KERNELS = ["5.10", "6.1", "latest"]
+OLDEST_KERNEL = "5.10"
+OTHER_KERNELS = [OLDEST_KERNEL, "6.1", "latest"]
 KERNELS = [MAIN_KERNEL, *OTHER_KERNELS, "debug"]
 SUITES = ["test", "full", "debug", "stress"]
 
@@ -47,6 +48,10 @@ MACHINES = {
 # These files test user space, so the main kernel is enough.
 MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follow config static top stats bench
     manual make_selftest""".split()
+
+# The files that 'make test-full' runs on the oldest kernel. Others run there only when they are named.
+OLDEST_KERNEL_FILES = """jobs bounds waits failures api lifecycle record wrapper doctor stock
+    virtio""".split()
 
 # What 'make test' runs on the other stock kernels.
 SMOKE = [
@@ -166,4 +171,6 @@ def guest_suite(test: str, file: str, kernel: str, machine: str) -> Optional[str
         return None
     if kernel == MAIN_KERNEL:
         return host_suite(test)
-    return "test" if machine == "smoke" else "full"
+    if machine == "smoke":
+        return "test"
+    return "full" if kernel != OLDEST_KERNEL or file in OLDEST_KERNEL_FILES else "when named"
