@@ -93,6 +93,8 @@ static void note_plugin(struct tep_handle *tep, const char *dir, const char *nam
 
 static void check_tools(void)
 {
+	char buf[PATH_MAX];
+	const char *own = grtrace_own_dir(buf);
 	bool plugin = false;
 
 	if (grtrace_have_trace_cmd()) {
@@ -104,6 +106,8 @@ static void check_tools(void)
 	tep_load_plugins_hook(NULL, ".so", note_plugin, &plugin);
 	if (plugin) {
 		say(OK, "trace-cmd and KernelShark will find the plugin");
+	} else if (own && grtrace_file_exists("%s/traceevent/" PLUGIN, own)) {
+		say(OK, "the trace-cmd that came with grtrace will find the plugin");
 	} else {
 		say(NOTE,
 		    "trace-cmd and KernelShark will not find the plugin, and show raw fields");
