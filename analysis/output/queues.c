@@ -276,6 +276,7 @@ static void put_tsg_legend(FILE *out, const struct grtrace_tsgs *tsgs)
 		lacks_id |= tsgs->tsgs[i].is.tsg_id < 0;
 	}
 	fputs("  CUDA kernels run on a gr engine. TSGs on one runlist of one GPU take turns.\n"
+	      "  GPU is the driver's number for it, which need not be CUDA's index.\n"
 	      "  SETUP is the time from a TSG's creation until it was first scheduled.\n",
 	      out);
 	if (lacks_timeslice)
