@@ -37,6 +37,7 @@ build/obj/%.o: %.c Makefile mk/user.mk kmod/include/grtrace_abi.h | build/obj/ch
 	@$(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 build/obj/analysis/output/html/assets.o: analysis/output/html/page.css build/obj/timeline.js.sha256
+build/obj/tracefs-setup/kernel/driver_btf.o: tracefs-setup/kernel/dkms_btf.sh
 
 build/obj/timeline.js.sha256: analysis/output/html/timeline.js | build/obj/checked
 	@sha256sum <$< | cut -c-64 | sed 's/../\\\\x&/g' | xargs printf | base64 | tr -d '\n' >$@

@@ -49,11 +49,12 @@ const struct grtrace_command grtrace_offsets = {
 	.help = "usage: grtrace offsets [--btf FILE] [--adapters]\n"
 		"\n"
 		"Finds the members of a driver's private structures in its BTF, and tells the modules.\n"
+		"For AMD's DKMS driver it first makes the BTF from the installed source, if need be.\n"
 		"Loading the modules or amdgpu runs this, as does record. Run it yourself only to use\n"
 		"trace-cmd on a driver that has no BTF. It holds until amdgpu is unloaded. Needs root.\n"
 		"\n"
 		"      --btf FILE   amdgpu's BTF, by itself or in a module (default: the loaded one's)\n"
-		"      --adapters   serve the adapters of amdgpu, i915, nouveau and xe instead of KFD's\n"
+		"      --adapters   serve the adapters of amdgpu, amd_sched, i915, nouveau and xe, not KFD's\n"
 		"\n"
 		"Example:\n"
 		"  sudo grtrace offsets --btf amdgpu.btf\n",

@@ -21,6 +21,7 @@
 #include "common/units.h"
 #include "plugins/cuda/find.h"
 #include "tracefs-setup/buffer.h"
+#include "tracefs-setup/kernel/driver_btf.h"
 #include "tracefs-setup/kernel/layouts.h"
 #include "tracefs-setup/kernel/modules.h"
 #include "tracefs-setup/kernel/offsets.h"
@@ -28,6 +29,7 @@
 #include "tracefs-setup/recording/parts.h"
 
 #define PLUGIN "plugin_grtrace.so"
+#define AMD_SCHEDULER "amd_sched"
 #define STOCK_EVENTS "record its own events: grtrace record -e '%s' -e dma_fence"
 #define STOCK_INSTEAD \
 	"use the kernel's own driver; until then 'grtrace record' takes the stock events, which tell less"
@@ -192,16 +194,48 @@ static bool check_module(const char *name, const char *release)
 	return true;
 }
 
+/* Returns whether it found a problem. It works whether or not our modules are loaded. */
+static bool check_amd_scheduler(void)
+{
+	struct grtrace_driver_btf btf;
+
+	if (!grtrace_module_loaded(AMD_SCHEDULER))
+		return false;
+	if (!grtrace_driver_btf_check(AMD_SCHEDULER, &btf)) {
+		say(PROBLEM, "jobs of " AMD_SCHEDULER " cannot be traced: it has no BTF, and %s",
+		    *btf.cause ? btf.cause : "no build id by which to find its source");
+		say(FIX, "%s; until then 'grtrace record' takes the stock events, which tell less",
+		    *btf.cause ? btf.remedy : "build the driver with BTF (AMDGPU_BTF=1)");
+		return true;
+	}
+	if (grtrace_file_exists("%s", btf.path)) {
+		say(OK, "the structures of " AMD_SCHEDULER " are known from %s",
+		    btf.from_source ? "the driver's source" : "its BTF");
+		return false;
+	}
+	say(NOTE,
+	    "the structures of " AMD_SCHEDULER
+	    " have yet to be compiled from the driver's source; loading grtrace starts that, and it can take minutes");
+	say(FIX, "to wait for it: sudo modprobe grtrace && sudo grtrace offsets --adapters");
+	return false;
+}
+
 static void check_adapters(void)
 {
+	bool amd_explained = check_amd_scheduler();
 	struct grtrace_adapter_state states[GRTRACE_MAX_ADAPTERS];
 	size_t count = grtrace_adapters_read(states);
 
 	for (const struct grtrace_adapter_state *state = states; state < states + count; state++) {
+		if (amd_explained && !strcmp(state->driver, AMD_SCHEDULER))
+			continue;
 		if (grtrace_adapter_blind(state)) {
 			say(PROBLEM, "jobs of %s cannot be traced: %s", state->driver,
 			    state->reason);
-			say(FIX, STOCK_INSTEAD);
+			say(FIX, "%s",
+			    strcmp(state->driver, AMD_SCHEDULER) != 0 ?
+				    STOCK_INSTEAD :
+				    "sudo grtrace offsets --adapters");
 		} else if (state->reason[0]) {
 			say(NOTE, "%s is traced in part: %s", state->driver, state->reason);
 		}
@@ -210,13 +244,8 @@ static void check_adapters(void)
 
 static const char *why_no_btf(void)
 {
-	char taint[32];
-
-	grtrace_file_read(AT_FDCWD, "/sys/module/amdgpu/taint", taint, sizeof(taint));
 	if (!grtrace_file_exists("/sys/kernel/btf/vmlinux"))
 		return "the kernel was built without CONFIG_DEBUG_INFO_BTF";
-	if (strchr(taint, 'O'))
-		return "it was built outside the kernel's tree, as DKMS does";
 	return "it was built without, or stripped";
 }
 
@@ -224,6 +253,7 @@ static void check_offsets(void)
 {
 	const char *missing;
 	enum grtrace_offsets_state state = grtrace_offsets_state(&missing);
+	struct grtrace_driver_btf btf;
 
 	if (state == GRTRACE_OFFSETS_SET && missing) {
 		say(NOTE, "amdgpu's BTF lacks %s, so some fields of KFD events stay unknown",
@@ -235,17 +265,18 @@ static void check_offsets(void)
 		    "the offsets into amdgpu's structures proved wrong, so " GRTRACE_OFFSETS_COST);
 		say(FIX,
 		    "sudo grtrace offsets --btf FILE, with the BTF of the build that is loaded");
-	} else if (!grtrace_file_exists(GRTRACE_AMDGPU_BTF)) {
+	} else if (!grtrace_driver_btf_check("amdgpu", &btf)) {
 		say(NOTE, "amdgpu has no BTF (%s): KFD can be traced, but " GRTRACE_OFFSETS_COST,
-		    why_no_btf());
-		say(FIX, GRTRACE_OFFSETS_REMEDY);
+		    *btf.cause ? btf.cause : why_no_btf());
+		say(FIX, "%s", *btf.cause ? btf.remedy : GRTRACE_OFFSETS_REMEDY);
 	} else if (state == GRTRACE_OFFSETS_NONE) {
 		say(NOTE,
 		    "no modprobe rule gave grtrace_kfd its offsets: 'grtrace record' will, but with plain trace-cmd " GRTRACE_OFFSETS_COST);
 		say(FIX,
 		    "run 'sudo make install' in grtrace's source folder, and 'sudo grtrace offsets'");
 	} else {
-		say(OK, "amdgpu has BTF, from which grtrace_kfd gets its offsets");
+		say(OK, "amdgpu has %s, from which grtrace_kfd gets its offsets",
+		    btf.from_source ? "its source installed" : "BTF");
 	}
 }
 
@@ -318,13 +349,14 @@ static void check_layouts(void)
 		{ "i915", "'grtrace record' takes its stock events" },
 		{ "nouveau", "only its jobs on the DRM scheduler are traced" },
 	};
+	struct grtrace_driver_btf btf;
 
 	for (size_t i = 0; i < ARRAY_SIZE(costs); i++) {
 		if (!grtrace_module_loaded(costs[i][0]) || !grtrace_layout_lacking(costs[i][0]))
 			continue;
 		say(NOTE, "grtrace has no offsets into %s's structures, so %s", costs[i][0],
 		    costs[i][1]);
-		if (grtrace_file_exists("/sys/kernel/btf/%s", costs[i][0]))
+		if (grtrace_driver_btf_check(costs[i][0], &btf))
 			say(FIX, "sudo grtrace offsets --adapters");
 	}
 }
@@ -343,9 +375,9 @@ static void check_card(const char *card)
 		check_own_adapter(device, module);
 	} else if (!strcmp(module, "nvidia")) {
 		say(OK, "GPU %s (nvidia): its TSGs can be traced, but not its jobs", device);
-	} else if (grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
-		say(PROBLEM, "GPU %s (%s): AMD's DKMS scheduler is not supported", device, module);
-		say(FIX, STOCK_INSTEAD);
+	} else if (*module && grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
+		say(OK, "GPU %s (%s): its jobs run on AMD's DKMS scheduler, amd_sched", device,
+		    module);
 	} else if (*module && grtrace_file_exists("/sys/module/gpu_sched/holders/%s", module)) {
 		say(OK, "GPU %s (%s): its jobs on the DRM scheduler can be traced", device, module);
 	} else {

@@ -52,7 +52,8 @@ static bool driver_present(const struct grtrace_adapter *adapter, const struct m
 	const struct driver *driver = adapter->driver ? find_driver(adapter->driver) : NULL;
 
 	*mod = driver ? driver->mod : NULL;
-	return driver || !adapter->driver || grtrace_hooks_built_in(adapter);
+	return driver || !adapter->driver ||
+	       (!adapter->never_built_in && grtrace_hooks_built_in(adapter));
 }
 
 static const char *declined(const struct grtrace_adapter *adapter, const struct module *mod)

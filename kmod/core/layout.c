@@ -116,6 +116,12 @@ const char *grtrace_layout_lacking(const struct grtrace_layout *layout)
 }
 EXPORT_SYMBOL_GPL(grtrace_layout_lacking);
 
+bool grtrace_layout_incomplete(const struct grtrace_layout *layout)
+{
+	return READ_ONCE(layout->state) == INCOMPLETE;
+}
+EXPORT_SYMBOL_GPL(grtrace_layout_incomplete);
+
 void grtrace_peek_name(char *to, size_t size, const char *from)
 {
 	size_t i;

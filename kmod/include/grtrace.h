@@ -84,6 +84,7 @@ struct grtrace_ring_info {
  * struct grtrace_adapter - one source of events
  * @name: shown in the adapters parameter
  * @driver: the module that @hooks are in, unless it is built in; NULL for the kernel itself
+ * @never_built_in: @driver is always a module, though the kernel may have the same tracepoints
  * @hooks: attached in this order while grtrace is in use and the driver is present. List a
  *	job's last step first, so that a job that is seen at all is seen to complete.
  * @nr_hooks: their number
@@ -103,6 +104,7 @@ struct grtrace_ring_info {
 struct grtrace_adapter {
 	const char *name;
 	const char *driver;
+	bool never_built_in;
 	struct grtrace_hook *hooks;
 	unsigned int nr_hooks;
 	const char *(*decline)(const struct module *driver);

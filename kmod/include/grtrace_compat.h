@@ -40,6 +40,13 @@
 #define GRTRACE_SCHED_JOB_NODE node
 #endif
 
+/* 6.17. Negative if a job's fence does not name its client. */
+#if defined(GRTRACE_HAVE_SCHED_CLIENT_ID)
+#define GRTRACE_SCHED_CLIENT_ID_OFFSET offsetof(struct drm_sched_fence, drm_client_id)
+#elif defined(GRTRACE_LACKS_SCHED_CLIENT_ID)
+#define GRTRACE_SCHED_CLIENT_ID_OFFSET (-1)
+#endif
+
 /* A scheduler's device, or NULL. The scheduler has known it since 5.18. */
 #if defined(GRTRACE_HAVE_SCHED_DEV)
 #define grtrace_sched_device(sched) ((sched)->dev)

@@ -60,6 +60,8 @@ void grtrace_layout_register(struct grtrace_layout *layout);
 void grtrace_layout_unregister(struct grtrace_layout *layout);
 /* For an adapter's decline(): a reason, once it is clear that a needed member will not be found. */
 const char *grtrace_layout_lacking(const struct grtrace_layout *layout);
+/* Whether user space has answered, and a needed member was not among its offsets. */
+bool grtrace_layout_incomplete(const struct grtrace_layout *layout);
 
 /* The offset or position. Negative if it is not known, as all are while a needed one is not. */
 static inline int grtrace_layout_find(const struct grtrace_layout *layout, unsigned int member)

@@ -37,6 +37,7 @@ MACHINES = {
     "drivers": Machine("nvidia nvidia_replay nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
     "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
     "opengl": Machine("opengl frames flight_frames ioctls_opengl", "--gl"),
+    "dkms": Machine("amd_dkms story", "--amd-dkms"),
     # For the tests in SMOKE.
     "smoke": Machine("", "--gpus 2 --sim-only"),
     # For the files that no other machine names.
@@ -95,9 +96,14 @@ SLOW = [
     "vm/waits.*.waiters_on_two_fences_that_hash_alike_*",
     # They start many programs, or slow ones.
     "cli/archive.Archive.it_*",
+    "kmod/dkms_btf.*",
     "cli/ioctls.*.it_is_installed_and_without_its_tools_*",
     "cli/view.*.all_else_builds_without_the_plugin",
     "kmod/left_out.*",
+    "vm/amd_dkms.*.a_first_recording_*",
+    "vm/amd_dkms.*.contended_jobs_*",
+    "vm/amd_dkms.*.offsets_for_an_earlier_load_*",
+    "vm/amd_dkms.*.wrong_offsets_*",
     "vm/annotate.*.gpu_ftrace_leaves_nothing_*",
     "vm/bench.*",
     "vm/config.*.it_accepts_what_the_core_accepts",
@@ -163,6 +169,8 @@ def guest_suite(test: str, file: str, kernel: str, machine: str) -> Optional[str
     """None if the test does not run on this kernel."""
     if machine == "million":
         return "debug" if kernel == MAIN_KERNEL else None
+    if machine == "dkms":
+        return {"5.10": host_suite(test), MAIN_KERNEL: "full"}.get(kernel)
     if kernel != MAIN_KERNEL and file in MAIN_KERNEL_ONLY:
         return None
     if kernel == "debug":

@@ -192,16 +192,27 @@ static int find_parameter(const struct btf *btf, const char *path)
 	return -1;
 }
 
-/* A module's own structure comes before one of the kernel's that has its name. */
+static bool has_structure(const struct btf *btf, unsigned int first_id, const char *path)
+{
+	for (unsigned int id = first_id; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_struct(type) && is_named(btf, type->name_off, path, strcspn(path, ".")))
+			return true;
+	}
+	return false;
+}
+
+/* A module's own structure hides one of the kernel's that has its name, and other members. */
 static int answer(const struct btf *btf, const struct btf *base,
 		  const struct grtrace_btf_query *query)
 {
-	int size = query->size ? query->size : ANY_SIZE, found;
+	unsigned int first_id = base ? btf__type_cnt(base) : 1;
 
 	if (strchr(query->path, '('))
 		return find_parameter(btf, query->path);
-	found = find_path(btf, base ? btf__type_cnt(base) : 1, query->path, size);
-	return found < 0 && base ? find_path(btf, 1, query->path, size) : found;
+	return find_path(btf, has_structure(btf, first_id, query->path) ? first_id : 1, query->path,
+			 query->size ? query->size : ANY_SIZE);
 }
 
 /* Takes @btf, which may be NULL. Returns whether it had any of them. */

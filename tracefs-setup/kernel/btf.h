@@ -8,8 +8,6 @@
 
 #include "grtrace_kfd_offsets.h"
 
-#define GRTRACE_AMDGPU_BTF "/sys/kernel/btf/amdgpu"
-
 #define GRTRACE_AS_MEMBER(name, path, size) GRTRACE_MEMBER_##name,
 
 enum grtrace_member { GRTRACE_KFD_OFFSETS(GRTRACE_AS_MEMBER) GRTRACE_NR_MEMBERS };

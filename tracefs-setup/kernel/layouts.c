@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "tracefs-setup/kernel/btf.h"
+#include "tracefs-setup/kernel/driver_btf.h"
 
 #define PARAMETER "/sys/module/grtrace/parameters/layouts"
 #define TEXT_MAX 4096
@@ -74,18 +74,25 @@ static int answer(struct layout *layout, const char *btf)
 
 int grtrace_layouts_supply(void)
 {
-	char text[TEXT_MAX], *rest = text, btf[PATH_MAX];
+	char text[TEXT_MAX], *rest = text;
+	struct grtrace_driver_btf btf, reported = { 0 };
 	struct layout layout;
 	int failure = 0;
 
 	grtrace_file_read(AT_FDCWD, PARAMETER, text, sizeof(text));
 	while (next_layout(&rest, &layout)) {
-		int err;
+		int err = 0;
 
-		snprintf(btf, sizeof(btf), "/sys/kernel/btf/%s", layout.driver);
-		if (layout.is_set || !grtrace_file_exists("%s", btf))
+		if (layout.is_set)
 			continue;
-		err = answer(&layout, btf);
+		if (grtrace_driver_btf_get(layout.driver, &btf)) {
+			err = answer(&layout, btf.path);
+		} else if (*btf.cause && strcmp(btf.cause, reported.cause) != 0) {
+			grtrace_warn("the structures of AMD's DKMS driver are not known: %s; %s",
+				     btf.cause, btf.remedy);
+			reported = btf;
+			err = -ENODATA;
+		}
 		failure = failure ? failure : err;
 	}
 	return failure;

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* For each driver that has BTF, and whose adapter still waits for offsets. */
+/* For each driver whose BTF can be had, and whose adapter still waits for offsets. */
 int grtrace_layouts_supply(void);
 /* For one driver, from a file of the user's. */
 int grtrace_layout_supply_from(const char *driver, const char *btf);

@@ -10,6 +10,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/names.h"
+#include "tracefs-setup/kernel/driver_btf.h"
 #include "tracefs-setup/kernel/layouts.h"
 #include "tracefs-setup/kernel/modules.h"
 
@@ -38,6 +39,7 @@ enum grtrace_offsets_state grtrace_offsets_state(const char **missing)
 
 int grtrace_offsets_supply(const char *btf)
 {
+	struct grtrace_driver_btf own;
 	struct grtrace_offsets offsets;
 	char text[TEXT_MAX], *load;
 	int err, used;
@@ -48,14 +50,18 @@ int grtrace_offsets_supply(const char *btf)
 	if (!load)
 		return grtrace_fail(ENOENT,
 				    "grtrace_kfd is not loaded; run 'sudo modprobe grtrace'");
-	if (!btf && !grtrace_file_exists(GRTRACE_AMDGPU_BTF))
+	if (!btf && !grtrace_driver_btf_get("amdgpu", &own)) {
+		if (*own.cause)
+			return grtrace_fail(ENODATA, "amdgpu has no BTF, and %s; %s", own.cause,
+					    own.remedy);
 		return grtrace_fail(ENODATA,
 				    "amdgpu is not loaded, or has no BTF; " GRTRACE_OFFSETS_REMEDY);
+	}
 	if (btf && !grtrace_module_loaded("amdgpu"))
 		return grtrace_fail(
 			ENOENT,
 			"amdgpu is not loaded, and offsets hold for one load of it; run 'sudo modprobe amdgpu' first");
-	err = grtrace_btf_resolve(&offsets, btf ? btf : GRTRACE_AMDGPU_BTF);
+	err = grtrace_btf_resolve(&offsets, btf ? btf : own.path);
 	if (err)
 		return err;
 	used = snprintf(text, sizeof(text), "load=%lu", strtoul(load + strlen("load="), NULL, 10));
@@ -77,13 +83,14 @@ int grtrace_offsets_supply(const char *btf)
 int grtrace_offsets_prepare(const char *btf, bool warn_of_none)
 {
 	enum grtrace_offsets_state state = grtrace_offsets_state(NULL);
+	struct grtrace_driver_btf own;
 
 	if (btf)
 		return grtrace_offsets_supply(btf);
 	if (state == GRTRACE_OFFSETS_NO_ADAPTER || state == GRTRACE_OFFSETS_SET ||
 	    !grtrace_module_loaded("amdgpu"))
 		return 0;
-	if (grtrace_file_exists(GRTRACE_AMDGPU_BTF))
+	if (grtrace_driver_btf_get("amdgpu", &own))
 		grtrace_offsets_supply(NULL);
 	else if (warn_of_none)
 		grtrace_warn("amdgpu has no BTF, so " GRTRACE_OFFSETS_COST

@@ -12,6 +12,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "tracefs-setup/kernel/btf.h"
+#include "tracefs-setup/kernel/driver_btf.h"
 #include "tracefs-setup/kernel/modules.h"
 
 #define DRIVER "amdgpu"
@@ -145,15 +146,16 @@ static bool trace_functions(struct tracefs_instance *instance, bool with_calls)
 int grtrace_fallback_enable(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
 	struct probing probing = { .capture = capture };
+	struct grtrace_driver_btf own;
 	bool has_kprobes;
 
 	if (!grtrace_module_loaded(DRIVER)) {
 		grtrace_warn("amdgpu is not loaded either, so nothing of KFD is recorded");
 		return 0;
 	}
-	if (config->btf || grtrace_file_exists(GRTRACE_AMDGPU_BTF)) {
-		int err = grtrace_btf_resolve(&probing.offsets,
-					      config->btf ? config->btf : GRTRACE_AMDGPU_BTF);
+	if (config->btf || grtrace_driver_btf_get(DRIVER, &own)) {
+		int err =
+			grtrace_btf_resolve(&probing.offsets, config->btf ? config->btf : own.path);
 
 		if (err && config->btf)
 			return err;
