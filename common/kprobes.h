@@ -15,9 +15,10 @@
 #define GRTRACE_KPROBE_DESTROY "destroy"
 #define GRTRACE_KPROBE_EVICT "evict"
 #define GRTRACE_KPROBE_RESTORE "restore"
-/* These have no return. The first two add to the call that they are in. */
+/* These have no return. The first three add to the call that they are in. */
 #define GRTRACE_KPROBE_QUEUE "queue"
 #define GRTRACE_KPROBE_OWNER "owner"
+#define GRTRACE_KPROBE_TRIGGER "trigger"
 #define GRTRACE_KPROBE_EXIT "exit"
 
 #endif

@@ -9,6 +9,9 @@ MODULES := $(patsubst %.o,%,$(shell sed -n 's/^obj-m [:+]=//p' kmod/Kbuild))
 KMOD_DIR := build/kmod/$(KRELEASE)
 TEST_KMOD_DIR := build/tests/kmod/$(KRELEASE)
 
+# That kernel's modules have no BTF.
+AMDGPU_SOURCE = $(if $(filter 5.10.%,$(KRELEASE)),$(shell scripts/vm/amdgpu-source))
+
 sources_in = $(shell find $(1) -name '*.[ch]' -o -name '*.sh' -o -name Kbuild)
 
 KBUILD = $(MAKE) -s -C $(abspath $(KDIR)) CONFIG_DEBUG_INFO_BTF_MODULES=
@@ -43,7 +46,8 @@ endif
 $(TEST_KMOD_DIR)/built: $(KMOD_DIR)/built $(call sources_in,tests/vm/kmod)
 	@echo "  KMOD    $(TEST_KMOD_DIR)"
 	$(call kbuild,tests/vm/kmod,$(TEST_KMOD_DIR),GRTRACE_KMOD=$(CURDIR)/$(KMOD_DIR) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(KMOD_DIR)/Module.symvers)
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(KMOD_DIR)/Module.symvers \
+		AMDGPU_SOURCE=$(AMDGPU_SOURCE))
 	@touch $@ $(TEST_KMOD_DIR)/built-sim
 
 $(TEST_KMOD_DIR)/built-sim: $(call sources_in,tests/vm/kmod)

@@ -242,6 +242,10 @@ void grtrace_capture_describe(struct grtrace_capture *capture, const struct grtr
 
 static int set_up_kfd(struct grtrace_capture *capture, const struct grtrace_config *config)
 {
+	int err = grtrace_stock_enable_kfd(capture, config);
+
+	if (err)
+		return err;
 	capture->dump_mqds = config->dump_mqds;
 	if (config->rocm && !grtrace_module_loaded("grtrace_kfd"))
 		return grtrace_fallback_enable(capture, config);

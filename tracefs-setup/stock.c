@@ -6,6 +6,7 @@
 #include <tracefs.h>
 
 #include "analysis/model/thinning.h"
+#include "analysis/read/amdkfd.h"
 #include "analysis/read/stock/stock.h"
 #include "common/file.h"
 #include "common/log.h"
@@ -102,4 +103,17 @@ int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_c
 				     "" :
 				     "; --level has no effect on them");
 	return 0;
+}
+
+int grtrace_stock_enable_kfd(struct grtrace_capture *capture, const struct grtrace_config *config)
+{
+	const struct grtrace_event_choice choice = { .pattern = GRTRACE_AMDKFD_SYSTEM
+						     ":" GRTRACE_AMDKFD_WORKERS };
+	bool wanted = config->with_stock ||
+		      (config->level != GRTRACE_LEVEL_OFF && !grtrace_module_loaded("grtrace_kfd"));
+
+	if (!wanted || !exists(GRTRACE_AMDKFD_SYSTEM, "kfd_evict_process_worker_end"))
+		return 0;
+	return grtrace_events_select(&capture->events, capture->instance, &choice,
+				     GRTRACE_LEVEL_AS_SET);
 }

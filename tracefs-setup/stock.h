@@ -7,5 +7,7 @@
 
 /* Unless @config asks for them, does nothing if the modules see all, or else says what is lost. */
 int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_config *config);
+/* Enables the eviction events of AMD's DKMS driver, if grtrace_kfd is not loaded. */
+int grtrace_stock_enable_kfd(struct grtrace_capture *capture, const struct grtrace_config *config);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/model/capacity.h"
+#include "analysis/read/amdkfd.h"
 #include "analysis/read/schema.h"
 #include "common/hash.h"
 #include "common/kprobes.h"
@@ -193,10 +194,19 @@ static int64_t pid_of_probe(struct grtrace_owners *owners, const struct grtrace_
 	return owners->probe_pid;
 }
 
+static int64_t pid_of_amdkfd(const struct grtrace_event *event)
+{
+	struct grtrace_amdkfd_record record;
+
+	return grtrace_amdkfd_read(&record, event) ? record.pid : GRTRACE_UNKNOWN;
+}
+
 int64_t grtrace_owners_of_event(struct grtrace_owners *owners, const struct grtrace_event *event)
 {
 	if (event->type > GRTRACE_EVENT_KFD && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX))
 		return pid_of_probe(owners, event);
+	if (grtrace_event_is_amdkfd(event))
+		return pid_of_amdkfd(event);
 	if (event->type == GRTRACE_EVENT_KFD)
 		return event->kfd->pid;
 	if (event->type == GRTRACE_EVENT_TSG)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/model/runtime/message.h"
+#include "analysis/read/amdkfd.h"
 #include "common/kprobes.h"
 #include "common/names.h"
 
@@ -20,7 +21,7 @@ enum grtrace_row_source grtrace_event_source(const struct grtrace_event *event)
 		return GRTRACE_SOURCE_NVIDIA;
 	if (event->type < GRTRACE_EVENT_KFD || event->stock)
 		return GRTRACE_SOURCE_GPU;
-	if (event->type == GRTRACE_EVENT_KFD ||
+	if (event->type == GRTRACE_EVENT_KFD || grtrace_event_is_amdkfd(event) ||
 	    (event->name && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX)))
 		return GRTRACE_SOURCE_KFD;
 	return GRTRACE_SOURCE_FTRACE;

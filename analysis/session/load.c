@@ -133,6 +133,20 @@ static void note_missing_records(struct grtrace_session *session)
 		quality->profile_lacks_records |= input->file->lacks_records;
 }
 
+static void warn_of_stock_evictions(struct grtrace_session *session)
+{
+	if (session->queues.only_ttm_evictions)
+		grtrace_session_warn(
+			session,
+			"evictions are from the driver's amdkfd events, which show only those for GPU memory (ttm), and not who caused them; record with 'grtrace record --rocm' to see all");
+	if (session->queues.damaged_stock_events)
+		grtrace_session_warn(
+			session,
+			"%" PRId64
+			" amdkfd events could not be decoded and are left out; if this is text, give the trace.dat",
+			session->queues.damaged_stock_events);
+}
+
 static int load_queues_and_spans(struct grtrace_session *session)
 {
 	struct grtrace_inputs *inputs = &session->inputs;
@@ -154,6 +168,7 @@ static int load_queues_and_spans(struct grtrace_session *session)
 	if (!err)
 		err = grtrace_queues_finish(&session->queues, &session->runtime,
 					    &session->trace->quality);
+	warn_of_stock_evictions(session);
 	for (size_t i = 0; !err && i < session->queues.nr_queues; i++)
 		err = grtrace_owners_name(&session->owners, session->queues.queues[i]->is.pid,
 					  session->queues.queues[i]->is.comm);

@@ -5,6 +5,7 @@
 
 #include "analysis/model/stock/stock.h"
 #include "analysis/model/threads/reading.h"
+#include "analysis/read/amdkfd.h"
 #include "analysis/session/clocks.h"
 #include "common/kprobes.h"
 
@@ -59,9 +60,11 @@ static int add_to_queues(const struct loading *loading, const struct grtrace_eve
 static bool may_tell_of_queues(const struct grtrace_event *event)
 {
 	if (event->type != GRTRACE_EVENT_OTHER)
-		return event->type == GRTRACE_EVENT_KFD || event->type == GRTRACE_EVENT_TSG;
+		return event->type == GRTRACE_EVENT_KFD || event->type == GRTRACE_EVENT_TSG ||
+		       event->type == GRTRACE_EVENT_LOST;
 	return !event->stock &&
-	       (event->function || (event->name && *event->name == *GRTRACE_KPROBE_PREFIX));
+	       (event->function || (event->name && *event->name == *GRTRACE_KPROBE_PREFIX) ||
+		grtrace_event_is_amdkfd(event));
 }
 
 static bool is_step_of_job(const struct grtrace_event *event)

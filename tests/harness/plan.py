@@ -28,7 +28,7 @@ MACHINES = {
     "canaries": Machine("canaries"),
     # Loading amdgpu takes 20 s, so its tests share a guest. The last two files load it again.
     "amd": Machine("amdgpu kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd ctf "
-                   "kfd_fallback kfd_offsets"),
+                   "kfd_amdkfd kfd_fallback kfd_offsets"),
     "kernel": Machine("jobs bounds waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
     "tools": Machine("record graph buffer storage sched live explain idle wrapper doctor self_test stock leaks lockdown"),
@@ -69,6 +69,7 @@ SLOW = [
     "vm/amdgpu.*_also_after_a_reload",
     "vm/i915.*.with_guc_the_same_tracepoint_is_no_start",
     "vm/i915.*.without_all_offsets_it_declines_*",
+    "vm/kfd_amdkfd.*.without_the_modules_*",
     "vm/kfd_fallback.*.function_tracing_alone_*",
     "vm/kfd_fallback.*.kprobe_events_with_btf_*",
     "vm/kfd_join.*.the_dump_that_can_crash_a_split_gpu_*",

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import outputs
-from guest import DEBUG_KERNEL, TRACEFS, GuestTest, appears, loaded, sh, unload
+from guest import DEBUG_KERNEL, TEST_MODULES, TRACEFS, GuestTest, appears, loaded, sh, unload
 
 SIM = "grtrace-kfd-sim"
 UNSUPPORTED = 77
@@ -16,6 +16,8 @@ SAVED_BTF = Path("/run/amdgpu.btf")
 OFFSETS = Path("/sys/module/grtrace_kfd/parameters/offsets")
 HOLDER = TRACEFS / "instances/holder"
 RELEASE = tuple(int(part) for part in os.uname().release.split(".")[:2])
+# Its modules have no BTF, and its driver is not told why a process is evicted.
+OLD_DRIVER = RELEASE == (5, 10)
 TYPES = {0: "compute", 1: "sdma", 2: "aql"}
 # The function that the stripped driver lacks too.
 MISSING = b"allocate_doorbell"
@@ -67,6 +69,10 @@ class KfdTest(GuestTest):
 
     def driver(self, stripped=False):
         """Has that amdgpu loaded."""
+        if OLD_DRIVER:
+            sh(["modprobe", "amdgpu"])
+            sh(["grtrace", "offsets", "--btf", TEST_MODULES / "amdgpu.btf"])
+            return
         if loaded("amdgpu") and BTF.exists() != stripped:
             return
         if stripped and not SAVED_BTF.exists():

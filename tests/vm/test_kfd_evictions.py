@@ -3,9 +3,12 @@
 import subprocess
 
 from guest import sh
-from kfd import SIM, KfdTest, values, where
+from kfd import OLD_DRIVER, SIM, KfdTest, values, where
 
 TRIGGERS = ["svm", "userptr", "ttm", "suspend", "criu_checkpoint", "criu_restore"]
+if OLD_DRIVER:
+    # It calls the function that the script's evictions call only for userptr buffers.
+    TRIGGERS = ["userptr"] * len(TRIGGERS)
 
 
 class Evictions(KfdTest):
@@ -32,7 +35,7 @@ class Evictions(KfdTest):
                          [("server", 0, 0), ("worker", 6, total), ("worker", 6, total)])
 
     def test_nested_evictions_count_once_and_an_open_one_is_a_lower_bound(self):
-        self.gpus("--gfx", "11")
+        self.gpus("--gfx", "9" if OLD_DRIVER else "11")
         with self.recording():
             truth = self.script("create; evict trigger=1; evict trigger=0; restore; sleep 5; restore; evict")
         event = self.kfd()

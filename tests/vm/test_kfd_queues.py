@@ -6,7 +6,7 @@ from kfd import RELEASE, TYPES, KfdTest, in_mqd, values, where
 SCENE = ("create; create type=compute size=4096 priority=15 thread; create gpu=1 type=sdma;"
          "create gpu=1 priority=3; create gpu_id=1; update queue=0 priority=12; destroy queue=1")
 ASKED = "pid ns_pid gpu_id ring_base ring_size read_ptr write_ptr priority status"
-# Of an AQL queue with a 64 KiB ring, worked out from the driver's source. 6.1 lacks UNORD_DISPATCH.
+# Of an AQL queue with a 64 KiB ring, worked out from the driver's source. Up to 6.1 it lacks UNORD_DISPATCH.
 CONTROLS = {"9": (0x1c01450d, 0xb00000), "9.4.3": (0x1401450d, 0xb00000),
             **dict.fromkeys(("10", "11", "12"), (0x1808450d, 0x300000))}
 UNORD_DISPATCH = 1 << 28
@@ -64,7 +64,7 @@ class Scene(KfdTest):
                 (int(truth.ring_base, 16), truth.ring_size, int(truth.pq_control, 16),
                  int(truth.ib_control, 16), truth.doorbell, in_mqd(truth.priority), pipe_priority))
         pq_control, ib_control = CONTROLS[gfx]
-        pq_control &= ~UNORD_DISPATCH if RELEASE == (6, 1) else ~0
+        pq_control &= ~UNORD_DISPATCH if RELEASE <= (6, 1) else ~0
         self.assertEqual(values(inits[0], "cp_hqd_pq_control cp_hqd_ib_control"),
                          (hex(pq_control), hex(ib_control)))
         [update] = self.event("mqd", op="update")

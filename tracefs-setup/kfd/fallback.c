@@ -18,6 +18,8 @@
 #define DRIVER "amdgpu"
 #define MAX_CALLS "256"
 #define ARGUMENTS_MAX 512
+/* From Linux 6.0. Its caller's own arguments differ between the kernel's driver and AMD's. */
+#define NOTICE "kfd_smi_event_queue_eviction"
 /* Newer drivers pass a pointer where older ones pass a pid. */
 #define IS_PID "pid <= 4194304"
 
@@ -38,7 +40,7 @@ static const struct call {
 	  "ring_base=+0($arg3):x64 queue_id=+8($arg3):s32 ring_size=+12($arg3):u32 percentage=+16($arg3):u8 priority=+20($arg3):s32",
 	  "" },
 	{ GRTRACE_KPROBE_DESTROY, "kfd_ioctl_destroy_queue", 2, "queue_id=+0($arg3):s32", "" },
-	{ GRTRACE_KPROBE_EVICT, "kfd_process_evict_queues", 1, "driver_trigger=$arg2:u32", "" },
+	{ GRTRACE_KPROBE_EVICT, "kfd_process_evict_queues", 1, "", "" },
 	{ GRTRACE_KPROBE_RESTORE, "kfd_process_restore_queues", 1, "", "" },
 	{ GRTRACE_KPROBE_EXIT, "kfd_process_dequeue_from_all_devices", 1, "", NULL },
 };
@@ -112,9 +114,9 @@ static void add_details(struct probing *probing)
 	const int *of = probing->offsets.of;
 	char fields[ARGUMENTS_MAX];
 
+	add_probe(probing, GRTRACE_KPROBE_TRIGGER, false, NOTICE, "driver_trigger=$arg3:u32", NULL);
 	if (!probing->has_offsets) {
-		add_probe(probing, GRTRACE_KPROBE_OWNER, false, "kfd_smi_event_queue_eviction",
-			  "pid=$arg2:u64", IS_PID);
+		add_probe(probing, GRTRACE_KPROBE_OWNER, false, NOTICE, "pid=$arg2:u64", IS_PID);
 		return;
 	}
 	if (of[GRTRACE_MEMBER_queue_id] < 0 || of[GRTRACE_MEMBER_queue_mqd_addr] < 0 ||

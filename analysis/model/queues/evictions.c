@@ -65,7 +65,7 @@ int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kf
 	bool counted = record->depth >= 0 && record->gpu_id != GRTRACE_UNKNOWN;
 	bool evicts = entry->event == GRTRACE_KFD_EVICT, begins;
 
-	if (eviction && evicts && counted && record->depth == 1) {
+	if (eviction && evicts && (counted || entry->from_stock) && record->depth == 1) {
 		abandon(queues, eviction);
 		eviction = NULL;
 	}
@@ -77,6 +77,8 @@ int grtrace_evictions_add(struct grtrace_queues *queues, const struct grtrace_kf
 		eviction->evict_ns = record->time_ns;
 		eviction->trigger = record->trigger;
 		eviction->by_pid = record->by_pid;
+		/* Stock events do not tell of the process's exit. */
+		eviction->overtaken = entry->from_stock;
 		memcpy(eviction->by_comm, record->by_comm, sizeof(eviction->by_comm));
 	}
 	eviction->depth = counted ? record->depth : eviction->depth + (evicts ? 1 : -1);
@@ -227,12 +229,28 @@ static int charge_queues(struct grtrace_queues *queues)
 	return err;
 }
 
+/* Evictions with other triggers are not seen, so a queue's figures are lower bounds. */
+static void doubt_counts(struct grtrace_queues *queues)
+{
+	for (size_t i = 0; i < queues->nr_queues; i++) {
+		struct grtrace_queue *queue = queues->queues[i];
+
+		if (queue->evictions > 0)
+			queue->evicted_longer = true;
+		else
+			queue->evictions = queue->evicted_ns = GRTRACE_UNKNOWN;
+	}
+}
+
 /* A process is evicted from every GPU, also from those on which it has no queue. Those go. */
 int grtrace_evictions_finish(struct grtrace_queues *queues)
 {
-	int err = queues->state->sees_evictions ? charge_queues(queues) : 0;
+	bool sees_some = queues->state->sees_evictions || queues->only_ttm_evictions;
+	int err = sees_some ? charge_queues(queues) : 0;
 	size_t kept = 0;
 
+	if (queues->only_ttm_evictions)
+		doubt_counts(queues);
 	for (size_t i = 0; i < queues->nr_evictions; i++) {
 		struct grtrace_eviction *eviction = &queues->evictions[i];
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/model/queues/state.h"
+#include "analysis/read/amdkfd.h"
 #include "analysis/read/kfd.h"
 #include "common/array.h"
 #include "common/hash.h"
@@ -48,8 +49,9 @@ static const struct {
 	{ "kernel_queue_init", GRTRACE_KFD_KERNEL_QUEUE, GRTRACE_KFD_OP_INIT },
 };
 
-static struct grtrace_kfd_entry *add(struct grtrace_probed *probed, enum grtrace_kfd_event what,
-				     const struct grtrace_event *event)
+struct grtrace_kfd_entry *grtrace_probed_new(struct grtrace_probed *probed,
+					     enum grtrace_kfd_event what,
+					     const struct grtrace_event *event)
 {
 	struct grtrace_kfd_entry *entry = grtrace_array_add(probed->entries, probed->nr_entries);
 
@@ -95,7 +97,7 @@ static int add_function(struct grtrace_probed *probed, const struct grtrace_even
 	if (i == ARRAY_SIZE(functions) || functions[i].event == GRTRACE_KFD_NR_EVENTS ||
 	    (functions[i].event == GRTRACE_KFD_MQD && is_inner(probed, event, functions[i].op)))
 		return 0;
-	entry = add(probed, functions[i].event, event);
+	entry = grtrace_probed_new(probed, functions[i].event, event);
 	if (!entry)
 		return grtrace_fail_memory();
 	probed->has_functions = true;
@@ -177,7 +179,7 @@ static int finish_call(struct grtrace_probed *probed, struct grtrace_kfd_entry *
 	record->cause = done.event == GRTRACE_KFD_DESTROY ? GRTRACE_KFD_CAUSE_IOCTL : 0;
 	if (done.event == GRTRACE_KFD_CREATE && record->status)
 		record->queue_id = GRTRACE_UNKNOWN;
-	entry = add(probed, done.event, event);
+	entry = grtrace_probed_new(probed, done.event, event);
 	if (!entry)
 		return grtrace_fail_memory();
 	*entry = done;
@@ -206,7 +208,7 @@ static int add_kprobe(struct grtrace_probed *probed, const char *name,
 		forget_open(probed, place);
 		return finish_call(probed, entry, event);
 	}
-	entry = add(probed, calls[i].event, event);
+	entry = grtrace_probed_new(probed, calls[i].event, event);
 	if (!entry)
 		return grtrace_fail_memory();
 	take_fields(entry, event);
@@ -230,7 +232,7 @@ int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event
 		return add_function(probed, event);
 	if (event->name && grtrace_starts(event->name, GRTRACE_KPROBE_PREFIX))
 		return add_kprobe(probed, event->name + strlen(GRTRACE_KPROBE_PREFIX), event);
-	return 0;
+	return grtrace_event_is_amdkfd(event) ? grtrace_amdkfd_add(probed, event) : 0;
 }
 
 /* A process of the driver's, from its first entry up to its exit. */
@@ -291,6 +293,11 @@ static int name_processes(struct grtrace_probed *probed)
 	return err;
 }
 
+static bool is_told_by_kprobes(const struct grtrace_kfd_entry *entry)
+{
+	return entry->from_stock || (entry->only_a_call && entry->event == GRTRACE_KFD_CREATE);
+}
+
 int grtrace_probed_finish(struct grtrace_probed *probed)
 {
 	int err = name_processes(probed);
@@ -300,10 +307,10 @@ int grtrace_probed_finish(struct grtrace_probed *probed)
 		const struct grtrace_kfd_entry *entry = &probed->entries[i];
 
 		if (!entry->open && entry->event != GRTRACE_KFD_NR_EVENTS &&
-		    !(probed->has_kprobes && entry->only_a_call &&
-		      entry->event == GRTRACE_KFD_CREATE))
+		    !(probed->has_kprobes && is_told_by_kprobes(entry)))
 			probed->entries[kept++] = *entry;
 	}
+	grtrace_amdkfd_forget(probed);
 	probed->nr_before += probed->nr_entries;
 	probed->nr_entries = kept;
 	return err;

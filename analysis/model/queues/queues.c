@@ -142,6 +142,8 @@ static int add_event(struct grtrace_queues *queues, const struct grtrace_event *
 	}
 	if (event->type == GRTRACE_EVENT_OTHER && !state->has_native)
 		return grtrace_probed_add(&state->probed, event);
+	if (event->type == GRTRACE_EVENT_LOST)
+		grtrace_amdkfd_forget(&state->probed);
 	if (event->type == GRTRACE_EVENT_TSG)
 		return grtrace_tsgs_add(&queues->nvidia, event, &queues->repeats);
 	if (event->type != GRTRACE_EVENT_KFD)
@@ -193,6 +195,9 @@ int grtrace_queues_end_input(struct grtrace_queues *queues, const struct grtrace
 	if (err)
 		return err;
 	note_what_it_sees(state, source);
+	queues->only_ttm_evictions |= probed->has_stock && !state->has_native &&
+				      !probed->has_kprobes;
+	queues->damaged_stock_events += probed->damaged_stock;
 	if (source->mono)
 		state->last_ns = MAX(state->last_ns, source->last_stamp_ns);
 	grtrace_evictions_close(queues, GRTRACE_UNKNOWN,
@@ -352,6 +357,7 @@ void grtrace_queues_free(struct grtrace_queues *queues)
 		free(queues->state->live);
 		free(queues->state->open);
 		free(queues->state->probed.entries);
+		grtrace_amdkfd_forget(&queues->state->probed);
 		free(queues->state->times.earlier);
 	}
 	free(queues->state);

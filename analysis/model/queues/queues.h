@@ -94,7 +94,7 @@ struct grtrace_eviction {
 	int64_t until_ns;
 	/* It lasted beyond that. */
 	bool longer;
-	/* A queue ran again, so it is over even if no restoration is seen. */
+	/* It may be over even if no restoration is seen, as it is if a queue ran again. */
 	bool overtaken;
 	/* Its process has a queue whose evictions are known. */
 	bool accounted;
@@ -167,6 +167,9 @@ struct grtrace_queues {
 	int64_t end_ns;
 	/* Queues of the log that fit several of the kernel's, and so were joined to none. */
 	int64_t ambiguous;
+	/* An input's evictions are from the stock events of AMD's DKMS driver. */
+	bool only_ttm_evictions;
+	int64_t damaged_stock_events;
 	struct grtrace_repeats repeats;
 	/* Of the pid namespace in which the traced command ran, or 0. */
 	int64_t workload_ns;

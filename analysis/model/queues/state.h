@@ -12,7 +12,9 @@ struct grtrace_kfd_entry {
 	int64_t tid;
 	bool existing;
 	bool only_a_call;
-	/* For kprobe events: the driver's process, or 0. */
+	/* From the stock events of AMD's DKMS driver. */
+	bool from_stock;
+	/* What tells its process apart if there is no pid, or 0. */
 	int64_t process;
 	/* Its call has not returned. */
 	bool open;
@@ -20,7 +22,10 @@ struct grtrace_kfd_entry {
 
 #define GRTRACE_PROBED_OPEN 1024
 
-/* What kprobe events and the function tracer say, until the end of the input shows if it is used. */
+/*
+ * What kprobe events, the function tracer and stock events say, until the end of the input shows if
+ * it is used.
+ */
 struct grtrace_probed {
 	struct grtrace_kfd_entry *entries;
 	size_t nr_entries;
@@ -31,6 +36,9 @@ struct grtrace_probed {
 	size_t nr_before;
 	bool has_kprobes;
 	bool has_functions;
+	bool has_stock;
+	int64_t damaged_stock;
+	struct grtrace_amdkfd_process *stock_processes;
 };
 
 struct grtrace_queues_state {
@@ -73,7 +81,15 @@ void grtrace_evictions_overtake(struct grtrace_queues *queues,
 				const struct grtrace_kfd_record *record);
 int grtrace_evictions_finish(struct grtrace_queues *queues);
 
+/* amdkfd.c */
+int grtrace_amdkfd_add(struct grtrace_probed *probed, const struct grtrace_event *event);
+/* Frees the processes' state, so that no later restoration ends an earlier eviction. */
+void grtrace_amdkfd_forget(struct grtrace_probed *probed);
+
 /* probed.c */
+struct grtrace_kfd_entry *grtrace_probed_new(struct grtrace_probed *probed,
+					     enum grtrace_kfd_event what,
+					     const struct grtrace_event *event);
 int grtrace_probed_add(struct grtrace_probed *probed, const struct grtrace_event *event);
 /* Gives each entry its pid, and drops what is not to be used. */
 int grtrace_probed_finish(struct grtrace_probed *probed);

@@ -70,6 +70,20 @@ bool kfd_owner_of_pid(struct kfd_owner *owner, pid_t pid)
 	return true;
 }
 
+/* The caller holds @mm. Leaves @owner as it is unless the kernel knows the owner. */
+void kfd_owner_of_mm(struct kfd_owner *owner, const struct mm_struct *mm)
+{
+#ifdef CONFIG_MEMCG
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = rcu_dereference(mm->owner);
+	if (task)
+		kfd_owner_of_task(owner, task);
+	rcu_read_unlock();
+#endif
+}
+
 /* @task may be anything. A process's main thread, alive or dead, shows by pointing to itself. */
 bool kfd_owner_of_leader(struct kfd_owner *owner, const void *task)
 {

@@ -8,6 +8,11 @@
 
 /* A buffer that was picked for eviction longer ago than this was left alone. */
 #define PICK_LIFE_NS NSEC_PER_SEC
+/*
+ * From Linux 6.0 the driver passes the trigger to this function, for each GPU. The trigger is never
+ * taken from kfd_process_evict_queues(): that has it second, third in AMD's tree, or not at all.
+ */
+#define NOTICE "kfd_smi_event_queue_eviction"
 
 /*
  * Whoever needs GPU memory picks a buffer that has a process's fence on it. A scheduler's thread
@@ -23,9 +28,11 @@ static struct request {
 static unsigned int next_request;
 /* A method that only KFD's fences have. */
 static unsigned long fence_name_method;
+static bool has_svm;
 
-void kfd_requests_init(const struct module *driver)
+void kfd_evictions_init(const struct module *driver)
 {
+	has_svm = kfd_symbol_address(driver, "svm_range_list_init");
 	memset(requests, 0, sizeof(requests));
 	fence_name_method = kfd_symbol_address(driver, "amdkfd_fence_get_driver_name");
 }
@@ -103,11 +110,36 @@ static u64 emit_evict(const struct kfd_call *call, int status, int depth)
 	return record->time_ns;
 }
 
+/* In a driver that passes no trigger, the function that asks for the eviction tells it. */
+static void cause_enter(struct kfd_call *call)
+{
+	call->trigger = call->hook->what;
+}
+
+/* Only the MMU notifiers of userptr buffers and of SVM ranges call this. */
+static void quiesce_enter(struct kfd_call *call)
+{
+	call->trigger = has_svm && !kfd_enclosing(call, KFD_CALL_CAUSE) ?
+				GRTRACE_KFD_TRIGGER_SVM :
+				GRTRACE_KFD_TRIGGER_USERPTR;
+}
+
+/* Such a driver does not name the process either, but first looks it up by its address space. */
+static void lookup_leave(struct kfd_call *call, unsigned long result)
+{
+	struct kfd_process *process = kfd_process_get((const void *)result);
+
+	if (process && process->owner.pid == GRTRACE_UNKNOWN)
+		kfd_owner_of_mm(&process->owner, kfd_arg(call, 0));
+}
+
 static void process_enter(struct kfd_call *call)
 {
+	const struct kfd_call *cause = kfd_enclosing(call, KFD_CALL_CAUSE);
+
 	kfd_about_process(&call->about, kfd_arg(call, 0));
-	if (call->hook->what == GRTRACE_KFD_EVICT)
-		call->trigger = grtrace_kfd_trigger_from_driver(call->arg[1]);
+	if (cause && call->hook->what == GRTRACE_KFD_EVICT)
+		call->trigger = cause->trigger;
 }
 
 /* A process that is on no GPU has had no event. */
@@ -129,6 +161,8 @@ static void notice_enter(struct kfd_call *call)
 	struct kfd_call *outer = kfd_enclosing(call, KFD_CALL_EVICTION);
 	struct kfd_process *process;
 
+	if (outer && call->hook->what == GRTRACE_KFD_EVICT)
+		outer->trigger = grtrace_kfd_trigger_from_driver(call->arg[2]);
 	if (!outer || outer->about.owner.pid != GRTRACE_UNKNOWN)
 		return;
 	if (kfd_is_pointer(call->arg[1]))
@@ -213,6 +247,10 @@ static void restore_leave(struct kfd_call *call, unsigned long result)
 	grtrace_kfd_emit(GRTRACE_KFD_RESTORE, record);
 }
 
+#define CAUSE_HOOK(trigger, handler)                                                 \
+	KFD_CALL_CAUSE, 0, GRTRACE_KFD_TRIGGER_##trigger, handler, kfd_just_enclose, \
+		.only_without = NOTICE
+
 /* clang-format off */
 const struct kfd_hook kfd_eviction_hooks[] = {
 	{ { "amdkfd_fence_check_mm" }, .flags = KFD_HOOK_OPTIONAL, .leave = pick_leave },
@@ -221,9 +259,16 @@ const struct kfd_hook kfd_eviction_hooks[] = {
 	  KFD_CALL_EVICTION, 0, GRTRACE_KFD_EVICT, process_enter, process_leave },
 	{ { "kfd_process_restore_queues" },
 	  KFD_CALL_EVICTION, 0, GRTRACE_KFD_RESTORE, process_enter, process_leave },
-	{ { "kfd_smi_event_queue_eviction", "kfd_smi_event_queue_restore" },
-	  .flags = KFD_HOOK_INNER, .enter = notice_enter },
-	{ { "kfd_dqm_evict_pasid" },
+	{ { NOTICE },
+	  KFD_CALL_OTHER, KFD_HOOK_INNER, GRTRACE_KFD_EVICT, notice_enter, .only_with = NOTICE },
+	{ { "kfd_smi_event_queue_restore" },
+	  KFD_CALL_OTHER, KFD_HOOK_INNER, GRTRACE_KFD_RESTORE, notice_enter, .only_with = NOTICE },
+	{ { "evict_process_worker" }, CAUSE_HOOK(TTM, cause_enter) },
+	{ { "kfd_suspend_all_processes" }, CAUSE_HOOK(SUSPEND, cause_enter) },
+	{ { "amdgpu_amdkfd_evict_userptr" }, CAUSE_HOOK(USERPTR, cause_enter) },
+	{ { "kgd2kfd_quiesce_mm" }, CAUSE_HOOK(UNKNOWN, quiesce_enter) },
+	{ { "kfd_lookup_process_by_mm" }, .leave = lookup_leave, .only_without = NOTICE },
+	{ { "kfd_dqm_evict_pasid", "kfd_process_vm_fault" },
 	  KFD_CALL_EVICTION, KFD_HOOK_OPTIONAL, false, fault_enter, kfd_just_enclose },
 	{ { "kfd_evict_process_device" },
 	  KFD_CALL_EVICTION, KFD_HOOK_OPTIONAL, true, fault_enter, kfd_just_enclose },

@@ -170,7 +170,8 @@ const struct kfd_hook kfd_kernel_queue_hooks[] = {
 	  KFD_CALL_KCQ, KFD_HOOK_OUTERMOST | KFD_HOOK_OPTIONAL, GRTRACE_KFD_OP_MAP, NULL,
 	  mes_leave },
 	{ { "amdgpu_mes_unmap_legacy_queue" },
-	  KFD_CALL_KCQ, KFD_HOOK_OUTERMOST, GRTRACE_KFD_OP_UNMAP, NULL, mes_leave },
+	  KFD_CALL_KCQ, KFD_HOOK_OUTERMOST, GRTRACE_KFD_OP_UNMAP, NULL, mes_leave,
+	  .only_with = KFD_MES_FUNCTION },
 	{},
 };
 /* clang-format on */

@@ -20,6 +20,8 @@
 
 /* The driver makes a GPU's id from a 16-bit hash, and never 0. */
 #define KFD_MAX_GPU_ID 0xffff
+/* Only a driver that can use MES has this function. */
+#define KFD_MES_FUNCTION "amdgpu_mes_add_hw_queue"
 
 struct kfd_owner {
 	pid_t pid;
@@ -77,6 +79,7 @@ enum kfd_call_kind {
 	KFD_CALL_IOCTL,
 	KFD_CALL_QUEUE, /* the queue manager creates, updates or destroys one */
 	KFD_CALL_EXIT,
+	KFD_CALL_CAUSE, /* asks for an eviction */
 	KFD_CALL_EVICTION, /* or restoration, of a whole process */
 	KFD_CALL_RUNLIST,
 	KFD_CALL_PREEMPTION,
@@ -127,6 +130,9 @@ struct kfd_hook {
 	int what;
 	void (*enter)(struct kfd_call *call);
 	void (*leave)(struct kfd_call *call, unsigned long result);
+	/* The hook is only for a driver that has the first function, or lacks the second. */
+	const char *only_with;
+	const char *only_without;
 };
 
 /* Each is ended by one with no name. */
@@ -226,13 +232,14 @@ void kfd_queue_drop(const void *q);
 struct kfd_queue *kfd_call_queue(struct kfd_call *call);
 
 /* eviction.c */
-void kfd_requests_init(const struct module *driver);
+void kfd_evictions_init(const struct module *driver);
 
 /* describe.c */
 extern const struct kfd_queue kfd_unknown_queue;
 
 void kfd_owner_of_task(struct kfd_owner *owner, struct task_struct *task);
 bool kfd_owner_of_pid(struct kfd_owner *owner, pid_t pid);
+void kfd_owner_of_mm(struct kfd_owner *owner, const struct mm_struct *mm);
 bool kfd_owner_of_leader(struct kfd_owner *owner, const void *task);
 void kfd_about_process(struct kfd_queue *about, const void *p);
 const void *kfd_process_of_qpd(const void *qpd);

@@ -86,10 +86,16 @@ static void runlist_leave(struct kfd_call *call, unsigned long result)
 	grtrace_kfd_emit(GRTRACE_KFD_MAP, record);
 }
 
+/* Older drivers put a queue type before the filter. That type is always 0, which no filter is. */
+static unsigned int filter_of(const struct kfd_call *call)
+{
+	return (unsigned int)call->arg[1] ?: call->arg[2];
+}
+
 /* Only queues that were seen in a runlist get an event of their own. */
 static void emit_unmaps(const struct kfd_call *call, unsigned long result)
 {
-	unsigned int filter = call->arg[1], index = 0;
+	unsigned int filter = filter_of(call), index = 0;
 	struct grtrace_kfd_record *record;
 	int gpu_id = GRTRACE_UNKNOWN;
 	struct kfd_queue *queue;
@@ -162,10 +168,10 @@ const struct kfd_hook kfd_mapping_hooks[] = {
 	  KFD_CALL_PREEMPTION, KFD_HOOK_OPTIONAL | KFD_HOOK_CLONES, .leave = preemption_leave },
 	{ { "add_queue_mes*" },
 	  KFD_CALL_MES, KFD_HOOK_CLONES | KFD_HOOK_OUTERMOST, GRTRACE_KFD_MAP, mes_enter,
-	  mes_leave },
+	  mes_leave, .only_with = KFD_MES_FUNCTION },
 	{ { "remove_queue_mes*" },
 	  KFD_CALL_MES, KFD_HOOK_CLONES | KFD_HOOK_OUTERMOST, GRTRACE_KFD_UNMAP, mes_enter,
-	  mes_leave },
+	  mes_leave, .only_with = KFD_MES_FUNCTION },
 	{},
 };
 /* clang-format on */

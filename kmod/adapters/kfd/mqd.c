@@ -121,7 +121,7 @@ const struct kfd_hook kfd_mqd_hooks[] = {
 	  MQD_HOOK(LOAD, NULL, hardware_leave) },
 	{ { "kfd_destroy_mqd_*", "destroy_mqd*", "destroy_hiq_mqd*" },
 	  MQD_HOOK(DESTROY, NULL, hardware_leave) },
-	{ { "kfd_free_mqd_cp", "free_mqd_hiq_sdma" }, MQD_HOOK(FREE, free_enter, NULL) },
+	{ { "kfd_free_mqd_cp", "free_mqd", "free_mqd_hiq_sdma" }, MQD_HOOK(FREE, free_enter, NULL) },
 	{},
 };
 /* clang-format on */

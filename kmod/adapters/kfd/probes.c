@@ -187,6 +187,12 @@ static bool is_probed(const struct kfd_hook *hook)
 	return false;
 }
 
+static bool applies(const struct kfd_hook *hook, const struct module *driver)
+{
+	return (!hook->only_with || kfd_symbol_address(driver, hook->only_with)) &&
+	       (!hook->only_without || !kfd_symbol_address(driver, hook->only_without));
+}
+
 /* Whatever is missing, the rest stays set. */
 int kfd_probes_attach(const struct module *driver, const char **missing)
 {
@@ -197,11 +203,13 @@ int kfd_probes_attach(const struct module *driver, const char **missing)
 	size_t list;
 
 	kfd_managers_find(driver);
-	kfd_requests_init(driver);
+	kfd_evictions_init(driver);
 	while (kfd_symbol_next(driver, &index, &symbol)) {
 		for_each_hook(hook, list) {
-			int err = kfd_symbol_matches(&symbol, hook) ? add_probe(hook, &symbol) : 0;
+			int err = 0;
 
+			if (kfd_symbol_matches(&symbol, hook) && applies(hook, driver))
+				err = add_probe(hook, &symbol);
 			if (err && !failure) {
 				failure = err;
 				*missing = hook->names[0];
@@ -209,7 +217,8 @@ int kfd_probes_attach(const struct module *driver, const char **missing)
 		}
 	}
 	for_each_hook(hook, list) {
-		if (!failure && !(hook->flags & KFD_HOOK_OPTIONAL) && !is_probed(hook)) {
+		if (!failure && !(hook->flags & KFD_HOOK_OPTIONAL) && !is_probed(hook) &&
+		    applies(hook, driver)) {
 			failure = -ENOENT;
 			*missing = hook->names[0];
 		}

@@ -262,6 +262,7 @@ static void dequeue_enter(struct kfd_call *call)
 	struct kfd_process *process;
 
 	kfd_process_drop(kfd_process_exiting());
+	release_enter(call);
 	kfd_about_process(&call->about, kfd_arg(call, 0));
 	process = kfd_process_get(kfd_arg(call, 0));
 	if (process)

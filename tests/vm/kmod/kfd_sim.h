@@ -103,6 +103,9 @@ typedef long (*kfd_sim_function)(const void *first, ...);
 struct kfd_sim_hook {
 	const char *name;
 	void *with;
+	/* For a driver as old as 5.10's, if the function had other arguments then. */
+	void *with_old;
+	void *chosen;
 	unsigned long address;
 };
 

@@ -14,6 +14,7 @@
 #define SDMA_DOORBELLS 10
 #define PCIE_X16 0x200000
 #define PCIE_GEN4 0x80000
+#define SCRATCH_REGISTER 0xc040
 #define PROPERTY "kfd_topology_device.node_props."
 
 struct slot {
@@ -25,7 +26,14 @@ struct slot {
 struct kfd_sim_gpu kfd_sim_gpus[KFD_SIM_GPUS];
 
 static const struct kfd_sim_model models[] = {
-	{ "9", "CHIP_ALDEBARAN", { 9, 4, 2 }, { 4, 4, 0 }, 1, "gfx_v9_0", NULL, "gfx_v9_0_mqd_init" },
+	{ "9",
+	  "CHIP_ALDEBARAN|CHIP_ARCTURUS",
+	  { 9, 4, 2 },
+	  { 4, 4, 0 },
+	  1,
+	  "gfx_v9_0",
+	  NULL,
+	  "gfx_v9_0_mqd_init" },
 	{ "9.4.3",
 	  "CHIP_IP_DISCOVERY",
 	  { 9, 4, 3 },
@@ -153,7 +161,10 @@ static int add_registers(struct kfd_sim_gpu *gpu)
 	for (i = 0; i < count; i++)
 		blocks[i] = block_offsets;
 	kfd_sim_point(adev, ADEV "asic_funcs", do_nothing);
-	kfd_sim_point(adev, ADEV "smuio.funcs", do_nothing);
+	kfd_sim_set_if_any(adev, ADEV "smuio.funcs", (unsigned long)do_nothing);
+	kfd_sim_set_if_any(adev, ADEV "gfx.scratch.reg_base", SCRATCH_REGISTER);
+	kfd_sim_set_if_any(adev, ADEV "gfx.scratch.num_reg", 1);
+	kfd_sim_set_if_any(adev, ADEV "gfx.scratch.free_mask", 1);
 	mutex_init((struct mutex *)kfd_sim_at(adev, ADEV "srbm_mutex"));
 	if (kfd_sim_has(ADEV "gfx.rlc.reg_funcs"))
 		kfd_sim_call("amdgpu_init_rlc_reg_funcs", adev);
@@ -180,8 +191,6 @@ static int describe_chip(struct kfd_sim_gpu *gpu)
 		{ ADEV "gfx.config.max_shader_engines", 1 },
 		{ ADEV "gfx.config.max_sh_per_se", 1 },
 		{ ADEV "gfx.config.max_cu_per_sh", CUS_PER_XCC },
-		{ ADEV "gfx.config.gc_tcp_l1_size", 16 },
-		{ ADEV "gfx.config.gc_num_tcp_per_wpg", 2 },
 		{ ADEV "gfx.cu_info.simd_per_cu", 4 },
 		{ ADEV "gfx.cu_info.max_waves_per_simd", 8 },
 		{ ADEV "gfx.cu_info.wave_front_size", 64 },
@@ -202,6 +211,10 @@ static int describe_chip(struct kfd_sim_gpu *gpu)
 	*(u32 *)kfd_sim_at(adev, ADEV "gfx.cu_info.bitmap") = BIT(CUS_PER_XCC) - 1;
 	kfd_sim_set_if_any(adev, ADEV "gfx.xcc_mask", BIT(gpu->model->xccs) - 1);
 	kfd_sim_set_if_any(adev, ADEV "gfx.config.gc_tcp_size_per_cu", 16);
+	kfd_sim_set_if_any(adev, ADEV "gfx.config.gc_tcp_l1_size", 16);
+	kfd_sim_set_if_any(adev, ADEV "gfx.config.gc_num_tcp_per_wpg", 2);
+	if (!kfd_sim_has(ADEV "reset_domain"))
+		return kfd_sim_driver_error();
 	reset_domain = (void *)kfd_sim_call("amdgpu_reset_create_reset_domain", NULL, "kfd_sim");
 	kfd_sim_point(adev, ADEV "reset_domain", reset_domain);
 	return reset_domain ? kfd_sim_driver_error() : -ENOMEM;
@@ -223,8 +236,10 @@ static int probe_kfd(struct kfd_sim_gpu *gpu)
 	unsigned int shift;
 
 	for (shift = 0; shift <= 8 && !kfd; shift += 8) {
-		set_version(adev, "GC_HWIP", gpu->model->gc, shift);
-		set_version(adev, "SDMA0_HWIP", gpu->model->sdma, shift);
+		if (kfd_sim_has(ADEV "ip_versions")) {
+			set_version(adev, "GC_HWIP", gpu->model->gc, shift);
+			set_version(adev, "SDMA0_HWIP", gpu->model->sdma, shift);
+		}
 		kfd_sim_call("amdgpu_amdkfd_device_probe", adev);
 		kfd = kfd_sim_pointer(adev, ADEV "kfd.dev");
 	}
@@ -238,7 +253,8 @@ static void read_topology(struct kfd_sim_gpu *gpu)
 
 	info->gpu_id = kfd_sim_get(gpu->node, "kfd_node|kfd_dev.id");
 	device = (void *)kfd_sim_call("kfd_topology_device_by_id", (void *)(long)info->gpu_id);
-	info->gfx_target_version = kfd_sim_get(device, PROPERTY "gfx_target_version");
+	if (kfd_sim_has(PROPERTY "gfx_target_version"))
+		info->gfx_target_version = kfd_sim_get(device, PROPERTY "gfx_target_version");
 	/* A driver that does not work out these sizes takes any. */
 	info->ctl_stack_size = PAGE_SIZE;
 	info->save_size = info->save_buffer_size = SZ_1M;
@@ -256,7 +272,7 @@ static int start_kfd(struct kfd_sim_gpu *gpu)
 	void *adev = gpu->adev, *kfd = kfd_sim_pointer(adev, ADEV "kfd.dev");
 
 	kfd_sim_call("amdgpu_amdkfd_device_init", adev);
-	if (!kfd_sim_get(adev, ADEV "kfd.init_complete"))
+	if (!kfd_sim_get(kfd, "kfd_dev.init_complete"))
 		return -EIO;
 	gpu->node = kfd_sim_has("kfd_dev.nodes") ? kfd_sim_pointer(kfd, "kfd_dev.nodes") : kfd;
 	/* There is no partition manager to say which node an interrupt is for. */
@@ -286,10 +302,24 @@ int kfd_sim_gpu_add(struct kfd_sim_gpu *gpu, const struct kfd_sim_model *model)
 	return err ?: start_kfd(gpu);
 }
 
+static void remove_kfd(struct kfd_sim_gpu *gpu)
+{
+	if (kfd_sim_find_symbol("amdgpu_amdkfd_device_fini_sw", NULL)) {
+		kfd_sim_call("amdgpu_amdkfd_device_fini_sw", gpu->adev);
+		return;
+	}
+	kfd_sim_call("amdgpu_amdkfd_device_fini", gpu->adev);
+	/* 5.10 leaves /dev/kfd locked for good once a GPU has gone. */
+	if (gpu->node)
+		atomic_dec(kfd_sim_symbol("kfd_locked"));
+}
+
 static void stop_driver(struct kfd_sim_gpu *gpu)
 {
-	void *adev = gpu->adev, *reset_domain = kfd_sim_pointer(adev, ADEV "reset_domain");
+	void *adev = gpu->adev, *reset_domain = NULL;
 
+	if (kfd_sim_has(ADEV "reset_domain"))
+		reset_domain = kfd_sim_pointer(adev, ADEV "reset_domain");
 	/* The flag's meaning has changed, but true always leaves KFD unlocked in the end. */
 	kfd_sim_call("amdgpu_amdkfd_suspend", adev, true);
 	kfd_sim_kcqs_switch(gpu, false);
@@ -297,7 +327,7 @@ static void stop_driver(struct kfd_sim_gpu *gpu)
 	if (gpu->node && gpu->model->mes)
 		kfd_sim_set(kfd_sim_pointer(gpu->node, "kfd_node|kfd_dev.dqm"),
 			    "device_queue_manager.active_queue_count", 0);
-	kfd_sim_call("amdgpu_amdkfd_device_fini_sw", adev);
+	remove_kfd(gpu);
 	if (gpu->drm)
 		drm_dev_unregister(gpu->drm);
 	kfd_sim_rings_fini(gpu);

@@ -40,7 +40,7 @@ static void notrace replace(unsigned long ip, unsigned long parent, struct ftrac
 	for (i = 0; i < ARRAY_SIZE(tables); i++) {
 		for (hook = tables[i]; hook->name; hook++) {
 			if (ip - hook->address <= MAX_CALL_OFFSET)
-				ftrace_get_regs(regs)->ip = (unsigned long)hook->with;
+				ftrace_get_regs(regs)->ip = (unsigned long)hook->chosen;
 		}
 	}
 }
@@ -71,6 +71,7 @@ static struct ftrace_ops watcher = {
 
 static int set_filters(void)
 {
+	bool old = kfd_sim_has("kfd_process_device.vm");
 	struct kfd_sim_hook *hook;
 	unsigned int i;
 	int err = 0;
@@ -79,6 +80,7 @@ static int set_filters(void)
 		/* The tables have each kernel's names, so some are always absent. */
 		for (hook = tables[i]; hook->name && !err; hook++) {
 			hook->address = (unsigned long)kfd_sim_find_symbol(hook->name, NULL);
+			hook->chosen = hook->with_old && old ? hook->with_old : hook->with;
 			if (hook->address)
 				err = ftrace_set_filter_ip(&replacer, hook->address, 0, 0);
 		}

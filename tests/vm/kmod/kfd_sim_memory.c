@@ -11,6 +11,8 @@
 #define DOMAIN_DOORBELL 0x40
 #define GART_BYTES SZ_256M
 #define LRU_LINK "ttm_resource.lru"
+/* In older drivers a buffer contains its resource, and does not point to it. */
+#define OWN_RESOURCE "amdgpu_bo.tbo.mem"
 
 enum kind { KERNEL, DOORBELL, USER };
 
@@ -49,18 +51,23 @@ static void describe(struct buffer *buffer)
 
 	dma_resv_init(&buffer->resv);
 	kfd_sim_point(bo, "amdgpu_bo.tbo.bdev", kfd_sim_at(buffer->gpu->adev, ADEV "mman.bdev"));
-	kfd_sim_point(bo, "amdgpu_bo.tbo.resource", resource);
 	kfd_sim_point(bo, "amdgpu_bo.tbo.base.resv", &buffer->resv);
 	kfd_sim_set(bo, "amdgpu_bo.tbo.base.size", buffer->size);
-	kfd_sim_set(bo, "amdgpu_bo.tbo.pin_count", 1);
+	if (kfd_sim_has(OWN_RESOURCE)) {
+		resource = kfd_sim_at(bo, OWN_RESOURCE);
+		kfd_sim_set(bo, "amdgpu_bo.pin_count", 1);
+	} else {
+		kfd_sim_point(bo, "amdgpu_bo.tbo.resource", resource);
+		kfd_sim_set(bo, "amdgpu_bo.tbo.pin_count", 1);
+		kfd_sim_point(resource, "ttm_resource.bo", kfd_sim_at(bo, "amdgpu_bo.tbo"));
+		INIT_LIST_HEAD(kfd_sim_at(resource, LRU_LINK));
+	}
 	/* The driver never drops these first references, so TTM never frees anything. */
 	kref_init(kfd_sim_at(bo, "amdgpu_bo.tbo.base.refcount"));
 	kref_init(kfd_sim_at(bo, "amdgpu_bo.tbo.kref"));
-	kfd_sim_point(resource, "ttm_resource.bo", kfd_sim_at(bo, "amdgpu_bo.tbo"));
 	kfd_sim_set(resource, "ttm_resource.mem_type", doorbell ? TTM_PL_PRIV : TTM_PL_TT);
 	kfd_sim_set(resource, "ttm_resource.start",
 		    (buffer->address - (doorbell ? 0 : KFD_SIM_GART_START)) >> PAGE_SHIFT);
-	INIT_LIST_HEAD(kfd_sim_at(resource, LRU_LINK));
 }
 
 void *kfd_sim_bo_cpu(void *bo)
@@ -113,17 +120,24 @@ void *kfd_sim_bo_create_user(struct kfd_sim_gpu *gpu, size_t size)
 	return create(gpu, USER, size, NULL, NULL);
 }
 
+static void leave_lru(struct buffer *buffer)
+{
+	spinlock_t *lru_lock = kfd_sim_at(buffer->gpu->adev, ADEV "mman.bdev.lru_lock");
+
+	spin_lock(lru_lock);
+	list_del(kfd_sim_at(buffer->resource, LRU_LINK));
+	spin_unlock(lru_lock);
+}
+
 void kfd_sim_bo_free(void *bo)
 {
 	struct buffer *buffer = buffer_of(bo);
-	spinlock_t *lru_lock = kfd_sim_at(buffer->gpu->adev, ADEV "mman.bdev.lru_lock");
 
 	spin_lock_irq(&kfd_sim_lock);
 	list_del(&buffer->link);
 	spin_unlock_irq(&kfd_sim_lock);
-	spin_lock(lru_lock);
-	list_del(kfd_sim_at(buffer->resource, LRU_LINK));
-	spin_unlock(lru_lock);
+	if (!kfd_sim_has(OWN_RESOURCE))
+		leave_lru(buffer);
 	gen_pool_free(space_of(buffer), buffer->address, span_of(buffer));
 	dma_resv_fini(&buffer->resv);
 	kvfree(buffer->cpu);
@@ -164,6 +178,11 @@ static void free_kernel_mem(void *adev, void **bo)
 	*bo = NULL;
 }
 
+static void free_kernel_mem_old(void *adev, void *bo)
+{
+	free_kernel_mem(adev, &bo);
+}
+
 static int bo_create_kernel(void *adev, unsigned long size, int align, u32 domain, void **bo,
 			    u64 *address, void **cpu)
 {
@@ -197,17 +216,18 @@ static int map_to_gart(void *first, void **second)
 	return 0;
 }
 
-struct kfd_sim_hook kfd_sim_memory_hooks[] = { { "amdgpu_amdkfd_alloc_gtt_mem", alloc_gtt_mem },
-					       { "amdgpu_amdkfd_alloc_kernel_mem",
-						 alloc_kernel_mem },
-					       { "amdgpu_amdkfd_free_gtt_mem", free_kernel_mem },
-					       { "amdgpu_amdkfd_free_kernel_mem", free_kernel_mem },
-					       { "amdgpu_amdkfd_map_gtt_bo_to_gart", map_to_gart },
-					       { "amdgpu_amdkfd_alloc_gws", kfd_sim_nothing },
-					       { "amdgpu_bo_create_kernel", bo_create_kernel },
-					       { "amdgpu_bo_free_kernel", bo_free_kernel },
-					       { "amdgpu_bo_kmap", bo_kmap },
-					       {} };
+struct kfd_sim_hook kfd_sim_memory_hooks[] = {
+	{ "amdgpu_amdkfd_alloc_gtt_mem", alloc_gtt_mem },
+	{ "amdgpu_amdkfd_alloc_kernel_mem", alloc_kernel_mem },
+	{ "amdgpu_amdkfd_free_gtt_mem", free_kernel_mem, free_kernel_mem_old },
+	{ "amdgpu_amdkfd_free_kernel_mem", free_kernel_mem },
+	{ "amdgpu_amdkfd_map_gtt_bo_to_gart", map_to_gart },
+	{ "amdgpu_amdkfd_alloc_gws", kfd_sim_nothing },
+	{ "amdgpu_bo_create_kernel", bo_create_kernel },
+	{ "amdgpu_bo_free_kernel", bo_free_kernel },
+	{ "amdgpu_bo_kmap", bo_kmap },
+	{}
+};
 
 static struct gen_pool *space_create(unsigned long start, size_t size)
 {
@@ -226,7 +246,8 @@ int kfd_sim_memory_init(struct kfd_sim_gpu *gpu)
 	void *adev = gpu->adev;
 	int err;
 
-	INIT_LIST_HEAD(kfd_sim_at(adev, ADEV "mman.bdev.pinned|unevictable"));
+	if (!kfd_sim_has(OWN_RESOURCE))
+		INIT_LIST_HEAD(kfd_sim_at(adev, ADEV "mman.bdev.pinned|unevictable"));
 	kfd_sim_set(adev, ADEV "gmc.gart_start", KFD_SIM_GART_START);
 	gpu->bar = (struct resource){ .name = "kfd_sim doorbells", .flags = IORESOURCE_MEM };
 	err = allocate_resource(&iomem_resource, &gpu->bar, KFD_SIM_BAR_BYTES, BIT_ULL(38),

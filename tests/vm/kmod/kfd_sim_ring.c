@@ -20,6 +20,7 @@
 static int ring_init(struct kfd_sim_gpu *gpu, void *ring, const void *funcs, u32 xcc, u32 slot)
 {
 	kfd_sim_point(ring, RING "funcs", funcs);
+	kfd_sim_set(ring, RING "no_scheduler", true);
 	kfd_sim_set(ring, RING "use_doorbell", true);
 	kfd_sim_set(ring, RING "doorbell_index", (xcc * DOORBELLS_PER_XCC + slot) * 2);
 	kfd_sim_set_if_any(ring, RING "xcc_id", xcc);
@@ -31,10 +32,9 @@ static int ring_init(struct kfd_sim_gpu *gpu, void *ring, const void *funcs, u32
 static int feed_init(struct kfd_sim_gpu *gpu, void *ring, const void *funcs, int kind, u32 xcc,
 		     u32 slot)
 {
-	int err;
+	u32 *writeback = kfd_sim_pointer(gpu->adev, ADEV "wb.wb");
+	int err = ring_init(gpu, ring, funcs, xcc, slot);
 
-	kfd_sim_set(ring, RING "no_scheduler", true);
-	err = ring_init(gpu, ring, funcs, xcc, slot);
 	if (err)
 		return err;
 	gpu->feeds[gpu->feed_count++] = (struct kfd_sim_feed){
@@ -42,7 +42,7 @@ static int feed_init(struct kfd_sim_gpu *gpu, void *ring, const void *funcs, int
 		.xcc = xcc,
 		.ring = kfd_sim_pointer(ring, RING "ring"),
 		.dwords = kfd_sim_get(ring, RING "ring_size") / 4,
-		.rptr_report = kfd_sim_pointer(ring, RING "rptr_cpu_addr"),
+		.rptr_report = writeback + kfd_sim_get(ring, RING "rptr_offs"),
 		.doorbell = kfd_sim_get(ring, RING "doorbell_index"),
 	};
 	kfd_sim_set(ring, RING "sched.ready", true);
@@ -97,10 +97,20 @@ static int mes_init(struct kfd_sim_gpu *gpu)
 	return err;
 }
 
+/* The compiler's clones differ only in returning nothing. */
+static kfd_sim_function find_mqd_init(const struct kfd_sim_model *model)
+{
+	if (model->mqd_init)
+		return kfd_sim_find_symbol(model->mqd_init, NULL) ?:
+			       kfd_sim_symbol("%s.isra.0", model->mqd_init);
+	if (kfd_sim_has(ADEV "mqds"))
+		return kfd_sim_symbol("amdgpu_ring_init_mqd");
+	return kfd_sim_symbol("%s_compute_mqd_init.isra.0", model->gfx);
+}
+
 static int kcq_mqd_init(struct kfd_sim_gpu *gpu, void *ring, u32 xcc)
 {
-	const char *own = gpu->model->mqd_init;
-	size_t size = kfd_sim_sizeof(own ? "v9_mqd_allocation" : "v9_mqd");
+	size_t size = kfd_sim_sizeof(gpu->model->mqd_init ? "v9_mqd_allocation" : "v9_mqd");
 	void *bo = kfd_sim_bo_create(gpu, size, kfd_sim_at(ring, RING "mqd_gpu_addr"),
 				     kfd_sim_at(ring, RING "mqd_ptr"));
 
@@ -108,15 +118,7 @@ static int kcq_mqd_init(struct kfd_sim_gpu *gpu, void *ring, u32 xcc)
 		return -ENOMEM;
 	kfd_sim_point(ring, RING "mqd_obj", bo);
 	kfd_sim_set_if_any(ring, RING "mqd_size", size);
-	if (!own) {
-		kfd_sim_call("amdgpu_ring_init_mqd", ring);
-	} else {
-		/* The compiler's clone differs only in returning nothing. */
-		kfd_sim_function init = kfd_sim_find_symbol(own, NULL) ?:
-						kfd_sim_symbol("%s.isra.0", own);
-
-		init(ring, xcc);
-	}
+	find_mqd_init(gpu->model)(ring, xcc);
 	/* Drivers from the time of in-kernel MES queues unmap the MQD once they have filled it. */
 	if (kfd_sim_has(RING "is_mes_queue"))
 		kfd_sim_point(ring, RING "mqd_ptr", NULL);
@@ -166,7 +168,7 @@ int kfd_sim_rings_init(struct kfd_sim_gpu *gpu)
 	kfd_sim_set(adev, ADEV "gfx.mec.num_queue_per_pipe", QUEUES_PER_PIPE);
 	kfd_sim_set(adev, ADEV "gfx.num_compute_rings", KFD_SIM_KCQS);
 	kfd_sim_call("amdgpu_gfx_compute_queue_acquire", adev);
-	if (!model->mqd_init)
+	if (!model->mqd_init && kfd_sim_has(ADEV "mqds"))
 		kfd_sim_point(kfd_sim_nth(adev, ADEV "mqds", AMDGPU_HW_IP_COMPUTE),
 			      "amdgpu_mqd.init_mqd",
 			      kfd_sim_symbol("%s_compute_mqd_init", model->gfx));

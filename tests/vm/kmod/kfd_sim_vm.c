@@ -9,6 +9,7 @@
 
 #define FIRST_PASID 0x8001
 #define EVICTION_TIMEOUT_MS 30000
+#define ROOT "amdgpu_fpriv.vm.root."
 
 struct mapping {
 	struct list_head link;
@@ -168,7 +169,7 @@ static int acquire(struct vm *vm, void *adev, void **process_info, struct dma_fe
 	vm->pid = task_tgid_nr(current);
 	vm->mm = current->mm;
 	mmgrab(vm->mm);
-	kfd_sim_point(fpriv, "amdgpu_fpriv.vm.root.bo", vm->root);
+	kfd_sim_point(fpriv, kfd_sim_has(ROOT "bo") ? ROOT "bo" : ROOT "base.bo", vm->root);
 	kfd_sim_set(fpriv, "amdgpu_fpriv.vm.pasid", vm->owner.pasid);
 	if (*process_info)
 		return 0;
@@ -211,6 +212,17 @@ static int set_vm_pasid(void *adev, void *key, u32 pasid)
 	return 0;
 }
 
+static int acquire_process_vm_old(void *adev, struct file *file, u32 pasid, void **amdgpu_vm,
+				  void **process_info, struct dma_fence **fence)
+{
+	int err = acquire_process_vm(adev, file, process_info, fence);
+
+	if (err)
+		return err;
+	*amdgpu_vm = ((struct vm *)file->private_data)->amdgpu_vm;
+	return set_vm_pasid(adev, file, pasid);
+}
+
 static int restore_process_bos(void *process_info, struct dma_fence **fence)
 {
 	int err;
@@ -250,6 +262,16 @@ static int alloc_memory(void *adev, u64 address, u64 size, struct vm *vm, void *
 	return 0;
 }
 
+static int alloc_memory_old(void *adev, u64 address, u64 size, void *amdgpu_vm, void **kgd_mem)
+{
+	struct vm *vm;
+
+	mutex_lock(&lock);
+	vm = find_vm(amdgpu_vm);
+	mutex_unlock(&lock);
+	return alloc_memory(adev, address, size, vm, kgd_mem);
+}
+
 /* A queue may still use the buffer, which therefore lasts as long as its address space. */
 static int free_memory(void *adev, void *kgd_mem, void *drm_priv, u64 *size)
 {
@@ -259,6 +281,11 @@ static int free_memory(void *adev, void *kgd_mem, void *drm_priv, u64 *size)
 	if (size)
 		*size = 0;
 	return 0;
+}
+
+static int free_memory_old(void *adev, void *kgd_mem, u64 *size)
+{
+	return free_memory(adev, kgd_mem, NULL, size);
 }
 
 static int map_to_kernel(void *kgd_mem, void **cpu, u64 *size)
@@ -271,6 +298,11 @@ static int map_to_kernel(void *kgd_mem, void **cpu, u64 *size)
 	if (size)
 		*size = mapping->size;
 	return *cpu ? 0 : -ENOMEM;
+}
+
+static int map_to_kernel_old(void *adev, void *kgd_mem, void **cpu, u64 *size)
+{
+	return map_to_kernel(kgd_mem, cpu, size);
 }
 
 static void *lookup_mapping(void *amdgpu_vm, u64 page)
@@ -289,17 +321,17 @@ struct kfd_sim_hook kfd_sim_vm_hooks[] = {
 	{ "amdgpu_vm_flush_compute_tlb", kfd_sim_nothing },
 	{ "amdgpu_vm_get_task_info_vm", kfd_sim_nothing },
 	{ "kfd_flush_tlb", kfd_sim_nothing },
-	{ "amdgpu_amdkfd_gpuvm_acquire_process_vm", acquire_process_vm },
+	{ "amdgpu_amdkfd_gpuvm_acquire_process_vm", acquire_process_vm, acquire_process_vm_old },
 	{ "amdgpu_amdkfd_gpuvm_release_process_vm", kfd_sim_nothing },
 	{ "amdgpu_amdkfd_gpuvm_destroy_cb", kfd_sim_nothing },
 	{ "amdgpu_amdkfd_gpuvm_set_vm_pasid", set_vm_pasid },
 	{ "amdgpu_amdkfd_gpuvm_restore_process_bos", restore_process_bos },
-	{ "amdgpu_amdkfd_gpuvm_alloc_memory_of_gpu", alloc_memory },
-	{ "amdgpu_amdkfd_gpuvm_free_memory_of_gpu", free_memory },
+	{ "amdgpu_amdkfd_gpuvm_alloc_memory_of_gpu", alloc_memory, alloc_memory_old },
+	{ "amdgpu_amdkfd_gpuvm_free_memory_of_gpu", free_memory, free_memory_old },
 	{ "amdgpu_amdkfd_gpuvm_map_memory_to_gpu", kfd_sim_nothing },
 	{ "amdgpu_amdkfd_gpuvm_unmap_memory_from_gpu", kfd_sim_nothing },
 	{ "amdgpu_amdkfd_gpuvm_sync_memory", kfd_sim_nothing },
-	{ "amdgpu_amdkfd_gpuvm_map_gtt_bo_to_kernel", map_to_kernel },
+	{ "amdgpu_amdkfd_gpuvm_map_gtt_bo_to_kernel", map_to_kernel, map_to_kernel_old },
 	{ "amdgpu_amdkfd_gpuvm_map_bo_to_kernel", map_to_kernel },
 	{ "amdgpu_amdkfd_gpuvm_unmap_gtt_bo_from_kernel", kfd_sim_nothing },
 	{ "amdgpu_amdkfd_gpuvm_unmap_bo_from_kernel", kfd_sim_nothing },

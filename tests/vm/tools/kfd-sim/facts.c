@@ -110,14 +110,18 @@ static bool is_packed_packet(uint32_t id)
 	return false;
 }
 
-struct kfd_sim_fact *facts_read(const char *btf_path, bool packed_mes, uint32_t *count)
+struct kfd_sim_fact *facts_read(const char *btf_path, bool split, bool packed_mes, uint32_t *count)
 {
 	static const char *const wanted[] = { KFD_SIM_TYPES };
 	uint32_t ids[ARRAY_SIZE(wanted)] = { 0 };
-	struct btf *base = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	struct btf *base = NULL;
 
-	if (!base)
-		err(1, "cannot read the kernel's BTF");
+	/* The kernel's BTF of a module is split from its own. */
+	if (split) {
+		base = btf__parse_raw("/sys/kernel/btf/vmlinux");
+		if (!base)
+			err(1, "cannot read the kernel's BTF");
+	}
 	btf = btf__parse_raw_split(btf_path, base);
 	if (!btf)
 		err(1, "cannot read %s (for an amdgpu without BTF, give --btf)", btf_path);
@@ -125,7 +129,7 @@ struct kfd_sim_fact *facts_read(const char *btf_path, bool packed_mes, uint32_t 
 	listed = calloc(btf__type_cnt(btf), sizeof(*listed));
 	if (!facts || !listed)
 		err(1, "cannot list amdgpu's types");
-	for (uint32_t id = btf__type_cnt(base); id < btf__type_cnt(btf); id++) {
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 		const char *name;
 

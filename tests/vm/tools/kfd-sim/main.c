@@ -102,17 +102,25 @@ static void load_amdgpu(void)
 }
 
 /* The test modules are built beside this tool's folder. */
+static const char *built(const char *name)
+{
+	static char path[PATH_MAX + 128];
+	char self[PATH_MAX];
+	struct utsname kernel;
+
+	if (!realpath("/proc/self/exe", self) || uname(&kernel))
+		err(1, "cannot find %s", name);
+	snprintf(path, sizeof(path), "%s/../kmod/%s/%s", dirname(self), kernel.release, name);
+	return path;
+}
+
 static void load_module(void)
 {
-	char self[PATH_MAX], path[PATH_MAX + 128];
-	struct utsname kernel;
+	const char *path = built("kfd_sim.ko");
 	int fd;
 
 	if (!access(DEVICE, F_OK))
 		return;
-	if (!realpath("/proc/self/exe", self) || uname(&kernel))
-		err(1, "cannot find the module");
-	snprintf(path, sizeof(path), "%s/../kmod/%s/kfd_sim.ko", dirname(self), kernel.release);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
 		err(1, "cannot load %s", path);
@@ -123,6 +131,7 @@ static void set_up(struct kfd_sim_setup *setup, const char *btf_path)
 {
 	struct kfd_sim_fact *facts;
 	struct kfd_sim_info info;
+	bool from_source;
 	int fd;
 
 	if (!getenv("GRTRACE_VM"))
@@ -130,7 +139,10 @@ static void set_up(struct kfd_sim_setup *setup, const char *btf_path)
 	load_amdgpu();
 	load_module();
 	fd = sim_open();
-	facts = facts_read(btf_path, !strcmp(setup->gfx, "11"), &setup->fact_count);
+	/* That file is built only for a kernel whose modules have no BTF. */
+	from_source = !access(built("amdgpu.btf"), F_OK);
+	facts = facts_read(from_source ? built("amdgpu.btf") : btf_path, !from_source,
+			   !strcmp(setup->gfx, "11"), &setup->fact_count);
 	setup->facts = (uintptr_t)facts;
 	if (ioctl(fd, KFD_SIM_SETUP, setup)) {
 		if (errno == EOPNOTSUPP)

@@ -48,7 +48,7 @@ uint64_t number(const char *text);
 uint64_t now_ns(void);
 
 /* facts.c. The caller frees the result. */
-struct kfd_sim_fact *facts_read(const char *btf_path, bool packed_mes, uint32_t *count);
+struct kfd_sim_fact *facts_read(const char *btf_path, bool split, bool packed_mes, uint32_t *count);
 
 /* kfd.c. What returns an int gives 0 or a negative errno, and notes its times in kfd_span. */
 struct span {
