@@ -9,7 +9,10 @@ override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 SYSTEM_WIDE := $(or $(DESTDIR),$(filter 0,$(shell id -u)))
 PLUGIN_DIR ?= $(if $(SYSTEM_WIDE),$(call pkg,--variable=libdir libtraceevent),$(PREFIX)/lib)/traceevent/plugins
 MODPROBE_DIR ?= $(if $(SYSTEM_WIDE),/usr,$(PREFIX))/lib/modprobe.d
+SYSTEMD_DIR ?= $(PREFIX)/lib/systemd/system
 
+UNITS := $(wildcard etc/systemd/*.service)
+TO_SHARE = $(DESTDIR)$(PREFIX)/share/grtrace
 TO_BIN = $(DESTDIR)$(PREFIX)/bin
 # 'grtrace view' and gpu-ftrace find this from their own place.
 TO_LIB = $(DESTDIR)$(PREFIX)/lib/grtrace
@@ -30,6 +33,11 @@ install: all $(if $(filter 1,$(BPF)),install-bpf) $(if $(filter 1,$(CTF)),instal
 	install -D -m 644 -t "$(DESTDIR)$(PLUGIN_DIR)" $(PLUGIN)
 	sed 's|@BINDIR@|$(PREFIX)/bin|' etc/modprobe.conf | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(MODPROBE_DIR)/grtrace.conf"
+	for unit in $(notdir $(UNITS)); do \
+		sed 's|@BINDIR@|$(PREFIX)/bin|' etc/systemd/$$unit | \
+			install -D -m 644 /dev/stdin "$(DESTDIR)$(SYSTEMD_DIR)/$$unit" || exit; \
+	done
+	install -D -m 644 -t "$(TO_SHARE)" etc/alerts.yml
 
 install-bpf: $(ANNOTATE)
 	install -D -t "$(TO_BIN)" $^
@@ -45,6 +53,9 @@ uninstall:
 	$(call remove,$(TO_BIN),grtrace gpu-ftrace $(ANNOTATE))
 	$(call remove,$(DESTDIR)$(PLUGIN_DIR),$(PLUGIN))
 	$(call remove,$(DESTDIR)$(MODPROBE_DIR),grtrace.conf)
+	$(call remove,$(DESTDIR)$(SYSTEMD_DIR),$(UNITS))
+	$(call remove,$(TO_SHARE),alerts.yml)
+	[ ! -d "$(TO_SHARE)" ] || rmdir --ignore-fail-on-non-empty "$(TO_SHARE)"
 	$(call remove,$(TO_LIB),$(SHARK_PLUGIN) $(LAUNCHER) $(ROCM_TRACER) $(CUDA_TRACER))
 	[ ! -d "$(TO_LIB)" ] || rmdir --ignore-fail-on-non-empty "$(TO_LIB)"
 

@@ -25,8 +25,10 @@ build/tests/unit/%: build/obj/tests/unit/%.o $(LIB_OBJS)
 build/tests/bench/walk: build/obj/tests/bench/walk.o
 	$(call link,$(call pkg,--libs libtracecmd))
 
-build/tests/bin/promtool:
-	@tests/get-promtool $@
+PROMETHEUS := $(addprefix build/tests/bin/,promtool prometheus prometheus-node-exporter)
+
+$(PROMETHEUS):
+	@tests/get-prometheus $@
 
 .PHONY: vm-tools unit-tests test test-full test-quick bench bench-analysis bench-pytorch bench-overhead lint
 
@@ -38,7 +40,7 @@ unit-tests: $(UNIT_TESTS)
 # $(call prepare_guests,GOAL FOR THE OTHER KERNELS)
 define prepare_guests
 	@scripts/install-deps build ctf vm test view desktop
-	+@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools cuda-test-tools unit-tests build/tests/bin/promtool
+	+@$(MAKE) -s -j$$(nproc) all static vm-tools rocm-test-tools cuda-test-tools unit-tests $(PROMETHEUS)
 	@MAKEFLAGS= scripts/vm/kernel make 6.12 -s -j$$(nproc) test-kmod
 	@MAKEFLAGS= scripts/vm/kernel make 5.10 -s -j$$(nproc) $(1)
 	@MAKEFLAGS= scripts/vm/kernel make 6.1 -s -j$$(nproc) $(1)
@@ -58,7 +60,7 @@ test-full:
 
 test-quick:
 	@scripts/install-deps build ctf test view desktop
-	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools cuda-test-tools
+	@$(MAKE) -s -j$$(nproc) all unit-tests rocm-test-tools cuda-test-tools build/tests/bin/promtool
 	@tests/run -n auto tests/cli tests/unit
 
 .PHONY: test-debug

@@ -20,6 +20,7 @@
 #define NEW_FILE "new"
 
 static const char *const kinds[] = { "run", "live", "stopped", NULL };
+static const char *const roles[] = { "recording", "flight", "triggers", NULL };
 static int state_fd = -1;
 static int lock_depth;
 
@@ -89,8 +90,47 @@ int grtrace_instance_lock_save(const struct grtrace_instance_lock *lock)
 	return err ? fail_state(-err) : 0;
 }
 
+struct role_file {
+	char name[GRTRACE_INSTANCE_NAME_MAX + 8];
+};
+
+static struct role_file role_file_of(const struct grtrace_instance_lock *lock)
+{
+	struct role_file file;
+
+	snprintf(file.name, sizeof(file.name), "role-%s", lock->name);
+	return file;
+}
+
+int grtrace_instance_role_save(const struct grtrace_instance_lock *lock,
+			       enum grtrace_instance_role role, const char *detail)
+{
+	char text[PATH_MAX + 16];
+	int err = grtrace_state_lock();
+
+	if (err)
+		return err;
+	snprintf(text, sizeof(text), "%s %s\n", roles[role], detail);
+	err = grtrace_state_write(role_file_of(lock).name, text);
+	grtrace_state_unlock();
+	return err;
+}
+
+enum grtrace_instance_role grtrace_instance_role_load(const struct grtrace_instance_lock *lock,
+						      char detail[PATH_MAX])
+{
+	char text[PATH_MAX + 16], *rest = text;
+	int role;
+
+	grtrace_state_read(role_file_of(lock).name, text, sizeof(text));
+	role = grtrace_value_of(roles, strsep(&rest, " "));
+	snprintf(detail, PATH_MAX, "%.*s", PATH_MAX - 1, rest ? rest : "");
+	return role < 0 ? GRTRACE_ROLE_RECORDING : role;
+}
+
 void grtrace_instance_lock_drop(const struct grtrace_instance_lock *lock)
 {
+	unlinkat(state_fd, role_file_of(lock).name, 0);
 	unlinkat(state_fd, lock->name, 0);
 }
 

@@ -22,6 +22,13 @@ enum grtrace_instance_lock_kind {
 	GRTRACE_INSTANCE_STOPPED,
 };
 
+/* What a run uses its instance for. Only 'grtrace status' tells them apart. */
+enum grtrace_instance_role {
+	GRTRACE_ROLE_RECORDING,
+	GRTRACE_ROLE_FLIGHT, /* the detail is the path of its first file */
+	GRTRACE_ROLE_TRIGGERS, /* the detail is the name of its flight recorder's instance */
+};
+
 struct grtrace_instance_lock {
 	char name[GRTRACE_INSTANCE_NAME_MAX];
 	enum grtrace_instance_lock_kind kind;
@@ -33,6 +40,9 @@ struct grtrace_instance_lock {
 /* False if grtrace has made no instance since boot. */
 bool grtrace_state_exists(void);
 
+int grtrace_instance_role_save(const struct grtrace_instance_lock *lock,
+			       enum grtrace_instance_role role, const char *detail);
+
 /* The state lock serialises grtrace processes, and nests. Hold it to call the functions below. */
 int grtrace_state_lock(void);
 void grtrace_state_unlock(void);
@@ -41,6 +51,8 @@ void grtrace_state_unlock(void);
 int grtrace_instance_lock_new(struct grtrace_instance_lock *lock);
 int grtrace_instance_lock_save(const struct grtrace_instance_lock *lock);
 void grtrace_instance_lock_drop(const struct grtrace_instance_lock *lock);
+enum grtrace_instance_role grtrace_instance_role_load(const struct grtrace_instance_lock *lock,
+						      char detail[PATH_MAX]);
 /* Stops at the first lock for which @fn returns true, and returns whether there was one. */
 bool grtrace_instance_locks_walk(bool (*fn)(const struct grtrace_instance_lock *lock, void *data),
 				 void *data);

@@ -10,6 +10,7 @@
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/names.h"
 #include "common/words.h"
 
 const char *const grtrace_total_names[GRTRACE_NR_TOTALS] = {
@@ -59,6 +60,21 @@ static int read_number(const struct grtrace_words *words, const char *file, cons
 	return take_number(&text, '\0', number) ? 0 : fail_key(file, key);
 }
 
+struct number {
+	const char *key;
+	uint64_t *to;
+};
+
+static int read_numbers(const struct grtrace_words *words, const char *file,
+			const struct number *numbers, size_t count)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = read_number(words, file, numbers[i].key, numbers[i].to);
+	return err;
+}
+
 static int read_buckets(struct grtrace_counters *counters, const char *file, const char *text)
 {
 	uint64_t reached_ns = 0;
@@ -89,10 +105,7 @@ static void read_name(const struct grtrace_words *words, const char *key, char *
 static int read_counters(struct grtrace_counters *to, const char *file,
 			 const struct grtrace_words *words)
 {
-	const struct {
-		const char *key;
-		uint64_t *number;
-	} numbers[] = {
+	const struct number numbers[] = {
 		{ "generation", &to->generation },
 		{ "time_ns", &to->time_ns },
 		{ "jobs", &to->jobs },
@@ -110,17 +123,15 @@ static int read_counters(struct grtrace_counters *to, const char *file,
 		{ "latency_wraps", &to->latency_wraps },
 		{ "latency_max_ns", &to->latency_max_ns },
 	};
+	int err;
 
 	to->ring_id = grtrace_words_number(words, "ring_id");
 	if (to->ring_id < 0)
 		return fail_key(file, "ring_id");
 	to->pid = grtrace_words_number(words, "pid");
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		int err = read_number(words, file, numbers[i].key, numbers[i].number);
-
-		if (err)
-			return err;
-	}
+	err = read_numbers(words, file, numbers, ARRAY_SIZE(numbers));
+	if (err)
+		return err;
 	read_name(words, "engine", to->engine, sizeof(to->engine));
 	read_name(words, "device", to->device, sizeof(to->device));
 	read_name(words, "ring", to->ring, sizeof(to->ring));
@@ -184,20 +195,103 @@ static int read_totals(struct grtrace_snapshot *snapshot, const char *file, char
 	return err;
 }
 
+/* @count is a new item of an array, or NULL. */
+static int read_count(const struct grtrace_words *words, const char *file, const char *key,
+		      struct grtrace_event_count *count)
+{
+	if (!count)
+		return grtrace_fail_memory();
+	snprintf(count->name, sizeof(count->name), "%s", key);
+	return read_number(words, file, key, &count->count);
+}
+
 static int read_events(struct grtrace_snapshot *snapshot, const char *file, char *text)
 {
 	struct grtrace_words words;
 	int err = 0;
 
 	grtrace_words_split(&words, text);
-	for (size_t i = 0; !err && i < words.count; i++) {
-		struct grtrace_event_count *event =
-			grtrace_array_add(snapshot->events, snapshot->nr_events);
+	for (size_t i = 0; !err && i < words.count; i++)
+		err = read_count(&words, file, words.items[i].key,
+				 grtrace_array_add(snapshot->events, snapshot->nr_events));
+	return err;
+}
 
-		if (!event)
-			return grtrace_fail_memory();
-		snprintf(event->name, sizeof(event->name), "%s", words.items[i].key);
-		err = read_number(&words, file, words.items[i].key, &event->count);
+static int read_errors(struct grtrace_snapshot *snapshot, const char *file, char *text)
+{
+	static const enum grtrace_error_kind kinds[] = { GRTRACE_COUNTED_ERRORS };
+	struct grtrace_words words;
+	int err;
+
+	grtrace_words_split(&words, text);
+	err = read_number(&words, file, "last_xid", &snapshot->last_xid);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(kinds); i++)
+		err = read_count(&words, file, grtrace_error_names[kinds[i]],
+				 grtrace_array_add(snapshot->errors, snapshot->nr_errors));
+	return err;
+}
+
+static int read_trigger(struct grtrace_kfd_trigger_counts *to, const char *file,
+			const struct grtrace_words *words)
+{
+	char count_key[64], time_key[64];
+	const struct number numbers[] = { { count_key, &to->evictions },
+					  { time_key, &to->evicted_ns } };
+
+	snprintf(count_key, sizeof(count_key), "%s_evictions", to->trigger);
+	snprintf(time_key, sizeof(time_key), "%s_evicted_ns", to->trigger);
+	return read_numbers(words, file, numbers, ARRAY_SIZE(numbers));
+}
+
+static int read_kfd_totals(struct grtrace_snapshot *snapshot, const char *file, char *text)
+{
+	struct grtrace_kfd_totals *to = &snapshot->kfd;
+	const struct number numbers[] = {
+		{ "queues_created", &to->queues_created },
+		{ "faults", &to->faults },
+		{ "evicted_processes", &to->evicted_processes },
+		{ "overflowed", &to->overflowed },
+	};
+	struct grtrace_words words;
+	int err;
+
+	grtrace_words_split(&words, text);
+	err = read_numbers(&words, file, numbers, ARRAY_SIZE(numbers));
+	for (int i = 0; !err && i < GRTRACE_KFD_NR_TRIGGERS; i++) {
+		to->triggers[i].trigger = grtrace_kfd_trigger_names[i];
+		err = read_trigger(&to->triggers[i], file, &words);
+	}
+	return err;
+}
+
+static int read_kfd_counters(struct grtrace_kfd_counters *to, const char *file,
+			     const struct grtrace_words *words)
+{
+	const struct number numbers[] = {
+		{ "generation", &to->generation }, { "exited", &to->exited },
+		{ "evictions", &to->evictions },   { "evicted_ns", &to->evicted_ns },
+		{ "faults", &to->faults },	   { "evicted", &to->evicted },
+	};
+
+	to->pid = grtrace_words_number(words, "pid");
+	read_name(words, "trigger", to->trigger, sizeof(to->trigger));
+	read_name(words, "comm", to->comm, sizeof(to->comm));
+	return read_numbers(words, file, numbers, ARRAY_SIZE(numbers));
+}
+
+static int read_kfd_processes(struct grtrace_snapshot *snapshot, const char *file, char *text)
+{
+	int err = 0;
+
+	while (!err && text) {
+		struct grtrace_kfd_counters *counters;
+		struct grtrace_words words;
+
+		grtrace_words_split(&words, strsep(&text, "\n"));
+		if (!words.count)
+			continue;
+		counters = grtrace_array_add(snapshot->kfd_processes, snapshot->nr_kfd_processes);
+		err = counters ? read_kfd_counters(counters, file, &words) : grtrace_fail_memory();
 	}
 	return err;
 }
@@ -216,6 +310,9 @@ int grtrace_snapshot_read(struct grtrace_snapshot *snapshot, grtrace_file_fn rea
 		{ "processes", read_processes },
 		{ "rings", read_rings },
 		{ "events_by_type", read_events },
+		{ "errors", read_errors },
+		{ "kfd_stats", read_kfd_totals },
+		{ "kfd_processes", read_kfd_processes },
 	};
 	int err = 0;
 
@@ -243,6 +340,8 @@ void grtrace_snapshot_free(struct grtrace_snapshot *snapshot)
 	free_list(&snapshot->rings);
 	free_list(&snapshot->processes);
 	free(snapshot->events);
+	free(snapshot->errors);
+	free(snapshot->kfd_processes);
 	*snapshot = (struct grtrace_snapshot){ 0 };
 }
 

@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "grtrace_abi.h"
+#include "grtrace_kfd.h"
+
+#define GRTRACE_TRIGGER_NAME_LEN 24
 
 enum grtrace_total {
 	GRTRACE_TOTAL_TIME_NS,
@@ -80,12 +82,45 @@ struct grtrace_event_count {
 	uint64_t count;
 };
 
+struct grtrace_kfd_totals {
+	uint64_t queues_created;
+	uint64_t faults;
+	uint64_t evicted_processes;
+	uint64_t overflowed;
+	struct grtrace_kfd_trigger_counts {
+		const char *trigger;
+		uint64_t evictions;
+		uint64_t evicted_ns;
+	} triggers[GRTRACE_KFD_NR_TRIGGERS];
+};
+
+/* A process that has had an eviction or a fault. */
+struct grtrace_kfd_counters {
+	int64_t pid;
+	uint64_t generation;
+	uint64_t exited;
+	uint64_t evictions;
+	uint64_t evicted_ns;
+	uint64_t faults;
+	uint64_t evicted;
+	char trigger[GRTRACE_TRIGGER_NAME_LEN];
+	char comm[GRTRACE_COMM_LEN];
+};
+
 struct grtrace_snapshot {
 	uint64_t totals[GRTRACE_NR_TOTALS];
 	struct grtrace_counters_list rings;
 	struct grtrace_counters_list processes;
 	struct grtrace_event_count *events;
 	size_t nr_events;
+	/* Timeouts, resets, faults and Xid errors, by the name of their kind. */
+	struct grtrace_event_count *errors;
+	size_t nr_errors;
+	/* 0 if there has been none. */
+	uint64_t last_xid;
+	struct grtrace_kfd_totals kfd;
+	struct grtrace_kfd_counters *kfd_processes;
+	size_t nr_kfd_processes;
 };
 
 /* Returns a file's text, which the caller frees; or NULL with errno set, having said why. */

@@ -156,6 +156,9 @@ int grtrace_flight_open(struct grtrace_flight_recorder *recorder)
 				    strerror(errno));
 	grtrace_backlog_forget(&recorder->backlog, now_ns());
 	err = grtrace_trigger_instance_open(&recorder->watch, conditions);
+	if (!err)
+		err = grtrace_instance_role_save(&recorder->watch.capture.lock,
+						 GRTRACE_ROLE_TRIGGERS, capture->lock.name);
 	recorder->frames.frame_ns = options->frame_ns;
 	recorder->watch.on_display = grtrace_late_frames_add;
 	recorder->watch.data = &recorder->frames;

@@ -23,14 +23,25 @@ struct contents {
 	size_t nr_marks;
 };
 
+/* For 'grtrace status', which needs the full path. */
+static int note_output(const struct grtrace_flight_recorder *recorder,
+		       const struct grtrace_parts *parts)
+{
+	char output[PATH_MAX];
+
+	grtrace_parts_name_output(parts, output);
+	return grtrace_instance_role_save(&recorder->capture->lock, GRTRACE_ROLE_FLIGHT, output);
+}
+
 int grtrace_flight_file_rehearse(const struct grtrace_flight_recorder *recorder)
 {
 	struct grtrace_parts parts;
 	int err = grtrace_parts_create(&parts, recorder->output);
 	int64_t header_bytes = err ? err : grtrace_parts_describe(&parts, recorder->capture);
 
+	err = header_bytes < 0 ? (int)header_bytes : note_output(recorder, &parts);
 	grtrace_parts_close(&parts, true);
-	return header_bytes < 0 ? (int)header_bytes : 0;
+	return err;
 }
 
 static struct grtrace_backlog_span find_time(const struct grtrace_flight_recorder *recorder,

@@ -53,29 +53,60 @@ static void print_settings(void)
 		printf("%sall at their defaults\n", title);
 }
 
-static void print_buffer(struct tracefs_instance *instance, const char *title)
+/* @fate is what became of the events that are gone. */
+static void print_buffer(struct tracefs_instance *instance, const char *title, const char *fate)
 {
 	struct grtrace_buffer_counts counts = grtrace_buffer_count(instance);
 	int64_t size_kb = grtrace_buffer_size_kb(instance);
 
-	printf("           %s%s per CPU, %s in total; %" PRId64 " events held, %" PRId64 " lost\n",
+	printf("           %s%s per CPU, %s in total; %" PRId64 " events held, %" PRId64 " %s\n",
 	       title, grtrace_size_label(size_kb).text,
 	       grtrace_size_label(size_kb * grtrace_memory_now().cpus).text, counts.unread,
-	       counts.lost);
+	       counts.lost, fate);
+}
+
+static bool print_triggers(const struct grtrace_instance_lock *lock, void *flight_name)
+{
+	struct tracefs_instance *instance;
+	char owner[PATH_MAX];
+
+	if (grtrace_instance_role_load(lock, owner) != GRTRACE_ROLE_TRIGGERS ||
+	    strcmp(owner, flight_name) != 0)
+		return false;
+	instance = tracefs_instance_alloc(NULL, lock->name);
+	if (instance)
+		print_buffer(instance, "triggers: ", "lost");
+	tracefs_instance_free(instance);
+	return true;
+}
+
+static void print_flight(const struct grtrace_instance_lock *lock, const char *output)
+{
+	printf("Flight:    recording in the instance %s; its files are named like ", lock->name);
+	grtrace_text_put(stdout, output);
+	putchar('\n');
 }
 
 static bool print_instance(const struct grtrace_instance_lock *lock, void *data)
 {
-	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, lock->name);
-	char shown[GRTRACE_ESCAPED(PATH_MAX)];
+	char shown[GRTRACE_ESCAPED(PATH_MAX)], output[PATH_MAX];
+	enum grtrace_instance_role role = lock->held ? grtrace_instance_role_load(lock, output) :
+						       GRTRACE_ROLE_RECORDING;
+	/* A flight recorder overwrites its oldest events by design. */
+	const char *fate = role == GRTRACE_ROLE_FLIGHT ? "overwritten" : "lost";
+	struct tracefs_instance *instance;
 	bool *any_live = data;
 
+	/* A trigger instance is shown with its flight recorder. */
+	instance = role == GRTRACE_ROLE_TRIGGERS ? NULL : tracefs_instance_alloc(NULL, lock->name);
 	if (!instance)
 		return false;
 	if (lock->kind != GRTRACE_INSTANCE_RUN) {
 		printf("Live:      %s, in the instance %s\n",
 		       lock->kind == GRTRACE_INSTANCE_LIVE ? "running" : "stopped", lock->name);
 		*any_live = true;
+	} else if (role == GRTRACE_ROLE_FLIGHT) {
+		print_flight(lock, output);
 	} else if (lock->held) {
 		printf("Recording: from the instance %s to %s\n", lock->name,
 		       grtrace_text_escape(shown, sizeof(shown), lock->note));
@@ -83,12 +114,14 @@ static bool print_instance(const struct grtrace_instance_lock *lock, void *data)
 		printf("Left over: the instance %s, of a killed run; 'grtrace stop' removes it\n",
 		       lock->name);
 	}
-	print_buffer(instance, "");
+	print_buffer(instance, "", fate);
 	tracefs_instance_free(instance);
 	instance = grtrace_sched_find(lock);
 	if (instance)
-		print_buffer(instance, "scheduler: ");
+		print_buffer(instance, "scheduler: ", fate);
 	tracefs_instance_free(instance);
+	if (role == GRTRACE_ROLE_FLIGHT)
+		grtrace_instance_locks_walk(print_triggers, (void *)lock->name);
 	return false;
 }
 
@@ -120,7 +153,7 @@ const struct grtrace_command grtrace_status = {
 	.help = "usage: grtrace status\n"
 		"\n"
 		"Shows the module's level, each adapter's state and, for root, the settings that are not\n"
-		"at their defaults and grtrace's buffers.\n"
+		"at their defaults, grtrace's buffers, and the folder that each recorder writes to.\n"
 		"\n"
 		"Example:\n"
 		"  sudo grtrace status\n",

@@ -29,6 +29,7 @@ struct top {
 	struct grtrace_snapshot snapshot;
 	/* It points into the snapshot. */
 	struct grtrace_usage usage;
+	struct grtrace_kfd_usage kfd;
 	struct grtrace_coverage coverage;
 	/* It has no usage during the first interval. */
 	struct grtrace_frame frame;
@@ -193,11 +194,15 @@ static int sample(struct top *top)
 		return err;
 	grtrace_usage_free(&top->usage);
 	err = grtrace_usage_init(&top->usage, &top->snapshot, &next);
+	if (!err)
+		err = grtrace_coverage_find(&top->coverage);
+	if (!err)
+		err = grtrace_kfd_usage_fill(&top->kfd, &top->snapshot, &next, &top->coverage);
 	grtrace_snapshot_free(&top->snapshot);
 	top->snapshot = next;
 	grtrace_usage_sort(&top->usage, top->frame.order);
-	grtrace_coverage_find(&top->coverage);
 	top->frame.usage = &top->usage;
+	top->frame.kfd = &top->kfd;
 	top->frame.coverage = &top->coverage;
 	top->frame.time = time(NULL);
 	top->frame.time_ns = next.totals[GRTRACE_TOTAL_TIME_NS];
@@ -244,6 +249,8 @@ static int watch(struct top *top)
 		if (!top->frames_left)
 			print(top);
 	}
+	grtrace_coverage_free(&top->coverage);
+	grtrace_kfd_usage_free(&top->kfd);
 	grtrace_usage_free(&top->usage);
 	grtrace_snapshot_free(&top->snapshot);
 	return err;
@@ -273,7 +280,8 @@ const struct grtrace_command grtrace_top = {
 	.help = "usage: grtrace top [OPTION...]\n"
 		"\n"
 		"Shows what each ring, and each process on it, did in the last interval. It counts every\n"
-		"job, whatever is filtered or sampled, and records nothing. Needs root.\n"
+		"job, whatever is filtered or sampled, and records nothing. It also shows the processes\n"
+		"that have KFD queues, and their evictions. Needs root.\n"
 		"\n"
 		"  -d, --delay TIME      the interval: seconds, or 500ms (default 1)\n"
 		"  -n, --iterations N    end after N intervals\n"

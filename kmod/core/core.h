@@ -264,7 +264,10 @@ enum grtrace_counter {
 	GRTRACE_COUNT_LOST,
 	GRTRACE_COUNT_UNATTRIBUTED,
 	GRTRACE_COUNT_RATE_LIMITED,
-	GRTRACE_NR_COUNTERS
+	GRTRACE_COUNT_KFD_QUEUES,
+	/* The first of a counter for each kind of error that adapters report. */
+	GRTRACE_COUNT_ERRORS,
+	GRTRACE_NR_COUNTERS = GRTRACE_COUNT_ERRORS + GRTRACE_NR_ERRORS
 };
 /* clang-format on */
 
@@ -395,6 +398,9 @@ void grtrace_stats_leave(struct grtrace_job *job, bool completed, u64 now_ns);
 void grtrace_stats_ring_changed(const struct grtrace_job *job, u64 now_ns);
 void grtrace_stats_ran(const struct grtrace_job *job);
 void grtrace_stats_catch_up(struct grtrace_ring *ring, struct grtrace_process *process, u64 now_ns);
+
+/* tsg.c */
+extern unsigned int grtrace_last_xid;
 
 /* aggregator.c */
 void grtrace_window_open(struct grtrace_ring *ring, u64 since_ns);

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "kfd_stats.h"
 #include "settings.h"
 #include "table.h"
 
@@ -104,6 +105,38 @@ static int filter_stats_show(struct seq_file *m, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(filter_stats);
 
+static int errors_show(struct seq_file *m, void *unused)
+{
+	static const char *const names[] = { GRTRACE_ERRORS(GRTRACE_AS_NAME) };
+	static const enum grtrace_error_kind kinds[] = { GRTRACE_COUNTED_ERRORS };
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(kinds); i++)
+		seq_printf(m, "%s=%llu\n", names[kinds[i]],
+			   grtrace_counter_read(GRTRACE_COUNT_ERRORS + kinds[i]));
+	seq_printf(m, "last_xid=%u\n", READ_ONCE(grtrace_last_xid));
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(errors);
+
+static int kfd_stats_show(struct seq_file *m, void *unused)
+{
+	static const char *const triggers[] = { GRTRACE_KFD_TRIGGERS(GRTRACE_AS_NAME) };
+	struct grtrace_kfd_totals totals;
+	size_t i;
+
+	grtrace_adapters_settle();
+	grtrace_kfd_totals_copy(&totals);
+	seq_printf(m, "queues_created=%llu\nfaults=%llu\nevicted_processes=%llu\noverflowed=%llu\n",
+		   grtrace_counter_read(GRTRACE_COUNT_KFD_QUEUES), totals.faults,
+		   totals.evicted_processes, totals.overflowed);
+	for (i = 0; i < ARRAY_SIZE(triggers); i++)
+		seq_printf(m, "%s_evictions=%llu\n%s_evicted_ns=%llu\n", triggers[i],
+			   totals.evictions[i], triggers[i], totals.evicted_ns[i]);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(kfd_stats);
+
 #define SHOW_COUNT(name) \
 	seq_printf(m, "grtrace_" #name "=%llu\n", grtrace_counter_read(GRTRACE_COUNT_##name));
 #define SHOW_KFD_COUNT(name, ...) SHOW_COUNT(kfd_##name)
@@ -157,6 +190,8 @@ void grtrace_files_init(void)
 	debugfs_create_file("stats", 0400, folder, NULL, &stats_fops);
 	debugfs_create_file("filter_stats", 0400, folder, NULL, &filter_stats_fops);
 	debugfs_create_file("events_by_type", 0400, folder, NULL, &events_by_type_fops);
+	debugfs_create_file("errors", 0400, folder, NULL, &errors_fops);
+	debugfs_create_file("kfd_stats", 0400, folder, NULL, &kfd_stats_fops);
 	debugfs_create_file("hold", 0400, folder, NULL, &hold_fops);
 	grtrace_listings_init(folder);
 }

@@ -252,8 +252,8 @@ void grtrace_error(struct grtrace_adapter *adapter, const struct grtrace_job_id 
 	} else {
 		emit_stray_error(adapter, id, kind, status);
 	}
-	if (!GRTRACE_ERROR_IS_GPUS(kind))
-		grtrace_count(GRTRACE_COUNT_LOST);
+	grtrace_count(GRTRACE_ERROR_IS_GPUS(kind) ? GRTRACE_COUNT_ERRORS + kind :
+						    GRTRACE_COUNT_LOST);
 	grtrace_table_unlock(&slot);
 }
 EXPORT_SYMBOL_GPL(grtrace_error);
@@ -275,6 +275,7 @@ EXPORT_SYMBOL_GPL(grtrace_incident_blame);
 /* No filter hides it, since all on the device suffer it. */
 void grtrace_incident(const struct grtrace_incident *incident)
 {
+	grtrace_count(GRTRACE_COUNT_ERRORS + incident->kind);
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
 		grtrace_emit(error, &incident->fence, incident->kind, incident->status,
 			     incident->pid, incident->ring_id, incident->address, incident->device,

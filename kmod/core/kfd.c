@@ -4,6 +4,7 @@
 
 #include "core.h"
 #include "events.h"
+#include "kfd_stats.h"
 
 #define AS_CASE(name, symbol, level)                             \
 	case symbol:                                             \
@@ -14,6 +15,10 @@
 
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record)
 {
+	if (event == GRTRACE_KFD_CREATE && !record->status)
+		grtrace_count(GRTRACE_COUNT_KFD_QUEUES);
+	if (event == GRTRACE_KFD_FAULT)
+		grtrace_kfd_count_fault(record->pid);
 	switch (event) {
 		GRTRACE_KFD_EVENTS(AS_CASE)
 	default:

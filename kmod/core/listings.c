@@ -10,6 +10,7 @@
 #include <linux/sched.h>
 #include <linux/seq_file.h>
 
+#include "kfd_stats.h"
 #include "settings.h"
 #include "table.h"
 
@@ -20,6 +21,7 @@ struct reader {
 		struct grtrace_ring ring;
 		struct grtrace_process process;
 		struct grtrace_job_copy job;
+		struct grtrace_kfd_tally kfd;
 	};
 };
 
@@ -219,6 +221,27 @@ static void show_process(struct seq_file *m, struct reader *reader, unsigned int
 	seq_putc(m, '\n');
 }
 
+static long seek_kfd_process(unsigned long index)
+{
+	return index < GRTRACE_NR_KFD_TALLIES ? (long)index : -1;
+}
+
+static void show_kfd_process(struct seq_file *m, struct reader *reader, unsigned int index)
+{
+	static const char *const triggers[] = { GRTRACE_KFD_TRIGGERS(GRTRACE_AS_NAME) };
+	const struct grtrace_kfd_tally *tally = &reader->kfd;
+
+	if (!grtrace_kfd_tally_copy(index, &reader->kfd, &reader->time_ns))
+		return;
+	seq_printf(m, "pid=%d generation=%llu time_ns=%llu exited=%d", tally->who.pid,
+		   tally->generation, reader->time_ns, tally->exited);
+	seq_printf(m, " evictions=%llu evicted_ns=%llu faults=%llu evicted=%d trigger=%s",
+		   tally->evictions, tally->evicted_ns, tally->faults, !!tally->since_ns,
+		   triggers[tally->trigger]);
+	show_name(m, " comm=", tally->who.comm);
+	seq_putc(m, '\n');
+}
+
 static const char *state_of(const struct grtrace_job *job)
 {
 	if (job->end_ns)
@@ -271,6 +294,7 @@ static const struct listing listings[] = {
 	{ "sampling_stats", seek_ring, show_sampling },
 	{ "aggregator_stats", seek_ring, show_window },
 	{ "processes", seek_process, show_process },
+	{ "kfd_processes", seek_kfd_process, show_kfd_process },
 	{ "oldest_jobs", grtrace_table_seek, show_oldest },
 };
 

@@ -5,6 +5,8 @@
 #include "core.h"
 #include "events.h"
 
+unsigned int grtrace_last_xid;
+
 #define AS_CASE(name, symbol)               \
 	case symbol:                        \
 		grtrace_emit(name, record); \
@@ -12,6 +14,8 @@
 
 void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record)
 {
+	if (event == GRTRACE_TSG_XID)
+		WRITE_ONCE(grtrace_last_xid, record->xid);
 	/* An Xid is an error, and no mask hides those. */
 	if (event == GRTRACE_TSG_XID ? !grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY) :
 				       !grtrace_keeps_event(GRTRACE_BIT_TSG, GRTRACE_LEVEL_SUMMARY))

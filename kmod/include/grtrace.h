@@ -244,4 +244,13 @@ void grtrace_incident(const struct grtrace_incident *incident);
 void grtrace_kfd_emit(enum grtrace_kfd_event event, const struct grtrace_kfd_record *record);
 void grtrace_tsg_emit(enum grtrace_tsg_event event, const struct grtrace_tsg_record *record);
 
+/*
+ * For the statistics: a process's queues on one GPU have stopped. @key, the driver's pointer to the
+ * process, stands in for an unknown @pid. Pass the result, which may be NULL, to
+ * grtrace_kfd_eviction_end() when the queues run again or go, or before the adapter detaches.
+ */
+struct grtrace_kfd_tally *grtrace_kfd_eviction_begin(pid_t pid, const void *key,
+						     enum grtrace_kfd_trigger trigger);
+void grtrace_kfd_eviction_end(struct grtrace_kfd_tally *tally);
+
 #endif

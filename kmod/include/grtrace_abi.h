@@ -55,6 +55,10 @@
 
 #define GRTRACE_ERROR_IS_GPUS(kind) ((kind) < GRTRACE_ERROR_OVERFLOW || (kind) == GRTRACE_ERROR_XID)
 
+/* The kinds that the statistics count for the whole machine. */
+#define GRTRACE_COUNTED_ERRORS \
+	GRTRACE_ERROR_TIMEOUT, GRTRACE_ERROR_RESET, GRTRACE_ERROR_FAULT, GRTRACE_ERROR_XID
+
 #define GRTRACE_AS_ENUM(value, symbol, name) symbol = (value),
 #define GRTRACE_AS_NAME(value, symbol, name) [value] = (name),
 

@@ -84,7 +84,7 @@ enum grtrace_kfd_type { GRTRACE_KFD_TYPES(GRTRACE_AS_ENUM) };
 enum grtrace_kfd_cause { GRTRACE_KFD_CAUSES(GRTRACE_AS_ENUM) };
 enum grtrace_kfd_route { GRTRACE_KFD_ROUTES(GRTRACE_AS_ENUM) };
 enum grtrace_kfd_scope { GRTRACE_KFD_SCOPES(GRTRACE_AS_ENUM) };
-enum grtrace_kfd_trigger { GRTRACE_KFD_TRIGGERS(GRTRACE_AS_ENUM) };
+enum grtrace_kfd_trigger { GRTRACE_KFD_TRIGGERS(GRTRACE_AS_ENUM) GRTRACE_KFD_NR_TRIGGERS };
 enum grtrace_kfd_op { GRTRACE_KFD_OPS(GRTRACE_AS_ENUM) GRTRACE_KFD_NR_OPS };
 enum grtrace_kfd_gen { GRTRACE_KFD_GENS(GRTRACE_AS_ENUM) };
 enum grtrace_kfd_mqd_kind { GRTRACE_KFD_MQD_KINDS(GRTRACE_AS_ENUM) };

@@ -25,6 +25,11 @@ class Install(HostTest):
                               key=lambda name: "modprobe" in name)
         self.assertRegex(plugin, "^usr/lib.*/traceevent/plugins/plugin_grtrace.so$")
         self.assertIn("'/opt/gpu/bin/grtrace' offsets", (self.root / rule).read_text())
+        for unit in "stats", "flight":
+            self.assertIn('\nExecStart="/opt/gpu/bin/grtrace" ',
+                          (self.root / f"opt/gpu/lib/systemd/system/grtrace-{unit}.service").read_text())
+        self.assertIn("opt/gpu/share/grtrace/alerts.yml", self.files())
+        self.assertEqual([name for name in self.files() if ".wants/" in name], [])
         for path in self.root.rglob("*"):
             self.assertIn(path.stat().st_mode & 0o7777, (0o644, 0o755), path)
         self.assertEqual(self.sh("'a root/opt/gpu/bin/grtrace' report -i v1-record.dat").stdout,

@@ -10,6 +10,7 @@ class Options(HostTest):
         for words, said in (("top -d 1ms", "100ms"), ("top -d soon", "'soon'"), ("top -n 0", "from 1"),
                             ("top --sort cpu", "util, jobs"), ("top --format csv", "text or json"),
                             ("top gfx", "'gfx'"), ("stats --format csv", "prometheus"),
+                            ("stats --every 15", "--output FILE"), ("stats --every 10ms -o x", "from 1s"),
                             ("stats --max-rings 3", "--format prometheus"),
                             ("stats --format prometheus --max-rings -1", "'-1'")):
             self.assertIn(said, self.sh(f"grtrace {words}", status=2).stderr)

@@ -152,7 +152,12 @@ def statistics(folder):
     counters = ("ring_id pid generation time_ns jobs failed depth depth_ns depth_wraps busy_ns busy_at_most "
                 "busy_bound_ns latency_at_most latency_bound_ns latency_count latency_sum_ns latency_wraps latency_max_ns")
     line = counters.replace(" ", "=1 ") + "=1 latency_buckets=1-2:3,4-8:1 ring=gfx comm=a\\040b\n"
-    return [f"@stats\n{totals.replace(' ', '=1 ')}=1\n@processes\n{line}@rings\n{line}@events_by_type\na=1\n".encode(),
+    triggers = "unknown svm userptr ttm suspend criu_checkpoint criu_restore fault".split()
+    kfd = ("@errors\ntimeout=1 reset=1 fault=1 xid=1 last_xid=1\n@kfd_processes\npid=1 generation=1 exited=0 "
+           "evictions=1 evicted_ns=1 faults=1 evicted=1 trigger=ttm comm=a\n"
+           "@kfd_stats\nqueues_created=1 faults=1 evicted_processes=1 overflowed=1\n" +
+           "".join(f"{name}_evictions=1 {name}_evicted_ns=1\n" for name in triggers))
+    return [f"@stats\n{totals.replace(' ', '=1 ')}=1\n@processes\n{line}@rings\n{line}@events_by_type\na=1\n{kfd}".encode(),
             b"ctx=1 seqno=2 age_ns=3 pid=4 ring_id=5 device=card ring=gfx comm=app"]
 
 

@@ -27,12 +27,12 @@ class Machine:
 MACHINES = {
     "canaries": Machine("canaries"),
     # Loading amdgpu takes 20 s, so its tests share a guest. The last two files load it again.
-    "amd": Machine("amdgpu kfd_queues kfd_evictions kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd ctf "
-                   "kfd_amdkfd kfd_fallback kfd_offsets"),
+    "amd": Machine("amdgpu kfd_queues kfd_evictions kfd_stats kfd_flight kfd_kernel kfd_join ioctls_kfd follow_kfd "
+                   "ctf kfd_amdkfd kfd_fallback kfd_offsets"),
     "kernel": Machine("jobs bounds waits failures api lifecycle settings settings_garbled filters sampling statistics"),
     # Lockdown cannot be undone, so it comes last.
     "tools": Machine("record graph buffer storage sched live explain idle wrapper doctor self_test stock leaks lockdown"),
-    "watch": Machine("flight flight_unattended manual top stats bench"),
+    "watch": Machine("flight flight_unattended manual top stats fleet bench"),
     "capture": Machine("rocm_log container annotate writes follow config static"),
     "drivers": Machine("nvidia nvidia_replay nvidia_garbled nvidia_hooks follow_nvidia nvidia_driver example nouveau i915 xe"),
     "virtio": Machine("ioctls self_test_virtio make_selftest virtio", "--gpus 2"),
@@ -48,7 +48,7 @@ MACHINES = {
 
 # These files test user space, so the main kernel is enough.
 MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follow config static top stats bench
-    manual make_selftest""".split()
+    manual make_selftest fleet""".split()
 
 # The files that 'make test-full' runs on the oldest kernel. Others run there only when they are named.
 OLDEST_KERNEL_FILES = """jobs bounds waits failures api lifecycle record wrapper doctor stock
@@ -75,6 +75,7 @@ SLOW = [
     "vm/kfd_join.*.the_dump_that_can_crash_a_split_gpu_*",
     "vm/kfd_offsets.BtfAbsent.evictions_and_kcqs_still_fire",
     "vm/kfd_offsets.BtfPresent.*",
+    "vm/kfd_stats.StartedLate.*",
     # They use large or random inputs, or heavy load.
     "cli/bounds.Memory.*",
     "cli/trace_text.*.no_cut_gives_a_wrong_value",
@@ -86,6 +87,7 @@ SLOW = [
     "cli/view.*.a_real_game_*",
     "vm/flight_unattended.*.a_storm_*",
     "vm/jobs.*.more_schedulers_than_the_ring_table_holds_*",
+    "vm/kfd_stats.*.a_full_table_*",
     "vm/lifecycle.*_under_load*",
     "vm/rocm_log.*.processes_that_log_at_once_*",
     "vm/sampling.*.settings_change_under_load_*",
@@ -117,6 +119,7 @@ SLOW = [
     "vm/container.*.what_is_missing_*",
     "vm/ctf.*.a_full_disk_drops_*",
     "vm/ctf.*.under_sudo_*",
+    "vm/fleet.*.prometheus_scrapes_*",
     "vm/flight_unattended.*.a_network_file_system_*",
     "vm/make_selftest.*_leaves_nothing_behind",
     "vm/make_selftest.*.it_says_why_it_will_not_start",

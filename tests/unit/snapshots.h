@@ -18,12 +18,23 @@
 	"depth_wraps=0 latency_wraps=0 busy_at_most=0 busy_bound_ns=0 latency_at_most=0 "     \
 	"latency_bound_ns=0 device=card ring=gfx\n"
 
+#define AS_UNUSED_TRIGGER(value, symbol, name) name "_evictions=0\n" name "_evicted_ns=0\n"
+
 static struct files {
 	const char *stats, *rings, *processes;
 } files;
+static const char *kfd_lines = "";
 
 static inline char *read_test_file(const char *name)
 {
+	if (!strcmp(name, "errors"))
+		return strdup("timeout=1\nreset=2\nfault=3\nxid=4\nlast_xid=79\n");
+	if (!strcmp(name, "kfd_stats"))
+		return strdup(
+			"queues_created=0\nfaults=0\nevicted_processes=0\noverflowed=0\n" GRTRACE_KFD_TRIGGERS(
+				AS_UNUSED_TRIGGER));
+	if (!strcmp(name, "kfd_processes"))
+		return strdup(kfd_lines);
 	return strdup(!strcmp(name, "stats")	 ? files.stats :
 		      !strcmp(name, "rings")	 ? files.rings :
 		      !strcmp(name, "processes") ? files.processes :

@@ -57,8 +57,8 @@ static void put_frame(int width, int height, enum grtrace_usage_order order)
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
 	grtrace_frame_put_text(out, &(struct grtrace_frame){ &stats.usage, &stats.coverage,
-							     .order = order, .width = width,
-							     .height = height });
+							     &stats.kfd, .order = order,
+							     .width = width, .height = height });
 	fclose(out);
 }
 
@@ -113,6 +113,67 @@ static void a_frame_fits_its_terminal(void **state)
 	expect(" p90 ");
 }
 
+#define KFD_REST " exited=0 evictions=0 evicted_ns=0 faults=0 evicted=0 trigger=ttm comm=old\n"
+
+static struct grtrace_snapshot kfd_snapshot(const char *lines)
+{
+	struct grtrace_snapshot snapshot;
+
+	kfd_lines = lines;
+	snapshot = snapshot_of(TOTALS(1, 1, 0), "", "");
+	kfd_lines = "";
+	return snapshot;
+}
+
+static void a_reused_pid_does_not_inherit_evictions(void **state)
+{
+	struct grtrace_snapshot before =
+		kfd_snapshot("pid=7 generation=1 evictions=5 evicted_ns=500" KFD_REST
+			     "pid=8 generation=2 evictions=2 evicted_ns=200" KFD_REST);
+	struct grtrace_snapshot after =
+		kfd_snapshot("pid=7 generation=1 exited=1 evictions=5 evicted_ns=500" KFD_REST
+			     "pid=8 generation=2 evictions=3 evicted_ns=230 evicted=1" KFD_REST
+			     "pid=-1 generation=3 evictions=1 evicted_ns=10 comm=" KFD_REST);
+	struct grtrace_queue_owner owners[] = {
+		{ 7, 4, false, "new" }, { 8, 1, false, "" }, { 9, 1, true, "" }, { 8, 2, false, "" }
+	};
+	struct grtrace_coverage coverage = { .owners = owners, .nr_owners = 4 };
+	struct grtrace_kfd_usage usage = { 0 };
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	assert_int_equal(grtrace_kfd_usage_fill(&usage, &before, &after, &coverage), 0);
+	grtrace_table_put(out, GRTRACE_FORMAT_CSV, grtrace_kfd_processes(&usage, true), NULL);
+	fclose(out);
+	assert_string_equal(
+		text,
+		"pid,comm,queues,evictions,evicted_ns,faults,evictions_total,evicted_by,exited\n"
+		"8,old,3,1,30,0,3,ttm,0\n,,,1,10,0,1,,0\n7,new,4,0,0,0,0,,0\n7,old,0,0,0,0,5,,1\n");
+	assert_int_equal(usage.nr_idle, 1);
+	grtrace_kfd_usage_free(&usage);
+	grtrace_snapshot_free(&before);
+	grtrace_snapshot_free(&after);
+}
+
+static void three_tables_share_the_terminal(void **state)
+{
+	static struct grtrace_kfd_usage_row rows[30];
+
+	stats.coverage.kfd_queues = 0;
+	stats.kfd = (struct grtrace_kfd_usage){ rows, 30, 0 };
+	for (int height = 13; height < 90; height++) {
+		int lines = 0;
+
+		put_frame(0, height, GRTRACE_BY_UTIL);
+		for (const char *at = text; *at; at++)
+			lines += *at == '\n';
+		/* All of it is a heading, and tables of 2, 40 and 30 rows. */
+		assert_int_equal(lines, height < 82 ? height : 82);
+		expect(" evictions ");
+		expect("4000040");
+	}
+	stats.kfd = (struct grtrace_kfd_usage){ 0 };
+}
+
 static void unknown_losses_are_not_zero(void **state)
 {
 	FILE *out = fmemopen(text, sizeof(text), "w");
@@ -132,6 +193,8 @@ int main(void)
 		cmocka_unit_test(the_histogram_is_cumulative_and_in_seconds),
 		cmocka_unit_test(only_the_busiest_rings_get_series),
 		cmocka_unit_test(a_frame_fits_its_terminal),
+		cmocka_unit_test(a_reused_pid_does_not_inherit_evictions),
+		cmocka_unit_test(three_tables_share_the_terminal),
 		cmocka_unit_test(unknown_losses_are_not_zero),
 	};
 

@@ -9,6 +9,7 @@ from controls import read
 from guest import PARAMETERS, adapters, sh, until
 from outputs import named
 from puppet import IN_KPROBE, PINNED, DriverTest, Object, layouts, now
+from usage import stats
 
 DEVICES = "0000:03:00.0", "0000:83:00.0"
 ADEV, ENTRY = "struct amdgpu_device *", "struct amdgpu_iv_entry *"
@@ -302,6 +303,21 @@ class Amdgpu(DriverTest):
             self.puppet.call("amdgpu_device_gpu_recover", self.gpu.adev, 0, self.puppet.new("amdgpu_reset_context"))
         self.assertEqual([(error.kind, error.key, error.pid, error.status, error.device) for error in self.errors()],
                          [("reset", (0, 0), -1, 0, DEVICES[0])])
+
+    def test_the_statistics_count_faults_timeouts_and_resets(self):
+        self.hang()
+        self.prepare_full_reset(0)
+        self.gpu.handle_faults("v10_0")
+        self.set(PARAMETERS / "level", "off", "normal")
+        before = read("errors")
+        for _ in range(3):
+            self.gpu.fault()
+        self.time_out()
+        self.puppet.call("amdgpu_device_gpu_recover", self.gpu.adev, 0, self.puppet.new("amdgpu_reset_context"))
+        after = stats()
+        self.assertEqual({kind: count - before[kind] for kind, count in after.errors.items()},
+                         {"fault": 3, "timeout": 1, "reset": 2, "xid": 0})
+        self.assertFalse(after.incomplete.amdgpu)
 
     def test_a_timeout_with_recovery_switched_off_is_no_reset(self):
         self.hang()

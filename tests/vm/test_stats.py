@@ -6,15 +6,9 @@ import re
 from pathlib import Path
 
 from guest import TOP, TRACEFS, sh
-from usage import UsageTest, latencies
+from usage import UsageTest, latencies, samples
 
 START = "grtrace config control=start"
-
-
-def samples(text):
-    """The values by name and labels."""
-    lines = (line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
-    return {series: float(value) for series, value in lines}
 
 
 def shapes(text):

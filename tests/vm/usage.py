@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Checks the rows of 'grtrace top' and 'grtrace stats' against the simulated GPU's log."""
+import json
 import math
 import subprocess
 
 from guest import ADAPTERS, PARAMETERS, GuestTest, adapters, sh, unload
-from outputs import FIRST_LOOK_NS
+from outputs import FIRST_LOOK_NS, Row
 
 HOSTILE = b'\x1b[2J\n"\\\xff \xe6\xbc\xa2'
 # By name: each process's script. The first keeps its ring busiest, and the last runs most jobs.
@@ -13,6 +14,16 @@ SCENE = {
     b"light": "ring gfx; job us=1000 count=3",
     HOSTILE: "ring sdma0 device=1; job us=300 count=95; job us=9000 count=5",
 }
+
+
+def stats():
+    return json.loads(sh("grtrace stats --format json").stdout, object_hook=Row)
+
+
+def samples(text):
+    """The values by name and labels."""
+    lines = (line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
+    return {series: float(value) for series, value in lines}
 
 
 def covered(spans):

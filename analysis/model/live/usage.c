@@ -162,6 +162,7 @@ int grtrace_usage_init(struct grtrace_usage *usage, const struct grtrace_snapsho
 		.overflowed = gain(from[GRTRACE_TOTAL_OVERFLOWED], to[GRTRACE_TOTAL_OVERFLOWED]),
 		.unattributed =
 			gain(from[GRTRACE_TOTAL_UNATTRIBUTED], to[GRTRACE_TOTAL_UNATTRIBUTED]),
+		.kfd_overflowed = gain(before ? before->kfd.overflowed : 0, after->kfd.overflowed),
 	};
 	err = fill(&usage->rings, after, &after->rings, before ? &before->rings : NULL,
 		   from[GRTRACE_TOTAL_TIME_NS], usage->span_ns);

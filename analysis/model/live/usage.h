@@ -52,6 +52,8 @@ struct grtrace_usage {
 	int64_t overflowed;
 	/* Jobs that count for their rings, and for no process. */
 	int64_t unattributed;
+	/* Times that the core had no room for a process that uses KFD. */
+	int64_t kfd_overflowed;
 	struct grtrace_usage_list rings;
 	struct grtrace_usage_list processes;
 };

@@ -15,12 +15,14 @@
 struct metric {
 	const char *name;
 	const char *help;
-	/* Of its value in the totals, or in a ring's counters. */
+	/* Of its value in the structure that its list is for. */
 	size_t offset;
 };
 
 #define TOTAL(name) (GRTRACE_TOTAL_##name * sizeof(uint64_t))
 #define RING(field) offsetof(struct grtrace_counters, field)
+#define KFD(field) offsetof(struct grtrace_kfd_totals, field)
+#define TRIGGER(field) offsetof(struct grtrace_kfd_trigger_counts, field)
 
 static const struct metric machine_metrics[] = {
 	{ "observed_seconds_total", "Time for which the hooks have been attached.",
@@ -46,6 +48,22 @@ static const struct metric ring_metrics[] = {
 	  RING(latency_at_most) },
 	{ "ring_in_flight_seconds_total", "Time in flight of all jobs; its rate is the mean depth.",
 	  RING(depth_ns) },
+};
+
+static const struct metric kfd_metrics[] = {
+	{ "kfd_queues_created_total", "User-mode queues created through KFD.",
+	  KFD(queues_created) },
+	{ "kfd_faults_total", "VM faults that KFD reported to a process.", KFD(faults) },
+	{ "kfd_evicted_processes", "Processes in a counted eviction that has not ended.",
+	  KFD(evicted_processes) },
+};
+
+static const struct metric trigger_metrics[] = {
+	{ "kfd_evictions_total", "Times that a process's queues were evicted, from any GPUs.",
+	  TRIGGER(evictions) },
+	{ "kfd_evicted_seconds_total",
+	  "Time evicted of all processes; its rate is the mean number that are evicted.",
+	  TRIGGER(evicted_ns) },
 };
 
 static void put_head(FILE *out, const char *name, const char *help)
@@ -148,13 +166,50 @@ static void put_rings(FILE *out, const struct grtrace_usage_row *rows, size_t co
 		put_histogram(out, rows[row].counters);
 }
 
+static void put_unlabelled(FILE *out, const struct metric *metrics, size_t count, const void *from)
+{
+	for (const struct metric *metric = metrics; metric < metrics + count; metric++) {
+		put_head(out, metric->name, metric->help);
+		fprintf(out, "grtrace_%s ", metric->name);
+		put_value(out, metric, from);
+	}
+}
+
+/* Every trigger has its series from the start, so that increase() sees the first eviction. */
+static void put_kfd(FILE *out, const struct grtrace_kfd_totals *totals)
+{
+	put_unlabelled(out, kfd_metrics, ARRAY_SIZE(kfd_metrics), totals);
+	for (size_t i = 0; i < ARRAY_SIZE(trigger_metrics); i++) {
+		const struct metric *metric = &trigger_metrics[i];
+
+		put_head(out, metric->name, metric->help);
+		for (int row = 0; row < GRTRACE_KFD_NR_TRIGGERS; row++) {
+			fprintf(out, "grtrace_%s{trigger=\"%s\"} ", metric->name,
+				totals->triggers[row].trigger);
+			put_value(out, metric, &totals->triggers[row]);
+		}
+	}
+}
+
+static void put_errors(FILE *out, const struct grtrace_stats *stats)
+{
+	const struct grtrace_snapshot *snapshot = &stats->snapshot;
+
+	put_head(out, "gpu_errors_total", "Job timeouts, resets, VM faults and Xid errors.");
+	for (size_t i = 0; i < snapshot->nr_errors; i++)
+		fprintf(out, "grtrace_gpu_errors_total{kind=\"%s\"} %" PRIu64 "\n",
+			snapshot->errors[i].name, snapshot->errors[i].count);
+	put_gauge(out, "last_xid", "The number of the latest Xid error, or 0.",
+		  (int64_t)snapshot->last_xid);
+	put_head(out, "incomplete", "1 if the driver is loaded and its counts may be too low.");
+	for (int i = 0; i < GRTRACE_NR_COUNT_SOURCES; i++)
+		fprintf(out, "grtrace_incomplete{source=\"%s\"} %d\n",
+			grtrace_count_source_names[i], stats->coverage.incomplete[i]);
+}
+
 static void put_machine(FILE *out, const struct grtrace_snapshot *snapshot)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(machine_metrics); i++) {
-		put_head(out, machine_metrics[i].name, machine_metrics[i].help);
-		fprintf(out, "grtrace_%s ", machine_metrics[i].name);
-		put_value(out, &machine_metrics[i], snapshot->totals);
-	}
+	put_unlabelled(out, machine_metrics, ARRAY_SIZE(machine_metrics), snapshot->totals);
 	put_head(out, "jobs_total", "Jobs no longer in flight, by what became of their events.");
 	for (int i = GRTRACE_TOTAL_WRITTEN; i <= GRTRACE_TOTAL_ABANDONED; i++)
 		fprintf(out, "grtrace_jobs_total{fate=\"%s\"} %" PRIu64 "\n",
@@ -175,6 +230,8 @@ void grtrace_stats_put_prometheus(FILE *out, const struct grtrace_stats *stats, 
 	if (!stats)
 		return;
 	put_machine(out, &stats->snapshot);
+	put_errors(out, stats);
+	put_kfd(out, &stats->snapshot.kfd);
 	put_gauge(out, "kfd_queues", "ROCm's user-mode queues, whose work is not counted.",
 		  stats->coverage.kfd_queues);
 	put_gauge(out, "nvidia_loaded",

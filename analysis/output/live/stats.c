@@ -59,6 +59,49 @@ static void put_totals(FILE *out, const struct grtrace_stats *stats)
 		fputs("an unknown number in trace buffers\n", out);
 }
 
+static void put_errors(FILE *out, const struct grtrace_stats *stats)
+{
+	const struct grtrace_snapshot *snapshot = &stats->snapshot;
+
+	for (size_t i = 0; i < snapshot->nr_errors; i++)
+		fprintf(out, "%s%s %" PRIu64, i ? ", " : "GPU errors: ", snapshot->errors[i].name,
+			snapshot->errors[i].count);
+	if (snapshot->last_xid)
+		fprintf(out, "; the last was Xid %" PRIu64, snapshot->last_xid);
+	fputc('\n', out);
+	if (stats->coverage.incomplete[GRTRACE_COUNTS_AMDGPU])
+		fputs("            amdgpu's resets and faults may be missing; 'grtrace doctor' says why\n",
+		      out);
+	if (stats->coverage.incomplete[GRTRACE_COUNTS_XID])
+		fputs("            Xid errors may be missing; 'grtrace doctor' says why\n", out);
+}
+
+static void put_kfd_tables(FILE *out, const struct grtrace_stats *stats)
+{
+	static const struct grtrace_heading triggers[] = {
+		{ "trigger", "trigger" },
+		{ "evictions", "evictions" },
+		{ "evicted_ns", "evicted" },
+		{ 0 },
+	};
+	static const struct grtrace_heading processes[] = {
+		{ "pid", "pid" },
+		{ "queues", "queues" },
+		{ "evictions", "evictions" },
+		{ "evicted_ns", "evicted" },
+		{ "faults", "faults" },
+		{ "evicted_by", "now" },
+		{ "comm", "command" },
+		{ 0 },
+	};
+
+	if (stats->snapshot.nr_kfd_processes)
+		grtrace_table_put_section(out, "KFD evictions",
+					  grtrace_kfd_triggers(&stats->snapshot.kfd), triggers);
+	grtrace_table_put_section(out, "Processes on KFD (" GRTRACE_KFD_LEGEND ")",
+				  grtrace_kfd_processes(&stats->kfd, true), processes);
+}
+
 void grtrace_stats_put_text(FILE *out, const struct grtrace_stats *stats)
 {
 	static const struct grtrace_heading rings[] = {
@@ -80,13 +123,37 @@ void grtrace_stats_put_text(FILE *out, const struct grtrace_stats *stats)
 	};
 
 	put_totals(out, stats);
+	put_errors(out, stats);
+	grtrace_kfd_put_totals(out, &stats->snapshot.kfd, stats->coverage.kfd_queues);
 	grtrace_usage_put_notes(out, &stats->usage, &stats->coverage);
 	grtrace_table_put_section(out, "Rings (" GRTRACE_USAGE_LEGEND ")",
 				  grtrace_usage_rings(&stats->usage, true), rings);
 	grtrace_table_put_section(out, "Processes on rings",
 				  grtrace_usage_processes(&stats->usage, true), processes);
+	put_kfd_tables(out, stats);
 	grtrace_table_put_section(out, "Events in trace buffers", listener_table(&stats->listeners),
 				  listeners);
+}
+
+static void put_counts(struct grtrace_json *json, const char *key,
+		       const struct grtrace_event_count *counts, size_t nr_counts)
+{
+	grtrace_json_object(json, key, GRTRACE_JSON_ONE_LINE);
+	for (size_t i = 0; i < nr_counts; i++)
+		grtrace_json_uint(json, counts[i].name, counts[i].count);
+	grtrace_json_close(json);
+}
+
+static void put_kfd_json(struct grtrace_json *json, const struct grtrace_stats *stats)
+{
+	const struct grtrace_kfd_totals *totals = &stats->snapshot.kfd;
+
+	grtrace_json_uint(json, "kfd_queues_created", totals->queues_created);
+	grtrace_json_uint(json, "kfd_faults", totals->faults);
+	grtrace_json_uint(json, "kfd_evicted_processes", totals->evicted_processes);
+	grtrace_json_uint(json, "kfd_overflowed", totals->overflowed);
+	grtrace_table_put_json(json, "kfd_evictions", grtrace_kfd_triggers(totals));
+	grtrace_table_put_json(json, "kfd_processes", grtrace_kfd_processes(&stats->kfd, true));
 }
 
 void grtrace_stats_put_json(FILE *out, const struct grtrace_stats *stats)
@@ -99,10 +166,10 @@ void grtrace_stats_put_json(FILE *out, const struct grtrace_stats *stats)
 	for (int i = 0; i < GRTRACE_NR_TOTALS; i++)
 		grtrace_json_uint(&json, grtrace_total_names[i], snapshot->totals[i]);
 	grtrace_coverage_put_json(&json, &stats->coverage);
-	grtrace_json_object(&json, "events", GRTRACE_JSON_ONE_LINE);
-	for (size_t i = 0; i < snapshot->nr_events; i++)
-		grtrace_json_uint(&json, snapshot->events[i].name, snapshot->events[i].count);
-	grtrace_json_close(&json);
+	put_counts(&json, "events", snapshot->events, snapshot->nr_events);
+	put_counts(&json, "errors", snapshot->errors, snapshot->nr_errors);
+	grtrace_json_count(&json, "last_xid", (int64_t)snapshot->last_xid ?: GRTRACE_UNKNOWN);
+	put_kfd_json(&json, stats);
 	grtrace_table_put_json(&json, "rings", grtrace_usage_rings(&stats->usage, true));
 	grtrace_table_put_json(&json, "processes", grtrace_usage_processes(&stats->usage, true));
 	grtrace_table_put_json(&json, "buffers", listener_table(&stats->listeners));

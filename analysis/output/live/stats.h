@@ -3,12 +3,14 @@
 #ifndef GRTRACE_OUTPUT_LIVE_STATS_H
 #define GRTRACE_OUTPUT_LIVE_STATS_H
 
+#include "analysis/output/live/kfd.h"
 #include "analysis/output/live/usage.h"
 
 struct grtrace_stats {
 	struct grtrace_snapshot snapshot;
 	/* Of all the time up to the snapshot. */
 	struct grtrace_usage usage;
+	struct grtrace_kfd_usage kfd;
 	struct grtrace_coverage coverage;
 	struct grtrace_listeners listeners;
 };

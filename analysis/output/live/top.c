@@ -46,6 +46,18 @@ static const struct top_column process_columns[] = {
 	{ { "comm", "command" }, 0 },
 	{ { 0 }, 0 },
 };
+
+static const struct top_column kfd_columns[] = {
+	{ { "pid", "pid" }, 0 },
+	{ { "queues", "queues" }, 1 },
+	{ { "evictions", "evictions" }, 0 },
+	{ { "evicted_ns", "evicted" }, 0 },
+	{ { "faults", "faults" }, 3 },
+	{ { "evictions_total", "total" }, 4 },
+	{ { "evicted_by", "now" }, 2 },
+	{ { "comm", "command" }, 0 },
+	{ { 0 }, 0 },
+};
 /* clang-format on */
 
 static const char *const sorted_by[] = {
@@ -61,7 +73,7 @@ static int table_width(const struct grtrace_table *table, const struct grtrace_h
 
 	grtrace_rows_init(&rows, NULL, GRTRACE_FORMAT_TEXT, table->columns, headings);
 	for (size_t i = 0; i < table->nr_rows; i++)
-		grtrace_rows_measure(&rows, (const struct grtrace_usage_row *)table->rows + i);
+		grtrace_rows_measure(&rows, (const char *)table->rows + i * table->row_size);
 	for (size_t i = 0; i + 1 < rows.nr_layouts; i++)
 		width += MAX(rows.layouts[i].width, (int)strlen(headings[i].title)) + 2;
 	return width;
@@ -90,11 +102,10 @@ static void put_fitted(FILE *out, const struct grtrace_frame *frame,
 }
 
 /* Also cuts @table to @room rows. */
-static void put_title(FILE *out, const char *title, const struct grtrace_usage_list *list,
+static void put_title(FILE *out, const char *title, size_t count, size_t nr_idle,
 		      struct grtrace_table *table, size_t room)
 {
-	fprintf(out, "\n%s: %zu active, %zu idle", title, list->count - list->nr_idle,
-		list->nr_idle);
+	fprintf(out, "\n%s: %zu active, %zu idle", title, count - nr_idle, nr_idle);
 	if (room < table->nr_rows) {
 		table->nr_rows = room;
 		fprintf(out, "; %zu shown", room);
@@ -102,12 +113,20 @@ static void put_title(FILE *out, const char *title, const struct grtrace_usage_l
 	fputc('\n', out);
 }
 
+/* One of @nr_tables gets an equal part of @room, and whatever the others do not need. */
+static size_t share_of(size_t room, size_t nr_tables, size_t rows, size_t other_rows)
+{
+	return MIN(rows, MAX((room + nr_tables - 1) / nr_tables, room - MIN(room, other_rows)));
+}
+
 void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 {
-	struct grtrace_table ring_table = grtrace_usage_rings(frame->usage, frame->with_idle);
-	struct grtrace_table process_table =
-		grtrace_usage_processes(frame->usage, frame->with_idle);
+	const struct grtrace_usage *usage = frame->usage;
+	struct grtrace_table ring_table = grtrace_usage_rings(usage, frame->with_idle);
+	struct grtrace_table process_table = grtrace_usage_processes(usage, frame->with_idle);
+	struct grtrace_table kfd_table = grtrace_kfd_processes(frame->kfd, frame->with_idle);
 	size_t rings = ring_table.nr_rows, processes = process_table.nr_rows;
+	size_t kfd = kfd_table.nr_rows;
 	char clock[16] = "";
 	struct tm local;
 	int lines = 1;
@@ -119,16 +138,22 @@ void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 		grtrace_usage_order_names[frame->order], GRTRACE_USAGE_LEGEND);
 	lines += grtrace_usage_put_notes(out, frame->usage, frame->coverage);
 	if (frame->height) {
-		/* Each table gets half, and whatever the other does not need. */
-		size_t room = MAX(frame->height - lines - 2 * TABLE_LINES, 1);
+		size_t room = MAX(frame->height - lines - (kfd ? 3 : 2) * TABLE_LINES, 1);
 
-		rings = MIN(rings, MAX((room + 1) / 2, room - MIN(room, processes)));
-		processes = room - rings;
+		kfd = share_of(room, 3, kfd, rings + processes);
+		rings = share_of(room - kfd, 2, rings, processes);
+		processes = room - kfd - rings;
 	}
-	put_title(out, "Rings", &frame->usage->rings, &ring_table, rings);
+	put_title(out, "Rings", usage->rings.count, usage->rings.nr_idle, &ring_table, rings);
 	put_fitted(out, frame, &ring_table, ring_columns);
-	put_title(out, "Processes on rings", &frame->usage->processes, &process_table, processes);
+	put_title(out, "Processes on rings", usage->processes.count, usage->processes.nr_idle,
+		  &process_table, processes);
 	put_fitted(out, frame, &process_table, process_columns);
+	if (!kfd)
+		return;
+	put_title(out, "Processes on KFD (" GRTRACE_KFD_LEGEND ")", frame->kfd->count,
+		  frame->kfd->nr_idle, &kfd_table, kfd);
+	put_fitted(out, frame, &kfd_table, kfd_columns);
 }
 
 void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
@@ -142,9 +167,12 @@ void grtrace_frame_put_json(FILE *out, const struct grtrace_frame *frame)
 	grtrace_json_int(&json, "interval_ns", usage->span_ns);
 	grtrace_json_int(&json, "overflowed", usage->overflowed);
 	grtrace_json_int(&json, "unattributed", usage->unattributed);
+	grtrace_json_int(&json, "kfd_overflowed", usage->kfd_overflowed);
 	grtrace_coverage_put_json(&json, frame->coverage);
 	grtrace_table_put_json(&json, "rings", grtrace_usage_rings(usage, frame->with_idle));
 	grtrace_table_put_json(&json, "processes",
 			       grtrace_usage_processes(usage, frame->with_idle));
+	grtrace_table_put_json(&json, "kfd_processes",
+			       grtrace_kfd_processes(frame->kfd, frame->with_idle));
 	grtrace_json_finish(&json);
 }

@@ -5,12 +5,14 @@
 
 #include <time.h>
 
+#include "analysis/output/live/kfd.h"
 #include "analysis/output/live/usage.h"
 
 struct grtrace_frame {
 	/* Sorted. */
 	const struct grtrace_usage *usage;
 	const struct grtrace_coverage *coverage;
+	const struct grtrace_kfd_usage *kfd;
 	time_t time;
 	/* On CLOCK_MONOTONIC. */
 	uint64_t time_ns;

@@ -5,6 +5,12 @@
 
 #include "common/text.h"
 
+const char *const grtrace_count_source_names[GRTRACE_NR_COUNT_SOURCES] = {
+	[GRTRACE_COUNTS_KFD] = "kfd",
+	[GRTRACE_COUNTS_AMDGPU] = "amdgpu",
+	[GRTRACE_COUNTS_XID] = "xid",
+};
+
 enum { RING_ID, DEVICE, RING, ENGINE, PID, COMM };
 
 static struct grtrace_cell name_cell(const void *data, int which)
@@ -142,8 +148,14 @@ int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			"Excluded from processes: %" PRId64
 			" jobs, as too many were busy at once.\n",
 			usage->unattributed);
+	if (usage->kfd_overflowed)
+		fputs("Excluded: some KFD evictions, as too many processes had them.\n", out);
+	if (coverage->incomplete[GRTRACE_COUNTS_KFD])
+		fputs("KFD's evictions and faults may be missing; 'grtrace doctor' says why.\n",
+		      out);
 	return !!coverage->kfd_queues + coverage->has_nvidia + !!coverage->nr_untraced +
-	       !!usage->overflowed + !!usage->unattributed + bounds;
+	       !!usage->overflowed + !!usage->unattributed + bounds + !!usage->kfd_overflowed +
+	       coverage->incomplete[GRTRACE_COUNTS_KFD];
 }
 
 void grtrace_coverage_put_json(struct grtrace_json *json, const struct grtrace_coverage *coverage)
@@ -151,4 +163,8 @@ void grtrace_coverage_put_json(struct grtrace_json *json, const struct grtrace_c
 	grtrace_json_bool(json, "nvidia_loaded", coverage->has_nvidia);
 	grtrace_json_int(json, "kfd_queues", coverage->kfd_queues);
 	grtrace_json_text(json, "untraced", coverage->nr_untraced ? coverage->untraced : NULL);
+	grtrace_json_object(json, "incomplete", GRTRACE_JSON_ONE_LINE);
+	for (int i = 0; i < GRTRACE_NR_COUNT_SOURCES; i++)
+		grtrace_json_bool(json, grtrace_count_source_names[i], coverage->incomplete[i]);
+	grtrace_json_close(json);
 }

@@ -12,6 +12,8 @@ struct grtrace_table grtrace_usage_processes(const struct grtrace_usage *usage, 
 
 #define GRTRACE_USAGE_LEGEND "~ is read from buckets, and within 12.5%"
 
+extern const char *const grtrace_count_source_names[GRTRACE_NR_COUNT_SOURCES];
+
 /* A line for each kind of work that is not counted. Returns how many. */
 int grtrace_usage_put_notes(FILE *out, const struct grtrace_usage *usage,
 			    const struct grtrace_coverage *coverage);

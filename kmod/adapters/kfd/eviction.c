@@ -220,6 +220,8 @@ static void evict_leave(struct kfd_call *call, unsigned long result)
 	if (tenant && (call->flag || tenant->depth == 1) && !tenant->since_ns) {
 		tenant->since_ns = time_ns;
 		tenant->trigger = call->trigger;
+		tenant->tally = grtrace_kfd_eviction_begin(tenant->owner.pid, call->about.process,
+							   call->trigger);
 	}
 }
 
@@ -231,7 +233,7 @@ static void restore_leave(struct kfd_call *call, unsigned long result)
 	/* Whether the driver counts a failed one depends on where it failed. */
 	if (tenant && !tenant->exact && (int)result) {
 		tenant->depth = 0;
-		tenant->since_ns = 0;
+		kfd_tenant_end_eviction(tenant);
 	}
 	if (tenant && tenant->exact)
 		record->depth = tenant->depth;
@@ -241,7 +243,7 @@ static void restore_leave(struct kfd_call *call, unsigned long result)
 		record->trigger = tenant->trigger;
 		if (!record->depth) {
 			record->evicted_ns = max_t(s64, record->time_ns - tenant->since_ns, 0);
-			tenant->since_ns = 0;
+			kfd_tenant_end_eviction(tenant);
 		}
 	}
 	grtrace_kfd_emit(GRTRACE_KFD_RESTORE, record);

@@ -72,6 +72,8 @@ struct kfd_tenant {
 	bool exact;
 	u64 since_ns;
 	enum grtrace_kfd_trigger trigger;
+	/* Where the core counts this eviction, or NULL. */
+	struct grtrace_kfd_tally *tally;
 };
 
 enum kfd_call_kind {
@@ -223,6 +225,7 @@ struct kfd_process *kfd_process_exiting(void);
 
 struct kfd_tenant *kfd_tenant_get(const void *dqm, const void *qpd, const struct kfd_queue *about);
 const struct kfd_tenant *kfd_tenant_of_pdd(const void *pdd);
+void kfd_tenant_end_eviction(struct kfd_tenant *tenant);
 void kfd_tenant_drop(const void *qpd);
 
 struct kfd_queue *kfd_queue_find(const void *q);

@@ -60,14 +60,6 @@ void kfd_known_exit(void)
 	}
 }
 
-void kfd_known_clear(void)
-{
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(tables); i++)
-		WRITE_ONCE(tables[i]->end, 0);
-}
-
 static unsigned int index_of(const struct table *table, const void *key)
 {
 	unsigned int index = 0;
@@ -117,6 +109,18 @@ static void *next(const struct table *table, unsigned int *index)
 			return table->items + (*index - 1) * table->item_size;
 	}
 	return NULL;
+}
+
+void kfd_known_clear(void)
+{
+	struct kfd_tenant *tenant;
+	unsigned int index = 0;
+	size_t i;
+
+	while ((tenant = next(&tenants, &index)))
+		kfd_tenant_end_eviction(tenant);
+	for (i = 0; i < ARRAY_SIZE(tables); i++)
+		WRITE_ONCE(tables[i]->end, 0);
 }
 
 /* The current thread's innermost call. */
@@ -203,7 +207,7 @@ struct kfd_tenant *kfd_tenant_get(const void *dqm, const void *qpd, const struct
 
 	/* An eviction that ends after its process has left an entry, and the address is reused. */
 	if (tenant && kfd_owners_differ(&tenant->owner, &about->owner)) {
-		drop(&tenants, tenant);
+		kfd_tenant_drop(qpd);
 		tenant = NULL;
 	}
 	if (!tenant) {
@@ -236,9 +240,20 @@ const struct kfd_tenant *kfd_tenant_of_pdd(const void *pdd)
 	return tenant;
 }
 
+void kfd_tenant_end_eviction(struct kfd_tenant *tenant)
+{
+	grtrace_kfd_eviction_end(tenant->tally);
+	tenant->tally = NULL;
+	tenant->since_ns = 0;
+}
+
 void kfd_tenant_drop(const void *qpd)
 {
-	drop(&tenants, find(&tenants, qpd));
+	struct kfd_tenant *tenant = find(&tenants, qpd);
+
+	if (tenant)
+		kfd_tenant_end_eviction(tenant);
+	drop(&tenants, tenant);
 }
 
 struct kfd_queue *kfd_queue_find(const void *q)
