@@ -52,7 +52,7 @@ MAIN_KERNEL_ONLY = """flight_unattended rocm_log container annotate writes follo
 
 # The files that 'make test-full' runs on the oldest kernel. Others run there only when they are named.
 OLDEST_KERNEL_FILES = """jobs bounds waits failures api lifecycle record wrapper doctor stock
-    virtio""".split()
+    virtio kfd_queues kfd_evictions kfd_stats kfd_kernel kfd_join""".split()
 
 # What 'make test' runs on the other stock kernels.
 SMOKE = [

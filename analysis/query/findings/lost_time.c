@@ -175,6 +175,21 @@ static int64_t evicted_ns(const struct grtrace_eviction *eviction)
 	return eviction->longer ? eviction->until_ns - eviction->evict_ns : GRTRACE_UNKNOWN;
 }
 
+/* For the other triggers, the thread that evicts is only the driver's worker or a bystander. */
+static void add_evictor(struct grtrace_sentence *says, const struct grtrace_eviction *eviction)
+{
+	bool needed_memory = eviction->trigger == GRTRACE_KFD_TRIGGER_TTM;
+
+	if (eviction->by_pid <= 0 || eviction->by_pid == eviction->pid ||
+	    !(needed_memory || eviction->trigger == GRTRACE_KFD_TRIGGER_SVM ||
+	      eviction->trigger == GRTRACE_KFD_TRIGGER_USERPTR))
+		return;
+	grtrace_sentence_add(says, ": ");
+	grtrace_sentence_add_process(says, eviction->by_comm, eviction->by_pid);
+	grtrace_sentence_add(says, needed_memory ? " needed GPU memory" :
+						   " moved or unmapped its pages");
+}
+
 int grtrace_find_evictions(const struct grtrace_finder *finder)
 {
 	const struct grtrace_queues *queues = &finder->session->queues;
@@ -203,5 +218,6 @@ int grtrace_find_evictions(const struct grtrace_finder *finder)
 		grtrace_sentence_add(
 			&says, ", and its trigger was '%s'",
 			grtrace_cell_name(grtrace_kfd_trigger_names, longest->trigger).text);
+	add_evictor(&says, longest);
 	return grtrace_finder_add(finder, "evictions", &says, "queues", GRTRACE_COMMAND_MONOTONIC);
 }
