@@ -26,8 +26,9 @@ class Scene:
         self.lines = []
         self.seqnos = itertools.count(1)
 
-    def add(self, time, event, text, task=("<idle>", 0), cpu=0):
-        self.lines.append((time, f"{task[0]}-{task[1]} [{cpu:03}] {time // 10**9}.{time % 10**9:09}: {event}: {text}\n"))
+    def add(self, time, event, text, task=("<idle>", 0), cpu=0, flags=""):
+        head = f"{task[0]}-{task[1]} [{cpu:03}] {flags}".rstrip()
+        self.lines.append((time, f"{head} {time // 10**9}.{time % 10**9:09}: {event}: {text}\n"))
 
     def vblank(self, time, seq, crtc=0, lag=20_000, timed=True):
         self.add(time + lag, "drm_vblank_event",

@@ -369,6 +369,24 @@ class Explain(FramesTest):
         scene.switch(at(14, 0.1), WORKER, "I", APP)
         self.assertIn("kworker/u8:1 (30) was preempted by backup (99)", self.explain(scene, 12))
 
+    def test_a_job_that_ends_late_because_the_drivers_worker_is_preempted_is_no_gpu_time(self):
+        signaller = "kworker/1:0", 29
+        for woken_ms, bound, expected in ((3, "cpu", "kworker/1:0 (29) was preempted by backup (99) for 28.0ms before"),
+                                          (30, "gpu", "of app (7) executed for 30.0ms")):
+            scene = stalled(awaited=True)
+            scene.job(at(10, 1), at(13, 1.01), awaited=True)
+            scene.switch(at(0), signaller, "I", APP)
+            scene.switch(at(10, 1.05), APP, "S", WORKER)
+            scene.switch(at(10, 1.2), WORKER, "D", HOG)
+            for time, waker, flags, task in (at(10, woken_ms), HOG, "d.h2.", signaller), \
+                                            (at(13, 1.02), signaller, "d..2.", WORKER):
+                scene.add(time, "sched_waking", f"comm={task[0]} pid={task[1]} prio=120 target_cpu=001", waker, 1, flags)
+            scene.switch(at(13, 1), HOG, "S", signaller)
+            scene.switch(at(13, 1.03), signaller, "I", WORKER)
+            scene.switch(at(14, 0.1), WORKER, "I", APP)
+            self.assertEqual(self.late(scene, "bound"), [(bound,)])
+            self.assertIn(expected, self.explain(scene, 12))
+
     def test_a_gpu_bound_frame_names_who_delayed_its_job(self):
         scene = stalled(awaited=True)
         scene.job(at(10, 0.5), at(13, 1), OTHER)

@@ -193,6 +193,7 @@ int grtrace_frames_make(struct grtrace_frames *frames, struct grtrace_session *s
 		      -ENOMEM;
 	grtrace_attribution_free(making.attribution);
 	err = err ?: grtrace_busy_frames_find(&frames->busy, frames->frame_spill, session);
+	err = err ?: grtrace_late_signals_find(&frames->late_signals, frames->frame_spill, session);
 	err = err ?: grtrace_frames_walk(frames, count_frame, &making);
 	err = err ?: grtrace_spill_walk(frames->vblank_spill, count_vblank, frames);
 	if (!err)
@@ -216,7 +217,7 @@ struct walk {
 	grtrace_vblank_fn vblank_fn;
 	void *data;
 	int64_t number;
-	size_t busy_cursor;
+	size_t busy_cursor, signal_cursor;
 };
 
 static bool is_selected(const struct grtrace_selection *selection,
@@ -240,6 +241,7 @@ static int pass_frame(void *data, int64_t time_ns, const void *record)
 	struct grtrace_frame frame = *(const struct grtrace_frame *)record;
 
 	frame.number = ++walk->number;
+	grtrace_late_signals_apply(&walk->frames->late_signals, &walk->signal_cursor, &frame);
 	grtrace_busy_frames_apply(&walk->frames->busy, &walk->busy_cursor, &frame);
 	if (walk->selected_only && !is_selected(walk->frames->selection, &frame))
 		return 0;
@@ -289,6 +291,7 @@ void grtrace_frames_free(struct grtrace_frames *frames)
 		grtrace_durations_free(&frames->all[i].frame_times);
 	free(frames->all);
 	free(frames->busy.allowances_ns);
+	free(frames->late_signals.signallers);
 	free(frames->displays);
 	grtrace_spill_free(frames->frame_spill);
 	grtrace_spill_free(frames->vblank_spill);

@@ -4,6 +4,7 @@
 #define GRTRACE_QUERY_FRAMES_FRAMES_H
 
 #include "analysis/query/frames/busy.h"
+#include "analysis/query/frames/late_signal.h"
 #include "analysis/query/summary/durations.h"
 #include "analysis/session/session.h"
 
@@ -63,6 +64,8 @@ struct grtrace_frame {
 	struct grtrace_job drawn_by;
 	/* The wait for that job of the kernel's thread that then flipped. Its tid may be 0. */
 	struct grtrace_thread_wait worker_wait;
+	/* The driver's thread that was preempted before it could end the job. Its tid may be 0. */
+	struct grtrace_signaller signaller;
 	/* A worker's wait, or the same number of jobs in several frames, ties that job to it. */
 	bool is_confirmed;
 	/* The vblanks that it took, and the time between two of them. */
@@ -92,6 +95,7 @@ struct grtrace_frames {
 	size_t nr_all;
 	struct grtrace_spill *frame_spill, *vblank_spill;
 	struct grtrace_busy_frames busy;
+	struct grtrace_late_signals late_signals;
 };
 
 static inline bool grtrace_frame_is_late(const struct grtrace_frame *frame)

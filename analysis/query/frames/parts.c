@@ -14,7 +14,7 @@
 #include "common/macros.h"
 
 /* A thread that waits for the flip of a preempted worker is not itself the cause. */
-enum rank { ACTIVE_THREAD, PREEMPTED_WORKER, BLOCKED_THREAD, NR_RANKS };
+enum rank { PREEMPTED_SIGNALLER, ACTIVE_THREAD, PREEMPTED_WORKER, BLOCKED_THREAD, NR_RANKS };
 
 struct thread_piece {
 	enum rank rank;
@@ -87,30 +87,27 @@ static int claim(struct dividing *dividing, struct grtrace_interval time,
 
 static int keep_piece(void *data, const struct grtrace_thread_piece *piece)
 {
-	struct thread_piece kept = { ACTIVE_THREAD,
+	struct thread_piece kept = { *(const enum rank *)piece->note,
 				     piece->time,
 				     { GRTRACE_SIDE_CPU, piece->reason, .who = piece->thread,
 				       .by = piece->by } };
-	bool is_worker = *(const bool *)piece->note;
 	struct dividing *dividing = data;
 
 	/* A worker sleeps or does other work until the flip is asked for. */
-	if (is_worker && piece->reason != GRTRACE_IDLE_PREEMPTED)
+	if (kept.rank != ACTIVE_THREAD && piece->reason != GRTRACE_IDLE_PREEMPTED)
 		return 0;
-	if (is_worker)
-		kept.rank = PREEMPTED_WORKER;
-	else if (piece->reason > GRTRACE_IDLE_PREEMPTED)
+	if (piece->reason > GRTRACE_IDLE_PREEMPTED)
 		kept.rank = BLOCKED_THREAD;
 	snprintf(kept.part.marker, sizeof(kept.part.marker), "%s", piece->marker);
 	return grtrace_array_push(dividing->pieces, dividing->nr_pieces, kept);
 }
 
-static int ask(struct grtrace_thread_time *questions, const struct grtrace_job *job,
-	       struct grtrace_interval time, bool is_worker)
+static int ask_worker(struct grtrace_thread_time *questions, const struct grtrace_task *worker,
+		      struct grtrace_interval time, enum rank rank)
 {
-	if (time.from_ns >= time.to_ns)
+	if (!worker->tid || !length_ns(time))
 		return 0;
-	return grtrace_thread_time_ask(questions, job, time, &is_worker, sizeof(is_worker));
+	return grtrace_thread_time_ask_task(questions, worker, time, &rank, sizeof(rank));
 }
 
 /* The CPU's part runs from the previous frame to the job, or on to the flip if that was late. */
@@ -121,24 +118,24 @@ static int find_thread_pieces(struct dividing *dividing)
 	int64_t submit_ns = grtrace_job_first_ns(&frame->drawn_by, GRTRACE_SUBMIT);
 	struct grtrace_interval time = { dividing->time.from_ns, submit_ns };
 	struct grtrace_thread_time *questions = grtrace_thread_time_new(dividing->session);
-	struct grtrace_job worker = frame->drawn_by;
-	int err;
+	const enum rank rank = ACTIVE_THREAD;
+	int err = 0;
 
 	if (!questions)
 		return -ENOMEM;
-	if (frame->bound == GRTRACE_FRAME_CPU)
+	if (frame->bound == GRTRACE_FRAME_CPU && !frame->signaller.thread.tid)
 		time.to_ns = MAX(submit_ns, wait->thread.tid ?
 						    wait->time.from_ns :
 						    grtrace_frame_missed_time(frame).to_ns);
-	err = ask(questions, &frame->drawn_by, time, false);
-	if (!err && wait->thread.tid && grtrace_frame_is_late(frame)) {
-		worker.pid = worker.tid = wait->thread.tid;
-		memcpy(worker.comm, wait->thread.comm, sizeof(worker.comm));
-		err = ask(questions, &worker,
-			  (struct grtrace_interval){ MAX(submit_ns, time.from_ns),
-						     wait->time.to_ns },
-			  true);
-	}
+	if (length_ns(time))
+		err = grtrace_thread_time_ask(questions, &frame->drawn_by, time, &rank,
+					      sizeof(rank));
+	time = (struct grtrace_interval){ MAX(submit_ns, time.from_ns), wait->time.to_ns };
+	if (!err && grtrace_frame_is_late(frame))
+		err = ask_worker(questions, &wait->thread, time, PREEMPTED_WORKER);
+	err = err   ?:
+		      ask_worker(questions, &frame->signaller.thread, frame->signaller.awake,
+				 PREEMPTED_SIGNALLER);
 	err = err ?: grtrace_thread_time_answer(questions, keep_piece, dividing);
 	grtrace_thread_time_free(questions);
 	return err;
@@ -294,7 +291,7 @@ int grtrace_frame_parts_make(struct grtrace_frame_parts *parts, struct grtrace_s
 
 	if (!frame->has_job)
 		return 0;
-	if (frame->bound == GRTRACE_FRAME_CPU)
+	if (frame->bound == GRTRACE_FRAME_CPU || frame->signaller.thread.tid)
 		err = claim_for_threads(&dividing) ?: claim_for_jobs(&dividing, causes);
 	else
 		err = claim_for_jobs(&dividing, causes) ?: claim_for_threads(&dividing);

@@ -215,6 +215,9 @@ static void add_largest(struct grtrace_sentence *sentence, const struct grtrace_
 	else
 		grtrace_sentence_add(sentence, "its job was done %s before it was shown",
 				     LABEL(largest.sums[SAME_REASON].duration_ns));
+	if (largest.model->who.tid && largest.model->who.tid == frame->signaller.thread.tid)
+		grtrace_sentence_add(sentence,
+				     " before it could signal the end of the frame's job");
 }
 
 static void add_holdup(struct grtrace_sentence *sentence, const struct grtrace_frame_parts *parts)

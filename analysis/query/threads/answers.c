@@ -158,6 +158,7 @@ static int update_answer(const struct walk *walk, const struct grtrace_asked_thr
 		err = pass_on(walk, thread, true);
 	answer->reason = reason;
 	answer->by = by;
+	answer->waker = state->period_to_ns > state->now_ns ? state->period.by : nobody;
 	memcpy(answer->thread.comm, state->period.comm, GRTRACE_COMM_LEN);
 	if (err || same_marker)
 		return err;

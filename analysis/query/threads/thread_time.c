@@ -86,6 +86,18 @@ int grtrace_thread_time_ask(struct grtrace_thread_time *questions, const struct 
 		&question, sizeof(question));
 }
 
+int grtrace_thread_time_ask_task(struct grtrace_thread_time *questions,
+				 const struct grtrace_task *thread, struct grtrace_interval time,
+				 const void *note, size_t note_size)
+{
+	struct grtrace_job owner = { .pid = thread->tid,
+				     .tid = thread->tid,
+				     .at_ns[GRTRACE_SUBMIT] = GRTRACE_UNKNOWN };
+
+	memcpy(owner.comm, thread->comm, sizeof(owner.comm));
+	return grtrace_thread_time_ask(questions, &owner, time, note, note_size);
+}
+
 int grtrace_thread_time_answer(struct grtrace_thread_time *questions, grtrace_thread_piece_fn fn,
 			       void *data)
 {

@@ -42,6 +42,8 @@ struct grtrace_thread_piece {
 	struct grtrace_task thread;
 	/* Who preempted it, or woke it. */
 	struct grtrace_task by;
+	/* With the reason sync: the task that woke it after the piece. Its tid may be 0. */
+	struct grtrace_task waker;
 	/* The innermost range that was open on the thread, or "". */
 	const char *marker;
 	/* A copy of the question's. */
@@ -55,6 +57,10 @@ struct grtrace_thread_time *grtrace_thread_time_new(struct grtrace_session *sess
 /* Asks what the thread that submitted @job did in @time. Questions may overlap, in any order. */
 int grtrace_thread_time_ask(struct grtrace_thread_time *questions, const struct grtrace_job *job,
 			    struct grtrace_interval time, const void *note, size_t note_size);
+/* The same for a thread of the kernel's. */
+int grtrace_thread_time_ask_task(struct grtrace_thread_time *questions,
+				 const struct grtrace_task *thread, struct grtrace_interval time,
+				 const void *note, size_t note_size);
 /*
  * Call it once. The pieces of one question come in order and cover its time exactly, but those
  * of different questions may be mixed.
