@@ -53,7 +53,8 @@ struct grtrace_stalls {
 
 /* Both return whether an incident was opened. Close one that is due by their time first. */
 
-/* An error, an eviction, a late frame or a completion. A fast job's only adds to what is known of that job. */
+/* An error, an eviction, a late frame or a completion. A fast job's only adds to what is known of
+ * that job. */
 bool grtrace_stalls_add(struct grtrace_stalls *stalls, const struct grtrace_trigger *incoming);
 /* The oldest job in flight of each context, however young. */
 bool grtrace_stalls_survey(struct grtrace_stalls *stalls, const struct grtrace_trigger *jobs,

@@ -104,7 +104,8 @@ static int explain(struct request *request)
 	struct grtrace_session *session = &request->session;
 	int err = 0;
 
-	if (takes_trigger(request) && grtrace_flight_began_with_frame(&session->trace->quality.flight)) {
+	if (takes_trigger(request) &&
+	    grtrace_flight_began_with_frame(&session->trace->quality.flight)) {
 		request->has_frame = true;
 		request->frame = GRTRACE_FRAME_OF_TRIGGER;
 	}

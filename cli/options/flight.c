@@ -106,8 +106,9 @@ void grtrace_flight_options_finish(struct grtrace_flight_options *options,
 	refuse_misfits(config);
 	if (options->conditions.late_frames && command &&
 	    !grtrace_duration_parse(*command, GRTRACE_NS_PER_S, &ns))
-		grtrace_usage_error("'%s' would be run as a command; for a time, write --on-late-frame=%s",
-				    *command, *command);
+		grtrace_usage_error(
+			"'%s' would be run as a command; for a time, write --on-late-frame=%s",
+			*command, *command);
 	config->buffer_copied = true;
 	options->keep_ns = options->keep_ns ? options->keep_ns : DEFAULT_KEEP_NS;
 	options->rearm_ns = options->rearm_ns ? options->rearm_ns : GRTRACE_STALLS_PAUSE_NS;

@@ -6,7 +6,7 @@
 #ifndef GRTRACE_ABI_H
 #define GRTRACE_ABI_H
 
-#define GRTRACE_RELEASE "0.5.0"
+#define GRTRACE_RELEASE "0.6.0"
 
 /* A time, duration or pid that was not seen. */
 #define GRTRACE_UNKNOWN (-1)

@@ -46,7 +46,7 @@ class Ctf(KfdTest):
 
     def test_ioctls_and_the_kernels_events_share_a_clock(self):
         self.gpus()
-        sh(f"gpu-ftrace --kfd-trace -o out -- sh -c \"{SIM} --script "
+        sh(f"gpu-ftrace --kfd-trace --no-sched -o out -- sh -c \"{SIM} --script "
            "'create; create; update priority=12; destroy' >truth.csv\"")
         trace, truths = Trace("out/CTF_trace"), outputs.rows(Path("truth.csv").read_text())
         creates, events = trace.named("AMDKFD_IOC_CREATE_QUEUE"), self.kfd("out/trace.dat")("queue_create")

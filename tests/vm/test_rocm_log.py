@@ -106,7 +106,7 @@ class RocmLog(CaptureTest):
                    "yes ':3:a.cpp:1: 5 us: [pid:7 tid:0x1] a line' | head -n 90000 >$AMD_LOG_LEVEL_FILE"]).stderr
         self.assertIn("only the totals", said)
         self.assertLess(Path("disk/big/timeline.txt").stat().st_size, 10000)
-        done = sh("gpu-ftrace --rocm -o out -- hip-calls 2")
+        done = sh("gpu-ftrace --rocm --no-sched -o out -- hip-calls 2")
         self.assertEqual(done.stdout, Path("out/report.txt").read_text() + "\n" + Path("out/queues.txt").read_text())
         self.assertNotIn("ROCm's user queues", Path("out/report.txt").read_text())
         self.assertIn("hipInit ( 1 )", Path("out/timeline.txt").read_text())

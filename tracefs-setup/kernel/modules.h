@@ -47,7 +47,8 @@ int grtrace_level_set(int level);
 
 #define GRTRACE_REMEDY_BUILD \
 	"run 'make kmod' in grtrace's source folder, then 'sudo make modules_install'"
-#define GRTRACE_LEFT_OUT "the module %s was left out, because it does not build for this kernel (%s)"
+#define GRTRACE_LEFT_OUT \
+	"the module %s was left out, because it does not build for this kernel (%s)"
 #define GRTRACE_REMEDY_LEFT_OUT \
 	"the other modules work without it; try a newer grtrace, or report that error with 'uname -r'"
 #define GRTRACE_REMEDY_SIGN \

@@ -14,7 +14,6 @@
 #include "grtrace_abi.h"
 #include "tracefs-setup/buffer.h"
 
-
 struct grtrace_backlog_page {
 	struct grtrace_backlog_page *next;
 	int64_t first_ns;
@@ -243,7 +242,8 @@ static struct grtrace_backlog_span narrow(const struct grtrace_backlog *backlog,
 
 		span.from_ns = MAX(span.from_ns, pages->from_ns);
 		span.to_ns = MIN(span.to_ns, pages->to_ns);
-		for (const struct grtrace_backlog_page *page = pages->oldest; page; page = page->next) {
+		for (const struct grtrace_backlog_page *page = pages->oldest; page;
+		     page = page->next) {
 			if (page->gap_ns >= time_ns)
 				span.to_ns = MIN(span.to_ns, page->gap_ns);
 			else if (page->gap_ns != GRTRACE_UNKNOWN)

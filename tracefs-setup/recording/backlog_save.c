@@ -11,10 +11,12 @@
 #include "tracefs-setup/recording/backlog.h"
 
 /* The stamp of the span's next record, or INT64_MAX. */
-static int64_t advance(struct grtrace_backlog_cursor *cursor, const struct grtrace_backlog_span *span)
+static int64_t advance(struct grtrace_backlog_cursor *cursor,
+		       const struct grtrace_backlog_span *span)
 {
 	while (grtrace_backlog_next(cursor)) {
-		if (cursor->record.time_ns >= span->from_ns && cursor->record.time_ns <= span->to_ns)
+		if (cursor->record.time_ns >= span->from_ns &&
+		    cursor->record.time_ns <= span->to_ns)
 			return cursor->record.time_ns;
 	}
 	return INT64_MAX;

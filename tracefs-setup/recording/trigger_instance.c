@@ -72,7 +72,8 @@ int grtrace_trigger_instance_find_displays(struct grtrace_trigger_instance *watc
 	if (!grtrace_displays_enable(&watch->capture))
 		return awaited && !watch->capture.awaits_displays ? -EINVAL : 0;
 	for (char **path = watch->capture.events.paths; path && *path; path++) {
-		struct tep_event *event = grtrace_backlog_format(&watch->backlog, "drm", basename(*path));
+		struct tep_event *event =
+			grtrace_backlog_format(&watch->backlog, "drm", basename(*path));
 		struct grtrace_display_layout layout;
 
 		if (!event)

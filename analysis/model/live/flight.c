@@ -13,9 +13,8 @@
 #define FLIGHT "flight "
 #define TRIGGER "trigger "
 
-const char *const grtrace_trigger_kind_names[] = {
-	"slow", "hang", "error", "evict", "signal", "frame", NULL
-};
+const char *const grtrace_trigger_kind_names[] = { "slow",   "hang",  "error", "evict",
+						   "signal", "frame", NULL };
 
 struct grtrace_trigger grtrace_trigger_make(enum grtrace_trigger_kind kind, int64_t time_ns)
 {
@@ -36,7 +35,8 @@ bool grtrace_trigger_is_frame(const struct grtrace_trigger *trigger, int crtc, i
 	int64_t slack_ns = trigger->age_ns / 4;
 
 	return trigger->kind == GRTRACE_TRIGGER_FRAME && trigger->frame.crtc == crtc &&
-	       present_ns >= trigger->time_ns - slack_ns && present_ns <= trigger->time_ns + slack_ns &&
+	       present_ns >= trigger->time_ns - slack_ns &&
+	       present_ns <= trigger->time_ns + slack_ns &&
 	       (frame_ns == GRTRACE_UNKNOWN || llabs(frame_ns - trigger->age_ns) <= slack_ns);
 }
 

@@ -186,8 +186,8 @@ static void add_evictor(struct grtrace_sentence *says, const struct grtrace_evic
 		return;
 	grtrace_sentence_add(says, ": ");
 	grtrace_sentence_add_process(says, eviction->by_comm, eviction->by_pid);
-	grtrace_sentence_add(says, needed_memory ? " needed GPU memory" :
-						   " moved or unmapped its pages");
+	grtrace_sentence_add(says,
+			     needed_memory ? " needed GPU memory" : " moved or unmapped its pages");
 }
 
 int grtrace_find_evictions(const struct grtrace_finder *finder)

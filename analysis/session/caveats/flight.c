@@ -82,7 +82,8 @@ void grtrace_flight_caveats(const struct grtrace_flight *flight,
 	if (grtrace_flight_is_shortened(flight))
 		fn(data, "the recording was cut down to the time around its trigger, " NO_DISK);
 	if (lacks_sched_at_trigger(flight))
-		fn(data, "the scheduler's events do not cover the trigger's time, so threads' states are unknown for some of it; this does not affect jobs or frames; use a larger --buffer");
+		fn(data,
+		   "the scheduler's events do not cover the trigger's time, so threads' states are unknown for some of it; this does not affect jobs or frames; use a larger --buffer");
 	for (size_t i = 0; i < flight->nr_triggers; i++) {
 		struct grtrace_sentence late = late_beginning(flight, &flight->triggers[i]);
 		struct grtrace_sentence early = early_end(flight, &flight->triggers[i]);
