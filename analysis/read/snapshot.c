@@ -245,7 +245,7 @@ static int read_trigger(struct grtrace_kfd_trigger_counts *to, const char *file,
 
 static int read_kfd_totals(struct grtrace_snapshot *snapshot, const char *file, char *text)
 {
-	struct grtrace_kfd_totals *to = &snapshot->kfd;
+	struct grtrace_kfd_counts *to = &snapshot->kfd;
 	const struct number numbers[] = {
 		{ "queues_created", &to->queues_created },
 		{ "faults", &to->faults },

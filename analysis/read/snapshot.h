@@ -82,7 +82,7 @@ struct grtrace_event_count {
 	uint64_t count;
 };
 
-struct grtrace_kfd_totals {
+struct grtrace_kfd_counts {
 	uint64_t queues_created;
 	uint64_t faults;
 	uint64_t evicted_processes;
@@ -118,7 +118,7 @@ struct grtrace_snapshot {
 	size_t nr_errors;
 	/* 0 if there has been none. */
 	uint64_t last_xid;
-	struct grtrace_kfd_totals kfd;
+	struct grtrace_kfd_counts kfd;
 	struct grtrace_kfd_counters *kfd_processes;
 	size_t nr_kfd_processes;
 };

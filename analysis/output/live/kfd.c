@@ -24,7 +24,7 @@ struct grtrace_table grtrace_kfd_processes(const struct grtrace_kfd_usage *usage
 	return GRTRACE_TABLE(columns, usage->rows, usage->count - (with_idle ? 0 : usage->nr_idle));
 }
 
-struct grtrace_table grtrace_kfd_triggers(const struct grtrace_kfd_totals *totals)
+struct grtrace_table grtrace_kfd_triggers(const struct grtrace_kfd_counts *totals)
 {
 	static const struct grtrace_column columns[] = {
 		TRIGGER(trigger, TEXT),
@@ -36,7 +36,7 @@ struct grtrace_table grtrace_kfd_triggers(const struct grtrace_kfd_totals *total
 	return GRTRACE_TABLE(columns, totals->triggers, GRTRACE_KFD_NR_TRIGGERS);
 }
 
-void grtrace_kfd_put_totals(FILE *out, const struct grtrace_kfd_totals *totals, int64_t queues)
+void grtrace_kfd_put_totals(FILE *out, const struct grtrace_kfd_counts *totals, int64_t queues)
 {
 	int64_t evictions = 0, evicted_ns = 0;
 

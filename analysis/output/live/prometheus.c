@@ -21,7 +21,7 @@ struct metric {
 
 #define TOTAL(name) (GRTRACE_TOTAL_##name * sizeof(uint64_t))
 #define RING(field) offsetof(struct grtrace_counters, field)
-#define KFD(field) offsetof(struct grtrace_kfd_totals, field)
+#define KFD(field) offsetof(struct grtrace_kfd_counts, field)
 #define TRIGGER(field) offsetof(struct grtrace_kfd_trigger_counts, field)
 
 static const struct metric machine_metrics[] = {
@@ -176,7 +176,7 @@ static void put_unlabelled(FILE *out, const struct metric *metrics, size_t count
 }
 
 /* Every trigger has its series from the start, so that increase() sees the first eviction. */
-static void put_kfd(FILE *out, const struct grtrace_kfd_totals *totals)
+static void put_kfd(FILE *out, const struct grtrace_kfd_counts *totals)
 {
 	put_unlabelled(out, kfd_metrics, ARRAY_SIZE(kfd_metrics), totals);
 	for (size_t i = 0; i < ARRAY_SIZE(trigger_metrics); i++) {

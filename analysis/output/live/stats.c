@@ -146,7 +146,7 @@ static void put_counts(struct grtrace_json *json, const char *key,
 
 static void put_kfd_json(struct grtrace_json *json, const struct grtrace_stats *stats)
 {
-	const struct grtrace_kfd_totals *totals = &stats->snapshot.kfd;
+	const struct grtrace_kfd_counts *totals = &stats->snapshot.kfd;
 
 	grtrace_json_uint(json, "kfd_queues_created", totals->queues_created);
 	grtrace_json_uint(json, "kfd_faults", totals->faults);
