@@ -21,7 +21,7 @@
 		"queue", "v9_mqd", "v9_mqd_allocation", "MESAPI__ADD_QUEUE",                     \
 		"MESAPI__REMOVE_QUEUE", "MESAPI__QUERY_MES_STATUS", "MESAPI__MISC",              \
 		"MES_API_STATUS", "MES_SCH_API_OPCODE", "amd_asic_type", "amd_hw_ip_block_type", \
-		"kfd_queue_type", "kfd_process_device"
+		"kfd_queue_type", "kfd_process_device", "amdgpu_amdkfd_fence"
 
 /* A member of the type @owner; or, with no owner, a whole type or an enumerator. */
 struct kfd_sim_fact {

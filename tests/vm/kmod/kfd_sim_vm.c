@@ -143,8 +143,11 @@ static int renew_fence(struct vm *vm, struct dma_fence **kfd_fence, struct dma_f
 
 	if (kfd_sim_has("kfd_process.context_id"))
 		context_id = kfd_sim_get(vm->owner.process, "kfd_process.context_id");
+	/* Where a fence can belong to an SVM buffer, that is the third argument. */
 	fence = (void *)kfd_sim_call("amdgpu_amdkfd_fence_create",
-				     (void *)dma_fence_context_alloc(1), vm->mm, context_id);
+				     (void *)dma_fence_context_alloc(1), vm->mm,
+				     kfd_sim_has("amdgpu_amdkfd_fence.svm_bo") ? 0 : context_id,
+				     context_id);
 	if (!fence)
 		return -ENOMEM;
 	smp_store_release(kfd_fence, dma_fence_get(fence));
