@@ -10,7 +10,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "common/array.h"
 #include "common/file.h"
+#include "common/macros.h"
 
 #define SECTION_ID 0x7267
 #define CHUNK_BYTES (64 << 10)
@@ -33,13 +35,13 @@ static const struct section blank = {
 	.name = "grtrace-crc",
 };
 
-static int sum(int fd, int64_t size, uint32_t *crc)
+/* Adds the bytes from @at up to @end to @crc. */
+static int sum(int fd, int64_t at, int64_t end, uint32_t *crc)
 {
 	unsigned char chunk[CHUNK_BYTES];
 
-	*crc = 0;
-	for (int64_t at = 0; at < size;) {
-		ssize_t got = pread(fd, chunk, MIN(size - at, CHUNK_BYTES), at);
+	while (at < end) {
+		ssize_t got = pread(fd, chunk, MIN(end - at, CHUNK_BYTES), at);
 
 		if (got <= 0)
 			return got ? -errno : -EIO;
@@ -53,7 +55,7 @@ static int append(int fd)
 {
 	int64_t size = lseek(fd, 0, SEEK_END);
 	struct section section = blank;
-	int err = size < 0 ? -errno : sum(fd, size, &section.crc);
+	int err = size < 0 ? -errno : sum(fd, 0, size, &section.crc);
 
 	section.crc = htole32(section.crc);
 	return err ? err : grtrace_write_all(fd, (const char *)&section, sizeof(section));
@@ -69,14 +71,54 @@ int grtrace_checksum_add(int dir_fd, const char *name)
 	return close(fd) && !err ? -errno : err;
 }
 
-bool grtrace_checksum_is_wrong(int fd, int64_t size)
+static bool read_section(int fd, int64_t size, struct section *section)
 {
-	int64_t at = size - (int64_t)sizeof(struct section);
-	struct section section;
-	uint32_t crc;
+	int64_t at = size - (int64_t)sizeof(*section);
 
-	if (at < 0 || pread(fd, &section, sizeof(section), at) != sizeof(section) ||
-	    memcmp(section.name, blank.name, sizeof(section.name)) != 0)
+	return at >= 0 && pread(fd, section, sizeof(*section), at) == sizeof(*section) &&
+	       !memcmp(section->name, blank.name, sizeof(section->name));
+}
+
+bool grtrace_checksum_exists(int fd, int64_t size)
+{
+	return read_section(fd, size, &(struct section){ 0 });
+}
+
+void grtrace_checksum_extend(struct grtrace_checksum_part *part, int64_t offset, const void *bytes,
+			     size_t size)
+{
+	if (part->from == part->to)
+		part->from = part->to = offset;
+	if (offset != part->to)
+		return;
+	part->crc = crc32_z(part->crc, bytes, size);
+	part->to += (int64_t)size;
+}
+
+static int by_offset(const void *left, const void *right)
+{
+	const struct grtrace_checksum_part *a = left, *b = right;
+
+	return GRTRACE_COMPARE(a->from, b->from);
+}
+
+bool grtrace_checksum_is_wrong(int fd, int64_t size, struct grtrace_checksum_part *parts,
+			       size_t nr_parts)
+{
+	int64_t at = 0, end = size - (int64_t)sizeof(struct section);
+	struct section section;
+	uint32_t crc = 0;
+
+	if (!read_section(fd, size, &section))
 		return false;
-	return sum(fd, at, &crc) || crc != le32toh(section.crc);
+	grtrace_array_sort(parts, nr_parts, by_offset);
+	for (const struct grtrace_checksum_part *part = parts; part < parts + nr_parts; part++) {
+		if (part->from < at || part->to > end)
+			continue;
+		if (sum(fd, at, part->from, &crc))
+			return true;
+		crc = crc32_combine(crc, part->crc, part->to - part->from);
+		at = part->to;
+	}
+	return sum(fd, at, end, &crc) || crc != le32toh(section.crc);
 }

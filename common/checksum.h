@@ -7,11 +7,23 @@
 #define GRTRACE_COMMON_CHECKSUM_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* A stretch of the file that a reader has summed as it read it. All zeros is an empty one. */
+struct grtrace_checksum_part {
+	int64_t from, to;
+	uint32_t crc;
+};
 
 /* Appends the checksum. Returns 0 or a negative errno, and prints nothing. */
 int grtrace_checksum_add(int dir_fd, const char *name);
-/* Reads all @size bytes if the file ends with a checksum. Returns false if it has none. */
-bool grtrace_checksum_is_wrong(int fd, int64_t size);
+bool grtrace_checksum_exists(int fd, int64_t size);
+/* Adds the @size bytes that were read at @offset, unless a gap lies before them. */
+void grtrace_checksum_extend(struct grtrace_checksum_part *part, int64_t offset, const void *bytes,
+			     size_t size);
+/* Reads what @parts do not cover, and reorders them. Returns false if the file has no checksum. */
+bool grtrace_checksum_is_wrong(int fd, int64_t size, struct grtrace_checksum_part *parts,
+			       size_t nr_parts);
 
 #endif

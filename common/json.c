@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <yajl/yajl_gen.h>
 
+#include "common/digits.h"
 #include "common/macros.h"
 #include "common/text.h"
 
@@ -30,48 +31,76 @@ static void release(void *data, void *block)
 {
 }
 
+static void flush(struct grtrace_json *json)
+{
+	fwrite(json->pending, 1, json->nr_pending, json->out);
+	json->nr_pending = 0;
+}
+
+static inline void put_byte(struct grtrace_json *json, char byte)
+{
+	json->pending[json->nr_pending++] = byte;
+	if (json->nr_pending == sizeof(json->pending))
+		flush(json);
+}
+
 /* yajl's own indenting would give every cell of a table a line, so we add the white space. */
 static size_t print_gap(struct grtrace_json *json, const char *token)
 {
 	bool separator = *token == ',' || *token == ':';
 
 	if (separator)
-		putc_unlocked(*token, json->out);
+		put_byte(json, *token);
 	if (json->gap == '\n' || (separator && !json->compact))
-		putc_unlocked(json->gap, json->out);
+		put_byte(json, json->gap);
 	for (int i = 0; json->gap == '\n' && !json->compact && i < 2 * json->depth; i++)
-		putc_unlocked(' ', json->out);
+		put_byte(json, ' ');
 	json->gap = 0;
 	return separator;
 }
 
 /* yajl escapes only the controls below 0x20, and passes invalid UTF-8 through. */
-static size_t print_character(FILE *out, const char *text)
+static size_t print_character(struct grtrace_json *json, const char *text)
 {
 	uint32_t code;
 	size_t len = grtrace_text_decode(text, &code);
 
-	if (code == GRTRACE_NOT_UTF8 || grtrace_text_is_control(code))
-		fprintf(out, "\\u%04x", code == GRTRACE_NOT_UTF8 ? 0xfffd : code);
-	else
-		fwrite(text, 1, len, out);
+	if (code == GRTRACE_NOT_UTF8 || grtrace_text_is_control(code)) {
+		flush(json);
+		fprintf(json->out, "\\u%04x", code == GRTRACE_NOT_UTF8 ? 0xfffd : code);
+		return len;
+	}
+	for (size_t i = 0; i < len; i++)
+		put_byte(json, text[i]);
 	return len;
 }
 
+static __attribute__((noinline)) void print_slowly(struct grtrace_json *json, const char *text,
+						   size_t len)
+{
+	for (size_t at = json->gap ? print_gap(json, text) : 0; at < len;) {
+		if ((unsigned char)text[at] < 0x7f)
+			put_byte(json, text[at++]);
+		else
+			at += print_character(json, text + at);
+	}
+}
+
+/* yajl calls this for every quote, comma and colon. */
 static void print(void *data, const char *text, size_t len)
 {
 	struct grtrace_json *json = data;
-	const char *end = text + len;
-	FILE *out = json->out;
+	size_t used = json->nr_pending;
 
-	if (json->gap)
-		text += print_gap(json, text);
-	while (text < end) {
-		if ((unsigned char)*text < 0x7f)
-			putc_unlocked(*text++, out);
-		else
-			text += print_character(out, text);
+	if (json->gap || json->is_unusual || len >= sizeof(json->pending) - used) {
+		print_slowly(json, text, len);
+		return;
 	}
+	json->nr_pending = used + len;
+	if (len == 1)
+		json->pending[used] = *text;
+	else
+		memcpy(json->pending + used, text, len);
 }
 
 void grtrace_json_start(struct grtrace_json *json, FILE *out)
@@ -87,25 +116,34 @@ void grtrace_json_finish(struct grtrace_json *json)
 {
 	while (json->depth)
 		grtrace_json_close(json);
+	flush(json);
 	fputc('\n', json->out);
 }
 
-static void put_string(yajl_gen generator, const char *text)
+static inline void put_string(struct grtrace_json *json, const char *text)
 {
-	yajl_gen_string(generator, (const unsigned char *)text, strlen(text));
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t len = 0;
+
+	while (bytes[len] && bytes[len] < 0x7f)
+		len++;
+	json->is_unusual = bytes[len];
+	yajl_gen_string(json->generator, bytes, bytes[len] ? strlen(text) : len);
+	json->is_unusual = false;
 }
 
 /* Writes @key, if any, and returns the generator that takes the value. */
 static yajl_gen begin_value(struct grtrace_json *json, const char *key)
 {
 	struct grtrace_json_level *level = &json->levels[json->depth];
+	char space = json->compact ? 0 : ' ';
 
 	assert(!key == (!json->depth || level->is_array));
 	level->has_items = true;
-	json->gap = level->on_lines ? '\n' : ' ';
+	json->gap = (char)(level->on_lines ? '\n' : space);
 	if (key) {
-		put_string(json->generator, key);
-		json->gap = ' ';
+		put_string(json, key);
+		json->gap = space;
 	}
 	return json->generator;
 }
@@ -145,16 +183,19 @@ void grtrace_json_close(struct grtrace_json *json)
 
 void grtrace_json_text(struct grtrace_json *json, const char *key, const char *text)
 {
+	yajl_gen generator = begin_value(json, key);
+
 	if (text)
-		put_string(begin_value(json, key), text);
+		put_string(json, text);
 	else
-		grtrace_json_null(json, key);
+		yajl_gen_null(generator);
 }
 
 /* yajl cannot leave a string open, but it passes a number on unchecked. */
 void grtrace_json_open_text(struct grtrace_json *json, const char *key)
 {
 	grtrace_json_number(json, key, "\"");
+	flush(json);
 }
 
 void grtrace_json_close_text(struct grtrace_json *json)
@@ -171,25 +212,20 @@ void grtrace_json_texts(struct grtrace_json *json, const char *key, const char *
 }
 
 /* yajl_gen_integer() has no unsigned or fixed-point form, and its sprintf() is slow. */
-static void put_digits(struct grtrace_json *json, const char *key, bool negative,
-		       uint64_t magnitude, int decimals)
+static void put_digits(struct grtrace_json *json, const char *key, const char *digits,
+		       const char *end)
 {
-	char digits[32], *end = digits + sizeof(digits), *first = end;
-
-	assert(decimals >= 0 && decimals < 20);
-	for (int place = 0; magnitude || place <= decimals; place++, magnitude /= 10) {
-		if (place && place == decimals)
-			*--first = '.';
-		*--first = (char)('0' + magnitude % 10);
-	}
-	if (negative)
-		*--first = '-';
-	yajl_gen_number(begin_value(json, key), first, end - first);
+	yajl_gen_number(begin_value(json, key), digits, end - digits);
 }
 
 void grtrace_json_fixed(struct grtrace_json *json, const char *key, int64_t value, int decimals)
 {
-	put_digits(json, key, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, decimals);
+	char digits[GRTRACE_DIGITS_MAX + 1];
+
+	assert(decimals >= 0 && decimals < 19);
+	put_digits(json, key, digits,
+		   decimals ? grtrace_digits_fixed(digits, value, decimals) :
+			      grtrace_digits_signed(digits, value));
 }
 
 void grtrace_json_int(struct grtrace_json *json, const char *key, int64_t value)
@@ -199,7 +235,9 @@ void grtrace_json_int(struct grtrace_json *json, const char *key, int64_t value)
 
 void grtrace_json_uint(struct grtrace_json *json, const char *key, uint64_t value)
 {
-	put_digits(json, key, false, value, 0);
+	char digits[GRTRACE_DIGITS_MAX];
+
+	put_digits(json, key, digits, grtrace_digits_unsigned(digits, value));
 }
 
 void grtrace_json_count(struct grtrace_json *json, const char *key, int64_t value)

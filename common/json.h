@@ -17,7 +17,7 @@ enum grtrace_json_layout { GRTRACE_JSON_ONE_LINE, GRTRACE_JSON_LINES };
 
 #define GRTRACE_JSON_MAX_DEPTH 16
 
-/* Holds no resource, so it can be dropped at any point. Must not be copied once started. */
+/* Holds no resource, so it can be dropped unfinished. Must not be copied once started. */
 struct grtrace_json {
 	FILE *out;
 	/* Leaves out the space after commas and colons. May be set after grtrace_json_start(). */
@@ -30,6 +30,11 @@ struct grtrace_json {
 	int depth;
 	/* The white space that is due before the next token: a space, a new line, or 0. */
 	char gap;
+	/* The string in hand is not all ASCII. */
+	bool is_unusual;
+	/* Tokens gather here, which is far quicker than giving each to stdio. */
+	size_t nr_pending;
+	char pending[4096];
 	size_t memory_used;
 	max_align_t memory[64];
 };

@@ -3,6 +3,8 @@
 #ifndef GRTRACE_COMMON_SENTENCE_H
 #define GRTRACE_COMMON_SENTENCE_H
 
+#include <string.h>
+
 #include "common/log.h"
 
 struct grtrace_sentence {
@@ -19,5 +21,13 @@ struct grtrace_appender {
 };
 
 GRTRACE_PRINTF(2, 3) void grtrace_append(struct grtrace_appender *text, const char *fmt, ...);
+
+static inline void grtrace_append_text(struct grtrace_appender *text, const char *more)
+{
+	size_t len = strlen(more), room = text->end - text->at - 1;
+
+	text->at = mempcpy(text->at, more, len < room ? len : room);
+	*text->at = '\0';
+}
 
 #endif

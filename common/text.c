@@ -37,9 +37,10 @@ bool grtrace_text_is_control(uint32_t code)
 
 char *grtrace_text_escape(char *buf, size_t size, const char *text)
 {
-	size_t used = 0;
+	size_t used = grtrace_text_plain_len(text, strnlen(text, size - 1), '\0');
 
-	while (*text) {
+	memcpy(buf, text, used);
+	for (text += used; *text;) {
 		uint32_t code;
 		size_t len = grtrace_text_decode(text, &code);
 		bool plain = code != GRTRACE_NOT_UTF8 && !grtrace_text_is_control(code);
@@ -87,12 +88,10 @@ char *grtrace_text_quote(char *buf, size_t size, const char *text)
 /* With @quote, each of those is doubled. */
 static void put_escaped(FILE *out, const char *text, char quote)
 {
-	while (*text) {
-		size_t len = 0;
+	for (const char *end = text + strlen(text); text < end;) {
+		size_t len = grtrace_text_plain_len(text, end - text, quote);
 		uint32_t code;
 
-		while (text[len] >= ' ' && text[len] <= '~' && text[len] != quote)
-			len++;
 		if (!len) {
 			len = grtrace_text_decode(text, &code);
 			if (code == GRTRACE_NOT_UTF8 || grtrace_text_is_control(code)) {

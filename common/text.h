@@ -7,11 +7,33 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Room for the escaped form of a string that fits in @size bytes. */
 #define GRTRACE_ESCAPED(size) ((size)*4)
 
 #define GRTRACE_NOT_UTF8 UINT32_MAX
+
+/* How many of the first @len bytes are printable ASCII other than @except. */
+static inline size_t grtrace_text_plain_len(const char *text, size_t len, char except)
+{
+	typedef signed char bytes __attribute__((vector_size(16)));
+	size_t at = 0;
+
+	for (; at + sizeof(bytes) <= len; at += sizeof(bytes)) {
+		uint64_t halves[2];
+		bytes some;
+
+		memcpy(&some, text + at, sizeof(some));
+		some = (some < ' ') | (some > '~') | (some == (signed char)except);
+		memcpy(halves, &some, sizeof(halves));
+		if (halves[0] | halves[1])
+			break;
+	}
+	while (at < len && text[at] >= ' ' && text[at] <= '~' && text[at] != except)
+		at++;
+	return at;
+}
 
 /* Returns the length of the character at @text. An invalid byte gives 1 and GRTRACE_NOT_UTF8. */
 size_t grtrace_text_decode(const char *text, uint32_t *code);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/digits.h"
 #include "common/names.h"
 
 struct grtrace_cell grtrace_cell_text(const char *text)
@@ -109,17 +110,15 @@ struct grtrace_label grtrace_cell_label(struct grtrace_cell cell)
 	struct grtrace_label label;
 
 	if (cell.type == GRTRACE_CELL_COUNT)
-		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)cell.number);
+		*grtrace_digits_unsigned(label.text, cell.number) = '\0';
 	else if (cell.type == GRTRACE_CELL_DECIMAL)
 		snprintf(label.text, sizeof(label.text), "%s", cell.text);
 	else if (cell.type == GRTRACE_CELL_ADDRESS)
-		snprintf(label.text, sizeof(label.text), "0x%" PRIx64, (uint64_t)cell.number);
+		*grtrace_digits_hex(stpcpy(label.text, "0x"), cell.number) = '\0';
 	else if (cell.type == GRTRACE_CELL_BASIS_POINTS || cell.type == GRTRACE_CELL_HUNDREDTHS)
-		snprintf(label.text, sizeof(label.text), "%s%lld.%02lld",
-			 cell.number < 0 ? "-" : "", llabs(cell.number / 100),
-			 llabs(cell.number % 100));
+		*grtrace_digits_fixed(label.text, cell.number, 2) = '\0';
 	else
-		snprintf(label.text, sizeof(label.text), "%" PRId64, cell.number);
+		*grtrace_digits_signed(label.text, cell.number) = '\0';
 	return label;
 }
 

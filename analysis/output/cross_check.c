@@ -125,7 +125,7 @@ static void put_unmatched(FILE *out, const struct grtrace_cross_check *check,
 /* The settings themselves may hold pids and user ids. */
 static void put_quality(FILE *out, const struct grtrace_cross_check *check)
 {
-	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].quality;
+	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].trace.quality;
 	char ways[GRTRACE_WAYS_MAX];
 	bool any = false;
 

@@ -5,7 +5,9 @@
  * The format knows only processes and threads. So a group becomes a process, and each row of a track
  * becomes a thread. A place is both their ids in one number, and is also a slice's id for links.
  */
+#include <errno.h>
 #include <float.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "analysis/output/export.h"
@@ -13,7 +15,9 @@
 #include "analysis/output/table.h"
 #include "analysis/query/tracks/tracks.h"
 #include "common/array.h"
+#include "common/gzip_stream.h"
 #include "common/hash.h"
+#include "common/line.h"
 #include "common/output_file.h"
 
 /* Our own ids begin above the kernel's PID_MAX_LIMIT. */
@@ -258,7 +262,7 @@ static void open_async(struct writer *writer, const char *phase, const char *nam
 {
 	char id[24];
 
-	snprintf(id, sizeof(id), "0x%" PRIx64, writer->outer.id);
+	*grtrace_digits_hex(stpcpy(id, "0x"), writer->outer.id) = '\0';
 	open_timed(writer, phase, writer->outer.category, name, writer->outer.place, time_ns);
 	grtrace_json_object(&writer->json, "id2", GRTRACE_JSON_ONE_LINE);
 	grtrace_json_text(&writer->json, "local", id);
@@ -383,6 +387,7 @@ static int put_tracks(struct grtrace_session *session, FILE *out)
 	const char *const *warnings;
 	int err;
 
+	grtrace_line_stream_prepare(out);
 	begin_document(&writer, out,
 		       first_ns == INT64_MAX ? 0 : first_ns - first_ns % GRTRACE_NS_PER_S);
 	err = grtrace_tracks_put(session, &writer.sink);
@@ -401,6 +406,16 @@ static int put_tracks(struct grtrace_session *session, FILE *out)
 	return writer.nr_events ? 0 : grtrace_export_fail_empty(session);
 }
 
+static int put_compressed(struct grtrace_session *session, const struct grtrace_output_file *file)
+{
+	FILE *out = grtrace_gzip_stream_open(file->out);
+	int err = out ? put_tracks(session, out) : grtrace_fail_memory();
+	bool has_failed = out && ferror(out);
+
+	has_failed |= out && fclose(out);
+	return has_failed && !err ? grtrace_dest_fail(&file->dest, errno ?: EIO) : err;
+}
+
 int grtrace_perfetto_export(struct grtrace_session *session, const char *path)
 {
 	struct grtrace_output_file file;
@@ -410,7 +425,10 @@ int grtrace_perfetto_export(struct grtrace_session *session, const char *path)
 		return err;
 	err = grtrace_export_open_inputs(session, path);
 	err = err ? err : grtrace_tracks_load(session);
-	err = grtrace_output_file_close(&file, err ? err : put_tracks(session, file.out));
+	if (!err)
+		err = fnmatch("*.gz", path, 0) ? put_tracks(session, file.out) :
+						 put_compressed(session, &file);
+	err = grtrace_output_file_close(&file, err);
 	if (!err && file.is_drafted)
 		grtrace_info("wrote %s; open it in ui.perfetto.dev or chrome://tracing", path);
 	return err;

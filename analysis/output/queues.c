@@ -164,24 +164,41 @@ static int by_length(const void *left, const void *right)
 	return GRTRACE_COMPARE((uint64_t)b->evicted_ns, (uint64_t)a->evicted_ns);
 }
 
-static void put_evictions(FILE *out, const struct grtrace_queues *queues)
+static int by_dispatches(const void *left, const void *right)
 {
-	struct grtrace_table table = grtrace_queues_table(queues, GRTRACE_PART_EVICTIONS);
-	struct grtrace_eviction *sorted =
-		table.nr_rows > MAX_ROWS ? calloc(table.nr_rows, table.row_size) : NULL;
-	char title[128] = "Evictions";
+	const struct grtrace_dispatches *a = left, *b = right;
+
+	return GRTRACE_COMPARE(b->tally->dispatches, a->tally->dispatches);
+}
+
+/* A table that is too long shows the rows that @compare puts first. @which describes those. */
+static void put_top(FILE *out, const char *title, const char *which,
+		    const struct grtrace_queues *queues, enum grtrace_queues_part part,
+		    const struct grtrace_heading *headings,
+		    int (*compare)(const void *, const void *))
+{
+	struct grtrace_table table = grtrace_queues_table(queues, part);
+	void *sorted = table.nr_rows > MAX_ROWS ? calloc(table.nr_rows, table.row_size) : NULL;
+	char longer[128];
 
 	if (sorted) {
-		snprintf(title, sizeof(title),
-			 "The longest %d of %zu evictions (all: --format csv --table evictions)",
-			 MAX_ROWS, table.nr_rows);
+		snprintf(longer, sizeof(longer),
+			 "The %s %d of %zu %s (all: --format csv --table %s)", which, MAX_ROWS,
+			 table.nr_rows, part == GRTRACE_PART_EVICTIONS ? "evictions" : "kernels",
+			 grtrace_part_names[part]);
 		memcpy(sorted, table.rows, table.nr_rows * table.row_size);
-		qsort(sorted, table.nr_rows, table.row_size, by_length);
+		qsort(sorted, table.nr_rows, table.row_size, compare);
 		table.rows = sorted;
 		table.nr_rows = MAX_ROWS;
 	}
-	grtrace_table_put_section(out, title, table, grtrace_eviction_headings);
+	grtrace_table_put_section(out, sorted ? longer : title, table, headings);
 	free(sorted);
+}
+
+static void put_evictions(FILE *out, const struct grtrace_queues *queues)
+{
+	put_top(out, "Evictions", "longest", queues, GRTRACE_PART_EVICTIONS,
+		grtrace_eviction_headings, by_length);
 }
 
 static void put_some(FILE *out, const char *title, struct grtrace_table table,
@@ -333,9 +350,8 @@ static void put_text(FILE *out, const struct grtrace_session *session, const cha
 	grtrace_table_put_section(out, "Rings and MQDs", table, place_headings);
 	put_some(out, "Streams that were given each hardware queue, and its packets", table,
 		 use_headings, is_logged);
-	grtrace_table_put_section(out, "Dispatches by kernel",
-				  grtrace_queues_table(queues, GRTRACE_PART_DISPATCHES),
-				  dispatch_headings);
+	put_top(out, "Dispatches by kernel", "most dispatched", queues, GRTRACE_PART_DISPATCHES,
+		dispatch_headings, by_dispatches);
 	put_evictions(out, queues);
 	put_first(out, "Kernels that lay across an eviction, the longest held up first", queues,
 		  GRTRACE_PART_EVICTED_KERNELS, run_headings);

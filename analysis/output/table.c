@@ -14,6 +14,7 @@
 #include "common/text.h"
 
 #define CUT "..."
+#define SECTION_ROWS 256
 #define TEXT_MAX (GRTRACE_ESCAPED(GRTRACE_DEVICE_LEN) + 8)
 #define NAME_SIZE (GRTRACE_ESCAPED(GRTRACE_SHORT_NAME_MAX + 2))
 #define SHOWN_MAX (NAME_SIZE + sizeof(" #000000"))
@@ -278,13 +279,24 @@ void grtrace_table_put(FILE *out, enum grtrace_format format, struct grtrace_tab
 	grtrace_rows_end(&rows);
 }
 
+void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
+			     const struct grtrace_heading *headings, size_t most)
+{
+	size_t nr_rows = table.nr_rows;
+
+	if (!nr_rows)
+		return;
+	fprintf(out, "\n%s\n", title);
+	table.nr_rows = MIN(nr_rows, most);
+	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, table, headings);
+	if (nr_rows > most)
+		fprintf(out, "... and %zu more; --format json has them all\n", nr_rows - most);
+}
+
 void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_table table,
 			       const struct grtrace_heading *headings)
 {
-	if (!table.nr_rows)
-		return;
-	fprintf(out, "\n%s\n", title);
-	grtrace_table_put(out, GRTRACE_FORMAT_TEXT, table, headings);
+	grtrace_table_put_first(out, title, table, headings, SECTION_ROWS);
 }
 
 void grtrace_table_put_json(struct grtrace_json *json, const char *key, struct grtrace_table table)

@@ -27,7 +27,10 @@ struct grtrace_heading {
 /* Only text needs @headings, which ends with one that has no name. */
 void grtrace_table_put(FILE *out, enum grtrace_format format, struct grtrace_table table,
 		       const struct grtrace_heading *headings);
-/* Under @title, after a blank line; nothing if it has no rows. */
+/* Under @title, after a blank line; nothing if it has no rows. It says if it stops at @most rows. */
+void grtrace_table_put_first(FILE *out, const char *title, struct grtrace_table table,
+			     const struct grtrace_heading *headings, size_t most);
+/* The same, with room for all the rings and queues of an eight-GPU machine. */
 void grtrace_table_put_section(FILE *out, const char *title, struct grtrace_table table,
 			       const struct grtrace_heading *headings);
 /* An array with an object for each row. */

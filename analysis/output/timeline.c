@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "common/array.h"
+#include "common/line.h"
 #include "common/macros.h"
 #include "common/text.h"
 
@@ -85,17 +86,21 @@ static void begin_rows(struct listing *listing, int64_t first_ns)
 
 static void put_text_row(FILE *out, const struct grtrace_row *row)
 {
-	char time[32], pid[24] = "-", event[GRTRACE_ESCAPED(EVENT_MAX)];
-	int64_t ns = llabs(row->time_ns);
+	char head[GRTRACE_ESCAPED(EVENT_MAX) + 128], *to = head;
+	int64_t us = llabs(row->time_ns) / GRTRACE_NS_PER_US;
 
-	snprintf(time, sizeof(time), "%s%" PRId64 ".%06" PRId64, row->time_ns < 0 ? "-" : "",
-		 ns / GRTRACE_NS_PER_S, ns % GRTRACE_NS_PER_S / 1000);
-	if (row->pid >= 0)
-		snprintf(pid, sizeof(pid), "%" PRId64, row->pid);
-	fprintf(out, "%16s  %-7s %-18s  %7s  ", time, grtrace_row_source_names[row->source],
-		grtrace_text_escape(event, sizeof(event), row->event), pid);
+	if (row->time_ns < 0)
+		*to++ = '-';
+	to = stpcpy(grtrace_line_right(head, grtrace_digits_fixed(to, us, 6), 16), "  ");
+	to = grtrace_line_left(to, stpcpy(to, grtrace_row_source_names[row->source]), 7);
+	*to++ = ' ';
+	grtrace_text_escape(to, GRTRACE_ESCAPED((size_t)EVENT_MAX), row->event);
+	to = stpcpy(grtrace_line_left(to, to + strlen(to), 18), "  ");
+	to = grtrace_line_right(
+		to, row->pid < 0 ? stpcpy(to, "-") : grtrace_digits_signed(to, row->pid), 7);
+	fwrite(head, stpcpy(to, "  ") - head, 1, out);
 	grtrace_text_put(out, row->detail);
-	fputc('\n', out);
+	putc_unlocked('\n', out);
 }
 
 static int put_row(void *data, const struct grtrace_row *row)
@@ -167,6 +172,7 @@ int grtrace_timeline_write(FILE *out, struct grtrace_session *session, enum grtr
 	struct listing listing = { .session = session };
 	int err;
 
+	grtrace_line_stream_prepare(out);
 	grtrace_rows_init(&listing.rows, out, format, row_columns, no_headings);
 	err = stats_only ? grtrace_timeline_walk(session, grtrace_timeline_count_row, &counts) :
 			   grtrace_timeline_walk_sorted(session, put_row, &listing);

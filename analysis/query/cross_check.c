@@ -20,8 +20,8 @@
 static int add_to_side(struct grtrace_cross_check *check, int side,
 		       const struct grtrace_event *event)
 {
-	grtrace_source_add(&check->sources[side], &check->sides[side].quality, event);
-	return grtrace_trace_add(&check->sides[side], event);
+	grtrace_source_add(&check->sources[side], &check->sides[side].trace.quality, event);
+	return grtrace_trace_add(&check->sides[side].trace, event);
 }
 
 static int add_to_stock_side(void *check, const struct grtrace_event *event)
@@ -35,7 +35,7 @@ int grtrace_cross_check_init(struct grtrace_cross_check *check)
 
 	*check = (struct grtrace_cross_check){ .span = { INT64_MAX, 0 } };
 	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++)
-		err = grtrace_trace_init(&check->sides[side]);
+		err = grtrace_job_store_init(&check->sides[side], GRTRACE_JOB_STORE_MEMORY);
 	return err ? err : grtrace_stock_open(&check->stage, add_to_stock_side, check);
 }
 
@@ -226,8 +226,8 @@ static int walk(struct grtrace_cross_check *check,
 		int (*fn)(struct grtrace_cross_check *check, const struct grtrace_job *native,
 			  const struct grtrace_job *stock))
 {
-	const struct grtrace_trace *native = &check->sides[GRTRACE_NATIVE],
-				   *stock = &check->sides[GRTRACE_STOCK];
+	const struct grtrace_trace *native = &check->sides[GRTRACE_NATIVE].trace,
+				   *stock = &check->sides[GRTRACE_STOCK].trace;
 	int err = 0;
 
 	for (size_t n = 0, s = 0; !err && (n < native->nr_jobs || s < stock->nr_jobs);) {
@@ -300,7 +300,7 @@ static void sum_up(struct grtrace_cross_check *check)
 
 static enum grtrace_outcome judge(const struct grtrace_cross_check *check)
 {
-	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].quality;
+	const struct grtrace_quality *quality = &check->sides[GRTRACE_NATIVE].trace.quality;
 	const struct grtrace_cross_check_tally *all = &check->all;
 
 	if (quality->no_modules || (!check->marked && !quality->events))
@@ -314,7 +314,8 @@ static enum grtrace_outcome judge(const struct grtrace_cross_check *check)
 		return GRTRACE_EVENTS_LOST;
 	if (check->keyless && !all->both)
 		return GRTRACE_NO_KEYS;
-	if (check->sides[GRTRACE_NATIVE].nr_jobs && !check->sides[GRTRACE_STOCK].nr_jobs)
+	if (check->sides[GRTRACE_NATIVE].trace.nr_jobs &&
+	    !check->sides[GRTRACE_STOCK].trace.nr_jobs)
 		return GRTRACE_NO_STOCK;
 	if (nr_unmatched(all))
 		return GRTRACE_JOBS_DIFFER;
@@ -331,14 +332,13 @@ int grtrace_cross_check_finish(struct grtrace_cross_check *check, int err)
 	err = grtrace_stock_close(check->stage, err);
 	check->stage = NULL;
 	for (int side = 0; !err && side < GRTRACE_NR_SIDES; side++) {
-		struct grtrace_trace *trace = &check->sides[side];
+		struct grtrace_trace *trace = &check->sides[side].trace;
 
 		grtrace_source_finish(&check->sources[side], &trace->quality);
 		err = grtrace_trace_end_input(trace, &check->sources[side]);
-		if (err || !trace->nr_jobs)
-			continue;
-		grtrace_trace_finish(trace);
-		qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_key);
+		err = err ?: grtrace_job_store_hold(&check->sides[side]);
+		if (!err)
+			qsort(trace->jobs, trace->nr_jobs, sizeof(struct grtrace_job *), by_key);
 	}
 	if (!err)
 		err = walk(check, add_shared);
@@ -354,7 +354,7 @@ int grtrace_cross_check_finish(struct grtrace_cross_check *check, int err)
 void grtrace_cross_check_free(struct grtrace_cross_check *check)
 {
 	for (int side = 0; side < GRTRACE_NR_SIDES; side++)
-		grtrace_trace_free(&check->sides[side]);
+		grtrace_job_store_free(&check->sides[side]);
 	for (int step = 0; step < GRTRACE_NR_STEPS; step++)
 		grtrace_distribution_free(&check->differences[step]);
 	free(check->rings);

@@ -4,7 +4,7 @@
 #define GRTRACE_QUERY_CROSS_CHECK_H
 
 #include "analysis/query/summary/distribution.h"
-#include "analysis/model/jobs/trace.h"
+#include "analysis/model/jobs/job_store.h"
 #include "common/units.h"
 
 /* Both sides take a step's time at one place in the driver, a moment after each other. */
@@ -58,7 +58,7 @@ struct grtrace_cross_check {
 	/* From the first record to the last GPU event, on the trace's clock. */
 	struct grtrace_interval span;
 	/* The native side holds the quality of the recording. */
-	struct grtrace_trace sides[GRTRACE_NR_SIDES];
+	struct grtrace_job_store sides[GRTRACE_NR_SIDES];
 	struct grtrace_source sources[GRTRACE_NR_SIDES];
 
 	struct grtrace_stock *stage;

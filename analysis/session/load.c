@@ -107,9 +107,7 @@ static int load_traces(struct grtrace_session *session)
 		.job_observer = session->job_observer,
 		.observer_data = session->observer_data,
 	};
-	int err = grtrace_session_wants(session, GRTRACE_LOAD_PHASES) ?
-			  grtrace_trace_init(session->trace) :
-			  grtrace_job_store_init(&session->store, GRTRACE_JOB_STORE_MEMORY);
+	int err = grtrace_job_store_init(&session->store, GRTRACE_JOB_STORE_MEMORY);
 
 	session->owners.learns_contexts = grtrace_session_wants(session, GRTRACE_LOAD_RECORDS);
 	if (!err)
@@ -215,7 +213,7 @@ static int make_phases(struct grtrace_session *session)
 	int err = grtrace_waits_finish(&session->waits);
 
 	if (!err)
-		err = grtrace_trace_finish(session->trace);
+		err = grtrace_job_store_hold(&session->store);
 	return err ? err :
 		     grtrace_phase_list_make(&session->phase_list, session->trace, &session->waits);
 }

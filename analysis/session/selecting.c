@@ -85,7 +85,7 @@ static int study_jobs(struct grtrace_session *session)
 	const struct grtrace_selection *selection = &session->selection;
 	const struct grtrace_trace *trace = session->trace;
 	struct grtrace_quality *quality = &session->trace->quality;
-	int err = 0;
+	int err;
 
 	quality->has_selected_stock = quality->stock.jobs && !grtrace_selection_is_all(selection);
 	if (!trace->nr_inputs ||
@@ -98,10 +98,7 @@ static int study_jobs(struct grtrace_session *session)
 		grtrace_interval_holds(trace->inputs->loss_free,
 				       grtrace_selection_range(selection,
 							       trace->inputs->clock_offset_ns));
-	if (!grtrace_session_wants(session, GRTRACE_LOAD_PHASES))
-		err = grtrace_job_store_walk(&session->store, study_job, session);
-	for (size_t i = 0; !err && i < trace->nr_jobs; i++)
-		err = study_job(session, trace->jobs[i]);
+	err = grtrace_job_store_walk(&session->store, study_job, session);
 	grtrace_job_index_finish(&session->job_index);
 	return err;
 }

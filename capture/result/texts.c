@@ -4,21 +4,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "analysis/output/html/page.h"
 #include "analysis/output/queues.h"
 #include "analysis/output/report/report.h"
 #include "analysis/output/timeline.h"
+#include "analysis/read/dat/listing.h"
 #include "capture/result/ioctls.h"
 #include "capture/result/machine.h"
 #include "capture/result/subprocess.h"
 #include "capture/result/tracer.h"
 #include "common/file.h"
+#include "common/line.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/signals.h"
@@ -43,37 +43,19 @@ static int put_machine(void *data)
 static int put_events(void *data)
 {
 	const struct grtrace_result_texts *texts = data;
-	/* -v inverts the filter, which trace-cmd 3.1 ignores after -i. */
-	char *options = texts->events_without_sched ? "-NtvFsched/.*" : "-Nt";
-	char *argv[] = { "trace-cmd", "report", options, "-i", "/proc/self/fd/0", NULL };
-	struct grtrace_subprocess step = { .fn = grtrace_subprocess_exec, .data = argv };
-	unsigned char chunk[CHUNK_BYTES];
-	size_t size;
-	FILE *in;
+	int fd, err;
 
 	if (grtrace_result_folder_enter(texts->folder))
 		return EXIT_FAILURE;
-	/* trace-cmd must not be looked for in the folder, whatever PATH says. */
-	if (!freopen(GRTRACE_RESULT_TRACE, "r", stdin) || chdir("/")) {
+	fd = open(GRTRACE_RESULT_TRACE, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
 		grtrace_fail(errno, "cannot open " GRTRACE_RESULT_TRACE ": %s", strerror(errno));
 		return EXIT_FAILURE;
 	}
-	grtrace_result_folder_restore_rights();
-	/* With this capability trace-cmd would mount tracefs unasked. */
-	prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
-	in = grtrace_subprocess_open(&step, &step.out_fd);
-	if (!in)
-		return EXIT_FAILURE;
-	while (!ferror(stdout) && (size = fread(chunk, 1, sizeof(chunk), in))) {
-		/* Process names may hold control characters. */
-		for (unsigned char *at = chunk; at < chunk + size; at++) {
-			if ((*at < ' ' && *at != '\t' && *at != '\n') || *at == 0x7f)
-				*at = '?';
-		}
-		fwrite(chunk, 1, size, stdout);
-	}
-	fclose(in);
-	return grtrace_subprocess_wait(&step);
+	grtrace_line_stream_prepare(stdout);
+	err = grtrace_dat_list(stdout, fd, GRTRACE_RESULT_TRACE, texts->events_without_sched);
+	close(fd);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int load(struct grtrace_session *session, const char *path, unsigned int parts)

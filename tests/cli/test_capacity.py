@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The limits that docs/input.md states: so many are read, and one more is refused with a remedy."""
+import json
 import os
 import re
 
+import outputs
 import scenes
 from host import TOP, HostTest
 from kfd_scenes import Queue, record, text
@@ -59,8 +61,34 @@ class Capacity(HostTest):
         most = self.stated("pairs of processes")
         count = int((2 * most)**0.5) + 2
         self.write("in", scenes.text([Job(n, 1, 1, n + 1, n + 2, n + 2, pid=n + 1) for n in range(count)], steps=False))
-        self.check_refused("explain -i in", "pairs of processes", most)
-        self.sh("grtrace explain -i in --pid 1000")
+        self.check_refused("explain -i in --table delays", "pairs of processes", most)
+        self.sh("grtrace explain -i in --table delays --pid 1000")
+        # The last process waited longest, for all the others.
+        found = json.loads(self.sh("grtrace explain 5:9 -i in --format json").stdout)
+        self.assertEqual(sum(row["pid"] == count and row["cause"] == "job" for row in found["delays"]), count - 1)
+        self.assertIn(f"the {count - len({row['pid'] for row in found['delays']})} that waited least",
+                      " ".join(found["warnings"]))
+
+    def test_thousands_of_short_processes_are_joined_to_their_logs(self):
+        for ns_pid in None, 1:
+            workers = [[Queue(n, pid, ns_pid) for n in range(4)] for pid in range(1000, 5000)]
+            queues = [(at + 1 + n / 10, queue) for at, own in enumerate(workers) for n, queue in enumerate(own)]
+            self.write("in", text([line for at, queue in queues for line in queue.create(at) + queue.destroy(at + 0.5)]))
+            self.write("log", text([line for at, queue in queues for line in queue.logged(at)]))
+            rows = outputs.rows(self.sh("grtrace queues -i in --amd-log log --format csv").stdout)
+            self.assertEqual([(row.pid, row.joined_by) for row in rows], [(queue.pid, "address") for _, queue in queues])
+
+    def test_text_shows_the_largest_rows_of_a_long_table(self):
+        self.write("in", scenes.text([Job(n, n * 9000, n * 9000, n * 9000, n * 9001 + 1, n * 9001 + 1, pid=n)
+                                      for n in range(1, 1001)], steps=False))
+        table = self.sh("grtrace report -i in").stdout.split("\nProcesses\n")[1].split("\n\n")[0].splitlines()
+        self.assertEqual([line.split()[0] for line in table[1:-1]], [str(pid) for pid in range(1000, 960, -1)])
+        self.assertIn("and 960 more", table[-1])
+        queue = Queue()
+        self.write("log", text(queue.logged(1), [line for n in range(1, 51) for step in range(n) for line in (
+            queue.says(1 + n + step / 100, f"ShaderName : k{n}") + queue.launch(1.001 + n + step / 100))]))
+        self.assertEqual(re.findall(r" k(\d+)\n", self.sh("grtrace queues --amd-log log").stdout),
+                         [str(n) for n in range(50, 10, -1)])
 
     def test_queues_at_once(self):
         queue = Queue(queue_id=777)

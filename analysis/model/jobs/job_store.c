@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "analysis/model/jobs/bounds.h"
+#include "common/array.h"
 #include "common/spill.h"
 
 /* Until the walk, a job's clock_offset_ns holds the index of its input. */
@@ -47,10 +48,9 @@ int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory)
 	int err;
 
 	*store = (struct grtrace_job_store){ .memory = memory };
-	err = grtrace_trace_init(&store->trace);
+	err = grtrace_trace_init(&store->trace, keep_by_time, store);
 	if (err)
 		return err;
-	grtrace_trace_stream(&store->trace, keep_by_time, store);
 	store->spill = grtrace_spill_new(memory, GRTRACE_JOB_PAIRED_SIZE, by_fence);
 	return store->spill ? 0 : -ENOMEM;
 }
@@ -169,8 +169,33 @@ int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, v
 				    grtrace_job_store_walk_times(store, add_to_bounds, bounds));
 }
 
+static int hold(void *data, const struct grtrace_job *job)
+{
+	struct grtrace_job_store *store = data;
+
+	return grtrace_array_push(store->held, store->trace.nr_jobs, *job);
+}
+
+int grtrace_job_store_hold(struct grtrace_job_store *store)
+{
+	struct grtrace_trace *trace = &store->trace;
+	int err = grtrace_job_store_walk(store, hold, store);
+
+	grtrace_spill_free(store->spill);
+	store->spill = NULL;
+	if (err)
+		return err;
+	trace->jobs = calloc(trace->nr_jobs + 1, sizeof(struct grtrace_job *));
+	if (!trace->jobs)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < trace->nr_jobs; i++)
+		trace->jobs[i] = &store->held[i];
+	return 0;
+}
+
 void grtrace_job_store_free(struct grtrace_job_store *store)
 {
+	free(store->held);
 	grtrace_spill_free(store->spill);
 	grtrace_trace_free(&store->trace);
 }

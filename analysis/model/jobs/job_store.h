@@ -8,20 +8,20 @@
 #define GRTRACE_JOB_STORE_MEMORY (4 << 20)
 
 struct grtrace_job_store {
-	/* Feed it as any trace, without grtrace_trace_finish(). Its own list of jobs stays empty. */
+	/* Events are added to this. */
 	struct grtrace_trace trace;
 
 	size_t memory;
 	struct grtrace_spill *spill;
 	bool merged;
+	struct grtrace_job *held;
 };
 
 /* @memory is in bytes. The store may not move. Free it even if this fails. */
 int grtrace_job_store_init(struct grtrace_job_store *store, size_t memory);
-/*
- * After the last input: each job once, in the order of their first steps. It can be repeated.
- * Without grtrace_job_store_init(), it gives the jobs of the finished trace.
- */
+/* After the last input: takes all the jobs into memory, and lists them in the trace. */
+int grtrace_job_store_hold(struct grtrace_job_store *store);
+/* After the last input: each job once, in the order of their first steps. It can be repeated. */
 int grtrace_job_store_walk(struct grtrace_job_store *store, grtrace_job_fn fn, void *data);
 /* The same in half the time, for a caller that reads neither inexact nor start_slack_ns. */
 int grtrace_job_store_walk_times(struct grtrace_job_store *store, grtrace_job_fn fn, void *data);

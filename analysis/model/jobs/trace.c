@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/model/jobs/bounds.h"
 #include "analysis/model/jobs/rings.h"
 #include "analysis/read/schema.h"
 #include "common/array.h"
@@ -28,7 +27,7 @@
 #define HASH_INITIAL_NUM_BUCKETS 2048U
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 11U
 
-/* When streaming, so many completed jobs wait for events that repeat theirs. */
+/* So many completed jobs wait for events that repeat theirs. */
 #define NR_RECENT 256
 /* And so many others for their completion, which may have been lost. */
 #define OPEN_MAX 16384
@@ -41,7 +40,7 @@ struct job_node {
 	/* The input that it was last seen in. */
 	size_t input;
 	uint16_t ring_id;
-	/* When streaming: its place in recent, if it has one. */
+	/* Its place in recent, if it has one. */
 	struct job_node **place;
 	/* The pairing's, when the job was first seen. */
 	int64_t passed_ns;
@@ -60,7 +59,6 @@ struct grtrace_pairing {
 	/* The live buffer's mark is no record, and tells how long the recording has run. */
 	int64_t mark_stamp_ns;
 
-	/* For streaming. */
 	int (*fn)(void *data, const struct grtrace_job *job, size_t input);
 	void *data;
 	/* These are in the table too. One that has been replaced there leaves a NULL. */
@@ -74,7 +72,6 @@ struct grtrace_pairing {
 
 	/* The input being read. */
 	size_t input;
-	size_t first_job;
 	struct grtrace_interval span;
 	struct grtrace_stock_findings findings;
 	struct {
@@ -89,7 +86,6 @@ static void begin_input(struct grtrace_trace *trace)
 
 	pairing->input = trace->nr_inputs;
 	pairing->passed_ns = GRTRACE_UNKNOWN;
-	pairing->first_job = trace->nr_jobs;
 	pairing->findings = (struct grtrace_stock_findings){ 0 };
 	pairing->mark_stamp_ns = 0;
 	pairing->span = (struct grtrace_interval){ INT64_MAX, 0 };
@@ -97,21 +93,17 @@ static void begin_input(struct grtrace_trace *trace)
 		memset(pairing->ring_ids, 0, sizeof(pairing->ring_ids));
 }
 
-int grtrace_trace_init(struct grtrace_trace *trace)
+int grtrace_trace_init(struct grtrace_trace *trace,
+		       int (*fn)(void *data, const struct grtrace_job *job, size_t input),
+		       void *data)
 {
 	*trace = (struct grtrace_trace){ .pairing = calloc(1, sizeof(*trace->pairing)) };
 	if (!trace->pairing)
 		return grtrace_fail_memory();
-	begin_input(trace);
-	return 0;
-}
-
-void grtrace_trace_stream(struct grtrace_trace *trace,
-			  int (*fn)(void *data, const struct grtrace_job *job, size_t input),
-			  void *data)
-{
 	trace->pairing->fn = fn;
 	trace->pairing->data = data;
+	begin_input(trace);
+	return 0;
 }
 
 static int name_ring(struct grtrace_pairing *pairing, const struct grtrace_event *event,
@@ -134,7 +126,7 @@ static void find_ring(const struct grtrace_pairing *pairing, struct job_node *no
 		node->job.ring = pairing->ring_ids[node->ring_id].ring;
 }
 
-/* Takes the job out of the table. When streaming, that is the end of it. */
+/* Takes the job out of the table, and passes it on. */
 static int retire(struct grtrace_trace *trace, struct job_node *node)
 {
 	struct grtrace_pairing *pairing = trace->pairing;
@@ -144,8 +136,6 @@ static int retire(struct grtrace_trace *trace, struct job_node *node)
 	assert(pairing->jobs);
 	HASH_DEL(pairing->jobs, node);
 	pairing->latest = NULL;
-	if (!pairing->fn)
-		return 0;
 	find_ring(pairing, node);
 	grtrace_steps_drop_impossible(node->job.at_ns);
 	last_ns = grtrace_job_last_ns(&node->job);
@@ -159,7 +149,7 @@ static int retire(struct grtrace_trace *trace, struct job_node *node)
 	return err;
 }
 
-/* After each event, when streaming. */
+/* After each event. */
 static int make_room(struct grtrace_trace *trace, struct job_node *node)
 {
 	struct grtrace_pairing *pairing = trace->pairing;
@@ -214,11 +204,8 @@ static struct job_node *add_job(struct grtrace_trace *trace, const struct grtrac
 	node->place = NULL;
 	node->passed_ns = pairing->passed_ns;
 	HASH_ADD(hh, pairing->jobs, job, JOB_KEY_SIZE, node);
-	if (node->hh.tbl &&
-	    (pairing->fn || !grtrace_array_push(trace->jobs, trace->nr_jobs, &node->job)))
-		return node;
 	if (node->hh.tbl)
-		HASH_DEL(pairing->jobs, node);
+		return node;
 	free(node);
 	return NULL;
 }
@@ -275,7 +262,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	if (grtrace_job_saw(&piece, GRTRACE_START))
 		grtrace_interval_widen(&pairing->span, piece.at_ns[GRTRACE_START]);
 
-	if (pairing->fn && event->from_stock)
+	if (event->from_stock)
 		return stream_stock(pairing, &piece);
 	node = pairing->latest;
 	if (!node || node->job.seqno != piece.seqno || node->job.ctx != piece.ctx)
@@ -293,7 +280,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	node->input = pairing->input;
 	node->ring_id = event->field[GRTRACE_FIELD_RING_ID];
 	pairing->latest = node;
-	return pairing->fn ? make_room(trace, node) : 0;
+	return make_room(trace, node);
 }
 
 static struct grtrace_interval loss_free_of(const struct grtrace_stock_findings *findings,
@@ -340,19 +327,12 @@ int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_so
 		input->loss_free.from_ns = MAX(input->loss_free.from_ns, source->flight.from_ns);
 	trace->in_pieces |= trace->nr_inputs > 1;
 	err = pass_stock_job(pairing);
-	for (struct job_node *node = pairing->jobs, *next; !err && pairing->fn && node;
-	     node = next) {
+	for (struct job_node *node = pairing->jobs, *next; !err && node; node = next) {
 		next = node->hh.next;
 		err = retire(trace, node);
 	}
 	if (err)
 		return err;
-	for (size_t i = pairing->first_job; i < trace->nr_jobs; i++) {
-		struct job_node *node = (struct job_node *)trace->jobs[i];
-
-		grtrace_trace_input_place(input, &node->job);
-		find_ring(pairing, node);
-	}
 	trace->has_jobs |= !grtrace_interval_is_empty(input->span);
 	begin_input(trace);
 	return 0;
@@ -367,72 +347,20 @@ int grtrace_trace_add_input(struct grtrace_trace *trace, int64_t clock_offset_ns
 int grtrace_trace_add_job(struct grtrace_trace *trace, const struct grtrace_job *job, size_t index)
 {
 	struct grtrace_trace_input *input = &trace->inputs[index];
-	struct grtrace_job *kept, **slot;
 
 	grtrace_interval_widen(&input->span, grtrace_job_first_ns(job, GRTRACE_SUBMIT));
 	grtrace_interval_widen(&input->span, grtrace_job_last_ns(job));
 	input->end_ns = input->span.to_ns;
 	trace->has_jobs = true;
-	if (trace->pairing->fn)
-		return trace->pairing->fn(trace->pairing->data, job, index);
-	kept = malloc(sizeof(*kept));
-	slot = kept ? grtrace_array_add(trace->jobs, trace->nr_jobs) : NULL;
-	if (!slot) {
-		free(kept);
-		return grtrace_fail_memory();
-	}
-	*slot = kept;
-	*kept = *job;
-	grtrace_trace_input_place(input, kept);
-	return 0;
-}
-
-static int by_first_step(const void *left, const void *right)
-{
-	const struct grtrace_job *a = *(struct grtrace_job *const *)left;
-	const struct grtrace_job *b = *(struct grtrace_job *const *)right;
-	int64_t a_ns = grtrace_job_first_ns(a, GRTRACE_SUBMIT);
-	int64_t b_ns = grtrace_job_first_ns(b, GRTRACE_SUBMIT);
-
-	return GRTRACE_COMPARE(a_ns, b_ns) ?: grtrace_job_compare_fences(a, b);
-}
-
-/* Jobs come back in the order in which they went. */
-static int take_back(void *data, const struct grtrace_job *job)
-{
-	struct grtrace_job ***next = data;
-
-	**(*next)++ = *job;
-	return 0;
-}
-
-int grtrace_trace_finish(struct grtrace_trace *trace)
-{
-	struct grtrace_job **next = trace->jobs;
-	struct grtrace_bounds *bounds = grtrace_bounds_new(
-		trace->nr_rings, grtrace_trace_lacks_jobs(trace), take_back, &next);
-	int err = 0;
-
-	if (!bounds)
-		return -ENOMEM;
-	for (size_t i = 0; i < trace->nr_jobs; i++)
-		grtrace_steps_drop_impossible(trace->jobs[i]->at_ns);
-	grtrace_array_sort(trace->jobs, trace->nr_jobs, by_first_step);
-	for (size_t i = 0; !err && i < trace->nr_jobs; i++)
-		err = grtrace_bounds_add(bounds, trace->jobs[i]);
-	return grtrace_bounds_close(bounds, err);
+	return trace->pairing->fn(trace->pairing->data, job, index);
 }
 
 void grtrace_trace_free(struct grtrace_trace *trace)
 {
 	if (trace->pairing) {
-		if (trace->pairing->fn)
-			GRTRACE_HASH_FREE(trace->pairing->jobs);
-		HASH_CLEAR(hh, trace->pairing->jobs);
+		GRTRACE_HASH_FREE(trace->pairing->jobs);
 		grtrace_rings_free(&trace->pairing->rings);
 	}
-	for (size_t i = 0; i < trace->nr_jobs; i++)
-		free(trace->jobs[i]);
 	free(trace->jobs);
 	free(trace->inputs);
 	free(trace->pairing);

@@ -28,7 +28,7 @@ static inline void grtrace_trace_input_place(const struct grtrace_trace_input *i
 }
 
 struct grtrace_trace {
-	/* In the order of their first steps, after grtrace_trace_finish(). */
+	/* In the order of their first steps, after grtrace_job_store_hold(). */
 	struct grtrace_job **jobs;
 	size_t nr_jobs;
 	/* Some input has jobs, whether or not they are listed here. */
@@ -40,7 +40,7 @@ struct grtrace_trace {
 	struct grtrace_quality quality;
 	/* KFD had queues that programs fill themselves, whose work makes no jobs. */
 	bool user_queues;
-	/* When streaming: a job may have been passed on more than once, or a piece at a time. */
+	/* A job may have been passed on more than once, or a piece at a time. */
 	bool in_pieces;
 
 	struct grtrace_pairing *pairing;
@@ -56,14 +56,14 @@ static inline bool grtrace_trace_lacks_jobs(const struct grtrace_trace *trace)
 }
 
 /* These return 0, -ENOMEM, or -E2BIG past a limit. After any failure the trace can only be freed. */
-int grtrace_trace_init(struct grtrace_trace *trace);
+
 /*
- * Call it before the first event, to keep no jobs but those in flight. Each goes to @fn some time
- * after it completes, with its index in inputs, and without clock_offset_ns. See job_store.h.
+ * The trace keeps no jobs but those in flight. Each goes to @fn some time after it completes, with
+ * its index in inputs, and without clock_offset_ns. See job_store.h.
  */
-void grtrace_trace_stream(struct grtrace_trace *trace,
-			  int (*fn)(void *data, const struct grtrace_job *job, size_t input),
-			  void *data);
+int grtrace_trace_init(struct grtrace_trace *trace,
+		       int (*fn)(void *data, const struct grtrace_job *job, size_t input),
+		       void *data);
 /* A grtrace_event_fn. */
 int grtrace_trace_add(void *trace, const struct grtrace_event *event);
 /* Call it after each input's last event, once @source is finished. */
@@ -71,7 +71,6 @@ int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_so
 /* After the last of those, these two add an input whose jobs need no pairing, and such a job. */
 int grtrace_trace_add_input(struct grtrace_trace *trace, int64_t clock_offset_ns);
 int grtrace_trace_add_job(struct grtrace_trace *trace, const struct grtrace_job *job, size_t index);
-int grtrace_trace_finish(struct grtrace_trace *trace);
 void grtrace_trace_free(struct grtrace_trace *trace);
 
 #endif

@@ -9,8 +9,10 @@
 #include <sys/param.h>
 
 #include "analysis/model/capacity.h"
+#include "analysis/model/queues/overlaps.h"
 #include "analysis/model/queues/state.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/log.h"
 
 /* Where the read pointer is in the runtime's hsa_queue_t. */
@@ -18,17 +20,35 @@
 #define PACKET_BYTES 64
 /* The log has only microseconds, and the clocks are read in different ways. */
 #define SLACK_NS 20000
+/* Finding and trying a candidate takes as long as this many comparisons. */
+#define SEARCH_COST 16
+
+/* A joined pair is listed under its queue of the trace, its process of the log, and its host pid. */
+enum list_kind { OF_QUEUE, OF_LOG_PROCESS, OF_HOST_PID, NR_LIST_KINDS };
+
+struct list {
+	int64_t key;
+	struct match *first;
+	/* The process on the other side, unless the pairs have several. */
+	int64_t partner;
+	bool has_several;
+	UT_hash_handle hh;
+};
 
 struct joining {
 	struct grtrace_queues *queues;
 	const struct grtrace_runtime *runtime;
-	size_t nr_in_trace;
 	/* For each of the runtime's queues. */
 	struct match {
 		struct grtrace_queue *queue;
 		/* The first pass found no candidate for it. */
 		bool proxy;
+		struct match *next[NR_LIST_KINDS];
 	} * matches;
+	struct list *lists[NR_LIST_KINDS];
+	struct grtrace_queue_overlaps in_trace, in_log;
+	/* The processes of the log that have a queue whose packets may name it by its ring. */
+	struct grtrace_id *have_lone_handle;
 	size_t nr_pairs;
 	int err;
 };
@@ -119,27 +139,73 @@ static bool is_pid_reused(const struct grtrace_queue *a, const struct grtrace_qu
 		(b->ended && b->last_ns < a->first_ns && !a->existing));
 }
 
+static const struct grtrace_runtime_queue *logged_of(const struct joining *joining,
+						     const struct match *match)
+{
+	return &joining->runtime->queues[match - joining->matches];
+}
+
+static const struct list *find_list(const struct joining *joining, enum list_kind kind, int64_t key)
+{
+	return grtrace_hash_find(joining->lists[kind], &key, sizeof(key));
+}
+
+static void enlist(struct joining *joining, struct match *match, enum list_kind kind, int64_t key,
+		   int64_t partner)
+{
+	struct list *list = grtrace_hash_get(joining->lists[kind], key, &key, sizeof(key));
+
+	if (!list) {
+		joining->err = joining->err ?: grtrace_fail_memory();
+		return;
+	}
+	list->has_several |= list->first && list->partner != partner;
+	list->partner = partner;
+	match->next[kind] = list->first;
+	list->first = match;
+}
+
+/* Whether a pair in that list rules out @logged with @queue. None with their own @partner does. */
+static bool conflicts(struct joining *joining, const struct list *list, enum list_kind kind,
+		      int64_t partner, const struct grtrace_runtime_queue *logged,
+		      const struct grtrace_queue *queue)
+{
+	if (!list || (!list->has_several && list->partner == partner))
+		return false;
+	for (const struct match *match = list->first; match && afford(joining, 1);
+	     match = match->next[kind]) {
+		const struct grtrace_runtime_queue *other = logged_of(joining, match);
+		const struct grtrace_queue *its = match->queue;
+
+		if (process_of(its) != GRTRACE_UNKNOWN && other->pid != GRTRACE_UNKNOWN &&
+		    (other->process == logged->process) != (its->is.pid == queue->is.pid) &&
+		    !is_pid_reused(its, queue))
+			return true;
+	}
+	return false;
+}
+
 /* What has been joined so far ties the log's processes to the kernel's, one to one. */
 static bool fits_others(struct joining *joining, const struct grtrace_runtime_queue *logged,
 			const struct grtrace_queue *queue)
 {
-	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
-		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
-		const struct grtrace_queue *its = joining->matches[i].queue;
+	const struct list *same = find_list(joining, OF_QUEUE, (intptr_t)queue);
 
-		if (!its)
-			continue;
-		if (its == queue && (other->process != logged->process ||
-				     (other->created_ns >= 0 && logged->created_ns >= 0)))
-			return false;
-		/* A log with no pids may hold several processes. */
-		if (logged->pid != GRTRACE_UNKNOWN && process_of(its) != GRTRACE_UNKNOWN &&
-		    process_of(queue) != GRTRACE_UNKNOWN && other->pid != GRTRACE_UNKNOWN &&
-		    (other->process == logged->process) != (its->is.pid == queue->is.pid) &&
-		    !is_pid_reused(its, queue))
+	for (const struct match *match = same ? same->first : NULL; match && afford(joining, 1);
+	     match = match->next[OF_QUEUE]) {
+		const struct grtrace_runtime_queue *other = logged_of(joining, match);
+
+		if (other->process != logged->process ||
+		    (other->created_ns >= 0 && logged->created_ns >= 0))
 			return false;
 	}
-	return true;
+	/* A log with no pids may hold several processes. */
+	if (logged->pid == GRTRACE_UNKNOWN || process_of(queue) == GRTRACE_UNKNOWN)
+		return true;
+	return !conflicts(joining, find_list(joining, OF_LOG_PROCESS, logged->process),
+			  OF_LOG_PROCESS, queue->is.pid, logged, queue) &&
+	       !conflicts(joining, find_list(joining, OF_HOST_PID, queue->is.pid), OF_HOST_PID,
+			  logged->process, logged, queue);
 }
 
 static bool may_share_pid(const struct grtrace_runtime_queue *logged,
@@ -184,6 +250,39 @@ static int fit(struct joining *joining, const struct grtrace_runtime_queue *logg
 	return 1 + (is->pid_ns && is->pid_ns == joining->queues->workload_ns);
 }
 
+/* Two queues can fit only if these two lives overlap. */
+static struct grtrace_queue_life life_in_trace(const struct grtrace_queue *queue)
+{
+	return (struct grtrace_queue_life){
+		queue->is.ns_pid,
+		{ queue->existing ? INT64_MIN : queue->ioctl_ns - SLACK_NS,
+		  queue->ended && !queue->only_a_call ? queue->gone_by_ns + SLACK_NS : INT64_MAX }
+	};
+}
+
+static struct grtrace_queue_life life_in_log(const struct joining *joining,
+					     const struct grtrace_runtime_queue *logged)
+{
+	bool may_be_misnamed = joining->matches[logged - joining->runtime->queues].proxy &&
+			       !logged->pid_stated;
+
+	return (struct grtrace_queue_life){
+		may_be_misnamed ? GRTRACE_UNKNOWN : logged->pid,
+		{ logged->first_ns,
+		  logged->created_ns != GRTRACE_UNKNOWN ? logged->created_ns : logged->last_ns }
+	};
+}
+
+/* Returns how many of overlaps->found are to be tried. */
+static size_t search(struct joining *joining, struct grtrace_queue_overlaps *overlaps,
+		     struct grtrace_queue_life life)
+{
+	if (joining->err)
+		return 0;
+	grtrace_queue_overlaps_search(overlaps, life);
+	return afford(joining, SEARCH_COST * overlaps->nr_found) / SEARCH_COST;
+}
+
 /*
  * Returns how many fit best, and one of them. Bare calls of one thread count as one, the last: the
  * runtime makes queues of its own before the one that was asked for.
@@ -191,11 +290,13 @@ static int fit(struct joining *joining, const struct grtrace_runtime_queue *logg
 static int find_best(struct joining *joining, const struct grtrace_runtime_queue *logged,
 		     struct grtrace_queue **best)
 {
-	size_t nr_queues = logged->address ? afford(joining, joining->nr_in_trace) : 0;
+	size_t nr_queues = logged->address ? search(joining, &joining->in_trace,
+						    life_in_log(joining, logged)) :
+					     0;
 	int best_fit = 1, count = 0;
 
 	for (size_t i = 0; i < nr_queues; i++) {
-		struct grtrace_queue *queue = joining->queues->queues[i];
+		struct grtrace_queue *queue = joining->queues->queues[joining->in_trace.found[i]];
 		int its_fit = fit(joining, logged, queue);
 
 		if (its_fit < best_fit)
@@ -217,9 +318,11 @@ static int find_best(struct joining *joining, const struct grtrace_runtime_queue
 static bool is_contested(struct joining *joining, size_t index, const struct grtrace_queue *queue)
 {
 	const struct grtrace_runtime_queue *all = joining->runtime->queues;
+	size_t count = search(joining, &joining->in_log, life_in_trace(queue));
 	int own_fit = fit(joining, &all[index], queue);
 
-	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
+	for (size_t nth = 0; nth < count; nth++) {
+		size_t i = joining->in_log.found[nth];
 		struct grtrace_queue *its;
 		bool is_rival = all[i].process != all[index].process ||
 				(i != index && joining->matches[i].proxy && all[i].created_ns >= 0);
@@ -243,6 +346,11 @@ static enum grtrace_join way_of(const struct match *match,
 /* Each join may settle others. */
 static void pair_up(struct joining *joining)
 {
+	grtrace_queue_overlaps_free(&joining->in_log);
+	for (size_t i = 0; !joining->err && i < joining->runtime->nr_queues; i++)
+		joining->err = grtrace_queue_overlaps_add(
+			&joining->in_log, life_in_log(joining, &joining->runtime->queues[i]));
+	joining->err = joining->err ?: grtrace_queue_overlaps_finish(&joining->in_log);
 	for (bool progress = true; progress;) {
 		progress = false;
 		joining->queues->ambiguous = 0;
@@ -256,6 +364,10 @@ static void pair_up(struct joining *joining)
 			    !is_contested(joining, i, best)) {
 				match->queue = best;
 				best->join = best->join ? best->join : way_of(match, logged);
+				enlist(joining, match, OF_QUEUE, (intptr_t)best, 0);
+				enlist(joining, match, OF_LOG_PROCESS, logged->process,
+				       best->is.pid);
+				enlist(joining, match, OF_HOST_PID, best->is.pid, logged->process);
 				progress = true;
 			} else if (count) {
 				joining->queues->ambiguous++;
@@ -269,7 +381,7 @@ static bool find_proxies(struct joining *joining)
 {
 	bool any = false;
 
-	for (size_t i = 0; joining->nr_in_trace && i < joining->runtime->nr_queues; i++) {
+	for (size_t i = 0; joining->queues->nr_queues && i < joining->runtime->nr_queues; i++) {
 		const struct grtrace_runtime_queue *logged = &joining->runtime->queues[i];
 		struct match *match = &joining->matches[i];
 		struct grtrace_queue *best;
@@ -329,34 +441,44 @@ static void merge(struct grtrace_queue *queue, const struct grtrace_runtime_queu
 /* The host's pid, from the nearest of the process's queues that was joined. */
 static int64_t pid_of(struct joining *joining, const struct grtrace_runtime_queue *logged)
 {
-	int64_t pid = GRTRACE_UNKNOWN;
+	const struct list *list = find_list(joining, OF_LOG_PROCESS, logged->process);
+	const struct match *first = NULL, *nearest = NULL;
 
-	if (logged->pid < 0 || !joining->nr_in_trace)
+	if (logged->pid < 0 || !list)
 		return logged->pid;
-	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
-		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
-		const struct grtrace_queue *queue = joining->matches[i].queue;
-
-		if (queue && queue->is.pid >= 0 && other->process == logged->process &&
-		    (pid == GRTRACE_UNKNOWN || other->first_ns <= logged->first_ns))
-			pid = queue->is.pid;
+	if (!list->has_several && list->partner >= 0)
+		return list->partner;
+	for (const struct match *match = list->first; match && afford(joining, 1);
+	     match = match->next[OF_LOG_PROCESS]) {
+		if (match->queue->is.pid < 0)
+			continue;
+		if (!first || match < first)
+			first = match;
+		if (logged_of(joining, match)->first_ns <= logged->first_ns &&
+		    (!nearest || match > nearest))
+			nearest = match;
 	}
-	return pid == GRTRACE_UNKNOWN ? logged->pid : pid;
+	return first ? (nearest ?: first)->queue->is.pid : logged->pid;
+}
+
+static int note_lone_handle(struct joining *joining, const struct grtrace_runtime_queue *logged)
+{
+	int64_t process = logged->process;
+
+	if (logged->created_ns < 0 || logged->handle || logged->dispatches != GRTRACE_UNKNOWN ||
+	    grtrace_hash_get(joining->have_lone_handle, id, &process, sizeof(process)))
+		return 0;
+	return grtrace_fail_memory();
 }
 
 /* In ROCm 5.5 to 6.1 packets name a queue by its ring, and the other messages by its handle. */
-static bool is_only_a_ring(struct joining *joining, const struct grtrace_runtime_queue *logged)
+static bool is_only_a_ring(const struct joining *joining,
+			   const struct grtrace_runtime_queue *logged)
 {
-	if (logged->handle || logged->created_ns >= 0 || logged->acquires > 0)
-		return false;
-	for (size_t i = 0, count = afford(joining, joining->runtime->nr_queues); i < count; i++) {
-		const struct grtrace_runtime_queue *other = &joining->runtime->queues[i];
+	int64_t process = logged->process;
 
-		if (other->process == logged->process && other->created_ns >= 0 && !other->handle &&
-		    other->dispatches == GRTRACE_UNKNOWN)
-			return true;
-	}
-	return false;
+	return !logged->handle && logged->created_ns < 0 && logged->acquires <= 0 &&
+	       grtrace_hash_find(joining->have_lone_handle, &process, sizeof(process));
 }
 
 static int take_logged(struct joining *joining, size_t index)
@@ -391,18 +513,28 @@ int grtrace_queues_join(struct grtrace_queues *queues, const struct grtrace_runt
 	struct joining joining = {
 		.queues = queues,
 		.runtime = runtime,
-		.nr_in_trace = queues->nr_queues,
 		.matches = calloc(runtime->nr_queues + 1, sizeof(struct match)),
 	};
 	int err = 0;
 
 	if (!joining.matches)
 		return grtrace_fail_memory();
+	for (size_t i = 0; !err && i < queues->nr_queues; i++)
+		err = grtrace_queue_overlaps_add(&joining.in_trace,
+						 life_in_trace(queues->queues[i]));
+	for (size_t i = 0; !err && i < runtime->nr_queues; i++)
+		err = note_lone_handle(&joining, &runtime->queues[i]);
+	joining.err = err ?: grtrace_queue_overlaps_finish(&joining.in_trace);
 	pair_up(&joining);
 	if (find_proxies(&joining))
 		pair_up(&joining);
 	for (size_t i = 0; !err && i < runtime->nr_queues; i++)
 		err = take_logged(&joining, i);
+	for (int kind = 0; kind < NR_LIST_KINDS; kind++)
+		GRTRACE_HASH_FREE(joining.lists[kind]);
+	GRTRACE_HASH_FREE(joining.have_lone_handle);
+	grtrace_queue_overlaps_free(&joining.in_trace);
+	grtrace_queue_overlaps_free(&joining.in_log);
 	free(joining.matches);
 	return err ? err : joining.err;
 }

@@ -283,6 +283,9 @@ int grtrace_explain_write(FILE *out, struct grtrace_session *session,
 			  grtrace_explanation_make(&explanation, session, name) :
 			  0;
 
+	if (!err && (part == GRTRACE_EXPLAIN_ALL || part == GRTRACE_EXPLAIN_DELAYS))
+		err = grtrace_explanation_sum_delays(&explanation, session,
+						     part == GRTRACE_EXPLAIN_ALL);
 	if (!err && part >= GRTRACE_EXPLAIN_IDLE)
 		err = grtrace_idle_pieces_make(&idle, session);
 	if (!err && part == GRTRACE_EXPLAIN_ALL) {

@@ -327,9 +327,7 @@ static int put_delay_table(FILE *out, struct grtrace_session *session)
 	struct grtrace_explanation explanation = { 0 };
 	int err = grtrace_causes_make(&explanation.causes, session);
 
-	err = err   ?:
-		      grtrace_delays_make(&explanation.delays, &explanation.causes,
-					  session->selected, session->nr_selected, true);
+	err = err ?: grtrace_explanation_sum_delays(&explanation, session, true);
 	if (!err)
 		put_table(out, "What each process's jobs waited for",
 			  grtrace_explain_table(&explanation, GRTRACE_EXPLAIN_DELAYS, NULL),

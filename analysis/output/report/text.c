@@ -14,6 +14,7 @@
 #include "common/text.h"
 
 #define MOST_HISTOGRAMS 4
+#define MOST_PROCESSES 40
 #define SENTENCE_MAX 1024
 
 const struct grtrace_heading grtrace_ring_headings[] = {
@@ -268,15 +269,16 @@ void grtrace_report_put_tables(FILE *out, const struct grtrace_summary *summary,
 		grtrace_table_put_section(out, "Latency by ring",
 					  grtrace_groups_table(summary, GRTRACE_BY_RING, true),
 					  latency_headings[GRTRACE_BY_RING]);
-		grtrace_table_put_section(out, "Latency by process", processes,
-					  latency_headings[GRTRACE_BY_PROCESS]);
+		grtrace_table_put_first(out, "Latency by process", processes,
+					latency_headings[GRTRACE_BY_PROCESS], MOST_PROCESSES);
 	} else {
 		put_text_rings(out, summary);
-		grtrace_table_put_section(out, "Processes", processes, grtrace_process_headings);
+		grtrace_table_put_first(out, "Processes", processes, grtrace_process_headings,
+					MOST_PROCESSES);
 	}
 	if (!(summary->thinning & GRTRACE_THIN_SPREAD))
-		grtrace_table_put_section(out, "Where a job's time went, on average", processes,
-					  mean_headings);
+		grtrace_table_put_first(out, "Where a job's time went, on average", processes,
+					mean_headings, MOST_PROCESSES);
 	grtrace_histograms_draw(out, summary, GRTRACE_BY_RING, GRTRACE_LATENCY, MOST_HISTOGRAMS);
 	grtrace_table_put_section(out, "Slowest jobs", grtrace_slowest_table(summary, slowest),
 				  grtrace_job_headings);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/explain/cause_sequence.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "common/array.h"
@@ -133,7 +134,10 @@ void grtrace_cause_writer_add(struct grtrace_cause_writer *writer, int64_t to_ns
 	span.from_ns = writer->now_ns;
 	span.to_ns = to_ns;
 	span.phases = writer->phases;
-	if (!writer->err)
+	assert(!writer->room || writer->sequence->nr_spans < writer->room);
+	if (writer->room)
+		writer->sequence->spans[writer->sequence->nr_spans++] = span;
+	else if (!writer->err)
 		writer->err = grtrace_cause_sequence_extend(writer->sequence, span);
 	writer->now_ns = to_ns;
 }

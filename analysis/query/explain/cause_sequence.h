@@ -53,6 +53,8 @@ struct grtrace_cause_writer {
 	const struct grtrace_job_phases *phases;
 	/* The sequence is complete up to here. */
 	int64_t now_ns;
+	/* How many spans the sequence already has room for, or 0 if it is to grow. */
+	size_t room;
 	/* The first failure. Nothing is added after it. */
 	int err;
 };

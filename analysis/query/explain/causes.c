@@ -15,17 +15,17 @@ struct ring_sequences {
 	struct grtrace_cause_sequence ready;
 };
 
-/* The first job of a context or a ring stores the sequences that the later jobs share. */
 struct grtrace_job_sequences {
 	struct grtrace_cause_sequence own;
-	struct grtrace_cause_sequence held_context;
-	struct ring_sequences *held_ring;
-
-	const struct grtrace_cause_sequence *context;
-	const struct ring_sequences *ring;
+	/* The jobs of a context or a ring share these, and the first of them frees them. */
+	struct grtrace_cause_sequence *context;
+	struct ring_sequences *ring;
 	/* When the job became first in its context, and whether no missing job was ahead. */
 	int64_t first_ns;
 	bool surely_first;
+	bool holds_context, holds_ring;
+	/* Its own sequence is made when it is read. */
+	bool is_short;
 };
 
 static const struct grtrace_cause_sequence scheduler_sequence = {
@@ -80,18 +80,19 @@ static int make_rings(struct grtrace_causes *causes)
 			end++;
 		if (!order[first]->job->ring || order[first]->job->kind)
 			continue;
-		holder->held_ring = calloc(1, sizeof(*holder->held_ring));
-		if (!holder->held_ring) {
+		holder->ring = calloc(1, sizeof(*holder->ring));
+		if (!holder->ring) {
 			err = grtrace_fail_memory();
 			break;
 		}
+		holder->holds_ring = true;
 		for (size_t i = first; i < end; i++)
-			sequences_of(causes, order[i])->ring = holder->held_ring;
-		holder->held_ring->queued = unknown_sequence;
-		err = grtrace_cause_sequence_of_ring(&holder->held_ring->queued, &order[first],
+			sequences_of(causes, order[i])->ring = holder->ring;
+		holder->ring->queued = unknown_sequence;
+		err = grtrace_cause_sequence_of_ring(&holder->ring->queued, &order[first],
 						     end - first, phase_list->loss_free, unseen_ns);
-		holder->held_ring->ready = holder->held_ring->queued;
-		holder->held_ring->ready.otherwise = GRTRACE_REASON_SCHEDULER;
+		holder->ring->ready = holder->ring->queued;
+		holder->ring->ready.otherwise = GRTRACE_REASON_SCHEDULER;
 	}
 	free(order);
 	return err;
@@ -131,7 +132,12 @@ static int make_contexts(struct grtrace_causes *causes)
 			continue;
 		if (!ahead || ahead->job->ctx != phases->job->ctx) {
 			ahead = NULL;
-			context = &sequences->held_context;
+			context = malloc(sizeof(*context));
+			if (!context) {
+				err = grtrace_fail_memory();
+				break;
+			}
+			sequences->holds_context = true;
 			*context = unknown_sequence;
 		}
 		sequences->context = context;
@@ -152,7 +158,7 @@ static int make_contexts(struct grtrace_causes *causes)
 
 struct builder {
 	const struct grtrace_causes *causes;
-	struct grtrace_job_sequences *sequences;
+	const struct grtrace_job_sequences *sequences;
 	struct grtrace_cause_writer out;
 };
 
@@ -286,17 +292,15 @@ static void add_shared(struct builder *builder, struct grtrace_cause_span own)
 	}
 }
 
-static int make_job(const struct grtrace_causes *causes, const struct grtrace_job_phases *phases)
+static int make_job(const struct grtrace_causes *causes, struct grtrace_cause_writer out)
 {
 	static const enum grtrace_reason reasons[] = {
 		[GRTRACE_COMMIT] = GRTRACE_REASON_QUEUE,
 		[GRTRACE_START] = GRTRACE_REASON_EXEC,
 		[GRTRACE_END] = GRTRACE_REASON_COMPLETE,
 	};
-	struct grtrace_job_sequences *sequences = sequences_of(causes, phases);
-	struct builder builder = { causes,
-				   sequences,
-				   { .sequence = &sequences->own, .phases = phases } };
+	const struct grtrace_job_phases *phases = out.phases;
+	struct builder builder = { causes, sequences_of(causes, phases), out };
 
 	if (builder.sequences->context)
 		add_scheduling(&builder);
@@ -318,6 +322,24 @@ static int make_job(const struct grtrace_causes *causes, const struct grtrace_jo
 	return builder.out.err;
 }
 
+const struct grtrace_cause_sequence *grtrace_causes_read(
+	const struct grtrace_causes *causes, const struct grtrace_cause_sequence *sequence,
+	struct grtrace_sequence_room *room)
+{
+	size_t index =
+		((uintptr_t)sequence - (uintptr_t)causes->of_jobs) / sizeof(*causes->of_jobs);
+
+	if (!causes->of_jobs || index >= causes->phase_list->nr_jobs ||
+	    !causes->of_jobs[index].is_short)
+		return sequence;
+	room->sequence = unknown_sequence;
+	room->sequence.spans = room->spans;
+	make_job(causes,
+		 (struct grtrace_cause_writer){ &room->sequence, &causes->phase_list->jobs[index],
+						.room = ARRAY_SIZE(room->spans) });
+	return &room->sequence;
+}
+
 int grtrace_causes_of_rings(struct grtrace_causes *causes,
 			    const struct grtrace_phase_list *phase_list,
 			    grtrace_phases_filter wants, const void *data)
@@ -335,10 +357,16 @@ int grtrace_causes_of_rings(struct grtrace_causes *causes,
 		err = grtrace_sharing_make(&causes->sharing, phase_list);
 	for (size_t i = 0; !err && i < phase_list->nr_jobs; i++) {
 		const struct grtrace_job_phases *phases = &phase_list->jobs[i];
+		struct grtrace_job_sequences *sequences = &causes->of_jobs[i];
 
-		causes->of_jobs[i].own = unknown_sequence;
-		if (!phases->job->kind && (!wants || wants(data, phases)))
-			err = make_job(causes, phases);
+		sequences->own = unknown_sequence;
+		if (phases->job->kind || (wants && !wants(data, phases)))
+			continue;
+		sequences->is_short = !phases->nr_waits &&
+				      !(phases->job->inexact & GRTRACE_INEXACT_SHARED);
+		if (!sequences->is_short)
+			err = make_job(causes, (struct grtrace_cause_writer){ &sequences->own,
+									      .phases = phases });
 	}
 	return err;
 }
@@ -371,10 +399,14 @@ void grtrace_causes_free(struct grtrace_causes *causes)
 	for (size_t i = 0; causes->of_jobs && i < causes->phase_list->nr_jobs; i++) {
 		struct grtrace_job_sequences *sequences = &causes->of_jobs[i];
 
-		if (sequences->held_ring)
-			free(sequences->held_ring->queued.spans);
-		free(sequences->held_ring);
-		free(sequences->held_context.spans);
+		if (sequences->holds_ring) {
+			free(sequences->ring->queued.spans);
+			free(sequences->ring);
+		}
+		if (sequences->holds_context) {
+			free(sequences->context->spans);
+			free(sequences->context);
+		}
 		free(sequences->own.spans);
 	}
 	free(causes->of_jobs);

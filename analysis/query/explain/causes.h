@@ -5,7 +5,8 @@
  * Every job, context and ring has a sequence: spans of time, each with a reason. A span either is
  * the cause, or names the sequence in which to look at the same moment: that of the job whose fence
  * is awaited, of the context, or of the ring. All the jobs in a queue share its sequence, so the
- * sequences take room in proportion to the trace, however deep the queues are.
+ * sequences take room in proportion to the trace, however deep the queues are. Most jobs have a
+ * short sequence, which is not stored but made whenever it is read.
  */
 #ifndef GRTRACE_QUERY_EXPLAIN_CAUSES_H
 #define GRTRACE_QUERY_EXPLAIN_CAUSES_H
@@ -24,6 +25,12 @@ struct grtrace_causes {
 	struct grtrace_stream_causes streams;
 };
 
+/* Room for a short sequence. A job with no waits and no shared engine has at most 13 spans. */
+struct grtrace_sequence_room {
+	struct grtrace_cause_sequence sequence;
+	struct grtrace_cause_span spans[16];
+};
+
 typedef bool (*grtrace_phases_filter)(const void *data, const struct grtrace_job_phases *phases);
 
 /* @session has phases, and must outlast @causes. Free @causes even if this fails. */
@@ -40,6 +47,10 @@ const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes
 						     const struct grtrace_job *job);
 const struct grtrace_cause_sequence *grtrace_causes_sequence(
 	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases);
+/* Gives @sequence with its spans, which may be in @room. Read no sequence without this. */
+const struct grtrace_cause_sequence *grtrace_causes_read(
+	const struct grtrace_causes *causes, const struct grtrace_cause_sequence *sequence,
+	struct grtrace_sequence_room *room);
 void grtrace_causes_free(struct grtrace_causes *causes);
 
 #endif

@@ -13,6 +13,8 @@
 #include "common/log.h"
 #include "common/macros.h"
 
+#define BOUNDED_ROWS 65536
+
 /* From this time on, @change more jobs wait on the sequence. */
 struct demand {
 	const struct grtrace_cause_sequence *sequence;
@@ -23,6 +25,7 @@ struct demand {
 };
 
 struct summing {
+	const struct grtrace_causes *causes;
 	struct grtrace_delays *delays;
 	/* The process being summed, and the index of its first row. */
 	struct grtrace_delay blank;
@@ -114,9 +117,11 @@ static int visit(struct summing *summing, struct grtrace_cause_span *span, int c
 					  { span->next, span->to_ns, -count, reason });
 }
 
-static int visit_job(struct summing *summing, const struct grtrace_cause_sequence *sequence,
-		     const struct grtrace_job_phases *phases)
+static int visit_job(struct summing *summing, const struct grtrace_job_phases *phases)
 {
+	struct grtrace_sequence_room room;
+	const struct grtrace_cause_sequence *sequence = grtrace_causes_read(
+		summing->causes, grtrace_causes_sequence(summing->causes, phases), &room);
 	int err = 0;
 
 	for (size_t i = 0; !err && i < sequence->nr_spans; i++) {
@@ -143,6 +148,8 @@ static int take_hop(struct summing *summing)
 {
 	struct demand *demands = summing->demands;
 	size_t nr_demands = summing->nr_demands, cursor = 0;
+	const struct grtrace_cause_sequence *sequence = NULL;
+	struct grtrace_sequence_room room;
 	int64_t count = 0;
 	int err = 0;
 
@@ -154,12 +161,14 @@ static int take_hop(struct summing *summing)
 	for (size_t i = 0; !err && i + 1 < nr_demands; i++) {
 		int64_t now_ns = demands[i].time_ns, to_ns = demands[i + 1].time_ns;
 
+		if (!i || demands[i].sequence != demands[i - 1].sequence)
+			sequence = grtrace_causes_read(summing->causes, demands[i].sequence, &room);
 		count += demands[i].change;
 		if (!count)
 			cursor = 0;
 		while (!err && count && now_ns < to_ns) {
 			struct grtrace_cause_span span =
-				grtrace_cause_sequence_at(demands[i].sequence, &cursor, now_ns);
+				grtrace_cause_sequence_at(sequence, &cursor, now_ns);
 
 			span.from_ns = now_ns;
 			span.to_ns = now_ns = MIN(span.to_ns, to_ns);
@@ -170,8 +179,8 @@ static int take_hop(struct summing *summing)
 	return err;
 }
 
-static int sum_process(struct summing *summing, const struct grtrace_causes *causes,
-		       const struct grtrace_job_phases *const *jobs, size_t nr_jobs)
+static int sum_process(struct summing *summing, const struct grtrace_job_phases *const *jobs,
+		       size_t nr_jobs)
 {
 	int err = 0;
 
@@ -185,7 +194,7 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 		add_to(&summing->blank.latency_sum_ns, jobs[i]->to_ns - jobs[i]->from_ns);
 	}
 	for (size_t i = 0; !err && i < nr_jobs; i++)
-		err = visit_job(summing, grtrace_causes_sequence(causes, jobs[i]), jobs[i]);
+		err = visit_job(summing, jobs[i]);
 	while (!err && summing->nr_demands)
 		err = take_hop(summing);
 	for (size_t i = summing->first_row; i < summing->delays->nr_delays; i++) {
@@ -197,9 +206,40 @@ static int sum_process(struct summing *summing, const struct grtrace_causes *cau
 	return err;
 }
 
-static int by_owner(const void *left, const void *right)
+/* One process's part of the victims. */
+struct process {
+	size_t first, count;
+	int64_t waited_ns;
+};
+
+static int by_longest_wait(const void *left, const void *right)
 {
-	return GRTRACE_COMPARE(grtrace_phases_at(left)->owner, grtrace_phases_at(right)->owner);
+	const struct process *a = left, *b = right;
+
+	return GRTRACE_COMPARE(b->waited_ns, a->waited_ns) ?: GRTRACE_COMPARE(a->first, b->first);
+}
+
+/* Puts @victims into @sorted by process, and fills in @processes, which is indexed by owner. */
+static void sort_by_process(const struct grtrace_job_phases **sorted, struct process *processes,
+			    size_t nr_processes, const struct grtrace_job_phases *const *victims,
+			    size_t nr_victims)
+{
+	for (size_t i = 0; i < nr_victims; i++)
+		processes[victims[i]->owner].count++;
+	for (size_t i = 0, first = 0; i < nr_processes; i++) {
+		processes[i].first = first;
+		first += processes[i].count;
+		processes[i].count = 0;
+	}
+	for (size_t i = 0; i < nr_victims; i++) {
+		const struct grtrace_job_phases *phases = victims[i];
+		struct process *process = &processes[phases->owner];
+
+		sorted[process->first + process->count++] = phases;
+		add_to(&process->waited_ns,
+		       phases->to_ns - phases->from_ns -
+			       MAX(grtrace_job_duration_ns(phases->job, GRTRACE_T_EXEC), 0));
+	}
 }
 
 static int longest_first(const void *left, const void *right)
@@ -215,28 +255,38 @@ static int longest_first(const void *left, const void *right)
 }
 
 int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
-			const struct grtrace_job_phases **victims, size_t nr_victims,
-			bool shared_once)
+			const struct grtrace_job_phases *const *victims, size_t nr_victims,
+			unsigned int flags)
 {
+	size_t nr_processes = causes->phase_list->nr_owners;
+	struct process *processes = calloc(nr_processes + 1, sizeof(*processes));
+	const struct grtrace_job_phases **sorted =
+		calloc(nr_victims + 1, sizeof(struct grtrace_job_phases *));
 	struct summing summing = {
+		.causes = causes,
 		.delays = delays,
-		.shared_once = shared_once,
-		.rows = calloc(GRTRACE_NR_CAUSES + causes->phase_list->nr_owners, sizeof(size_t)),
+		.shared_once = flags & GRTRACE_DELAYS_SHARED_ONCE,
+		.rows = calloc(GRTRACE_NR_CAUSES + nr_processes, sizeof(size_t)),
 	};
-	int err = 0;
+	int err = processes && sorted && summing.rows ? 0 : grtrace_fail_memory();
 
 	*delays = (struct grtrace_delays){ 0 };
-	if (!summing.rows)
-		return grtrace_fail_memory();
-	qsort(victims, nr_victims, sizeof(struct grtrace_job_phases *), by_owner);
-	for (size_t first = 0, end = 0; !err && first < nr_victims; first = end) {
-		while (end < nr_victims && victims[end]->owner == victims[first]->owner)
-			end++;
-		err = sum_process(&summing, causes, &victims[first], end - first);
+	if (!err) {
+		sort_by_process(sorted, processes, nr_processes, victims, nr_victims);
+		qsort(processes, nr_processes, sizeof(*processes), by_longest_wait);
+	}
+	for (const struct process *process = processes; !err && process < processes + nr_processes;
+	     process++) {
+		if (flags & GRTRACE_DELAYS_BOUNDED && delays->nr_delays >= BOUNDED_ROWS)
+			delays->nr_left_out += process->count > 0;
+		else if (process->count)
+			err = sum_process(&summing, &sorted[process->first], process->count);
 	}
 	grtrace_array_sort(delays->delays, delays->nr_delays, longest_first);
 	free(summing.demands);
 	free(summing.rows);
+	free(sorted);
+	free(processes);
 	return err;
 }
 

@@ -39,15 +39,25 @@ struct grtrace_delays {
 	/* The longest first. */
 	struct grtrace_delay *delays;
 	size_t nr_delays;
+	/* The processes whose delays were not summed. */
+	size_t nr_left_out;
 };
 
-/*
- * Reorders @victims. Returns 0, -ENOMEM or -E2BIG; free @delays either way. With @shared_once, the
- * time that a compute job lost to another process is not charged again for each job behind it.
- */
+enum grtrace_delays_flag {
+	/* The time that a compute job lost to another process is not charged again for each job
+	   behind it. */
+	GRTRACE_DELAYS_SHARED_ONCE = 1 << 0,
+	/*
+	 * A crowd of processes that delay one another has the square of its size in rows. With this
+	 * flag, the processes that waited longest come first, and no more are summed past a limit.
+	 */
+	GRTRACE_DELAYS_BOUNDED = 1 << 1,
+};
+
+/* Returns 0, -ENOMEM or -E2BIG; free @delays either way. */
 int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_causes *causes,
-			const struct grtrace_job_phases **victims, size_t nr_victims,
-			bool shared_once);
+			const struct grtrace_job_phases *const *victims, size_t nr_victims,
+			unsigned int flags);
 void grtrace_delays_free(struct grtrace_delays *delays);
 
 #endif

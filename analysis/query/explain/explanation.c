@@ -271,7 +271,7 @@ static int follow_causes(struct grtrace_explanation *explanation,
 
 	return err ? err :
 		     grtrace_delays_make(&explanation->culprits, &explanation->causes, &phases, 1,
-					 false);
+					 0);
 }
 
 int grtrace_explanation_make(struct grtrace_explanation *explanation,
@@ -295,14 +295,27 @@ int grtrace_explanation_make(struct grtrace_explanation *explanation,
 		return err;
 	job = explanation->path.phases->job;
 	explanation->held_stream_longest = job->kind && !name->text;
-	err = grtrace_delays_make(&explanation->delays, &explanation->causes, session->selected,
-				  session->nr_selected, true);
-	if (!err && job->kind)
+	if (job->kind)
 		err = grtrace_ahead_make(&explanation->ahead, &explanation->path);
-	else if (!err)
+	else
 		err = find_submission(session, job, &explanation->submission);
 	if (!err)
 		warn_of_unknown(session, &explanation->path);
+	return err;
+}
+
+int grtrace_explanation_sum_delays(struct grtrace_explanation *explanation,
+				   struct grtrace_session *session, bool is_bounded)
+{
+	int err = grtrace_delays_make(
+		&explanation->delays, &explanation->causes, session->selected, session->nr_selected,
+		GRTRACE_DELAYS_SHARED_ONCE | (is_bounded ? GRTRACE_DELAYS_BOUNDED : 0));
+
+	if (!err && explanation->delays.nr_left_out)
+		grtrace_session_warn(
+			session,
+			"so many processes delayed one another that the delays of the %zu that waited least are left out; select one with --pid, or ask for --table delays",
+			explanation->delays.nr_left_out);
 	return err;
 }
 

@@ -34,6 +34,9 @@ struct grtrace_explanation {
 	struct grtrace_causes causes;
 };
 
+/* Sums the delays of all selected jobs, once the causes are made. It warns if it leaves any out. */
+int grtrace_explanation_sum_delays(struct grtrace_explanation *explanation,
+				   struct grtrace_session *session, bool is_bounded);
 /* With no text in @name, the job is a flight recording's trigger, or else the slowest selected. */
 int grtrace_explanation_make(struct grtrace_explanation *explanation,
 			     struct grtrace_session *session, const struct grtrace_job_name *name);

@@ -19,12 +19,22 @@ static void cut_chain(struct grtrace_path_piece *piece)
 		(struct grtrace_path_link){ .reason = GRTRACE_REASON_UNKNOWN };
 }
 
-/* Fills in the piece's links, and ends it where any of them changes. */
-static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_sequence *sequence)
+static struct grtrace_cause_span span_at(const struct grtrace_causes *causes,
+					 const struct grtrace_cause_sequence *sequence,
+					 int64_t time_ns)
 {
+	struct grtrace_sequence_room room;
 	size_t cursor = 0;
-	struct grtrace_cause_span span =
-		grtrace_cause_sequence_at(sequence, &cursor, piece->from_ns);
+
+	return grtrace_cause_sequence_at(grtrace_causes_read(causes, sequence, &room), &cursor,
+					 time_ns);
+}
+
+/* Fills in the piece's links, and ends it where any of them changes. */
+static void follow(struct grtrace_path_piece *piece, const struct grtrace_causes *causes,
+		   const struct grtrace_cause_sequence *sequence)
+{
+	struct grtrace_cause_span span = span_at(causes, sequence, piece->from_ns);
 
 	piece->to_ns = MIN(piece->to_ns, span.to_ns);
 	piece->inferred = span.inferred;
@@ -33,8 +43,7 @@ static void follow(struct grtrace_path_piece *piece, const struct grtrace_cause_
 	for (int hop = 1; span.next && hop < GRTRACE_MAX_HOPS; hop++) {
 		struct grtrace_path_link *last = &piece->links[piece->nr_links - 1];
 
-		cursor = 0;
-		span = grtrace_cause_sequence_at(span.next, &cursor, piece->from_ns);
+		span = span_at(causes, span.next, piece->from_ns);
 		piece->to_ns = MIN(piece->to_ns, span.to_ns);
 		piece->inferred |= span.inferred && span.phases && span.phases->job->kind;
 		if (!span.phases && last->reason == GRTRACE_REASON_RING_BUSY) {
@@ -100,7 +109,7 @@ int grtrace_path_make(struct grtrace_path *path, const struct grtrace_causes *ca
 						    .to_ns = phases->to_ns,
 						    .links = links };
 
-		follow(&piece, grtrace_causes_sequence(causes, phases));
+		follow(&piece, causes, grtrace_causes_sequence(causes, phases));
 		err = add_piece(path, &piece);
 		now_ns = piece.to_ns;
 	}

@@ -96,7 +96,7 @@ static int explain(struct grtrace_largest_delay *largest, const struct grtrace_e
 	const struct grtrace_job_phases *phases =
 		grtrace_causes_find(&excerpt->causes, &process->most_delayed);
 	struct grtrace_delays culprits = { 0 };
-	int err = phases ? grtrace_delays_make(&culprits, &excerpt->causes, &phases, 1, false) : 0;
+	int err = phases ? grtrace_delays_make(&culprits, &excerpt->causes, &phases, 1, 0) : 0;
 
 	if (!err)
 		take_largest(largest, process, &culprits);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/records/spans.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "analysis/model/jobs/job.h"
+#include "common/digits.h"
 #include "common/macros.h"
 #include "common/sentence.h"
 
@@ -69,7 +69,7 @@ struct grtrace_label grtrace_counter_label(double value)
 	struct grtrace_label label;
 
 	if (is_integer)
-		snprintf(label.text, sizeof(label.text), "%" PRIu64, (uint64_t)value);
+		*grtrace_digits_unsigned(label.text, (uint64_t)value) = '\0';
 	else
 		snprintf(label.text, sizeof(label.text), "%.15g", value);
 	return label;
@@ -79,34 +79,47 @@ void grtrace_span_each_field(const struct grtrace_span *span, grtrace_arg_fn fn,
 {
 	for (int i = 0; i < GRTRACE_NR_SPAN_FIELDS; i++) {
 		const int64_t *value = &span->field[i];
-		struct grtrace_cell cell =
-			grtrace_cell_number(i == GRTRACE_SPAN_SIGNAL || i == GRTRACE_SPAN_OBJECT ?
-						    GRTRACE_CELL_ADDRESS :
-						    GRTRACE_CELL_COUNT,
-					    *value);
+		bool is_address = i == GRTRACE_SPAN_SIGNAL || i == GRTRACE_SPAN_OBJECT;
+		struct grtrace_cell cell = { is_address ? GRTRACE_CELL_ADDRESS : GRTRACE_CELL_COUNT,
+					     .number = *value };
 		char sizes[64];
 
-		if (!field_names[i] || *value < 0 || cell.type == GRTRACE_CELL_EMPTY)
+		if (!field_names[i] || *value < 0 || (is_address && !*value))
 			continue;
 		if ((i == GRTRACE_SPAN_GRID || i == GRTRACE_SPAN_WORKGROUP) && value[1] >= 0 &&
 		    value[2] >= 0 && value[3] >= 0) {
-			snprintf(sizes, sizeof(sizes), "%" PRId64 "x%" PRId64 "x%" PRId64, value[1],
-				 value[2], value[3]);
+			char *end = sizes;
+
+			for (int axis = 1; axis <= 3; axis++)
+				end = stpcpy(grtrace_digits_unsigned(end, value[axis]),
+					     axis < 3 ? "x" : "");
 			cell = grtrace_cell_text(sizes);
 		}
 		fn(data, &(struct grtrace_arg){ field_names[i], cell, NULL });
 	}
 }
 
+/* Appends KEY=VALUE, and then @after. */
+static void append_pair(struct grtrace_appender *detail, const char *key, const char *value,
+			const char *after)
+{
+	grtrace_append_text(detail, key);
+	grtrace_append_text(detail, "=");
+	grtrace_append_text(detail, value);
+	grtrace_append_text(detail, after);
+}
+
+static void append_number(struct grtrace_appender *detail, const char *key, int64_t value)
+{
+	append_pair(detail, key, grtrace_cell_label(grtrace_cell_signed(value)).text, " ");
+}
+
 static void append_field(void *detail, const struct grtrace_arg *field)
 {
 	if (field->cell.type == GRTRACE_CELL_TEXT)
-		grtrace_append(detail, "%s=%s ", field->name, field->cell.text);
-	else if (field->cell.type == GRTRACE_CELL_ADDRESS)
-		grtrace_append(detail, "%s=0x%" PRIx64 " ", field->name,
-			       (uint64_t)field->cell.number);
+		append_pair(detail, field->name, field->cell.text, " ");
 	else
-		grtrace_append(detail, "%s=%" PRId64 " ", field->name, field->cell.number);
+		append_pair(detail, field->name, grtrace_cell_label(field->cell).text, " ");
 }
 
 static void describe_end(struct grtrace_appender *detail, const struct grtrace_span *span)
@@ -117,18 +130,17 @@ static void describe_end(struct grtrace_appender *detail, const struct grtrace_s
 
 	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
 		if (span->field[kept[i]] >= 0)
-			grtrace_append(detail, "%s=%" PRId64 " ", field_names[kept[i]],
-				       span->field[kept[i]]);
+			append_number(detail, field_names[kept[i]], span->field[kept[i]]);
 	}
-	grtrace_append(detail, "duration_ns=%" PRId64 " ", grtrace_span_duration_ns(span));
+	append_number(detail, "duration_ns", grtrace_span_duration_ns(span));
 	if (*span->result)
-		grtrace_append(detail, "ret=%s ", span->result);
+		append_pair(detail, "ret", span->result, " ");
 	for (; shown < span->nr_counters && detail->end - detail->at > NAME_ROOM; shown++)
-		grtrace_append(detail, "%s=%s ", span->counters[shown].name,
-			       grtrace_counter_label(span->counters[shown].value).text);
+		append_pair(detail, span->counters[shown].name,
+			    grtrace_counter_label(span->counters[shown].value).text, " ");
 	if (shown < span->nr_counters)
 		grtrace_append(detail, "more_counters=%zu ", span->nr_counters - shown);
-	grtrace_append(detail, "name=%s", grtrace_span_name(span));
+	append_pair(detail, "name", grtrace_span_name(span), "");
 }
 
 static void describe_begin(struct grtrace_appender *detail, const struct grtrace_span *span)
@@ -140,7 +152,7 @@ static void describe_begin(struct grtrace_appender *detail, const struct grtrace
 	so_far.field[GRTRACE_SPAN_EVICTED] = GRTRACE_UNKNOWN;
 	grtrace_span_each_field(&so_far, append_field, detail);
 	if (!grtrace_span_is_event(span))
-		grtrace_append(detail, "name=%s", grtrace_span_name(span));
+		append_pair(detail, "name", grtrace_span_name(span), "");
 	else if (detail->at > start)
 		*--detail->at = '\0';
 	if (*span->args)

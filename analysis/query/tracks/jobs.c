@@ -12,6 +12,7 @@
 #include "analysis/model/jobs/bounds.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/tracks/depth.h"
+#include "common/digits.h"
 #include "common/macros.h"
 #include "common/names.h"
 
@@ -69,7 +70,8 @@ static void walk_key(const void *subject, grtrace_arg_fn fn, void *data)
 	const struct grtrace_job *job = subject;
 	char key[48];
 
-	snprintf(key, sizeof(key), "%" PRIu64 ":%" PRIu64, job->ctx, job->seqno);
+	*grtrace_digits_unsigned(stpcpy(grtrace_digits_unsigned(key, job->ctx), ":"), job->seqno) =
+		'\0';
 	fn(data, &(struct grtrace_arg){ "job", grtrace_cell_text(key), NULL });
 }
 
@@ -252,7 +254,7 @@ static void put_submission(const struct producer *producer, const struct grtrace
 
 	if (!grtrace_job_saw(phases->job, GRTRACE_SUBMIT))
 		return;
-	snprintf(name, sizeof(name), "submit to %s", ring_name(phases->job->ring));
+	stpcpy(stpcpy(name, "submit to "), ring_name(phases->job->ring));
 	slice.name = name;
 	slice.from_ns = slice.to_ns = link.from.time_ns = phases->from_ns;
 	link.from.slice = grtrace_put_slice(producer->sink, &slice);

@@ -65,11 +65,13 @@ static bool inflate_into(const struct grtrace_dat_file *file, struct grtrace_dat
 bool grtrace_dat_unpack(const struct grtrace_dat_file *file, struct grtrace_dat_unpacker *unpacker,
 			int64_t *offset, struct grtrace_dat_block *block)
 {
-	struct grtrace_dat_cursor head = { file, NULL, *offset, file->size, false };
-	size_t packed_size = grtrace_dat_take(&head, 4), size = grtrace_dat_take(&head, 4);
+	bool has_head = *offset <= file->size - 8 &&
+			pread(file->fd, unpacker->head, 8, *offset) == 8;
+	size_t packed_size = has_head ? grtrace_dat_number(file, unpacker->head, 4) : 0;
+	size_t size = has_head ? grtrace_dat_number(file, unpacker->head + 4, 4) : 0;
 	/* Neither method shrinks anything more than that. */
-	bool ok = !head.bad && size / 65536 < packed_size &&
-		  grtrace_dat_read(file, head.at, packed_size, &unpacker->packed) &&
+	bool ok = size / 65536 < packed_size &&
+		  grtrace_dat_read(file, *offset + 8, packed_size, &unpacker->packed) &&
 		  resize(block, size) && inflate_into(file, unpacker, block->bytes, size);
 
 	*offset += 8 + (int64_t)packed_size;

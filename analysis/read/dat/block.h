@@ -33,6 +33,8 @@ bool grtrace_dat_read(const struct grtrace_dat_file *file, int64_t offset, size_
 
 /* Zero it to begin with. */
 struct grtrace_dat_unpacker {
+	/* The latest block as the file has it: its two sizes, and its data. */
+	char head[8];
 	struct grtrace_dat_block packed;
 	void *zstd;
 };

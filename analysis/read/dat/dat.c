@@ -9,8 +9,8 @@
 #include "analysis/read/calls.h"
 #include "analysis/read/dat/format.h"
 #include "analysis/read/dat/notes.h"
-#include "analysis/read/dat/pages.h"
 #include "analysis/read/dat/print.h"
+#include "analysis/read/dat/walk.h"
 #include "analysis/read/display.h"
 #include "analysis/read/file.h"
 #include "analysis/read/kfd.h"
@@ -20,7 +20,6 @@
 #include "analysis/read/schema.h"
 #include "analysis/read/stock/dat.h"
 #include "analysis/read/tsg.h"
-#include "common/checksum.h"
 #include "common/log.h"
 #include "common/mark.h"
 
@@ -199,7 +198,7 @@ static bool decode(const struct layout *layout, const struct tep_record *record,
 		grtrace_record_text(record, layout->comm, names->comm, sizeof(names->comm)));
 }
 
-/* Parsing kallsyms is slow, and only the names of functions and the text of records need it. */
+/* Parsing kallsyms is slow, and only the names of functions need it. */
 static void load_symbols(struct reader *reader)
 {
 	if (reader->symbols)
@@ -211,7 +210,6 @@ static void print(const struct grtrace_event *event, char *buf, size_t size)
 {
 	struct reader *reader = (struct reader *)event->origin;
 
-	load_symbols(reader);
 	grtrace_dat_print(reader->printer, reader->record, buf, size);
 }
 
@@ -443,15 +441,9 @@ static bool find_ids(struct reader *reader, const struct grtrace_dat_index *inde
 static int read_records(struct reader *reader, const struct grtrace_dat_index *index)
 {
 	struct tep_handle *tep = reader->tep;
-	bool damaged = !find_ids(reader, index) || index->damaged;
+	bool damaged = !find_ids(reader, index) || index->damaged, is_corrupt;
 	int err;
 
-	tep_set_loglevel(TEP_LOG_NONE);
-	tep_set_file_bigendian(tep, index->file.big_endian);
-	tep_set_local_bigendian(tep, tep_is_bigendian());
-	tep_set_long_size(tep, index->kernel_long_size);
-	if (index->comms)
-		tep_parse_saved_cmdlines(tep, index->comms);
 	reader->swapped = tep_is_file_bigendian(tep) != tep_is_local_bigendian(tep);
 	reader->symbols = index->symbols;
 	reader->event.type = GRTRACE_EVENT_OTHER;
@@ -462,10 +454,10 @@ static int read_records(struct reader *reader, const struct grtrace_dat_index *i
 	reader->event.thread_name = thread_name;
 	reader->event.tgid = GRTRACE_UNKNOWN;
 	reader->stock.tgid = GRTRACE_UNKNOWN;
-	err = grtrace_dat_walk(index, on_record, reader);
+	err = grtrace_dat_walk(index, on_record, reader, &is_corrupt);
 	if (!err)
 		err = grtrace_calls_finish(&reader->calls, reader->event.stamp_ns);
-	if (!err && (damaged || grtrace_checksum_is_wrong(index->file.fd, index->file.size)))
+	if (!err && (damaged || is_corrupt))
 		return pass_loss(reader, GRTRACE_DAT_DAMAGED);
 	return err ? err : pass_notes(reader, index);
 }
@@ -480,7 +472,7 @@ static int read_indexed(const struct grtrace_dat_index *index, const char *name,
 		return grtrace_fail_memory();
 	reader->fn = reader->calls.fn = fn;
 	reader->data = reader->calls.data = data;
-	reader->tep = tep_alloc();
+	reader->tep = grtrace_dat_tep_new(index);
 	reader->printer = grtrace_dat_printer_new(index, reader->tep, name);
 	err = reader->tep && reader->printer ? read_records(reader, index) : grtrace_fail_memory();
 	for (int id = 0; id < NR_IDS; id++) {

@@ -11,6 +11,21 @@
 #define NAME_LABEL "name: "
 #define MAX_FIELDS 1024
 
+struct tep_handle *grtrace_dat_tep_new(const struct grtrace_dat_index *index)
+{
+	struct tep_handle *tep = tep_alloc();
+
+	if (!tep)
+		return NULL;
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_file_bigendian(tep, index->file.big_endian);
+	tep_set_local_bigendian(tep, tep_is_bigendian());
+	tep_set_long_size(tep, index->kernel_long_size);
+	if (index->comms)
+		tep_parse_saved_cmdlines(tep, index->comms);
+	return tep;
+}
+
 /* Passes over @text, if that is what comes. */
 static bool skip(const char **at, const char *text)
 {

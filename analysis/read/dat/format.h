@@ -10,6 +10,8 @@
 
 #include "analysis/read/dat/index.h"
 
+/* A handle with the file's byte order and its threads' names, and no events; or NULL. */
+struct tep_handle *grtrace_dat_tep_new(const struct grtrace_dat_index *index);
 /* Negative if it does not begin as a format does. */
 int grtrace_dat_format_id(const struct grtrace_dat_format *format);
 /*

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/log.h"
-#include "common/progress.h"
+#include "common/checksum.h"
 
 #define READ_BYTES 65536
+#define BATCH_BYTES (256 << 10)
 #define UNCOUNTED (-1)
 /* A CPU's clock may be corrected, but not by this much. */
 #define MAX_STEP_BACK 1000000
@@ -42,10 +42,20 @@ struct stream {
 	uint64_t last_record_time;
 };
 
-struct walk {
+struct grtrace_dat_pages {
 	const struct grtrace_dat_index *index;
 	struct grtrace_dat_unpacker unpacker;
 	int64_t bytes;
+	uint64_t nr_records;
+	/* Any record fits in a batch. */
+	size_t batch_bytes;
+	struct stream *streams;
+	/* The streams that have a next record, with the earliest first. */
+	struct stream **heap;
+	size_t nr_open;
+	bool has_checksum;
+	/* For each stream, the checksum of what has been read of it. */
+	struct grtrace_checksum_part *sums;
 };
 
 static void lose(struct stream *stream, long long events)
@@ -56,10 +66,25 @@ static void lose(struct stream *stream, long long events)
 		*missed = *missed && events != GRTRACE_DAT_DAMAGED ? UNCOUNTED : events;
 }
 
-/* Returns false at the stream's end. A block that cannot be read is empty. */
-static bool next_block(struct walk *walk, struct stream *stream)
+/* The stream's latest block was read from the offset @from. */
+static void sum_block(struct grtrace_dat_pages *pages, const struct stream *stream, int64_t from)
 {
-	const struct grtrace_dat_file *file = &walk->index->file;
+	struct grtrace_checksum_part *sum = &pages->sums[stream - pages->streams];
+	const struct grtrace_dat_block *raw = &stream->block;
+
+	if (stream->place->packed) {
+		grtrace_checksum_extend(sum, from, pages->unpacker.head,
+					sizeof(pages->unpacker.head));
+		from += sizeof(pages->unpacker.head);
+		raw = &pages->unpacker.packed;
+	}
+	grtrace_checksum_extend(sum, from, raw->bytes, raw->size);
+}
+
+/* Returns false at the stream's end. A block that cannot be read is empty. */
+static bool next_block(struct grtrace_dat_pages *pages, struct stream *stream)
+{
+	const struct grtrace_dat_file *file = &pages->index->file;
 	const struct grtrace_dat_stream *place = stream->place;
 	int64_t from = stream->block_at, end = place->offset + place->size;
 	int64_t left = MIN(end, file->size) - from, size = MAX(READ_BYTES, place->page_size);
@@ -76,29 +101,31 @@ static bool next_block(struct walk *walk, struct stream *stream)
 	}
 	if (place->packed) {
 		stream->chunks_left--;
-		ok = grtrace_dat_unpack(file, &walk->unpacker, &stream->block_at, &stream->block);
+		ok = grtrace_dat_unpack(file, &pages->unpacker, &stream->block_at, &stream->block);
 	} else {
 		stream->block_at += MIN(size, left);
 		ok = grtrace_dat_read(file, from, MIN(size, left), &stream->block);
 	}
 	if (!ok)
 		lose(stream, GRTRACE_DAT_DAMAGED);
-	walk->bytes += stream->block_at - from;
+	else if (pages->has_checksum)
+		sum_block(pages, stream, from);
+	pages->bytes += stream->block_at - from;
 	stream->page_at = 0;
 	return true;
 }
 
-static bool next_page(struct walk *walk, struct stream *stream)
+static bool next_page(struct grtrace_dat_pages *pages, struct stream *stream)
 {
-	const struct grtrace_dat_file *file = &walk->index->file;
-	int long_size = walk->index->kernel_long_size;
+	const struct grtrace_dat_file *file = &pages->index->file;
+	int long_size = pages->index->kernel_long_size;
 	size_t header = 8 + long_size, size, length;
 	long long missed = 0;
 	uint64_t commit;
 	char *page;
 
 	while (stream->page_at >= stream->block.size) {
-		if (!next_block(walk, stream))
+		if (!next_block(pages, stream))
 			return false;
 	}
 	page = stream->block.bytes + stream->page_at;
@@ -165,13 +192,13 @@ static inline bool take_entry(struct stream *stream)
 	return kind < KIND_PADDING;
 }
 
-static inline void advance(struct walk *walk, struct stream *stream)
+static inline void advance(struct grtrace_dat_pages *pages, struct stream *stream)
 {
-	const struct grtrace_dat_clock *clock = &walk->index->clock;
+	const struct grtrace_dat_clock *clock = &pages->index->clock;
 
 	do {
 		while (stream->at >= stream->end) {
-			if (!next_page(walk, stream)) {
+			if (!next_page(pages, stream)) {
 				stream->record.data = NULL;
 				return;
 			}
@@ -181,48 +208,25 @@ static inline void advance(struct walk *walk, struct stream *stream)
 	    stream->last_record_time - stream->time > MAX_STEP_BACK)
 		lose(stream, GRTRACE_DAT_DAMAGED);
 	stream->last_record_time = stream->time;
-	stream->record.offset++;
 	stream->record.ts = stream->time + clock->offset_ns;
 	if (clock->multiplier || clock->nr_cpus)
 		stream->record.ts = grtrace_dat_clock_convert(
 			clock, stream->place->buffer ? -1 : stream->record.cpu, stream->time);
 }
 
-static void open_stream(struct walk *walk, struct stream *stream,
+static void open_stream(struct grtrace_dat_pages *pages, struct stream *stream,
 			const struct grtrace_dat_stream *place)
 {
-	const struct grtrace_dat_file *file = &walk->index->file;
+	const struct grtrace_dat_file *file = &pages->index->file;
 	struct grtrace_dat_cursor start = { file, NULL, place->offset, file->size, false };
 
-	stream->index = walk->index;
+	stream->index = pages->index;
 	stream->place = place;
 	stream->record.cpu = place->cpu;
-	stream->record.priv = stream;
 	if (place->packed)
 		stream->chunks_left = grtrace_dat_take(&start, 4);
 	stream->block_at = start.at;
-	advance(walk, stream);
-}
-
-size_t grtrace_dat_stream_of(const struct tep_record *record)
-{
-	const struct stream *stream = record->priv;
-
-	return stream->place - stream->index->streams;
-}
-
-size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record *records,
-			      size_t max)
-{
-	struct stream copy = *(const struct stream *)record->priv;
-	size_t count = 1;
-
-	records[0] = *record;
-	while (count < max && copy.at < copy.end) {
-		if (take_entry(&copy))
-			records[count++] = copy.record;
-	}
-	return count;
+	advance(pages, stream);
 }
 
 static inline bool is_before(const struct stream *a, const struct stream *b)
@@ -243,48 +247,98 @@ static inline void sift_down(struct stream **heap, size_t count, size_t at)
 	heap[at] = stream;
 }
 
-static int merge(struct walk *walk, struct stream **heap, size_t count, grtrace_dat_record_fn fn,
-		 void *data)
+struct grtrace_dat_pages *grtrace_dat_pages_open(const struct grtrace_dat_index *index)
 {
-	int err = 0;
+	struct grtrace_dat_pages *pages = calloc(1, sizeof(*pages));
 
-	for (size_t i = count; i--;)
-		sift_down(heap, count, i);
-	for (int64_t records = 1; count && !err; records++) {
-		if (!(records % GRTRACE_PROGRESS_STEP))
-			grtrace_progress_update(records, walk->bytes, walk->index->file.size);
-		err = fn(data, &heap[0]->record);
-		heap[0]->record.missed_events = 0;
-		advance(walk, heap[0]);
-		if (!heap[0]->record.data)
-			heap[0] = heap[--count];
-		sift_down(heap, count, 0);
+	if (!pages)
+		return NULL;
+	pages->index = index;
+	pages->batch_bytes = BATCH_BYTES;
+	pages->has_checksum = grtrace_checksum_exists(index->file.fd, index->file.size);
+	pages->streams = calloc(index->nr_streams + 1, sizeof(*pages->streams));
+	pages->heap = calloc(index->nr_streams + 1, sizeof(struct stream *));
+	pages->sums = calloc(index->nr_streams + 1, sizeof(*pages->sums));
+	if (!pages->streams || !pages->heap || !pages->sums) {
+		grtrace_dat_pages_close(pages);
+		return NULL;
 	}
-	return err;
+	for (size_t i = 0; i < index->nr_streams; i++) {
+		open_stream(pages, &pages->streams[i], &index->streams[i]);
+		if (!pages->streams[i].record.data)
+			continue;
+		pages->heap[pages->nr_open++] = &pages->streams[i];
+		pages->batch_bytes = MAX(pages->batch_bytes,
+					 MIN(index->streams[i].page_size, GRTRACE_DAT_BLOCK_MAX));
+	}
+	for (size_t i = pages->nr_open; i--;)
+		sift_down(pages->heap, pages->nr_open, i);
+	return pages;
 }
 
-int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data)
+struct grtrace_dat_batch *grtrace_dat_batch_new(const struct grtrace_dat_pages *pages)
 {
-	struct stream *streams = calloc(index->nr_streams + 1, sizeof(*streams));
-	struct stream **heap = calloc(index->nr_streams + 1, sizeof(struct stream *));
-	struct walk walk = { .index = index };
-	bool ready = streams && heap;
-	size_t count = 0;
-	int err;
+	return malloc(sizeof(struct grtrace_dat_batch) + pages->batch_bytes);
+}
 
-	for (size_t i = 0; ready && i < index->nr_streams; i++) {
-		open_stream(&walk, &streams[i], &index->streams[i]);
-		if (streams[i].record.data)
-			heap[count++] = &streams[i];
+static inline struct tep_record *add_record(struct grtrace_dat_pages *pages,
+					    struct grtrace_dat_batch *batch, struct stream *stream)
+{
+	struct tep_record *record = &batch->records[batch->count++];
+
+	*record = stream->record;
+	record->offset = pages->nr_records++;
+	record->priv = batch;
+	stream->record.missed_events = 0;
+	return record;
+}
+
+bool grtrace_dat_pages_fill(void *source, void *buffer)
+{
+	struct grtrace_dat_pages *pages = source;
+	struct grtrace_dat_batch *batch = buffer;
+	struct stream **heap = pages->heap;
+	size_t used = 0;
+
+	batch->count = 0;
+	while (pages->nr_open && batch->count < GRTRACE_DAT_BATCH &&
+	       used + heap[0]->record.size <= pages->batch_bytes) {
+		struct tep_record *record = add_record(pages, batch, heap[0]);
+
+		record->data = memcpy(batch->data + used, record->data, record->size);
+		used += record->size;
+		advance(pages, heap[0]);
+		if (!heap[0]->record.data)
+			heap[0] = heap[--pages->nr_open];
+		sift_down(heap, pages->nr_open, 0);
 	}
-	err = ready ? merge(&walk, heap, count, fn, data) : grtrace_fail_memory();
-	for (size_t i = 0; streams && i < index->nr_streams; i++) {
-		if (!err && streams[i].record.missed_events)
-			err = fn(data, &streams[i].record);
-		free(streams[i].block.bytes);
+	for (size_t i = 0;
+	     !pages->nr_open && i < pages->index->nr_streams && batch->count < GRTRACE_DAT_BATCH;
+	     i++) {
+		if (pages->streams[i].record.missed_events)
+			add_record(pages, batch, &pages->streams[i]);
 	}
-	grtrace_dat_unpacker_free(&walk.unpacker);
-	free(heap);
-	free(streams);
-	return err;
+	batch->bytes_read = pages->bytes;
+	return pages->nr_open || batch->count == GRTRACE_DAT_BATCH;
+}
+
+bool grtrace_dat_pages_are_corrupt(const struct grtrace_dat_pages *pages)
+{
+	const struct grtrace_dat_file *file = &pages->index->file;
+
+	return grtrace_checksum_is_wrong(file->fd, file->size, pages->sums,
+					 pages->index->nr_streams);
+}
+
+void grtrace_dat_pages_close(struct grtrace_dat_pages *pages)
+{
+	if (!pages)
+		return;
+	for (size_t i = 0; pages->streams && i < pages->index->nr_streams; i++)
+		free(pages->streams[i].block.bytes);
+	grtrace_dat_unpacker_free(&pages->unpacker);
+	free(pages->sums);
+	free(pages->heap);
+	free(pages->streams);
+	free(pages);
 }

@@ -16,19 +16,28 @@
 /* As a record's missed_events: the file is cut short or damaged before it. */
 #define GRTRACE_DAT_DAMAGED (-2)
 
+#define GRTRACE_DAT_BATCH 4096
+
 /*
- * The record lasts as long as the call. One with no data tells of a loss after a CPU's last. Its
- * offset is its number in its stream. Anything but 0 stops the walk.
+ * Consecutive records, with a copy of their data. One with no data tells of a loss after a CPU's
+ * last. A record's offset is its number in the file, and its priv is its batch.
  */
-typedef int (*grtrace_dat_record_fn)(void *data, struct tep_record *record);
+struct grtrace_dat_batch {
+	size_t count;
+	/* Of the file, so far. */
+	int64_t bytes_read;
+	struct tep_record records[GRTRACE_DAT_BATCH];
+	char data[];
+};
 
-/* Returns 0, or what stopped it. */
-int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data);
-
-/* These are for the record that is being passed on. Its place among the index's streams: */
-size_t grtrace_dat_stream_of(const struct tep_record *record);
-/* Copies it and those after it in its page, up to @max of them. Returns how many. */
-size_t grtrace_dat_look_ahead(const struct tep_record *record, struct tep_record *records,
-			      size_t max);
+/* These two return NULL if there is no memory. None of these functions prints anything. */
+struct grtrace_dat_pages *grtrace_dat_pages_open(const struct grtrace_dat_index *index);
+/* The caller frees it. */
+struct grtrace_dat_batch *grtrace_dat_batch_new(const struct grtrace_dat_pages *pages);
+/* Puts the next records into the batch. Returns false if they are the last. */
+bool grtrace_dat_pages_fill(void *pages, void *batch);
+/* After the last: whether the file has a checksum that does not match. */
+bool grtrace_dat_pages_are_corrupt(const struct grtrace_dat_pages *pages);
+void grtrace_dat_pages_close(struct grtrace_dat_pages *pages);
 
 #endif

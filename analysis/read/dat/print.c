@@ -8,14 +8,15 @@
 #include <sys/param.h>
 
 #include "analysis/read/dat/format.h"
-#include "analysis/read/dat/pages.h"
+#include "analysis/read/dat/template.h"
+#include "analysis/read/dat/walk.h"
 #include "common/contain.h"
 #include "common/log.h"
 
 #define NO_TEXT "[its text cannot be shown]"
 #define TEXT_MAX 4096
-/* Asking the child takes longer than printing, so it is asked for what follows in the page too. */
-#define BATCH 128
+/* Asking the child takes longer than printing, so it is asked for the records that follow too. */
+#define BATCH 1024
 /* An offset and a length in a record have 16 bits each. */
 #define RECORD_MAX 65536
 #define NR_IDS (UINT16_MAX + 1)
@@ -29,15 +30,9 @@ struct shared {
 	unsigned int done;
 	int sizes[BATCH];
 	char records[RECORD_MAX];
-	char texts[BATCH][TEXT_MAX];
-};
-
-/* The texts of some records in a row of one stream. */
-struct batch {
-	unsigned long long first;
-	size_t count;
-	uint32_t starts[BATCH];
-	char texts[];
+	/* Where each text begins, and the next would. */
+	uint32_t starts[BATCH + 1];
+	char texts[BATCH * TEXT_MAX];
 };
 
 struct grtrace_dat_printer {
@@ -48,8 +43,12 @@ struct grtrace_dat_printer {
 	struct shared *shared;
 	int failures;
 	bool has_failed[NR_IDS];
-	/* By stream. */
-	struct batch *batches[];
+	bool is_parsed[NR_IDS];
+	struct grtrace_dat_template *templates[NR_IDS];
+	/* The numbers of the records whose texts the child has written, and the first not yet used.
+	 */
+	unsigned long long numbers[BATCH];
+	size_t nr_printed, next;
 };
 
 static int id_of(const struct grtrace_dat_printer *printer, const struct tep_record *record)
@@ -58,19 +57,28 @@ static int id_of(const struct grtrace_dat_printer *printer, const struct tep_rec
 				  (int)grtrace_dat_number(&printer->index->file, record->data, 2);
 }
 
-static void parse_format(const struct grtrace_dat_printer *printer, int id)
+static const struct grtrace_dat_format *format_of(const struct grtrace_dat_index *index, int id)
 {
-	const struct grtrace_dat_index *index = printer->index;
-
 	for (size_t i = 0; i < index->nr_formats; i++) {
-		const struct grtrace_dat_format *format = &index->formats[i];
-
-		if (grtrace_dat_format_id(format) == id) {
-			tep_parse_event(printer->tep, format->text, strlen(format->text),
-					format->system);
-			return;
-		}
+		if (grtrace_dat_format_id(&index->formats[i]) == id)
+			return &index->formats[i];
 	}
+	return NULL;
+}
+
+static const struct grtrace_dat_template *template_of(struct grtrace_dat_printer *printer,
+						      const struct tep_record *record)
+{
+	int id = id_of(printer, record);
+
+	if (!printer->is_parsed[id]) {
+		const struct grtrace_dat_format *format = format_of(printer->index, id);
+
+		printer->templates[id] = format ? grtrace_dat_template_new(format, printer->tep) :
+						  NULL;
+		printer->is_parsed[id] = true;
+	}
+	return printer->templates[id];
 }
 
 static void print_in_child(const struct grtrace_dat_printer *printer, const char *bytes, int size,
@@ -81,9 +89,11 @@ static void print_in_child(const struct grtrace_dat_printer *printer, const char
 	static bool is_parsed[NR_IDS];
 	struct tep_record record = { .data = memcpy(padded, bytes, size), .size = size };
 	int id = id_of(printer, &record);
+	const struct grtrace_dat_format *format = is_parsed[id] ? NULL :
+								  format_of(printer->index, id);
 
-	if (!is_parsed[id])
-		parse_format(printer, id);
+	if (format)
+		tep_parse_event(printer->tep, format->text, strlen(format->text), format->system);
 	is_parsed[id] = true;
 	trace_seq_reset(seq);
 	if (!printer->has_failed[id] && tep_get_events_count(printer->tep))
@@ -103,17 +113,23 @@ static void serve(void *data, int fd)
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (printer->index->strings)
 		tep_parse_printk_formats(printer->tep, printer->index->strings);
+	if (printer->index->symbols)
+		tep_parse_kallsyms(printer->tep, printer->index->symbols);
 	trace_seq_init(&seq);
 	while (grtrace_contain_receive(fd, &bell, 1)) {
 		grtrace_contain_renew();
 		for (const char *at = shared->records; shared->done < shared->count;
 		     shared->done++) {
+			uint32_t *start = &shared->starts[shared->done];
+			size_t len;
+
 			print_in_child(printer, at, shared->sizes[shared->done], &seq);
 			at += shared->sizes[shared->done];
 			while (seq.len && seq.buffer[seq.len - 1] == '\n')
 				seq.len--;
-			snprintf(shared->texts[shared->done], TEXT_MAX, "%.*s",
-				 seq.state == TRACE_SEQ__GOOD ? (int)seq.len : 0, seq.buffer);
+			len = seq.state == TRACE_SEQ__GOOD ? MIN(seq.len, TEXT_MAX - 1) : 0;
+			memcpy(shared->texts + start[0], seq.buffer, len);
+			start[1] = start[0] + len;
 		}
 		grtrace_contain_send(fd, &bell, 1);
 	}
@@ -132,63 +148,55 @@ static int start(struct grtrace_dat_printer *printer)
 	return printer->child.pid ? 0 : grtrace_contain(&printer->child, ROOM_MB, serve, printer);
 }
 
-/* Returns how many of the records have their texts in the shared memory: none if the child died. */
-static size_t ask(struct grtrace_dat_printer *printer, const struct tep_record *records,
-		  size_t count)
+/* Has the child print @record, and those after it that have no template. It prints none if it dies.
+ */
+static void ask(struct grtrace_dat_printer *printer, const struct tep_record *record)
 {
+	const struct tep_record *end = record + grtrace_dat_records_ahead(record), *asked[BATCH];
 	struct shared *shared = printer->shared;
-	size_t taken = 0, used = 0;
+	size_t count = 0, used = 0;
 	char bell = 0;
 
-	for (; taken < count; taken++) {
-		size_t size = MIN(records[taken].size, RECORD_MAX);
+	for (const struct tep_record *next = record; next < end && count < BATCH; next++) {
+		size_t size = MIN(next->size, RECORD_MAX);
 
+		if (!next->data || (next != record && template_of(printer, next)))
+			continue;
 		if (used + size > RECORD_MAX)
 			break;
-		memcpy(shared->records + used, records[taken].data, size);
-		shared->sizes[taken] = (int)size;
+		memcpy(shared->records + used, next->data, size);
 		used += size;
+		shared->sizes[count] = (int)size;
+		printer->numbers[count] = next->offset;
+		asked[count++] = next;
 	}
-	shared->count = taken;
-	shared->done = 0;
+	shared->count = count;
+	shared->done = shared->starts[0] = 0;
 	if (grtrace_contain_send(printer->child.fd, &bell, 1) &&
-	    grtrace_contain_receive(printer->child.fd, &bell, 1))
-		return taken;
+	    grtrace_contain_receive(printer->child.fd, &bell, 1)) {
+		printer->nr_printed = count;
+		return;
+	}
 	grtrace_contain_end(&printer->child);
-	printer->has_failed[id_of(printer, &records[MIN(shared->done, taken - 1)])] = true;
+	used = shared->done;
+	printer->has_failed[id_of(printer, used < count ? asked[used] : record)] = true;
 	if (!printer->failures++)
 		grtrace_warn(
 			"libtraceevent fails on some events of %s, so their text is left out; the file may be damaged",
 			printer->name);
-	return 0;
 }
 
-static struct batch *keep_texts(const struct shared *shared, unsigned long long first, size_t count)
+/* Returns whether the text at printer->next is now that of @record. */
+static bool find_text(struct grtrace_dat_printer *printer, const struct tep_record *record)
 {
-	uint32_t starts[BATCH + 1] = { 0 };
-	struct batch *batch;
-
-	for (size_t i = 0; i < count; i++)
-		starts[i + 1] = starts[i] + strnlen(shared->texts[i], TEXT_MAX - 1) + 1;
-	batch = calloc(1, sizeof(*batch) + starts[count]);
-	if (!batch)
-		return NULL;
-	batch->first = first;
-	batch->count = count;
-	for (size_t i = 0; i < count; i++) {
-		batch->starts[i] = starts[i];
-		memcpy(batch->texts + starts[i], shared->texts[i], starts[i + 1] - starts[i] - 1);
-	}
-	return batch;
-}
-
-static struct batch *print_from(struct grtrace_dat_printer *printer,
-				const struct tep_record *record)
-{
-	struct tep_record records[BATCH];
-	size_t count = grtrace_dat_look_ahead(record, records, BATCH), printed = 0;
-
-	while (!printed && printer->failures < MAX_FAILURES) {
+	while (printer->next < printer->nr_printed &&
+	       printer->numbers[printer->next] < record->offset)
+		printer->next++;
+	if (printer->next < printer->nr_printed &&
+	    printer->numbers[printer->next] == record->offset)
+		return true;
+	printer->next = printer->nr_printed = 0;
+	while (!printer->nr_printed && printer->failures < MAX_FAILURES) {
 		int err = start(printer);
 
 		if (err) {
@@ -196,30 +204,43 @@ static struct batch *print_from(struct grtrace_dat_printer *printer,
 				     printer->name, strerror(-err));
 			printer->failures = MAX_FAILURES;
 		} else {
-			printed = ask(printer, records, count);
+			ask(printer, record);
 		}
 	}
-	return printed ? keep_texts(printer->shared, record->offset, printed) : NULL;
+	return printer->nr_printed;
 }
 
-void grtrace_dat_print(struct grtrace_dat_printer *printer, const struct tep_record *record,
-		       char *buf, size_t size)
+size_t grtrace_dat_print(struct grtrace_dat_printer *printer, const struct tep_record *record,
+			 char *buf, size_t size)
 {
-	struct batch **kept = &printer->batches[grtrace_dat_stream_of(record)], *batch = *kept;
+	const struct grtrace_dat_template *template = template_of(printer, record);
+	int plain_len = template ? grtrace_dat_template_print(template, record, buf, size) : -1;
+	const char *text = NO_TEXT;
+	size_t len = strlen(NO_TEXT);
 
-	if (!batch || record->offset - batch->first >= batch->count) {
-		free(batch);
-		batch = *kept = print_from(printer, record);
+	/* Like the child, this drops the newlines at the end. */
+	if (plain_len >= 0) {
+		while (plain_len && buf[plain_len - 1] == '\n')
+			buf[--plain_len] = '\0';
+		return plain_len;
 	}
-	snprintf(buf, size, "%s",
-		 batch ? batch->texts + batch->starts[record->offset - batch->first] : NO_TEXT);
+	if (find_text(printer, record)) {
+		const struct shared *shared = printer->shared;
+		uint32_t from =
+			MIN(shared->starts[printer->next], sizeof(shared->texts) - TEXT_MAX);
+
+		text = shared->texts + from;
+		len = strnlen(text, MIN(shared->starts[printer->next + 1] - from, TEXT_MAX - 1));
+	}
+	len = MIN(len, size - 1);
+	*(char *)mempcpy(buf, text, len) = '\0';
+	return len;
 }
 
 struct grtrace_dat_printer *grtrace_dat_printer_new(const struct grtrace_dat_index *index,
 						    struct tep_handle *tep, const char *name)
 {
-	struct grtrace_dat_printer *printer =
-		calloc(1, sizeof(*printer) + index->nr_streams * sizeof(struct batch *));
+	struct grtrace_dat_printer *printer = calloc(1, sizeof(*printer));
 
 	if (!printer)
 		return NULL;
@@ -236,7 +257,7 @@ void grtrace_dat_printer_free(struct grtrace_dat_printer *printer)
 	grtrace_contain_end(&printer->child);
 	if (printer->shared)
 		munmap(printer->shared, sizeof(struct shared));
-	for (size_t i = 0; i < printer->index->nr_streams; i++)
-		free(printer->batches[i]);
+	for (int id = 0; id < NR_IDS; id++)
+		grtrace_dat_template_free(printer->templates[id]);
 	free(printer);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A record's own text. Its format is a program that libtraceevent runs on it unchecked, so that
- * happens in a child, which is started when the first text is asked for.
+ * A record's own text. Most come from a template. Any other format is a program that libtraceevent
+ * runs on the record unchecked, so that happens in a child, which is started when it is first
+ * needed.
  */
 #ifndef GRTRACE_READ_DAT_PRINT_H
 #define GRTRACE_READ_DAT_PRINT_H
@@ -15,9 +16,12 @@ struct grtrace_dat_printer;
 /* @tep has no events. All three must outlast it. NULL if there is no memory. */
 struct grtrace_dat_printer *grtrace_dat_printer_new(const struct grtrace_dat_index *index,
 						    struct tep_handle *tep, const char *name);
-/* For the record that grtrace_dat_walk() is passing on. The first failure is warned of. */
-void grtrace_dat_print(struct grtrace_dat_printer *printer, const struct tep_record *record,
-		       char *buf, size_t size);
+/*
+ * For the record that grtrace_dat_walk() is passing on. Returns the length of the text in @buf. The
+ * first failure is warned of.
+ */
+size_t grtrace_dat_print(struct grtrace_dat_printer *printer, const struct tep_record *record,
+			 char *buf, size_t size);
 void grtrace_dat_printer_free(struct grtrace_dat_printer *printer);
 
 #endif
