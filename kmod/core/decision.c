@@ -36,8 +36,8 @@ static enum grtrace_decision thin(const struct grtrace_settings *settings,
 	return GRTRACE_DECISION_WRITTEN;
 }
 
-static enum grtrace_decision decide(const struct grtrace_settings *settings,
-				    struct grtrace_job *job)
+static noinline enum grtrace_decision decide(const struct grtrace_settings *settings,
+					     struct grtrace_job *job)
 {
 	enum grtrace_decision decision;
 
@@ -77,7 +77,7 @@ bool grtrace_keeps_errors(const struct grtrace_job *job)
 }
 
 /* Final decision to keep or drop a thinned job. The caller holds the job's shard lock. */
-void grtrace_decide_on_completion(struct grtrace_job *job, u64 now_ns)
+noinline void grtrace_decide_on_completion(struct grtrace_job *job, u64 now_ns)
 {
 	const struct grtrace_settings *settings = grtrace_settings_now();
 	u32 complete = BIT(GRTRACE_BIT_COMPLETE);

@@ -141,7 +141,7 @@ static void start_if_certain(struct grtrace_job *job)
 }
 
 /* A job that was not on our list has ended, so the oldest one there cannot have run till now. */
-static void unseen_ended(struct grtrace_ring *ring, u64 ctx, u64 now_ns)
+static noinline void unseen_ended(struct grtrace_ring *ring, u64 ctx, u64 now_ns)
 {
 	struct grtrace_job *first;
 
@@ -221,7 +221,7 @@ void grtrace_execution_issue(struct grtrace_job *job)
 }
 
 /* A job that was withdrawn is back, behind all the others. If it had not begun, it begins later. */
-void grtrace_execution_recommit(struct grtrace_job *job)
+noinline void grtrace_execution_recommit(struct grtrace_job *job)
 {
 	u64 now_ns;
 
@@ -354,7 +354,7 @@ void grtrace_execution_end(struct grtrace_job *job, bool ran, u64 end_ns)
 }
 
 /* For a job that goes with no end: it has @completed, or is abandoned. */
-void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns)
+noinline void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns)
 {
 	struct grtrace_ring *ring = job->ring;
 
@@ -375,8 +375,8 @@ void grtrace_execution_leave(struct grtrace_job *job, bool completed, u64 now_ns
 }
 
 /* A job for which the table had no room was committed, or has @ended. */
-void grtrace_execution_unseen(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
-			      bool ended)
+noinline void grtrace_execution_unseen(struct grtrace_adapter *adapter,
+				       const struct grtrace_job_id *id, bool ended)
 {
 	struct grtrace_ring *ring = grtrace_ring_get(adapter, id->queue);
 

@@ -6,15 +6,20 @@
 #include "events.h"
 #include "table.h"
 
-static void emit_error(const struct grtrace_job *job, enum grtrace_error_kind kind, int status)
+/* For the steps that every job takes; see job_path.c. Rare work stays out by being noinline. */
+#define grtrace_flatten __attribute__((__flatten__))
+
+static noinline void emit_error(const struct grtrace_job *job, enum grtrace_error_kind kind,
+				int status)
 {
 	if (grtrace_keeps_errors(job))
 		grtrace_emit(error, &job->fence, kind, status, job->owner.pid, job->ring->id,
 			     GRTRACE_UNKNOWN, job->ring->info.device, grtrace_now_ns());
 }
 
-static void emit_stray_error(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
-			     enum grtrace_error_kind kind, int status)
+static noinline void emit_stray_error(struct grtrace_adapter *adapter,
+				      const struct grtrace_job_id *id, enum grtrace_error_kind kind,
+				      int status)
 {
 	if (grtrace_level_reaches(GRTRACE_LEVEL_SUMMARY))
 		grtrace_emit(error, &id->fence, kind, status, GRTRACE_UNKNOWN,
@@ -31,13 +36,15 @@ void grtrace_lost(const struct grtrace_fence *fence, enum grtrace_error_kind kin
 			     grtrace_now_ns());
 }
 
-static void overflow(struct grtrace_shard *shard, const struct grtrace_job_id *id, pid_t pid)
+static noinline void overflow(struct grtrace_shard *shard, const struct grtrace_job_id *id,
+			      pid_t pid)
 {
 	if (grtrace_table_note_overflow(shard, id->fence))
 		grtrace_lost(&id->fence, GRTRACE_ERROR_OVERFLOW, pid);
 }
 
-void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, u64 time_ns)
+grtrace_flatten void grtrace_submit(struct grtrace_adapter *adapter,
+				    const struct grtrace_job_id *id, u64 time_ns)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock(&slot, id->fence);
@@ -61,8 +68,8 @@ void grtrace_submit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 }
 EXPORT_SYMBOL_GPL(grtrace_submit);
 
-void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id *id,
-		    bool ring_idle)
+grtrace_flatten void grtrace_commit(struct grtrace_adapter *adapter,
+				    const struct grtrace_job_id *id, bool ring_idle)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
@@ -81,7 +88,7 @@ void grtrace_commit(struct grtrace_adapter *adapter, const struct grtrace_job_id
 EXPORT_SYMBOL_GPL(grtrace_commit);
 
 /* Out of line, so that a fence that is no job's does not pay for setting this up. */
-static noinline void issue_job(struct grtrace_fence fence)
+static noinline grtrace_flatten void issue_job(struct grtrace_fence fence)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock(&slot, fence);
@@ -137,8 +144,9 @@ void grtrace_preempted(struct grtrace_adapter *adapter, struct grtrace_fence fen
 EXPORT_SYMBOL_GPL(grtrace_preempted);
 
 /* A @time_ns of 0 is now. */
-void grtrace_end_at(struct grtrace_adapter *adapter, const struct grtrace_job_id *id, int status,
-		    bool by_hardware, u64 time_ns)
+grtrace_flatten void grtrace_end_at(struct grtrace_adapter *adapter,
+				    const struct grtrace_job_id *id, int status, bool by_hardware,
+				    u64 time_ns)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock_or_add(&slot, adapter, id);
@@ -188,8 +196,8 @@ static void finish(struct grtrace_job *job, int status)
 }
 
 /* Out of line, so that a fence that is no job's does not pay for setting this up. */
-static noinline void complete_job(struct grtrace_adapter *adapter, struct grtrace_fence fence,
-				  int status)
+static noinline grtrace_flatten void complete_job(struct grtrace_adapter *adapter,
+						  struct grtrace_fence fence, int status)
 {
 	struct grtrace_slot slot;
 	struct grtrace_job *job = grtrace_table_lock(&slot, fence);

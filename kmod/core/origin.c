@@ -46,7 +46,7 @@ static u64 note_kernel_owner(struct grtrace_owner *owner, const char *name)
  * The owner is the process, whichever of its threads submits. An interrupt has none.
  * Returns when the process was born, or 0.
  */
-u64 grtrace_origin_note_owner(struct grtrace_owner *owner, const char *kernel_owner)
+noinline u64 grtrace_origin_note_owner(struct grtrace_owner *owner, const char *kernel_owner)
 {
 	u64 born_ns = 0;
 

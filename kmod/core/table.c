@@ -127,6 +127,14 @@ struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 	return job;
 }
 
+/* The same for a job whose submit was not seen, which is rare. */
+noinline struct grtrace_job *grtrace_table_add_late(const struct grtrace_slot *slot,
+						    struct grtrace_adapter *adapter,
+						    const struct grtrace_job_id *id)
+{
+	return grtrace_table_add(slot, adapter, id, 0);
+}
+
 /* Counts a job that found no room. Returns false if another adapter has just had it counted. */
 bool grtrace_table_note_overflow(struct grtrace_shard *shard, struct grtrace_fence fence)
 {

@@ -92,6 +92,9 @@ static __always_inline void grtrace_table_unlock(struct grtrace_slot *slot)
 
 int grtrace_table_init(void);
 void grtrace_table_exit(void);
+struct grtrace_job *grtrace_table_add_late(const struct grtrace_slot *slot,
+					   struct grtrace_adapter *adapter,
+					   const struct grtrace_job_id *id);
 struct grtrace_job *grtrace_table_add(const struct grtrace_slot *slot,
 				      struct grtrace_adapter *adapter,
 				      const struct grtrace_job_id *id, u64 submit_ns);
@@ -110,7 +113,7 @@ static __always_inline struct grtrace_job *grtrace_table_lock_or_add(
 	struct grtrace_slot *slot, struct grtrace_adapter *adapter, const struct grtrace_job_id *id)
 	__acquires(slot->shard->lock)
 {
-	return grtrace_table_lock(slot, id->fence) ?: grtrace_table_add(slot, adapter, id, 0);
+	return grtrace_table_lock(slot, id->fence) ?: grtrace_table_add_late(slot, adapter, id);
 }
 
 #endif
