@@ -25,6 +25,8 @@ struct grtrace_attribution {
 	uint64_t flipped;
 	struct grtrace_recent recent;
 	struct grtrace_drawers drawers[GRTRACE_MAX_DISPLAYS];
+	/* The job that drew each display's last frame that had one. */
+	struct grtrace_job drawn_by[GRTRACE_MAX_DISPLAYS];
 	/* From each display's last flip to its event. */
 	int64_t told_after_ns[GRTRACE_MAX_DISPLAYS];
 	/* The device of the first job, and whether any job had another. */
@@ -149,6 +151,11 @@ static void attribute(struct grtrace_attribution *attribution, const struct grtr
 	} else if (frame->bound == GRTRACE_FRAME_CPU && may_have_polled(drawers, frame)) {
 		frame->bound = GRTRACE_FRAME_UNKNOWN;
 	}
+	/* A virtual display may flip before the job ends, so a frame need not hold a job's end. */
+	if (frame->has_job)
+		attribution->drawn_by[flip->display] = frame->drawn_by;
+	else if (frame->period_ns <= 0 && count <= 1 && !lacks_jobs)
+		frame->drawn_by = attribution->drawn_by[flip->display];
 }
 
 static int play_flip(struct grtrace_attribution *attribution, const struct grtrace_flip *flip)

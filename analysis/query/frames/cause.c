@@ -84,9 +84,10 @@ int grtrace_frame_cause_make(struct grtrace_frame_cause *cause, struct grtrace_s
 	int err = find_frame(cause, session, number);
 
 	if (!err && cause->frame.has_job)
-		err = explain_job(cause, session) ?:
-			      grtrace_frame_parts_make(&cause->parts, session, &cause->frame,
-						       &cause->job.causes);
+		err = explain_job(cause, session);
+	if (!err)
+		err = grtrace_frame_parts_make(&cause->parts, session, &cause->frame,
+					       &cause->job.causes);
 	if (!err)
 		grtrace_frame_describe(&cause->sentence, &cause->frame, &cause->parts);
 	return err;

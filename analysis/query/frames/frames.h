@@ -60,7 +60,10 @@ struct grtrace_frame {
 	bool has_job;
 	struct grtrace_job job;
 
-	/* With has_job: the last job for it of the process that draws on the display. */
+	/*
+	 * The last job for it of the process that draws on the display. Without has_job it is zeros,
+	 * or, on a display with no vblanks, that process's job for an earlier frame.
+	 */
 	struct grtrace_job drawn_by;
 	/* The wait for that job of the kernel's thread that then flipped. Its tid may be 0. */
 	struct grtrace_thread_wait worker_wait;

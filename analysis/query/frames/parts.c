@@ -14,7 +14,7 @@
 #include "common/macros.h"
 
 /* A thread that waits for the flip of a preempted worker is not itself the cause. */
-enum rank { PREEMPTED_SIGNALLER, ACTIVE_THREAD, PREEMPTED_WORKER, BLOCKED_THREAD, NR_RANKS };
+enum rank { PREEMPTED_FIRST, ACTIVE_THREAD, PREEMPTED_WORKER, BLOCKED_THREAD, NR_RANKS };
 
 struct thread_piece {
 	enum rank rank;
@@ -110,6 +110,12 @@ static int ask_worker(struct grtrace_thread_time *questions, const struct grtrac
 	return grtrace_thread_time_ask_task(questions, worker, time, &rank, sizeof(rank));
 }
 
+/* With no vblank and no worker's wait, nothing shows that the flip waited for the job. */
+static bool may_flip_at_once(const struct grtrace_frame *frame)
+{
+	return frame->period_ns <= 0 && !frame->worker_wait.thread.tid;
+}
+
 /* The CPU's part runs from the previous frame to the job, or on to the flip if that was late. */
 static int find_thread_pieces(struct dividing *dividing)
 {
@@ -118,7 +124,7 @@ static int find_thread_pieces(struct dividing *dividing)
 	int64_t submit_ns = grtrace_job_first_ns(&frame->drawn_by, GRTRACE_SUBMIT);
 	struct grtrace_interval time = { dividing->time.from_ns, submit_ns };
 	struct grtrace_thread_time *questions = grtrace_thread_time_new(dividing->session);
-	const enum rank rank = ACTIVE_THREAD;
+	const enum rank rank = ACTIVE_THREAD, first = PREEMPTED_FIRST;
 	int err = 0;
 
 	if (!questions)
@@ -127,7 +133,12 @@ static int find_thread_pieces(struct dividing *dividing)
 		time.to_ns = MAX(submit_ns, wait->thread.tid ?
 						    wait->time.from_ns :
 						    grtrace_frame_missed_time(frame).to_ns);
-	if (length_ns(time))
+	if (may_flip_at_once(frame)) {
+		time = dividing->time;
+		err = grtrace_thread_time_ask(questions, &frame->drawn_by, time, &first,
+					      sizeof(first));
+	}
+	if (!err && length_ns(time))
 		err = grtrace_thread_time_ask(questions, &frame->drawn_by, time, &rank,
 					      sizeof(rank));
 	time = (struct grtrace_interval){ MAX(submit_ns, time.from_ns), wait->time.to_ns };
@@ -135,17 +146,18 @@ static int find_thread_pieces(struct dividing *dividing)
 		err = ask_worker(questions, &wait->thread, time, PREEMPTED_WORKER);
 	err = err   ?:
 		      ask_worker(questions, &frame->signaller.thread, frame->signaller.awake,
-				 PREEMPTED_SIGNALLER);
+				 PREEMPTED_FIRST);
 	err = err ?: grtrace_thread_time_answer(questions, keep_piece, dividing);
 	grtrace_thread_time_free(questions);
 	return err;
 }
 
-static int claim_for_threads(struct dividing *dividing)
+/* For the ranks from @first up to, but not including, @end. */
+static int claim_for_threads(struct dividing *dividing, enum rank first, enum rank end)
 {
-	int err = find_thread_pieces(dividing);
+	int err = 0;
 
-	for (enum rank rank = 0; rank < NR_RANKS; rank++) {
+	for (enum rank rank = first; rank < end; rank++) {
 		for (size_t i = 0; !err && i < dividing->nr_pieces; i++) {
 			const struct thread_piece *piece = &dividing->pieces[i];
 
@@ -287,15 +299,18 @@ int grtrace_frame_parts_make(struct grtrace_frame_parts *parts, struct grtrace_s
 	struct dividing dividing = { parts, session, frame,
 				     .time = { frame->present_ns - frame->frame_ns,
 					       frame->present_ns } };
+	bool cpu_was_late = frame->bound == GRTRACE_FRAME_CPU || frame->signaller.thread.tid;
+	enum rank after_jobs = cpu_was_late ? NR_RANKS : ACTIVE_THREAD;
 	int err;
 
-	if (!frame->has_job)
+	if (!frame->has_job && !(frame->drawn_by.pid && session->threads.nr_switches))
 		return 0;
-	if (frame->bound == GRTRACE_FRAME_CPU || frame->signaller.thread.tid)
-		err = claim_for_threads(&dividing) ?: claim_for_jobs(&dividing, causes);
-	else
-		err = claim_for_jobs(&dividing, causes) ?: claim_for_threads(&dividing);
-	err = err ?: claim_for_display(&dividing);
+	err = find_thread_pieces(&dividing) ?: claim_for_threads(&dividing, 0, after_jobs);
+	if (!err && frame->has_job)
+		err = claim_for_jobs(&dividing, causes);
+	err = err ?: claim_for_threads(&dividing, after_jobs, NR_RANKS);
+	if (!err && frame->has_job)
+		err = claim_for_display(&dividing);
 	sum_parts(parts);
 	grtrace_array_sort(parts->list, parts->count, by_falling_time);
 	free(dividing.earlier.list);
