@@ -38,22 +38,14 @@ static void set_label(struct grtrace_stock *stock, const char *label)
 	strncpy(ring + len + 1, label, GRTRACE_RING_LEN - len - 2);
 }
 
-static void label_proven(struct grtrace_stock *stock, struct stock_ring *ring)
+/* Linux 5.10 names a ring by the address of its name, so that two GPUs' rings have two pools. */
+static bool has_namesake(const struct stock_ring *pool)
 {
-	struct stock_ring *pool = ring->pool;
-	bool several = pool->nr_proven + !ring->used > 1;
+	return pool->name->alias && pool->name->alias->nr_addresses > 1;
+}
 
-	/* A ring whose jobs were passed on before the second ring showed keeps its plain names. */
-	if (!several || !stock_serves_hardware(pool) ||
-	    (pool->plain != ring && !take_label(stock, &ring->labelled))) {
-		if (!pool->plain)
-			pool->plain = ring;
-		if (several)
-			note_shared_row(stock, pool);
-		return;
-	}
-	if (!ring->labelled)
-		return;
+static void label_ring(struct grtrace_stock *stock, struct stock_ring *ring)
+{
 	if (!ring->label[0] && ring->has_context)
 		snprintf(ring->label, sizeof(ring->label), "hwctx-%u", ring->context);
 	else if (!ring->label[0])
@@ -61,14 +53,34 @@ static void label_proven(struct grtrace_stock *stock, struct stock_ring *ring)
 	set_label(stock, ring->label);
 }
 
+static void label_proven(struct grtrace_stock *stock, struct stock_ring *ring)
+{
+	struct stock_ring *pool = ring->pool;
+	bool several = pool->nr_proven + !ring->used > 1 || has_namesake(pool);
+
+	/* A ring whose jobs were passed on before the second ring showed keeps its plain names. */
+	if (!several || !(stock_serves_hardware(pool) || has_namesake(pool)) ||
+	    (pool->plain != ring && !take_label(stock, &ring->labelled))) {
+		if (!pool->plain)
+			pool->plain = ring;
+		if (several)
+			note_shared_row(stock, pool);
+		return;
+	}
+	if (ring->labelled)
+		label_ring(stock, ring);
+}
+
 static void label_pooled(struct grtrace_stock *stock, const struct stock_job *job)
 {
-	const struct stock_ring *pool = job->ring;
+	struct stock_ring *pool = job->ring;
 	struct stock_group *group = &stock->groups[job->row];
 	char label[STOCK_LABEL_LEN];
 
 	if (pool->nr_proven > 1 && stock_serves_hardware(pool)) {
 		set_label(stock, "unknown");
+	} else if (has_namesake(pool) && take_label(stock, &pool->labelled)) {
+		label_ring(stock, pool);
 	} else if (pool->nr_proven || !pool->mixed) {
 		return;
 	} else if (pool->has_ids && stock_serves_hardware(pool) && job->row &&

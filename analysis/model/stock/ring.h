@@ -31,6 +31,8 @@ struct stock_name {
 	/* The text is only the address of a name. @alias is that name, once it is known. */
 	bool is_address;
 	struct stock_name *alias;
+	/* The addresses whose alias this is. Each belongs to another scheduler. */
+	int nr_addresses;
 	/* Programs submit to this name through amdgpu's ioctl. */
 	bool has_ioctls;
 	uint64_t first_ioctl_id;

@@ -77,6 +77,14 @@ static struct stock_name *add_name(struct grtrace_stock *stock, const char *text
 	return name;
 }
 
+void stock_name_set_alias(struct stock_name *address, struct stock_name *name)
+{
+	if (address->alias)
+		address->alias->nr_addresses--;
+	address->alias = name;
+	name->nr_addresses++;
+}
+
 uint32_t stock_name_hash(const char *text)
 {
 	uint32_t hash = 0;

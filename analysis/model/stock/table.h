@@ -12,6 +12,8 @@ void stock_free_blocks(struct grtrace_stock *stock);
 void *stock_driver_state(struct grtrace_stock *stock, const struct stock_family *family,
 			 size_t size);
 uint32_t stock_name_hash(const char *text);
+/* @address turns out to be that of @name. */
+void stock_name_set_alias(struct stock_name *address, struct stock_name *name);
 /* Returns NULL for an empty name. */
 struct stock_name *stock_name_of(struct grtrace_stock *stock, const char *text);
 struct stock_ring *stock_ring_new(struct grtrace_stock *stock, struct stock_name *name);

@@ -39,7 +39,7 @@ static void place(struct grtrace_stock *stock, struct stock_job *job)
 	name = stock_name_of(stock, STOCK_TEXT(stock, RING));
 	if (job->ring) {
 		if (name && !name->is_address)
-			job->ring->name->alias = name;
+			stock_name_set_alias(job->ring->name, name);
 		return;
 	}
 	context = stock_context_find(stock, (uint32_t)job->key.ctx);

@@ -27,9 +27,9 @@ static void place(struct grtrace_stock *stock, struct stock_job *job, struct sto
 		job->ring = NULL;
 	if (name && job->name && job->name->is_address != name->is_address) {
 		if (name->is_address)
-			name->alias = job->name;
+			stock_name_set_alias(name, job->name);
 		else
-			job->name->alias = name;
+			stock_name_set_alias(job->name, name);
 	}
 	if (!job->name || (job->name->alias && !job->ring))
 		job->name = name;
