@@ -44,7 +44,6 @@ $(CUDA_TESTS)/12/libcupti.so.12 $(CUDA_TESTS)/13/libcupti.so.13: $(CUPTI_STAND_I
 		-Wno-cast-function-type $(CUPTI_STAND_IN) -shared -Wl,-soname,$(@F) -pthread -o $@
 
 .PHONY: bench-cuda
-bench: bench-cuda
 bench-cuda:
 	@scripts/install-deps build ctf test
 	@$(MAKE) -s -j$$(nproc) all cuda-test-tools

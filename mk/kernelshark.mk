@@ -47,7 +47,6 @@ $(SHARK_PLUGIN): $(SHARK_OBJS) $(SHARK_ONLY_OBJS) \
 deps-view:
 	@scripts/install-deps build view
 
-bench: bench-view
 bench-view:
 	@scripts/install-deps build vm test view desktop
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/picture

@@ -30,7 +30,7 @@ PROMETHEUS := $(addprefix build/tests/bin/,promtool prometheus prometheus-node-e
 $(PROMETHEUS):
 	@tests/get-prometheus $@
 
-.PHONY: vm-tools unit-tests test test-full test-quick bench bench-analysis bench-pytorch bench-overhead lint
+.PHONY: vm-tools unit-tests test test-full test-quick bench bench-recording bench-pytorch bench-overhead lint
 
 vm-tools: $(VM_TOOLS)
 
@@ -90,29 +90,23 @@ bench-overhead:
 	@scripts/install-deps build vm test
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/overhead.py $(OVERHEAD)
 
-# KINDS takes those of tests/bench/recordings.py.
-bench-analysis:
-	@scripts/install-deps build vm test bench
-	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
-	@python3 -B tests/bench/analysis.py $(KINDS)
-
 bench-pytorch:
 	@scripts/install-deps build test bench
 	@$(MAKE) -s -j$$(nproc) all
 	@python3 -B tests/bench/pytorch.py
 
+# PARTS takes the arguments of tests/bench/speed.py.
 bench:
 	@scripts/install-deps build ctf vm test bench
+	@$(MAKE) -s -j$$(nproc) all build/tests/bench/walk
+	@python3 -B tests/bench/speed.py $(PARTS)
+
+bench-recording:
+	@scripts/install-deps build vm test
 	@scripts/grtrace-vm -- python3 -B tests/bench/record.py
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/flight.py
 	@scripts/grtrace-vm --icount --kernel latest --gl -- python3 -B tests/bench/flight.py frames
 	@scripts/grtrace-vm --icount -- python3 -B tests/bench/switches.py
-	@$(MAKE) -s -j$$(nproc) all
-	@python3 -B tests/bench/amd_log.py
-	@python3 -B tests/bench/explain.py
-	@python3 -B tests/bench/shapes.py
-	@python3 -B tests/bench/rocprof.py
-	@$(MAKE) -s -k -j1 bench-pytorch bench-analysis bench-ctf bench-overhead
 
 lint:
 	@scripts/install-deps build vm test lint view

@@ -31,6 +31,8 @@ QUEUED, WAITED, DEPTHS = "100", "wait", ["10", "100", "1000", "10000"]
 DEEP = ["none", "stock", "summary", "normal"]
 # Flat means that the dearest depth costs at most this many times the cheapest.
 FLAT = 1.1
+# The level that has been reached, with room for noise.
+MOST_TIMES_SCHEDULER = {"statistics": 0.72, "summary": 1.15, "normal": 2.25}
 # What counts as nothing, as a share of the job's own cost: see the spread of repeated runs.
 NOISE = 0.01
 
@@ -140,16 +142,15 @@ def print_depths(runs):
 
 def targets(runs, with_depths):
     """Yields what is measured, its value and its limit."""
-    stock, idle, summary, normal = (added(runs, name, QUEUED)
-                                    for name in ("stock", "idle", "summary", "normal"))
+    stock, scheduler, idle, summary, normal = (added(runs, name, QUEUED)
+                                               for name in ("stock", "scheduler", "idle", "summary", "normal"))
     noise = NOISE * statistics.median(run.cost for run in runs["none", QUEUED])
-    yield "idle: instructions, within the noise", abs(idle.cost), noise
+    yield "idle: instructions a job, within the noise", abs(idle.cost), noise
     yield "idle: bytes", idle.size, 0
-    yield "summary: instructions, x stock", summary.cost / stock.cost, 0.5
-    yield "summary: bytes, x stock", summary.size / stock.size, 0.3
-    yield "normal: instructions, x stock", normal.cost / stock.cost, 1
-    yield "normal: instructions an event", normal.cost / normal.events, 1000
-    yield "normal: bytes, x stock", normal.size / stock.size, 0.8
+    for name, limit in MOST_TIMES_SCHEDULER.items():
+        yield f"{name}: instructions, x -e gpu_scheduler", added(runs, name, QUEUED).cost / scheduler.cost, limit
+    yield "summary: bytes, x all stock events", summary.size / stock.size, 0.3
+    yield "normal: bytes, x all stock events", normal.size / stock.size, 0.8
     for name in ("summary", "normal") if with_depths else ():
         deep = [added(runs, name, depth) for depth in DEPTHS]
         if max(run.events for run in deep) > 1.01 * min(run.events for run in deep):

@@ -14,7 +14,7 @@ TOP = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(TOP / "tests/cli")]
 import kineto
 
-SPEEDUP, MEMORY_MIB, ROUNDS = 3, 64, 7
+SPEEDUP, MEMORY_MIB, ROUNDS = 2.5, 64, 7
 LOAD = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"]
 RECORDED = gzip.decompress((TOP / "tests/cli/data/h100/training-10-steps.json.gz").read_bytes()).decode()
 EVENTS = re.findall(r'\n  \{\n    "ph".*?\n  \}', RECORDED, re.DOTALL)

@@ -1,29 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Checks that the work on threads, frames and markers grows no faster than the trace.
-
-usage: shapes.py [--size N] [SHAPE...]   Exits with 1 if a command's time grows too fast, or a page is too large.
-"""
-import argparse
+"""Shapes of trace on which simple ways to follow threads, frames and markers would take quadratic time."""
 import random
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
-
-TOP = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(TOP / "tests/cli"))
-from displays import APP, FILE, MS, PERIOD, START, Scene
 
 import scenes
+from displays import APP, FILE, MS, PERIOD, START, Scene
 
-PAGE = "report --format html"
-COMMANDS = ("report", "frames", "explain", "explain --table idle --format csv", "explain --frame worst", PAGE,
-            "timeline", "export -o -")
-MOST_PAGE_BYTES = 5_000_000
-STEP = 4
-# A quadratic command would take 16 times as long. Shorter times than LEAST_S are noise.
-MOST_GROWTH, LEAST_S = 8, 0.05
 US = 1000
 IDLE = "swapper", 0
 
@@ -150,47 +131,5 @@ def many_frames(scene: Scene, size: int) -> None:
         scene.switch(START + vblank * PERIOD + 2 * MS, APP, "S", IDLE)
 
 
-SHAPES: dict[str, Callable[[Scene, int], None]] = {
-    shape.__name__: shape for shape in (busy_server, one_cpu, named_markers, long_markers, unended_markers,
-                                        helper_threads, deep_queue, many_frames, nested_markers, long_frame,
-                                        many_displays)}
-
-
-def write(path: Path, shape: str, size: int) -> None:
-    scene = Scene()
-    SHAPES[shape](scene, size)
-    path.write_text(scene.text())
-
-
-def measure(command: str, path: Path) -> tuple[float, float, int]:
-    """Returns the CPU seconds, the peak MiB and the bytes of output."""
-    with tempfile.TemporaryFile(dir=path.parent) as output:
-        said = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", TOP / "build/grtrace", *command.split(), "-i", path],
-                              check=True, stdout=output, stderr=subprocess.PIPE, text=True).stderr
-        user, system, kib = map(float, said.split()[-3:])
-        return user + system, kib / 1024, output.seek(0, 2)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=20_000, help="of the smaller trace, in events of its main kind")
-    parser.add_argument("shapes", nargs="*", help=", ".join(SHAPES))
-    args, missed = parser.parse_args(), False
-    with tempfile.TemporaryDirectory(dir=TOP / "build") as folder:
-        paths = Path(folder, "small.txt"), Path(folder, "large.txt")
-        for shape in args.shapes or SHAPES:
-            write(paths[0], shape, args.size)
-            write(paths[1], shape, STEP * args.size)
-            print(f"{shape}: CPU time, peak memory and output, for one size and {STEP} times that")
-            for command in COMMANDS:
-                small, large = (measure(command, path) for path in paths)
-                is_missed = (large[0] > MOST_GROWTH * max(small[0], LEAST_S)
-                             or (command == PAGE and large[2] > MOST_PAGE_BYTES))
-                missed |= is_missed
-                print(f"  {command:33}", *(f"{s:6.2f} s {mib:4.0f} MiB {size / 1e6:6.1f} MB" for s, mib, size in (small, large)),
-                      *["MISSED"] * is_missed, flush=True)
-    return missed
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+SHAPES = [busy_server, one_cpu, named_markers, long_markers, unended_markers, helper_threads, deep_queue, many_frames,
+          nested_markers, long_frame, many_displays]

@@ -255,6 +255,13 @@ class Output(Export):
                 self.assertIn(words, self.sh(command + " -o out/kept", 1).stderr)
                 self.assertEqual((os.listdir(self.folder / "out"), self.read("out/kept")), (["kept"], b"earlier\n"))
 
+    def test_a_name_that_ends_in_gz_is_compressed(self):
+        plain = self.sh("grtrace export -i v1-record.dat -o -").stdout
+        self.assertEqual(self.sh("grtrace export -i v1-record.dat -o out/t.json.gz; gzip -dc out/t.json.gz").stdout, plain)
+        earlier = self.read("out/t.json.gz")
+        self.assertIn("File too large", self.sh("ulimit -f 1; grtrace export -i v1-record.dat -o out/t.json.gz", 1).stderr)
+        self.assertEqual((os.listdir(self.folder / "out"), self.read("out/t.json.gz")), (["t.json.gz"], earlier))
+
     def test_so_does_a_signal(self):
         self.sh("echo earlier > out/kept; mkfifo out/pipe")
         with subprocess.Popen(["./grtrace", "export", "-i", "out/pipe", "-o", "out/kept"], cwd=self.folder,

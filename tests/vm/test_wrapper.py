@@ -50,6 +50,7 @@ class Wrapper(GuestTest):
         self.checked_jobs(9, folder)
         text = (folder / "ftrace.txt").read_text()
         self.assertEqual((text.count("grtrace_job_complete"), "sched_process_exit" in text), (9, True))
+        self.assertEqual(text, sh(["trace-cmd", "report", "-N", "-t", folder / "trace.dat"]).stdout.replace("\x1b", "?"))
         self.assertNotIn("\x1b", text + report)
         self.assertEqual(len(self.jobs(folder / "ftrace.txt")), 9)
         self.assertIn(os.uname().release, (folder / "machine.txt").read_text())
@@ -96,10 +97,8 @@ class Wrapper(GuestTest):
         self.assertEqual(Path("closed/out/ftrace.txt").read_text().count("job_complete"), 2)
 
     def test_a_step_that_crashes_costs_only_its_own_file(self):
-        Path("trace-cmd").write_text('#!/bin/sh\n[ "$1" != report ] || { echo part; kill -SEGV $$; }\n'
-                                     f'exec {shutil.which("trace-cmd")} "$@"\n')
-        Path("trace-cmd").chmod(0o755)
-        said = sh("PATH=$PWD:$PATH gpu-ftrace -o out -- grtrace-sim --jobs 3", status=1).stderr
+        said = sh("strace -f -o /dev/null -P $PWD/out/ftrace.txt -e trace=write -e inject=write:signal=SEGV "
+                  "gpu-ftrace --no-sched -o out -- grtrace-sim --jobs 3", status=1).stderr
         self.assertIn("ftrace.txt: Segmentation fault; the trace is kept", said)
         self.assertEqual(sorted(os.listdir("out")), ["machine.txt", "report.html", "report.txt", "trace.dat"])
         self.checked_jobs(3, "out")

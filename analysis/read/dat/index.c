@@ -49,7 +49,6 @@ struct walk {
 	int last_buffer;
 	int64_t stream_bytes;
 	/* Version 6 */
-	uint64_t cpus;
 	int64_t *instances;
 	size_t nr_instances;
 	/* Version 7: a bit for each section that has been read. */
@@ -308,7 +307,7 @@ static void read_option(struct walk *walk, struct grtrace_dat_cursor *option, in
 	else if (id == OPTION_BUFFER)
 		note_instance_v6(walk, option);
 	else if (id == OPTION_CPU_COUNT && option->end - option->at == 4)
-		walk->cpus = grtrace_dat_take(option, 4);
+		walk->index->cpus = grtrace_dat_take(option, 4);
 	/* The trace-cmd that came with gpuvis put a table of threads there. */
 	else if (id == OPTION_CPU_COUNT && walk->version == 6)
 		walk->index->misread_at = option->at - 2 - 4;
@@ -355,8 +354,8 @@ static void read_buffer_v6(struct walk *walk, struct grtrace_dat_cursor *cursor,
 		grtrace_dat_take_word(cursor, word, sizeof(word));
 	}
 	walk->is_text |= !strcmp(word, "latency  ");
-	cursor->bad |= strcmp(word, "flyrecord") != 0 || walk->cpus > MAX_ITEMS;
-	for (end = cursor->at; !cursor->bad && stream.cpu < (int)walk->cpus; stream.cpu++)
+	cursor->bad |= strcmp(word, "flyrecord") != 0 || walk->index->cpus > MAX_ITEMS;
+	for (end = cursor->at; !cursor->bad && stream.cpu < (int)walk->index->cpus; stream.cpu++)
 		add_stream(walk, cursor, stream, &end);
 	if (!check(walk, cursor, "its table of CPUs"))
 		return;
@@ -372,12 +371,12 @@ static void read_v6(struct walk *walk, struct grtrace_dat_cursor *cursor)
 
 	for (int part = OPTION_PAGE_LAYOUT; part <= OPTION_COMMS; part++)
 		check(walk, cursor, read_part(index, cursor, part));
-	walk->cpus = grtrace_dat_take(cursor, 4);
+	walk->index->cpus = grtrace_dat_take(cursor, 4);
 	read_buffer_v6(walk, cursor, 0);
-	cpus = walk->cpus;
+	cpus = walk->index->cpus;
 	for (size_t i = 0; i < walk->nr_instances && !walk->bad_part; i++) {
 		*cursor = cursor_at(walk, walk->instances[i]);
-		walk->cpus = cpus;
+		walk->index->cpus = cpus;
 		read_buffer_v6(walk, cursor, i + 1);
 	}
 }

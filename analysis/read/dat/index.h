@@ -30,6 +30,8 @@ struct grtrace_dat_format {
 struct grtrace_dat_index {
 	struct grtrace_dat_file file;
 	int kernel_long_size;
+	/* Of the machine, as the file states it. */
+	uint64_t cpus;
 	struct grtrace_dat_clock clock;
 	struct grtrace_dat_stream *streams;
 	size_t nr_streams;

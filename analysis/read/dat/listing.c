@@ -2,6 +2,7 @@
 #include "analysis/read/dat/listing.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -76,7 +77,6 @@ static int list(struct listing *listing)
 {
 	const struct grtrace_dat_index *index = listing->index;
 	bool is_corrupt;
-	int cpus = 0;
 
 	for (size_t i = 0; i < index->nr_formats; i++) {
 		int id = grtrace_dat_format_id(&index->formats[i]);
@@ -84,9 +84,7 @@ static int list(struct listing *listing)
 		if (id >= 0)
 			listing->formats[id] = &index->formats[i];
 	}
-	for (size_t i = 0; i < index->nr_streams; i++)
-		cpus = MAX(cpus, index->streams[i].cpu + 1);
-	fprintf(listing->out, "cpus=%d\n", cpus);
+	fprintf(listing->out, "cpus=%" PRIu64 "\n", index->cpus);
 	return grtrace_dat_walk(index, put_record, listing, &is_corrupt);
 }
 

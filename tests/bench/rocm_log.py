@@ -1,15 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The speed and the memory of 'grtrace queues' on level-5 ROCm logs. usage: amd_log.py [GRTRACE]"""
+"""Writes a ROCm log of level 5."""
 import random
-import re
-import resource
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
-SIZES_MB = (100, 1000)
 WORKERS = 8
 
 
@@ -66,35 +58,3 @@ def generate(path, size):
             written += out.write("".join(text))
             batch = [launch_lines(rng.choice(names), 0xd170000 + 0x400 * rng.randrange(2000))
                      for _ in range(WORKERS)]
-    return written
-
-
-def measure(grtrace, path):
-    """Returns CPU seconds and peak RSS in KiB. The log comes from the page cache, or the disk."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    child = subprocess.Popen([grtrace, "queues", "--amd-log", path], stdout=subprocess.DEVNULL)
-    # ru_maxrss would count this interpreter, of which the child starts as a copy.
-    peak_kb = 0
-    while child.poll() is None:
-        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
-        peak_kb = int(found[1]) if found else peak_kb
-        time.sleep(0.002)
-    if child.returncode:
-        sys.exit(f"{grtrace} exited with {child.returncode}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak_kb
-
-
-def main():
-    grtrace = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[2] / "build/grtrace"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "amd.log"
-        for size_mb in SIZES_MB:
-            size = generate(path, size_mb * 10**6)
-            cpu_s, peak_kb = measure(grtrace, path)
-            print(f"ROCm log of {size_mb} MB: {size / 1e6 / cpu_s:.0f} MB/s of CPU time, "
-                  f"peak RSS {peak_kb / 1024:.1f} MiB")
-
-
-if __name__ == "__main__":
-    main()
