@@ -51,7 +51,7 @@ class Install(HostTest):
             return subprocess.check_output(["bash", "-c", f'. "$0"; {script}', conf], text=True).split()
 
         names = read('echo "${BUILT_MODULE_NAME[@]}"')
-        adapters = {path.stem for path in (TOP / "kmod/adapters").iterdir() if path.suffix != ".h"} - {"xe"}
+        adapters = {path.stem for path in (TOP / "kmod/adapters").iterdir() if path.suffix != ".h"} - {"xe", "amd_sched"}
         self.assertCountEqual(names, ["grtrace", *(f"grtrace_{name}" for name in adapters)])
         self.assertEqual(read('echo "${DEST_MODULE_LOCATION[@]}"'), ["/updates"] * len(names))
         self.assertEqual(read("for k in 4.18.0 5.4.0-99 5.9.16 5.10.0-46 5.14.0-503.el9 6.0.9 6.1.0-9 6.12.3 7.0.0 10.1; do "

@@ -236,7 +236,7 @@ class LongTraces(FigureTest):
         self.assertEqual([int(row.split()[4]) for row in rows[1:]], [job.seqno for job in jobs])
         self.assertEqual(len({row.rindex(" ") for row in rows}), 1)
         done = self.sh("TMPDIR=missing grtrace report -i t.txt --format json")
-        self.assertEqual((json.loads(done.stdout), done.stderr.count("set TMPDIR")), (summary, 1))
+        self.assertEqual((json.loads(outputs.without_inputs(done.stdout)), done.stderr.count("set TMPDIR")), (summary, 1))
 
     def test_repeated_and_overlapping_inputs_count_each_job_once(self):
         lines = scenes.lines(scenes.crowd(3000))

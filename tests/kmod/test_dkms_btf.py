@@ -46,7 +46,7 @@ def driver(tmp_path):
 
 def offsets(file, form):
     text = output("pahole", "-F", form, "-C", "drm_sched_job,drm_sched_fence,drm_gpu_scheduler", file)
-    return sorted(re.findall(r"(\w+); +/\* +(\d+) +(\d+) \*/", text))
+    return sorted(re.findall(r"(\w+)(?: __attribute__\S+)?; +/\* +(\d+) +(\d+) \*/", text))
 
 
 def test_a_changed_header_is_declined_until_it_is_restored(driver):

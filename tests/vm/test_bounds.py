@@ -113,7 +113,8 @@ class Bounds(GuestTest):
     def test_the_kernels_jobs_keep_their_names_apart_and_pass_no_list_of_owners(self):
         script = "ring paging; job; job kernel=vm count=2; job kernel=clear count=3; job kernel=move count=4; job"
         self.record(script)
-        if b"drm_client_id" in Path("/sys/kernel/btf/gpu_sched").read_bytes():
+        types = Path("/sys/kernel/btf/gpu_sched")
+        if types.exists() and b"drm_client_id" in types.read_bytes():
             expected = {"grtrace-sim": 2, "[kernel:vm]": 2, "[kernel:clear]": 3, "[kernel:move]": 4}
         else:
             # With no client ids, only a VM update is known for the kernel's whatever the driver is.

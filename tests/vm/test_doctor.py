@@ -50,10 +50,10 @@ class Doctor(GuestTest):
     def test_a_module_for_another_kernel_is_explained(self):
         self.uninstall()
         release = os.uname().release
-        self.expected_log.append("built for kernel 5|version magic")
+        self.expected_log.append("built for kernel 4|version magic")
         built = (TOP / "build/kmod" / release / "grtrace.ko").read_bytes()
         Path(f"/lib/modules/{release}/updates/grtrace.ko").write_bytes(
-            built.replace(release[:8].encode(), b"5" + release[1:8].encode()))
+            built.replace(release[:8].encode(), b"4" + release[1:8].encode()))
         self.assertRegex(sh("grtrace record true").stderr, "cannot load.*dmesg.*make kmod")
 
     def test_no_trace_cmd_is_found_before_anything_runs(self):

@@ -9,7 +9,7 @@ from pathlib import Path
 import btf
 from controls import lines, read
 from guest import PARAMETERS, adapters, sh
-from kfd import KfdTest, values, where
+from kfd import OLD_DRIVER, KfdTest, values, where
 from outputs import Row
 from puppet import Puppet
 from usage import samples, stats
@@ -56,10 +56,14 @@ class Counts(KfdStatsTest):
         self.assertEqual([bool(row.status) for row in where(truth, op="create")], [False, False, True])
         self.assertEqual((after.kfd_queues_created - before.kfd_queues_created, after.kfd_queues, after.buffers,
                           after.kfd_evicted_processes, after.incomplete.kfd), (2, 0, [], 0, False))
-        self.assertEqual(gains(before, after, "evictions"), {"ttm": 2, "userptr": 1})
+        spans = {"ttm": [(evicts[0], restores[0]), (evicts[3], restores[3])], "userptr": [(evicts[1], restores[2])]}
+        if OLD_DRIVER:
+            # It calls the function that the script's evictions call only for userptr buffers.
+            spans = {"userptr": spans["ttm"] + spans["userptr"]}
+        self.assertEqual(gains(before, after, "evictions"), {trigger: len(own) for trigger, own in spans.items()})
         times = gains(before, after, "evicted_ns")
-        self.check_time(times["ttm"], (evicts[0], restores[0]), (evicts[3], restores[3]))
-        self.check_time(times["userptr"], (evicts[1], restores[2]))
+        for trigger, own in spans.items():
+            self.check_time(times[trigger], *own)
         self.assertEqual(values(row_of(after, truth[0].pid), "comm queues evictions evicted_ns faults exited"),
                          ("a\x1b b", 0, 3, sum(times.values()), 0, 1))
 
@@ -116,6 +120,8 @@ class Counts(KfdStatsTest):
         quiet()
 
     def test_a_full_table_is_reported_and_gives_up_no_live_process(self):
+        if OLD_DRIVER:
+            self.skipTest("the puppet needs a module's BTF, which this kernel lacks")
         self.driver()
         puppet = Puppet(btf.Btf("amdgpu"))
         self.addCleanup(puppet.close)

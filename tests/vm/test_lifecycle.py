@@ -54,12 +54,12 @@ class Lifecycle(GuestTest):
     def test_removing_a_function_trigger_on_our_event_does_not_deadlock(self):
         (TRACEFS / "instances/own").mkdir()
         self.addCleanup((TRACEFS / "instances/own").rmdir)
-        trigger = "drm_sched_job_arm:enable_event:grtrace:grtrace_job_complete"
+        trigger = "drm_sched_job_init:enable_event:grtrace:grtrace_job_complete"
         sh(f"echo '{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
         self.assertEqual(adapters()["drm_bridge gpu_sched"], "attached")
         sh(f"echo '!{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
         self.assertEqual((adapters()["drm_bridge gpu_sched"], kprobes()), ("ready", ""))
-        trigger = "drm_sched_job_arm:enable_event:grtrace_marker:tracing_mark_write"
+        trigger = "drm_sched_job_init:enable_event:grtrace_marker:tracing_mark_write"
         sh(f"echo '{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
         self.assertIn("tracing_mark_write", kprobes())
         sh(f"echo '!{trigger}' >> {TRACEFS}/instances/own/set_ftrace_filter")
@@ -73,9 +73,9 @@ class Lifecycle(GuestTest):
         for name in "grtrace_drm_bridge", "grtrace_virtio_gpu", "grtrace":
             unload(*ADAPTERS, name)
             image = Path(sh(["modinfo", "-n", name]).stdout.strip()).read_bytes()
-            Path("stale.ko").write_bytes(image.replace(start, b"5" + start[1:]).replace(b"vermagic=5", b"vermagic=" + start[:1]))
+            Path("stale.ko").write_bytes(image.replace(start, b"4" + start[1:]).replace(b"vermagic=4", b"vermagic=" + start[:1]))
             sh("insmod stale.ko", status=1)
-            self.assertIn(f"{name}: built for kernel 5", sh("dmesg").stdout)
+            self.assertIn(f"{name}: built for kernel 4", sh("dmesg").stdout)
 
     def test_perf_lets_a_user_count_the_kernels_events_but_not_ours(self):
         paranoia = Path("/proc/sys/kernel/perf_event_paranoid")
