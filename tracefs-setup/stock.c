@@ -15,7 +15,7 @@
 #include "tracefs-setup/kernel/modules.h"
 
 #define COST \
-	"they do not tell of failures or timeouts, give threads for processes, and before Linux 6.17 do not name the device"
+	"they show no failures or timeouts, show threads in place of processes, and name no device before Linux 6.17"
 
 static bool exists(const char *system, const char *event)
 {
@@ -96,9 +96,9 @@ int grtrace_stock_enable(struct grtrace_capture *capture, const struct grtrace_c
 		return err;
 	if (capture->has_modules)
 		grtrace_warn(
-			"recording the kernel's stock GPU events for the jobs that the modules cannot see: " COST);
+			"recording Linux's stock GPU events for the jobs that the modules cannot see: " COST);
 	else
-		grtrace_warn("recording the kernel's stock GPU events instead: " COST "%s",
+		grtrace_warn("recording Linux's stock GPU events instead: " COST "%s",
 			     config->level == GRTRACE_LEVEL_AS_SET ?
 				     "" :
 				     "; --level has no effect on them");

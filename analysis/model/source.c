@@ -61,6 +61,7 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 		} else if (!strcmp(key, "modules")) {
 			source->no_modules = !strcmp(value, "0");
 			quality->no_modules |= source->no_modules;
+			quality->shows_user_queues |= !source->no_modules;
 		} else if (!strcmp(key, "kfd")) {
 			source->traces_kfd = !strcmp(value, "1");
 		} else if (!strcmp(key, "level")) {

@@ -80,6 +80,8 @@ struct grtrace_quality {
 	bool unmarked;
 	/* How they showed one. It sets filtered too. */
 	enum grtrace_filter_sign filter_sign;
+	/* Made by grtrace, whose recordings show any user-mode queues of KFD. */
+	bool shows_user_queues;
 	/* Made without our modules, so it has only what the kernel's own events and tools see. */
 	bool no_modules;
 	/* Its clock counts no nanoseconds, so times stay on CLOCK_MONOTONIC. */

@@ -11,7 +11,7 @@
 #define MOST_RINGS 24
 #define BUG "please report it, with these lines"
 #define MORE_WORK \
-	"run a GPU program meanwhile, or give one after --. The kernel cannot see work on user-mode queues (ROCm, CUDA)"
+	"run a GPU program meanwhile, or give one after --. Linux cannot see work on user-mode queues (ROCm, CUDA)"
 
 static const char *const verdicts[GRTRACE_NR_OUTCOMES] = {
 	[GRTRACE_AGREED] = "PASS: both sides saw the same jobs, at the same times",

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Exports a session for Perfetto or as a CTF trace. docs/export.md describes both. */
+/* Exports a session for Perfetto or as a CTF trace. grtrace-export(1) describes both. */
 #ifndef GRTRACE_OUTPUT_EXPORT_H
 #define GRTRACE_OUTPUT_EXPORT_H
 

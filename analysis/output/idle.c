@@ -186,8 +186,9 @@ void grtrace_idle_put_text(FILE *out, const struct grtrace_idle *idle)
 	/* The gaps of a thinned recording, say, are no idle time. */
 	if (idle->total_ns == idle->reason_ns[GRTRACE_IDLE_UNKNOWN])
 		return;
-	grtrace_table_put_section(out, "Idle time, by what the next job or its thread was doing",
-				  grtrace_idle_reasons_table(idle), grtrace_idle_reason_headings);
+	grtrace_table_put_section(
+		out, "Why the GPU was idle: the state of its next job, or of that job's thread",
+		grtrace_idle_reasons_table(idle), grtrace_idle_reason_headings);
 	causes.nr_rows = MIN(causes.nr_rows, MAX_CAUSES);
 	grtrace_table_put_section(out, "Top causes of idle time", causes,
 				  grtrace_idle_cause_headings);

@@ -15,16 +15,16 @@
 #define MAX_ERRORS 20
 
 static const char why_no_doorbells[] =
-	"A program rings its doorbell with a plain store to device memory that it has mapped. That makes\n"
-	"  no fault and no system call, so the kernel cannot see user doorbell writes or single dispatches.";
+	"  Dispatches are unknown without the ROCm log; record with --rocm or --kernels. A program starts\n"
+	"  them by writing to a mapped doorbell, and Linux cannot see user doorbell writes.\n";
 
 /* clang-format off */
 const struct grtrace_heading grtrace_queue_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "comm", "COMM" }, { "gpu_id", "GPU" },
-	{ "queue_id", "ID" }, { "type", "TYPE" }, { "created", "CREATED" }, { "create_ns", "TOOK" },
-	{ "create_runtime_ns", "(RUNTIME" }, { "create_kernel_ns", "KERNEL)" },
-	{ "evictions", "EVICTIONS" }, { "evicted_ns", "FOR" }, { "outcome", "END" },
-	{ "joined_by", "JOINED BY" },
+	{ "queue_id", "ID" }, { "type", "TYPE" }, { "created", "CREATED" },
+	{ "create_ns", "CREATE TIME" }, { "create_runtime_ns", "IN RUNTIME" },
+	{ "create_kernel_ns", "IN DRIVER" }, { "evictions", "EVICTIONS" },
+	{ "evicted_ns", "EVICTED TIME" }, { "outcome", "END" }, { "joined_by", "LOG MATCH" },
 	{ 0 },
 };
 
@@ -39,22 +39,22 @@ static const struct grtrace_heading place_headings[] = {
 
 static const struct grtrace_heading use_headings[] = {
 	{ "number", "#" }, { "handle", "HSA QUEUE" }, { "streams", "STREAMS" },
-	{ "most_streams", "AT ONCE" }, { "dispatches", "DISPATCHES" }, { "barriers", "BARRIERS" },
+	{ "most_streams", "MAX AT ONCE" }, { "dispatches", "DISPATCHES" }, { "barriers", "BARRIERS" },
 	{ 0 },
 };
 
 static const struct grtrace_heading dispatch_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "dispatches", "DISPATCHES" }, { "grid", "GRID" },
-	{ "workgroup", "WORKGROUP" }, { "sizes_vary", "VARY" },
+	{ "workgroup", "WORKGROUP" }, { "sizes_vary", "SIZES VARY" },
 	{ "latency_mean_ns", "ENQUEUE TO DISPATCH" }, { "latency_max_ns", "max" },
 	{ "kernel", "KERNEL" },
 	{ 0 },
 };
 
 const struct grtrace_heading grtrace_eviction_headings[] = {
-	{ "evict_ns", "EVICTED" }, { "pid", "PID" }, { "gpu_id", "GPU" }, { "queues", "QUEUES" },
-	{ "evicted_ns", "FOR" }, { "restore_ns", "RESTORED" }, { "trigger", "TRIGGER" },
-	{ "by_pid", "BY PID" }, { "by_comm", "COMM" },
+	{ "evict_ns", "EVICTED AT" }, { "pid", "PID" }, { "gpu_id", "GPU" }, { "queues", "QUEUES" },
+	{ "evicted_ns", "DURATION" }, { "restore_ns", "RESTORED AT" }, { "trigger", "TRIGGER" },
+	{ "by_pid", "BY PID" }, { "by_comm", "BY COMM" },
 	{ 0 },
 };
 
@@ -74,7 +74,7 @@ static const struct grtrace_heading kernel_headings[] = {
 	{ "pid", "PID" }, { "comm", "COMM" }, { "device", "DEVICE" }, { "queue", "QUEUE" },
 	{ "dispatches", "DISPATCHES" },
 	{ "total_ns", "TOTAL" }, { "mean_ns", "MEAN" }, { "min_ns", "MIN" }, { "max_ns", "MAX" },
-	{ "evicted", "EVICTED" }, { "evicted_ns", "FOR" }, { "kernel", "KERNEL" },
+	{ "evicted", "EVICTED" }, { "evicted_ns", "EVICTED TIME" }, { "kernel", "KERNEL" },
 	{ 0 },
 };
 
@@ -95,8 +95,8 @@ static const struct grtrace_heading copy_headings[] = {
 
 static const struct grtrace_heading run_headings[] = {
 	{ "begin_ns", "BEGAN" }, { "pid", "PID" }, { "comm", "COMM" }, { "device", "DEVICE" },
-	{ "queue", "QUEUE" }, { "dispatch", "DISPATCH" }, { "duration_ns", "TOOK" }, { "evicted_ns", "(EVICTED" },
-	{ "running_ns", "REST)" }, { "kernel", "KERNEL" },
+	{ "queue", "QUEUE" }, { "dispatch", "DISPATCH" }, { "duration_ns", "DURATION" },
+	{ "evicted_ns", "EVICTED" }, { "running_ns", "NOT EVICTED" }, { "kernel", "KERNEL" },
 	{ 0 },
 };
 
@@ -104,13 +104,13 @@ const struct grtrace_heading grtrace_tsg_headings[] = {
 	{ "number", "#" }, { "pid", "PID" }, { "comm", "COMM" }, { "gpu", "GPU" },
 	{ "engine", "ENGINE" }, { "runlist", "RUNLIST" }, { "channels", "CHANNELS" },
 	{ "timeslice_us", "TIMESLICE (us)" }, { "created_ns", "CREATED" }, { "setup_ns", "SETUP" },
-	{ "life_ns", "LIVED" }, { "state", "STATE" }, { "cause", "BY" },
+	{ "life_ns", "LIFETIME" }, { "state", "STATE" }, { "cause", "ENDED BY" },
 	{ 0 },
 };
 
 static const struct grtrace_heading tsg_detail_headings[] = {
 	{ "number", "#" }, { "handle", "HANDLE" }, { "tsg_id", "TSG ID" }, { "made_by", "MADE BY" },
-	{ "create_ns", "TOOK" }, { "by_tid", "ENDED BY TID" }, { "level", "INTERLEAVE" },
+	{ "create_ns", "CREATE TIME" }, { "by_tid", "ENDED BY TID" }, { "level", "INTERLEAVE" },
 	{ "schedules", "SCHEDULES" }, { "denials", "DENIED" },
 	{ "token_requests", "TOKEN REQUESTS" }, { "channel_ids", "CHANNEL IDS" },
 	{ 0 },
@@ -148,12 +148,13 @@ static void put_totals(FILE *out, const struct grtrace_kfd_totals *totals)
 	fprintf(out, "  HIQs and DIQs:  %s made\n", N(totals->kernel_queues_made));
 	fprintf(out, "  Signals:        %s by interrupt\n", N(totals->signals));
 	fprintf(out, "  Dispatches:     %s in the ROCm log\n", N(totals->dispatches));
-	fprintf(out, "  Doorbells:      %s allocated; visible writes: %s, %s\n  %s\n",
+	fprintf(out, "  Doorbells:      %s allocated; visible writes: %s, %s\n",
 		N(totals->doorbells_allocated), N(totals->kernel_doorbell_writes),
 		totals->kernel_doorbell_writes < 0 ?
-			"as only --level verbose records the kernel's" :
-			"all the kernel's own",
-		why_no_doorbells);
+			"as only --level verbose records the driver's writes" :
+			"all by the driver");
+	if (totals->dispatches < 0 && totals->user_queues > 0)
+		fputs(why_no_doorbells, out);
 }
 
 static int by_length(const void *left, const void *right)
@@ -263,9 +264,11 @@ static void put_first(FILE *out, const char *title, const struct grtrace_queues 
 
 static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs, bool is_all)
 {
+	int64_t strays;
+
 	fputs("\nNVIDIA events\n", out);
 	for (int event = 0; event < GRTRACE_TSG_NR_EVENTS; event++) {
-		int64_t strays, all = grtrace_tsgs_count(tsgs, event, &strays);
+		int64_t all = grtrace_tsgs_count(tsgs, event, &strays);
 
 		fprintf(out, "  %-16s %" PRId64, grtrace_tsg_count_columns[event].name, all);
 		if (strays)
@@ -274,10 +277,10 @@ static void put_tsg_counts(FILE *out, const struct grtrace_tsgs *tsgs, bool is_a
 			fputs(" (only the open driver reports them here, from release 575)", out);
 		fputc('\n', out);
 	}
-	fputs("  tsg_work_submit counts token requests, which are not kernel launches. A program asks for a\n"
-	      "  channel's token when it sets the channel up, and launches by writing it to a doorbell that it\n"
-	      "  has mapped. The kernel sees neither launches nor the GPU's switches between TSGs.\n",
-	      out);
+	if (grtrace_tsgs_count(tsgs, GRTRACE_TSG_WORK_SUBMIT, &strays))
+		fputs("  tsg_work_submit counts token requests, which are not kernel launches: a program makes one\n"
+		      "  for each channel that it sets up. To see launches, record with 'gpu-ftrace --kernels'.\n",
+		      out);
 }
 
 static void put_tsg_legend(FILE *out, const struct grtrace_tsgs *tsgs)
@@ -318,7 +321,8 @@ static void put_tsgs(FILE *out, const struct grtrace_queues *queues, bool is_all
 	if (failed)
 		fprintf(out, "; failed creations: %zu", failed);
 	fputc('\n', out);
-	grtrace_table_put_section(out, "TSGs in order of creation", table, grtrace_tsg_headings);
+	grtrace_table_put_section(out, "Time-slice groups (TSGs) in order of creation", table,
+				  grtrace_tsg_headings);
 	put_tsg_legend(out, tsgs);
 	grtrace_table_put_section(out, "Handles and ids", table, tsg_detail_headings);
 	put_first(out, "Xid errors", queues, GRTRACE_PART_XIDS, grtrace_xid_headings);
@@ -346,21 +350,20 @@ static void put_text(FILE *out, const struct grtrace_session *session, const cha
 	else if (!queues->nvidia.seen)
 		fputs("A profile's kernels and copies; 'grtrace report' shows its GPUs and streams\n",
 		      out);
-	grtrace_table_put_section(out, "In order of creation", table, grtrace_queue_headings);
+	grtrace_table_put_section(out, "Queues in order of creation", table,
+				  grtrace_queue_headings);
 	grtrace_table_put_section(out, "Rings and MQDs", table, place_headings);
-	put_some(out, "Streams that were given each hardware queue, and its packets", table,
-		 use_headings, is_logged);
-	put_top(out, "Dispatches by kernel", "most dispatched", queues, GRTRACE_PART_DISPATCHES,
-		dispatch_headings, by_dispatches);
+	put_some(out, "Streams and packets of each hardware queue", table, use_headings, is_logged);
+	put_top(out, "Dispatches of each GPU kernel", "most dispatched", queues,
+		GRTRACE_PART_DISPATCHES, dispatch_headings, by_dispatches);
 	put_evictions(out, queues);
-	put_first(out, "Kernels that lay across an eviction, the longest held up first", queues,
+	put_first(out, "GPU kernels that an eviction interrupted, longest delay first", queues,
 		  GRTRACE_PART_EVICTED_KERNELS, run_headings);
-	put_first(out, "Kernels by their time on the GPU", queues, GRTRACE_PART_KERNELS,
-		  kernel_headings);
+	put_first(out, "GPU kernels by total time", queues, GRTRACE_PART_KERNELS, kernel_headings);
 	put_first(out, "Their counters", queues, GRTRACE_PART_COUNTERS, counter_headings);
 	put_first(out, "Copies", queues, GRTRACE_PART_COPIES, copy_headings);
 	put_first(out, "VM faults", queues, GRTRACE_PART_FAULTS, fault_headings);
-	put_some(out, "Kernel compute queues that were used or mapped",
+	put_some(out, "amdgpu's own compute rings (KCQs) that were used or mapped",
 		 grtrace_queues_table(queues, GRTRACE_PART_KCQS), kcq_headings, is_busy_kcq);
 	put_warnings(out, warnings);
 	if (about_kfd)

@@ -383,6 +383,6 @@ int grtrace_read_trace(const char *path, grtrace_event_fn fn, void *data)
 	}
 	grtrace_files_free(&files);
 	return err || found ? err :
-			      grtrace_fail(EINVAL, "%s is not a trace of the kernel's events",
+			      grtrace_fail(EINVAL, "%s is not a trace of Linux's events",
 					   grtrace_input_name(path));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The core's statistics at one moment, from the text of its files (docs/controls.md). */
+/* The core's statistics at one moment, from the text of its files (grtrace-stats(1)). */
 #ifndef GRTRACE_READ_SNAPSHOT_H
 #define GRTRACE_READ_SNAPSHOT_H
 

@@ -108,7 +108,7 @@ static bool check_boot_clock(struct grtrace_inputs *inputs)
 	if (boot->disputed)
 		grtrace_warnings_add(
 			&inputs->warnings,
-			"the machine was suspended or booted between the traces, so rocprof's times are placed rightly only for the first, and no kernel's evicted time is given; look at them one by one");
+			"the machine was suspended or booted between the traces, so rocprof's times are aligned only with the first trace, and no kernel's evicted time is given; look at them one by one");
 	if (!boot->known && inputs->count > on_boot_clock)
 		grtrace_warnings_add(&inputs->warnings, GRTRACE_NO_BOOT_OFFSET);
 	return boot->known && !boot->disputed;

@@ -181,8 +181,8 @@ static int load_queues_and_spans(struct grtrace_session *session)
 				   grtrace_selection_names_processes(&session->selection)))
 		grtrace_session_warn(
 			session,
-			"nothing names the process of %" PRId64
-			" kernels and copies, so --pid and evictions pass them by; add --hip-trace to rocprofv3, and give all files of the run",
+			"no input names the process of %" PRId64
+			" kernels and copies, so --pid does not select them, and no eviction is charged to them; add --hip-trace to rocprofv3, and give all files of the run",
 			profile->ownerless);
 	return err;
 }

@@ -145,7 +145,7 @@ static void warn_of_spans(struct grtrace_warnings *warnings, const struct grtrac
 		grtrace_warnings_add(
 			warnings,
 			"the counters of %" PRId64
-			" dispatches are left out, as the kernel trace has more or fewer of their launch's kernels; give each file of the run complete, and once",
+			" dispatches are left out, because rocprof's kernel_trace file has a different number of GPU kernels for their launch; give each file of the run complete, and once",
 			profile->unpaired);
 }
 

@@ -108,7 +108,7 @@ static int check_modules(void)
 	if (grtrace_modules_load())
 		return grtrace_fail(
 			ENODEV,
-			"a flight recorder needs grtrace's modules; without the --on- options the kernel's stock events are recorded");
+			"a flight recorder needs grtrace's modules; without the --on- options Linux's stock events are recorded");
 	return grtrace_controls_check();
 }
 
@@ -430,7 +430,7 @@ void grtrace_flight_finish(struct grtrace_flight_recorder *recorder)
 	repeats = grtrace_stalls_unfiled(&recorder->stalls);
 	if (repeats)
 		grtrace_info("%" PRId64
-			     " more trigger%s continued an earlier file's trouble, and got no file",
+			     " more trigger%s belonged to an incident that already has a file",
 			     repeats, grtrace_plural(repeats));
 	if (recorder->unwritten)
 		grtrace_warn("%d file%s could not be written", recorder->unwritten,

@@ -136,7 +136,8 @@ static bool has_too_many_kernels(const struct result *result)
 
 	if (!result->has_kernels || size_mb <= LONGEST_REPORTED_MB)
 		return false;
-	grtrace_info("the kernels' trace takes %" PRId64 " MiB, so its report is not made now",
+	grtrace_info("the trace of GPU kernels takes %" PRId64
+		     " MiB, so its report is not made now",
 		     size_mb);
 	return true;
 }

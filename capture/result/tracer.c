@@ -182,7 +182,7 @@ bool grtrace_ctf_run_check_kernels(const struct grtrace_ctf_run *run)
 	if (has_activity(run->trace_path.text))
 		return true;
 	grtrace_warn(
-		"no kernel was seen: the command launched none, is static or setuid, runs another profiler, or lost its environment (sudo, ssh, env -i, a container); 'grtrace doctor' checks the tracers");
+		"no GPU kernel was seen: the command launched none, is static or setuid, runs another profiler, or lost its environment (sudo, ssh, env -i, a container); 'grtrace doctor' checks the tracers");
 	if (!*run->tracers.rocm || !*run->tracers.cuda)
 		grtrace_warn("grtrace was built without its %s tracer; " GRTRACE_REMEDY_TRACERS,
 			     *run->tracers.rocm ? "CUDA" : "ROCm");

@@ -65,7 +65,7 @@ static unsigned long choose_mask(void)
 		return FULL_MASK;
 	mask = strtoul(theirs, &end, strncasecmp(theirs, "0x", 2) ? 10 : 16) & FULL_MASK;
 	if (*end) {
-		grtrace_info("your AMD_LOG_MASK=%s is set aside: it is not a number", theirs);
+		grtrace_info("your AMD_LOG_MASK=%s is ignored: it is not a number", theirs);
 		return FULL_MASK;
 	}
 	if (mask != FULL_MASK)

@@ -207,7 +207,7 @@ const struct grtrace_command grtrace_diff = {
 		"      --format NAME     text (the default), csv or json\n" GRTRACE_NAMES_HELP
 		"      --from TIME       only jobs alive at or after this, from each trace's first record\n"
 		"      --to TIME         only jobs alive at or before this\n"
-		"      --relative        changes nothing, as those two always count so\n"
+		"      --relative        has no effect: --from and --to are always relative here\n"
 		"      --pid PID         refused, as pids differ between runs; use --comm\n"
 		"\n"
 		"Examples:\n"

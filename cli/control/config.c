@@ -210,7 +210,7 @@ const struct grtrace_command grtrace_config_command = {
 		"       grtrace config KEY=VALUE...\n"
 		"       grtrace config --reset [KEY...] [KEY=VALUE...]\n"
 		"\n"
-		"Shows the settings, or changes them: all that are given, or none. They are the whole\n"
+		"Shows or changes the settings. If one value is bad, nothing changes. Settings are the whole\n"
 		"machine's, and last until the module is unloaded. Needs root.\n"
 		"\n"
 		"      --reset        give every KEY its default; with none, every setting\n"

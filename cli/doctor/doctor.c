@@ -55,7 +55,7 @@ static void check_tracefs(void)
 
 	if (geteuid()) {
 		say(NOTE,
-		    "you are not root: reports and 'gpu-ftrace --kernels' work, but the kernel cannot be traced");
+		    "you are not root: reports and 'gpu-ftrace --kernels' work, but Linux's events cannot be traced");
 		say(FIX, "run record, start and gpu-ftrace with sudo");
 	}
 	grtrace_file_read(AT_FDCWD, "/sys/kernel/security/lockdown", text, sizeof(text));
@@ -396,7 +396,7 @@ static void check_gpus(void)
 	}
 	if (grtrace_file_exists("/dev/kfd") || grtrace_file_exists("/dev/nvidiactl"))
 		say(NOTE,
-		    "ROCm and CUDA launch work on user-mode queues, which the kernel cannot see; 'gpu-ftrace --kernels' traces it");
+		    "ROCm and CUDA launch work on user-mode queues, which Linux cannot see; 'gpu-ftrace --kernels' traces it");
 }
 
 static int run(int argc, char **argv)
@@ -426,11 +426,11 @@ static int run(int argc, char **argv)
 
 const struct grtrace_command grtrace_doctor = {
 	.name = "doctor",
-	.summary = "say what can be traced here, what cannot, and how to mend it",
+	.summary = "check what can be traced here, and say how to fix each problem",
 	.help = "usage: grtrace doctor\n"
 		"       grtrace doctor --self-test [OPTION...] [-- COMMAND [ARG...]]\n"
 		"\n"
-		"Checks the kernel, the modules, the tools, the ROCm and CUDA tracers and each GPU. It\n"
+		"Checks Linux, the modules, the tools, the ROCm and CUDA tracers and each GPU. It\n"
 		"changes nothing and needs no root. The exit status is 1 if it finds a problem.\n"
 		"\n" GRTRACE_SELF_TEST_HELP "\n"
 		"Examples:\n"

@@ -6,7 +6,7 @@
 #include "tracefs-setup/config.h"
 
 #define GRTRACE_SELF_TEST_HELP                                                                             \
-	"      --self-test       record grtrace's events and the kernel's stock GPU events at once, of\n"  \
+	"      --self-test       record grtrace's events and Linux's stock GPU events at once, of\n"       \
 	"                        whatever runs or of COMMAND, and print how they compare, to paste into\n" \
 	"                        a bug report. Needs root, and exits 1 unless they agree. It takes:\n"     \
 	"  -d, --duration TIME   default 10 seconds; with COMMAND 30, which then gets SIGTERM\n"           \

@@ -41,9 +41,9 @@ enum {
 	GRTRACE_INPUT_OPTIONS_HELP(sources)
 #define GRTRACE_INPUT_OPTIONS_HELP(sources) \
 	"  -i, --input PATH      a trace, log, profile or result folder, recognised by its content\n" \
-	"      --amd-log PATH    the same, known to be the output of AMD_LOG_LEVEL\n" \
-	"      --rocprof PATH    the same, known to be the CSV or text of rocprofv3 or rocprof\n" \
-	"      --cpu PATH        the same, known to be the ioctls that grtrace-bpf-annotate wrote\n" \
+	"      --amd-log PATH    a ROCm log, which is the output of AMD_LOG_LEVEL\n" \
+	"      --rocprof PATH    the CSV, text or database of rocprofv3 or rocprof\n" \
+	"      --cpu PATH        the ioctls that grtrace-bpf-annotate wrote\n" \
 	"      --clock-offset SOURCE=NS\n" \
 	"                        add NS to the times of " sources "\n"
 #define GRTRACE_ALL_SOURCES "gpu, kfd, nvidia, rocm, rocprof, cuda, pytorch, cpu or ftrace"
@@ -51,14 +51,14 @@ enum {
 
 #define GRTRACE_NAMES_HELP \
 	"      --comm NAME       only processes of this name, or shell pattern; repeatable\n" \
-	"      --ring NAME       only what is on this ring or stream, likewise\n" \
-	"      --device NAME     only what is on this device, or on the GPU of this number, likewise\n"
+	"      --ring NAME       only this ring or stream, by name or pattern; repeatable\n" \
+	"      --device NAME     only this device, by name, pattern or GPU number; repeatable\n"
 
 #define GRTRACE_SELECTION_HELP \
 	"Selection:\n" \
 	"      --pid PID         only this process, by its pid on the host or in its container; repeatable\n" \
 	GRTRACE_NAMES_HELP \
-	"      --from TIME       leave out what is over by then: seconds as shown, or such as 500ms\n" \
+	"      --from TIME       leave out what ended earlier; in seconds as shown, or like 500ms\n" \
 	"      --to TIME         leave out what begins later\n" \
 	"      --relative        count time from the inputs' first record, also for --from and --to\n"
 /* clang-format on */

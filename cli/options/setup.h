@@ -34,7 +34,7 @@
 	"  -l, --functions LIST   trace the functions of MODULE, GLOB or MODULE:GLOB; comma-separated\n" \
 	"  -C, --clock NAME       the trace clock (default mono)\n" \
 	"      --btf FILE         amdgpu's BTF, for a driver that has none\n" \
-	"      --dump-mqds        list existing KFD queues' MQDs even at a small risk (see the manual)\n"
+	"      --dump-mqds        list existing KFD queues' MQDs despite the risk in grtrace-drivers(7)\n"
 /* clang-format on */
 
 void grtrace_setup_defaults(struct grtrace_config *config);

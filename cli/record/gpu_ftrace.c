@@ -158,8 +158,8 @@ const struct grtrace_command grtrace_gpu_ftrace = {
 		"\n"
 		"Traces GPU jobs while COMMAND runs, as the user who called sudo. Prints the report, and leaves\n"
 		"that user a folder with trace.dat, its text (ftrace.txt), report.txt, report.html and machine.txt.\n"
-		"With --rocm, or if KFD or NVIDIA was at work, it also has queues.txt and timeline.txt.\n"
-		"If grtrace's modules will not load, it records the kernel's stock GPU events instead.\n"
+		"With --rocm, or if KFD or NVIDIA events were seen, it also has queues.txt and timeline.txt.\n"
+		"If grtrace's modules will not load, it records Linux's stock GPU events instead.\n"
 		"\n"
 		"  -o, --output FOLDER    a new or empty folder (default gpu-ftrace-DATE-TIME)\n" GRTRACE_RECORDING_HELP
 		"      --ioctls           also save every DRM and KFD ioctl, as ioctls.txt, and timeline.txt\n"

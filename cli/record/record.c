@@ -36,7 +36,7 @@ const struct grtrace_command grtrace_record = {
 		"\n"
 		"Records the whole machine's GPU jobs until COMMAND ends, the time is up, or Ctrl-C.\n"
 		"Needs root. The exit status is COMMAND's. If grtrace's modules will not load, it records\n"
-		"the kernel's stock GPU events instead.\n"
+		"Linux's stock GPU events instead.\n"
 		"\n"
 		"  -o, --output FILE      default trace.dat; an earlier one becomes FILE.old\n" GRTRACE_RECORDING_HELP
 		"      --rocm-dir FOLDER  a new or empty folder for the ROCm logs (default FILE.rocm)\n"

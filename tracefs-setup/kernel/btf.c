@@ -165,11 +165,11 @@ int grtrace_btf_resolve(struct grtrace_offsets *offsets, const char *path)
 	if (readable)
 		return grtrace_fail(
 			EINVAL,
-			"the BTF in %s does not describe KFD on this kernel; give that of the amdgpu module which is loaded (see docs/kfd-events.md)",
+			"the BTF in %s does not describe KFD on this kernel; give that of the amdgpu module which is loaded (see grtrace-offsets(1))",
 			path);
 	return grtrace_fail(
 		EINVAL,
-		"%s has no BTF that libbpf can read on this kernel; give an uncompressed amdgpu.ko with a .BTF section, or the output of 'pahole --btf_encode_detached' (see docs/kfd-events.md)",
+		"%s has no BTF that libbpf can read on this kernel; give an uncompressed amdgpu.ko with a .BTF section, or the output of 'pahole --btf_encode_detached' (see grtrace-offsets(1))",
 		path);
 }
 

@@ -7,7 +7,7 @@
 
 #define GRTRACE_OFFSETS_COST \
 	"KCQ events do not name their rings, and events of queues that were made before tracing began lack their ids"
-#define GRTRACE_OFFSETS_REMEDY "give amdgpu's BTF with --btf FILE (see docs/kfd-events.md)"
+#define GRTRACE_OFFSETS_REMEDY "give amdgpu's BTF with --btf FILE (see grtrace-offsets(1))"
 
 enum grtrace_offsets_state {
 	GRTRACE_OFFSETS_NONE,

@@ -67,7 +67,7 @@ static int set_overrides(const struct grtrace_capture *capture, const struct grt
 	if (!capture->has_modules)
 		return grtrace_fail(
 			ENODEV,
-			"settings and --follow need grtrace's modules, and cannot thin the kernel's stock events; record without them, and select jobs in 'grtrace report'");
+			"settings and --follow need grtrace's modules, and cannot thin Linux's stock events; record without them, and select jobs in 'grtrace report'");
 	err = grtrace_controls_check();
 	return err ? err : grtrace_overrides_set(capture->lock.name, config->settings);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Decides from the rhythm of one display's flips which of them were late. A flip can be late only
- * in an animation, and is measured against that animation's pace. docs/frames.md states the rule.
+ * in an animation, and is measured against that animation's pace. grtrace-frames(1) has the rule.
  */
 #ifndef GRTRACE_MODEL_DISPLAYS_PACE_H
 #define GRTRACE_MODEL_DISPLAYS_PACE_H

@@ -177,7 +177,7 @@ static void put_job_text(FILE *out, const struct grtrace_explanation *explanatio
 		fputc('\n', out);
 	put_heading(out, explanation->path.phases);
 	if (explanation->held_stream_longest)
-		fputs("It is the slowest job, if time behind the earlier jobs of a stream does not count.\n",
+		fputs("It is the slowest job, not counting time spent behind earlier jobs of the same stream.\n",
 		      out);
 	if (explanation->submission.job)
 		put_submission(out, explanation->submission.job, &explanation->submission.call);
@@ -188,9 +188,8 @@ static void put_job_text(FILE *out, const struct grtrace_explanation *explanatio
 							&room),
 				  reason_headings);
 	if (is_worth_showing(&explanation->culprits))
-		put_longest(out, "What it was waiting for, in the end", explanation,
-			    GRTRACE_EXPLAIN_CULPRITS);
-	put_longest(out, "Its own process's jobs that it waited for, by name", explanation,
+		put_longest(out, "Root causes of its waits", explanation, GRTRACE_EXPLAIN_CULPRITS);
+	put_longest(out, "Jobs of its own process that it waited for, by name", explanation,
 		    GRTRACE_EXPLAIN_AHEAD);
 	grtrace_path_put_text(out, &explanation->path);
 	snprintf(title, sizeof(title), "Which process delayed which, summed over %s%s",

@@ -113,7 +113,7 @@ static void put_link(FILE *out, const struct grtrace_path_link *link,
 			      ", and the trace does not tell why",
 		      out);
 	else if (link->wait)
-		fputs(", which is of no job in the trace", out);
+		fputs(", which belongs to no job in the trace", out);
 }
 
 static void put_piece(FILE *out, const struct grtrace_path_piece *piece)
@@ -218,7 +218,8 @@ void grtrace_path_put_text(FILE *out, const struct grtrace_path *path)
 	size_t count = choose_lines(path, chosen), nr_left = path->nr_pieces;
 
 	if (count)
-		fprintf(out, "\nCritical path (~: inferred)\n%7s  %7s  THE JOB\n", "AFTER", "FOR");
+		fprintf(out, "\nCritical path (~: inferred)\n%7s  %7s  WHAT THE JOB DOES\n",
+			"START", "TIME");
 	for (size_t i = 0; i < count; i++) {
 		put_line(out, chosen[i], path->phases->from_ns);
 		rest_ns -= length_ns(chosen[i]);

@@ -15,7 +15,7 @@
 #define MAX_PARTS 12
 
 static const struct grtrace_heading part_headings[] = {
-	{ "duration_ns", "TIME" }, { "side", "ON" },	     { "reason", "REASON" },
+	{ "duration_ns", "TIME" }, { "side", "SIDE" },	     { "reason", "REASON" },
 	{ "pid", "PID" },	   { "tid", "TID" },	     { "comm", "COMM" },
 	{ "by_pid", "BY PID" },	   { "by_comm", "BY COMM" }, { "ctx", "CTX" },
 	{ "seqno", "SEQNO" },	   { "marker", "MARKER" },   { 0 },
@@ -40,7 +40,7 @@ static void put_text(FILE *out, const struct grtrace_frame_cause *cause,
 		return;
 	fputs("\nIts job is ", out);
 	grtrace_job_put_text(out, cause->job.path.phases->job, NULL);
-	fprintf(out, "\n'grtrace explain %" PRIu64 ":%" PRIu64 "' says more of it.\n",
+	fprintf(out, "\n'grtrace explain %" PRIu64 ":%" PRIu64 "' explains that job.\n",
 		frame->job.ctx, frame->job.seqno);
 	if (frame->bound == GRTRACE_FRAME_GPU)
 		grtrace_path_put_text(out, &cause->job.path);

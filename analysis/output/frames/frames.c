@@ -35,7 +35,7 @@ static const struct grtrace_heading frame_headings[] = {
 	{ "display", "DISPLAY" },     { "number", "FRAME" },
 	{ "crtc", "CRTC" },	      { "present_ns", "SHOWN AT" },
 	{ "frame_ns", "FRAME TIME" }, { "missed_vblanks", "MISSED VBLANKS" },
-	{ "bound", "BOUND" },	      { "pid", "PID" },
+	{ "bound", "LATE SIDE" },     { "pid", "PID" },
 	{ "comm", "COMM" },	      { "ctx", "CTX" },
 	{ "seqno", "SEQNO" },	      { 0 },
 };

@@ -393,7 +393,7 @@ const struct grtrace_page_section grtrace_page_sections[] = {
 	{ "findings", "Findings", put_findings },	{ "warnings", "Warnings", put_warnings },
 	{ "timeline", "Timeline", put_timeline },	{ "idle", "Idle time", put_idle },
 	{ "histograms", "Histograms", put_histograms }, { "frames", "Frames", put_frames },
-	{ "kernels", "Top kernels", put_kernels },	{ "work", "Rings and processes", put_work },
+	{ "kernels", "Top GPU kernels", put_kernels },	{ "work", "Rings and processes", put_work },
 	{ "delays", "Who delayed whom", put_delays },	{ "queues", "Queues", put_queues },
 	{ "quality", "Data quality", put_quality },	{ 0 },
 };

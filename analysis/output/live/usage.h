@@ -10,7 +10,7 @@
 struct grtrace_table grtrace_usage_rings(const struct grtrace_usage *usage, bool with_idle);
 struct grtrace_table grtrace_usage_processes(const struct grtrace_usage *usage, bool with_idle);
 
-#define GRTRACE_USAGE_LEGEND "~ is read from buckets, and within 12.5%"
+#define GRTRACE_USAGE_LEGEND "~ is approximate, within 12.5%"
 
 extern const char *const grtrace_count_source_names[GRTRACE_NR_COUNT_SOURCES];
 

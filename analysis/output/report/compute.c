@@ -115,7 +115,7 @@ void grtrace_compute_put_gpus(FILE *out, const struct grtrace_summary *summary,
 	for (size_t i = 0; i < summary->devices.count; i++)
 		is_doubtful |= may_be_several(summary->devices.list[i], shared);
 	if (communicates)
-		fputs("  COMMUNICATION counts only where nothing computes, and COPY where neither runs.\n",
+		fputs("  COMMUNICATION leaves out time that overlaps compute. COPY leaves out time that overlaps either.\n",
 		      out);
 	put_gaps(out, &summary->devices);
 	if (summary->jobs < summary->all_jobs &&
@@ -169,7 +169,8 @@ void grtrace_compute_put_ranks(FILE *out, struct grtrace_ranks *ranks, bool all)
 		fputs("  No single rank clearly keeps the others waiting.\n", out);
 	}
 	if (!all && ranks->count > MOST_ROWS) {
-		fputs("  A late rank waits least, so those ranks come first.\n", out);
+		fputs("  Ranks that waited least are listed first, because a late rank does not wait.\n",
+		      out);
 		ranks->straggler = NULL;
 		grtrace_array_sort(ranks->list, ranks->count, late_first);
 	}
@@ -210,7 +211,7 @@ static int put_top(FILE *out, const char *title, const struct grtrace_summary *s
 
 int grtrace_compute_put_tables(FILE *out, const struct grtrace_summary *summary)
 {
-	int err = put_top(out, "Top kernels", summary, GRTRACE_BY_NAME, top_headings);
+	int err = put_top(out, "Top GPU kernels", summary, GRTRACE_BY_NAME, top_headings);
 
 	fputs("\nProcesses\n", out);
 	put_first(out, grtrace_groups_table(summary, GRTRACE_BY_PROCESS, false),

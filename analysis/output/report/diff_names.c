@@ -81,7 +81,8 @@ static void put_part(FILE *out, const struct grtrace_comparison *comparison, enu
 			break;
 	}
 	if (part == OTHER && count) {
-		fprintf(out, "\nNames whose median t_exec is the same, or within noise: %zu\n",
+		fprintf(out,
+			"\nGPU kernels whose median execution time is unchanged, or within noise: %zu\n",
 			count);
 	} else if (count) {
 		grtrace_array_sort(rows, count, by_weight);
@@ -101,8 +102,10 @@ void grtrace_diff_put_names(FILE *out, const struct grtrace_comparison *comparis
 {
 	if (!comparison->nr_group_changes)
 		return;
-	put_part(out, comparison, DECISIVE, "Names that are not within a limit");
-	put_part(out, comparison, CHANGED, "Median t_exec by name, the largest effect first");
-	put_part(out, comparison, ONE_SIDED, "Names in one trace only, with their total t_exec");
+	put_part(out, comparison, DECISIVE, "GPU kernels that are not within a limit");
+	put_part(out, comparison, CHANGED,
+		 "Median execution time of each GPU kernel, largest effect first");
+	put_part(out, comparison, ONE_SIDED,
+		 "GPU kernels in only one trace, with their total execution time");
 	put_part(out, comparison, OTHER, NULL);
 }

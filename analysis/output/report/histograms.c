@@ -104,7 +104,8 @@ void grtrace_histograms_draw(FILE *out, const struct grtrace_summary *summary,
 			draw(out, groups[i], which);
 	}
 	if (left_out)
-		fprintf(out, "Not drawn, as they have fewer jobs: %zu; --histogram %s draws all.\n",
+		fprintf(out,
+			"Histograms with fewer jobs that are not drawn: %zu; --histogram %s draws all.\n",
 			left_out, grtrace_duration_names[which]);
 }
 

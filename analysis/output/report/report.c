@@ -53,10 +53,10 @@ static void warn_no_jobs(const struct grtrace_session *session)
 			"no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues', or record with 'gpu-ftrace --kernels'");
 	else if (!grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
 		grtrace_warn(
-			"no GPU jobs, as no input is a kernel trace or a profile with kernels; see 'grtrace report --by call', 'grtrace timeline' and 'grtrace queues', or for an export give the trace that it was made from");
+			"no GPU jobs, as no input is a Linux trace or a profile with GPU kernels; see 'grtrace report --by call', 'grtrace timeline' and 'grtrace queues', or for an export give the trace that it was made from");
 	else if (quality->kfd_events || quality->no_modules)
 		grtrace_warn(
-			"no GPU jobs; the kernel cannot see ROCm's work, so see 'grtrace queues', or record with 'gpu-ftrace --kernels'");
+			"no GPU jobs; Linux cannot see ROCm's work, so see 'grtrace queues', or record with 'gpu-ftrace --kernels'");
 	else if (quality->other_events && !quality->events && quality->unmarked)
 		grtrace_warn(
 			"no GPU jobs: the trace has %" PRId64

@@ -138,7 +138,7 @@ static void put_bounds(FILE *out, const struct grtrace_summary *summary)
 		{ only_compute ? 0 : summary->shared, "Shared an engine with other work",
 		  "Their t_exec includes the turns of others; 'grtrace explain' names them" },
 		{ summary->batched, "In or just after a batch of ends",
-		  "One interrupt told of several ends, so the trace cannot divide the time between those jobs" },
+		  "One interrupt reported several ends, so the trace cannot divide the time between those jobs" },
 		{ summary->with_run_job, "With the driver's time in run_job()",
 		  "The trace does not show that run_job() returned before they ended, so their t_exec counts from the commit" },
 		{ summary->missed_ends, "Not seen to end",
@@ -197,16 +197,18 @@ void grtrace_report_put_quality(FILE *out, const struct grtrace_summary *summary
 	put_states(out, summary);
 	if (summary->inferred_starts)
 		fprintf(out,
-			"  Starts inferred (~) from the end of the job ahead on the ring: %" PRId64
+			"  Jobs whose start is inferred (~) from the end of the job ahead on the ring: %" PRId64
 			".\n",
 			summary->inferred_starts);
 	if (summary->executing && !latency_only)
 		fprintf(out,
-			"  Started, with no end in the trace, and so not in BUSY: %" PRId64 ".\n",
+			"  Jobs that started but have no end in the trace, which BUSY leaves out: %" PRId64
+			".\n",
 			summary->executing);
 	put_bounds(out, summary);
-	if (!latency_only && !summary->compute_jobs)
-		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which the kernel cannot see.\n",
+	if (!latency_only && !summary->compute_jobs &&
+	    (quality->kfd_events || !quality->shows_user_queues))
+		fputs("  BUSY excludes work on user-mode queues (ROCm, CUDA), which Linux cannot see.\n",
 		      out);
 	grtrace_quality_caveats(quality, put_text_caveat, out);
 }

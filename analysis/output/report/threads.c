@@ -11,7 +11,7 @@ static const struct grtrace_heading state_headings[] = {
 	{ "tid", "TID" }, { "comm", "COMM" }, { "jobs", "JOBS" }, { "running_ns", "RUNNING" },
 	{ "preempted_ns", "PREEMPTED" }, { "sleeping_ns", "SLEEPING" }, { "io_ns", "IO" },
 	{ "sync_ns", "SYNC" }, { "unknown_ns", "UNKNOWN" }, { "preemptions", "PREEMPTIONS" },
-	{ "by_comm", "MOST BY" }, { "by_ns", "FOR" }, { 0 },
+	{ "by_comm", "TOP PREEMPTOR" }, { "by_ns", "ITS TIME" }, { 0 },
 };
 
 static const struct grtrace_heading host_headings[] = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the sources of findings share. docs/findings.md gives their thresholds. */
+/* What the sources of findings share. grtrace-report(1) gives their thresholds. */
 #ifndef GRTRACE_QUERY_FINDINGS_FINDER_H
 #define GRTRACE_QUERY_FINDINGS_FINDER_H
 

@@ -146,13 +146,13 @@ static void warn_of_joins(struct grtrace_session *session)
 		grtrace_session_warn(
 			session,
 			"%" PRId64
-			" queues are joined by process, size and time: the log gives them other addresses than the kernel, as it does under a profiler",
+			" queues are joined by process, size and time: their addresses in the log differ from those in the trace, as happens under a profiler",
 			proxies);
 	if (queues->ambiguous && twice)
 		grtrace_session_warn(
 			session,
 			"%" PRId64
-			" queues of the log fit several of the kernel's, and are listed apart, but not counted; a log from the program's start, with pids (level 5, or a file for each process), tells them apart",
+			" queues of the log match several queues in the trace, so they are listed separately and are not counted; a log from the program's start, with pids (level 5, or a file for each process), tells them apart",
 			queues->ambiguous);
 	if (twice > queues->ambiguous)
 		grtrace_session_warn(

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How much time the processes on one GPU cost each other. docs/explain.md gives the method. */
+/* How much time the processes on one GPU cost each other. grtrace-explain(1) has the method. */
 #ifndef GRTRACE_QUERY_SHARED_GPU_SHARED_GPU_H
 #define GRTRACE_QUERY_SHARED_GPU_SHARED_GPU_H
 

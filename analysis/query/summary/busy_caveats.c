@@ -22,13 +22,13 @@ void grtrace_busy_caveats(const struct grtrace_summary *summary,
 		fn(data, sentence);
 	if (summary->ragged)
 		fn(data,
-		   "utilisation and queue depth may be too low: they take in time outside the trustworthy span");
+		   "utilisation and queue depth may be too low: they include time outside the trustworthy span");
 	if (summary->missed_ends)
 		fn(data,
-		   "utilisation may be too low where jobs were not seen to end: i915 and nouveau tell of an end only if something waits for it (for i915, see signal_all in docs/drivers.md)");
+		   "utilisation may be too low where jobs were not seen to end: i915 and nouveau report a job's end only if something waits for it (for i915, see signal_all in grtrace-drivers(7))");
 	if (summary->trace->user_queues && !summary->compute_jobs)
 		fn(data,
-		   "utilisation excludes the KFD user queues in this trace, whose work the kernel cannot see; 'grtrace queues' lists them, and 'gpu-ftrace --kernels' records their work");
+		   "utilisation excludes the KFD user queues in this trace, whose work Linux cannot see; 'grtrace queues' lists them, and 'gpu-ftrace --kernels' records their work");
 	if (grtrace_selection_has_kind(selection, GRTRACE_TERM_PID) ||
 	    grtrace_selection_has_kind(selection, GRTRACE_TERM_COMM))
 		fn(data,

@@ -108,7 +108,7 @@ static int read_metadata(struct reader *reader)
 		return err;
 	return grtrace_fail(
 		EINVAL,
-		"%s/metadata is damaged, and no stream can be read without it; that of another trace of the same grtrace will do",
+		"%s/metadata is damaged, and no stream can be read without it; copy the metadata from another trace made by the same grtrace release",
 		file->name);
 }
 

@@ -101,7 +101,8 @@ static int read_timed(struct grtrace_rocprof_reader *reader, char *p, struct grt
 		return grtrace_rocprof_damaged(reader, "runs into NUL bytes");
 	if (!p || !parse_timed(p, span))
 		return grtrace_rocprof_damaged(
-			reader, "begins like a call, an operation or a copy, and is none");
+			reader,
+			"begins like a call, an operation or a copy, but is not a valid one");
 	return grtrace_rocprof_emit(reader, span);
 }
 

@@ -208,7 +208,7 @@ static int check_columns(const struct reader *reader, const char *name,
 	if (decoder->untimed)
 		grtrace_sink_warn(
 			sink,
-			"%s has no time column, so its calls have true durations but not true times, and the kernel's own GPU events give no jobs; set options/funcgraph-abstime in tracefs to 1, and save the trace again",
+			"%s has no time column, so its calls have true durations but not true times, and Linux's stock GPU events give no jobs; set options/funcgraph-abstime in tracefs to 1, and save the trace again",
 			name);
 	return 0;
 }

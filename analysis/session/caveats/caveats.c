@@ -88,7 +88,7 @@ static void tell_missing_steps(const struct listener *to,
 static void tell_stock_limits(const struct listener *to, const struct grtrace_stock_findings *stock)
 {
 	tell(to,
-	     "%s from the kernel's stock events, which show no failures or timeouts%s%s; record with 'grtrace record' to see those, if its modules cover the driver",
+	     "%s from Linux's stock events, which show no failures or timeouts%s%s; record with 'grtrace record' to see those, if its modules cover the driver",
 	     jobs(stock->jobs, "is", "are").text, stock->no_device ? ", and no device" : "",
 	     stock->thread_owners ? ", and show threads, not processes" : "");
 	if (stock->made_up_keys)
@@ -151,7 +151,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 		tell_missing_steps(&to, stock);
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
 	    !quality->events && !quality->damaged_events && !quality->no_modules)
-		tell(&to, "to get GPU jobs from the kernel's own events, record dma_fence with %s",
+		tell(&to, "to get GPU jobs from Linux's stock events, record dma_fence with %s",
 		     grtrace_stock_list(list, sizeof(list)));
 	if (quality->stock.damaged_events)
 		tell(&to,
@@ -198,7 +198,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 	if (errors[GRTRACE_ERROR_OVERFLOW])
 		tell(&to,
 		     "%" PRId64
-		     " jobs found the kernel's table full and are partial or missing; load grtrace with a larger max_jobs",
+		     " jobs found the module's job table full and are partial or missing; load grtrace with a larger max_jobs",
 		     errors[GRTRACE_ERROR_OVERFLOW]);
 	if (errors[GRTRACE_ERROR_ABANDONED])
 		tell(&to,
@@ -215,7 +215,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 		     "TSG events are missing or incomplete: there were more objects or calls at once than grtrace has room for; load grtrace_nvidia with a larger max_objects");
 	if (quality->no_modules && !quality->stock.jobs)
 		tell(&to,
-		     "the recording was made without grtrace's modules, so it has only the kernel's stock events, and less of KFD");
+		     "the recording was made without grtrace's modules, so it has only Linux's stock events, and less of KFD");
 	if (quality->foreign_clock)
 		tell(&to,
 		     "the trace's clock does not keep step with CLOCK_MONOTONIC, so times are given on the latter, and only grtrace's own events are placed exactly; record with the mono clock to match trace-cmd's");

@@ -15,7 +15,7 @@ static const char *why_begun_late(const struct grtrace_flight *flight)
 		return NO_DISK;
 	return flight->wrapped ?
 		       NO_ROOM :
-		       "as the recorder had not begun then, or had let that time go; a longer --keep holds it longer";
+		       "because the recorder had not begun, or had already discarded that time; use a longer --keep";
 }
 
 /* Both are empty if the recording reaches far enough. */

@@ -56,7 +56,7 @@ char *grtrace_thinning_describe(const struct grtrace_thinning *thinning,
 
 	describe_counts(thinning, counts, sizeof(counts));
 	snprintf(buf, GRTRACE_THINNING_WORDS_MAX, "%sby %s: %s",
-		 thinning->changed ? "for a time or in changing ways, last " : "",
+		 thinning->changed ? "for a time or with changing settings, most recently " : "",
 		 thinning->settings[0] ? thinning->settings :
 					 "settings that the trace does not tell",
 		 counts);

@@ -46,7 +46,7 @@ static int find_plugins(struct grtrace_shark *shark)
 		return 0;
 	return grtrace_fail(
 		ENOENT,
-		"the KernelShark plugin was not built, for want of libkshark-dev or g++: it is in neither %s/plugins/kernelshark nor %s/../lib/grtrace; " REBUILD,
+		"the KernelShark plugin was not built, because libkshark-dev or g++ was missing: it is in neither %s/plugins/kernelshark nor %s/../lib/grtrace; " REBUILD,
 		folder, folder);
 }
 

@@ -223,7 +223,7 @@ static int prepare(struct grtrace_session *session, const struct grtrace_job_nam
 		file->lines_before += lines.stamps_ns[i] < file->shown.from_ns;
 	free(lines.stamps_ns);
 	if (!err && file->rows->origin_ns && !session->selection.relative)
-		grtrace_info("KernelShark shows the wall clock less %.0f seconds",
+		grtrace_info("KernelShark shows the wall clock minus %.0f seconds",
 			     grtrace_seconds(file->rows->origin_ns));
 	if (!err && !file->rows->nr_rows)
 		warn_of_no_rows(session, file->name);
