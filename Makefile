@@ -57,6 +57,6 @@ help:
 	@echo 'make test-export      open exports in a real trace viewer, and the HTML report, in Chromium'
 	@echo 'make test-gpu         scenes with known answers on an NVIDIA GPU; bench-gpu measures the cost there'
 	@echo 'make gpu-tests        build/gpu, a folder with which another machine can run those two'
-	@echo 'make bench            the size and accuracy of recordings, the speed of analysis, and overhead'
+	@echo 'make bench            what tracing costs, and the speed of every command on every input'
 	@echo 'make bench-overhead   only what tracing adds to a job, beside stock events'
 	@echo 'make lint             format, static analysis and kernel warnings'

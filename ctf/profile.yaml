@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# What profiles have beyond the tracer's events. docs/export.md explains them.
+# What profiles have beyond the tracer's events. grtrace-export(1) explains them.
 event-record-types:
   kernel_details:
     payload-field-type:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Events for the tracer of any runtime. docs/cuda.md explains them. All ones means unknown.
+# Events for the tracer of any runtime. grtrace-tracers(7) explains them. All ones means unknown.
 event-record-types:
   process_info:
     payload-field-type:

@@ -1,6 +1,6 @@
 %YAML 1.2
 # SPDX-License-Identifier: GPL-2.0
-# barectf makes the serializers and the metadata from this. docs/ctf.md explains the events.
+# barectf makes the serializers and the metadata from this. grtrace-tracers(7) explains the events.
 --- !<tag:barectf.org,2020/3/config>
 options:
   code-generation:

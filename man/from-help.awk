@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Turns a --help text into the body of a man page. The first file is man/sections, with what a help
 # text does not say; the second is the help. Takes the variables page and summary.
+# DETAILS in the environment has further sections, which go before EXIT STATUS.
 #
 # A help text has its usage, then paragraphs and entries. An entry is a term after two or six blanks,
 # and its text after two more or on lines below. A heading in "headings" begins that section.
@@ -9,36 +10,12 @@ function add(text) {
 	body[section] = body[section] text "\n"
 }
 
-function replace(text, from, to,    done, at) {
-	while ((at = index(text, from))) {
-		done = done substr(text, 1, at - 1) to
-		text = substr(text, at + length(from))
-	}
-	return done text
-}
-
-# So that what is copied from the page works in a shell.
-function escape(text) {
-	text = replace(replace(text, "\\", "\\e"), "-", "\\-")
-	text = replace(replace(text, "'", "\\(aq"), "~", "\\(ti")
-	return (text ~ /^\./ ? "\\&" : "") replace(text, "\"", "\\(dq")
-}
-
 # Literal words in bold, and placeholders in italics.
 function syntax(text,    done, word) {
 	while (match(text, /-[A-Z]|[A-Z]+|[-a-z_]+/)) {
 		word = substr(text, RSTART, RLENGTH)
 		done = done substr(text, 1, RSTART - 1) (word ~ /^[A-Z]/ ? "\\fI" : "\\fB") escape(word) "\\fR"
 		text = substr(text, RSTART + RLENGTH)
-	}
-	return done text
-}
-
-# mandoc wants short lines.
-function fold(text,    done, at) {
-	while (length(text) > 78 && (at = match(substr(text, 1, 78), / [^ .][^ ]*( [.][^ ]*)* ?$/))) {
-		done = done substr(text, 1, at - 1) "\n"
-		text = substr(text, at + 1)
 	}
 	return done text
 }
@@ -134,6 +111,8 @@ END {
 	if (body["EXAMPLES"] != "")
 		body["EXAMPLES"] = ".EX\n" body["EXAMPLES"] ".EE\n"
 	for (i = 1; i in order; i++) {
+		if (order[i] == "EXIT STATUS")
+			printf "%s", ENVIRON["DETAILS"]
 		if (body[order[i]] extra[order[i]] != "")
 			printf ".SH %s\n%s%s", order[i], body[order[i]], extra[order[i]]
 	}

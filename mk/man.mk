@@ -4,7 +4,9 @@
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/grtrace
 COMPLETION_DIR ?= $(PREFIX)/share/bash-completion/completions
-MANUAL_DATE := 2026-12-26
+MANUAL_DATE := 2027-01-04
+# The guides link to the man pages' Markdown.
+MANUAL_FILES := README.md $(wildcard docs/* man/*.md)
 MANUAL_PROGRAMS := build/grtrace build/gpu-ftrace $(if $(filter 1,$(BPF)),$(ANNOTATE))
 
 .PHONY: install-manual uninstall-manual
@@ -14,8 +16,7 @@ uninstall: uninstall-manual
 
 install-manual: $(MANUAL_PROGRAMS)
 	man/generate '$(DESTDIR)$(MANDIR)' '$(DOCDIR)' $(VERSION) $(MANUAL_DATE) $^
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' README.md
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/docs' docs/*
+	for file in $(MANUAL_FILES); do install -D -m 644 $$file '$(DESTDIR)$(DOCDIR)'/$$file || exit; done
 	install -D -m 644 etc/completion.bash '$(DESTDIR)$(COMPLETION_DIR)/grtrace'
 	for name in $(filter-out grtrace,$(notdir $^)); do \
 		ln -sf grtrace '$(DESTDIR)$(COMPLETION_DIR)'/$$name || exit; \
@@ -25,5 +26,5 @@ install-manual: $(MANUAL_PROGRAMS)
 uninstall-manual:
 	grep -slZ '^.\\" Made by man/generate of grtrace' '$(DESTDIR)$(MANDIR)'/man[17]/g*trace* | xargs -0 rm -f
 	rm -f $(foreach name,grtrace gpu-ftrace grtrace-bpf-annotate,'$(DESTDIR)$(COMPLETION_DIR)/$(name)')
-	rm -f $(foreach file,README.md $(wildcard docs/*),'$(DESTDIR)$(DOCDIR)/$(file)')
-	rmdir '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+	rm -f $(foreach file,$(MANUAL_FILES),'$(DESTDIR)$(DOCDIR)/$(file)')
+	rmdir '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)/man' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true

@@ -27,7 +27,7 @@ build/obj/checked:
 	@pkg-config --exists $(LIBS) || { echo "Libraries are missing ($(LIBS)):" \
 		"run 'make deps'." >&2; exit 1; }
 	@pkg-config --print-errors --exists '$(MINIMUMS)' || { echo "A library is too old: see" \
-		"'make static' in docs/install.md." >&2; exit 1; }
+		"'make static' in man/grtrace-install.7.md." >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
 # The header has the version, which reaches every file as a -D option.

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[1]
-PAGES = {path: path.read_text() for path in [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]}
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n", re.S | re.M)
+PAGES = {path: path.read_text() for pattern in ("README.md", "docs/*.md", "man/*.md", "*/README.md")
+         for path in sorted(TOP.glob(pattern))}
+FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```\n", re.S | re.M)
 PROGRAM = r"(?:build/)?(?:grtrace|gpu-ftrace|grtrace-bpf-annotate|trace-cmd|babeltrace2)(?: |$)"
 # Commands that trace, and those that read files. What builds or installs has tests of its own.
 LIVE = re.compile(rf"sudo (?:-E )?(?:{PROGRAM}|modprobe grtrace|(?:cat|tee) /sys/kernel/debug/grtrace/)")

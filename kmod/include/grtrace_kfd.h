@@ -165,7 +165,7 @@ enum grtrace_kfd_mqd_kind { GRTRACE_KFD_MQD_KINDS(GRTRACE_AS_ENUM) };
 
 enum grtrace_kfd_event { GRTRACE_KFD_EVENTS(GRTRACE_KFD_AS_EVENT) GRTRACE_KFD_NR_EVENTS };
 
-/* Room for any event. docs/kfd-events.md says what each field means. */
+/* Room for any event. docs/events.md says what each field means. */
 struct grtrace_kfd_record {
 	long long time_ns, duration_ns, status;
 	long long pid, ns_pid, pid_ns, gpu_id, queue_id, mqd_addr;

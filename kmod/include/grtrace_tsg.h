@@ -102,7 +102,7 @@ enum grtrace_tsg_cause { GRTRACE_TSG_CAUSES(GRTRACE_AS_ENUM) };
 
 enum grtrace_tsg_event { GRTRACE_TSG_EVENTS(GRTRACE_TSG_AS_EVENT) GRTRACE_TSG_NR_EVENTS };
 
-/* Room for any event. docs/nvidia.md says what each field means. */
+/* Room for any event. docs/events.md says what each field means. */
 struct grtrace_tsg_record {
 	long long time_ns, duration_ns, status;
 	long long key, pid, ns_pid, gpu, client, handle, tsg_id, runlist, channels;

@@ -30,7 +30,7 @@ def measure() -> tuple[float, float, float, float]:
 
 def main() -> None:
     if not (TOOLS / "program").exists():
-        print("Skipped: the stand-in libcupti needs CUPTI's headers; see docs/cuda.md.")
+        print("Skipped: the stand-in libcupti needs CUPTI's headers; see tests/README.md.")
         return
     record_ns, size, report_s, mib = map(min, zip(*(measure() for _ in range(ROUNDS))))
     print(f"A launch and its kernel take {record_ns:.0f} ns of CPU time to make and write, and {size:.0f} bytes.")

@@ -14,7 +14,7 @@ OLDEST = (2, 28)
 # Every glibc has these, also in a container that has nothing else.
 GLIBC = {"libc.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
 TRACERS = [TOP / f"build/plugins/{name}/libgrtrace-{name}.so" for name in ("rocm", "cuda")]
-needs_tracers = unittest.skipUnless(all(map(Path.exists, TRACERS)), "the tracers are not built; see docs/ctf.md")
+needs_tracers = unittest.skipUnless(all(map(Path.exists, TRACERS)), "the tracers are not built; see docs/install.md")
 
 
 class Elf:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The limits that docs/input.md states: so many are read, and one more is refused with a remedy."""
+"""The limits that grtrace-inputs(7) states: so many are read, and one more is refused with a remedy."""
 import json
 import os
 import re
@@ -25,7 +25,7 @@ def repeated(lines, count, mark):
 
 class Capacity(HostTest):
     def stated(self, things):
-        return int(re.search(rf"^\| {things}[^|]*\| ([\d,]+)", (TOP / "docs/input.md").read_text(),
+        return int(re.search(rf"^\| {things}[^|]*\| ([\d,]+)", (TOP / "man/grtrace-inputs.7.md").read_text(),
                              re.M | re.I)[1].replace(",", ""))
 
     def check_refused(self, command, things, most):

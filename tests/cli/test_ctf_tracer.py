@@ -366,7 +366,7 @@ class Command(TracerTest):
         self.assertEqual(self.counted(self.trace("rocm/program calls=2", before="PATH=$PWD/usr/bin:$PATH")), [[0, 1]])
 
     def test_the_manual_has_every_event_and_field(self):
-        manual = (TOP / "docs/ctf.md").read_text() + (TOP / "docs/cuda.md").read_text()
+        manual = (TOP / "man/grtrace-tracers.7.md").read_text()
         events = self.trace("rocm/program copies=1", before=COPY_ENGINE).events
         self.write("work", "9 5 0 0 k\n")
         events += self.trace("rocm/program device", before="<work LD_LIBRARY_PATH=rocm/6.3").events

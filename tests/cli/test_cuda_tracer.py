@@ -87,7 +87,7 @@ class Stored(Recorded):
         self.assertEqual(collections.Counter(job.comm for job in self.jobs("export")), {"rank0": kernels, "rank1": kernels})
 
 
-@unittest.skipUnless((TOOLS / "13/libcupti.so.13").exists(), "the stand-in needs CUPTI's headers; see docs/cuda.md")
+@unittest.skipUnless((TOOLS / "13/libcupti.so.13").exists(), "the stand-in needs CUPTI's headers; see tests/README.md")
 class Tracer(Recorded):
     def setUp(self):
         super().setUp()

@@ -169,7 +169,7 @@ class Stories(Explain):
                                    job("8:1", "game", "gfx", [110, 400, 400, 450, 450],
                                        [("3:1", 110, 300), ("77:5", 300, 400)])),
                          [(190, "8:1 fence"), (100, "8:1 fence"), (50, "8:1 exec")])
-        self.assertIn("waits for the fence 77:5, which is of no job in the trace",
+        self.assertIn("waits for the fence 77:5, which belongs to no job in the trace",
                       self.sh("grtrace explain 8:1 -i story.txt").stdout)
 
     def test_a_job_that_hangs_is_blamed_until_the_trace_ends(self):

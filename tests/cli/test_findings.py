@@ -52,7 +52,7 @@ class FindingsTest(HostTest):
 
     def check_against_explain(self, delay):
         """The culprit and its time are a row of the table that the finding's command prints."""
-        rows = self.sh(delay.command).stdout.partition("in the end\n")[2].partition("\n\n")[0]
+        rows = self.sh(delay.command).stdout.partition("Root causes of its waits\n")[2].partition("\n\n")[0]
         time, cause = re.search(r"spent (?:up to )?(\S+) of that (.*?)(?:, and \S+ for jobs|\. |\.$)", delay.text).groups()
         pid = re.search(r"\((\d+)\)$", cause)
         kind = "job" if "jobs of" in cause else next((word for word in ("scheduler", "fence") if word in cause), "unknown")

@@ -100,7 +100,7 @@ class Alerts(HostTest):
         names = re.findall(r"alert: (\w+)", self.read("alerts.yml").decode())
         self.assertEqual({name for _, minutes in SCENES.values() for fired in minutes.values() for name in fired},
                          set(names))
-        self.assertEqual([name for name in names if f"`{name}`" not in (TOP / "docs/fleets.md").read_text()], [])
+        self.assertEqual([name for name in names if f"`{name}`" not in (TOP / "docs/fleet.md").read_text()], [])
 
     def test_a_summary_names_the_machine_and_the_rate(self):
         alert = {"exp_labels": {"instance": "gpu1", "job": "node", "severity": "warning"},

@@ -47,11 +47,13 @@ class Stored(HostTest):
         self.assertNotIn("Trigger", self.sh("grtrace report -i v1-record.dat").stdout)
 
     def test_the_manual_has_every_member_and_the_real_heading(self):
-        manual, found = (TOP / "docs/flight-recorder.md").read_text(), self.summary("v1-flight.dat")["flight"]
+        manual, found = (TOP / "man/grtrace-flight.7.md").read_text(), self.summary("v1-flight.dat")["flight"]
         for name in *found, *found["triggers"][0]:
             self.assertIn(f"`{name}`", manual)
-        shown = re.search(r"\$ grtrace report -i tests/cli/data/(\S+)\n\.\.\.\n(.*?)```", manual, re.S)
-        self.assertIn("\n\n" + shown[2], self.sh(f"TZ=UTC grtrace report -i {shown[1]}").stdout)
+        self.assertIn("\n\n8 GPU jobs in 486ms\nTrigger: job 7:6 of frames (190) on gfx of grtrace-sim.0 took 280ms, at 17.205894 "
+                      "(2026-12-25 19:28:54 +0000).\nAlso: job 10:1 of frames (190) on sdma0 of grtrace-sim.0 failed, with EIO, at "
+                      "17.270995 (2026-12-25 19:28:55 +0000).\nThis flight recording has 2 triggers, and holds 691ms from 16.625442.\n",
+                      self.sh("TZ=UTC grtrace report -i v1-flight.dat").stdout)
 
 
 class Marks(HostTest):

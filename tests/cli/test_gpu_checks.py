@@ -12,7 +12,7 @@ from host import GRTRACE, TOP, HostTest
 
 STAND_INS = TOP / "build/tests/cuda"
 needs_stand_in = unittest.skipUnless((STAND_INS / "13/libcupti.so.13").exists(),
-                                     "the stand-in needs CUPTI's headers; see docs/cuda.md")
+                                     "the stand-in needs CUPTI's headers; see tests/README.md")
 
 
 class Checks(HostTest):

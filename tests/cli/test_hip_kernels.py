@@ -125,7 +125,7 @@ class Result(KernelsTest):
 
     def test_a_run_with_no_kernel_says_why_that_may_be(self):
         self.trace("true", "--kernels")
-        self.assertRegex(self.done.stderr, "no kernel was seen.*\n.*without its CUDA tracer.*make deps-ctf")
+        self.assertRegex(self.done.stderr, "no GPU kernel was seen.*\n.*without its CUDA tracer.*make deps-ctf")
         self.assertEqual((os.listdir(self.result), self.done.stdout), (["CTF_trace"], ""))
 
     def test_either_tracer_is_enough(self):

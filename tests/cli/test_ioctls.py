@@ -77,7 +77,7 @@ class Ioctls(HostTest):
         self.assertEqual(outputs.rows(self.sh(explain + " --format csv --table ioctl").stdout), [expected])
         self.assertIn(f"The ioctl {call.cmd} of thread {call.tid} (kmscube) submitted it", self.sh(explain).stdout)
         self.assertEqual((self.ioctl_of(job, "-i " + TRACE), "ioctl" in self.said), ([], False))
-        manual = (TOP / "docs/ioctls.md").read_text()
+        manual = (TOP / "man/grtrace-bpf-annotate.1.md").read_text()
         for column in expected:
             self.assertIn(f"`{column}`", manual)
 

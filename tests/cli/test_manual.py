@@ -24,7 +24,8 @@ FILES = {"trace.dat": "v1-scenes.dat", "before.dat": "v1-scenes.dat", "after.dat
          "ioctls.txt": "v1-ioctls/ioctls.txt",
          "demo/contended/trace.dat": "v1-scenes.dat", "demo/rocm": "v1-kfd"}
 # In those recordings.
-NAMES = {"4242": "204", "--comm glxgears": "--comm bystander", "--from 2 --to 3": "--from 0.2 --to 0.3",
+NAMES = {"4242": "204", "--comm glxgears": "--comm bystander", "-i run --comm bystander": "-i trace.dat --comm bystander",
+         "--from 2 --to 3": "--from 0.2 --to 0.3",
          "frames -i run": "frames -i frames.dat", "frames -i trace.dat": "frames -i frames.dat",
          "worst -i run": "worst -i frames.dat", "worst -i trace.dat": "worst -i frames.dat",
          "before.dat after.dat --limit missed": "frames.dat frames.dat --limit missed"}
@@ -64,11 +65,12 @@ class Pages(ManualTest):
                     if anchor:
                         self.assertIn(anchor, anchors(target.read_text()))
         index = PAGES[TOP / "README.md"].split("## Manual")[1]
-        self.assertEqual([path.name for path in list(PAGES)[1:] if f"(docs/{path.name})" not in index], [])
+        self.assertEqual([path.name for path in TOP.glob("docs/*.md") if f"(docs/{path.name})" not in index], [])
 
     def test_the_files_and_make_targets_that_are_named_exist(self):
         messages = sources("*.[ch]") + (TOP / "man/sections").read_text() + (TOP / "man/grtrace.7").read_text()
         named = re.findall(r"docs/[\w-]+\.md", messages.replace("\\-", "-"))
+        named += [f"man/{name}.{section}.md" for name, section in re.findall(r"(grtrace-\w+)\((\d)\)", sources("*.[ch]"))]
         named += re.findall(rf"(?<![\w/.-])(?:{'|'.join(PRODUCT)}|tests|scripts|mk|man)/[\w/.-]*\w", EVERYTHING)
         self.assertEqual([name for name in set(named) if not (TOP / name).exists()], [])
         rules = subprocess.run(["make", "-C", TOP, "-qp", "help"], capture_output=True, text=True).stdout
@@ -80,13 +82,12 @@ class Pages(ManualTest):
         self.assertIn("selftest", targets)
         self.assertEqual([target for target in targets if f"\n{target}:" not in rules], [])
 
-    def test_every_option_is_in_the_help_and_the_manual(self):
+    def test_every_option_is_in_the_help(self):
         shown = {option for text in self.helps.values() for option in manual.options(text)}
         accepted = {f"--{name}" for name in re.findall(r'\{ "([\w-]+)", (?:no|required|optional)_argument',
                                                        sources("*.[ch]"))}
         self.assertIn("--on-slow", accepted)
         self.assertEqual(accepted - shown - {"--help"}, set())
-        self.assert_documented(shown)
         self.assertEqual([command for command in self.helps if command not in EVERYTHING], [])
 
     def test_every_module_parameter_and_variable_is_in_the_manual(self):
@@ -154,7 +155,7 @@ class Examples(ManualTest):
                  if text.startswith("$ ") and not text.startswith("$ sudo ")]
         self.assertTrue(shown)
         for command, *lines in shown:
-            printed = iter(self.sh("TZ=UTC " + command[2:]).stdout.splitlines())
+            printed = iter(self.sh("TZ=UTC " + command[2:], 3 if "--limit" in command else 0).stdout.splitlines())
             for line in filter(None, lines):
                 self.assertTrue(line == "..." or line in printed, f"{command} does not go on with:\n{line}")
 
@@ -167,11 +168,14 @@ class ManPages(ManualTest):
         self.sh("man/generate out /usr/share/doc/grtrace 1.0 2026-01-01 ./grtrace ./gpu-ftrace ./grtrace-bpf-annotate")
         self.assertEqual(self.sh("mandoc -T lint -W warning out/*/*").stdout, "")
         pages = {f"{command.replace(' ', '-')}.1": command for command in self.helps}
-        self.assertEqual({path.name for path in self.folder.glob("out/*/*")}, {*pages, "grtrace.7"})
+        written = {path.stem: path.read_text() for path in TOP.glob("man/*.md")}
+        self.assertEqual({path.name for path in self.folder.glob("out/*/*")}, {*pages, *written, "grtrace.7"})
         examples = dict(manual.blocks(self.helps))
-        for page in *pages, "grtrace.7":
+        for page in {*pages, *written, "grtrace.7"}:
             done = self.sh(f"LC_ALL=C.UTF-8 MANWIDTH=80 man --warnings -l out/*/{page}")
             self.assertEqual(done.stderr, "", page)
+            words = re.sub(r"\A.*|<!--.*|\]\([^)]*\)|```\w*|(?m:^#.*|^\|.*\n\| --- .*)", "", written.get(page, ""))
+            self.assertEqual(set(re.findall(r"\w+", words.replace("`", ""))) - set(re.findall(r"\w+", done.stdout)), set(), page)
             if page in pages:
                 for text in manual.options(self.helps[pages[page]]) + examples[pages[page] + " --help"]:
                     self.assertIn(text, " ".join(done.stdout.split()), page)

@@ -159,5 +159,5 @@ class Size(PageTest):
 
     def test_thousands_of_long_names_fit(self):
         page = self.page(self.write("long.json", pages.kernels(f"k{i}" + "<" * 4096 for i in range(3000))))
-        self.assertEqual(page.rows("Top kernels")[0]["NAME"][:6], "k2999<")
+        self.assertEqual(page.rows("Top GPU kernels")[0]["NAME"][:6], "k2999<")
         self.assertGreater(len(json.dumps(page.data)), 500_000)

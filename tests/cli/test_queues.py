@@ -50,7 +50,8 @@ class Queues(Stored):
         self.assertEqual([row.most_streams for row in found.queues[2:4]], [2, 1])
         self.assertEqual(values([found.totals], "user_queues existing_queues failed_creations mqd_init kcq_jobs"),
                          [(4, 2, 1, 2, 2)])
-        self.assertRegex(self.sh("grtrace queues -i v1-kfd").stdout, r"cannot see user doorbell writes.*\n$")
+        self.assertNotIn("doorbell writes", self.sh("grtrace queues -i v1-kfd").stdout)
+        self.assertIn("cannot see user doorbell writes", self.sh("grtrace queues -i v1-kfd/trace.dat").stdout)
 
     def test_either_source_works_alone_and_claims_nothing_of_the_other(self):
         trace, log = self.queues(f"-i {TRACE}"), self.queues(f"--amd-log {LOG}")
@@ -74,7 +75,7 @@ class Queues(Stored):
         self.assertEqual(self.queues(f"-i {TRACE} --amd-log late --clock-offset rocm=-{10**12}"), self.queues())
 
     def test_pid_selects_and_every_column_is_documented(self):
-        found, manual = self.queues(), (TOP / "docs/queues.md").read_text()
+        found, manual = self.queues(), (TOP / "man/grtrace-queues.1.md").read_text()
         for table in "queues", "evictions", "dispatches", "kcqs", "faults", "totals":
             text = self.sh(f"grtrace queues -i v1-kfd --format csv --table {table}").stdout
             self.assertEqual(outputs.rows(text), [found[table]] if table == "totals" else found[table])

@@ -149,8 +149,8 @@ class Summary(KernelTest):
     def test_it_opens_with_the_gpus_and_the_top_kernels(self):
         text = self.sh(f"grtrace report -i {TRAINING}").stdout
         self.assertEqual(re.findall(r"\n\n(.*)", text),
-                         ["1570 GPU jobs in 184ms", "GPUs", "Top kernels", "Processes", "Streams",
-                          "Idle time, by what the next job or its thread was doing", "Top causes of idle time",
+                         ["1570 GPU jobs in 184ms", "GPUs", "Top GPU kernels", "Processes", "Streams",
+                          "Why the GPU was idle: the state of its next job, or of that job's thread", "Top causes of idle time",
                           "Data quality"])
         self.assertRegex(text, r"\nGPU 0 +1570 +184ms +54.4ms +29.6% +130ms ")
         self.assertNotRegex(text, "SCHED|FAILED|user-mode")
@@ -163,7 +163,7 @@ class Summary(KernelTest):
     def test_the_kernels_jobs_follow_the_compute_jobs(self):
         self.write("trace", scenes.text(scenes.in_turn([MS] * 3)))
         text = self.sh(f"grtrace report -i {TRAINING} -i trace").stdout
-        self.assertRegex(text, r"(?sm)^1573 GPU jobs.*\nGPU 0 .*\ncard0 +3 .*Top kernels.*only the 3 jobs.*\ncard0 +gfx +graphics +3 ")
+        self.assertRegex(text, r"(?sm)^1573 GPU jobs.*\nGPU 0 .*\ncard0 +3 .*Top GPU kernels.*only the 3 jobs.*\ncard0 +gfx +graphics +3 ")
         self.assertRegex(self.sh(f"grtrace report -i {TRAINING} -i trace --jobs").stdout, r"card0 +gfx .* ok +complete +job ")
         self.assertNotIn("stream7", text.split("only the 3 jobs")[1])
 

@@ -131,7 +131,7 @@ class Rocprof(ProfileTest):
         for folder in "named", "main":
             self.assertEqual(self.evicted(f"-i run.txt --rocprof {folder}"), [(200, 2, ns(0.25))])
         self.profile("rank", "3", kernel_trace=slow)
-        self.assertEqual([row.pid for row in self.timeline("-i run.txt --rocprof rank", "nothing names the process of 1 ")],
+        self.assertEqual([row.pid for row in self.timeline("-i run.txt --rocprof rank", "no input names the process of 1 ")],
                          [None] * 2)
         inside = Queue(pid=9000, ns_pid=200)
         self.write("container.txt", trace(inside.create(11), inside.evict(12.5, 12.75)))

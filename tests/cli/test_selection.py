@@ -151,7 +151,7 @@ class Queues(SelectionTest):
             self.assertNotIn(wrong, self.sh(f"grtrace queues -i {options}").stdout, options)
 
     def test_report_says_when_no_input_is_a_kernel_trace(self):
-        self.assertRegex(self.sh("grtrace report -i v1-ctf").stderr, "no input is a kernel trace or a profile with kernels; see .*'grtrace timeline'")
+        self.assertRegex(self.sh("grtrace report -i v1-ctf").stderr, "no input is a Linux trace or a profile with GPU kernels; see .*'grtrace timeline'")
 
     def test_relative_times_are_the_timelines(self):
         evictions = [row.time_ns for row in self.table("timeline -i v1-kfd --relative") if row.event == "kfd_evict"]
@@ -219,6 +219,6 @@ class VrGame(SelectionTest):
     def test_warnings_are_of_the_selection(self):
         self.assertIn("141 jobs lack events", self.warnings("vr.dat"))
         said = self.warnings(f"vr.dat {self.SPAN}")
-        self.assertIn(f"{len(self.jobs(f'vr.dat {self.SPAN}'))} jobs are from the kernel's stock events", said)
+        self.assertIn(f"{len(self.jobs(f'vr.dat {self.SPAN}'))} jobs are from Linux's stock events", said)
         self.assertNotRegex(said, "lack events|lost")
         self.assertIn("lost", self.warnings("vr.dat --to 630661"))

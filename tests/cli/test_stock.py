@@ -17,7 +17,7 @@ class Recorded(StockTest):
             self.assertEqual({job.device for job in jobs},
                              {None} if kernel == "stock-6.12" else {self.log(kernel)[0].device})
             self.assertEqual({job.comm for job in jobs}, {"my game [1]", "draw-2", "dies"})
-            self.assertRegex(self.warnings("only.dat"), "23 jobs are from the kernel's stock events.*threads, not processes")
+            self.assertRegex(self.warnings("only.dat"), "23 jobs are from Linux's stock events.*threads, not processes")
             self.assertNotRegex(self.warnings("only.dat"), "lost|trustworthy")
 
     def test_waits_for_fences_are_those_that_our_modules_saw(self):

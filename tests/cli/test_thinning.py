@@ -174,6 +174,6 @@ class Stored(HostTest):
         self.assertRegex(text, r"grtrace_thinning: +written=\d+ .*sampled_out=\d+ \(thinned by .*sampling_rate=25")
 
     def test_every_member_is_documented(self):
-        manual = (TOP / "docs/reports.md").read_text()
+        manual = (TOP / "man/grtrace-report.1.md").read_text()
         for name in self.summary(STORED)["thinning"]:
             self.assertIn(f"`{name}`", manual)

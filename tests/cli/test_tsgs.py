@@ -76,7 +76,7 @@ class Tsgs(Stored):
             self.assertEqual(values(self.queues("-i in").tsgs, "channel_ids setup_ns"), [(expected, None)])
 
     def test_csv_has_the_same_tables_and_the_manual_their_columns(self):
-        found, manual = self.queues(), (TOP / "docs/nvidia.md").read_text()
+        found, manual = self.queues(), (TOP / "man/grtrace-queues.1.md").read_text()
         for table, names in ("tsgs", "number engine life_ns"), ("xids", "time_ns message"), ("tsg_counts", "tsg_init xid"):
             rows = outputs.rows(self.sh(f"grtrace queues -i {TRACE} --format csv --table {table}").stdout)
             expected = found[table] if table != "tsg_counts" else [found[table]]

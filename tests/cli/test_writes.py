@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rules of docs/files.md, for the commands that need no tracing."""
+"""The rules of grtrace-files(7), for the commands that need no tracing."""
 import os
 import signal
 import subprocess

@@ -11,7 +11,7 @@ from traces import Trace, args
 HIP = "libamdhip64.so.5"
 
 
-@unittest.skipUnless((TOP / "build/plugins/rocm").exists(), "the ROCm tracer is not built; see docs/ctf.md")
+@unittest.skipUnless((TOP / "build/plugins/rocm").exists(), "the ROCm tracer is not built; see docs/install.md")
 class TracerTest(HostTest):
     def setUp(self):
         super().setUp()

@@ -29,7 +29,7 @@ def find_gpu():
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]
         sys.exit(f"This needs an NVIDIA GPU, and none can be used here ({cause}).\n"
-                 "Run 'make gpu-tests', and copy build/gpu to a machine that has one: see docs/testing.md.")
+                 "Run 'make gpu-tests', and copy build/gpu to a machine that has one: see tests/README.md.")
     return done.stdout.strip()
 
 

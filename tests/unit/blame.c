@@ -14,7 +14,7 @@ static struct grtrace_sentence blame(int64_t age_ns)
 					   .sums_ns[GRTRACE_REASON_EXEC] = 7 * S };
 	struct grtrace_delay delay = { .cause = GRTRACE_CAUSE_UNKNOWN, .delay_ns = 2 * S };
 
-	return grtrace_blame_describe(&path, &(struct grtrace_delays){ &delay, 1 }, age_ns);
+	return grtrace_blame_describe(&path, &(struct grtrace_delays){ &delay, 1, 0 }, age_ns);
 }
 
 static void a_job_that_is_all_there_is_judged_by_the_trace(void **state)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Snapshots from text, as docs/controls.md gives the core's files. */
+/* Snapshots from text, as grtrace-stats(1) gives the core's files. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -76,7 +76,7 @@ class Config(SettingsTest):
         self.mount("-t tmpfs none", f"/lib/modules/{os.uname().release}/updates")
         shutil.copy(TOP / "build/grtrace", ".")
         for command in "record --sample 10 true", "record --follow true", "start --rate-limit 5":
-            self.assertIn("cannot thin the kernel's stock events", sh("./grtrace " + command, status=1).stderr)
+            self.assertIn("cannot thin Linux's stock events", sh("./grtrace " + command, status=1).stderr)
         self.assertEqual(os.listdir(), ["grtrace"])
 
 

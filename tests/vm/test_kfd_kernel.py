@@ -69,7 +69,7 @@ class KernelQueues(KfdTest):
         [signal] = where(truth, op="signal")
         self.assertEqual([values(row, "pid pasid event_id") for row in event("signal")],
                          [values(signal, "pid pasid value")])
-        manual = (TOP / "docs/kfd-events.md").read_text()
+        manual = (TOP / "docs/events.md").read_text()
         declared = list((TRACEFS / "events/grtrace").glob("grtrace_kfd_*"))
         self.assertEqual(len(declared), 13)
         for path in declared:

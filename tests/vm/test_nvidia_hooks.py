@@ -121,7 +121,7 @@ class Hooks(NvidiaTest):
         found = self.queues("-i run")
         self.assertEqual([values(row, "device xid message") for row in found.xids], [("0000:00:00.0", 31, "MMU Fault")])
         self.assertEqual([values(row, "via tsg_id runlist cause") for row in found.tsgs], [("ioctl", None, 3, "close")])
-        events, manual = self.events("run/trace.dat"), (TOP / "docs/nvidia.md").read_text()
+        events, manual = self.events("run/trace.dat"), (TOP / "docs/events.md").read_text()
         self.assertEqual([values(row, "kind status") for row in outputs.named(events, "error")], [("xid", 31)])
         self.assertEqual(len(found.tsg_counts), 5)
         for name, count in found.tsg_counts.items():

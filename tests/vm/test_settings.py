@@ -35,7 +35,7 @@ BAD = {
 
 class Settings(ControlsTest):
     def test_each_setting_has_a_file_a_key_and_a_line_in_the_manual(self):
-        manual = (TOP / "docs/controls.md").read_text()
+        manual = (TOP / "docs/controls.md").read_text() + (TOP / "man/grtrace-stats.1.md").read_text()
         aliases = {"sample", "max_events_per_sec", "filter_type_mask", "watch_rings"}
         self.assertEqual(set(read("config")), set(GOOD) | aliases)
         for name in [path.name for path in FILES.iterdir()] + sorted(aliases):
@@ -135,7 +135,7 @@ class Settings(ControlsTest):
         configure("control=start aggregator_enable=1")
         play("ring gfx; job")
         write("aggregator_enable", "0")
-        manual = (TOP / "docs/controls.md").read_text() + (TOP / "docs/events.md").read_text()
+        manual = (TOP / "man/grtrace-stats.1.md").read_text() + (TOP / "docs/events.md").read_text()
         for name in "stats", "filter_stats", "sampling_stats", "aggregator_stats", "rings", "processes":
             keys = set(re.findall(r"(\w+)=", (FILES / name).read_text()))
             self.assertTrue(keys, name)

@@ -64,7 +64,7 @@ class Stats(UsageTest):
         self.assertEqual(sh("promtool check metrics <gpu.prom 2>&1").stdout, "")
         text = Path("gpu.prom").read_text()
         self.assertLessEqual(shapes((TOP / "tests/cli/data/v1-stats.prom").read_text()), shapes(text))
-        manual = (TOP / "docs/live.md").read_text()
+        manual = (TOP / "man/grtrace-stats.1.md").read_text()
         self.assertEqual([name for name in re.findall(r"# TYPE (\w+)", text) if f"`{name}`" not in manual], [])
         ring = {series: value for series, value in samples(text).items() if 'ring="sdma0"' in series}
         self.assertEqual(len(ring), 31)

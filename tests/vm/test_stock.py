@@ -22,7 +22,7 @@ class Stock(GuestTest):
         self.sim_log()
         self.hide_modules()
         said = sh(["./grtrace", "record", "--", "grtrace-sim", "--script", SCENE]).stderr
-        self.assertRegex(said, "stock GPU events instead: they do not tell of failures(.|\n)*11 completed jobs")
+        self.assertRegex(said, "stock GPU events instead: they show no failures(.|\n)*11 completed jobs")
         self.assertFalse(loaded("grtrace"))
         jobs = self.jobs()
         check_stock_jobs(self, jobs, self.sim_log())

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rules of docs/files.md, for the commands that trace."""
+"""The rules of grtrace-files(7), for the commands that trace."""
 import os
 import shutil
 import subprocess

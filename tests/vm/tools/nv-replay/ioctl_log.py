@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads a log of the ioctls of NVIDIA's resource manager. docs/nvidia.md gives its form."""
+"""Reads a log of the ioctls of NVIDIA's resource manager. tests/README.md gives its form."""
 import codecs
 import re
 import struct
