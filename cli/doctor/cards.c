@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/names.h"
+
 int grtrace_cards_walk(void (*fn)(const char *card))
 {
 	glob_t cards = { 0 };
@@ -29,4 +31,12 @@ const char *grtrace_card_link(const char *card, const char *link, char buf[PATH_
 
 	snprintf(path, sizeof(path), "%s/%s", card, link);
 	return realpath(path, buf) ? basename(buf) : "";
+}
+
+const char *grtrace_card_device(const char *card, char buf[PATH_MAX])
+{
+	const char *name = grtrace_card_link(card, "device", buf);
+
+	/* On Linux 5.10, virtio-gpu's card belongs to the virtio device below the PCI device. */
+	return grtrace_starts(name, "virtio") ? grtrace_card_link(card, "device/..", buf) : name;
 }

@@ -364,7 +364,7 @@ static void check_layouts(void)
 static void check_card(const char *card)
 {
 	char device_path[PATH_MAX], module_path[PATH_MAX];
-	const char *device = grtrace_card_link(card, "device", device_path);
+	const char *device = grtrace_card_device(card, device_path);
 	const char *module = grtrace_card_link(card, "device/driver/module", module_path);
 
 	if (!*module)

@@ -452,3 +452,13 @@ class Recordings(FramesTest):
         self.assertEqual([(row.crtc, row.vblanks, round(row.period_ns / MS, 2), row.skipped_vblanks, row.frames, row.missed)
                           for row in self.table(self.fetch("gpuvis-amdgpu-v7.dat"), "displays")],
                          [(0, 34, 16.66, 0, None, None), (1, 213, 11.17, 0, None, None)])
+
+
+class Hints(HostTest):
+    def test_each_suggested_command_works_as_it_is_printed(self):
+        command, shown = "grtrace frames -i kmscube-gpu-load.dat", []
+        for _ in range(2):
+            command = self.sh(command).stdout.partition("  See: ")[2].splitlines()[0]
+            shown.append(self.sh(command).stdout)
+        self.assertRegex(shown[0], "^Frame 10 on CRTC 0")
+        self.assertRegex(shown[1], "^Job 1:495 of kmscube")

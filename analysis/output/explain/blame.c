@@ -28,7 +28,9 @@ static struct share share_of(const struct grtrace_delay *delay)
 	};
 	struct share share = { "", delay->delay_ns };
 
-	if (delay->culprit && delay->culprit->pid != GRTRACE_UNKNOWN)
+	if (delay->culprit && delay->culprit->pid > 0 && delay->culprit->pid == delay->victim->pid)
+		snprintf(share.who, sizeof(share.who), "other jobs of its own process");
+	else if (delay->culprit && delay->culprit->pid != GRTRACE_UNKNOWN)
 		snprintf(share.who, sizeof(share.who), "the jobs of %s (%" PRId64 ")",
 			 delay->culprit->comm, (int64_t)delay->culprit->pid);
 	else

@@ -7,6 +7,7 @@
 #include "analysis/output/recording.h"
 #include "analysis/query/columns.h"
 #include "analysis/query/explain/columns.h"
+#include "analysis/query/findings/command.h"
 #include "analysis/query/frames/columns.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -21,8 +22,8 @@ static const struct grtrace_heading part_headings[] = {
 	{ "seqno", "SEQNO" },	   { "marker", "MARKER" },   { 0 },
 };
 
-static void put_text(FILE *out, const struct grtrace_frame_cause *cause,
-		     const struct grtrace_quality *quality)
+static int put_text(FILE *out, const struct grtrace_frame_cause *cause,
+		    const struct grtrace_session *session)
 {
 	const struct grtrace_frame *frame = &cause->frame;
 	struct grtrace_table parts = grtrace_frame_parts_table(cause);
@@ -30,20 +31,24 @@ static void put_text(FILE *out, const struct grtrace_frame_cause *cause,
 	grtrace_text_put(out, cause->sentence.text);
 	fprintf(out, ".\nIt was shown at %.6f.\n",
 		grtrace_seconds(frame->present_ns + frame->display->shown_offset_ns));
-	grtrace_flight_put_heading(out, quality);
+	grtrace_flight_put_heading(out, &session->trace->quality);
 	parts.nr_rows = MIN(parts.nr_rows, MAX_PARTS);
 	grtrace_table_put_section(out, "Where its time went", parts, part_headings);
 	if (cause->parts.count > MAX_PARTS)
 		fprintf(out, "These are the %d longest of %zu parts; --format csv lists all\n",
 			MAX_PARTS, cause->parts.count);
 	if (!cause->job.path.phases)
-		return;
+		return 0;
 	fputs("\nIts job is ", out);
 	grtrace_job_put_text(out, cause->job.path.phases->job, NULL);
-	fprintf(out, "\n'grtrace explain %" PRIu64 ":%" PRIu64 "' explains that job.\n",
-		frame->job.ctx, frame->job.seqno);
+	fputc('\n', out);
+	if (grtrace_command_suggest(out, session, GRTRACE_COMMAND_ENTIRE,
+				    "explain %" PRIu64 ":%" PRIu64, frame->job.ctx,
+				    frame->job.seqno))
+		return -ENOMEM;
 	if (frame->bound == GRTRACE_FRAME_GPU)
 		grtrace_path_put_text(out, &cause->job.path);
+	return 0;
 }
 
 static void put_json(FILE *out, const struct grtrace_frame_cause *cause,
@@ -88,7 +93,7 @@ int grtrace_frame_cause_write(FILE *out, struct grtrace_session *session, int64_
 			grtrace_session_warnings(session, cause.frame.has_job);
 
 		if (format == GRTRACE_FORMAT_TEXT)
-			put_text(out, &cause, &session->trace->quality);
+			err = put_text(out, &cause, session);
 		else if (format == GRTRACE_FORMAT_JSON)
 			put_json(out, &cause, warnings);
 		else

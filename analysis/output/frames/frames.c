@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/query/findings/command.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -134,11 +135,12 @@ static void put_display_note(FILE *out, const struct grtrace_display *display)
 			display->longest_pause_frame);
 	if (display->refresh == GRTRACE_REFRESH_CHANGED)
 		fprintf(out,
-			"CRTC %d changed its refresh rate. The period is the one that lasted longest.\n",
+			"CRTC %d changed its refresh rate. PERIOD is the one that lasted longest, but each frame is judged by the period at its own time.\n",
 			display->crtc);
 }
 
-static int put_text(FILE *out, struct grtrace_frames *frames, enum grtrace_frames_part part)
+static int put_text(FILE *out, const struct grtrace_session *session, struct grtrace_frames *frames,
+		    enum grtrace_frames_part part)
 {
 	struct late_frames late = { 0 };
 	bool counts_missed = false, has_times = false;
@@ -171,16 +173,17 @@ static int put_text(FILE *out, struct grtrace_frames *frames, enum grtrace_frame
 	if (late.count)
 		fprintf(out,
 			"\n%" PRId64 " late frame%s: %" PRId64 " CPU-bound, %" PRId64
-			" GPU-bound, %" PRId64 " unknown. 'grtrace explain --frame %" PRId64
-			"' follows the worst to its cause.\n",
+			" GPU-bound, %" PRId64 " unknown. The worst is frame %" PRId64 ".\n",
 			late.count, grtrace_plural(late.count), late.by_bound[GRTRACE_FRAME_CPU],
 			late.by_bound[GRTRACE_FRAME_GPU], late.by_bound[GRTRACE_FRAME_UNKNOWN],
 			frames->worst.number);
 	else if (counts_missed)
 		fputs("\nNo frame was late.\n", out);
 	else if (has_times)
-		fputs("\n'grtrace explain --frame worst' follows the longest frame to its cause.\n",
-		      out);
+		fputs("\nThe longest frame can be followed to its cause.\n", out);
+	if (!err && (late.count || (has_times && !counts_missed)))
+		err = grtrace_command_suggest(out, session, GRTRACE_COMMAND_SELECTED,
+					      "explain --frame worst");
 	return err;
 }
 
@@ -201,13 +204,14 @@ static int put_json(FILE *out, struct grtrace_frames *frames, const char *const 
 	return err;
 }
 
-static int put(FILE *out, struct grtrace_frames *frames, const char *const *warnings,
-	       enum grtrace_format format, enum grtrace_frames_part part)
+static int put(FILE *out, const struct grtrace_session *session, struct grtrace_frames *frames,
+	       const char *const *warnings, enum grtrace_format format,
+	       enum grtrace_frames_part part)
 {
 	int err = 0;
 
 	if (format == GRTRACE_FORMAT_TEXT) {
-		err = put_text(out, frames, part);
+		err = put_text(out, session, frames, part);
 		if (*warnings)
 			fputc('\n', out);
 		for (; *warnings; warnings++)
@@ -249,7 +253,8 @@ int grtrace_frames_write(FILE *out, struct grtrace_session *session, enum grtrac
 
 	if (!err) {
 		warn_of_selection(session, &frames);
-		err = put(out, &frames, grtrace_session_warnings(session, false), format, part);
+		err = put(out, session, &frames, grtrace_session_warnings(session, false), format,
+			  part);
 	}
 	grtrace_frames_free(&frames);
 	return err;

@@ -133,7 +133,7 @@ void grtrace_frame_put_text(FILE *out, const struct grtrace_frame *frame)
 
 	if (localtime_r(&frame->time, &local))
 		strftime(clock, sizeof(clock), "%T", &local);
-	fprintf(out, "%s  GPU jobs in %s, by %s; %s\n", clock,
+	fprintf(out, "%s  The last %s, sorted by %s; %s\n", clock,
 		grtrace_duration_label(frame->usage->span_ns).text,
 		grtrace_usage_order_names[frame->order], GRTRACE_USAGE_LEGEND);
 	lines += grtrace_usage_put_notes(out, frame->usage, frame->coverage);

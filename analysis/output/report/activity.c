@@ -89,7 +89,7 @@ void grtrace_activity_draw(FILE *out, const struct grtrace_summary *summary)
 	len = snprintf(axis, sizeof(axis), "%.6f ", seconds(summary, slices->time.from_ns));
 	snprintf(axis + len, sizeof(axis) - len, "%*.6f", MAX(count - len, 0),
 		 seconds(summary, slices[count - 1].time.to_ns));
-	fprintf(out, "\nActivity%s, %s to a character\n",
+	fprintf(out, "\nActivity%s; each character is %s\n",
 		summary->trace->user_queues ? " without KFD's user queues" : "",
 		grtrace_duration_label(slices->time.to_ns - slices->time.from_ns).text);
 	for (size_t i = 0; i < summary->nr_groups[GRTRACE_BY_RING]; i++) {

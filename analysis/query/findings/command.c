@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/findings/command.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -88,4 +90,21 @@ char *grtrace_command_make(const struct grtrace_session *session, const char *wo
 	free(command);
 	grtrace_fail_memory();
 	return NULL;
+}
+
+int grtrace_command_suggest(FILE *out, const struct grtrace_session *session,
+			    enum grtrace_command_scope scope, const char *words, ...)
+{
+	char text[128], *command;
+	va_list args;
+
+	va_start(args, words);
+	vsnprintf(text, sizeof(text), words, args);
+	va_end(args);
+	command = grtrace_command_make(session, text, scope);
+	if (!command)
+		return -ENOMEM;
+	fprintf(out, "  See: %s\n", command);
+	free(command);
+	return 0;
 }
