@@ -125,8 +125,8 @@ class Capacity(HostTest):
         self.check("processes with", "queues --amd-log", lambda count: repeated(Queue(pid=777).logged(1), count, 777))
 
     def test_queues_of_a_log_that_all_fit_those_of_the_trace(self):
-        self.write("in", repeated(Queue(pid=777, ns_pid=1).create(1), 9000, 777))
-        self.write("log", text(Queue(pid=1).logged(1)) * 9000)
+        self.write("in", repeated(Queue(pid=777, ns_pid=1).create(1), 8000, 777))
+        self.write("log", text(Queue(pid=1).logged(1)) * 10000)
         self.check_refused("queues -i in --amd-log log", "pairs of queues", self.stated("pairs of queues"))
 
     def test_time_follows_the_number_of_files(self):

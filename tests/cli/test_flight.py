@@ -69,7 +69,7 @@ class Marks(HostTest):
         self.assertIn("last seen, by 2.00ms", " ".join(self.summary("t")["quality"]["warnings"]))
 
     def test_each_cut_is_put_down_to_its_cause(self):
-        for flags, begins, ends in [("", "had let that time go", "--buffer"), ("wrapped=1", "--buffer", "--buffer"),
+        for flags, begins, ends in [("", "had already discarded that time", "--buffer"), ("wrapped=1", "--buffer", "--buffer"),
                                     ("wrapped=1 disk_cut_from=1", "disk space", "--buffer"),
                                     ("wrapped=1 disk_cut_to=1", "--buffer", "disk space")]:
             self.write("t", flight("kind=slow time_ns=9002000000 ctx=99 seqno=1 age_ns=9000000000",

@@ -19,7 +19,7 @@ EVERYTHING = "".join(PAGES.values())
 PRODUCT = "analysis", "bpf", "capture", "cli", "common", "kmod", "plugins", "tracefs-setup"
 # The files that the examples name, and the recordings that stand for them.
 FILES = {"trace.dat": "v1-scenes.dat", "before.dat": "v1-scenes.dat", "after.dat": "v1-scenes-7.3.dat",
-         "run": "v1-kfd", "gpu-ftrace-20260101-120000": "v1-kfd", "vllm.log": "v1-kfd/rocm/amd_log_204",
+         "run": "v1-kfd", "run2": "v1-kfd", "gpu-ftrace-20260101-120000": "v1-kfd", "vllm.log": "v1-kfd/rocm/amd_log_204",
          **dict.fromkeys(["profile.json.gz", "old.json.gz", "new.json.gz"], "h100/shared-gpu-victim.json.gz"),
          "ioctls.txt": "v1-ioctls/ioctls.txt",
          "demo/contended/trace.dat": "v1-scenes.dat", "demo/rocm": "v1-kfd"}
@@ -81,6 +81,16 @@ class Pages(ManualTest):
                    if re.fullmatch(r"[a-z][\w-]*", word)}
         self.assertIn("selftest", targets)
         self.assertEqual([target for target in targets if f"\n{target}:" not in rules], [])
+
+    def test_the_messages_that_troubleshooting_quotes_exist(self):
+        code = re.sub(r'"\s+"', "", sources("*.[ch]")).lower()
+        quoted = re.findall(r'"([^"]+)"', "".join(re.findall(r"^\| [^|]*", PAGES[TOP / "docs/troubleshooting.md"], re.M)))
+        self.assertGreater(len(quoted), 20)
+        # These come from the C library and from rmmod, or have a name filled in.
+        others = {"Exec format error", "in use", "the module grtrace is not built for this kernel", "i915 is not traced",
+                  "the ROCm log and the trace do not overlap"}
+        self.assertEqual([words for words in set(quoted) - others
+                          if not all(part.strip().lower() in code for part in words.split("..."))], [])
 
     def test_every_option_is_in_the_help(self):
         shown = {option for text in self.helps.values() for option in manual.options(text)}

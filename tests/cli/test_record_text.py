@@ -25,7 +25,7 @@ class RecordText(HostTest):
         whole = bytearray(self.read("plain.dat"))
         start = whole.index(b"print fmt: ", whole.index(b"name: grtrace_job_complete")) + 11
         end = whole.index(b"\n", start)
-        for form in (b'"%d %x %p %p %03d %lld", REC->time_ns, REC->time_ns, REC->status, REC->ctx, REC->pid, REC->status',
+        for form in (b'"n=%d %x %p %p %03d %lld", REC->time_ns, REC->time_ns, REC->status, REC->ctx, REC->pid, REC->status',
                      b'"%s and %s", __print_symbolic(REC->seqno, { 1, "one" }, { 0x2, "two" }), __get_str(comm)',
                      b'"%5d|%-5u|%c|100%%", REC->pid, REC->pid, REC->ns_pid'):
             whole[start:end] = form.ljust(end - start)

@@ -78,7 +78,7 @@ class Charts(FigureTest):
         self.write("a.txt", scenes.text([load(0, 100), load(1, 74), load(2, 49), load(3, 1), load(9, 100)]))
         self.write("b.txt", scenes.text([load(60, 75), load(63, 100)]))
         text = self.sh("grtrace report -i b.txt -i a.txt --activity").stdout
-        self.assertIn(f"1.00ms to a character\nDEVICE  RING  1.000000{' ' * 48}1.064000\n"
+        self.assertIn(f"each character is 1.00ms\nDEVICE  RING  1.000000{' ' * 48}1.064000\n"
                       f"card0   gfx   #+:._____#{'?' * 50}#__#\n", text)
 
     def test_the_picture_does_not_call_a_hung_ring_idle(self):
@@ -115,7 +115,7 @@ class Charts(FigureTest):
                 for job in scenes.in_turn([MS] * count, first=10 * ring, ring=f"r{ring}")]
         text = self.sh(f"grtrace report -i {self.write('t.txt', scenes.text(jobs))}").stdout
         self.assertEqual(re.findall(r"Jobs by latency on (\w+)", text), ["r1", "r2", "r3", "r4"])
-        self.assertIn("fewer jobs: 2; --histogram latency", text)
+        self.assertIn("fewer jobs that are not drawn: 2; --histogram latency", text)
 
     def test_latency_only_has_the_same_durations_and_no_utilisation(self):
         whole, part = self.summary("v1-record.dat"), self.summary("v1-record.dat --latency-only")

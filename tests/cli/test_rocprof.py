@@ -71,7 +71,7 @@ class Rocprof(ProfileTest):
                           for row in found["copies"]], [(200, "HOST_TO_DEVICE", 0, 4, ns(0.125))])
         self.assertEqual(found["warnings"], [])
         self.assertRegex(self.sh("grtrace queues -i run.txt --rocprof run").stdout,
-                         r"across an eviction.*\n.*\n12.250000 +200 +app +agent 4 +1 +2 +625ms +250ms +375ms +void gemm")
+                         r"an eviction interrupted.*\n.*\n12.250000 +200 +app +agent 4 +1 +2 +625ms +250ms +375ms +void gemm")
         self.assertEqual(self.rows("queues --rocprof run --pid 9 --table kernels", "no kernel or copy is selected by --pid 9"), [])
 
     def test_perfetto_has_the_kernel_over_the_eviction(self):

@@ -74,7 +74,8 @@ def adapters():
 
 def cards():
     """The node and the PCI address of each GPU."""
-    return sorted((f"/dev/dri/{path.name}", (path / "device").resolve().name)
+    # On 5.10, virtio-gpu's card belongs to the virtio device below the PCI device.
+    return sorted((f"/dev/dri/{path.name}", re.sub(r"/virtio\d+$", "", str((path / "device").resolve())).rpartition("/")[2])
                   for path in Path("/sys/class/drm").glob("card?"))
 
 
