@@ -27,7 +27,7 @@ class RecordText(HostTest):
         end = whole.index(b"\n", start)
         for form in (b'"n=%d %x %p %p %03d %lld", REC->time_ns, REC->time_ns, REC->status, REC->ctx, REC->pid, REC->status',
                      b'"%s and %s", __print_symbolic(REC->seqno, { 1, "one" }, { 0x2, "two" }), __get_str(comm)',
-                     b'"%5d|%-5u|%c|100%%", REC->pid, REC->pid, REC->ns_pid'):
+                     b'"n=%5d|%-5u|%c|100%%", REC->pid, REC->pid, REC->ns_pid'):
             whole[start:end] = form.ljust(end - start)
             with self.subTest(form):
                 self.check(self.write("changed.dat", whole))
