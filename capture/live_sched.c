@@ -147,7 +147,8 @@ static int copy_text(struct grtrace_live_sched *live, const struct grtrace_captu
 	int err;
 
 	grtrace_live_sched_close(live);
-	*live = (struct grtrace_live_sched){ .sched.in = grtrace_temp_file() };
+	memset(live, 0, sizeof(*live));
+	live->sched.in = grtrace_temp_file();
 	if (!live->sched.in)
 		return -errno;
 	err = open_text(capture, pause, &line);

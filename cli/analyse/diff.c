@@ -23,9 +23,9 @@ struct request {
 };
 
 struct side {
-	struct grtrace_session session;
 	struct grtrace_summary summary;
 	struct grtrace_frames frames;
+	struct grtrace_session session;
 };
 
 static void take_path(struct request *request, const char *path)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Flight recordings: what the analysis says of their triggers, and the recorder's options."""
 import json
-import re
 
 import outputs
 import scenes

@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/read/dat/format.h"
-#include "analysis/read/dat/pages.h"
+#include "analysis/read/dat/walk.h"
 #include "cli/cli.h"
 #include "common/macros.h"
 #include "tests/fuzz/fuzz.h"
@@ -141,16 +142,16 @@ void fuzz_btf(char *bytes, size_t size)
 	grtrace_btf_find(INPUT, queries, ARRAY_SIZE(queries));
 }
 
-/* Reads both ends of the record, and of some that follow it in its page. */
+/* Reads both ends of the record, and of some that follow it. */
 static int touch(void *data, struct tep_record *record)
 {
-	struct tep_record ahead[4];
-	size_t count = record->data ? grtrace_dat_look_ahead(record, ahead, ARRAY_SIZE(ahead)) : 0;
+	size_t count = MIN(grtrace_dat_records_ahead(record), 4);
 
 	for (size_t i = 0; i < count; i++) {
-		const unsigned char *bytes = ahead[i].data;
+		const unsigned char *bytes = record[i].data;
 
-		*(unsigned int *)data += ahead[i].size ? bytes[0] + bytes[ahead[i].size - 1] : 0;
+		*(unsigned int *)data +=
+			bytes && record[i].size ? bytes[0] + bytes[record[i].size - 1] : 0;
 	}
 	return 0;
 }
@@ -160,6 +161,7 @@ void fuzz_dat_pages(char *bytes, size_t size)
 {
 	struct grtrace_dat_index index;
 	unsigned int sum = 0;
+	bool is_corrupt;
 	int fd;
 
 	fuzz_save(INPUT, bytes, size);
@@ -173,7 +175,7 @@ void fuzz_dat_pages(char *bytes, size_t size)
 			grtrace_dat_format_parse(&event, &index.formats[i], NULL);
 			grtrace_dat_format_free(&event);
 		}
-		grtrace_dat_walk(&index, touch, &sum);
+		grtrace_dat_walk(&index, touch, &sum, &is_corrupt);
 	}
 	grtrace_dat_index_free(&index);
 	close(fd);

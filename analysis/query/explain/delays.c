@@ -268,10 +268,12 @@ int grtrace_delays_make(struct grtrace_delays *delays, const struct grtrace_caus
 		.shared_once = flags & GRTRACE_DELAYS_SHARED_ONCE,
 		.rows = calloc(GRTRACE_NR_CAUSES + nr_processes, sizeof(size_t)),
 	};
-	int err = processes && sorted && summing.rows ? 0 : grtrace_fail_memory();
+	int err = processes && sorted && summing.rows ? 0 : -ENOMEM;
 
 	*delays = (struct grtrace_delays){ 0 };
-	if (!err) {
+	if (err) {
+		grtrace_fail_memory();
+	} else {
 		sort_by_process(sorted, processes, nr_processes, victims, nr_victims);
 		qsort(processes, nr_processes, sizeof(*processes), by_longest_wait);
 	}

@@ -186,8 +186,10 @@ static int cut(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
 		.time = GRTRACE_NO_INTERVAL,
 		.predecessors = calloc(NR_CONTEXT_SLOTS, sizeof(struct predecessor)),
 	};
-	int err = cutting.predecessors && cutting.subjects ? 0 : grtrace_fail_memory();
+	int err = cutting.predecessors && cutting.subjects ? 0 : -ENOMEM;
 
+	if (err)
+		grtrace_fail_memory();
 	for (size_t i = 0; !err && i < nr_subjects; i++) {
 		cutting.subjects[i] = (struct grtrace_interval){
 			grtrace_job_first_ns(subjects[i], GRTRACE_SUBMIT),

@@ -8,7 +8,7 @@
 #include "common/sentence.h"
 
 #define GRTRACE_LOAD_FOR_FRAME_CAUSE \
-	(GRTRACE_LOAD_PHASES | GRTRACE_LOAD_FOR_FRAMES | GRTRACE_LOAD_FOR_THREAD_TIME)
+	(GRTRACE_LOAD_PHASES | GRTRACE_LOAD_DISPLAYS | GRTRACE_LOAD_FOR_THREAD_TIME)
 
 /* All zeros is a valid start. It points into the session. */
 struct grtrace_frame_cause {
