@@ -21,7 +21,7 @@
 /* The driver makes a GPU's id from a 16-bit hash, and never 0. */
 #define KFD_MAX_GPU_ID 0xffff
 /* Only a driver that can use MES has this function. */
-#define KFD_MES_FUNCTION "amdgpu_mes_add_hw_queue"
+#define KFD_MES_FUNCTION "amdgpu_mes_init"
 
 struct kfd_owner {
 	pid_t pid;
