@@ -138,16 +138,18 @@ static int file_to_fpriv(struct file *file, void **fpriv)
 /* Gives KFD a fresh fence of the driver's own kind: whoever waits for it starts an eviction. */
 static int renew_fence(struct vm *vm, struct dma_fence **kfd_fence, struct dma_fence *old)
 {
-	unsigned long context_id = 0;
+	unsigned long context_id = 0, third = 0;
 	struct dma_fence *fence;
 
 	if (kfd_sim_has("kfd_process.context_id"))
 		context_id = kfd_sim_get(vm->owner.process, "kfd_process.context_id");
-	/* Where a fence can belong to an SVM buffer, that is the third argument. */
+	/* The third argument is the process's mm, an SVM buffer or the context's id, by release. */
+	if (kfd_sim_has("amdgpu_amdkfd_fence.process_mm"))
+		third = (unsigned long)vm->mm;
+	else if (!kfd_sim_has("amdgpu_amdkfd_fence.svm_bo"))
+		third = context_id;
 	fence = (void *)kfd_sim_call("amdgpu_amdkfd_fence_create",
-				     (void *)dma_fence_context_alloc(1), vm->mm,
-				     kfd_sim_has("amdgpu_amdkfd_fence.svm_bo") ? 0 : context_id,
-				     context_id);
+				     (void *)dma_fence_context_alloc(1), vm->mm, third, context_id);
 	if (!fence)
 		return -ENOMEM;
 	smp_store_release(kfd_fence, dma_fence_get(fence));

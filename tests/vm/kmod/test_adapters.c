@@ -82,7 +82,7 @@ static struct grtrace_adapter exact = {
 static int call(const char *text, const struct kernel_param *kp)
 {
 	struct grtrace_adapter *adapter;
-	struct grtrace_job_id id;
+	struct grtrace_job_id id = {};
 	char name[16], fn[16];
 	int arg = 0;
 
