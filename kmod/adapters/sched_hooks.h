@@ -71,7 +71,9 @@ static __always_inline const void *follow(const void *object, enum sched_member 
 
 static __always_inline struct grtrace_fence key_of(const struct dma_fence *fence)
 {
-	return (struct grtrace_fence){ .ctx = load(fence->context), .seqno = load(fence->seqno) };
+	u64 ctx = load(fence->context), seqno = load(fence->seqno);
+
+	return (struct grtrace_fence){ .ctx = ctx, .seqno = seqno };
 }
 
 static __always_inline bool has_flag(const struct dma_fence *fence, unsigned int bit)

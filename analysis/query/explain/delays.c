@@ -6,6 +6,7 @@
  */
 #include "analysis/query/explain/delays.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "analysis/model/capacity.h"
