@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/frames/busy.h"
 
+#include "analysis/query/frames/ask.h"
 #include "analysis/query/frames/frames.h"
 #include "analysis/query/frames/recent.h"
-#include "analysis/query/threads/thread_time.h"
 #include "common/array.h"
 
 /* A busy thread rests for at most one part in this many. */
 #define REST_SHARE 10
-
-struct search {
-	struct grtrace_busy_frames *busy;
-	struct grtrace_thread_time *questions;
-};
 
 static struct grtrace_interval cpu_time_of(const struct grtrace_frame *frame)
 {
@@ -31,11 +26,9 @@ static bool is_in_doubt(const struct grtrace_frame *frame)
 	       frame->present_ns - end_ns < 2 * frame->period_ns;
 }
 
-static int ask(void *data, int64_t time_ns, const void *record)
+static int ask(void *data, struct grtrace_thread_time *questions, const struct grtrace_frame *frame)
 {
-	const struct grtrace_frame *frame = record;
-	const struct search *search = data;
-	struct grtrace_busy_frames *busy = search->busy;
+	struct grtrace_busy_frames *busy = data;
 	size_t index = busy->count;
 	struct grtrace_interval cpu;
 
@@ -43,7 +36,7 @@ static int ask(void *data, int64_t time_ns, const void *record)
 		return 0;
 	cpu = cpu_time_of(frame);
 	return grtrace_array_push(busy->allowances_ns, busy->count, (cpu.to_ns - cpu.from_ns) / REST_SHARE) ?:
-		       grtrace_thread_time_ask(search->questions, &frame->drawn_by, cpu, &index,
+		       grtrace_thread_time_ask(questions, &frame->drawn_by, cpu, &index,
 					       sizeof(index));
 }
 
@@ -61,19 +54,7 @@ static int take_piece(void *data, const struct grtrace_thread_piece *piece)
 int grtrace_busy_frames_find(struct grtrace_busy_frames *busy, struct grtrace_spill *frames,
 			     struct grtrace_session *session)
 {
-	struct search search = { busy, NULL };
-	int err;
-
-	if (!session->threads.nr_switches)
-		return 0;
-	search.questions = grtrace_thread_time_new(session);
-	if (!search.questions)
-		return -ENOMEM;
-	err = grtrace_spill_walk(frames, ask, &search);
-	if (!err && busy->count)
-		err = grtrace_thread_time_answer(search.questions, take_piece, busy);
-	grtrace_thread_time_free(search.questions);
-	return err;
+	return grtrace_frames_ask(frames, session, ask, take_piece, busy);
 }
 
 void grtrace_busy_frames_apply(const struct grtrace_busy_frames *busy, size_t *cursor,

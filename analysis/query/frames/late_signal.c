@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/frames/late_signal.h"
 
+#include "analysis/query/frames/ask.h"
 #include "analysis/query/frames/frames.h"
-#include "analysis/query/threads/thread_time.h"
 #include "common/array.h"
 #include "common/units.h"
 
 /* A shorter job does not cost a frame, even at 240 Hz. */
 #define LEAST_EXEC_NS (4 * GRTRACE_NS_PER_MS)
-
-struct search {
-	struct grtrace_late_signals *signals;
-	struct grtrace_thread_time *questions;
-};
 
 static bool seems_slow(const struct grtrace_frame *frame)
 {
@@ -24,12 +19,11 @@ static bool seems_slow(const struct grtrace_frame *frame)
 }
 
 /* The signaller is known by the thread that it wakes: the commit worker, or else the drawer. */
-static int ask_for_waker(void *data, int64_t time_ns, const void *record)
+static int ask_for_waker(void *data, struct grtrace_thread_time *questions,
+			 const struct grtrace_frame *frame)
 {
-	const struct grtrace_frame *frame = record;
 	const int64_t *at_ns = frame->job.at_ns;
-	const struct search *search = data;
-	struct grtrace_late_signals *signals = search->signals;
+	struct grtrace_late_signals *signals = data;
 	struct grtrace_signaller unknown = { .awake = { at_ns[GRTRACE_START],
 							at_ns[GRTRACE_END] } };
 	struct grtrace_interval end = { at_ns[GRTRACE_END] - 1, at_ns[GRTRACE_END] };
@@ -40,10 +34,9 @@ static int ask_for_waker(void *data, int64_t time_ns, const void *record)
 	if (grtrace_array_push(signals->signallers, signals->count, unknown))
 		return -ENOMEM;
 	if (frame->worker_wait.thread.tid)
-		return grtrace_thread_time_ask_task(search->questions, &frame->worker_wait.thread,
-						    end, &index, sizeof(index));
-	return grtrace_thread_time_ask(search->questions, &frame->drawn_by, end, &index,
-				       sizeof(index));
+		return grtrace_thread_time_ask_task(questions, &frame->worker_wait.thread, end,
+						    &index, sizeof(index));
+	return grtrace_thread_time_ask(questions, &frame->drawn_by, end, &index, sizeof(index));
 }
 
 static struct grtrace_signaller *signaller_of(void *signals,
@@ -93,17 +86,8 @@ static int find_states(struct grtrace_late_signals *signals, struct grtrace_sess
 int grtrace_late_signals_find(struct grtrace_late_signals *signals, struct grtrace_spill *frames,
 			      struct grtrace_session *session)
 {
-	struct search search = { signals, NULL };
-	int err;
+	int err = grtrace_frames_ask(frames, session, ask_for_waker, take_waker, signals);
 
-	if (!session->threads.nr_switches)
-		return 0;
-	search.questions = grtrace_thread_time_new(session);
-	if (!search.questions)
-		return -ENOMEM;
-	err = grtrace_spill_walk(frames, ask_for_waker, &search);
-	err = err ?: grtrace_thread_time_answer(search.questions, take_waker, signals);
-	grtrace_thread_time_free(search.questions);
 	return err ?: find_states(signals, session);
 }
 
