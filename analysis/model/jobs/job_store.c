@@ -178,19 +178,11 @@ static int hold(void *data, const struct grtrace_job *job)
 
 int grtrace_job_store_hold(struct grtrace_job_store *store)
 {
-	struct grtrace_trace *trace = &store->trace;
 	int err = grtrace_job_store_walk(store, hold, store);
 
 	grtrace_spill_free(store->spill);
 	store->spill = NULL;
-	if (err)
-		return err;
-	trace->jobs = calloc(trace->nr_jobs + 1, sizeof(struct grtrace_job *));
-	if (!trace->jobs)
-		return grtrace_fail_memory();
-	for (size_t i = 0; i < trace->nr_jobs; i++)
-		trace->jobs[i] = &store->held[i];
-	return 0;
+	return err ?: grtrace_trace_list_jobs(&store->trace, store->held);
 }
 
 void grtrace_job_store_free(struct grtrace_job_store *store)

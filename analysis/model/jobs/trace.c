@@ -355,6 +355,16 @@ int grtrace_trace_add_job(struct grtrace_trace *trace, const struct grtrace_job 
 	return trace->pairing->fn(trace->pairing->data, job, index);
 }
 
+int grtrace_trace_list_jobs(struct grtrace_trace *trace, struct grtrace_job *jobs)
+{
+	trace->jobs = calloc(trace->nr_jobs + 1, sizeof(struct grtrace_job *));
+	if (!trace->jobs)
+		return grtrace_fail_memory();
+	for (size_t i = 0; i < trace->nr_jobs; i++)
+		trace->jobs[i] = &jobs[i];
+	return 0;
+}
+
 void grtrace_trace_free(struct grtrace_trace *trace)
 {
 	if (trace->pairing) {

@@ -71,6 +71,8 @@ int grtrace_trace_end_input(struct grtrace_trace *trace, const struct grtrace_so
 /* After the last of those, these two add an input whose jobs need no pairing, and such a job. */
 int grtrace_trace_add_input(struct grtrace_trace *trace, int64_t clock_offset_ns);
 int grtrace_trace_add_job(struct grtrace_trace *trace, const struct grtrace_job *job, size_t index);
+/* Points trace->jobs at the trace->nr_jobs elements of @jobs, which the caller still owns. */
+int grtrace_trace_list_jobs(struct grtrace_trace *trace, struct grtrace_job *jobs);
 void grtrace_trace_free(struct grtrace_trace *trace);
 
 #endif

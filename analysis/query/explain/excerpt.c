@@ -166,12 +166,7 @@ static int list_jobs(struct grtrace_excerpt *excerpt)
 	struct grtrace_trace *trace = &excerpt->trace;
 
 	grtrace_array_sort(excerpt->jobs, trace->nr_jobs, by_fence);
-	trace->jobs = calloc(trace->nr_jobs + 1, sizeof(struct grtrace_job *));
-	if (!trace->jobs)
-		return grtrace_fail_memory();
-	for (size_t i = 0; i < trace->nr_jobs; i++)
-		trace->jobs[i] = &excerpt->jobs[i];
-	return 0;
+	return grtrace_trace_list_jobs(trace, excerpt->jobs);
 }
 
 static int cut(struct grtrace_excerpt *excerpt, struct grtrace_session *session,
