@@ -165,7 +165,7 @@ static void enlist(struct joining *joining, struct match *match, enum list_kind 
 	list->first = match;
 }
 
-/* Whether a pair in that list rules out @logged with @queue. None with their own @partner does. */
+/* Whether an earlier match in @list rules out this one. A match with the same @partner cannot. */
 static bool conflicts(struct joining *joining, const struct list *list, enum list_kind kind,
 		      int64_t partner, const struct grtrace_runtime_queue *logged,
 		      const struct grtrace_queue *queue)

@@ -47,7 +47,7 @@ const struct grtrace_job_phases *grtrace_causes_find(const struct grtrace_causes
 						     const struct grtrace_job *job);
 const struct grtrace_cause_sequence *grtrace_causes_sequence(
 	const struct grtrace_causes *causes, const struct grtrace_job_phases *phases);
-/* Gives @sequence with its spans, which may be in @room. Read no sequence without this. */
+/* Returns @sequence with its spans, which may be built in @room. Always read through this. */
 const struct grtrace_cause_sequence *grtrace_causes_read(
 	const struct grtrace_causes *causes, const struct grtrace_cause_sequence *sequence,
 	struct grtrace_sequence_room *room);

@@ -61,8 +61,8 @@ struct grtrace_frame {
 	struct grtrace_job job;
 
 	/*
-	 * The last job for it of the process that draws on the display. Without has_job it is
-	 * zeros, or, on a display with no vblanks, that process's job for an earlier frame.
+	 * The drawing process's last job for this frame. If the frame has no job, this is zeros,
+	 * except on a display with no vblanks, where it is the job of an earlier frame.
 	 */
 	struct grtrace_job drawn_by;
 	/* The wait for that job of the kernel's thread that then flipped. Its tid may be 0. */

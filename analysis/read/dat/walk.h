@@ -11,7 +11,7 @@ typedef int (*grtrace_dat_record_fn)(void *data, struct tep_record *record);
 /* Returns 0, or what stopped it. Sets *@is_corrupt if the file's checksum is wrong. */
 int grtrace_dat_walk(const struct grtrace_dat_index *index, grtrace_dat_record_fn fn, void *data,
 		     bool *is_corrupt);
-/* For the record that is being passed on: how many are at hand in its array, from it on. */
+/* The number of records from @record, the current one, to the end of its batch. */
 size_t grtrace_dat_records_ahead(const struct tep_record *record);
 
 #endif
