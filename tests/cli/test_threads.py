@@ -116,6 +116,18 @@ class Periods(Threads):
             self.assertEqual((states(row), row.preemptions, row.by_comm, row.by_ns),
                              ({"running": 1, "io": 2, "preempted": 4}, 0, "hog", 4 * MS))
 
+    def test_a_program_that_was_just_started_does_not_have_its_parents_name(self):
+        for waiter_leaves_first in False, True:
+            cpus = switches((0, 0, "R", GAME), (1, 0, "R+", Task(HOG.tid, "bash")))
+            cpus.current[0] = HOG
+            if waiter_leaves_first:
+                cpus.migrate(at(5), 1, GAME, 0, 1)
+                switches((5, 1, "R", GAME), (6, 0, "S", IDLE), cpus=cpus)
+            else:
+                switches((5, 0, "S", GAME), cpus=cpus)
+            row = self.row(cpus)
+            self.assertEqual((row.by_tid, row.by_comm, row.by_ns), (HOG.tid, "hog", 4 * MS))
+
     def test_an_idle_cpu_is_no_culprit(self):
         row = self.row(switches((0, 0, "R", GAME), (1, 0, "R+", IDLE), (9, 0, "R", GAME)))
         self.assertEqual((row.preempted_ns, row.by_comm), (8 * MS, None))

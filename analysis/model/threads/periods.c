@@ -382,6 +382,16 @@ static void take_gap(struct walk *walk, const struct grtrace_sched_step *step)
 	}
 }
 
+static void rename_thread(struct walk *walk, struct thread *thread, const char *comm)
+{
+	memcpy(thread->task.comm, comm, GRTRACE_COMM_LEN);
+	if (thread->is_known && thread->state == GRTRACE_THREAD_RUNNING) {
+		struct cpu *cpu = walk->cpus[thread->cpu];
+
+		cpu->turns[(cpu->nr_turns - 1) % NR_TURNS].task = thread->task;
+	}
+}
+
 static void take_thread_step(struct walk *walk, struct thread *thread,
 			     const struct grtrace_sched_step *step)
 {
@@ -389,8 +399,7 @@ static void take_thread_step(struct walk *walk, struct thread *thread,
 	case GRTRACE_STEP_NAME:
 	case GRTRACE_STEP_SAVED_NAME:
 		if (step->kind == GRTRACE_STEP_NAME || !thread->task.comm[0])
-			memcpy(thread->task.comm, ((const struct grtrace_name_step *)step)->comm,
-			       GRTRACE_COMM_LEN);
+			rename_thread(walk, thread, ((const struct grtrace_name_step *)step)->comm);
 		break;
 	case GRTRACE_STEP_SEEN:
 		find_running(walk, step->cpu, thread);

@@ -69,10 +69,12 @@ static int add_switch(struct grtrace_threads *threads, const struct grtrace_even
 	const struct grtrace_sched_record *sched = event->sched;
 	struct grtrace_sched_cpu *cpu = &reading->cpus[event->cpu];
 	int64_t now_ns = event->stamp_ns;
-	int err = add_name(threads, now_ns, &sched->prev);
+	int err;
 
 	if (!cpu->nr_switches++)
 		cpu->first_switch_ns = cpu->last_switch_ns = now_ns;
+	/* A new program begins its first turn under its parent's name. Its own holds for all of it. */
+	err = add_name(threads, cpu->last_switch_ns, &sched->prev);
 	cpu->longest_silence_ns = MAX(cpu->longest_silence_ns, now_ns - cpu->last_switch_ns);
 	cpu->last_switch_ns = now_ns;
 	cpu->known = reading->nr_gaps + 1;
