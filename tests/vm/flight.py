@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 from pathlib import Path
 
 from guest import GuestTest, appears, sh
@@ -12,6 +13,7 @@ from outputs import Row
 SLOW = ["--on-slow", "700ms"]
 SLOW_JOB = "job us=900000"
 FAILURE = "ring gfx; job error=5"
+PATIENCE_S = 300
 
 
 def files():
@@ -25,11 +27,16 @@ def play(script, name="app"):
 class FlightTest(GuestTest):
     def hear(self, recorder, words):
         """Reads its messages up to the next that has these words."""
+        deadline = threading.Timer(PATIENCE_S, recorder.kill)
+        deadline.start()
         line = ""
-        while words not in line:
-            line = recorder.stderr.readline()
-            self.assertTrue(line, f"it ended without saying '{words}':\n{recorder.said}")
-            recorder.said += line
+        try:
+            while words not in line:
+                line = recorder.stderr.readline()
+                self.assertTrue(line, f"it ended, or ran out of time, without saying '{words}':\n{recorder.said}")
+                recorder.said += line
+        finally:
+            deadline.cancel()
         return line
 
     def ended(self, recorder):

@@ -72,9 +72,10 @@ class Bounds(GuestTest):
             self.assertTrue(rows[name]["busy_at_most"] and own_ns <= rows[name]["busy_ns"] <= rows[None]["busy_ns"], rows)
 
     def test_a_job_shares_its_engine_even_with_one_that_is_filtered_out(self):
-        self.record("ring rcs1 engine=render; job us=5000; wait; ring rcs9 engine=render; job us=300000;"
-                    "ring rcs2 engine=render; job us=20000; ring rcs3 engine=render device=1; job us=20000;"
-                    "ring bcs4 engine=copy; job us=20000", "--watchlist", "rcs1,rcs2,rcs3,bcs4")
+        # The jobs outlast the emulator's pauses, or they would end within run_job().
+        self.record("ring rcs1 engine=render; job us=200000; wait; ring rcs9 engine=render; job us=900000;"
+                    "ring rcs2 engine=render; job us=200000; ring rcs3 engine=render device=1; job us=200000;"
+                    "ring bcs4 engine=copy; job us=200000", "--watchlist", "rcs1,rcs2,rcs3,bcs4")
         self.assertEqual([(job.ring, job.bound_reason) for job in self.jobs()],
                          [("rcs1", None), ("rcs2", "shared"), ("rcs3", None), ("bcs4", None)])
         self.assertEqual({ring: [row["busy_at_most"] for row in self.stats(ring).values()] for ring in ("rcs1", "rcs2")},

@@ -2,24 +2,18 @@
 """--on-late-frame, with kmscube on the real virtio-gpu driver. It has vblanks only on newer kernels."""
 import os
 import signal
-import subprocess
 import time
+from pathlib import Path
 
+import kmscube
 from flight import FlightTest, files
-from guest import cards, sh
+from guest import sh, until
 from outputs import named, rows
 
 STOP_S = 0.3
 
 
 class LateFrames(FlightTest):
-    def start_kmscube(self):
-        [(node, _)] = cards()
-        cube = self.spawn(["stdbuf", "-oL", "taskset", "-c", "1", "kmscube", "-D", node, "-v", "640x480"],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.assertTrue(any("Rendered" in line for line in cube.stdout))
-        return cube
-
     def stop_for_a_moment(self, cube):
         """Returns the middle of that time."""
         time.sleep(0.7)
@@ -47,7 +41,7 @@ class LateFrames(FlightTest):
         return frames[flips.index(late)]
 
     def test_a_stopped_program_gets_a_file_that_explains_that_frame(self):
-        cube = self.start_kmscube()
+        cube = kmscube.start(self)
         with self.recording("--on-late-frame=250ms") as recorder:
             middle_ns = self.stop_for_a_moment(cube)
             self.hear(recorder, "wrote trace.dat")
@@ -60,10 +54,12 @@ class LateFrames(FlightTest):
         self.assertRegex(sh("grtrace report -i trace.dat").stdout, "Trigger: a frame on CRTC 0 took")
 
     def test_a_cpu_hog_that_freezes_the_display_is_named(self):
-        cube = self.start_kmscube()
+        cube = kmscube.start(self)
         with self.recording("--on-late-frame=500ms") as recorder:
             time.sleep(0.7)
             hog = self.spawn("taskset -c 1 chrt -f 50 sha1sum /dev/zero".split())
+            # On a loaded host, starting these three programs takes most of a second.
+            until(lambda: Path(f"/proc/{hog.pid}/comm").read_text() == "sha1sum\n", "the hog")
             time.sleep(1)
             hog.kill()
             self.hear(recorder, "triggered at")
@@ -72,7 +68,7 @@ class LateFrames(FlightTest):
         self.assertRegex(recorder.said, rf"culprit: Frame .* preempted by sha1sum \({hog.pid}\)")
 
     def test_with_no_time_given_and_no_scheduler_events(self):
-        cube = self.start_kmscube()
+        cube = kmscube.start(self)
         # The emulator misses vblanks of its own. They share a file with the stop, or come before it.
         with self.recording("--on-late-frame", "--no-sched") as recorder:
             middle_ns = self.stop_for_a_moment(cube)
