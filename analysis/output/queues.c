@@ -15,8 +15,8 @@
 #define MAX_ERRORS 20
 
 static const char why_no_doorbells[] =
-	"  Dispatches are unknown without the ROCm log; record with --rocm or --kernels. A program starts\n"
-	"  them by writing to a mapped doorbell, and Linux cannot see user doorbell writes.\n";
+	"  Dispatches are unknown without the ROCm log; record with --rocm. A program starts a\n"
+	"  dispatch by writing to a mapped doorbell, and Linux cannot see user doorbell writes.\n";
 
 /* clang-format off */
 const struct grtrace_heading grtrace_queue_headings[] = {
@@ -146,7 +146,7 @@ static void put_totals(FILE *out, const struct grtrace_kfd_totals *totals)
 	fprintf(out, "  KCQs:           %s; mappings while tracing: %s; jobs on them: %s\n",
 		N(totals->kcqs), N(totals->kcq_maps), N(totals->kcq_jobs));
 	fprintf(out, "  HIQs and DIQs:  %s made\n", N(totals->kernel_queues_made));
-	fprintf(out, "  Signals:        %s by interrupt\n", N(totals->signals));
+	fprintf(out, "  Interrupts:     %s for completion signals\n", N(totals->signals));
 	fprintf(out, "  Dispatches:     %s in the ROCm log\n", N(totals->dispatches));
 	fprintf(out, "  Doorbells:      %s allocated; visible writes: %s, %s\n",
 		N(totals->doorbells_allocated), N(totals->kernel_doorbell_writes),

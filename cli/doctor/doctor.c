@@ -369,16 +369,18 @@ static void check_card(const char *card)
 
 	if (!*module)
 		module = grtrace_card_link(card, "device/driver", module_path);
-	if (grtrace_starts(module, "virtio")) {
+	if (!*module) {
+		say(NOTE, "GPU %s has no driver, so it has no jobs to trace", device);
+	} else if (grtrace_starts(module, "virtio")) {
 		say(OK, "GPU %s (virtio_gpu): its jobs can be traced", device);
 	} else if (!strcmp(module, "i915") || !strcmp(module, "nouveau")) {
 		check_own_adapter(device, module);
 	} else if (!strcmp(module, "nvidia")) {
 		say(OK, "GPU %s (nvidia): its TSGs can be traced, but not its jobs", device);
-	} else if (*module && grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
+	} else if (grtrace_file_exists("/sys/module/amd_sched/holders/%s", module)) {
 		say(OK, "GPU %s (%s): its jobs run on AMD's DKMS scheduler, amd_sched", device,
 		    module);
-	} else if (*module && grtrace_file_exists("/sys/module/gpu_sched/holders/%s", module)) {
+	} else if (grtrace_file_exists("/sys/module/gpu_sched/holders/%s", module)) {
 		say(OK, "GPU %s (%s): its jobs on the DRM scheduler can be traced", device, module);
 	} else {
 		say(NOTE,

@@ -101,12 +101,14 @@ static struct fact link_fact(const char *card, const char *link)
 
 static void put_gpu(const char *card)
 {
-	struct fact vendor = read_fact(card, "device/vendor"),
+	char device[PATH_MAX] = "";
+	const char *name = grtrace_card_device(card, device);
+	struct fact vendor = read_fact(device, "vendor"),
 		    version = read_fact(card, "device/driver/module/version"),
 		    taint = read_fact(card, "device/driver/module/taint");
 
-	put_line("gpu:", "%s %s%s%s, driver %s%s%s%s", link_fact(card, "device").text, vendor.text,
-		 *vendor.text ? ":" : "", read_fact(card, "device/device").text,
+	put_line("gpu:", "%s %s%s%s, driver %s%s%s%s", *name ? name : "?", vendor.text,
+		 *vendor.text ? ":" : "", read_fact(device, "device").text,
 		 link_fact(card, "device/driver").text, *version.text ? " " : "", version.text,
 		 strchr(taint.text, 'O') ? ", built outside the kernel's tree" : "");
 }

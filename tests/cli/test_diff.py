@@ -55,7 +55,7 @@ class Changes(DiffTest):
                           for row in self.result["changes"]])
         self.assertEqual(table[-1].comm, r"'=\x1b")
         text = self.sh(f"grtrace diff old - {GATE} < new").stdout
-        self.assertRegex(text, r"\n=\\x1b +t_exec_p99_ns +1.00ms +995us +-0.5% +down +\+10% +within\n")
+        self.assertRegex(text, r"\n=\\x1b +t_exec_p99 +1.00ms +995us +-0.5% +down +\+10% +within\n")
         self.assertTrue(text.endswith("Verdict: within. 0 figures beyond a limit, 2 within, 0 undecided.\n"))
 
     def test_a_recording_does_not_differ_from_itself(self):

@@ -115,7 +115,7 @@ class Charts(FigureTest):
                 for job in scenes.in_turn([MS] * count, first=10 * ring, ring=f"r{ring}")]
         text = self.sh(f"grtrace report -i {self.write('t.txt', scenes.text(jobs))}").stdout
         self.assertEqual(re.findall(r"Jobs by latency on (\w+)", text), ["r1", "r2", "r3", "r4"])
-        self.assertIn("fewer jobs that are not drawn: 2; --histogram latency", text)
+        self.assertIn("To see the other 2, add --histogram latency", text)
 
     def test_latency_only_has_the_same_durations_and_no_utilisation(self):
         whole, part = self.summary("v1-record.dat"), self.summary("v1-record.dat --latency-only")

@@ -69,7 +69,7 @@ class Thinning(HostTest):
         whole = self.report(scenes.text(JOBS))
         found = self.report(thinned("rate_limit=9999"))
         self.assertEqual((found.rings, found.activity, whole.thinning), (whole.rings, whole.activity, None))
-        self.assertEqual(found.quality.warnings, ["the recording was thinned by rate_limit=9999: no job was left out"])
+        self.assertEqual(found.quality.warnings, [])
         found = self.report(thinned("rate_limit=9999", ours=False))
         self.assertEqual((found.rings[0].utilisation_pct, found.thinning.rate_limited), (None, None))
         self.assertIn("not known how many", found.quality.warnings[0])

@@ -119,12 +119,12 @@ static struct grtrace_sentence explain_verdict(const struct grtrace_comparison *
 		grtrace_sentence_add(
 			&why,
 			"; no display could be judged by %s: both traces need page flips, vblanks to count misses, and 100 frames for a p99; see 'grtrace frames'",
-			grtrace_metric_name(&comparison->untested->metric));
+			grtrace_metric_label(&comparison->untested->metric).text);
 	else if (comparison->untested)
 		grtrace_sentence_add(
 			&why,
 			"; nothing could be judged by %s: there are too few jobs to tell, or the traces do not have that figure",
-			grtrace_metric_name(&comparison->untested->metric));
+			grtrace_metric_label(&comparison->untested->metric).text);
 	else if (undecided)
 		grtrace_sentence_add(
 			&why,

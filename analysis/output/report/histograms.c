@@ -105,7 +105,7 @@ void grtrace_histograms_draw(FILE *out, const struct grtrace_summary *summary,
 	}
 	if (left_out)
 		fprintf(out,
-			"Histograms with fewer jobs that are not drawn: %zu; --histogram %s draws all.\n",
+			"Only the histograms with the most jobs are drawn. To see the other %zu, add --histogram %s.\n",
 			left_out, grtrace_duration_names[which]);
 }
 

@@ -54,7 +54,10 @@ static void warn_no_jobs(const struct grtrace_session *session)
 	else if (!grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
 		grtrace_warn(
 			"no GPU jobs, as no input is a Linux trace or a profile with GPU kernels; see 'grtrace report --by call', 'grtrace timeline' and 'grtrace queues', or for an export give the trace that it was made from");
-	else if (quality->kfd_events || quality->no_modules)
+	else if (quality->no_modules && !quality->kfd_events)
+		grtrace_warn(
+			"no GPU jobs or GPU kernels were recorded. For jobs, 'grtrace doctor' must list the driver as traced. For GPU kernels, the program must use HIP or CUDA, and run under 'gpu-ftrace --kernels'");
+	else if (quality->kfd_events)
 		grtrace_warn(
 			"no GPU jobs; Linux cannot see ROCm's work, so see 'grtrace queues', or record with 'gpu-ftrace --kernels'");
 	else if (quality->other_events && !quality->events && quality->unmarked)

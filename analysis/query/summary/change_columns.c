@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/query/summary/change_columns.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,7 +49,8 @@ static const char *const frame_time_names[] = {
 	[GRTRACE_MAX] = "frame_max_ns",
 };
 
-const char *grtrace_metric_name(const struct grtrace_metric *metric)
+/* The name of its column in a report. */
+static const char *metric_name(const struct grtrace_metric *metric)
 {
 	const struct grtrace_column *column =
 		grtrace_statistic_column(metric->duration, metric->statistic);
@@ -58,9 +60,20 @@ const char *grtrace_metric_name(const struct grtrace_metric *metric)
 	return metric->kind == GRTRACE_METRIC_DURATION ? column->name : kinds[metric->kind].name;
 }
 
+struct grtrace_label grtrace_metric_label(const struct grtrace_metric *metric)
+{
+	const char *name = metric_name(metric);
+	bool is_time = kinds[metric->kind].cell_type == GRTRACE_CELL_DURATION;
+	struct grtrace_label label;
+
+	snprintf(label.text, sizeof(label.text), "%.*s",
+		 (int)(strlen(name) - (is_time ? strlen(kinds[metric->kind].unit) : 0)), name);
+	return label;
+}
+
 static bool is_named(const struct grtrace_metric *metric, const char *name)
 {
-	const char *full = grtrace_metric_name(metric);
+	const char *full = metric_name(metric);
 	size_t len = strlen(name);
 
 	return !strncmp(full, name, len) &&
@@ -123,6 +136,17 @@ static struct grtrace_cell relative_change(const void *row, int unused)
 	};
 }
 
+/* The cell's label lasts until the next call. */
+static struct grtrace_cell metric_cell(const struct grtrace_metric *metric)
+{
+	static struct grtrace_label label;
+	struct grtrace_cell cell = grtrace_cell_text(metric_name(metric));
+
+	label = grtrace_metric_label(metric);
+	cell.label = label.text;
+	return cell;
+}
+
 enum { METRIC, TREND, LIMIT, VERDICT, CRTC, EXCLUDES };
 
 static struct grtrace_cell words(const void *row, int which)
@@ -132,7 +156,7 @@ static struct grtrace_cell words(const void *row, int which)
 
 	switch (which) {
 	case METRIC:
-		return grtrace_cell_text(grtrace_metric_name(&change->metric));
+		return metric_cell(&change->metric);
 	case TREND:
 		return grtrace_cell_text(change->display && change->trend == GRTRACE_TREND_TOO_FEW ?
 						 "too few frames" :

@@ -6,9 +6,9 @@
 #include "analysis/model/table.h"
 #include "analysis/query/summary/comparison.h"
 
-/* The name of its column in a report. */
-const char *grtrace_metric_name(const struct grtrace_metric *metric);
-/* Takes that name, with or without its unit. */
+/* Its name for text, where a time has a unit of its own and the name has no "_ns". */
+struct grtrace_label grtrace_metric_label(const struct grtrace_metric *metric);
+/* Takes the name of its column in a report, with or without the unit. */
 bool grtrace_metric_find(struct grtrace_metric *metric, const char *name);
 
 /* Indexed by enum grtrace_verdict. The first is empty. */

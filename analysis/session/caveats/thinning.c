@@ -70,7 +70,7 @@ void grtrace_thinning_caveats(const struct grtrace_quality *quality,
 	char words[GRTRACE_THINNING_WORDS_MAX], sentence[GRTRACE_THINNING_WORDS_MAX + 32];
 	int64_t failures = 0;
 
-	if (!thinning->possible)
+	if (!thinning->ways)
 		return;
 	snprintf(sentence, sizeof(sentence), "the recording was thinned %s",
 		 grtrace_thinning_describe(thinning, words));
