@@ -36,7 +36,7 @@ def crowd(n: int, at: int) -> object:
     """Each process has 20 jobs, and waits for 200 others."""
     process = n // 4000 * 200 + n % 200
     return stories.job(f"{2 + 2 * process}:{n % 4000 // 200 + 1}", f"app{process}", "gfx",
-                       [max(at - 2000, 0), max(at - 10, 0), at, at + 10, at + 10])
+                       [max(at - 2000, 0), max(at - 10, 0), at, at + 10, at + 10], pid=1000 + process)
 
 
 def chain(n: int, at: int) -> object:

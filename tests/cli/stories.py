@@ -4,12 +4,12 @@ RINGS = {"gfx": 1, "sdma0": 2, "vcn": 3}
 PIDS = {"game": 10, "hog": 20, "other": 30}
 
 
-def job(name, comm, ring, times, waits=(), status=0):
+def job(name, comm, ring, times, waits=(), status=0, pid=None):
     """@times are submit, commit, start, end and complete, each perhaps None; those left off are
     not reached. @waits are (fence, from, to). Returns (time, event, fields) for each event."""
     submit, commit, start, end, complete = list(times) + [None] * (5 - len(times))
     key = "ctx={} seqno={}".format(*name.split(":"))
-    pid, ring_id = PIDS.get(comm, 99), f"ring_id={RINGS[ring]}"
+    pid, ring_id = pid or PIDS.get(comm, 99), f"ring_id={RINGS[ring]}"
     names = f"engine=graphics device=card ring={ring} comm={comm}"
 
     def between(a, b):
