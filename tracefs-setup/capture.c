@@ -407,7 +407,7 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
 	if (gone) {
 		grtrace_warn(
-			"the module of %s was unloaded, and the kernel then erased the events not yet saved; leave out that module's events to trace across an unload",
+			"the module of %s was unloaded, and Linux then erased the events not yet saved; leave out that module's events to trace across an unload",
 			gone);
 		snprintf(capture->words + used, sizeof(capture->words) - used, " erased=1");
 	}

@@ -178,8 +178,7 @@ static void drop_unloaded(struct grtrace_flight_recorder *recorder)
 
 	if (!gone)
 		return;
-	grtrace_warn("%s has gone with its module, and the kernel erased what the buffer held",
-		     gone);
+	grtrace_warn("%s has gone with its module, and Linux erased what the buffer held", gone);
 	recorder->erased_ns = now_ns();
 	if (grtrace_events_drop_unloaded(&capture->events, capture->instance))
 		give_up(recorder, -ENOMEM);

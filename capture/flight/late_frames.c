@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "common/log.h"
 #include "common/macros.h"
+#include "common/units.h"
 
 /* A desktop's effects are shorter. */
 #define LONG_ANIMATION_NS (2 * GRTRACE_NS_PER_S)

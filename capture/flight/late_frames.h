@@ -5,10 +5,6 @@
 
 #include "analysis/model/displays/scanout.h"
 #include "analysis/model/live/flight.h"
-#include "common/units.h"
-
-/* With no time given, a frame that takes this long is late on a display that counts no vblanks. */
-#define GRTRACE_LATE_FRAME_NS (100 * GRTRACE_NS_PER_MS)
 
 /* Set the first member in a zeroed one. */
 struct grtrace_late_frames {

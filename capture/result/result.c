@@ -71,7 +71,7 @@ static int record(struct grtrace_result_request *request)
 	/* Root in a container, for example, has no tracefs. */
 	if (request->kernel == GRTRACE_KERNEL_REQUIRED || rec->ran || status != EXIT_FAILURE)
 		return status;
-	grtrace_info("going on without the kernel's events");
+	grtrace_info("going on without Linux's events");
 	return grtrace_recording_run_untraced(rec);
 }
 

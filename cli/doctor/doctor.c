@@ -32,7 +32,7 @@
 #define AMD_SCHEDULER "amd_sched"
 #define STOCK_EVENTS "record its own events: grtrace record -e '%s' -e dma_fence"
 #define STOCK_INSTEAD \
-	"use the kernel's own driver; until then 'grtrace record' takes the stock events, which tell less"
+	"use the driver that comes with Linux; until then 'grtrace record' takes the stock events, which tell less"
 
 enum verdict { OK, NOTE, PROBLEM, FIX };
 

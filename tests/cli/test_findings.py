@@ -207,6 +207,20 @@ class Others(FindingsTest):
         self.assertRegex(self.sh("grtrace report -i t").stdout, r"\nDisplays\n.*\n.* 10.0ms +fixed +63 +2 +3 ")
         self.assertNotIn("Displays", self.sh("grtrace report -i v1-ok.dat").stdout)
 
+    def test_without_vblanks_a_frame_of_100_ms_is_a_finding_and_a_pause_is_none(self):
+        def findings(gaps):
+            scene, flips = displays.Scene(), displays.counts([1] * 20 + gaps + [1] * 20)
+            for vblank in flips:
+                scene.event(displays.at(vblank), 0)
+            for before, after in zip(flips, flips[1:]):
+                scene.job(displays.at(before, 1), displays.at(after if after - before < 50 else before + 1, -2), awaited=True)
+            return self.findings(self.write("t", scene.text()))
+
+        late = findings([12] + [1] * 20 + [30])["late_frames"]
+        self.assertRegex(late.text, "^2 of 63 frames took 100ms or more. The longest: Frame 43 on CRTC 0 took 300ms: job .* 297ms")
+        self.assertTrue(late.text.endswith(late.shows.splitlines()[0]), late.text)
+        self.assertNotIn("late_frames", findings([9] + [1] * 20 + [300]))
+
 
 class Commands(FindingsTest):
     def test_the_inputs_and_the_selection_are_quoted(self):

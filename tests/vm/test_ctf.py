@@ -145,7 +145,7 @@ class Ctf(KfdTest):
             done = sh(f"SUDO_UID=65534 {before} bin/gpu-ftrace --ctf -o {folder} -- "
                       "sh -c 'id -u >>ran; rocm/program calls=3; exit 4'", status=4)
             self.assertEqual(len(Trace(folder + "/CTF_trace").calls), 3)
-            self.assertEqual((Path(folder, "trace.dat").exists(), "without the kernel's events" in done.stderr),
+            self.assertEqual((Path(folder, "trace.dat").exists(), "without Linux's events" in done.stderr),
                              (not before, bool(before)))
             self.assertEqual({path.stat().st_uid for path in Path(folder).rglob("*")}, {65534})
         self.assertEqual(Path("ran").read_text(), "65534\n" * 2)

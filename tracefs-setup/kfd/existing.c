@@ -226,7 +226,7 @@ static const char *why_not_to_dump(const struct census *census)
 	if (!in_first_pid_namespace() && !census->dump_mqds)
 		return "a stuck process would block the driver's dump of them, and from this PID namespace none can be seen (--dump-mqds takes that risk)";
 	if (in_first_pid_namespace() && grtrace_threads_stuck(KFD "/proc"))
-		return "a process that uses KFD is stuck in the kernel, which may block the driver's dump of them";
+		return "a process that uses KFD is stuck in the Linux kernel, which may block the driver's dump of them";
 	return NULL;
 }
 

@@ -14,6 +14,8 @@
 #define GRTRACE_PACE_HELD 24
 /* After this long without a flip, an animation is over. */
 #define GRTRACE_PACE_PAUSE_NS 500000000
+/* On a display that counts no vblanks, a frame of an animation is late if it takes this long. */
+#define GRTRACE_LATE_FRAME_NS 100000000
 
 /* A completed page flip. The last four figures may be GRTRACE_UNKNOWN. */
 struct grtrace_flip {

@@ -20,7 +20,7 @@ static int describe_frame(const struct grtrace_finder *finder, struct grtrace_se
 			  const struct grtrace_frame *frame)
 {
 	const struct grtrace_job *jobs[] = { &frame->job, &frame->drawn_by };
-	bool has_causes = frame->has_job && frame->bound == GRTRACE_FRAME_GPU;
+	bool has_causes = frame->has_job && frame->bound != GRTRACE_FRAME_CPU;
 	struct grtrace_frame_parts parts = { 0 };
 	struct grtrace_excerpt excerpt = { 0 };
 	int err = has_causes ?
@@ -41,7 +41,8 @@ static int describe_frame(const struct grtrace_finder *finder, struct grtrace_se
 int grtrace_find_late_frames(const struct grtrace_finder *finder)
 {
 	const struct grtrace_frames *frames = finder->frames;
-	const struct grtrace_frame *worst = &frames->worst;
+	const struct grtrace_frame *worst = frames->worst.number ? &frames->worst :
+								   &frames->longest;
 	struct grtrace_sentence says = { "" };
 	int64_t late = 0, all = 0;
 	char words[48];
@@ -53,9 +54,13 @@ int grtrace_find_late_frames(const struct grtrace_finder *finder)
 		late += MAX(frames->displays[i]->late_frames, 0);
 		all += MAX(frames->displays[i]->frames, 0);
 	}
-	grtrace_sentence_add(&says, "%" PRId64 " of %" PRId64 " frame%s %s", late, all,
-			     grtrace_plural(all),
-			     late == 1 ? "was late. " : "were late. The worst: ");
+	grtrace_sentence_add(&says, "%" PRId64 " of %" PRId64 " frame%s ",
+			     late ?: frames->nr_long_frames, all, grtrace_plural(all));
+	if (late)
+		grtrace_sentence_add(&says, late == 1 ? "was late. " : "were late. The worst: ");
+	else
+		grtrace_sentence_add(&says, "took %s or more. %s", LABEL(GRTRACE_LATE_FRAME_NS),
+				     frames->nr_long_frames == 1 ? "" : "The longest: ");
 	err = describe_frame(finder, &says, worst);
 	if (err)
 		return err;
@@ -70,7 +75,7 @@ static void add_culprit(struct grtrace_sentence *says, const struct grtrace_larg
 	if (delay->is_unexplained) {
 		grtrace_sentence_add(says, "waiting, among too many jobs to name the cause here");
 	} else if (delay->cause == GRTRACE_CAUSE_SCHEDULER) {
-		grtrace_sentence_add(says, "waiting for the kernel's GPU scheduler");
+		grtrace_sentence_add(says, "waiting for Linux's GPU scheduler");
 	} else if (delay->cause == GRTRACE_CAUSE_FENCE) {
 		grtrace_sentence_add(says, "waiting for a fence that belongs to no traced job");
 	} else if (delay->cause != GRTRACE_CAUSE_JOB) {

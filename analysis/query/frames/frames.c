@@ -97,6 +97,12 @@ static int count_frame(void *data, const struct grtrace_frame *frame)
 	}
 	if (frame->missed_vblanks > frames->worst.missed_vblanks)
 		frames->worst = *frame;
+	if (display->missed == GRTRACE_UNKNOWN && !frame->after_pause &&
+	    frame->frame_ns >= GRTRACE_LATE_FRAME_NS) {
+		frames->nr_long_frames++;
+		if (frame->frame_ns > frames->longest.frame_ns)
+			frames->longest = *frame;
+	}
 	if (frame->frame_ns == GRTRACE_UNKNOWN)
 		return 0;
 	if (frame->after_pause && making->animated[index]) {
