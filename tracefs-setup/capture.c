@@ -343,7 +343,7 @@ int grtrace_capture_keep(struct grtrace_capture *capture, enum grtrace_instance_
 
 static int mark(struct grtrace_capture *capture, const char *which, const char *more)
 {
-	char text[sizeof(capture->words) + 128];
+	char text[sizeof(capture->words) + 160];
 
 	snprintf(text, sizeof(text), GRTRACE_MARK_PREFIX "%s %s%s", which, capture->words, more);
 	if (tracefs_trace_on(capture->instance) < 0 ||
@@ -402,6 +402,7 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 
 	grtrace_tuning_flush();
 	grtrace_markers_end(capture->instance);
+	capture->stop_stamp_ns = grtrace_buffer_window(capture->instance).to_ns;
 	tracefs_trace_off(capture->instance);
 	grtrace_sched_halt(capture);
 	gone = grtrace_events_find_unloaded(&capture->events, capture->instance);
@@ -417,9 +418,13 @@ void grtrace_capture_halt(struct grtrace_capture *capture)
 
 void grtrace_capture_mark_end(struct grtrace_capture *capture, int64_t lost, bool cut)
 {
-	char more[112];
+	char more[144];
 	int used = snprintf(more, sizeof(more), " lost=%" PRId64 " cut=%d", lost, cut);
 
+	/* Emptying the buffer took a while, and a job that was in flight did not hang meanwhile. */
+	if (capture->stop_stamp_ns != INT64_MAX)
+		used += snprintf(more + used, sizeof(more) - used, " stop_ns=%" PRId64,
+				 capture->stop_stamp_ns);
 	if (capture->sched)
 		snprintf(more + used, sizeof(more) - used, " sched_lost=%" PRId64 " sched_cut=%d",
 			 grtrace_buffer_count(capture->sched).lost, capture->sched_cut);

@@ -38,6 +38,8 @@ struct grtrace_capture {
 	char thinned_by[GRTRACE_SETTINGS_MAX];
 	/* Empty unless the kernel copies applications' markers; see markers.h. */
 	char mark_key[GRTRACE_MARK_KEY_MAX];
+	/* When tracing went off, on the trace's clock. INT64_MAX if that counts no nanoseconds. */
+	int64_t stop_stamp_ns;
 	/* The key=value words of the begin and end marks. */
 	char words[344];
 };

@@ -16,6 +16,13 @@
 /* A record is stamped just after its time is taken: within this, the clocks are the same. */
 #define SAME_CLOCK_NS 20000
 
+/* The last marks are written long after tracing went off. */
+static void end_at(struct grtrace_source *source, int64_t stop_stamp_ns)
+{
+	if (stop_stamp_ns >= source->first_stamp_ns)
+		source->last_stamp_ns = MIN(source->last_stamp_ns, stop_stamp_ns);
+}
+
 static void add_mark(struct grtrace_source *source, struct grtrace_quality *quality,
 		     const char *mark)
 {
@@ -43,6 +50,8 @@ static void add_mark(struct grtrace_source *source, struct grtrace_quality *qual
 		} else if (!strcmp(key, "wall_offset_ns")) {
 			source->wall_offset_ns =
 				MIN(strtoull(value, NULL, 10), GRTRACE_SPAN_TIME_MAX);
+		} else if (!strcmp(key, "stop_ns")) {
+			end_at(source, strtoll(value, NULL, 10));
 		} else if (!strcmp(key, "lost")) {
 			source->marked_lost = strtoll(value, NULL, 10);
 		} else if (!strcmp(key, "sched_lost")) {

@@ -120,7 +120,7 @@ struct grtrace_source {
 	struct grtrace_thinning_input thinning;
 	struct grtrace_filter_signs filter_signs;
 	struct grtrace_flight flight;
-	/* Of the records, on the trace's clock. */
+	/* Of the records, on the trace's clock. The last stamp is not after tracing went off. */
 	int64_t records;
 	int64_t first_stamp_ns;
 	int64_t last_stamp_ns;

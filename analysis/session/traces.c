@@ -214,6 +214,6 @@ int grtrace_trace_load(struct grtrace_inputs *inputs, struct grtrace_input *trac
 	if (!err && models->threads)
 		err = grtrace_threads_end_input(models->threads);
 	if (!err && models->waits)
-		err = grtrace_waits_end_input(models->waits);
+		err = grtrace_waits_end_input(models->waits, source->last_stamp_ns);
 	return err || !models->queues ? err : end_queues(&loading);
 }

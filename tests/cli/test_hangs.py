@@ -60,6 +60,15 @@ class Hangs(HostTest):
         self.sh("grtrace diff story.txt story.txt --limit latency_p50=+10%")
         self.assertEqual(self.hangs(*steady(), running, other(260 * MS)), [("unfinished", 4, "start", 109, 0)])
 
+    def test_the_time_that_the_recorder_took_to_save_its_buffer_is_no_hang(self):
+        def recording(stop_ms):
+            marks = (0, "begin clock=mono"), (800, "threads 7"), (900, f"end clock=mono lost=0 stop_ns={stop_ms * MS}")
+            return [(ms * MS, "tracing_mark_write", f"grtrace: {words}") for ms, words in marks]
+
+        running = job("4:1", "hog", "gfx", [151 * MS] * 3)
+        self.assertEqual(self.hangs(*steady(), running, recording(153)), [])
+        self.assertEqual(self.hangs(*steady(), running, recording(400)), [("unfinished", 4, "start", 249, 0)])
+
     def test_a_ring_of_long_jobs_is_given_longer(self):
         running = job("4:1", "hog", "gfx", [9001 * MS] * 3)
         self.assertEqual(self.hangs(*steady(3, 3000), running, other(14000 * MS)), [])

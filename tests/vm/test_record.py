@@ -49,6 +49,8 @@ class Ending(GuestTest):
         sh("grtrace record --duration 0.5 -- sleep 600")
         begin, end = named(self.events(), "print")
         self.assertGreaterEqual(end.stamp - begin.stamp, 500_000_000)
+        # The stop is rounded up by a millisecond.
+        self.assertTrue(begin.stamp + 500_000_000 <= end.stop_ns <= end.stamp + 1_000_000, end)
         self.assertEqual((end.clock, end.lost), ("mono", 0))
 
     def test_no_gpu_activity_is_said_and_the_file_kept(self):

@@ -244,7 +244,7 @@ int grtrace_trace_add(void *data, const struct grtrace_event *event)
 	if (event->type > GRTRACE_EVENT_COMPLETE) {
 		if (event->type == GRTRACE_EVENT_FINDINGS)
 			pairing->findings = *event->findings;
-		if (event->type == GRTRACE_EVENT_MARK)
+		if (event->type == GRTRACE_EVENT_MARK && !event->name)
 			pairing->mark_stamp_ns = MAX(pairing->mark_stamp_ns, event->stamp_ns);
 		trace->user_queues |= tells_of_user_queue(event);
 		return 0;
@@ -302,7 +302,7 @@ static int64_t end_of(const struct grtrace_trace *trace, const struct grtrace_so
 	if (trace->quality.foreign_clock || stamp_ns > 2 * GRTRACE_TIME_MAX)
 		return pairing->span.to_ns;
 	/* trace-cmd writes no mark at the end, but notes the time once it has emptied the buffers. */
-	if (source->read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
+	if (!source->ended && source->read_stamp_ns - stamp_ns > DRAIN_MAX_NS)
 		stamp_ns = MIN(source->read_stamp_ns, 2 * GRTRACE_TIME_MAX);
 	/* A flight recording's last marks are later than the time that it holds. */
 	if (source->flight.count)

@@ -30,8 +30,6 @@ static void note_record(struct grtrace_waits *waits, const struct grtrace_event 
 		waits->just_lost = true;
 		waits->overwritten |= event->cpu < 0;
 	}
-	if (event->name)
-		waits->last_stamp_ns = MAX(waits->last_stamp_ns, event->stamp_ns);
 	if (!event->name || event->from_stock)
 		return;
 	if (waits->just_lost || (waits->overwritten && !*seen))
@@ -91,13 +89,12 @@ int grtrace_waits_add_wait(struct grtrace_waits *waits, struct grtrace_wait wait
 	return err ?: keep_step(waits, wait.to_ns, step);
 }
 
-int grtrace_waits_end_input(struct grtrace_waits *waits)
+int grtrace_waits_end_input(struct grtrace_waits *waits, int64_t last_stamp_ns)
 {
-	int err = grtrace_array_push(waits->ends_ns, waits->nr_ends, waits->last_stamp_ns);
+	int err = grtrace_array_push(waits->ends_ns, waits->nr_ends, last_stamp_ns);
 
 	if (waits->just_lost)
 		waits->settled_ns = INT64_MAX;
-	waits->last_stamp_ns = 0;
 	return err;
 }
 

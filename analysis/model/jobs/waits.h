@@ -41,7 +41,6 @@ struct grtrace_waits {
 
 	struct grtrace_wait_step *steps;
 	size_t nr_steps;
-	int64_t last_stamp_ns;
 	bool just_lost;
 	bool overwritten;
 	bool cpus_seen[GRTRACE_WAITS_CPUS];
@@ -51,7 +50,7 @@ struct grtrace_waits {
 
 /* A grtrace_event_fn. These return 0 or -ENOMEM. */
 int grtrace_waits_add(void *waits, const struct grtrace_event *event);
-int grtrace_waits_end_input(struct grtrace_waits *waits);
+int grtrace_waits_end_input(struct grtrace_waits *waits, int64_t last_stamp_ns);
 /* For a wait that is known as a whole. */
 int grtrace_waits_add_wait(struct grtrace_waits *waits, struct grtrace_wait wait);
 /* For the beginning or the end of a wait, as another list's log has it. */
