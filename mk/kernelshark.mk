@@ -48,9 +48,10 @@ deps-view:
 	@scripts/install-deps build view
 
 bench-view:
-	@scripts/install-deps build vm test view desktop
+	@scripts/install-deps build vm test view desktop browser
 	@$(MAKE) -s -j$$(nproc) all build/tests/bench/picture
 	@python3 -B tests/bench/view.py
+	@python3 -B tests/bench/page.py
 
 build/tests/bench/picture: build/obj/tests/bench/picture.o $(LIB_OBJS)
 	$(call link,$(LINK_LIBS))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run by 'make bench': what the GPU rows cost to draw, by themselves and in KernelShark."""
+"""Run by 'make bench-view': what the GPU rows cost to draw, by themselves and in KernelShark."""
 import os
 import shutil
 import subprocess
