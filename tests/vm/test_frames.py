@@ -13,6 +13,7 @@ from outputs import named, rows
 HOG_S = 0.2
 # The shader's rounds that keep the host's software renderer busy for about 100 ms.
 LOAD_ROUNDS = 10000
+SCENES, ENOUGH_FRAMES = 5, 5
 # This virtio-gpu does not wait for a frame's job before it flips, so many frames hold no job's end.
 FLIPS_AT_ONCE = os.uname().release.startswith("6.1.")
 
@@ -74,11 +75,8 @@ class Frames(GuestTest):
             self.assertEqual((frame.bound, frame.missed_vblanks), ("cpu", frame.vblanks - 1))
         self.assertIn(f"was preempted by hog ({hog_pid})", self.explain(frame)["sentence"])
 
-    def test_a_process_that_loads_the_gpu_is_named(self):
-        load = self.spawn([TOP / "tests/vm/tools/gl-load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          bufsize=1)
-        self.assertIn("virgl", load.stdout.readline())
-        cube = kmscube.start(self)
+    def frames_behind(self, load, cube):
+        """Records one scene. Returns the jobs that were behind the load, and the sentences of their frames."""
         # If the load comes between a frame's job and its flip, the emulator stops the whole guest.
         # So there are several tries, at different times after a vblank.
         with self.recording("--sched"):
@@ -87,18 +85,30 @@ class Frames(GuestTest):
                 print(LOAD_ROUNDS, file=load.stdin)
                 load.stdout.readline()
             time.sleep(0.3)
-        display, frames = self.frames()
+        _, frames = self.frames()
+        self.assertNotIn(load.pid, {frame.pid for frame in frames})
         jobs = [job for job in self.jobs() if job.state == "complete"]
         loads = [job for job in jobs if job.pid == load.pid]
         delayed = {job.key for job in jobs for ahead in loads
                    if job.pid == cube.pid and ahead.submit_ns < job.submit_ns < ahead.end_ns - 40_000_000}
-        held = [frame for frame in frames if frame.key in delayed]
-        self.assertTrue(held)
+        return delayed, [self.explain(frame)["sentence"] for frame in frames if frame.key in delayed]
+
+    def test_a_process_that_loads_the_gpu_is_named(self):
+        load = self.spawn([TOP / "tests/vm/tools/gl-load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=1)
+        self.assertIn("virgl", load.stdout.readline())
+        cube = kmscube.start(self)
+        delayed, said = [], []
+        for _ in range(SCENES):
+            keys, sentences = self.frames_behind(load, cube)
+            delayed += keys
+            said += sentences
+            if len(said) >= ENOUGH_FRAMES:
+                break
         if not FLIPS_AT_ONCE:
-            self.assertEqual(len(held), len(delayed))
-        self.assertNotIn(load.pid, {frame.pid for frame in frames})
-        if display.vblanks:
-            held = [frame for frame in held if frame.bound == "gpu"]
-            self.assertGreater(len(held), len(delayed) / 2)
-        worst = max(held, key=lambda frame: frame.frame_ns)
-        self.assertIn(f"for the jobs of gl-load ({load.pid})", self.explain(worst)["sentence"])
+            self.assertEqual(len(said), len(delayed))
+        # In the other frames, the stop of the whole guest outlasted the load.
+        named_it = [sentence for sentence in said if f"for the jobs of gl-load ({load.pid})" in sentence]
+        self.assertGreater(len(named_it), 0 if FLIPS_AT_ONCE else len(said) / 2, said)
+        if self.frames()[0].vblanks:
+            self.assertTrue(all("because the GPU was late" in sentence for sentence in named_it), said)
