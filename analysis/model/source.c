@@ -221,6 +221,21 @@ int64_t grtrace_source_offset_ns(const struct grtrace_source *source)
 		       source->min_offset_ns;
 }
 
+static void note_beginning(const struct grtrace_source *source, struct grtrace_quality *quality)
+{
+	int64_t from_ns;
+
+	if (!source->records || source->first_stamp_ns > GRTRACE_TIME_MAX ||
+	    grtrace_source_has_foreign_clock(source))
+		return;
+	/* A record tells of something that happened a little before its stamp. */
+	from_ns = source->first_stamp_ns -
+		  MAX(grtrace_source_offset_ns(source), source->first_offset_ns) -
+		  GRTRACE_NS_PER_MS;
+	if (!quality->traces_from_ns || from_ns < quality->traces_from_ns)
+		quality->traces_from_ns = from_ns;
+}
+
 int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrace_quality *quality)
 {
 	bool counted = source->ended && source->marked_lost >= source->gap_events;
@@ -242,6 +257,7 @@ int64_t grtrace_source_finish(const struct grtrace_source *source, struct grtrac
 		quality->flight = source->flight;
 	if (source->flight.from_ns > quality->flights_from_ns)
 		quality->flights_from_ns = source->flight.from_ns;
+	note_beginning(source, quality);
 	grtrace_thinning_merge(
 		&quality->thinning, &source->thinning,
 		(source->ended || source->live) && !quality->cut_short && !quality->damaged_events,

@@ -92,6 +92,8 @@ struct grtrace_quality {
 	int flights;
 	struct grtrace_flight flight;
 	int64_t flights_from_ns;
+	/* When the earliest trace begins, on CLOCK_MONOTONIC; or 0. */
+	int64_t traces_from_ns;
 	/* The counts are sums; the rest is the last input's that has jobs, or is ragged. */
 	struct grtrace_stock_findings stock;
 	/* For warnings, if has_selected_stock: the counts for the selected jobs alone. */

@@ -53,7 +53,8 @@ static const struct grtrace_heading dispatch_headings[] = {
 
 const struct grtrace_heading grtrace_eviction_headings[] = {
 	{ "evict_ns", "EVICTED AT" }, { "pid", "PID" }, { "gpu_id", "GPU" }, { "queues", "QUEUES" },
-	{ "evicted_ns", "DURATION" }, { "restore_ns", "RESTORED AT" }, { "trigger", "TRIGGER" },
+	{ "evicted_at_least_ns", "DURATION" }, { "restore_ns", "RESTORED AT" },
+	{ "trigger", "TRIGGER" },
 	{ "by_pid", "BY PID" }, { "by_comm", "BY COMM" },
 	{ 0 },
 };
@@ -146,13 +147,11 @@ static void put_totals(FILE *out, const struct grtrace_kfd_totals *totals)
 	fprintf(out, "  KCQs:           %s; mappings while tracing: %s; jobs on them: %s\n",
 		N(totals->kcqs), N(totals->kcq_maps), N(totals->kcq_jobs));
 	fprintf(out, "  HIQs and DIQs:  %s made\n", N(totals->kernel_queues_made));
-	fprintf(out, "  Interrupts:     %s for completion signals\n", N(totals->signals));
+	fprintf(out, "  Interrupts:     %s that signalled a completion\n", N(totals->signals));
 	fprintf(out, "  Dispatches:     %s in the ROCm log\n", N(totals->dispatches));
-	fprintf(out, "  Doorbells:      %s allocated; visible writes: %s, %s\n",
+	fprintf(out, "  Doorbells:      %s allocated; writes by the driver: %s%s\n",
 		N(totals->doorbells_allocated), N(totals->kernel_doorbell_writes),
-		totals->kernel_doorbell_writes < 0 ?
-			"as only --level verbose records the driver's writes" :
-			"all by the driver");
+		totals->kernel_doorbell_writes < 0 ? " (--level verbose records them)" : "");
 	if (totals->dispatches < 0 && totals->user_queues > 0)
 		fputs(why_no_doorbells, out);
 }

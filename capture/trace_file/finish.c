@@ -35,9 +35,9 @@ static void describe(const char *output, const struct tally *tally,
 	struct stat st = { 0 };
 
 	stat(output, &st);
-	grtrace_info("wrote %s (%s): %" PRId64 " completed jobs, %" PRId64 " events", output,
+	grtrace_info("wrote %s (%s): %" PRId64 " completed job%s, %" PRId64 " events", output,
 		     grtrace_size_label(st.st_size / 1024).text, tally->completed,
-		     quality->events + quality->other_events);
+		     grtrace_plural(tally->completed), quality->events + quality->other_events);
 	grtrace_quality_caveats(quality, grtrace_warn_sentence, NULL);
 	if (!tally->steps && !quality->kfd_events && !quality->tsg_events && !quality->no_modules &&
 	    !quality->flights && !(quality->thinning.ways & GRTRACE_THIN_JOBS))

@@ -6,6 +6,7 @@ import re
 import shlex
 
 import displays
+import kfd_scenes
 import outputs
 import scenes
 import torch_profile
@@ -85,6 +86,12 @@ class Delays(FindingsTest):
         victim = run("6:1", "other", "sdma0", 93000, 101000, 102000)
         self.assertRegex(self.story(*queue, victim)["delay"].text, r"job 6:1 .* 8.00ms of that waiting for the jobs of hog")
 
+    def test_a_wait_from_before_the_recording_is_not_blamed_on_the_scheduler(self):
+        ms = 10**6
+        waited = job("2:3", "game", "gfx", [ms, ms, 700 * ms, 900 * ms, 900 * ms])
+        self.assertIn("Linux's GPU scheduler", self.findings(self.write("t", text(waited)))["delay"].text)
+        self.assertEqual(self.findings(self.write("t", text(other(750 * ms), waited[-2:]))), {})
+
     def test_the_culprit_is_the_one_that_explain_names_in_recordings(self):
         for source in "v1-scenes.dat", "v1-scenes-7.3.dat":
             for victim, culprit in ("uploader", "hog"), ("consumer", "decoder"), ("viewer", "loader"), ("compositor", "batch"):
@@ -139,8 +146,18 @@ class Others(FindingsTest):
         self.assertIn("Xid 31", fault.text)
         self.assertRegex(fault.shows, r"XID.*\n.* 31 ")
         evictions = self.findings("v1-kfd")["evictions"]
-        self.assertRegex(evictions.text, r"4 times. The longest eviction stopped trainer \(204\) for 35.5ms")
+        # Each of two processes was evicted once, from both GPUs.
+        self.assertRegex(evictions.text, r"2 times. The longest eviction stopped trainer \(204\) for 35.5ms")
         self.assertRegex(evictions.shows, "35.5ms .* userptr")
+
+    def test_an_eviction_that_crosses_an_end_of_the_recording_has_a_lower_bound(self):
+        queue = kfd_scenes.Queue()
+        restore = queue.event(3, "restore", f"{queue.owner} depth=0 evicted_ns=-1 trigger=unknown")
+        for lines, seconds in (queue.evict(2), 3), (restore, 2):
+            source = self.write("t", kfd_scenes.text(kfd_scenes.capture(1, 5), queue.listed(1), lines))
+            self.assertRegex(self.findings(source)["evictions"].text, rf"once\. That stopped .* for at least {seconds}\.00s")
+            [row] = outputs.rows(self.sh("grtrace queues -i t --table evictions --format csv").stdout)
+            self.assertEqual((row.evicted_ns, row.evicted_at_least_ns), (None, seconds * 10**9))
 
     def test_only_a_large_loss_of_events_is_a_finding(self):
         self.assertIn("lost 5 events", self.story(*steady(20), lost(5 * MS))["lost_events"].text)
@@ -168,7 +185,7 @@ class Others(FindingsTest):
         self.assertRegex(idle.shows, r"^.*\n *31.7ms .* step 8\n")
         self.assertRegex(idle.text,
                          r"^The main cause of idle time: the GPU waited 117ms in all because no work had been submitted\. "
-                         r"Of that, 31.7ms was on thread 1137 of python3, during 'step 8'\. To see .* --kernels'\.$")
+                         r"The largest part, 31.7ms, was spent waiting for thread 1137 of python3, during 'step 8'\. To see .* --kernels'\.$")
 
     def test_the_main_cause_is_the_largest_reason_however_many_markers_split_it(self):
         """Each of 40 steps has 600 us on the host under its own marker, and a launch of 300 us."""
@@ -206,6 +223,17 @@ class Others(FindingsTest):
         self.assertEqual([(row["frames"], row["missed"]) for row in self.summary("t")["displays"]], [(63, 3)])
         self.assertRegex(self.sh("grtrace report -i t").stdout, r"\nDisplays\n.*\n.* 10.0ms +fixed +63 +2 +3 ")
         self.assertNotIn("Displays", self.sh("grtrace report -i v1-ok.dat").stdout)
+
+    def test_a_program_that_keeps_up_with_its_display_is_not_blamed_for_drawing(self):
+        def findings(gap):
+            flips = displays.counts([gap] * 60)
+            scene = displays.Scene().display(flips)
+            scene.switch(displays.at(-1), ("swapper", 0), "R", displays.APP)
+            scene.switch(displays.at(flips[-1] + 2), displays.APP, "S", ("swapper", 0))
+            return self.findings(self.write("t", scene.draw(flips).text()))
+
+        self.assertEqual(findings(1), {})
+        self.assertIn("was running", findings(2)["idle"].text)
 
     def test_without_vblanks_a_frame_of_100_ms_is_a_finding_and_a_pause_is_none(self):
         def findings(gaps):

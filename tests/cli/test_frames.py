@@ -57,6 +57,11 @@ class Rhythm(FramesTest):
         self.assertEqual(self.displays(scene, "pauses", "pause_max_ns"), [(1, 2000 * MS)])
         self.assertIn("took 2.00s; if that was a freeze, see 'grtrace explain --frame 12'", self.sh("grtrace frames -i scene.txt").stdout)
 
+    def test_a_pause_that_lasts_to_the_end_is_mentioned(self):
+        for after, said in (200, ["2.00s"]), (40, []):
+            self.write("scene.txt", Scene().display(counts([1] * 10), after=after).text())
+            self.assertEqual(re.findall(r"showed no frame in the last (\S+)", self.sh("grtrace frames -i scene.txt").stdout), said)
+
     def test_a_steady_slower_pace_is_on_time_and_a_frame_beyond_it_is_not(self):
         self.assertEqual(self.late_of([2] * 30), [])
         self.assertEqual(self.late_of([2, 3] * 15), [])

@@ -299,7 +299,7 @@ class Text(KernelTest):
 
     def test_a_profile_with_no_selected_job_says_nothing_of_the_kernels_events(self):
         self.assertEqual(self.sh(f"grtrace report -i {TRAINING} --device 9").stdout,
-                         "Nothing notable, and there are no GPU jobs to judge.\n\nNo GPU jobs, selected from 1570 by --device 9\n")
+                         "No GPU jobs were found, and nothing else is notable.\n\nNo GPU jobs, selected from 1570 by --device 9\n")
 
     def test_times_that_miss_a_profile_on_the_wall_clock_lead_to_relative(self):
         self.assertIn("with --relative,", self.sh(f"grtrace report -i {TRAINING} --to 0.1").stderr)
@@ -411,7 +411,7 @@ class Diff(KernelTest):
                 event["dur"] = round(event["dur"] * 1.2, 3)
         rows = self.diff(self.training(), new, "--by name --limit t_exec_p50=+10%", status=3)
         self.assertEqual([(row.name[:13], row.change_pct) for row in rows if row.verdict == "exceeded"], [("fmha_cutlassF", "20.00")])
-        self.assertRegex(self.text, r"\nt_exec_p50_ns .* \+20.0% +up +\+10% +exceeded +fmha_cutlassF")
+        self.assertRegex(self.text, r"\nt_exec_p50 .* \+20.0% +up +\+10% +exceeded +fmha_cutlassF")
         self.assertLess(len(self.text.splitlines()), 20)
 
     def test_two_halves_of_one_run_are_within_limits(self):

@@ -151,7 +151,7 @@ class Queues(SelectionTest):
             self.assertNotIn(wrong, self.sh(f"grtrace queues -i {options}").stdout, options)
 
     def test_report_says_when_no_input_is_a_kernel_trace(self):
-        self.assertRegex(self.sh("grtrace report -i v1-ctf").stderr, "no input is a Linux trace or a profile with GPU kernels; see .*'grtrace timeline'")
+        self.assertRegex(self.sh("grtrace report -i v1-ctf").stderr, "no GPU kernel and no Linux trace. 'grtrace timeline'")
 
     def test_relative_times_are_the_timelines(self):
         evictions = [row.time_ns for row in self.table("timeline -i v1-kfd --relative") if row.event == "kfd_evict"]

@@ -235,7 +235,7 @@ class I915(DriverTest):
             self.finish(context, late)
             context.retire()
         self.assertEqual([(job.end_ns, job.t_exec_ns, job.status) for job in self.jobs()], [(None, None, 0)] * 2)
-        self.assertIn("Not seen to end: 2.", sh("grtrace report -i trace.dat").stdout)
+        self.assertIn("not seen to end: 2.", sh("grtrace report -i trace.dat").stdout)
         self.assertEqual(len(re.findall("latency<=.* bound=end_not_seen", sh("trace-cmd report").stdout)), 2)
 
     def test_with_guc_the_ends_of_another_context_do_not_shorten_a_request(self):

@@ -238,9 +238,10 @@ int grtrace_phase_list_make(struct grtrace_phase_list *phase_list,
 		phases->to_ns = grtrace_job_saw(job, GRTRACE_COMPLETE) ?
 					job->at_ns[GRTRACE_COMPLETE] :
 					horizon_ns(&survey, job);
-		/* A completion also describes steps from before a flight recording begins. */
+		/* A completion also describes steps from before the recording began. */
 		phases->loss_free = holds(loss_free, phases) &&
-				    phases->from_ns >= trace->quality.flights_from_ns;
+				    phases->from_ns >= MAX(trace->quality.flights_from_ns,
+							   trace->quality.traces_from_ns);
 		for (int step = 0; step < GRTRACE_NR_STEPS; step++)
 			survey.has_step[step] |= !job->from_stock || grtrace_job_saw(job, step);
 		survey.has_waits |= !job->from_stock || job->gpu_wait_ns != GRTRACE_UNKNOWN;

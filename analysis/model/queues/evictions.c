@@ -53,7 +53,7 @@ static struct grtrace_eviction *add(struct grtrace_queues *queues,
 	eviction->pid = record->pid;
 	eviction->gpu_id = record->gpu_id;
 	eviction->by_pid = eviction->evict_ns = eviction->restore_ns = GRTRACE_UNKNOWN;
-	eviction->evicted_ns = eviction->until_ns = GRTRACE_UNKNOWN;
+	eviction->evicted_ns = eviction->evicted_at_least_ns = eviction->until_ns = GRTRACE_UNKNOWN;
 	return eviction;
 }
 
@@ -167,6 +167,7 @@ static void charge(struct grtrace_queue *queue, struct grtrace_eviction *evictio
 	if (eviction->evict_ns == GRTRACE_UNKNOWN && queue->existing)
 		from_ns = MIN(queue->first_ns, to_ns);
 	queue->evicted_ns += to_ns - from_ns;
+	eviction->evicted_at_least_ns = MAX(eviction->evicted_at_least_ns, to_ns - from_ns);
 	queue->evicted_longer |=
 		eviction->longer || (eviction->evict_ns == GRTRACE_UNKNOWN && queue->existing) ||
 		(eviction->restore_ns == GRTRACE_UNKNOWN && queue->destroyed_ns == GRTRACE_UNKNOWN);
@@ -242,6 +243,17 @@ static void doubt_counts(struct grtrace_queues *queues)
 	}
 }
 
+static int64_t least_length_ns(const struct grtrace_eviction *eviction)
+{
+	int64_t least_ns = eviction->evict_ns == GRTRACE_UNKNOWN ?
+				   eviction->evicted_at_least_ns :
+				   eviction->until_ns - eviction->evict_ns;
+
+	if (eviction->evicted_ns != GRTRACE_UNKNOWN)
+		return eviction->evicted_ns;
+	return least_ns > 0 ? least_ns : GRTRACE_UNKNOWN;
+}
+
 /* A process is evicted from every GPU, also from those on which it has no queue. Those go. */
 int grtrace_evictions_finish(struct grtrace_queues *queues)
 {
@@ -258,6 +270,7 @@ int grtrace_evictions_finish(struct grtrace_queues *queues)
 			continue;
 		if (!eviction->queues)
 			eviction->queues = GRTRACE_UNKNOWN;
+		eviction->evicted_at_least_ns = least_length_ns(eviction);
 		queues->evictions[kept++] = *eviction;
 	}
 	queues->nr_evictions = kept;

@@ -86,6 +86,8 @@ struct grtrace_eviction {
 	int64_t evict_ns;
 	int64_t restore_ns;
 	int64_t evicted_ns;
+	/* The same if that is known, or else the part of it that the trace shows. */
+	int64_t evicted_at_least_ns;
 	/* How many of the known queues it stopped. */
 	int64_t queues;
 

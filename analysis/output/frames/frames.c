@@ -139,6 +139,23 @@ static void put_display_note(FILE *out, const struct grtrace_display *display)
 			display->crtc);
 }
 
+/* No frame ends such a pause, so no table has it. */
+static void put_last_pause(FILE *out, const struct grtrace_session *session,
+			   const struct grtrace_display *display)
+{
+	const struct grtrace_trace *trace = session->trace;
+	int64_t pause_ns;
+
+	if (display->frames <= 0 || trace->nr_inputs != 1 ||
+	    !grtrace_selection_is_all(&session->selection))
+		return;
+	pause_ns = trace->inputs->end_ns - display->last_frame_ns;
+	if (pause_ns >= GRTRACE_PACE_PAUSE_NS)
+		fprintf(out,
+			"CRTC %d showed no frame in the last %s of the recording. The program had ended, was idle, or was frozen.\n",
+			display->crtc, grtrace_duration_label(pause_ns).text);
+}
+
 static int put_text(FILE *out, const struct grtrace_session *session, struct grtrace_frames *frames,
 		    enum grtrace_frames_part part)
 {
@@ -154,6 +171,7 @@ static int put_text(FILE *out, const struct grtrace_session *session, struct grt
 		const struct grtrace_display *display = frames->displays[i];
 
 		put_display_note(out, display);
+		put_last_pause(out, session, display);
 		has_times |= display->frame_times.values.count > 0;
 		counts_missed |= display->frames > 0 && display->missed != GRTRACE_UNKNOWN;
 	}

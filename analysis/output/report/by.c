@@ -77,7 +77,8 @@ int grtrace_report_write_idle(FILE *out, struct grtrace_session *session,
 
 	grtrace_session_put_warnings(session, true);
 	if (!err && !idle.total_ns)
-		grtrace_warn("no idle time; it is measured only between two jobs of one device");
+		grtrace_warn(
+			"no idle time was found between the first and the last job of any device");
 	if (!err && by_cause && idle.lacks_causes)
 		grtrace_warn(
 			"there are too many causes to count them all, so small ones are missing; select a part with --from and --to, or sum the pieces of 'grtrace explain --table idle'");

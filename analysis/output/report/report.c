@@ -53,7 +53,7 @@ static void warn_no_jobs(const struct grtrace_session *session)
 			"no GPU jobs; NVIDIA's driver shows none, so see 'grtrace queues', or record with 'gpu-ftrace --kernels'");
 	else if (!grtrace_inputs_count(&session->inputs, GRTRACE_CONTENT_EVENTS))
 		grtrace_warn(
-			"no GPU jobs, as no input is a Linux trace or a profile with GPU kernels; see 'grtrace report --by call', 'grtrace timeline' and 'grtrace queues', or for an export give the trace that it was made from");
+			"no GPU jobs: the inputs have no GPU kernel and no Linux trace. 'grtrace timeline' and 'grtrace queues' show what they have. If an input is an export, give the trace that it was made from");
 	else if (quality->no_modules && !quality->kfd_events)
 		grtrace_warn(
 			"no GPU jobs or GPU kernels were recorded. For jobs, 'grtrace doctor' must list the driver as traced. For GPU kernels, the program must use HIP or CUDA, and run under 'gpu-ftrace --kernels'");

@@ -133,15 +133,15 @@ static void put_bounds(FILE *out, const struct grtrace_summary *summary)
 		const char *what, *effect;
 	} reasons[] = {
 		{ only_compute ? summary->shared : 0,
-		  "Jobs that overlapped another process's kernels",
+		  "Jobs that overlapped another process's GPU kernels",
 		  "Their times may include its turns on the GPU" },
-		{ only_compute ? 0 : summary->shared, "Shared an engine with other work",
+		{ only_compute ? 0 : summary->shared, "Jobs that shared an engine with other work",
 		  "Their t_exec includes the turns of others; 'grtrace explain' names them" },
-		{ summary->batched, "In or just after a batch of ends",
+		{ summary->batched, "Jobs that ended in or just after a batch",
 		  "One interrupt reported several ends, so the trace cannot divide the time between those jobs" },
-		{ summary->with_run_job, "With the driver's time in run_job()",
-		  "The trace does not show that run_job() returned before they ended, so their t_exec counts from the commit" },
-		{ summary->missed_ends, "Not seen to end",
+		{ summary->with_run_job, "Jobs whose execution may include time in the driver",
+		  "They may have ended before the driver's run_job() returned, so their t_exec is an upper bound" },
+		{ summary->missed_ends, "Jobs that were not seen to end",
 		  "Their latency and queue depth are upper bounds, as is the t_exec of the job behind each" },
 	};
 	bool any = false;
@@ -153,7 +153,7 @@ static void put_bounds(FILE *out, const struct grtrace_summary *summary)
 		any |= reasons[i].jobs;
 	}
 	if (any)
-		fputs("  The true value is at most (<=), at least (>=), or on either side of (<>) a marked figure.\n",
+		fputs("  <= marks an upper bound, >= a lower bound, and <> a figure that may be too high or too low.\n",
 		      out);
 }
 

@@ -258,9 +258,10 @@ static int fail_without_jobs(const struct grtrace_session *session)
 		return grtrace_fail(EINVAL, GRTRACE_UNDECODED);
 	if (trigger_of(session))
 		return fail_absent(session, trigger_of(session));
-	return grtrace_fail(
-		ENOENT,
-		"there is no GPU job to explain; 'grtrace report' on the same input says why");
+	return grtrace_fail(ENOENT, "there is no GPU job to explain; %s",
+			    session->trace->quality.kfd_events ?
+				    "'grtrace queues' shows ROCm's queues and evictions" :
+				    "'grtrace report' on the same input says why");
 }
 
 static int follow_causes(struct grtrace_explanation *explanation,

@@ -56,7 +56,7 @@ static const char *describe_nothing(const struct grtrace_summary *summary,
 				    const struct grtrace_idle *idle)
 {
 	if (!summary->jobs)
-		return "Nothing notable, and there are no GPU jobs to judge.";
+		return "No GPU jobs were found, and nothing else is notable.";
 	if (summary->jobs_missing)
 		return "Nothing notable among the jobs that were recorded, but others are missing.";
 	if (idle->reason_ns[GRTRACE_IDLE_UNKNOWN] > summary->span_ns / 2)

@@ -22,6 +22,21 @@ struct totals {
 	int64_t largest_ns;
 };
 
+/* Most frames take one vblank, so the program could not use a GPU that was idle for less time. */
+static bool keeps_up(const struct grtrace_frames *frames)
+{
+	for (size_t i = 0; i < frames->nr_displays; i++) {
+		const struct grtrace_display *display = frames->displays[i];
+		int64_t median_ns =
+			grtrace_distribution_get(&display->frame_times.values, GRTRACE_P50);
+
+		if (display->refresh == GRTRACE_REFRESH_FIXED && median_ns != GRTRACE_UNKNOWN &&
+		    median_ns < display->period_ns + display->period_ns / 2)
+			return true;
+	}
+	return false;
+}
+
 static bool is_notable(const struct grtrace_finder *finder, const struct grtrace_idle_piece *cause)
 {
 	bool is_stall = cause->time.to_ns - cause->time.from_ns >= STALL_NS;
@@ -34,7 +49,8 @@ static bool is_notable(const struct grtrace_finder *finder, const struct grtrace
 		return is_stall || grtrace_finder_is_share(finder, cause->duration_ns, 2);
 	/* A program that draws rests between its frames, while one that computes should not. */
 	return grtrace_finder_is_share(finder, cause->duration_ns, 10) &&
-	       (is_stall || cause->ring->gpu || cause->reason == GRTRACE_IDLE_RUNNING);
+	       (is_stall || cause->ring->gpu ||
+		(cause->reason == GRTRACE_IDLE_RUNNING && !keeps_up(finder->frames)));
 }
 
 /* Returns NULL if the device has no total. */
@@ -124,7 +140,7 @@ static int add_finding(const struct grtrace_finder *finder, const struct totals 
 				     grtrace_duration_label(cause->duration_ns).text);
 		grtrace_idle_add_cause(&says, cause);
 	} else if (!stands_alone) {
-		grtrace_sentence_add(&says, ". Of that, %s was on ",
+		grtrace_sentence_add(&says, ". The largest part, %s, was spent waiting for ",
 				     grtrace_duration_label(cause->duration_ns).text);
 		grtrace_idle_add_owner(&says, cause);
 	}

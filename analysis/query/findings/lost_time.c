@@ -172,12 +172,12 @@ int grtrace_find_straggler(const struct grtrace_finder *finder)
 				  GRTRACE_COMMAND_SELECTED);
 }
 
-/* An eviction that outlasts the trace has no evicted_ns. */
-static int64_t evicted_ns(const struct grtrace_eviction *eviction)
+/* KFD evicts a process from each GPU in turn, and each GPU has a row. */
+static bool continues(const struct grtrace_eviction *eviction,
+		      const struct grtrace_eviction *before)
 {
-	if (eviction->evicted_ns != GRTRACE_UNKNOWN || eviction->evict_ns == GRTRACE_UNKNOWN)
-		return eviction->evicted_ns;
-	return eviction->longer ? eviction->until_ns - eviction->evict_ns : GRTRACE_UNKNOWN;
+	return eviction->pid == before->pid && eviction->gpu_id != before->gpu_id &&
+	       eviction->evict_ns < before->until_ns;
 }
 
 /* For the other triggers, the thread that evicts is only the driver's worker or a bystander. */
@@ -201,24 +201,28 @@ int grtrace_find_evictions(const struct grtrace_finder *finder)
 	const struct grtrace_eviction *longest = queues->evictions;
 	struct grtrace_sentence says = { "" };
 	__int128 sum_ns = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < queues->nr_evictions; i++) {
-		sum_ns += MAX(evicted_ns(&queues->evictions[i]), 0);
-		if (evicted_ns(&queues->evictions[i]) > evicted_ns(longest))
-			longest = &queues->evictions[i];
+		const struct grtrace_eviction *eviction = &queues->evictions[i];
+
+		count += !i || !continues(eviction, eviction - 1);
+		sum_ns += MAX(eviction->evicted_at_least_ns, 0);
+		if (eviction->evicted_at_least_ns > longest->evicted_at_least_ns)
+			longest = eviction;
 	}
 	if (sum_ns < LEAST_LOSS_NS)
 		return 0;
 	grtrace_sentence_add(&says, "The driver evicted GPU queues ");
-	if (queues->nr_evictions == 1)
+	if (count == 1)
 		grtrace_sentence_add(&says, "once. That stopped ");
 	else
-		grtrace_sentence_add(&says, "%zu times. The longest eviction stopped ",
-				     queues->nr_evictions);
+		grtrace_sentence_add(&says, "%zu times. The longest eviction stopped ", count);
 	grtrace_sentence_add_process(
 		&says, grtrace_owners_comm(&finder->session->owners, longest->pid), longest->pid);
-	grtrace_sentence_add(&says, " for %s%s", longest->longer ? "at least " : "",
-			     LABEL(evicted_ns(longest)));
+	grtrace_sentence_add(&says, " for %s%s",
+			     longest->evicted_ns == GRTRACE_UNKNOWN ? "at least " : "",
+			     LABEL(longest->evicted_at_least_ns));
 	if (longest->trigger > 0)
 		grtrace_sentence_add(
 			&says, ", and its trigger was '%s'",

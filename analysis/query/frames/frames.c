@@ -90,6 +90,7 @@ static int count_frame(void *data, const struct grtrace_frame *frame)
 	struct grtrace_display *display = &frames->all[index];
 
 	display->frames++;
+	display->last_frame_ns = frame->present_ns;
 	if (grtrace_frame_is_late(frame)) {
 		display->missed += frame->missed_vblanks;
 		display->late_frames++;

@@ -33,6 +33,8 @@ struct grtrace_display {
 	int64_t pauses;
 	int64_t pause_max_ns;
 	int64_t longest_pause_frame;
+	/* When the last frame was shown, on CLOCK_MONOTONIC. */
+	int64_t last_frame_ns;
 	/* Without the pauses, if the display had any animation. Only .values is used. */
 	struct grtrace_durations frame_times;
 

@@ -170,6 +170,21 @@ static void add_thread(struct grtrace_sentence *sentence, const struct largest *
 		grtrace_sentence_add(sentence, "; record with --sched to see what it was doing");
 }
 
+/* For the time of a job that no other job caused. */
+static const char *describe_wait(int reason)
+{
+	switch (reason) {
+	case GRTRACE_REASON_FENCE:
+		return "waiting for a fence that belongs to no traced job";
+	case GRTRACE_REASON_SCHEDULER:
+		return "waiting for Linux's GPU scheduler";
+	case GRTRACE_REASON_COMPLETE:
+		return "between its end and the signal of its fence";
+	default:
+		return "waiting for something that the trace does not show";
+	}
+}
+
 static void add_job(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
 		    const struct largest *largest)
 {
@@ -197,6 +212,8 @@ static void add_job(struct grtrace_sentence *sentence, const struct grtrace_fram
 	} else {
 		grtrace_sentence_add(sentence, " took %s",
 				     LABEL(grtrace_job_last_ns(job) - submit_ns));
+		grtrace_sentence_add(sentence, ", and spent %s%s %s", LABEL(all->duration_ns),
+				     within, describe_wait(all->reason));
 	}
 }
 
@@ -277,8 +294,7 @@ void grtrace_frame_describe(struct grtrace_sentence *sentence, const struct grtr
 		return;
 	}
 	if (frame->after_pause && !is_late)
-		grtrace_sentence_add(sentence,
-				     " came %s after the frame before, outside any animation",
+		grtrace_sentence_add(sentence, " came after a pause of %s in drawing",
 				     LABEL(frame->frame_ns));
 	else
 		grtrace_sentence_add(sentence, " took %s", LABEL(frame->frame_ns));

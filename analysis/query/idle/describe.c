@@ -16,7 +16,7 @@ const char *const grtrace_idle_reason_meanings[] = {
 	[GRTRACE_IDLE_LAUNCH] = "the job was submitted, and on its way",
 	[GRTRACE_IDLE_DEPENDENCY] = "the job was waiting for a job or a fence elsewhere",
 	[GRTRACE_IDLE_EVICTED] = "the job's queue was evicted",
-	[GRTRACE_IDLE_UNKNOWN] = "events are missing, of the thread or of jobs that may have run",
+	[GRTRACE_IDLE_UNKNOWN] = "the trace does not show the thread then, or may lack jobs",
 };
 
 static void add_thread(struct grtrace_sentence *sentence, const struct grtrace_task *thread)

@@ -98,6 +98,15 @@ static struct grtrace_cell queue_word(const void *row, int which)
 			      grtrace_cell_name(grtrace_kfd_cause_names, is->cause);
 }
 
+static struct grtrace_cell eviction_length(const void *row, int unused)
+{
+	const struct grtrace_eviction *eviction = row;
+	struct grtrace_cell cell = grtrace_cell_duration(eviction->evicted_at_least_ns);
+
+	cell.mark = eviction->evicted_ns == GRTRACE_UNKNOWN ? ">=" : NULL;
+	return cell;
+}
+
 static struct grtrace_cell eviction_trigger(const void *row, int unused)
 {
 	return grtrace_cell_name(grtrace_kfd_trigger_names,
@@ -142,7 +151,7 @@ const struct grtrace_column grtrace_eviction_columns[] = {
 	OF(grtrace_eviction, COUNT, queues), { "trigger", eviction_trigger, 0 },
 	OF(grtrace_eviction, COUNT, by_pid), OF(grtrace_eviction, TEXT, by_comm),
 	OF(grtrace_eviction, TIME, evict_ns), OF(grtrace_eviction, TIME, restore_ns),
-	OF(grtrace_eviction, DURATION, evicted_ns),
+	OF(grtrace_eviction, DURATION, evicted_ns), { "evicted_at_least_ns", eviction_length, 0 },
 	{ 0 },
 };
 

@@ -150,7 +150,7 @@ void grtrace_quality_caveats(const struct grtrace_quality *quality,
 	if (stock->jobs)
 		tell_missing_steps(&to, stock);
 	if (quality->stock.inputs && quality->other_events && !quality->stock.jobs &&
-	    !quality->events && !quality->damaged_events && !quality->no_modules)
+	    !quality->events && !quality->damaged_events && quality->unmarked)
 		tell(&to, "to get GPU jobs from Linux's stock events, record dma_fence with %s",
 		     grtrace_stock_list(list, sizeof(list)));
 	if (quality->stock.damaged_events)
