@@ -73,7 +73,7 @@ static int add_switch(struct grtrace_threads *threads, const struct grtrace_even
 
 	if (!cpu->nr_switches++)
 		cpu->first_switch_ns = cpu->last_switch_ns = now_ns;
-	/* A new program begins its first turn under its parent's name. Its own holds for all of it. */
+	/* A new program is switched in under its parent's name, and out under its own. */
 	err = add_name(threads, cpu->last_switch_ns, &sched->prev);
 	cpu->longest_silence_ns = MAX(cpu->longest_silence_ns, now_ns - cpu->last_switch_ns);
 	cpu->last_switch_ns = now_ns;
