@@ -58,7 +58,7 @@ class Bounds(GuestTest):
     def test_the_jobs_of_one_interrupt_are_marked_and_no_process_seems_less_busy_than_it_was(self):
         ring = "ring batching depth=4 batch=3"
         with self.recording():
-            sh(f"grtrace-sim --name second --script '{ring}; mark queued; job us=30000 count=2; wait; job us=9000' &"
+            sh(f"grtrace-sim --name second --script '{ring}; mark queued; job us=30000 count=2; wait; job us=200000' &"
                f"grtrace-sim --name first --script '{ring}; job us=700000; touch queued'; wait")
         jobs = self.checked_jobs(4)
         self.assertEqual([truth.batch_place for truth in self.log], [1, 2, 3, 1])
@@ -106,7 +106,7 @@ class Bounds(GuestTest):
         self.assertIn("filtered by latency", done.stdout + done.stderr)
 
     def test_a_job_that_runs_again_after_a_reset_has_an_upper_bound(self):
-        self.record("ring again timeout_ms=300 resubmit_ms=100; job hang; ring again; job us=5000; wait; job us=5000")
+        self.record("ring again timeout_ms=900 resubmit_ms=100; job hang; ring again; job us=5000; wait; job us=200000")
         _, innocent, later = self.checked_jobs(3)
         self.assertGreater(innocent.t_exec_ns, 100e6)
         self.assertEqual([(job.status, job.t_exec_bound) for job in (innocent, later)], [(0, "upper"), (0, None)])
