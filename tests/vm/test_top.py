@@ -43,10 +43,11 @@ class Batch(UsageTest):
                 self.assertEqual(sum(other["jobs"] for other in rows if other[key] == row[key]),
                                  len(self.jobs_of(row)))
         gfx = [job for job in self.log if job.ring == "gfx"]
+        # The hardware starts inside run_job(), and a ring is busy only from the return.
         for kind in "rings", "processes":
             self.check_between(
                 sum(row["busy_ns"] for frame in frames for row in frame[kind] if row["ring"] == "gfx"),
-                sum(job.end_ns - job.start_ns for job in gfx),
+                sum(job.end_ns - max(job.start_ns, job.scheduled_ns) for job in gfx),
                 covered((job.push_ns, job.finished_ns) for job in gfx))
         self.top.kill()
         self.top.wait()
