@@ -15,6 +15,28 @@ struct shared {
 	atomic_bool is_stopped;
 };
 
+/*
+ * A child inherits any lock that the second thread holds at a fork, and would wait for it for ever.
+ * So fork() waits until that thread is between two buffers. For the same reason, the thread has
+ * started before the first buffer is used, and ends only after the last.
+ */
+static pthread_mutex_t filling = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_filling(void)
+{
+	pthread_mutex_lock(&filling);
+}
+
+static void unlock_filling(void)
+{
+	pthread_mutex_unlock(&filling);
+}
+
+static void guard_forks(void)
+{
+	pthread_atfork(lock_filling, unlock_filling, unlock_filling);
+}
+
 static void take(sem_t *semaphore)
 {
 	while (sem_wait(semaphore))
@@ -34,26 +56,36 @@ static void *fill_the_rest(void *data)
 	struct shared *shared = data;
 	bool has_more = true;
 
-	for (size_t turn = 1; has_more; turn++) {
+	sem_post(&shared->full);
+	for (size_t turn = 1;; turn++) {
 		take(&shared->empty);
-		has_more = !shared->is_stopped && fill(shared, turn);
+		if (shared->is_stopped)
+			return NULL;
+		if (!has_more)
+			continue;
+		lock_filling();
+		has_more = fill(shared, turn);
+		unlock_filling();
 		sem_post(&shared->full);
 	}
-	return NULL;
 }
 
 /* Signals are left to the calling thread, whose handlers expect to interrupt it. */
 static bool start(pthread_t *thread, struct shared *shared)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_attr_t attributes;
 	sigset_t all;
 	int err;
 
+	pthread_once(&once, guard_forks);
 	sigfillset(&all);
 	pthread_attr_init(&attributes);
 	err = pthread_attr_setsigmask_np(&attributes, &all) ?:
 		      pthread_create(thread, &attributes, fill_the_rest, shared);
 	pthread_attr_destroy(&attributes);
+	if (!err)
+		take(&shared->full);
 	return !err;
 }
 

@@ -13,7 +13,7 @@ struct grtrace_read_ahead {
 	 * arguments. */
 	bool (*fill)(void *source, void *buffer);
 	void *source;
-	/* Gets each buffer in turn. Anything but 0 stops the reading. */
+	/* Gets each buffer in turn. Anything but 0 stops the reading. It may fork. */
 	int (*use)(void *data, void *buffer);
 	void *data;
 };
