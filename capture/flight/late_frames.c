@@ -13,6 +13,8 @@
 #define LONG_ANIMATION_NS (2 * GRTRACE_NS_PER_S)
 /* Slower flips may be a cursor's: the console's blinks every 200 ms. */
 #define SLOWDOWN_NS (180 * GRTRACE_NS_PER_MS)
+/* A CPU hog that starts, or is throttled for a moment, lets a few flips through. */
+#define MOST_FLIPS_IN_FREEZE 6
 
 struct grtrace_late_frames_record {
 	int64_t stamp_ns;
@@ -78,12 +80,37 @@ static bool was_late(const struct grtrace_late_frames *frames,
 	return next->in_animation || (next->frame_ns >= 0 && next->frame_ns < SLOWDOWN_NS);
 }
 
+/* The gap between two animations may be broken by a few flips. Its longest part then counts. */
+static int add_to_gap(const struct grtrace_late_frames *frames,
+		      struct grtrace_late_frames_display *display, const struct grtrace_flip *flip)
+{
+	bool was_frozen = display->has_animated && frames->frame_ns >= GRTRACE_PACE_PAUSE_NS &&
+			  display->nr_between <= MOST_FLIPS_IN_FREEZE &&
+			  display->longest.frame_ns >= frames->frame_ns;
+	int err = flip->in_animation && was_frozen ? add_trigger(frames, &display->longest) : 0;
+
+	if (flip->in_animation) {
+		display->has_animated = true;
+		display->longest.frame_ns = display->nr_between = 0;
+	} else if (display->nr_between <= MOST_FLIPS_IN_FREEZE) {
+		display->nr_between++;
+		if (flip->frame_ns > display->longest.frame_ns)
+			display->longest = *flip;
+	}
+	return err;
+}
+
 static int add_flip(void *data, const struct grtrace_flip *flip)
 {
 	struct grtrace_late_frames *frames = data;
 	struct grtrace_late_frames_display *display = &frames->displays[flip->display];
-	int err = was_late(frames, display, flip) ? add_trigger(frames, &display->latest) : 0;
+	int err = 0;
 
+	if (was_late(frames, display, flip)) {
+		err = add_trigger(frames, &display->latest);
+		display->longest.frame_ns = 0;
+	}
+	err = err ?: add_to_gap(frames, display, flip);
 	if (!display->latest.in_animation)
 		display->animated_ns = 0;
 	if (flip->in_animation)

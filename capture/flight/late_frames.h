@@ -16,6 +16,11 @@ struct grtrace_late_frames {
 		/* The length of the animation that the latest flip is in, or comes right after. */
 		int64_t animated_ns;
 		struct grtrace_flip latest;
+		/* The flips since the last animation, and the longest of them that has not
+		 * triggered. */
+		int nr_between;
+		struct grtrace_flip longest;
+		bool has_animated;
 	} displays[GRTRACE_MAX_DISPLAYS];
 	/* The records that have not been judged yet. */
 	struct grtrace_late_frames_record *records;

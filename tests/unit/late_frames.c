@@ -125,6 +125,19 @@ static void a_long_time_finds_freezes_between_two_animations(void **state)
 	assert_int_equal(found.items->time_ns, 2000 * MS);
 }
 
+/* The hog takes 200 ms to start, and is throttled after 950 ms. */
+static void a_few_flips_do_not_hide_a_freeze(void **state)
+{
+	frames.frame_ns = 500 * MS;
+	flip_without_vblanks(1000, 2000, 20);
+	flip_without_vblanks(2200, 3150, 950);
+	flip_without_vblanks(3170, 3170, 20);
+	flip_without_vblanks(3500, 4500, 20);
+	assert_int_equal(judge(INT64_MAX), 1);
+	assert_int_equal(found.items->time_ns, 3150 * MS);
+	assert_int_equal(found.items->age_ns, 950 * MS);
+}
+
 static void a_short_time_finds_the_freeze_of_a_long_animation(void **state)
 {
 	frames.frame_ns = 40 * MS;
@@ -253,6 +266,7 @@ int main(void)
 		TEST(a_display_that_is_not_animated_never_triggers),
 		TEST(nor_does_it_with_a_given_time),
 		TEST(a_long_time_finds_freezes_between_two_animations),
+		TEST(a_few_flips_do_not_hide_a_freeze),
 		TEST(a_short_time_finds_the_freeze_of_a_long_animation),
 		TEST(a_given_time_finds_a_long_animation_that_stays_slow),
 		TEST(waits_for_vblanks_are_no_frames),

@@ -27,7 +27,7 @@ def play(script, name="app"):
 class FlightTest(GuestTest):
     def hear(self, recorder, words):
         """Reads its messages up to the next that has these words."""
-        deadline = threading.Timer(PATIENCE_S, recorder.kill)
+        deadline = threading.Timer(PATIENCE_S, recorder.terminate)
         deadline.start()
         line = ""
         try:

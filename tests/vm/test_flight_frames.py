@@ -60,7 +60,7 @@ class LateFrames(FlightTest):
             hog = self.spawn("taskset -c 1 chrt -f 50 sha1sum /dev/zero".split())
             # On a loaded host, starting these three programs takes most of a second.
             until(lambda: Path(f"/proc/{hog.pid}/comm").read_text() == "sha1sum\n", "the hog")
-            time.sleep(1)
+            time.sleep(0.7)
             hog.kill()
             self.hear(recorder, "triggered at")
             cube.terminate()
