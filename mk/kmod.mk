@@ -50,7 +50,8 @@ $(TEST_KMOD_DIR)/built: $(KMOD_DIR)/built $(call sources_in,tests/vm/kmod)
 		AMDGPU_SOURCE=$(AMDGPU_SOURCE))
 	@touch $@ $(TEST_KMOD_DIR)/built-sim
 
-$(TEST_KMOD_DIR)/built-sim: $(call sources_in,tests/vm/kmod)
+# The simulator uses the compile probes of the modules.
+$(TEST_KMOD_DIR)/built-sim: $(call sources_in,tests/vm/kmod) | $(KMOD_DIR)/built
 	@echo "  KMOD    $(TEST_KMOD_DIR)"
 	$(call kbuild,tests/vm/kmod,$(TEST_KMOD_DIR),GRTRACE_KMOD=$(CURDIR)/$(KMOD_DIR) GRTRACE_SIM_ONLY=1)
 	@touch $@
