@@ -66,21 +66,22 @@ static int add_trigger(const struct grtrace_late_frames *frames, const struct gr
 /*
  * The flips cannot tell a freeze or a lasting slowdown from a program that has less to draw. So
  * these trigger only if the user gave a time. An animation that had run for long is taken for a
- * game, which should have gone on. A time as long as a pause asks for any gap between animations.
+ * game, which should have gone on.
  */
 static bool was_late(const struct grtrace_late_frames *frames,
 		     const struct grtrace_late_frames_display *display,
 		     const struct grtrace_flip *next)
 {
-	if (!frames->frame_ns || !display->animated_ns || display->latest.in_animation ||
-	    display->latest.frame_ns < frames->frame_ns)
+	if (!frames->frame_ns || display->animated_ns < LONG_ANIMATION_NS ||
+	    display->latest.in_animation || display->latest.frame_ns < frames->frame_ns)
 		return false;
-	if (display->animated_ns < LONG_ANIMATION_NS)
-		return frames->frame_ns >= GRTRACE_PACE_PAUSE_NS && next->in_animation;
 	return next->in_animation || (next->frame_ns >= 0 && next->frame_ns < SLOWDOWN_NS);
 }
 
-/* The gap between two animations may be broken by a few flips. Its longest part then counts. */
+/*
+ * If the user's time is as long as a pause, a gap between any two animations can trigger. The gap
+ * may hold a few flips, and the longest of those frames is the one that is judged.
+ */
 static int add_to_gap(const struct grtrace_late_frames *frames,
 		      struct grtrace_late_frames_display *display, const struct grtrace_flip *flip)
 {

@@ -9,11 +9,10 @@ from pathlib import Path
 from inputs import INPUTS, TOP
 
 sys.path.insert(0, str(TOP / "tests/viewer"))
-from test_chromium import Browser  # noqa: E402
+from test_chromium import PAINTED, Browser  # noqa: E402
 
 JOBS, REDRAWS = 200_000, 20
 OPEN_LIMIT_S, REDRAW_LIMIT_MS = 3, 100
-PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 # Reading a pixel makes the browser finish the drawing.
 REDRAW = f"""(began => {{
     for (let n = 0; n < {REDRAWS}; n++)

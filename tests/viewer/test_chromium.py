@@ -23,6 +23,7 @@ VIEWER = "/usr/share/go-1.19/src/cmd/trace/static"
 PAGE = f"""<!DOCTYPE html><script src="{VIEWER}/webcomponents.min.js"></script>
 <script>addEventListener('WebComponentsReady', () => window.ready = true)</script>
 <link rel="import" href="{VIEWER}/trace_viewer_full.html"><body style="margin: 0"></body>"""
+PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 LOAD = """(async text => {
   const model = new tr.Model(), options = new tr.importer.ImportOptions();
   options.shiftWorldToZero = false;

@@ -4,7 +4,7 @@ keyboard. Screenshots are left in build/tests."""
 import base64
 import time
 
-from test_chromium import Browser
+from test_chromium import PAINTED, Browser
 
 import outputs
 import pages
@@ -14,7 +14,6 @@ from host import TOP, HostTest
 WATCH = """window.problems = [];
 addEventListener('error', event => problems.push(event.message));
 addEventListener('securitypolicyviolation', event => problems.push(event.blockedURI));"""
-PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 class Page(HostTest):

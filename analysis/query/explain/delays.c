@@ -61,6 +61,15 @@ enum grtrace_cause grtrace_cause_of(enum grtrace_reason reason)
 	return causes[reason];
 }
 
+const char *grtrace_cause_describe_wait(enum grtrace_cause cause)
+{
+	if (cause == GRTRACE_CAUSE_SCHEDULER)
+		return "waiting for Linux's GPU scheduler";
+	if (cause == GRTRACE_CAUSE_FENCE)
+		return "waiting for a fence that belongs to no traced job";
+	return "waiting for something that the trace does not show";
+}
+
 static void add_to(int64_t *sum_ns, __int128 ns)
 {
 	*sum_ns = (int64_t)MIN(*sum_ns + ns, INT64_MAX);

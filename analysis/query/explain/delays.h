@@ -18,6 +18,8 @@ enum grtrace_cause {
 
 /* For a chain that ends in @reason. */
 enum grtrace_cause grtrace_cause_of(enum grtrace_reason reason);
+/* A phrase that begins with "waiting for". The cause must not be another job. */
+const char *grtrace_cause_describe_wait(enum grtrace_cause cause);
 
 /* The time that one process's jobs lost to one cause. Sums stop at INT64_MAX. */
 struct grtrace_delay {

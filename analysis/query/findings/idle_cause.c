@@ -22,7 +22,7 @@ struct totals {
 	int64_t largest_ns;
 };
 
-/* Most frames take one vblank, so the program could not use a GPU that was idle for less time. */
+/* Whether a display gets a new frame at most vblanks. Less idle time would not help it. */
 static bool keeps_up(const struct grtrace_frames *frames)
 {
 	for (size_t i = 0; i < frames->nr_displays; i++) {

@@ -74,12 +74,8 @@ static void add_culprit(struct grtrace_sentence *says, const struct grtrace_larg
 {
 	if (delay->is_unexplained) {
 		grtrace_sentence_add(says, "waiting, among too many jobs to name the cause here");
-	} else if (delay->cause == GRTRACE_CAUSE_SCHEDULER) {
-		grtrace_sentence_add(says, "waiting for Linux's GPU scheduler");
-	} else if (delay->cause == GRTRACE_CAUSE_FENCE) {
-		grtrace_sentence_add(says, "waiting for a fence that belongs to no traced job");
 	} else if (delay->cause != GRTRACE_CAUSE_JOB) {
-		grtrace_sentence_add(says, "waiting for something that the trace does not show");
+		grtrace_sentence_add(says, "%s", grtrace_cause_describe_wait(delay->cause));
 	} else {
 		grtrace_sentence_add(says, "%s ",
 				     delay->is_shared	  ? "waiting for, or taking turns with," :

@@ -92,7 +92,7 @@ struct grtrace_frames {
 	size_t nr_displays;
 	/* The selected frame that missed the most vblanks. Its number is 0 if none missed any. */
 	struct grtrace_frame worst;
-	/* Of the selected frames with no count of vblanks, those that took GRTRACE_LATE_FRAME_NS. */
+	/* Selected frames of GRTRACE_LATE_FRAME_NS or more, on displays that count no vblanks. */
 	int64_t nr_long_frames;
 	struct grtrace_frame longest;
 	/* Selected or not. */

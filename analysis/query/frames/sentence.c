@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/query/explain/delays.h"
 #include "analysis/query/idle/describe.h"
 #include "common/array.h"
 #include "common/short_name.h"
@@ -170,21 +171,6 @@ static void add_thread(struct grtrace_sentence *sentence, const struct largest *
 		grtrace_sentence_add(sentence, "; record with --sched to see what it was doing");
 }
 
-/* For the time of a job that no other job caused. */
-static const char *describe_wait(int reason)
-{
-	switch (reason) {
-	case GRTRACE_REASON_FENCE:
-		return "waiting for a fence that belongs to no traced job";
-	case GRTRACE_REASON_SCHEDULER:
-		return "waiting for Linux's GPU scheduler";
-	case GRTRACE_REASON_COMPLETE:
-		return "between its end and the signal of its fence";
-	default:
-		return "waiting for something that the trace does not show";
-	}
-}
-
 static void add_job(struct grtrace_sentence *sentence, const struct grtrace_frame *frame,
 		    const struct largest *largest)
 {
@@ -212,8 +198,11 @@ static void add_job(struct grtrace_sentence *sentence, const struct grtrace_fram
 	} else {
 		grtrace_sentence_add(sentence, " took %s",
 				     LABEL(grtrace_job_last_ns(job) - submit_ns));
-		grtrace_sentence_add(sentence, ", and spent %s%s %s", LABEL(all->duration_ns),
-				     within, describe_wait(all->reason));
+		grtrace_sentence_add(
+			sentence, ", and spent %s%s %s", LABEL(all->duration_ns), within,
+			all->reason == GRTRACE_REASON_COMPLETE ?
+				"between its end and the signal of its fence" :
+				grtrace_cause_describe_wait(grtrace_cause_of(all->reason)));
 	}
 }
 
